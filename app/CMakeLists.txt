@@ -1,0 +1,17 @@
+find_package(CLI11 2.1 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+add_executable(moduscope-cli cli/arguments.cpp cli/commands.cpp cli/inspect.cpp cli/main.cpp)
+target_link_libraries(moduscope-cli PRIVATE moduscope_engine CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_compile_definitions(moduscope-cli PRIVATE MODUSCOPE_VERSION="${PROJECT_VERSION}")
+
+if(MODUSCOPE_GUI)
+    # A library, so that the tests drive the very window that users get.
+    add_library(moduscope_window STATIC gui/file_commands.cpp gui/main_window.cpp)
+    set_target_properties(moduscope_window PROPERTIES AUTOMOC ON)
+    target_link_libraries(moduscope_window PUBLIC moduscope_widgets)
+    target_compile_definitions(moduscope_window PUBLIC MODUSCOPE_VERSION="${PROJECT_VERSION}")
+
+    add_executable(moduscope gui/main.cpp)
+    target_link_libraries(moduscope PRIVATE moduscope_window)
+endif()

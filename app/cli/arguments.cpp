@@ -1,0 +1,142 @@
+#include "app/cli/arguments.h"
+
+#include <CLI/CLI.hpp>
+
+namespace moduscope::cli {
+namespace {
+
+using Command = Arguments::Command;
+
+CLI::App* addCommand(CLI::App& app, const char* name, Command command, const char* description,
+                     Arguments& arguments)
+{
+    CLI::App* sub = app.add_subcommand(name, description);
+    sub->callback([&arguments, command] { arguments.command = command; });
+    sub->add_option("MODEL", arguments.model, "A torch.export or TorchScript file")->required();
+    sub->add_flag("--json", arguments.json, "Print one JSON object and nothing else");
+
+    const auto addEdit = [&](const std::string& flag, const char* kind, const char* help) {
+        const auto append = [&arguments, flag](const std::string& value) {
+            if (flag == "recipe")
+                arguments.edits.emplace_back(std::filesystem::path(value));
+            else
+                arguments.edits.emplace_back(Step{.op = flag, .select = value});
+        };
+        sub->add_option_function<std::string>("--" + flag, append, help)
+            ->type_name(kind)
+            ->trigger_on_parse()
+            ->group("Edits, applied in the order given");
+    };
+    addEdit("recipe", "FILE", "Apply the steps of a recipe");
+    addEdit("freeze", "SEL", "Freeze what the selector covers");
+    addEdit("unfreeze", "SEL", "Unfreeze what the selector covers");
+    return sub;
+}
+
+void addRunOptions(CLI::App& sub, Arguments& arguments)
+{
+    CLI::Option_group& group = *sub.add_option_group("Running");
+    group.add_option("--device", arguments.device, "auto, cpu, cuda or cuda:N")
+        ->capture_default_str();
+    group.add_option("--precision", arguments.precision, "32-true, bf16-mixed or 16-mixed")
+        ->capture_default_str();
+    group
+        .add_option("--batch-size", arguments.batchSize,
+                    "Samples a pass; by default chosen for speed")
+        ->check(CLI::Range(1, 1 << 24));
+}
+
+void addDataOptions(CLI::App& sub, DataOptions& options)
+{
+    PreprocessingRequest& request = options.preprocessing;
+    CLI::Option_group& group = *sub.add_option_group("Reading images");
+    const auto addSize = [&](const char* flag, std::optional<int>& target, const char* help) {
+        group
+            .add_option_function<int>(
+                flag, [&target](int size) { target = size; }, help)
+            ->check(CLI::Range(1, PreprocessingRequest::largestSide));
+    };
+    const auto addList = [&](const char* flag, std::vector<double>& target, const char* help) {
+        const auto store = [&target, flag](const std::string& text) {
+            target = inContext(flag, [&] { return parseNumbers(text); });
+        };
+        group.add_option_function<std::string>(flag, store, help)->type_name("A,B,C");
+    };
+    addSize("--resize", request.resize, "Resize the shorter side to this");
+    addSize("--crop", request.crop, "Then crop a square of this size from the centre");
+    addList("--mean", request.mean, "Subtract from pixels scaled to 0..1");
+    addList("--std", request.deviation, "Then divide by this");
+    group.add_option("--labels", options.labels, "Class names: a text list or JSON")
+        ->type_name("FILE");
+}
+
+void addCommands(CLI::App& app, Arguments& arguments)
+{
+    constexpr const char* dataHelp = "A folder of class folders, or an .npz or .safetensors file";
+
+    CLI::App* inspect =
+        addCommand(app, "inspect", Command::Inspect, "Show the module tree and tensors", arguments);
+    inspect
+        ->add_option_function<std::string>(
+            "--select", [&](const std::string& text) { arguments.select = text; },
+            "Show only what a selector picks")
+        ->type_name("SEL");
+    inspect->add_flag("--stats", arguments.statistics, "Add statistics of every tensor");
+    inspect->add_flag("--reshapes", arguments.reshapes, "Show wrappers that only reshape too");
+
+    CLI::App* save =
+        addCommand(app, "export", Command::Export, "Write the edited model", arguments);
+    save->add_option("-o,--output", arguments.output, "A .pt2 or .pt, as the source is")
+        ->required();
+
+    CLI::App* capture =
+        addCommand(app, "capture", Command::Capture, "Save what nodes output", arguments);
+    CLI::Option* input = capture->add_option("--input", arguments.input,
+                                             "An image, an .npy batch or a file of tensors");
+    capture->add_option("--data", arguments.data, dataHelp)->excludes(input);
+    capture->add_option("--tap", arguments.taps, "The nodes to capture; may be repeated")
+        ->type_name("SEL")
+        ->allow_extra_args(false);
+    capture->add_option("-o,--output", arguments.output, "The .safetensors file to write")
+        ->required();
+
+    CLI::App* eval = addCommand(app, "eval", Command::Eval,
+                                "Compute the confusion matrix and the report", arguments);
+    eval->add_option("--data", arguments.data, dataHelp)->required();
+    eval->add_option("--predictions", arguments.predictions,
+                     "Write each sample's prediction as CSV");
+
+    for (CLI::App* sub : {capture, eval}) {
+        addRunOptions(*sub, arguments);
+        addDataOptions(*sub, arguments.dataOptions);
+    }
+}
+
+} // namespace
+
+std::optional<Arguments> parseArguments(int argc, char** argv)
+{
+    Arguments arguments;
+    CLI::App app("Inspect, edit, evaluate and export PyTorch models.", "moduscope-cli");
+    app.set_version_flag("--version", "Moduscope " MODUSCOPE_VERSION);
+    app.require_subcommand(1);
+    addCommands(app, arguments);
+    try {
+        app.parse(argc, argv);
+    } catch (const CLI::Success& request) {
+        app.exit(request);
+        return std::nullopt;
+    } catch (const CLI::ParseError& error) {
+        if (!app.get_subcommands().empty())
+            fail(error.what(), ". See 'moduscope-cli ", app.get_subcommands().front()->get_name(),
+                 " --help'.");
+        Strings commands;
+        for (const CLI::App* sub : app.get_subcommands({}))
+            commands.push_back(sub->get_name());
+        fail(argc > 1 ? concat("unknown command ", inQuotes(argv[1])) : "no command given",
+             "; use one of ", join(commands), ", or --help");
+    }
+    return arguments;
+}
+
+} // namespace moduscope::cli

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "model/data/dataset.h"
+#include "model/transforms/step.h"
+
+namespace moduscope::cli {
+
+struct Arguments {
+    enum class Command { Inspect, Export, Capture, Eval };
+    /// A step from --freeze or --unfreeze, or the path of a recipe.
+    using EditSource = std::variant<Step, std::filesystem::path>;
+
+    Command command = Command::Inspect;
+    std::filesystem::path model;
+    /// In the order given.
+    std::vector<EditSource> edits;
+    bool json = false;
+
+    std::string device = "auto";
+    std::string precision = "32-true";
+    /// 0 chooses.
+    int64_t batchSize = 0;
+
+    std::filesystem::path data;
+    std::filesystem::path input;
+    DataOptions dataOptions;
+
+    std::optional<std::string> select;
+    bool statistics = false;
+    bool reshapes = false;
+    Strings taps;
+    std::filesystem::path output;
+    std::filesystem::path predictions;
+};
+
+/// Nothing if --help or --version was asked for and has been printed. Throws Error for bad usage.
+std::optional<Arguments> parseArguments(int argc, char** argv);
+
+} // namespace moduscope::cli

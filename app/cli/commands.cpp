@@ -1,0 +1,235 @@
+#include "app/cli/commands.h"
+
+#include "model/capture/capture.h"
+#include "model/data/safetensors.h"
+#include "model/eval/evaluate.h"
+#include "model/eval/report.h"
+#include "model/formats/export.h"
+#include "model/formats/open.h"
+#include "model/io/atomic_file.h"
+#include "model/transforms/recipe.h"
+#include "model/transforms/transform.h"
+
+#include <iomanip>
+
+namespace moduscope::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// A result file. Opened before the work, so that a bad path does not cost a whole run.
+class ResultFile {
+public:
+    ResultFile(const fs::path& path, const Arguments& arguments)
+        : m_path(path)
+    {
+        inContext(path.string(), [&] {
+            for (const fs::path& source :
+                 {arguments.model, arguments.data, arguments.input, arguments.dataOptions.labels}) {
+                if (std::error_code ignored; fs::equivalent(path, source, ignored))
+                    fail("it is one of this command's inputs, and would be overwritten");
+            }
+            m_file = std::make_unique<AtomicFile>(path);
+        });
+    }
+
+    void write(const std::function<void(std::ostream&)>& writer)
+    {
+        inContext(m_path.string(), [&] {
+            m_file->write(writer);
+            m_file->commit();
+        });
+    }
+
+private:
+    fs::path m_path;
+    std::unique_ptr<AtomicFile> m_file;
+};
+
+RunOptions runOptions(const Arguments& arguments)
+{
+    return {chooseDevice(arguments.device), precisionNamed(arguments.precision)};
+}
+
+/// The model's first output as `output`, then every call of every tap.
+NamedTensors tensorsToSave(const Capture& captured, const Strings& taps, Output& output)
+{
+    NamedTensors tensors;
+    if (!captured.outputs.empty())
+        tensors.push_back({"output", captured.outputs.front().value});
+    for (const std::string& path : taps) {
+        if (!captured.calls.contains(path))
+            output.warnings.push_back(concat(path, " did not run on this input."));
+        for (NamedTensor& tensor : captured.tensorsOf(path)) {
+            if (path == "output")
+                tensor.name.insert(0, ".");
+            if (tensor.name != "output")
+                tensors.push_back(std::move(tensor));
+        }
+        if (path == "output")
+            output.warnings.emplace_back("The module named 'output' is saved as '.output'.");
+    }
+    return tensors;
+}
+
+OrderedJson reportJson(const Report& report)
+{
+    OrderedJson json;
+    const auto add = [&](const Report::Row& row) {
+        json[row.name] = {{"precision", row.precision},
+                          {"recall", row.recall},
+                          {"f1-score", row.f1},
+                          {"support", row.support}};
+    };
+    std::ranges::for_each(report.classes, add);
+    json["accuracy"] = report.accuracy;
+    add(report.macroAverage);
+    add(report.weightedAverage);
+    return json;
+}
+
+OrderedJson evaluationJson(const Evaluation& evaluation)
+{
+    const ConfusionMatrix& matrix = evaluation.matrix;
+    Strings names;
+    OrderedJson rows = OrderedJson::array();
+    for (size_t row = 0; row < matrix.size(); ++row) {
+        names.push_back(matrix.nameAt(row));
+        rows.push_back(std::span(matrix.counts).subspan(row * matrix.size(), matrix.size()));
+    }
+    return {{"samples", matrix.total()},
+            {"accuracy", matrix.accuracy()},
+            {"labels", matrix.labels},
+            {"names", names},
+            {"confusion", std::move(rows)},
+            {"report", reportJson(Report(matrix))},
+            {"device", evaluation.run.device.name},
+            {"precision", precisionName(evaluation.run.precision)},
+            {"seconds", evaluation.seconds}};
+}
+
+std::string matrixText(const ConfusionMatrix& matrix)
+{
+    constexpr size_t widestPrinted = 20;
+    if (matrix.size() > widestPrinted)
+        return concat("The confusion matrix has ", matrix.size(), " classes; --json gives it.\n");
+    const auto cell = std::setw(int(std::max(std::to_string(matrix.total()).size(),
+                                             std::to_string(matrix.labels.back()).size()))
+                                + 2);
+    std::string text = concat("Rows are true classes, columns predicted ones.\n", cell, "");
+    for (const int64_t label : matrix.labels)
+        text += concat(cell, label);
+    for (size_t row = 0; row < matrix.size(); ++row) {
+        text += concat('\n', cell, matrix.labels[row]);
+        for (size_t column = 0; column < matrix.size(); ++column)
+            text += concat(cell, matrix.at(row, column));
+        text += matrix.names.empty() ? "" : "  " + matrix.names[row];
+    }
+    return text + '\n';
+}
+
+} // namespace
+
+Network loadEdited(const Arguments& arguments, const Progress& progress, Output& output)
+{
+    // Recipes are read first: a typo should not have to wait for a large model.
+    std::vector<std::pair<std::string, Step>> steps;
+    for (const Arguments::EditSource& source : arguments.edits) {
+        if (const auto* path = std::get_if<fs::path>(&source)) {
+            int number = 0;
+            for (Step& step : loadRecipe(*path))
+                steps.emplace_back(concat(path->string(), ": step ", ++number), std::move(step));
+        } else {
+            steps.emplace_back(arguments.model.string(), std::get<Step>(source));
+        }
+    }
+
+    Network network = openModel(arguments.model, {progress.stop, {}});
+    output.warn(network.origin().warnings);
+    for (const auto& step : steps) {
+        StepResult result = inContext(step.first, [&] { return applyStep(network, step.second); });
+        network = std::move(result.network);
+        output.notes.push_back(concat(describe(step.second), ": ", result.summary));
+        output.warn(result.warnings);
+    }
+    return network;
+}
+
+void runExport(const Arguments& arguments, const Progress& progress, Output& output)
+{
+    const Network network = loadEdited(arguments, progress, output);
+    const ExportResult result = exportModel(network, arguments.output, {}, {progress.stop, {}});
+    output.warn(result.warnings);
+    const ParameterCount count = network.countParameters();
+    output.json = {{"output", arguments.output.string()},
+                   {"format", formatName(network.origin().format)},
+                   {"parameters", {{"total", count.total}, {"trainable", count.trainable}}},
+                   {"outputs_checked", result.outputsChecked}};
+    output.text = concat("Wrote ", arguments.output.string(), ". ", result.summary(), '\n');
+}
+
+void runCapture(const Arguments& arguments, const Progress& progress, Output& output)
+{
+    if (arguments.input.empty() && arguments.data.empty())
+        fail("capture needs --input or --data");
+    if (arguments.output.extension() != ".safetensors")
+        fail(arguments.output.string(),
+             ": captures are saved as safetensors, so the name must end in .safetensors");
+    CaptureRequest request{.run = runOptions(arguments)};
+    ResultFile file(arguments.output, arguments);
+    const Network network = loadEdited(arguments, progress, output);
+    network.requireRunnable();
+    request.taps = inContext(arguments.model.string(),
+                             [&] { return resolveTaps(network, arguments.taps, output.warnings); });
+
+    Capture captured;
+    if (arguments.data.empty()) {
+        const PreprocessingRequest& preprocessing = arguments.dataOptions.preprocessing;
+        const NamedTensors inputs =
+            readInput(arguments.input, network, preprocessing,
+                      preprocessing.isEmpty() ? output.warnings : output.notes);
+        captured = inContext(arguments.input.string(),
+                             [&] { return capture(network, inputs, request, progress); });
+    } else {
+        const auto data = openDataset(arguments.data, network, arguments.dataOptions);
+        std::ranges::copy(data->notes(), std::back_inserter(output.notes));
+        captured = capture(network, *data, arguments.batchSize, request, progress);
+    }
+    output.warn(captured.warnings);
+
+    const NamedTensors tensors = tensorsToSave(captured, request.taps, output);
+    file.write([&](std::ostream& stream) { writeSafetensors(tensors, stream); });
+    OrderedJson listed = OrderedJson::array();
+    for (const auto& [name, value] : tensors) {
+        listed.push_back({{"name", name}, {"shape", value.shape()}, {"dtype", value.dtype()}});
+        output.text += concat(name, "  ", value.dtype(), shapeText(value.shape()), '\n');
+    }
+    output.json = {{"output", arguments.output.string()},
+                   {"tensors", listed},
+                   {"device", request.run.device.name}};
+    output.text += concat("Wrote ", arguments.output.string(), ", computed on ",
+                          request.run.device.name, ".\n");
+}
+
+void runEval(const Arguments& arguments, const Progress& progress, Output& output)
+{
+    const RunOptions run = runOptions(arguments);
+    std::optional<ResultFile> predictions;
+    if (!arguments.predictions.empty())
+        predictions.emplace(arguments.predictions, arguments);
+    const Network network = loadEdited(arguments, progress, output);
+    network.requireRunnable();
+    const auto data = openDataset(arguments.data, network, arguments.dataOptions);
+    std::ranges::copy(data->notes(), std::back_inserter(output.notes));
+
+    const Evaluation evaluation = evaluate(network, *data, run, arguments.batchSize, progress);
+    output.warn(evaluation.warnings);
+    if (predictions)
+        predictions->write(
+            [&](std::ostream& stream) { writePredictions(evaluation, *data, stream); });
+    output.json = evaluationJson(evaluation);
+    output.text = concat(matrixText(evaluation.matrix), '\n', Report(evaluation.matrix).text(),
+                         '\n', evaluation.summary(), '\n');
+}
+
+} // namespace moduscope::cli

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "app/cli/arguments.h"
+#include "model/io/json.h"
+
+namespace moduscope::cli {
+
+/// What a command has to say. Nothing is printed before it has succeeded, so a failure leaves
+/// one message and nothing else.
+struct Output {
+    /// For stdout, one or the other.
+    OrderedJson json;
+    std::string text;
+    /// For stderr, or for the JSON object.
+    Strings notes;
+    Strings warnings;
+
+    void warn(const Strings& more) { warnings.insert(warnings.end(), more.begin(), more.end()); }
+};
+
+/// Opens the model and applies the edits.
+Network loadEdited(const Arguments& arguments, const Progress& progress, Output& output);
+
+void runInspect(const Arguments& arguments, const Progress& progress, Output& output);
+void runExport(const Arguments& arguments, const Progress& progress, Output& output);
+void runCapture(const Arguments& arguments, const Progress& progress, Output& output);
+void runEval(const Arguments& arguments, const Progress& progress, Output& output);
+
+} // namespace moduscope::cli

@@ -1,0 +1,110 @@
+#include "app/cli/commands.h"
+
+#include <unistd.h>
+
+#include <csignal>
+#include <iostream>
+
+namespace moduscope::cli {
+namespace {
+
+constexpr int badInput = 2;
+constexpr int interrupted = 130;
+
+/// Ctrl+C stops the job in order, which removes temporary files. A second one ends the process.
+std::stop_token stopOnInterrupt()
+{
+    // With no stop callback registered, request_stop() only sets an atomic.
+    static std::stop_source source;
+    struct sigaction action = {};
+    action.sa_handler = [](int) { source.request_stop(); };
+    action.sa_flags = SA_RESETHAND | SA_RESTART;
+    sigaction(SIGINT, &action, nullptr);
+    return source.get_token();
+}
+
+void clearProgress()
+{
+    if (isatty(STDERR_FILENO) != 0)
+        std::cerr << "\r\x1B[K";
+}
+
+void showProgress(int64_t done, int64_t total)
+{
+    clearProgress();
+    if (isatty(STDERR_FILENO) != 0)
+        std::cerr << groupedDigits(done) << " of " << counted(total, "sample");
+}
+
+/// Names come from files, and must not be able to send commands to a terminal.
+std::string printable(std::string text)
+{
+    std::ranges::replace_if(
+        text, [](unsigned char letter) { return letter < ' ' && letter != '\n' && letter != '\t'; },
+        '?');
+    return text;
+}
+
+void print(Output& output, bool asJson)
+{
+    if (asJson) {
+        output.json["notes"] = output.notes;
+        output.json["warnings"] = output.warnings;
+        std::cout << jsonText(output.json) << '\n';
+    } else {
+        for (const std::string& note : output.notes)
+            std::cerr << printable(note) << '\n';
+        for (const std::string& warning : output.warnings)
+            std::cerr << "warning: " << printable(warning) << '\n';
+        std::cout << printable(output.text);
+    }
+    // A reader that has seen enough, such as `head`, is no error.
+    if (!std::cout.flush() && errno != EPIPE)
+        fail("cannot write to standard output: ", std::generic_category().message(errno));
+}
+
+void run(const Arguments& arguments)
+{
+    const Progress progress{stopOnInterrupt(), showProgress};
+    Output output;
+    switch (arguments.command) {
+    case Arguments::Command::Inspect:
+        runInspect(arguments, progress, output);
+        break;
+    case Arguments::Command::Export:
+        runExport(arguments, progress, output);
+        break;
+    case Arguments::Command::Capture:
+        runCapture(arguments, progress, output);
+        break;
+    case Arguments::Command::Eval:
+        runEval(arguments, progress, output);
+        break;
+    }
+    clearProgress();
+    print(output, arguments.json);
+}
+
+} // namespace
+} // namespace moduscope::cli
+
+int main(int argc, char** argv)
+{
+    using namespace moduscope;
+    // A closed pipe or a file size limit then shows as a failed write.
+    std::signal(SIGPIPE, SIG_IGN);
+    std::signal(SIGXFSZ, SIG_IGN);
+    try {
+        if (const auto arguments = cli::parseArguments(argc, argv))
+            cli::run(*arguments);
+        return 0;
+    } catch (const Cancelled&) {
+        cli::clearProgress();
+        std::cerr << "moduscope-cli: interrupted\n";
+        return cli::interrupted;
+    } catch (const std::exception& exception) {
+        cli::clearProgress();
+        std::cerr << "moduscope-cli: " << cli::printable(toError(exception).what()) << '\n';
+        return cli::badInput;
+    }
+}

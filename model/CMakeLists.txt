@@ -1,0 +1,107 @@
+find_package(LibTorch 2.11 REQUIRED)
+find_package(nlohmann_json 3.10 REQUIRED)
+find_package(PNG REQUIRED)
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(libzip REQUIRED IMPORTED_TARGET GLOBAL libzip)
+pkg_check_modules(turbojpeg REQUIRED IMPORTED_TARGET GLOBAL libturbojpeg)
+
+# The engine is one library. Its files are grouped by the Torch headers that they need, since
+# those take most of the time to compile. Torch is PRIVATE: the public headers have none of it.
+add_library(moduscope_engine STATIC
+    core/glob.cpp
+    core/module.cpp
+    core/network.cpp
+    core/outline.cpp
+    core/selector.cpp
+    core/selector_parser.cpp
+    core/text.cpp
+    core/traversal.cpp
+    data/class_names.cpp
+    data/image.cpp
+    data/jpeg.cpp
+    data/numpy.cpp
+    data/png.cpp
+    data/resample.cpp
+    eval/report.cpp
+    formats/annotations.cpp
+    formats/open.cpp
+    formats/torchscript/code_check.cpp
+    io/atomic_file.cpp
+    io/files.cpp
+    io/zip_reader.cpp
+    program/listing.cpp
+    program/wrappers.cpp
+    transforms/activation.cpp
+    transforms/activation_functions.cpp
+    transforms/freeze.cpp
+    transforms/recipe.cpp
+    transforms/registry.cpp
+    transforms/step.cpp
+    transforms/transform.cpp
+)
+target_include_directories(moduscope_engine PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(moduscope_engine
+    PUBLIC Threads::Threads
+    PRIVATE nlohmann_json::nlohmann_json PNG::PNG PkgConfig::libzip PkgConfig::turbojpeg
+            $<LINK_ONLY:LibTorch::LibTorch>)
+
+add_library(moduscope_engine_aten OBJECT
+    capture/capture.cpp
+    capture/mosaic.cpp
+    core/error.cpp
+    core/statistics.cpp
+    core/tensor.cpp
+    core/torch_types.cpp
+    core/tree_builder.cpp
+    data/dataset.cpp
+    data/image_folder.cpp
+    data/preprocessing.cpp
+    data/safetensors.cpp
+    data/tensor_dataset.cpp
+    data/tensor_file.cpp
+    eval/confusion_matrix.cpp
+    eval/evaluate.cpp
+    formats/export.cpp
+    formats/pt2/compiler.cpp
+    formats/pt2/dataflow.cpp
+    formats/pt2/editor.cpp
+    formats/pt2/exported_program.cpp
+    formats/pt2/interpreter.cpp
+    formats/pt2/operands.cpp
+    formats/pt2/plan.cpp
+    formats/pt2/reader.cpp
+    formats/pt2/schema.cpp
+    formats/pt2/signature.cpp
+    formats/pt2/sites.cpp
+    formats/pt2/symbolic.cpp
+    formats/pt2/writer.cpp
+    program/device.cpp
+    program/inputs.cpp
+    program/pass.cpp
+    program/run_support.cpp
+    program/runner.cpp
+    transforms/scale.cpp
+)
+target_precompile_headers(moduscope_engine_aten PRIVATE
+    <ATen/core/Tensor.h> <ATen/core/dispatch/Dispatcher.h> <nlohmann/json.hpp> <filesystem>)
+
+add_library(moduscope_engine_jit OBJECT
+    formats/torchscript/archive.cpp
+    formats/torchscript/arguments.cpp
+    formats/torchscript/flatten.cpp
+    formats/torchscript/nodes.cpp
+    formats/torchscript/objects.cpp
+    formats/torchscript/probes.cpp
+    formats/torchscript/reader.cpp
+    formats/torchscript/script_program.cpp
+    formats/torchscript/writer.cpp
+)
+target_precompile_headers(moduscope_engine_jit PRIVATE
+    <torch/csrc/jit/api/module.h> <torch/csrc/jit/ir/ir.h>)
+
+foreach(group moduscope_engine_aten moduscope_engine_jit)
+    target_include_directories(${group} PRIVATE ${PROJECT_SOURCE_DIR})
+    target_link_libraries(${group} PRIVATE LibTorch::LibTorch nlohmann_json::nlohmann_json)
+    target_sources(moduscope_engine PRIVATE $<TARGET_OBJECTS:${group}>)
+endforeach()

@@ -1,0 +1,72 @@
+#include "model/capture/mosaic.h"
+
+#include <ATen/core/Tensor.h>
+#include <c10/util/accumulate.h>
+
+#include <cmath>
+
+namespace moduscope {
+
+Mosaic::Mosaic(const Tensor& tensor)
+    : hasBatchAxis(tensor.shape().size() > 1)
+{
+    constexpr int64_t mostCells = 4'000'000;
+    if (tensor.elementCount() == 0)
+        return;
+    const at::Tensor sample = hasBatchAxis ? tensor.torch().select(0, 0) : tensor.torch();
+    const Shape sizes = sample.sizes().vec();
+    isVector = sizes.size() < 2;
+    tileColumns = sizes.empty() ? 1 : sizes.back();
+    tileRows = isVector ? 1 : sizes[sizes.size() - 2];
+    if (!isVector)
+        leading.assign(sizes.begin(), sizes.end() - 2);
+
+    const int64_t tileCells = tileRows * tileColumns;
+    tiles = std::clamp<int64_t>(mostCells / tileCells, 1, c10::multiply_integers(leading));
+    const double across = std::sqrt(1.5 * double(tiles * tileRows) / double(tileColumns));
+    tilesAcross = std::clamp<int64_t>(std::llround(across), 1, tiles);
+    values = Tensor(sample.reshape({-1, tileCells}).narrow(0, 0, tiles)).toFloats();
+}
+
+bool Mosaic::isComplete() const
+{
+    return values.empty() || tiles == c10::multiply_integers(leading);
+}
+
+int64_t Mosaic::rows() const
+{
+    return std::max<int64_t>(0, (tiles + tilesAcross - 1) / tilesAcross * (tileRows + 1) - 1);
+}
+
+int64_t Mosaic::columns() const
+{
+    return tilesAcross * (tileColumns + 1) - 1;
+}
+
+int64_t Mosaic::indexAt(int64_t row, int64_t column) const
+{
+    const int64_t y = row % (tileRows + 1);
+    const int64_t x = column % (tileColumns + 1);
+    const int64_t tile = row / (tileRows + 1) * tilesAcross + column / (tileColumns + 1);
+    if (y == tileRows || x == tileColumns || tile >= tiles)
+        return -1;
+    return (tile * tileRows + y) * tileColumns + x;
+}
+
+Shape Mosaic::positionOf(int64_t index) const
+{
+    Shape position = leading;
+    if (!isVector)
+        position.push_back(tileRows);
+    position.push_back(tileColumns);
+    for (auto axis = position.rbegin(); axis != position.rend(); ++axis) {
+        const int64_t size = *axis;
+        *axis = index % size;
+        index /= size;
+    }
+    if (hasBatchAxis)
+        position.insert(position.begin(), 0);
+    return position;
+}
+
+} // namespace moduscope

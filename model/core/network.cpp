@@ -1,0 +1,129 @@
+#include "model/core/network.h"
+
+#include "model/core/error.h"
+#include "model/program/program.h"
+
+#include <algorithm>
+
+namespace moduscope {
+
+std::string_view stateName(const TensorEntry& entry)
+{
+    if (entry.isParameter())
+        return entry.requiresGrad ? "trainable" : "frozen";
+    return entry.held ? "buffer, held" : "buffer";
+}
+
+bool isStatistic(std::string_view tensorName)
+{
+    const std::string_view name = lastComponent(tensorName);
+    return name == "running_mean" || name == "running_var" || name == "num_batches_tracked";
+}
+
+std::string_view formatName(Format format)
+{
+    return format == Format::Pt2 ? "pt2" : "torchscript";
+}
+
+std::string_view formatTitle(Format format)
+{
+    return format == Format::Pt2 ? "torch.export" : "TorchScript";
+}
+
+Network::Network(const ModulePtr& root, std::vector<TensorEntry> tensors,
+                 std::shared_ptr<const Program> program, Origin origin)
+    : m_outline(std::make_shared<const Outline>(root))
+    , m_tensors(std::move(tensors))
+    , m_program(std::move(program))
+    , m_origin(std::make_shared<const Origin>(std::move(origin)))
+{
+}
+
+void Network::setRoot(const ModulePtr& root)
+{
+    m_outline = std::make_shared<const Outline>(root);
+}
+
+const ModulePtr& Network::module(const std::string& path) const
+{
+    const auto node = m_outline->findNode(path);
+    if (!node)
+        fail("there is no module ", inQuotes(path));
+    return m_outline->nodes()[*node].module;
+}
+
+void Network::replaceModule(const std::string& path, ModulePtr replacement)
+{
+    for (std::string at = path; !at.empty(); at = std::string(parentPath(at))) {
+        Module parent = *module(std::string(parentPath(at)));
+        parent.replaceChild(lastComponent(at), std::move(replacement));
+        replacement = share(std::move(parent));
+    }
+    setRoot(replacement);
+}
+
+const TensorEntry& Network::tensor(const std::string& name) const
+{
+    const auto id = m_outline->findTensor(name);
+    if (!id)
+        fail("there is no tensor ", inQuotes(name));
+    return tensor(*id);
+}
+
+bool Network::ownsParameters(const Module& module) const
+{
+    return std::ranges::any_of(module.tensors, [&](const Module::Slot& slot) {
+        return tensor(slot.tensor).isParameter();
+    });
+}
+
+ParameterCount Network::countParameters(size_t node) const
+{
+    const Outline::Node& subtree = m_outline->nodes().at(node);
+    std::vector<TensorId> tensors;
+    for (size_t i = subtree.tensorsBegin; i < subtree.tensorsEnd; ++i)
+        tensors.push_back(m_outline->tensorNames()[i].tensor);
+    return countParameters(std::move(tensors));
+}
+
+ParameterCount Network::countParameters(std::vector<TensorId> tensors) const
+{
+    std::ranges::sort(tensors);
+    tensors.erase(std::unique(tensors.begin(), tensors.end()), tensors.end());
+    ParameterCount count;
+    for (const TensorId id : tensors) {
+        if (const TensorEntry& entry = tensor(id); entry.isParameter()) {
+            count.total += entry.value.elementCount();
+            count.trainable += entry.requiresGrad ? entry.value.elementCount() : 0;
+        }
+    }
+    return count;
+}
+
+bool Network::isRunnable() const
+{
+    return m_program && m_program->listing().obstacle.empty();
+}
+
+void Network::requireRunnable() const
+{
+    if (!isRunnable())
+        fail(m_origin->path.string(), " cannot run: ", program().listing().obstacle);
+}
+
+const Program& Network::program() const
+{
+    if (!m_program)
+        fail("the model has no forward pass");
+    return *m_program;
+}
+
+bool Network::computesSameAs(const Network& other) const
+{
+    return m_program == other.m_program
+        && std::ranges::equal(m_tensors, other.m_tensors, [](const auto& mine, const auto& theirs) {
+               return &mine.value.torch() == &theirs.value.torch();
+           });
+}
+
+} // namespace moduscope

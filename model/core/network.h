@@ -1,0 +1,98 @@
+#pragma once
+
+#include "model/core/outline.h"
+#include "model/core/tensor.h"
+#include "model/core/text.h"
+
+#include <filesystem>
+
+namespace moduscope {
+
+class Program;
+
+enum class TensorKind { Parameter, Buffer };
+
+struct TensorEntry {
+    Tensor value;
+    TensorKind kind = TensorKind::Parameter;
+    /// Kept here rather than in the tensor, which other snapshots share.
+    bool requiresGrad = false;
+    /// For the running statistics of a normalisation layer: training should not update them.
+    bool held = false;
+
+    bool isParameter() const { return kind == TensorKind::Parameter; }
+};
+
+/// "trainable", "frozen", "buffer" or "buffer, held".
+std::string_view stateName(const TensorEntry& entry);
+
+/// Whether a buffer of this name holds the running statistics of a normalisation layer.
+bool isStatistic(std::string_view tensorName);
+
+enum class Format { Pt2, TorchScript };
+
+/// "pt2", "torchscript".
+std::string_view formatName(Format format);
+/// For people: "torch.export", "TorchScript".
+std::string_view formatTitle(Format format);
+
+/// What is known about a network from its file, and no edit changes.
+struct Origin {
+    std::filesystem::path path;
+    Format format = Format::Pt2;
+    Strings classNames;
+    Strings warnings;
+};
+
+struct ParameterCount {
+    int64_t total = 0;
+    int64_t trainable = 0;
+};
+
+/// A module tree, its tensors and the program that runs them.
+///
+/// It is a value: a copy is independent, yet shares every tensor until one is replaced. Threads
+/// pass it around as a Snapshot, which nothing changes.
+class Network {
+public:
+    Network(const ModulePtr& root, std::vector<TensorEntry> tensors,
+            std::shared_ptr<const Program> program = nullptr, Origin origin = {});
+
+    const ModulePtr& root() const { return m_outline->nodes().front().module; }
+    const Outline& outline() const { return *m_outline; }
+    void setRoot(const ModulePtr& root);
+    /// Throws Error when there is no such module.
+    const ModulePtr& module(const std::string& path) const;
+    void replaceModule(const std::string& path, ModulePtr replacement);
+
+    const TensorEntry& tensor(TensorId id) const { return m_tensors.at(id); }
+    TensorEntry& tensor(TensorId id) { return m_tensors.at(id); }
+    /// Throws Error when there is no such tensor.
+    const TensorEntry& tensor(const std::string& name) const;
+
+    bool ownsParameters(const Module& module) const;
+    /// Elements in the subtree of an outline node, a tied tensor counted once.
+    ParameterCount countParameters(size_t node = 0) const;
+    ParameterCount countParameters(std::vector<TensorId> tensors) const;
+
+    bool isRunnable() const;
+    /// Throws Error, naming the file and the obstacle, unless isRunnable().
+    void requireRunnable() const;
+    /// Throws Error when the network has no program.
+    const Program& program() const;
+    void setProgram(std::shared_ptr<const Program> program) { m_program = std::move(program); }
+    /// Whether both compute the same outputs by construction, as after a freeze.
+    bool computesSameAs(const Network& other) const;
+
+    const Origin& origin() const { return *m_origin; }
+
+private:
+    std::shared_ptr<const Outline> m_outline;
+    std::vector<TensorEntry> m_tensors;
+    std::shared_ptr<const Program> m_program;
+    std::shared_ptr<const Origin> m_origin;
+};
+
+using Snapshot = std::shared_ptr<const Network>;
+
+} // namespace moduscope

@@ -1,0 +1,223 @@
+#include "model/core/selector.h"
+
+#include "model/core/error.h"
+
+#include <algorithm>
+#include <set>
+
+namespace moduscope {
+namespace {
+
+using Field = Selector::Field;
+using Term = Selector::Term;
+using Mask = std::vector<bool>;
+
+bool any(const Mask& mask)
+{
+    return std::find(mask.begin(), mask.end(), true) != mask.end();
+}
+
+bool holdsForOwnParameters(const Network& network, const Module& module, const Term& term)
+{
+    return network.ownsParameters(module)
+        && std::ranges::all_of(module.tensors, [&](const Module::Slot& slot) {
+               const TensorEntry& entry = network.tensor(slot.tensor);
+               if (!entry.isParameter())
+                   return true;
+               if (term.field == Field::Dtype)
+                   return term.pattern.matches(entry.value.dtype());
+               return entry.requiresGrad == (term.field == Field::Trainable);
+           });
+}
+
+bool matchesNode(const Network& network, const Outline::Node& node, const Term& term)
+{
+    const Module& module = *node.module;
+    switch (term.field) {
+    case Field::Path:
+        // '*' means a child of the root, although it could match the root's empty path.
+        if (node.path.empty())
+            return term.pattern.text().empty() || term.pattern.text() == "**";
+        return term.pattern.matches(node.path);
+    case Field::Type:
+        return !module.isWrapper()
+            && (term.pattern.matches(module.type()) || term.pattern.text() == module.qualifiedType);
+    case Field::Op:
+        return module.isWrapper() && term.pattern.matches(module.op);
+    case Field::Param:
+        return false;
+    default:
+        return holdsForOwnParameters(network, module, term);
+    }
+}
+
+/// What one term matches, before any negation.
+struct Match {
+    /// By node: matched itself.
+    Mask direct;
+    /// By node: matched, or below a matched path or type.
+    Mask within;
+    /// By tensor name.
+    Mask tensors;
+
+    Match(const Network& network, const Term& term)
+    {
+        const bool spreads = term.field == Field::Path || term.field == Field::Type;
+        for (const Outline::Node& node : network.outline().nodes()) {
+            direct.push_back(matchesNode(network, node, term));
+            within.push_back(direct.back() || (spreads && !within.empty() && within[node.parent]));
+        }
+        for (const Outline::TensorName& name : network.outline().tensorNames()) {
+            tensors.push_back(term.field == Field::Param ? term.pattern.matches(name.name)
+                                                         : within[name.owner]);
+        }
+    }
+};
+
+std::string nearNames(const Network& network, const Term& term)
+{
+    Strings candidates;
+    for (const Outline::Node& node : network.outline().nodes()) {
+        if (term.field == Field::Path)
+            candidates.push_back(node.path);
+        candidates.push_back(
+            concat(node.module->isWrapper() ? "op:" : "type:", node.module->type()));
+    }
+    for (const Outline::TensorName& name : network.outline().tensorNames()) {
+        if (term.field == Field::Path && name.name == term.text)
+            return concat(" It is a tensor: write ", inQuotes("param:" + name.name), '.');
+        if (term.field == Field::Param)
+            candidates.push_back("param:" + name.name);
+        if (term.field == Field::Dtype)
+            candidates.push_back("dtype:" + network.tensor(name.tensor).value.dtype());
+    }
+    if (std::string near = suggestion(term.text, candidates); !near.empty())
+        return near;
+    if (term.field != Field::Path)
+        return {};
+    Strings children;
+    for (const Module::Child& child : network.root()->children)
+        children.push_back(child.name);
+    return children.empty() ? "" : concat(" The top-level names are ", abridged(children, 8), '.');
+}
+
+/// Evaluates terms that must all hold, and adds what they pick to a selection.
+class ClauseMatch {
+public:
+    ClauseMatch(const Network& network, const Selector::Clause& clause)
+        : m_network(network)
+        , m_clause(clause)
+    {
+        for (const Term& term : clause)
+            m_matches.emplace_back(network, term);
+    }
+
+    void addTo(Selection& selection) const
+    {
+        for (size_t i = 0; i < m_clause.size(); ++i) {
+            const Term& term = m_clause[i];
+            const bool isState = term.field == Field::Frozen || term.field == Field::Trainable;
+            if (!isState && !any(m_matches[i].direct) && !any(m_matches[i].tensors)) {
+                selection.warnings.push_back(
+                    concat(inQuotes(term.text), " matches nothing.", nearNames(m_network, term)));
+            }
+        }
+        const bool asksForWrappers = std::ranges::any_of(m_clause, [](const Term& term) {
+            return !term.negated
+                && (term.field == Field::Op || lastComponent(term.text).starts_with("wrap_fn_"));
+        });
+        for (size_t node = 0; node < selection.named.size(); ++node) {
+            if (names(node)) {
+                selection.named[node] = true;
+                selection.askedFor[node] = selection.askedFor[node] || asksForWrappers;
+            }
+            selection.covered[node] = selection.covered[node] || covers(node);
+        }
+        addTensorsTo(selection);
+    }
+
+private:
+    bool requests(Field field) const
+    {
+        return std::ranges::any_of(
+            m_clause, [&](const Term& term) { return term.field == field && !term.negated; });
+    }
+
+    bool covers(size_t node) const
+    {
+        for (size_t i = 0; i < m_clause.size(); ++i) {
+            if (m_matches[i].within[node] == m_clause[i].negated)
+                return false;
+        }
+        return true;
+    }
+
+    /// Beside another term a path is a scope: "layer3 type:Conv2d" names the convolutions in it.
+    bool names(size_t node) const
+    {
+        bool hasPositive = false;
+        bool matchedItself = false;
+        for (size_t i = 0; i < m_clause.size(); ++i) {
+            const Term& term = m_clause[i];
+            const bool isScope = term.field == Field::Path || requests(Field::Op);
+            if ((isScope ? m_matches[i].within : m_matches[i].direct)[node] == term.negated)
+                return false;
+            hasPositive = hasPositive || !term.negated;
+            matchedItself = matchedItself || (!term.negated && m_matches[i].direct[node]);
+        }
+        return matchedItself || !hasPositive;
+    }
+
+    void addTensorsTo(Selection& selection) const
+    {
+        const auto& names = m_network.outline().tensorNames();
+        // Leaving out one name of a tied tensor leaves the tensor out.
+        std::set<TensorId> excluded;
+        Mask wanted(names.size(), true);
+        for (size_t i = 0; i < m_clause.size(); ++i) {
+            for (size_t name = 0; name < names.size(); ++name) {
+                if (!m_clause[i].negated)
+                    wanted[name] = wanted[name] && m_matches[i].tensors[name];
+                else if (m_matches[i].tensors[name])
+                    excluded.insert(names[name].tensor);
+            }
+        }
+        for (size_t name = 0; name < names.size(); ++name) {
+            if (wanted[name] && !excluded.contains(names[name].tensor)) {
+                selection.tensors[name] = true;
+                selection.namedTensors[name] =
+                    selection.namedTensors[name] || requests(Field::Param);
+            }
+        }
+    }
+
+    const Network& m_network;
+    const Selector::Clause& m_clause;
+    std::vector<Match> m_matches;
+};
+
+} // namespace
+
+bool Selection::isShown(const Network& network, size_t node) const
+{
+    return named[node]
+        && (askedFor[node] || network.outline().nodes()[node].module->kind != ModuleKind::Reshape);
+}
+
+Selection Selector::select(const Network& network) const
+{
+    const Mask nodes(network.outline().nodes().size());
+    const Mask tensors(network.outline().tensorNames().size());
+    Selection selection{nodes, nodes, tensors, tensors, {}, nodes};
+    for (const Clause& clause : m_clauses)
+        ClauseMatch(network, clause).addTo(selection);
+
+    if (any(selection.named) || any(selection.covered) || any(selection.tensors))
+        return selection;
+    if (m_clauses.size() == 1 && m_clauses[0].size() == 1 && !selection.warnings.empty())
+        fail("selector ", selection.warnings.front());
+    fail(trimmed(concat("selector ", inQuotes(m_text), " matches nothing. ",
+                        join(selection.warnings, " "))));
+}
+
+} // namespace moduscope

@@ -1,0 +1,57 @@
+#pragma once
+
+#include "model/core/glob.h"
+#include "model/core/network.h"
+
+namespace moduscope {
+
+/// What a selector picks in one network. The masks are indexed like the network's outline.
+struct Selection {
+    /// By node: the nodes named. Taps and the tree's filter use these.
+    std::vector<bool> named;
+    /// By node: what an edit reaches, where a path or a type stands for its whole subtree.
+    std::vector<bool> covered;
+    /// By tensor name: what an edit reaches.
+    std::vector<bool> tensors;
+    /// By tensor name: those among `tensors` that a `param:` term picked.
+    std::vector<bool> namedTensors;
+    /// One for each term that matches nothing although the whole does: probably a typo.
+    Strings warnings;
+    /// By node: matched by an `op:` term, or by a path whose last component mentions a wrapper.
+    std::vector<bool> askedFor;
+
+    /// Whether a node is named and, if it is a hidden reshape, was asked for.
+    bool isShown(const Network& network, size_t node) const;
+};
+
+/// The selector language of docs/selectors.md.
+class Selector {
+public:
+    enum class Field { Path, Type, Op, Param, Dtype, Frozen, Trainable };
+    struct Term {
+        Field field = Field::Path;
+        Glob pattern;
+        bool negated = false;
+        /// As typed, without the `!`.
+        std::string text;
+    };
+    /// Terms that must all hold.
+    using Clause = std::vector<Term>;
+
+    /// Throws Error for bad syntax.
+    explicit Selector(std::string_view text);
+
+    /// The selector text that names exactly this path, whatever characters it has.
+    static std::string escape(std::string_view path);
+
+    const std::string& text() const { return m_text; }
+
+    /// Throws Error, with near names, when nothing matches.
+    Selection select(const Network& network) const;
+
+private:
+    std::string m_text;
+    std::vector<Clause> m_clauses;
+};
+
+} // namespace moduscope

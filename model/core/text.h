@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <sstream>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace moduscope {
+
+using Strings = std::vector<std::string>;
+
+template <typename... Parts> std::string concat(const Parts&... parts)
+{
+    std::ostringstream stream;
+    stream.imbue(std::locale::classic());
+    (stream << ... << parts);
+    return stream.str();
+}
+
+std::string inQuotes(std::string_view text);
+std::string lowercase(std::string_view text);
+std::string_view trimmed(std::string_view text);
+Strings split(std::string_view text, char separator);
+std::string join(const Strings& parts, std::string_view separator = ", ");
+
+/// Like join(), but past `limit` parts it ends in "and N more".
+std::string abridged(const Strings& parts, size_t limit = 5);
+
+/// "11,689,512".
+std::string groupedDigits(int64_t number);
+
+/// "1 tensor", "3 tensors". Pass `plural` where adding an s is wrong.
+std::string counted(int64_t number, std::string_view noun, std::string_view plural = {});
+
+/// " Did you mean a or b?" for the candidates closest to `name`; empty when none is close.
+std::string suggestion(std::string_view name, const Strings& candidates);
+
+/// Joins module path components; the root's path is empty.
+std::string joinPath(std::string_view prefix, std::string_view name);
+
+/// What follows the last dot: a tensor's own name, or a class without its package.
+std::string_view lastComponent(std::string_view dotted);
+
+/// What precedes the last dot.
+std::string_view parentPath(std::string_view dotted);
+
+} // namespace moduscope

@@ -1,0 +1,85 @@
+#include "model/core/torch_types.h"
+
+#include "model/core/error.h"
+
+#include <ATen/ops/isfinite.h>
+
+#include <array>
+#include <limits>
+
+namespace moduscope {
+namespace {
+
+constexpr auto dtypeNames = std::to_array<std::pair<at::ScalarType, std::string_view>>({
+    {at::kFloat, "float32"},
+    {at::kDouble, "float64"},
+    {at::kHalf, "float16"},
+    {at::kBFloat16, "bfloat16"},
+    {at::kLong, "int64"},
+    {at::kInt, "int32"},
+    {at::kShort, "int16"},
+    {at::kChar, "int8"},
+    {at::kByte, "uint8"},
+    {at::kComplexHalf, "complex32"},
+    {at::kComplexFloat, "complex64"},
+    {at::kComplexDouble, "complex128"},
+});
+
+} // namespace
+
+std::string dtypeName(at::ScalarType type)
+{
+    for (const auto& [known, name] : dtypeNames) {
+        if (known == type)
+            return std::string(name);
+    }
+    // The rest differ from their C++ names only in case: bool, uint16, float8_e4m3fn, qint8.
+    return lowercase(c10::toString(type));
+}
+
+at::ScalarType dtypeNamed(std::string_view name)
+{
+    for (int code = 0; code < int(at::ScalarType::Undefined); ++code) {
+        if (dtypeName(at::ScalarType(code)) == name)
+            return at::ScalarType(code);
+    }
+    fail("unknown dtype ", inQuotes(name));
+}
+
+at::Tensor packed(const at::Tensor& tensor)
+{
+    const at::Tensor dense = tensor.layout() == at::kStrided ? tensor : tensor.to_dense();
+    return dense.detach().cpu().resolve_conj().resolve_neg().contiguous();
+}
+
+at::Tensor realValues(const at::Tensor& tensor)
+{
+    if (tensor.is_quantized())
+        return tensor.dequantize();
+    return tensor.is_complex() ? packed(tensor).abs() : packed(tensor);
+}
+
+std::string viewIdentity(const at::Tensor& tensor)
+{
+    if (!tensor.has_storage() || tensor.numel() == 0)
+        return concat(tensor.unsafeGetTensorImpl());
+    return concat(tensor.const_data_ptr(), tensor.sizes(), tensor.strides(), tensor.scalar_type());
+}
+
+double relativeError(const at::Tensor& actual, const at::Tensor& expected)
+{
+    constexpr double disagree = std::numeric_limits<double>::infinity();
+    if (actual.sizes() != expected.sizes())
+        return disagree;
+    if (actual.numel() == 0)
+        return 0;
+    const at::Tensor left = realValues(actual).to(at::kDouble);
+    const at::Tensor right = realValues(expected).to(at::kDouble);
+    if (!at::isfinite(left).equal(at::isfinite(right)))
+        return disagree;
+    const at::Tensor finite = right.nan_to_num(0, 0, 0);
+    const auto difference = left.nan_to_num(0, 0, 0).sub(finite).abs().max().item<double>();
+    return difference == 0 ? 0 : difference / finite.abs().max().item<double>();
+}
+
+} // namespace moduscope

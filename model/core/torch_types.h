@@ -1,0 +1,28 @@
+#pragma once
+
+// Private to the engine: this header includes Torch.
+
+#include <ATen/core/Tensor.h>
+
+#include <string>
+#include <string_view>
+
+namespace moduscope {
+
+std::string dtypeName(at::ScalarType type);
+at::ScalarType dtypeNamed(std::string_view name);
+
+/// The tensor on the CPU, dense and contiguous, so that its bytes can be read in order.
+at::Tensor packed(const at::Tensor& tensor);
+
+/// The tensor on the CPU as plain real numbers: dequantised, and magnitudes if it is complex.
+at::Tensor realValues(const at::Tensor& tensor);
+
+/// Equal for tensors that are the same view of the same memory, which is how files record a tie.
+std::string viewIdentity(const at::Tensor& tensor);
+
+/// The largest difference over the largest magnitude. Infinite when shapes or non-finite
+/// values disagree.
+double relativeError(const at::Tensor& actual, const at::Tensor& expected);
+
+} // namespace moduscope

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "model/core/network.h"
+
+namespace moduscope {
+
+struct Listing;
+
+/// Collects the modules and tensors of a file by dotted name and makes a network of them.
+class TreeBuilder {
+public:
+    TreeBuilder();
+
+    /// Adds missing ancestors too. Children keep the order in which they were first added.
+    void addModule(const std::string& path, const std::string& qualifiedType = {});
+    /// Tensors that are the same view of the same memory become one tied entry.
+    void addTensor(const std::string& name, TensorEntry entry);
+
+    /// Adds the program's functional wrappers, so the builder is spent afterwards.
+    Network build(std::shared_ptr<const Program> program, Origin origin) &&;
+
+private:
+    struct Draft {
+        std::string name;
+        Module module;
+        std::vector<size_t> children;
+        size_t parent = 0;
+        /// When this module or one below it first runs.
+        std::optional<SiteId> firstSite;
+    };
+
+    size_t draftAt(const std::string& path);
+    void addSites(const Listing& listing);
+    ModulePtr finish(size_t index);
+
+    std::vector<Draft> m_drafts;
+    std::unordered_map<std::string, size_t> m_draftByPath;
+    std::vector<TensorEntry> m_tensors;
+    std::unordered_map<std::string, TensorId> m_tensorByView;
+};
+
+} // namespace moduscope

@@ -1,0 +1,52 @@
+#include "model/data/image.h"
+
+#include "model/core/error.h"
+#include "model/io/files.h"
+
+namespace moduscope {
+namespace {
+
+constexpr std::string_view jpegSignature = "\xFF\xD8\xFF";
+constexpr std::string_view pngSignature = "\x89PNG";
+
+} // namespace
+
+Image::Image(int64_t columns, int64_t rows, int channelCount)
+    : width(int(columns))
+    , height(int(rows))
+    , channels(channelCount)
+{
+    constexpr int64_t maxPixels = 200'000'000;
+    if (columns < 1 || rows < 1 || columns > maxPixels / rows)
+        fail("an image of ", columns, " × ", rows, " pixels is outside the limits");
+    pixels.resize(size_t(columns * rows * channelCount));
+}
+
+bool looksLikeImage(std::string_view start)
+{
+    return start.starts_with(jpegSignature) || start.starts_with(pngSignature);
+}
+
+Image readImage(const std::filesystem::path& path)
+{
+    constexpr size_t maxFileSize = size_t{1} << 30;
+    const std::string file = readStart(path, maxFileSize);
+    if (!looksLikeImage(file))
+        fail("it is neither a JPEG nor a PNG image");
+    const std::span bytes(reinterpret_cast<const uint8_t*>(file.data()), file.size());
+    return file.starts_with(jpegSignature) ? decodeJpeg(bytes) : decodePng(bytes);
+}
+
+Image toGrey(const Image& rgb)
+{
+    Image grey(rgb.width, rgb.height, 1);
+    for (size_t i = 0; i < grey.pixels.size(); ++i) {
+        const uint8_t* pixel = &rgb.pixels[3 * i];
+        // The ITU-R 601 luma weights in 16-bit fixed point.
+        grey.pixels[i] =
+            uint8_t((19595 * pixel[0] + 38470 * pixel[1] + 7471 * pixel[2] + 32768) >> 16);
+    }
+    return grey;
+}
+
+} // namespace moduscope

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <span>
+#include <vector>
+
+namespace moduscope {
+
+/// Eight bits a channel, interleaved, top row first.
+struct Image {
+    int width = 0;
+    int height = 0;
+    int channels = 3;
+    std::vector<uint8_t> pixels;
+
+    Image() = default;
+    /// Black. Throws Error for a size that only a damaged or hostile file would have.
+    Image(int64_t columns, int64_t rows, int channelCount);
+
+    uint8_t* row(int y) { return pixels.data() + size_t(y) * width * channels; }
+    const uint8_t* row(int y) const { return pixels.data() + size_t(y) * width * channels; }
+};
+
+/// Whether a file that starts like this is a JPEG or PNG image.
+bool looksLikeImage(std::string_view start);
+
+/// Decodes a JPEG or PNG file to RGB as Pillow's `convert("RGB")` does, except that 16-bit grey
+/// is scaled instead of clipped.
+Image readImage(const std::filesystem::path& path);
+
+Image decodeJpeg(std::span<const uint8_t> bytes);
+Image decodePng(std::span<const uint8_t> bytes);
+
+/// Pillow's `convert("L")`.
+Image toGrey(const Image& rgb);
+
+} // namespace moduscope

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "model/core/tensor.h"
+#include "model/core/text.h"
+
+#include <filesystem>
+#include <functional>
+#include <span>
+
+namespace moduscope {
+
+/// A tensor that stays in its file until rows of it are asked for. One thread at a time.
+struct StoredTensor {
+    std::string name;
+    std::string dtype;
+    Shape shape;
+    bool bigEndian = false;
+    bool columnMajor = false;
+    /// Fills the buffer from an offset into the tensor's bytes. Fastest when reading forwards.
+    std::function<void(uint64_t offset, std::span<char> buffer)> readBytes;
+
+    /// Throws Error for a shape that is negative or overflows.
+    uint64_t byteCount() const;
+    Tensor readRows(int64_t first, int64_t count) const;
+    Tensor readAll() const;
+
+    /// A column-major tensor has no contiguous rows, so it is read whole, once.
+    mutable Tensor whole;
+};
+
+struct TensorFile {
+    std::vector<StoredTensor> tensors;
+    /// Arrays of text or of Python objects.
+    Strings skipped;
+};
+
+/// Opens an `.npz`, `.npy` or safetensors file, told apart by content.
+TensorFile openTensorFile(const std::filesystem::path& path);
+
+/// For StoredTensor::readBytes, where the bytes lie at `start` of a plain file.
+std::function<void(uint64_t, std::span<char>)> bytesOfFile(std::shared_ptr<std::istream> file,
+                                                           uint64_t start);
+
+} // namespace moduscope

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "model/core/tensor.h"
+#include "model/core/text.h"
+
+namespace moduscope {
+
+/// Rows are true classes, columns predicted ones. Classes in neither are left out.
+struct ConfusionMatrix {
+    /// The class id of each row and column, ascending.
+    std::vector<int64_t> labels;
+    /// One for each label, or none when the classes have no names.
+    Strings names;
+    /// Row by row.
+    std::vector<int64_t> counts;
+
+    size_t size() const { return labels.size(); }
+    int64_t at(size_t row, size_t column) const { return counts[row * size() + column]; }
+    int64_t rowSum(size_t row) const;
+    int64_t total() const;
+    int64_t correct() const;
+    double accuracy() const;
+    /// The class's name, or else its id.
+    std::string nameAt(size_t index) const;
+    /// Each row divided by its sum. An empty row stays 0.
+    std::vector<double> normalized() const;
+};
+
+/// Counts pairs of class ids on the device that holds them. `classNames` are by id.
+ConfusionMatrix countConfusions(const Tensor& truth, const Tensor& predicted,
+                                const Strings& classNames);
+
+} // namespace moduscope

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "model/core/network.h"
+#include "model/core/progress.h"
+
+namespace moduscope {
+
+struct ExportResult {
+    /// Whether the file was also run and compared, which needs an input.
+    bool outputsChecked = false;
+    Strings warnings;
+
+    /// What was checked, in a sentence.
+    std::string summary() const;
+};
+
+/// ".pt2" or ".pt".
+std::string_view exportExtension(Format format);
+
+/// Writes the network in the format of its source. The target is replaced only after the new
+/// file was reopened and showed the same tensors, the same frozen state and the same outputs on
+/// `sample`, or else on the file's own example. Throws Error naming the target and the cause.
+ExportResult exportModel(const Network& network, const std::filesystem::path& target,
+                         const NamedTensors& sample = {}, const Progress& progress = {});
+
+} // namespace moduscope

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "model/io/zip_reader.h"
+#include "model/program/program.h"
+
+namespace moduscope {
+
+/// What the reader of a format is given.
+struct ModelSource {
+    const std::filesystem::path& path;
+    const ZipReader& archive;
+    ExtraFiles extraFiles;
+    const Progress& progress;
+};
+
+} // namespace moduscope

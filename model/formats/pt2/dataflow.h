@@ -1,0 +1,11 @@
+#pragma once
+
+#include "model/formats/pt2/plan.h"
+
+namespace moduscope::pt2 {
+
+/// Fills in where module calls end and what they return, when values can be freed, and which of
+/// the graph's inputs it writes to.
+void analyseDataflow(Plan& plan, const Listing& listing);
+
+} // namespace moduscope::pt2

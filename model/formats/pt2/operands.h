@@ -1,0 +1,20 @@
+#pragma once
+
+#include "model/formats/pt2/plan.h"
+#include "model/formats/pt2/schema.h"
+
+namespace moduscope::pt2 {
+
+/// The values of one graph, by name. A subgraph has a scope of its own and sees no other.
+using Scope = std::unordered_map<std::string, Operand>;
+
+/// Thrown for a graph that is well formed but needs something that only Python has.
+class Unsupported : public Error {
+public:
+    using Error::Error;
+};
+
+/// Decodes an argument. `expected` is the operator's type for it, where there is a schema.
+Operand decodeOperand(const Json& argument, const Scope& scope, const c10::TypePtr& expected = {});
+
+} // namespace moduscope::pt2

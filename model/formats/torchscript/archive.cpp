@@ -1,0 +1,56 @@
+#include "model/formats/torchscript/archive.h"
+
+#include <torch/csrc/jit/api/function_impl.h>
+#include <torch/csrc/jit/ir/ir.h>
+#include <torch/csrc/jit/passes/constant_propagation.h>
+#include <torch/csrc/jit/passes/dead_code_elimination.h>
+#include <torch/csrc/jit/passes/inliner.h>
+
+namespace moduscope::torchscript {
+namespace {
+
+void inlineFunctions(jit::Block& block, Bodies& bodies)
+{
+    for (auto at = block.nodes().begin(); at != block.nodes().end();) {
+        jit::Node* node = *at++;
+        for (jit::Block* nested : node->blocks())
+            inlineFunctions(*nested, bodies);
+        if (node->kind() != c10::prim::CallFunction)
+            continue;
+        if (jit::GraphFunction* function = jit::tryToGraphFunction(node)) {
+            node->removeInput(0);
+            jit::inlineCallTo(node, function, bodies.of(*function).get());
+        }
+    }
+}
+
+} // namespace
+
+const std::shared_ptr<jit::Graph>& Bodies::of(jit::Function& method)
+{
+    if (const auto found = m_graphs.find(&method); found != m_graphs.end())
+        return found->second;
+    std::shared_ptr<jit::Graph> graph = jit::toGraphFunction(method).graph()->copy();
+    inlineFunctions(*graph->block(), *this);
+    jit::ConstantPropagationImmutableTypes(graph);
+    jit::EliminateDeadCode(graph);
+    return m_graphs[&method] = std::move(graph);
+}
+
+std::string qualifiedTypeOf(const c10::ClassType& type)
+{
+    Strings atoms = type.name().value().atoms();
+    std::erase_if(atoms, [](const std::string& atom) {
+        return atom == "__torch__" || atom.starts_with("___torch_mangle_");
+    });
+    return join(atoms, ".");
+}
+
+bool isForward(const std::string& method)
+{
+    constexpr std::string_view name = "forward";
+    return method.starts_with(name)
+        && method.find_first_not_of("_0123456789", name.size()) == std::string::npos;
+}
+
+} // namespace moduscope::torchscript

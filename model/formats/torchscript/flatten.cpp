@@ -1,0 +1,269 @@
+#include "model/formats/torchscript/flatten.h"
+
+#include "model/formats/torchscript/nodes.h"
+#include "model/formats/torchscript/probes.h"
+
+#include <unordered_set>
+
+namespace moduscope::torchscript {
+namespace {
+
+using Values = std::vector<jit::Value*>;
+
+/// Sites are numbered as they are met, so every flattening of one archive numbers them alike.
+class Flattener {
+public:
+    Flattener(const Archive& archive, const Edits& edits, const std::vector<bool>* taps)
+        : m_archive(archive)
+        , m_edits(edits)
+        , m_taps(taps)
+    {
+    }
+
+    FlatGraph run()
+    {
+        const std::scoped_lock lock(m_archive.graphMutex);
+        const c10::ClassTypePtr type = m_archive.module.type();
+        Values inputs;
+        for (const jit::Value* input : m_archive.bodies.of(type->getMethod("forward"))->inputs())
+            inputs.push_back(m_graph->addInput()->setType(input->type()));
+        const Instance root{m_archive.module._ivalue(), {}};
+        m_instances[inputs.front()] = root;
+        addCall(root, 0);
+
+        // The hooks of a submodule are called by its parent's code, the root's by no one's.
+        const auto packArguments = [&] {
+            return m_graph->insertNode(m_graph->createTuple(c10::ArrayRef(inputs).slice(1)))
+                ->output();
+        };
+        for (jit::Function* hook : type->getForwardPreHooks()) {
+            jit::Value* result = inlineMethod(root, *hook, {inputs[0], packArguments()}, 0);
+            if (result->mustBeNone())
+                continue;
+            inputs.resize(1);
+            if (result->type()->kind() == c10::TypeKind::TupleType)
+                std::ranges::copy(jit::createTupleUnpack(result), std::back_inserter(inputs));
+            else
+                inputs.push_back(result);
+        }
+        jit::Value* output = inlineMethod(root, type->getMethod("forward"), inputs, 0);
+        for (jit::Function* hook : type->getForwardHooks()) {
+            jit::Value* result = inlineMethod(root, *hook, {inputs[0], packArguments(), output}, 0);
+            output = result->mustBeNone() ? output : result;
+        }
+        m_graph->registerOutput(output);
+        noteReaders();
+        return {m_graph, std::move(m_listing), std::move(m_locations)};
+    }
+
+private:
+    struct Instance {
+        c10::intrusive_ptr<c10::ivalue::Object> object;
+        std::string path;
+    };
+    /// One method being inlined.
+    struct Frame {
+        const Instance& instance;
+        SiteId call;
+        std::unordered_map<const jit::Value*, jit::Value*> values;
+
+        Values mapped(c10::ArrayRef<jit::Value*> originals) const
+        {
+            return c10::fmap(originals, [&](const jit::Value* value) { return values.at(value); });
+        }
+        void bind(c10::ArrayRef<jit::Value*> originals, c10::ArrayRef<jit::Value*> copies)
+        {
+            for (size_t i = 0; i < originals.size(); ++i)
+                values[originals[i]] = copies.at(i);
+        }
+    };
+
+    SiteId addCall(const Instance& instance, SiteId caller)
+    {
+        m_locations.push_back({instance.path});
+        return m_listing.addCall(instance.path, caller, qualifiedTypeOf(*instance.object->type()));
+    }
+
+    jit::Value* inlineMethod(const Instance& instance, jit::Function& method, const Values& inputs,
+                             SiteId call)
+    {
+        jit::Graph& body = *m_archive.bodies.of(method);
+        Frame frame{instance, call, {}};
+        frame.bind(body.inputs(), inputs);
+        copyNodes(*body.block(), frame);
+        return frame.mapped(body.outputs()).at(0);
+    }
+
+    void copyNodes(jit::Block& block, Frame& frame)
+    {
+        for (jit::Node* node : block.nodes())
+            frame.bind(node->outputs(), translate(*node, frame.mapped(node->inputs()), frame));
+    }
+
+    Values translate(jit::Node& node, const Values& inputs, Frame& frame)
+    {
+        const auto owner = inputs.empty() ? m_instances.end() : m_instances.find(inputs.front());
+        if (owner != m_instances.end() && node.kind() == c10::prim::CallMethod)
+            return {callMethod(Instance(owner->second), node.s(c10::attr::name), inputs, frame)};
+        if (owner != m_instances.end() && node.kind() == c10::prim::GetAttr)
+            return {getAttribute(Instance(owner->second), node, frame)};
+        if (node.kind() == c10::prim::TupleUnpack
+            && inputs.front()->node()->kind() == c10::prim::TupleConstruct)
+            return inputs.front()->node()->inputs().vec();
+        // torch.nn's fused transformer kernels skip the layers' submodules, and with them any tap
+        // or edit. Autocast is one of the things that make the layers take the plain path.
+        if (node.kind() == c10::Symbol::aten("is_autocast_enabled")
+            && m_listing.sites[frame.call].qualifiedType.starts_with("torch.nn."))
+            return {m_graph->insertConstant(true)};
+
+        if (node.kind() == c10::prim::NumToTensor || (isTensorOperator(node) && areSizes(inputs))) {
+            const Values outputs = clone(node, frame);
+            m_sizes.insert(outputs.begin(), outputs.end());
+            return outputs;
+        }
+        return isTensorOperator(node) ? runOperator(node, inputs, frame) : clone(node, frame);
+    }
+
+    Values clone(jit::Node& node, Frame& frame)
+    {
+        const auto lookUp = [&](jit::Value* value) { return frame.values.at(value); };
+        jit::Node* copy = m_graph->insertNode(m_graph->createClone(&node, lookUp, false));
+        for (jit::Block* original : node.blocks()) {
+            jit::Block* block = copy->addBlock();
+            for (jit::Value* input : original->inputs())
+                frame.values[input] = block->addInput()->setType(input->type());
+            const jit::WithInsertPoint inside(block);
+            if (m_taps != nullptr && node.kind() == c10::prim::Loop)
+                insertCheckpoint(*m_graph, frame.call, {});
+            copyNodes(*original, frame);
+            for (jit::Value* output : frame.mapped(original->outputs()))
+                block->registerOutput(output);
+        }
+        return copy->outputs().vec();
+    }
+
+    jit::Value* getAttribute(const Instance& owner, jit::Node& node, Frame& frame)
+    {
+        const std::string& name = node.s(c10::attr::name);
+        const c10::IValue value = owner.object->getAttr(name);
+        jit::Value* result = clone(node, frame).front();
+        if (value.isModule())
+            m_instances[result] = {value.toObject(), joinPath(owner.path, name)};
+        if (name == "training" && value.isBool() && value.toBool())
+            m_listing.recordedInTraining = true;
+        return result;
+    }
+
+    jit::Value* callMethod(const Instance& callee, const std::string& name, const Values& inputs,
+                           const Frame& frame)
+    {
+        const c10::ClassTypePtr type = callee.object->type();
+        jit::Function* hook = type->findHook(name);
+        jit::Function& method = hook != nullptr ? *hook : type->getMethod(name);
+        if (!isForward(name) || callee.path == frame.instance.path)
+            return inlineMethod(callee, method, inputs, frame.call);
+
+        const SiteId call = addCall(callee, frame.call);
+        jit::Value* output = nullptr;
+        if (const auto edit = m_edits.find({callee.path}); edit != m_edits.end()) {
+            const Listing& original = m_archive.listing;
+            while (m_listing.sites.size() < original.sites.size()
+                   && original.isWithin(SiteId(m_listing.sites.size()), call))
+                m_listing.sites.push_back(original.sites[m_listing.sites.size()]);
+            insertCheckpoint(*m_graph, call, inputs.at(1));
+            output = insertSnippet(*m_graph, edit->second.snippet, inputs.at(1));
+        } else {
+            output = inlineMethod(callee, method, inputs, call);
+        }
+        if (m_taps != nullptr && (*m_taps)[call])
+            insertTap(*m_graph, call, returnedValues(output, inputs));
+        return output;
+    }
+
+    /// A traced call returns whatever later code reads, in the order of reading: also sizes,
+    /// and its own inputs under a new name.
+    Values returnedValues(jit::Value* output, const Values& inputs) const
+    {
+        if (m_archive.tracedInputs.empty() || output->node()->kind() != c10::prim::TupleConstruct)
+            return {output};
+        Values values = output->node()->inputs().vec();
+        std::erase_if(values, [&](jit::Value* value) {
+            const auto isSame = [&](jit::Value* input) {
+                return throughAliases(input) == throughAliases(value);
+            };
+            return m_sizes.contains(value) || std::ranges::any_of(inputs, isSame);
+        });
+        std::ranges::sort(values, {}, &jit::Value::unique);
+        return values.empty() ? Values{output} : values;
+    }
+
+    Values runOperator(jit::Node& node, const Values& inputs, Frame& frame)
+    {
+        const SiteId site = m_listing.addOperator(node.kind().toUnqualString(), frame.call);
+        m_locations.push_back({frame.instance.path, &node});
+        if (m_taps != nullptr)
+            insertCheckpoint(*m_graph, site, inputs);
+        const auto edit = m_edits.find(m_locations.back());
+        Values outputs = edit == m_edits.end()
+            ? clone(node, frame)
+            : Values{insertSnippet(*m_graph, edit->second.snippet, inputs.front())};
+        m_siteOf[outputs.front()->node()] = site;
+        if (m_taps != nullptr && (*m_taps)[site])
+            insertTap(*m_graph, site, outputs);
+        return outputs;
+    }
+
+    /// Tracing does arithmetic on sizes with tensors, and writes plain numbers as tensors too.
+    bool areSizes(const Values& inputs) const
+    {
+        bool hasSize = false;
+        for (jit::Value* input : inputs) {
+            const jit::Node* producer = input->node();
+            if (m_sizes.contains(input))
+                hasSize = true;
+            else if (holdsTensors(input->type())
+                     && (producer->kind() != c10::prim::Constant || input->mustBeNone()
+                         || producer->t(c10::attr::value).dim() > 0))
+                return false;
+        }
+        return hasSize;
+    }
+
+    void noteReaders()
+    {
+        for (const auto& [node, site] : m_siteOf) {
+            for (const jit::Use& use : node->output(0)->uses()) {
+                const auto reader = m_siteOf.find(use.user);
+                if (reader != m_siteOf.end() || !use.user->kind().is_aten())
+                    m_listing.sites[site].readers.push_back(
+                        reader == m_siteOf.end() ? 0 : reader->second);
+            }
+        }
+    }
+
+    const Archive& m_archive;
+    const Edits& m_edits;
+    /// Null when the graph is only for listing.
+    const std::vector<bool>* m_taps;
+    std::shared_ptr<jit::Graph> m_graph = std::make_shared<jit::Graph>();
+    Listing m_listing;
+    std::vector<Location> m_locations;
+    std::unordered_map<const jit::Value*, Instance> m_instances;
+    std::unordered_map<const jit::Node*, SiteId> m_siteOf;
+    std::unordered_set<const jit::Value*> m_sizes;
+};
+
+} // namespace
+
+FlatGraph flattenForListing(const Archive& archive)
+{
+    return Flattener(archive, {}, nullptr).run();
+}
+
+std::shared_ptr<jit::Graph> flattenForRunning(const Archive& archive, const Edits& edits,
+                                              const std::vector<bool>& taps)
+{
+    return Flattener(archive, edits, &taps).run().graph;
+}
+
+} // namespace moduscope::torchscript

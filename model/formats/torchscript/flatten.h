@@ -1,0 +1,25 @@
+#pragma once
+
+#include "model/formats/torchscript/archive.h"
+
+namespace moduscope::torchscript {
+
+/// `forward` with every call of a submodule inlined.
+///
+/// JIT's own inliner keeps only a call stack per node. Inlining here instead gives the exact
+/// value that each call returns, and lets one instance of a shared class be edited.
+struct FlatGraph {
+    std::shared_ptr<torch::jit::Graph> graph;
+    /// Has the sites only. Whether a module in train mode asks for its mode is noted too.
+    Listing listing;
+    std::vector<Location> locations;
+};
+
+/// The unedited graph, from which the archive's listing is taken.
+FlatGraph flattenForListing(const Archive& archive);
+
+/// The graph to run, with the edits, a checkpoint before every operator, and the taps.
+std::shared_ptr<torch::jit::Graph> flattenForRunning(const Archive& archive, const Edits& edits,
+                                                     const std::vector<bool>& taps);
+
+} // namespace moduscope::torchscript

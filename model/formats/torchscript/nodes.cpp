@@ -1,0 +1,158 @@
+#include "model/formats/torchscript/nodes.h"
+
+#include "model/program/run_support.h"
+
+#include <torch/csrc/jit/ir/constants.h>
+#include <torch/csrc/jit/runtime/operator.h>
+
+namespace moduscope::torchscript {
+namespace {
+
+/// The value whose memory `value` may be a view of.
+const jit::Value* throughViews(const jit::Value* value)
+{
+    while (!value->node()->inputs().empty() && value->node()->kind() != c10::prim::GetAttr) {
+        const c10::FunctionSchema* schema = value->node()->maybeSchema();
+        if (schema == nullptr || schema->arguments().empty()
+            || schema->arguments().front().alias_info() == nullptr)
+            break;
+        value = value->node()->input(0);
+    }
+    return value;
+}
+
+bool isParameter(const jit::Value* value)
+{
+    const jit::Node* node = value->node();
+    if (node->kind() != c10::prim::GetAttr)
+        return false;
+    const auto owner = node->input()->type()->cast<c10::ClassType>();
+    return owner && owner->is_module()
+        && owner->is_parameter(owner->getAttributeSlot(node->s(c10::attr::name)));
+}
+
+} // namespace
+
+void forEachNode(jit::Block& block, const std::function<void(jit::Node&)>& visit)
+{
+    for (auto at = block.nodes().begin(); at != block.nodes().end();) {
+        jit::Node* node = *at++;
+        for (jit::Block* nested : node->blocks())
+            forEachNode(*nested, visit);
+        visit(*node);
+    }
+}
+
+bool holdsTensors(const c10::TypePtr& type)
+{
+    if (type->kind() == c10::TypeKind::ClassType)
+        return false;
+    return type->kind() == c10::TypeKind::TensorType
+        || std::ranges::any_of(type->containedTypes(), holdsTensors);
+}
+
+bool isTensorOperator(const jit::Node& node)
+{
+    const auto isTensorValue = [](const jit::Value* value) { return holdsTensors(value->type()); };
+    if (node.kind().is_prim() || std::ranges::none_of(node.outputs(), isTensorValue))
+        return false;
+    const jit::Operator* op = node.maybeOperator();
+    const bool takesContainer =
+        !node.inputs().empty() && !node.input(0)->type()->containedTypes().empty();
+    return op != nullptr && (op->isC10Op() || !takesContainer);
+}
+
+jit::Value* throughAliases(jit::Value* value)
+{
+    while (value->node()->kind().is_aten() && !value->node()->inputs().empty()) {
+        const std::string_view name = value->node()->kind().toUnqualString();
+        if (!mayPassThrough(name) && (!name.ends_with('_') || name.ends_with("__")))
+            break;
+        value = value->node()->input(0);
+    }
+    return value;
+}
+
+jit::Value* insertSnippet(jit::Graph& graph, const Snippet& snippet, jit::Value* input)
+{
+    std::vector<jit::Value*> results;
+    for (const Snippet::Call& call : snippet.calls) {
+        std::vector<jit::NamedValue> positional;
+        std::vector<jit::NamedValue> keywords;
+        for (const Snippet::Argument& argument : call.arguments) {
+            if (const auto* result = std::get_if<Snippet::Result>(&argument.value))
+                positional.emplace_back(results.at(result->call));
+            else if (const auto* number = std::get_if<double>(&argument.value))
+                positional.emplace_back(c10::IValue(*number));
+            else if (const auto* text = std::get_if<std::string>(&argument.value))
+                keywords.emplace_back(argument.name, c10::IValue(*text));
+            else
+                positional.emplace_back(input);
+        }
+        results.push_back(graph.insert(c10::Symbol::aten(call.op), positional, keywords));
+    }
+    return results.back();
+}
+
+bool switchOffTrainingFlags(jit::Graph& graph)
+{
+    bool found = false;
+    forEachNode(*graph.block(), [&](jit::Node& node) {
+        if (!isTensorOperator(node) || node.schema().arguments().size() != node.inputs().size())
+            return;
+        const c10::FunctionSchema& schema = node.schema();
+        const auto isGiven = [&](size_t i) {
+            return node.input(i)->type()->kind() == c10::TypeKind::TensorType;
+        };
+        for (size_t i = 0; i < node.inputs().size(); ++i) {
+            const auto wanted = evalModeValue(schema, i, isGiven);
+            const auto recorded = wanted ? jit::toIValue(node.input(i)) : std::nullopt;
+            if (wanted && recorded && *recorded != *wanted) {
+                const jit::WithInsertPoint before(&node);
+                node.replaceInput(i, graph.insertConstant(*wanted));
+                found = true;
+            }
+        }
+    });
+    return found;
+}
+
+void retargetDevices(jit::Graph& graph, at::Device device)
+{
+    forEachNode(*graph.block(), [&](jit::Node& node) {
+        const jit::WithInsertPoint before(&node);
+        if (node.kind() == c10::aten::_pack_padded_sequence) {
+            // The one argument that has to be on the CPU wherever the model runs.
+            node.replaceInput(1, graph.insert(c10::Symbol::aten("cpu"), {node.input(1)}));
+        } else if (node.kind() == c10::Symbol::aten("cuda")) {
+            node.output()->replaceAllUsesWith(
+                graph.insert(c10::aten::to, {node.input(), c10::IValue(device)}));
+            node.destroy();
+        } else if (node.kind() == c10::prim::Constant || node.kind() == c10::aten::device) {
+            const c10::TypeKind kind = node.output()->type()->kind();
+            if (kind == c10::TypeKind::DeviceObjType) {
+                node.output()->replaceAllUsesWith(graph.insertConstant(device));
+                node.destroy();
+            } else if (kind == c10::TypeKind::TensorType && node.t(c10::attr::value).dim() > 0) {
+                // Tensors without dimensions stand for numbers, and mix with any device.
+                node.t_(c10::attr::value, node.t(c10::attr::value).to(device));
+            }
+        }
+    });
+}
+
+bool writesParameters(jit::Graph& graph)
+{
+    bool writes = false;
+    forEachNode(*graph.block(), [&](jit::Node& node) {
+        const c10::FunctionSchema* schema = node.maybeSchema();
+        for (size_t i = 0; schema != nullptr && i < schema->arguments().size(); ++i) {
+            const c10::AliasInfo* alias = schema->arguments()[i].alias_info();
+            if (alias != nullptr && alias->isWrite() && i < node.inputs().size())
+                writes = writes || isParameter(throughViews(node.input(i)));
+        }
+    });
+    return writes;
+}
+
+} // namespace moduscope::torchscript

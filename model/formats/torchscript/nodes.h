@@ -1,0 +1,35 @@
+#pragma once
+
+// Questions about JIT nodes and values, and small changes to them.
+
+#include "model/formats/torchscript/archive.h"
+
+#include <torch/csrc/jit/ir/ir.h>
+
+namespace moduscope::torchscript {
+
+/// Calls `visit` for every node, those in nested blocks included. It may destroy the node.
+void forEachNode(jit::Block& block, const std::function<void(jit::Node&)>& visit);
+
+bool holdsTensors(const c10::TypePtr& type);
+
+/// Whether a node computes tensors, rather than sizes, control flow or containers.
+bool isTensorOperator(const jit::Node& node);
+
+/// The value that `value` is another name for, after any operators that work in place or may
+/// return their input.
+jit::Value* throughAliases(jit::Value* value);
+
+/// Inserts a snippet at the graph's insertion point and returns its result.
+jit::Value* insertSnippet(jit::Graph& graph, const Snippet& snippet, jit::Value* input);
+
+/// Turns off the train-mode flags that tracing made constant. Says whether there was one.
+bool switchOffTrainingFlags(jit::Graph& graph);
+
+/// Moves constant tensors to `device` and puts it in the place of every device named.
+void retargetDevices(jit::Graph& graph, at::Device device);
+
+/// Whether the graph writes to a parameter in place, as Embedding does for `max_norm`.
+bool writesParameters(jit::Graph& graph);
+
+} // namespace moduscope::torchscript

@@ -1,0 +1,63 @@
+#include "model/formats/torchscript/probes.h"
+
+#include "model/program/run_support.h"
+
+#include <torch/csrc/jit/runtime/custom_operator.h>
+
+namespace moduscope::torchscript {
+namespace {
+
+thread_local ProbeScope* currentScope = nullptr;
+
+void passCheckpoint(jit::Stack& stack)
+{
+    currentScope->arguments = jit::pop(stack);
+    currentScope->site = SiteId(jit::pop(stack).toInt());
+    currentScope->observer.progress.throwIfCancelled();
+}
+
+void passTap(jit::Stack& stack)
+{
+    const c10::IValue values = jit::pop(stack);
+    reportOutput(currentScope->observer, SiteId(jit::pop(stack).toInt()), values);
+}
+
+void insertProbe(jit::Graph& graph, const char* name, SiteId site,
+                 c10::ArrayRef<jit::Value*> values)
+{
+    // CONSERVATIVE gives them side effects, which keeps them in place.
+    static const jit::RegisterOperators registration({
+        jit::Operator("moduscope::checkpoint(int site, Any values) -> ()", passCheckpoint,
+                      c10::AliasAnalysisKind::CONSERVATIVE),
+        jit::Operator("moduscope::tap(int site, Any values) -> ()", passTap,
+                      c10::AliasAnalysisKind::CONSERVATIVE),
+    });
+    jit::Value* id = graph.insertConstant(site);
+    jit::Value* tuple = graph.insertNode(graph.createTuple(values))->output();
+    graph.insertNode(graph.create(c10::Symbol::fromQualString(name), {id, tuple}, 0));
+}
+
+} // namespace
+
+void insertCheckpoint(jit::Graph& graph, SiteId site, c10::ArrayRef<jit::Value*> arguments)
+{
+    insertProbe(graph, "moduscope::checkpoint", site, arguments);
+}
+
+void insertTap(jit::Graph& graph, SiteId site, c10::ArrayRef<jit::Value*> values)
+{
+    insertProbe(graph, "moduscope::tap", site, values);
+}
+
+ProbeScope::ProbeScope(const Observer& watcher)
+    : observer(watcher)
+{
+    currentScope = this;
+}
+
+ProbeScope::~ProbeScope()
+{
+    currentScope = nullptr;
+}
+
+} // namespace moduscope::torchscript

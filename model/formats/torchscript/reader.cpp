@@ -1,0 +1,107 @@
+#include "model/formats/torchscript/reader.h"
+
+#include "model/core/torch_types.h"
+#include "model/formats/torchscript/arguments.h"
+#include "model/formats/torchscript/code_check.h"
+#include "model/formats/torchscript/flatten.h"
+#include "model/formats/torchscript/nodes.h"
+#include "model/formats/torchscript/script_program.h"
+
+#include <caffe2/serialize/inline_container.h>
+#include <torch/csrc/jit/serialization/import.h>
+#include <torch/csrc/jit/serialization/import_read.h>
+
+namespace moduscope::torchscript {
+namespace {
+
+jit::Module load(const std::filesystem::path& path)
+{
+    try {
+        return jit::load(path.string(), at::Device(at::kCPU));
+    } catch (const std::exception& exception) {
+        constexpr std::string_view unknown = "Unknown builtin op: ";
+        const Error error = toError(exception);
+        std::string_view cause = error.what();
+        if (!cause.starts_with(unknown))
+            throw Error(concat("the TorchScript archive cannot be read: ", cause), error.details());
+        cause.remove_prefix(unknown.size());
+        throw Error(concat("unknown operator ", cause.substr(0, cause.rfind('.')),
+                           ": it is not part of LibTorch"),
+                    error.details());
+    }
+}
+
+std::vector<c10::IValue> readTracedInputs(const ModelSource& source)
+{
+    if (!source.archive.contains("traced_inputs.pkl"))
+        return {};
+    try {
+        caffe2::serialize::PyTorchStreamReader reader(source.path.string());
+        const auto refuseClass = [](const c10::QualifiedName& name) -> c10::StrongTypePtr {
+            fail("it holds an object of class ", name.qualifiedName());
+        };
+        const c10::IValue byMethod =
+            jit::readArchiveAndTensors("traced_inputs", "", "traced_inputs/", refuseClass,
+                                       std::nullopt, at::Device(at::kCPU), reader);
+        return byMethod.toGenericDict().at("forward").toListRef().vec();
+    } catch (const std::exception&) {
+        return {}; // the model runs without them, like a scripted one
+    }
+}
+
+void fillTree(const c10::ivalue::Object& object, const std::string& path, Archive& archive,
+              TreeBuilder& tree)
+{
+    const c10::ClassTypePtr type = object.type();
+    tree.addModule(path, qualifiedTypeOf(*type));
+    for (size_t slot = 0; slot < type->numAttributes(); ++slot) {
+        const c10::IValue& value = object.getSlot(slot);
+        const std::string name = joinPath(path, type->getAttributeName(slot));
+        if (value.isModule()) {
+            fillTree(value.toObjectRef(), name, archive, tree);
+        } else if (value.isTensor() && value.toTensor().defined()
+                   && (type->is_parameter(slot) || type->is_buffer(slot))) {
+            const at::Tensor& tensor = value.toTensor();
+            const bool isParameter = type->is_parameter(slot);
+            archive.tensorNames.emplace(viewIdentity(tensor), name);
+            tree.addTensor(name,
+                           {Tensor(tensor.detach()),
+                            isParameter ? TensorKind::Parameter : TensorKind::Buffer,
+                            isParameter && tensor.requires_grad()});
+        }
+    }
+}
+
+} // namespace
+
+std::shared_ptr<const Program> read(const ModelSource& source, TreeBuilder& tree, Strings& warnings)
+{
+    checkCode(source.archive);
+    auto archive = std::make_shared<Archive>();
+    archive->module = load(source.path);
+    archive->tracedInputs = readTracedInputs(source);
+    archive->extraFiles = source.extraFiles;
+    source.progress.throwIfCancelled();
+    fillTree(*archive->module._ivalue(), {}, *archive, tree);
+
+    // Freezing removes even the `training` attribute.
+    if (archive->tensorNames.empty() && !archive->module.hasattr("training")) {
+        warnings.emplace_back("torch.jit.freeze or mobile optimisation has turned the weights into "
+                              "constants, so there is nothing to freeze or unfreeze.");
+    }
+    if (!archive->module.find_method("forward")) {
+        archive->listing.addCall({}, 0);
+        archive->listing.obstacle = "it has no forward method";
+        return makeProgram(std::move(archive));
+    }
+
+    FlatGraph flat = flattenForListing(*archive);
+    archive->listing = std::move(flat.listing);
+    archive->locations = std::move(flat.locations);
+    if (switchOffTrainingFlags(*flat.graph))
+        archive->listing.recordedInTraining = true;
+    describeArguments(*archive);
+    return makeProgram(std::move(archive));
+}
+
+} // namespace moduscope::torchscript

@@ -1,0 +1,127 @@
+#include "model/formats/torchscript/script_program.h"
+
+#include "model/formats/torchscript/arguments.h"
+#include "model/formats/torchscript/flatten.h"
+#include "model/formats/torchscript/nodes.h"
+#include "model/formats/torchscript/objects.h"
+#include "model/formats/torchscript/probes.h"
+#include "model/formats/torchscript/writer.h"
+#include "model/program/run_support.h"
+
+#include <torch/csrc/jit/runtime/graph_executor.h>
+#include <torch/csrc/jit/runtime/interpreter.h>
+
+#include <unordered_set>
+
+namespace moduscope::torchscript {
+namespace {
+
+/// Runs the flattened graph with the plain interpreter: no profiling, fusion or other rewriting.
+class BoundScript : public Executable {
+public:
+    BoundScript(std::shared_ptr<const Archive> archive, const Edits& edits, const Network& network,
+                RunOptions options, const std::vector<bool>& taps)
+        : m_archive(std::move(archive))
+        , m_options(std::move(options))
+        , m_device(m_options.device.name)
+    {
+        const std::shared_ptr<jit::Graph> graph = flattenForRunning(*m_archive, edits, taps);
+        switchOffTrainingFlags(*graph);
+        retargetDevices(*graph, m_device);
+        m_code = jit::Code(graph, "forward");
+
+        const bool parametersAreSafe = !writesParameters(*graph);
+        m_module =
+            bindTensors(*m_archive, network, [&](const at::Tensor& value, const auto* entry) {
+                at::Tensor moved = value.to(m_device);
+                if (parametersAreSafe && entry != nullptr && entry->isParameter())
+                    m_readOnly.insert(moved.unsafeGetTensorImpl());
+                return moved;
+            });
+        switchToEval(m_module);
+    }
+
+    NamedTensors run(const std::vector<Tensor>& inputs, const Observer& observer) override
+    {
+        const RunScope scope(m_options);
+        const jit::GraphOptimizerEnabledGuard unoptimised(false);
+        jit::Stack stack = makeArguments(*m_archive, inputs, m_device);
+        stack.insert(stack.begin(), scratchModule());
+
+        ProbeScope probes(observer);
+        try {
+            jit::InterpreterState(m_code).run(stack);
+        } catch (const std::exception& exception) {
+            // The interpreter wraps whatever a node throws, Cancelled too.
+            observer.progress.throwIfCancelled();
+            const Site& site = m_archive->listing.sites[probes.site];
+            failAt(site.path, site.isCall() ? "forward" : site.op, probes.arguments, exception);
+        }
+        return tensorsIn(stack.back());
+    }
+
+private:
+    /// A script can assign to its attributes and buffers, so each run gets its own.
+    c10::IValue scratchModule() const
+    {
+        std::unordered_map<const void*, at::Tensor> copies;
+        return copyWithTensors(m_module._ivalue(), [&](const at::Tensor& tensor) {
+            if (m_readOnly.contains(tensor.unsafeGetTensorImpl()))
+                return tensor;
+            at::Tensor& copy = copies[tensor.unsafeGetTensorImpl()];
+            return copy.defined() ? copy : (copy = tensor.clone());
+        });
+    }
+
+    std::shared_ptr<const Archive> m_archive;
+    RunOptions m_options;
+    at::Device m_device;
+    jit::Code m_code;
+    jit::Module m_module;
+    std::unordered_set<const void*> m_readOnly;
+};
+
+class ScriptProgram : public Program {
+public:
+    ScriptProgram(std::shared_ptr<const Archive> archive, Edits edits)
+        : m_archive(std::move(archive))
+        , m_edits(std::move(edits))
+    {
+    }
+
+    const Listing& listing() const override { return m_archive->listing; }
+    const ExtraFiles& extraFiles() const override { return m_archive->extraFiles; }
+
+    std::unique_ptr<Executable> prepare(const Network& network, const RunOptions& options,
+                                        const std::vector<bool>& taps) const override
+    {
+        return std::make_unique<BoundScript>(m_archive, m_edits, network, options, taps);
+    }
+
+    std::shared_ptr<const Program> edited(const std::vector<GraphEdit>& edits) const override
+    {
+        Edits all = m_edits;
+        for (const GraphEdit& edit : edits)
+            all[m_archive->locations.at(edit.site)] = edit;
+        return std::make_shared<ScriptProgram>(m_archive, std::move(all));
+    }
+
+    void save(const Network& network, const ExtraFiles& extraFiles,
+              std::ostream& stream) const override
+    {
+        write(*m_archive, m_edits, network, extraFiles, stream);
+    }
+
+private:
+    std::shared_ptr<const Archive> m_archive;
+    Edits m_edits;
+};
+
+} // namespace
+
+std::shared_ptr<const Program> makeProgram(std::shared_ptr<const Archive> archive)
+{
+    return std::make_shared<ScriptProgram>(std::move(archive), Edits());
+}
+
+} // namespace moduscope::torchscript

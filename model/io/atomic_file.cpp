@@ -1,0 +1,107 @@
+#include "model/io/atomic_file.h"
+
+#include "model/core/error.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <random>
+
+namespace moduscope {
+namespace {
+
+namespace fs = std::filesystem;
+
+[[noreturn]] void failToWrite(int code)
+{
+    fail("cannot write there: ", lowercase(std::generic_category().message(code)));
+}
+
+/// Remembers the first failed write and swallows the rest. LibTorch's archive writers finish in
+/// their destructors, where a second failure would end the process.
+class DescriptorBuffer : public std::streambuf {
+public:
+    explicit DescriptorBuffer(int descriptor)
+        : m_descriptor(descriptor)
+    {
+    }
+
+    int error() const { return m_error; }
+
+protected:
+    std::streamsize xsputn(const char* bytes, std::streamsize count) override
+    {
+        for (std::streamsize done = 0; done < count && m_error == 0;) {
+            const ssize_t written = ::write(m_descriptor, bytes + done, size_t(count - done));
+            if (written >= 0)
+                done += written;
+            else if (errno != EINTR)
+                m_error = errno;
+        }
+        return count;
+    }
+
+    int_type overflow(int_type letter) override
+    {
+        const char byte = traits_type::to_char_type(letter);
+        xsputn(&byte, 1);
+        return traits_type::not_eof(letter);
+    }
+
+private:
+    int m_descriptor;
+    int m_error = 0;
+};
+
+} // namespace
+
+AtomicFile::AtomicFile(const fs::path& target)
+{
+    std::error_code error;
+    // Resolving links replaces the file that a link points to rather than the link.
+    m_target = fs::weakly_canonical(fs::absolute(target, error), error);
+    if (error)
+        failToWrite(error.value());
+    const fs::file_status existing = fs::status(m_target, error);
+    if (fs::exists(existing) && !fs::is_regular_file(existing))
+        fail(fs::is_directory(existing) ? "it is a folder" : "it is not a regular file");
+    if (fs::exists(existing) && ::access(m_target.c_str(), W_OK) != 0)
+        failToWrite(errno);
+    if (!fs::is_directory(m_target.parent_path(), error))
+        fail("the folder ", m_target.parent_path().string(), " does not exist");
+
+    m_temporary = m_target.parent_path() / concat(".moduscope-", std::random_device()(), ".tmp");
+    m_descriptor = ::open(m_temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (m_descriptor < 0)
+        failToWrite(errno);
+    if (fs::exists(existing))
+        fs::permissions(m_temporary, existing.permissions(), error);
+}
+
+AtomicFile::~AtomicFile()
+{
+    ::close(m_descriptor);
+    std::error_code ignored;
+    fs::remove(m_temporary, ignored);
+}
+
+void AtomicFile::write(const std::function<void(std::ostream&)>& writer)
+{
+    DescriptorBuffer buffer(m_descriptor);
+    std::ostream stream(&buffer);
+    writer(stream);
+    if (buffer.error() != 0)
+        failToWrite(buffer.error());
+    if (::fsync(m_descriptor) != 0)
+        failToWrite(errno);
+}
+
+void AtomicFile::commit()
+{
+    std::error_code error;
+    fs::rename(m_temporary, m_target, error);
+    if (error)
+        failToWrite(error.value());
+}
+
+} // namespace moduscope

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <filesystem>
+#include <fstream>
+
+namespace moduscope {
+
+// Errors from this folder give the cause alone. Callers add the file's name with inContext().
+
+/// Throws Error for anything but a regular file with something in it.
+std::ifstream openForReading(const std::filesystem::path& path);
+
+/// The first `limit` bytes, or the whole file if it is shorter.
+std::string readStart(const std::filesystem::path& path, size_t limit);
+
+/// A small text file as UTF-8. A byte order mark is dropped, and UTF-16 is converted.
+std::string readText(const std::filesystem::path& path);
+
+/// What a file that starts like this is, if it is something that people open by mistake:
+/// "a Git LFS pointer, ...". Empty otherwise.
+std::string describeForeign(std::string_view start);
+
+} // namespace moduscope

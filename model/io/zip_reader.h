@@ -1,0 +1,55 @@
+#pragma once
+
+#include "model/core/text.h"
+
+#include <filesystem>
+#include <memory>
+#include <span>
+
+struct zip;
+struct zip_file;
+
+namespace moduscope {
+
+/// Reads a zip archive. One thread at a time, entries included.
+class ZipReader {
+public:
+    /// One entry, read from its start onwards. It must not outlive the reader.
+    class Entry {
+    public:
+        uint64_t size() const { return m_size; }
+        uint64_t position() const { return m_position; }
+        /// Fills `buffer` or throws Error. Reading the last byte verifies the checksum.
+        void read(std::span<char> buffer);
+        void skip(uint64_t count);
+
+    private:
+        friend class ZipReader;
+        std::shared_ptr<zip_file> m_file;
+        std::string m_name;
+        uint64_t m_size = 0;
+        uint64_t m_position = 0;
+        bool m_hasChecksum = false;
+    };
+
+    static bool looksLikeZip(std::string_view start) { return start.starts_with("PK\x03\x04"); }
+
+    explicit ZipReader(const std::filesystem::path& path);
+
+    /// PyTorch puts everything into one folder named after the file. Afterwards names are
+    /// relative to it.
+    void enterTopFolder();
+
+    const Strings& names() const { return m_names; }
+    bool contains(const std::string& name) const;
+    Entry open(const std::string& name) const;
+    std::string read(const std::string& name) const;
+
+private:
+    std::shared_ptr<zip> m_archive;
+    uint64_t m_fileSize = 0;
+    std::string m_prefix;
+    Strings m_names;
+};
+
+} // namespace moduscope

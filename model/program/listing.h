@@ -1,0 +1,82 @@
+#pragma once
+
+#include "model/core/module.h"
+#include "model/core/tensor.h"
+#include "model/core/text.h"
+
+#include <optional>
+
+namespace moduscope {
+
+/// A place in a program whose output can be observed: a module call or a tensor operator.
+struct Site {
+    /// The module that is called, or whose `forward` runs the operator.
+    std::string path;
+    /// The enclosing call. Site 0, the call of the root, is its own.
+    SiteId caller = 0;
+    /// For a call, where the file records it: the module's class.
+    std::string qualifiedType;
+    /// For an operator: its name, without the underscore of an in-place form.
+    std::string op;
+    bool inPlace = false;
+    /// For an operator: the operators that read its result. Site 0 stands for any other reader.
+    std::vector<SiteId> readers;
+
+    bool isCall() const { return op.empty(); }
+};
+
+/// What a program expects for one input. TorchScript files say little, so most is optional.
+struct InputSpec {
+    struct Dimension {
+        /// Negative where any size within min..max will do.
+        int64_t size = -1;
+        int64_t min = 0;
+        int64_t max = INT64_MAX;
+        /// Dimensions with the same symbol must have the same size.
+        std::string symbol;
+    };
+
+    std::string name;
+    /// Empty when unknown.
+    std::string dtype;
+    /// What the file guarantees.
+    std::optional<std::vector<Dimension>> dimensions;
+    /// The shape that the program was recorded with.
+    std::optional<Shape> recordedShape;
+    /// The value that it was recorded with, if the file has kept it.
+    Tensor example;
+    /// The program has a default for it.
+    bool optional = false;
+    /// A plain number, given as a tensor of one element.
+    bool isNumber = false;
+};
+
+/// A program as it was loaded. Graph edits keep it, so site ids and wrapper names stay fixed.
+struct Listing {
+    /// In execution order; a call comes before the sites inside it.
+    std::vector<Site> sites;
+    std::vector<InputSpec> inputs;
+    /// Why the program cannot run; empty if it can.
+    std::string obstacle;
+    /// Dropout or batch statistics are switched on in the file. Runs switch them off.
+    bool recordedInTraining = false;
+
+    SiteId addCall(std::string path, SiteId caller, std::string qualifiedType = {});
+    /// `name` is the operator's own, such as "relu_" or "__and__".
+    SiteId addOperator(std::string_view name, SiteId caller);
+
+    /// Whether `site` is `call` or lies inside it.
+    bool isWithin(SiteId site, SiteId call) const;
+    /// The operators inside a call, at any depth.
+    std::vector<SiteId> operatorsOf(SiteId call) const;
+    /// What every run should tell the user about the way that the program was recorded.
+    Strings runWarnings() const;
+};
+
+/// Whether the operator only rearranges its input.
+bool isReshape(std::string_view op);
+
+/// Whether the operator can return its first argument itself, as `to` and idle dropout do.
+bool mayPassThrough(std::string_view op);
+
+} // namespace moduscope

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "model/core/module.h"
+#include "model/core/tensor.h"
+
+namespace moduscope {
+
+/// What one forward pass over a batch gave.
+struct Pass {
+    /// One call of a tapped site.
+    struct Record {
+        SiteId site = 0;
+        std::vector<Shape> shapes;
+        /// Copies on the CPU; empty where only shapes were asked for.
+        std::vector<Tensor> tensors;
+    };
+
+    /// On the device that ran the pass.
+    NamedTensors outputs;
+    /// In the order in which the calls finished.
+    std::vector<Record> records;
+};
+
+/// A pass over `rows` samples, of which the first `kept` are real and the rest padding.
+struct PartialPass {
+    Pass pass;
+    int64_t rows = 0;
+    int64_t kept = 0;
+};
+
+/// Joins the real samples of several passes, as if they had been one batch.
+///
+/// No file says which axis of an inner tensor counts samples. It is taken to be the first axis
+/// as long as the batch, or else axis 0 if that is a multiple of it (heads or windows folded
+/// in). A tensor with neither does not depend on the batch, and comes from the first pass.
+Pass joinPasses(std::vector<PartialPass> parts);
+
+} // namespace moduscope

@@ -1,0 +1,61 @@
+#pragma once
+
+#include "model/core/progress.h"
+#include "model/program/device.h"
+#include "model/program/graph_edit.h"
+#include "model/program/listing.h"
+
+#include <map>
+#include <ostream>
+
+namespace moduscope {
+
+class Network;
+
+/// Watches one run.
+struct Observer {
+    /// Called right after each tapped site, with its tensors in order. Later operators may
+    /// overwrite them in place, so copy what you keep.
+    std::function<void(SiteId, const std::vector<Tensor>&)> onOutput;
+    /// Checked between operators.
+    Progress progress;
+};
+
+/// A program bound to a network's tensors on one device. It runs in eval mode without
+/// gradients, and a run leaves the network and the inputs as they were.
+class Executable {
+public:
+    virtual ~Executable() = default;
+
+    /// `inputs` follow Listing::inputs; optional ones may be undefined. Returns the output's
+    /// tensors in order, named where they sit in a dict. A failure names the node and the
+    /// shapes of its arguments.
+    virtual NamedTensors run(const std::vector<Tensor>& inputs, const Observer& observer) = 0;
+};
+
+/// The `extra/` files of an archive, by name.
+using ExtraFiles = std::map<std::string, std::string>;
+
+/// What runs a network. Everything above this interface is written once for all file formats.
+/// Programs are immutable and may be used from several threads.
+class Program {
+public:
+    virtual ~Program() = default;
+
+    virtual const Listing& listing() const = 0;
+    virtual const ExtraFiles& extraFiles() const = 0;
+
+    /// `taps` says by SiteId which sites the observer is told about. Site 0 is never reported:
+    /// its output is the run's.
+    virtual std::unique_ptr<Executable> prepare(const Network& network, const RunOptions& options,
+                                                const std::vector<bool>& taps) const = 0;
+
+    /// A later edit of a site takes the place of an earlier one.
+    virtual std::shared_ptr<const Program> edited(const std::vector<GraphEdit>& edits) const = 0;
+
+    /// Writes the program with the network's tensors, in the format that it came from.
+    virtual void save(const Network& network, const ExtraFiles& extraFiles,
+                      std::ostream& stream) const = 0;
+};
+
+} // namespace moduscope

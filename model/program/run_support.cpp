@@ -1,0 +1,114 @@
+#include "model/program/run_support.h"
+
+#include "model/core/torch_types.h"
+
+#include <ATen/Context.h>
+#include <ATen/autocast_mode.h>
+
+#include <mutex>
+
+namespace moduscope {
+namespace {
+
+void collectTensors(const c10::IValue& value, const std::string& name, NamedTensors& found)
+{
+    if (value.isTensor()) {
+        if (value.toTensor().defined())
+            found.push_back({name, Tensor(value.toTensor())});
+    } else if (value.isTuple()) {
+        const auto& tuple = value.toTupleRef();
+        const auto fields = tuple.type()->names();
+        for (size_t i = 0; i < tuple.size(); ++i) {
+            const std::string_view field = fields ? (*fields)[i] : "";
+            collectTensors(tuple.elements()[i], joinPath(name, field), found);
+        }
+    } else if (value.isList()) {
+        for (const c10::IValue& member : value.toListRef())
+            collectTensors(member, name, found);
+    } else if (value.isGenericDict()) {
+        for (const auto& entry : value.toGenericDict())
+            collectTensors(entry.value(), joinPath(name, concat(entry.key())), found);
+    }
+}
+
+} // namespace
+
+AutocastScope::AutocastScope(at::DeviceType device, std::optional<at::ScalarType> dtype,
+                             bool enabled)
+    : m_device(device)
+    , m_previousDtype(at::autocast::get_autocast_dtype(device))
+    , m_wasEnabled(at::autocast::is_autocast_enabled(device))
+{
+    at::autocast::set_autocast_dtype(device, dtype.value_or(m_previousDtype));
+    at::autocast::set_autocast_enabled(device, enabled);
+}
+
+AutocastScope::~AutocastScope()
+{
+    at::autocast::set_autocast_dtype(m_device, m_previousDtype);
+    at::autocast::set_autocast_enabled(m_device, m_wasEnabled);
+}
+
+RunScope::RunScope(const RunOptions& options)
+    : m_device(at::Device(options.device.name))
+{
+    // cuDNN would otherwise run float32 convolutions with the 10-bit mantissa of TF32.
+    static std::once_flag once;
+    std::call_once(once, [] { at::globalContext().setAllowTF32CuDNN(false); });
+
+    if (options.precision != Precision::Full) {
+        const auto dtype = options.precision == Precision::BFloat16 ? at::kBFloat16 : at::kHalf;
+        m_autocast.emplace(at::Device(options.device.name).type(), dtype, true);
+    }
+}
+
+std::optional<c10::IValue> evalModeValue(const c10::FunctionSchema& schema, size_t argument,
+                                         const std::function<bool(size_t)>& isGiven)
+{
+    const std::string& name = schema.arguments()[argument].name();
+    if (name == "dropout_p")
+        return 0.0;
+    if (name != "train" && name != "training" && name != "use_input_stats")
+        return std::nullopt;
+    // A normalisation layer that tracks nothing uses the batch's statistics in both modes.
+    const auto statistics = schema.argumentIndexWithName("running_mean");
+    if (statistics ? !isGiven(*statistics) : schema.name().find("_norm") != std::string::npos)
+        return std::nullopt;
+    return false;
+}
+
+NamedTensors tensorsIn(const c10::IValue& value)
+{
+    NamedTensors found;
+    collectTensors(value, {}, found);
+    return found;
+}
+
+void reportOutput(const Observer& observer, SiteId site, c10::ArrayRef<c10::IValue> values)
+{
+    std::vector<Tensor> tensors;
+    for (const c10::IValue& value : values) {
+        for (NamedTensor& member : tensorsIn(value))
+            tensors.push_back(std::move(member.value));
+    }
+    if (observer.onOutput && !tensors.empty())
+        observer.onOutput(site, tensors);
+}
+
+void failAt(const std::string& path, std::string_view op, c10::ArrayRef<c10::IValue> arguments,
+            const std::exception& cause)
+{
+    Strings shapes;
+    for (const c10::IValue& argument : arguments) {
+        for (const NamedTensor& member : tensorsIn(argument)) {
+            if (!member.value.torch().is_nested())
+                shapes.push_back(concat(member.value.dtype(), shapeText(member.value.shape())));
+        }
+    }
+    const Error error = toError(cause);
+    throw Error(concat("the forward pass failed in ", describePath(path), ", at ", op, '(',
+                       abridged(shapes), "): ", error.what()),
+                error.details());
+}
+
+} // namespace moduscope

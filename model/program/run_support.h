@@ -1,0 +1,61 @@
+#pragma once
+
+// Private to the engine: what the executables of all program kinds have in common.
+
+#include "model/core/network.h"
+#include "model/program/program.h"
+
+#include <ATen/core/function_schema.h>
+#include <ATen/core/ivalue.h>
+#include <c10/core/DeviceGuard.h>
+#include <c10/core/GradMode.h>
+
+namespace moduscope {
+
+/// Sets autocast for this thread and puts it back.
+class AutocastScope {
+public:
+    AutocastScope(at::DeviceType device, std::optional<at::ScalarType> dtype, bool enabled);
+    ~AutocastScope();
+    AutocastScope(const AutocastScope&) = delete;
+    AutocastScope& operator=(const AutocastScope&) = delete;
+
+private:
+    at::DeviceType m_device;
+    at::ScalarType m_previousDtype;
+    bool m_wasEnabled;
+};
+
+/// The thread state of a forward pass: no gradients, the device, the precision.
+class RunScope {
+public:
+    explicit RunScope(const RunOptions& options);
+
+private:
+    /// LibTorch's warnings are about the model's code, and would go straight to stderr.
+    struct Silence : c10::WarningHandler {
+        void process(const c10::Warning& /*warning*/) override { }
+    };
+
+    Silence m_silence;
+    c10::WarningUtils::WarningHandlerGuard m_warnings{&m_silence};
+    c10::AutoGradMode m_gradMode{false};
+    c10::OptionalDeviceGuard m_device;
+    std::optional<AutocastScope> m_autocast;
+};
+
+/// The constant that an argument has in eval mode, if it is one that train mode switches.
+/// `isGiven` says whether the call passes something other than None for an argument.
+std::optional<c10::IValue> evalModeValue(const c10::FunctionSchema& schema, size_t argument,
+                                         const std::function<bool(size_t)>& isGiven);
+
+/// The tensors in a value, depth first, each named by the dict keys that lead to it.
+NamedTensors tensorsIn(const c10::IValue& value);
+
+void reportOutput(const Observer& observer, SiteId site, c10::ArrayRef<c10::IValue> values);
+
+/// Throws the Error for an operator that failed.
+[[noreturn]] void failAt(const std::string& path, std::string_view op,
+                         c10::ArrayRef<c10::IValue> arguments, const std::exception& cause);
+
+} // namespace moduscope

@@ -1,0 +1,155 @@
+#include "model/program/runner.h"
+
+#include "model/core/torch_types.h"
+#include "model/program/inputs.h"
+
+#include <ATen/ops/arange.h>
+
+#include <algorithm>
+
+namespace moduscope {
+
+Runner::Runner(const Network& network, const RunOptions& options, Taps taps)
+    : m_network(network)
+    , m_options(options)
+    , m_taps(std::move(taps))
+{
+    network.requireRunnable();
+    const Listing& listing = network.program().listing();
+    std::vector<bool> tapped(listing.sites.size(), m_taps.allShapes);
+    for (const SiteId site : m_taps.kept)
+        tapped.at(site) = true;
+    m_executable = inContext(concat("cannot prepare the model on ", options.device.name),
+                             [&] { return network.program().prepare(network, options, tapped); });
+    m_warnings = listing.runWarnings();
+}
+
+Pass Runner::run(const NamedTensors& inputs, const Progress& progress)
+{
+    const Inputs bound = bindInputs(m_network, inputs, m_warnings);
+    const std::vector<size_t> batched = batchedInputs(bound);
+    if (batched.empty())
+        return runOnce(bound, progress);
+
+    const InputSpec& spec = m_network.program().listing().inputs[batched.front()];
+    const int64_t rows = bound[batched.front()].shape().front();
+    if (rows == 0)
+        fail("the input ", inQuotes(spec.name), " has no samples");
+    if (spec.dimensions && spec.dimensions->front().size < 0) {
+        const InputSpec::Dimension& range = spec.dimensions->front();
+        return runInPieces(bound, rows, std::min(std::max(rows, range.min), range.max), progress);
+    }
+
+    const int64_t recorded = spec.recordedShape ? spec.recordedShape->front() : rows;
+    if (rows == recorded || recorded < 1 || m_provenSizes.contains(rows))
+        return runOnce(bound, progress);
+    if (!m_needsRecordedSize) {
+        if (std::optional<Pass> pass = runTrial(bound, rows, recorded, progress)) {
+            m_provenSizes.insert(rows);
+            return std::move(*pass);
+        }
+        m_needsRecordedSize = true;
+        m_warnings.push_back(concat("The model works only with the batch size that it was saved "
+                                    "with, ",
+                                    recorded, ", so it ran at that size."));
+    }
+    Pass pass = runInPieces(bound, rows, recorded, progress);
+    const auto hasRows = [&](const NamedTensor& output) {
+        return std::ranges::any_of(output.value.shape(), [&](int64_t n) { return n % rows == 0; });
+    };
+    if (rows > 1 && std::ranges::none_of(pass.outputs, hasRows)) {
+        fail("the model's input ", inQuotes(spec.name), " takes ", shapeText(*spec.recordedShape),
+             ", not ", shapeText(bound[batched.front()].shape()),
+             ", and its output has no axis along which pieces could be joined");
+    }
+    return pass;
+}
+
+std::vector<size_t> Runner::batchedInputs(const Inputs& inputs) const
+{
+    const std::vector<InputSpec>& specs = m_network.program().listing().inputs;
+    std::vector<size_t> batched;
+    for (size_t i = 0; i < inputs.size(); ++i) {
+        const auto& recorded = specs[i].recordedShape;
+        if (!inputs[i].defined() || specs[i].isNumber || inputs[i].shape().empty()
+            || (recorded && recorded->size() != inputs[i].shape().size()))
+            continue;
+        const size_t first = batched.empty() ? i : batched.front();
+        const auto& firstRecorded = specs[first].recordedShape;
+        const bool recordedAlike =
+            !recorded || !firstRecorded || recorded->front() == firstRecorded->front();
+        if (recordedAlike && inputs[i].shape().front() == inputs[first].shape().front())
+            batched.push_back(i);
+    }
+    return batched;
+}
+
+Pass Runner::runOnce(const Inputs& inputs, const Progress& progress)
+{
+    Pass pass;
+    const auto record = [&](SiteId site, const std::vector<Tensor>& tensors) {
+        Pass::Record entry{.site = site};
+        for (const Tensor& tensor : tensors) {
+            entry.shapes.push_back(tensor.shape());
+            if (m_taps.kept.contains(site))
+                entry.tensors.emplace_back(tensor.torch().to(at::kCPU, false, /*copy=*/true));
+        }
+        pass.records.push_back(std::move(entry));
+    };
+    pass.outputs = m_executable->run(inputs, {record, progress});
+    return pass;
+}
+
+Pass Runner::runInPieces(const Inputs& inputs, int64_t rows, int64_t size, const Progress& progress)
+{
+    const std::vector<size_t> batched = batchedInputs(inputs);
+    if (size == rows && rows == inputs[batched.front()].shape().front())
+        return runOnce(inputs, progress);
+
+    std::vector<PartialPass> parts;
+    for (int64_t first = 0; first < rows; first += size) {
+        // Padding repeats the last sample, which unlike zeros is sure to be a valid input.
+        const at::Tensor picked = at::arange(first, first + size, at::kLong).clamp_max(rows - 1);
+        Inputs piece = inputs;
+        for (const size_t i : batched)
+            piece[i] = Tensor(inputs[i].torch().index_select(0, picked));
+        parts.push_back({runOnce(piece, progress), size, std::min(size, rows - first)});
+    }
+    return joinPasses(std::move(parts));
+}
+
+std::optional<Pass> Runner::runTrial(const Inputs& inputs, int64_t rows, int64_t recorded,
+                                     const Progress& progress)
+{
+    // Two pieces, because a slice or a loop with the old size baked in gets the first one right.
+    const int64_t compared = std::min(rows, 2 * recorded);
+    const Pass expected = runInPieces(inputs, compared, recorded, progress);
+    std::optional<Pass> pass;
+    try {
+        pass = runOnce(inputs, progress);
+    } catch (const Error&) {
+        return std::nullopt;
+    }
+
+    const Pass actual = joinPasses({{{pass->outputs, {}}, rows, compared}});
+    const auto agree = [&](const NamedTensor& left, const NamedTensor& right) {
+        const bool isReduced = m_options.precision != Precision::Full
+            || at::isReducedFloatingType(right.value.torch().scalar_type());
+        return relativeError(left.value.torch(), right.value.torch()) <= (isReduced ? 2e-2 : 1e-4);
+    };
+    return std::ranges::equal(actual.outputs, expected.outputs, agree) ? pass : std::nullopt;
+}
+
+int64_t defaultBatchSize(int64_t sampleElements, bool tokens, const Device& device)
+{
+    // On a CPU a batch is fastest while its activations stay in cache: about eight photos of
+    // 224 by 224. A token grows into a whole embedding. A GPU needs far more work to be busy.
+    constexpr int64_t cpuElements = int64_t{8} * 3 * 224 * 224;
+    constexpr int64_t elementsPerToken = 768;
+    constexpr int64_t largestCpuBatch = 256;
+    const int64_t elements = std::max<int64_t>(1, sampleElements) * (tokens ? elementsPerToken : 1);
+    return std::clamp<int64_t>(cpuElements / elements, 1, largestCpuBatch)
+        * (device.isCpu() ? 1 : 8);
+}
+
+} // namespace moduscope

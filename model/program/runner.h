@@ -1,0 +1,57 @@
+#pragma once
+
+#include "model/core/network.h"
+#include "model/program/pass.h"
+#include "model/program/program.h"
+
+#include <set>
+
+namespace moduscope {
+
+/// What to record during a run.
+struct Taps {
+    /// The sites whose outputs are copied.
+    std::set<SiteId> kept;
+    /// Record the output shapes of all the others too.
+    bool allShapes = false;
+};
+
+/// Runs a network on batches of any size. Not for use from two threads at once.
+///
+/// A program recorded at one batch size is run at that size, with the last piece padded, unless
+/// a trial shows that it gives the same outputs at the size asked for.
+class Runner {
+public:
+    /// Moves the weights to the device. Throws Error when the network cannot run.
+    Runner(const Network& network, const RunOptions& options, Taps taps = {});
+
+    Pass run(const NamedTensors& inputs, const Progress& progress = {});
+
+    /// What the runs so far had to assume or change.
+    const Strings& warnings() const { return m_warnings; }
+
+private:
+    using Inputs = std::vector<Tensor>;
+
+    Pass runOnce(const Inputs& inputs, const Progress& progress);
+    /// Runs the first `rows` samples, `size` at a time.
+    Pass runInPieces(const Inputs& inputs, int64_t rows, int64_t size, const Progress& progress);
+    /// The pass at the batch's own size, if it agrees with one at the recorded size.
+    std::optional<Pass> runTrial(const Inputs& inputs, int64_t rows, int64_t recorded,
+                                 const Progress& progress);
+    /// The inputs that have one row for each sample.
+    std::vector<size_t> batchedInputs(const Inputs& inputs) const;
+
+    Network m_network;
+    RunOptions m_options;
+    Taps m_taps;
+    std::unique_ptr<Executable> m_executable;
+    std::set<int64_t> m_provenSizes;
+    bool m_needsRecordedSize = false;
+    Strings m_warnings;
+};
+
+/// How many samples of this many elements to run at once, for speed.
+int64_t defaultBatchSize(int64_t sampleElements, bool tokens, const Device& device);
+
+} // namespace moduscope

@@ -1,0 +1,16 @@
+#include "model/transforms/registry.h"
+
+namespace moduscope {
+
+const std::vector<Transform>& allTransforms()
+{
+    static const std::vector<Transform> transforms = {
+        freezeTransform(),
+        unfreezeTransform(),
+        scaleTransform(),
+        activationTransform(),
+    };
+    return transforms;
+}
+
+} // namespace moduscope

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "model/core/text.h"
+
+#include <map>
+#include <variant>
+
+namespace moduscope {
+
+using OptionValue = std::variant<bool, double, std::string>;
+
+/// One edit. The undo stack, the history panel, a recipe file and the command line all hold these.
+struct Step {
+    /// The transform's name in the registry.
+    std::string op;
+    std::string select = ".";
+    bool leafOnly = false;
+    /// Those that were given; the transform has defaults for the rest.
+    std::map<std::string, OptionValue> options;
+
+    bool operator==(const Step&) const = default;
+};
+
+/// "scale layer1 (factor 0.5)".
+std::string describe(const Step& step);
+
+} // namespace moduscope

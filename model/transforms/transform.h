@@ -1,0 +1,72 @@
+#pragma once
+
+#include "model/core/selector.h"
+#include "model/transforms/step.h"
+
+#include <functional>
+
+namespace moduscope {
+
+struct OptionSpec {
+    std::string name;
+    std::string help;
+    /// Fixes the option's type. It is the default, or for a required option what a dialog offers.
+    OptionValue initial;
+    bool required = false;
+    /// If not empty, the only texts allowed.
+    Strings choices;
+};
+
+/// What a transform works with. The network is a private copy, so throwing discards the step.
+struct Edit {
+    Network& network;
+    /// As given, so a transform can tell a default from a choice.
+    const Step& step;
+    /// Indexed by the outline as it was when the step began.
+    const Selection& selection;
+    /// Checked, with defaults filled in.
+    std::map<std::string, OptionValue> options;
+    /// What was done, in one sentence.
+    std::string summary;
+    /// What the user may not expect.
+    Strings warnings;
+
+    template <typename Type> const Type& option(const std::string& name) const
+    {
+        return std::get<Type>(options.at(name));
+    }
+
+    /// The selected tensors that `wanted` accepts under some name, each once. Adds a warning for
+    /// tied names that change with them without being selected.
+    std::vector<TensorId> tensors(const std::function<bool(size_t name)>& wanted);
+};
+
+/// A kind of step. Its dialog, its recipe keys and their checks all follow from this.
+struct Transform {
+    std::string name;
+    /// For menus.
+    std::string title;
+    std::string help;
+    std::vector<OptionSpec> options;
+    std::function<void(Edit&)> apply;
+};
+
+const std::vector<Transform>& allTransforms();
+/// Throws Error, listing the names, for an unknown one.
+const Transform& transformNamed(const std::string& name);
+
+/// The step's options with defaults filled in. Throws Error for an unknown transform, a malformed
+/// selector, or an option that is unknown, missing or of the wrong type.
+std::map<std::string, OptionValue> checkedOptions(const Step& step);
+
+struct StepResult {
+    /// Shares every untouched tensor with the network before.
+    Network network;
+    std::string summary;
+    Strings warnings;
+};
+
+/// Applies a step wholly, or throws Error naming it and the cause.
+StepResult applyStep(const Network& network, const Step& step);
+
+} // namespace moduscope
