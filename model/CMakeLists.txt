@@ -25,7 +25,6 @@ add_library(moduscope_engine STATIC
     data/resample.cpp
     eval/report.cpp
     formats/annotations.cpp
-    formats/open.cpp
     formats/torchscript/code_check.cpp
     io/atomic_file.cpp
     io/files.cpp
@@ -63,6 +62,7 @@ add_library(moduscope_engine_aten OBJECT
     eval/confusion_matrix.cpp
     eval/evaluate.cpp
     formats/export.cpp
+    formats/open.cpp
     formats/pt2/compiler.cpp
     formats/pt2/dataflow.cpp
     formats/pt2/editor.cpp

@@ -1,5 +1,6 @@
 #include "model/formats/export.h"
 
+#include "model/core/torch_silence.h"
 #include "model/core/torch_types.h"
 #include "model/formats/annotations.h"
 #include "model/formats/open.h"
@@ -87,6 +88,7 @@ ExportResult exportModel(const Network& network, const std::filesystem::path& ta
                          const NamedTensors& sample, const Progress& progress)
 {
     constexpr int64_t stages = 3;
+    const TorchSilence silence;
     return inContext(target.string(), [&] {
         checkExtension(network, target);
         AtomicFile file(target);

@@ -1,5 +1,6 @@
 #include "model/formats/open.h"
 
+#include "model/core/torch_silence.h"
 #include "model/core/tree_builder.h"
 #include "model/formats/annotations.h"
 #include "model/formats/pt2/reader.h"
@@ -57,6 +58,7 @@ ExtraFiles readExtraFiles(const ZipReader& archive)
 
 Network openModel(const std::filesystem::path& path, const Progress& progress)
 {
+    const TorchSilence silence;
     return inContext(path.string(), [&] {
         const std::string start = readStart(path, 64);
         if (!ZipReader::looksLikeZip(start))

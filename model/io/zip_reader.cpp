@@ -84,6 +84,12 @@ ZipReader::Entry ZipReader::open(const std::string& name) const
     return entry;
 }
 
+void ZipReader::verify(const std::string& name) const
+{
+    Entry entry = open(name);
+    entry.skip(entry.size());
+}
+
 std::string ZipReader::read(const std::string& name) const
 {
     Entry entry = open(name);

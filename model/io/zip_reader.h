@@ -44,6 +44,8 @@ public:
     bool contains(const std::string& name) const;
     Entry open(const std::string& name) const;
     std::string read(const std::string& name) const;
+    /// Throws Error unless the entry matches its checksum.
+    void verify(const std::string& name) const;
 
 private:
     std::shared_ptr<zip> m_archive;

@@ -77,6 +77,27 @@ std::optional<c10::IValue> evalModeValue(const c10::FunctionSchema& schema, size
     return false;
 }
 
+void checkRecurrentSizes(std::string_view op, c10::ArrayRef<c10::IValue> arguments)
+{
+    const auto check = [](const at::Tensor& input, int64_t batchAxis, const at::Tensor& weight,
+                          const NamedTensors& states) {
+        if (input.dim() != 3 || input.size(2) != weight.size(1))
+            fail("the input must have 3 axes, the last of size ", weight.size(1));
+        for (const NamedTensor& state : states) {
+            if (state.value.torch().size(-2) != input.size(batchAxis))
+                fail("the hidden state is for another batch size than the input");
+        }
+    };
+    // (input, hx, params, ..., batch_first); the overload for packed sequences differs.
+    if ((op == "lstm" || op == "gru" || op == "rnn_tanh" || op == "rnn_relu")
+        && arguments.size() == 9 && arguments[3].isBool()) {
+        check(arguments[0].toTensor(), arguments[8].toBool() ? 0 : 1,
+              arguments[2].toTensorVector().at(0), tensorsIn(arguments[1]));
+    } else if (op == "mkldnn_rnn_layer") {
+        check(arguments.at(0).toTensor(), 1, arguments.at(1).toTensor(), tensorsIn(arguments.at(5)));
+    }
+}
+
 NamedTensors tensorsIn(const c10::IValue& value)
 {
     NamedTensors found;

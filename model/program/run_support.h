@@ -3,6 +3,7 @@
 // Private to the engine: what the executables of all program kinds have in common.
 
 #include "model/core/network.h"
+#include "model/core/torch_silence.h"
 #include "model/program/program.h"
 
 #include <ATen/core/function_schema.h>
@@ -32,13 +33,7 @@ public:
     explicit RunScope(const RunOptions& options);
 
 private:
-    /// LibTorch's warnings are about the model's code, and would go straight to stderr.
-    struct Silence : c10::WarningHandler {
-        void process(const c10::Warning& /*warning*/) override { }
-    };
-
-    Silence m_silence;
-    c10::WarningUtils::WarningHandlerGuard m_warnings{&m_silence};
+    TorchSilence m_silence;
     c10::AutoGradMode m_gradMode{false};
     c10::OptionalDeviceGuard m_device;
     std::optional<AutocastScope> m_autocast;
@@ -48,6 +43,10 @@ private:
 /// `isGiven` says whether the call passes something other than None for an argument.
 std::optional<c10::IValue> evalModeValue(const c10::FunctionSchema& schema, size_t argument,
                                          const std::function<bool(size_t)>& isGiven);
+
+/// Throws Error for arguments of a recurrent operator whose sizes disagree. torch.nn checks them
+/// in Python, which a recorded graph leaves out, and the kernels then write out of bounds.
+void checkRecurrentSizes(std::string_view op, c10::ArrayRef<c10::IValue> arguments);
 
 /// The tensors in a value, depth first, each named by the dict keys that lead to it.
 NamedTensors tensorsIn(const c10::IValue& value);

@@ -121,6 +121,7 @@ private:
         const std::vector<Block>& blocks = instruction.blocks;
         switch (instruction.kind) {
         case Instruction::Kind::Operator:
+            checkRecurrentSizes(instruction.name, x);
             instruction.handle.value().callBoxed(x);
             return x;
         case Instruction::Kind::Symbolic:

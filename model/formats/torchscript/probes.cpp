@@ -14,6 +14,8 @@ void passCheckpoint(jit::Stack& stack)
     currentScope->arguments = jit::pop(stack);
     currentScope->site = SiteId(jit::pop(stack).toInt());
     currentScope->observer.progress.throwIfCancelled();
+    checkRecurrentSizes(currentScope->listing.sites[currentScope->site].op,
+ currentScope->arguments.toTupleRef().elements());
 }
 
 void passTap(jit::Stack& stack)
@@ -49,8 +51,8 @@ void insertTap(jit::Graph& graph, SiteId site, c10::ArrayRef<jit::Value*> values
     insertProbe(graph, "moduscope::tap", site, values);
 }
 
-ProbeScope::ProbeScope(const Observer& watcher)
-    : observer(watcher)
+ProbeScope::ProbeScope(const Listing& sites, const Observer& watcher)
+    : listing(sites), observer(watcher)
 {
     currentScope = this;
 }

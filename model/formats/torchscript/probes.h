@@ -16,11 +16,12 @@ void insertTap(jit::Graph& graph, SiteId site, c10::ArrayRef<jit::Value*> values
 
 /// What those nodes talk to while a graph runs on this thread.
 struct ProbeScope {
-    explicit ProbeScope(const Observer& watcher);
+    ProbeScope(const Listing& sites, const Observer& watcher);
     ~ProbeScope();
     ProbeScope(const ProbeScope&) = delete;
     ProbeScope& operator=(const ProbeScope&) = delete;
 
+    const Listing& listing;
     const Observer& observer;
     /// Of the last checkpoint passed.
     SiteId site = 0;

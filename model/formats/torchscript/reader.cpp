@@ -76,6 +76,12 @@ void fillTree(const c10::ivalue::Object& object, const std::string& path, Archiv
 
 std::shared_ptr<const Program> read(const ModelSource& source, TreeBuilder& tree, Strings& warnings)
 {
+    // LibTorch ignores checksums, and would load damaged weights without a word.
+    int64_t done = 0;
+    for (const std::string& name : source.archive.names()) {
+        source.progress.advance(done++, std::ssize(source.archive.names()));
+        source.archive.verify(name);
+    }
     checkCode(source.archive);
     auto archive = std::make_shared<Archive>();
     archive->module = load(source.path);

@@ -48,7 +48,7 @@ public:
         jit::Stack stack = makeArguments(*m_archive, inputs, m_device);
         stack.insert(stack.begin(), scratchModule());
 
-        ProbeScope probes(observer);
+        ProbeScope probes(m_archive->listing, observer);
         try {
             jit::InterpreterState(m_code).run(stack);
         } catch (const std::exception& exception) {

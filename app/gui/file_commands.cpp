@@ -1,0 +1,114 @@
+#include "app/gui/file_commands.h"
+
+#include "model/document/convert.h"
+#include "model/formats/export.h"
+#include "widgets/common/file_dialogs.h"
+
+#include <QDir>
+#include <QMessageBox>
+#include <QPushButton>
+
+namespace moduscope {
+
+FileCommands::FileCommands(Workspace& workspace, QWidget& window)
+    : m_workspace(workspace)
+    , m_window(window)
+{
+}
+
+void FileCommands::chooseModel()
+{
+    askForFile(&m_window, tr("Open a model"),
+               tr("PyTorch models (*.pt2 *.pt *.pth *.ts *.jit *.torchscript *.zip)"),
+               [this](const QString& path) {
+                   confirmDiscard([this, path] { m_workspace.open({path}); });
+               });
+}
+
+void FileCommands::openDemo()
+{
+    confirmDiscard([this] {
+        Workspace::Request request = m_workspace.demo();
+        request.evaluate = true;
+        m_workspace.open(request);
+    });
+}
+
+void FileCommands::openDropped(const QStringList& paths)
+{
+    QHash<Workspace::FileRole, QString> files;
+    for (const QString& path : paths) {
+        // With nothing open it can only be meant as a model, and the error will say what it is.
+        const bool isFirst = !m_workspace.document.network() && paths.size() == 1;
+        files[isFirst ? Workspace::FileRole::Model : Workspace::roleOf(path)] = path;
+    }
+    const Workspace::Request request{
+        files[Workspace::FileRole::Model], files[Workspace::FileRole::Recipe],
+        files[Workspace::FileRole::Data], files[Workspace::FileRole::Input]};
+    if (request.model.isEmpty())
+        m_workspace.open(request);
+    else
+        confirmDiscard([this, request] { m_workspace.open(request); });
+}
+
+QString FileCommands::suggestedPath(const QString& ending) const
+{
+    const QFileInfo model(fromPath(m_workspace.document.network()->origin().path));
+    // The demo lies in a temporary folder.
+    const QDir folder = m_workspace.showsDemo() ? QDir::current() : model.absoluteDir();
+    return folder.filePath(model.completeBaseName() + ending);
+}
+
+void FileCommands::exportModel(const Document::Callback& onExported)
+{
+    const Format format = m_workspace.document.network()->origin().format;
+    const QString extension = toQt(exportExtension(format));
+    askForTarget(&m_window, tr("Export"),
+                 QString("%1 (*%2)").arg(toQt(formatTitle(format)), extension),
+                 suggestedPath("-edited" + extension), [this, onExported](const QString& path) {
+                     const auto& preview = m_workspace.preview.result();
+                     m_workspace.document.exportTo(
+                         path, preview ? preview->sample.inputs : NamedTensors(), onExported);
+                 });
+}
+
+void FileCommands::applyRecipe()
+{
+    askForFile(&m_window, tr("Apply a recipe"), tr("Recipes (*.json)"),
+               [this](const QString& path) { m_workspace.document.applyRecipeFile(path); });
+}
+
+void FileCommands::saveRecipe()
+{
+    askForTarget(&m_window, tr("Save the recipe"), tr("Recipes (*.json)"),
+                 suggestedPath("-recipe.json"),
+                 [this](const QString& path) { m_workspace.document.saveRecipeTo(path); });
+}
+
+void FileCommands::confirmDiscard(const Document::Callback& proceed)
+{
+    if (!m_workspace.document.hasUnsavedEdits()) {
+        proceed();
+        return;
+    }
+    auto* box = new QMessageBox(QMessageBox::Warning, tr("Unsaved edits"), {}, QMessageBox::Cancel,
+                                &m_window);
+    box->setAttribute(Qt::WA_DeleteOnClose);
+    box->setTextFormat(Qt::PlainText);
+    box->setText(tr("The edits to %1 have been neither exported nor saved as a recipe.")
+                     .arg(fromPath(m_workspace.document.network()->origin().path.filename())));
+    QPushButton* keep = box->addButton(tr("Export…"), QMessageBox::AcceptRole);
+    QPushButton* discard = box->addButton(QMessageBox::Discard);
+    discard->setText(tr("&Discard edits"));
+    box->setDefaultButton(keep);
+    connect(box, &QDialog::finished, this, [this, box, keep, discard, proceed] {
+        // More edits can be made while the export runs, so ask again after it.
+        if (box->clickedButton() == keep)
+            exportModel([this, proceed] { confirmDiscard(proceed); });
+        else if (box->clickedButton() == discard)
+            proceed();
+    });
+    box->open();
+}
+
+} // namespace moduscope

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "model/document/workspace.h"
+
+class QWidget;
+
+namespace moduscope {
+
+/// The commands that ask the user for a file, or before edits would be lost.
+class FileCommands : public QObject {
+    Q_OBJECT
+public:
+    FileCommands(Workspace& workspace, QWidget& window);
+
+    void chooseModel();
+    void openDemo();
+    /// Opens each file as what it seems to be: a model, a recipe, data or an input.
+    void openDropped(const QStringList& paths);
+    void exportModel(const Document::Callback& onExported = {});
+    void applyRecipe();
+    void saveRecipe();
+
+    /// Calls `proceed` at once if there are no unsaved edits, else once the user has exported
+    /// them or agreed to lose them.
+    void confirmDiscard(const Document::Callback& proceed);
+
+private:
+    /// A path beside the model, named after it.
+    QString suggestedPath(const QString& ending) const;
+
+    Workspace& m_workspace;
+    QWidget& m_window;
+};
+
+} // namespace moduscope

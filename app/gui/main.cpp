@@ -1,0 +1,103 @@
+#include "app/gui/main_window.h"
+
+#include <QApplication>
+#include <QCommandLineParser>
+#include <QSaveFile>
+#include <QTimer>
+
+#include <csignal>
+#include <iostream>
+
+namespace moduscope {
+namespace {
+
+constexpr int badInput = 2;
+
+int complain(const QString& message)
+{
+    std::cerr << "moduscope: " << message.toStdString() << '\n';
+    return badInput;
+}
+
+/// Saves the window and ends the program once nothing is left to do, or at the first failure.
+void screenshotWhenIdle(MainWindow& window, Workspace& workspace, const QString& path)
+{
+    const auto save = [&window, path] {
+        QSaveFile file(path);
+        const bool saved =
+            file.open(QIODevice::WriteOnly) && window.grab().save(&file, "PNG") && file.commit();
+        QCoreApplication::exit(saved ? 0 : complain(path + ": " + file.errorString()));
+    };
+    QObject::connect(&workspace.reporter, &Reporter::failed, &window,
+                     [&window, &workspace](const Problem& problem) {
+                         workspace.jobs.disconnect(&window);
+                         workspace.reporter.disconnect(&window);
+                         QCoreApplication::exit(complain(problem.message));
+                     });
+    QObject::connect(&workspace.jobs, &Jobs::becameIdle, &window, [&window, save] {
+        constexpr int layoutsAndReplotsMs = 100;
+        QTimer::singleShot(layoutsAndReplotsMs, &window, save);
+    });
+}
+
+int run(int argc, char** argv)
+{
+    // Without a display Qt aborts, even for --help.
+    const bool hasDisplay = !qEnvironmentVariableIsEmpty("DISPLAY")
+        || !qEnvironmentVariableIsEmpty("WAYLAND_DISPLAY")
+        || !qEnvironmentVariableIsEmpty("QT_QPA_PLATFORM");
+    if (!hasDisplay)
+        qputenv("QT_QPA_PLATFORM", "offscreen");
+    const QApplication application(argc, argv);
+    QApplication::setApplicationName("Moduscope");
+    QApplication::setApplicationVersion(MODUSCOPE_VERSION);
+
+    QCommandLineParser parser;
+    parser.setApplicationDescription("Inspect, edit, evaluate and export PyTorch models.");
+    parser.addPositionalArgument("MODEL", "A torch.export or TorchScript file.", "[MODEL]");
+    parser.addOptions({
+        {"data", "A folder of class folders, or an .npz or .safetensors file.", "PATH"},
+        {"recipe", "Apply the steps of a recipe.", "FILE"},
+        {"demo", "Open the built-in model and data."},
+        {"screenshot", "Load, evaluate if there is data, save the window and exit.", "FILE.png"},
+    });
+    parser.addHelpOption();
+    parser.addVersionOption();
+    if (!parser.parse(QApplication::arguments()))
+        return complain(parser.errorText());
+    parser.process(application); // for --help and --version
+
+    const QStringList models = parser.positionalArguments();
+    if (models.size() + (parser.isSet("demo") ? 1 : 0) > 1)
+        return complain("give one MODEL, or --demo");
+    if (models.isEmpty() && !parser.isSet("demo")
+        && (parser.isSet("data") || parser.isSet("recipe")))
+        return complain("--data and --recipe need a MODEL or --demo");
+    if (!hasDisplay && !parser.isSet("screenshot"))
+        return complain("there is no display. Use --screenshot FILE.png, or moduscope-cli");
+
+    Workspace workspace;
+    MainWindow window(workspace);
+    Workspace::Request request =
+        parser.isSet("demo") ? workspace.demo() : Workspace::Request{models.value(0)};
+    request.recipe = parser.value("recipe");
+    if (parser.isSet("data"))
+        request.data = parser.value("data");
+    request.evaluate = parser.isSet("screenshot");
+    if (parser.isSet("screenshot")) {
+        window.resize(MainWindow::preferredSize);
+        screenshotWhenIdle(window, workspace, parser.value("screenshot"));
+    }
+    window.show();
+    workspace.open(request);
+    return QApplication::exec();
+}
+
+} // namespace
+} // namespace moduscope
+
+int main(int argc, char** argv)
+{
+    std::signal(SIGXFSZ, SIG_IGN); // a file size limit then shows as a failed write
+    return moduscope::run(argc, argv);
+}

@@ -1,0 +1,254 @@
+#include "app/gui/main_window.h"
+
+#include "model/document/convert.h"
+#include "widgets/common/banner.h"
+#include "widgets/dialogs/transform_dialog.h"
+#include "widgets/panels/activations_panel.h"
+#include "widgets/panels/evaluation_panel.h"
+#include "widgets/panels/module_panel.h"
+#include "widgets/panels/run_picker.h"
+#include "widgets/panels/status_bar.h"
+#include "widgets/panels/welcome_page.h"
+#include "widgets/tree/tree_panel.h"
+
+#include <QCloseEvent>
+#include <QMenuBar>
+#include <QMessageBox>
+#include <QMimeData>
+#include <QScreen>
+#include <QSplitter>
+#include <QStackedWidget>
+#include <QTabWidget>
+#include <QToolBar>
+#include <QToolButton>
+#include <QUndoView>
+#include <QVBoxLayout>
+
+namespace moduscope {
+namespace {
+
+QStringList localFiles(const QMimeData& mime)
+{
+    QStringList paths;
+    for (const QUrl& url : mime.urls()) {
+        if (url.isLocalFile())
+            paths.append(url.toLocalFile());
+    }
+    return paths;
+}
+
+} // namespace
+
+MainWindow::MainWindow(Workspace& workspace)
+    : m_workspace(workspace)
+    , m_files(workspace, *this)
+    , m_tree(new TreePanel(workspace))
+    , m_evaluation(new EvaluationPanel(workspace))
+    , m_tabs(new QTabWidget)
+{
+    createCentralWidget();
+    createMenus();
+    setStatusBar(new StatusBar(workspace));
+    setAcceptDrops(true);
+    setContextMenuPolicy(Qt::NoContextMenu);
+    resize(preferredSize.boundedTo(screen()->availableSize()));
+
+    Document& document = workspace.document;
+    connect(&document, &Document::opened, this, &MainWindow::updateState);
+    connect(&document, &Document::openingChanged, this, &MainWindow::updateState);
+    connect(&document.undoStack(), &QUndoStack::indexChanged, this, &MainWindow::updateState);
+    connect(&document.undoStack(), &QUndoStack::cleanChanged, this, &MainWindow::updateState);
+    connect(&workspace.data, &DataSource::datasetChanged, this, [this] {
+        if (m_workspace.data.dataset() && m_tabs->currentIndex() == 0)
+            m_tabs->setCurrentWidget(m_evaluation);
+    });
+    updateState();
+}
+
+QWidget* MainWindow::createModelPage()
+{
+    auto* history = new QUndoView(&m_workspace.document.undoStack());
+    history->setObjectName("history");
+    history->setAccessibleName(tr("History"));
+    history->setEmptyLabel(tr("History: the model as opened"));
+    history->setToolTip(tr("Click a step to go back to it."));
+    auto* left = new QSplitter(Qt::Vertical);
+    left->addWidget(m_tree);
+    left->addWidget(history);
+    left->setSizes({8800, 1200});
+
+    m_tabs->addTab(new ModulePanel(m_workspace), tr("Module"));
+    m_tabs->addTab(new ActivationsPanel(m_workspace), tr("Activations"));
+    m_tabs->addTab(m_evaluation, tr("Evaluation"));
+    auto* page = new QSplitter;
+    page->addWidget(left);
+    page->addWidget(m_tabs);
+    page->setSizes({3600, 6400});
+    return page;
+}
+
+void MainWindow::createCentralWidget()
+{
+    auto* banner = new Banner;
+    banner->setObjectName("banner");
+    connect(&m_workspace.reporter, &Reporter::failed, banner, &Banner::showProblem);
+    connect(
+        &m_workspace.reporter, &Reporter::done, banner,
+        [banner](const QString&, const QStringList& warnings) { banner->showWarnings(warnings); });
+
+    auto* welcome = new WelcomePage;
+    connect(welcome, &WelcomePage::openRequested, &m_files, &FileCommands::chooseModel);
+    connect(welcome, &WelcomePage::demoRequested, &m_files, &FileCommands::openDemo);
+    auto* pages = new QStackedWidget;
+    pages->addWidget(welcome);
+    pages->addWidget(createModelPage());
+    connect(&m_workspace.document, &Document::opened, pages,
+            [pages] { pages->setCurrentIndex(1); });
+
+    setCentralWidget(new QWidget);
+    auto* layout = new QVBoxLayout(centralWidget());
+    layout->setContentsMargins(6, 6, 6, 0);
+    layout->addWidget(banner);
+    layout->addWidget(pages, 1);
+}
+
+QAction* MainWindow::addModelAction(QMenu& menu, const char* name, const QString& text,
+                                    const QKeySequence& shortcut,
+                                    const std::function<void()>& trigger)
+{
+    QAction* action = menu.addAction(text, shortcut, this, trigger);
+    action->setObjectName(name);
+    m_modelActions.append(action);
+    return action;
+}
+
+QList<QAction*> MainWindow::createTransformActions(QMenu& menu)
+{
+    for (const Transform& transform : allTransforms()) {
+        addModelAction(
+            menu, transform.name.c_str(), toQt(transform.title) + "…", {}, [this, &transform] {
+                auto* dialog = new TransformDialog(transform, m_workspace.document.network(),
+                                                   m_tree->selector(), this);
+                connect(dialog, &TransformDialog::chosen, this,
+                        [this](const Step& step) { m_workspace.document.apply({step}); });
+                dialog->open();
+            });
+    }
+    return menu.actions();
+}
+
+void MainWindow::createMenus()
+{
+    Document& document = m_workspace.document;
+    QMenu& file = *menuBar()->addMenu(tr("&File"));
+    QAction* open =
+        file.addAction(tr("&Open…"), QKeySequence::Open, &m_files, &FileCommands::chooseModel);
+    file.addAction(tr("Open the &demo"), &m_files, &FileCommands::openDemo);
+    addModelAction(file, "openFolder", tr("Open image &folder…"), {},
+                   [this] { m_evaluation->chooseFolder(); });
+    addModelAction(file, "openTensors", tr("Open &tensor file…"), {},
+                   [this] { m_evaluation->chooseFile(); });
+    file.addSeparator();
+    addModelAction(file, "applyRecipe", tr("&Apply recipe…"), {},
+                   [this] { m_files.applyRecipe(); });
+    addModelAction(file, "saveRecipe", tr("&Save recipe…"), QKeySequence::Save,
+                   [this] { m_files.saveRecipe(); });
+    QAction* save = addModelAction(file, "export", tr("&Export…"), Qt::CTRL | Qt::Key_E,
+                                   [this] { m_files.exportModel(); });
+    file.addSeparator();
+    file.addAction(tr("&Quit"), Qt::CTRL | Qt::Key_Q, this, &QWidget::close);
+
+    QMenu& edit = *menuBar()->addMenu(tr("&Edit"));
+    m_undo = edit.addAction(tr("&Undo"), QKeySequence::Undo, &document, &Document::undo);
+    m_redo = edit.addAction(tr("&Redo"), &document, &Document::redo);
+    m_redo->setShortcuts({Qt::CTRL | Qt::SHIFT | Qt::Key_Z, Qt::CTRL | Qt::Key_Y});
+    edit.addSeparator();
+    addModelAction(edit, "find", tr("&Filter the tree"), QKeySequence::Find,
+                   [this] { m_tree->focusFilter(); });
+
+    QMenu& transform = *menuBar()->addMenu(tr("&Transform"));
+    m_tree->addTreeActions(createTransformActions(transform));
+
+    QMenu& view = *menuBar()->addMenu(tr("&View"));
+    for (int tab = 0; tab < m_tabs->count(); ++tab)
+        addModelAction(view, "tab", m_tabs->tabText(tab), Qt::CTRL | Qt::Key(Qt::Key_1 + tab),
+                       [this, tab] { m_tabs->setCurrentIndex(tab); });
+    view.addSeparator();
+    view.addAction(tr("Show &reshapes"), m_tree, &TreePanel::setShowReshapes)->setCheckable(true);
+
+    QMenu& run = *menuBar()->addMenu(tr("&Run"));
+    QAction* evaluation =
+        addModelAction(run, "evaluate", tr("&Evaluate"), Qt::Key_F5, [this] { evaluate(); });
+
+    menuBar()->addMenu(tr("&Help"))->addAction(tr("&About"), this, [this] {
+        QMessageBox::about(
+            this, tr("About Moduscope"),
+            tr("Moduscope %1, an inspector for PyTorch models.\n\nThis program uses QCustomPlot "
+               "and "
+               "is therefore under the GPL, version 3 or later. The demo's data is Fashion-MNIST "
+               "by Zalando Research (MIT licence).")
+                .arg(MODUSCOPE_VERSION));
+    });
+
+    QToolBar* tools = addToolBar(tr("Tools"));
+    tools->setMovable(false);
+    tools->addAction(open);
+    tools->addSeparator();
+    tools->addActions({m_undo, m_redo, transform.menuAction()});
+    static_cast<QToolButton*>(tools->widgetForAction(transform.menuAction()))
+        ->setPopupMode(QToolButton::InstantPopup);
+    tools->addSeparator();
+    tools->addActions({evaluation, save});
+    tools->addSeparator();
+    tools->addWidget(new RunPicker(m_workspace.data));
+}
+
+void MainWindow::evaluate()
+{
+    m_tabs->setCurrentWidget(m_evaluation); // which says what to do if there is no data yet
+    m_workspace.evaluator.start();
+}
+
+void MainWindow::updateState()
+{
+    Document& document = m_workspace.document;
+    // An edit made while another model loads would be lost with this one.
+    const bool isEditable = document.network() && !document.isOpening();
+    for (QAction* action : m_modelActions)
+        action->setEnabled(isEditable);
+    centralWidget()->setEnabled(!document.isOpening());
+    m_undo->setEnabled(isEditable && document.undoStack().canUndo());
+    m_redo->setEnabled(isEditable && document.undoStack().canRedo());
+
+    const QString name =
+        document.network() ? fromPath(document.network()->origin().path.filename()) : QString();
+    setWindowTitle(name.isEmpty() ? "Moduscope[*]" : name + "[*] – Moduscope");
+    setWindowModified(!document.undoStack().isClean());
+}
+
+void MainWindow::closeEvent(QCloseEvent* event)
+{
+    if (m_mayClose || !m_workspace.document.hasUnsavedEdits())
+        return;
+    event->ignore();
+    m_files.confirmDiscard([this] {
+        m_mayClose = true;
+        close();
+    });
+}
+
+void MainWindow::dragEnterEvent(QDragEnterEvent* event)
+{
+    if (!localFiles(*event->mimeData()).isEmpty())
+        event->acceptProposedAction();
+}
+
+void MainWindow::dropEvent(QDropEvent* event)
+{
+    // As a move, the file manager could delete the original.
+    event->setDropAction(Qt::CopyAction);
+    event->accept();
+    m_files.openDropped(localFiles(*event->mimeData()));
+}
+
+} // namespace moduscope

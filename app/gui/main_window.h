@@ -1,0 +1,49 @@
+#pragma once
+
+#include "app/gui/file_commands.h"
+
+#include <QMainWindow>
+
+class QTabWidget;
+
+namespace moduscope {
+
+class EvaluationPanel;
+class TreePanel;
+
+/// Wires the panels and the menus to a workspace, which must outlive it.
+class MainWindow : public QMainWindow {
+    Q_OBJECT
+public:
+    static constexpr QSize preferredSize{1560, 880};
+
+    explicit MainWindow(Workspace& workspace);
+
+protected:
+    void closeEvent(QCloseEvent* event) override;
+    void dragEnterEvent(QDragEnterEvent* event) override;
+    void dropEvent(QDropEvent* event) override;
+
+private:
+    QWidget* createModelPage();
+    void createCentralWidget();
+    void createMenus();
+    QList<QAction*> createTransformActions(QMenu& menu);
+    /// An action that is enabled while a model is open.
+    QAction* addModelAction(QMenu& menu, const char* name, const QString& text,
+                            const QKeySequence& shortcut, const std::function<void()>& trigger);
+    void evaluate();
+    void updateState();
+
+    Workspace& m_workspace;
+    FileCommands m_files;
+    TreePanel* m_tree;
+    EvaluationPanel* m_evaluation;
+    QTabWidget* m_tabs;
+    QList<QAction*> m_modelActions;
+    QAction* m_undo = nullptr;
+    QAction* m_redo = nullptr;
+    bool m_mayClose = false;
+};
+
+} // namespace moduscope

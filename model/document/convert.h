@@ -1,0 +1,35 @@
+#pragma once
+
+#include "model/core/text.h"
+
+#include <QFile>
+#include <QStringList>
+
+#include <filesystem>
+
+namespace moduscope {
+
+inline QString toQt(std::string_view text)
+{
+    return QString::fromUtf8(text.data(), std::ssize(text));
+}
+
+inline QStringList toQt(const Strings& texts)
+{
+    QStringList list;
+    for (const std::string& text : texts)
+        list.append(toQt(text));
+    return list;
+}
+
+inline std::filesystem::path toPath(const QString& path)
+{
+    return QFile::encodeName(path).toStdString();
+}
+
+inline QString fromPath(const std::filesystem::path& path)
+{
+    return QFile::decodeName(path.c_str());
+}
+
+} // namespace moduscope

@@ -1,0 +1,131 @@
+#include "model/document/data_source.h"
+
+#include "model/document/convert.h"
+#include "model/program/inputs.h"
+
+namespace moduscope {
+namespace {
+
+DataSource::Sample readSample(const Dataset& data, int64_t index)
+{
+    Batch batch = inContext(data.path().string(), [&] { return data.read(index, 1); });
+    if (batch.samples.empty())
+        fail("cannot read ", join(batch.unreadable));
+    std::string description = data.sourceOf(index);
+    if (!data.labels().empty()) {
+        const int64_t label = data.labels()[index];
+        const bool hasName = label >= 0 && label < std::ssize(data.classNames());
+        description += concat(", labelled ", hasName ? data.classNames()[label] : concat(label));
+    }
+    return {std::move(batch.inputs), toQt(description)};
+}
+
+} // namespace
+
+DataSource::DataSource(Document& document, Jobs& jobs, Reporter& reporter)
+    : m_document(document)
+    , m_jobs(jobs)
+    , m_reporter(reporter)
+{
+    connect(&document, &Document::opened, this, [this] {
+        m_opening.drop();
+        setDataset(nullptr, {});
+    });
+    // First on the quick lane, so it has ended before any model is open.
+    jobs.start(
+        Jobs::Lane::Quick, {}, [](const Progress&) { return availableDevices(); },
+        [this](const Outcome<std::vector<Device>>& outcome) {
+            m_devices = outcome.value.value_or(m_devices);
+            m_runOptions.device = m_devices.front();
+            emit runOptionsChanged();
+        });
+}
+
+void DataSource::open(const QString& path, const DataOptions& options,
+                      const Document::Callback& onOpened)
+{
+    if (!m_document.network()) {
+        emit m_reporter.failed({tr("%1: open a model before its data.").arg(path), {}});
+        return;
+    }
+    const auto work = [network = m_document.network(), file = toPath(path),
+                       options](const Progress&) {
+        network->requireRunnable();
+        return openDataset(file, *network, options);
+    };
+    const auto finished = [this, options,
+                           onOpened](const Outcome<std::shared_ptr<const Dataset>>& outcome) {
+        if (!outcome.value) {
+            m_reporter.reportUnfinished(tr("Opening the data"), outcome);
+            return;
+        }
+        setDataset(*outcome.value, options);
+        if (onOpened)
+            onOpened();
+    };
+    m_opening.start(m_jobs, Jobs::Lane::Long, tr("Reading the data"), work, finished);
+}
+
+void DataSource::setOptions(const DataOptions& options)
+{
+    if (m_dataset) {
+        open(fromPath(m_dataset->path()), options);
+        return;
+    }
+    m_options = options;
+    emit sampleChanged();
+}
+
+void DataSource::setDataset(std::shared_ptr<const Dataset> dataset, DataOptions options)
+{
+    m_dataset = std::move(dataset);
+    m_options = std::move(options);
+    m_sampleIndex = 0;
+    m_inputFile.clear();
+    emit datasetChanged();
+    emit sampleChanged();
+}
+
+void DataSource::setSampleIndex(int64_t index)
+{
+    if (!m_dataset || index < 0 || index >= m_dataset->size())
+        return;
+    m_sampleIndex = index;
+    m_inputFile.clear();
+    emit sampleChanged();
+}
+
+void DataSource::setInputFile(const QString& path)
+{
+    m_inputFile = toPath(path);
+    emit sampleChanged();
+}
+
+DataSource::SampleReader DataSource::sampleReader() const
+{
+    return
+        [file = m_inputFile, data = m_dataset, index = m_sampleIndex,
+         preprocessing = m_options.preprocessing](const Network& network) -> std::optional<Sample> {
+            if (!file.empty()) {
+                Strings notes = {file.filename()};
+                NamedTensors inputs = readInput(file, network, preprocessing, notes);
+                return Sample{std::move(inputs), toQt(join(notes, ". "))};
+            }
+            if (data)
+                return readSample(*data, index);
+            std::optional<ExampleInput> example = exampleInput(network);
+            if (!example)
+                return std::nullopt;
+            return Sample{std::move(example->tensors),
+                          example->stored ? tr("the example stored in the model file")
+                                          : tr("seeded random values of the recorded shape")};
+        };
+}
+
+void DataSource::setRunOptions(const RunOptions& options)
+{
+    if (std::exchange(m_runOptions, options) != options)
+        emit runOptionsChanged();
+}
+
+} // namespace moduscope

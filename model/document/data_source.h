@@ -1,0 +1,63 @@
+#pragma once
+
+#include "model/data/dataset.h"
+#include "model/document/document.h"
+
+namespace moduscope {
+
+/// What the model is run on and where: the data set, the current sample, the device.
+class DataSource : public QObject {
+    Q_OBJECT
+public:
+    /// An input and what to call it.
+    struct Sample {
+        NamedTensors inputs;
+        QString description;
+    };
+    /// Reads a sample on a worker thread. Gives nothing if the model has no input yet.
+    using SampleReader = std::function<std::optional<Sample>(const Network&)>;
+
+    DataSource(Document& document, Jobs& jobs, Reporter& reporter);
+
+    /// Null until data is open. Opening another model closes it.
+    const std::shared_ptr<const Dataset>& dataset() const { return m_dataset; }
+    const DataOptions& options() const { return m_options; }
+    /// Reads the open data again with them. On failure the old ones stay.
+    void setOptions(const DataOptions& options);
+    /// On failure the data that was open stays open.
+    void open(const QString& path, const DataOptions& options,
+              const Document::Callback& onOpened = {});
+
+    int64_t sampleIndex() const { return m_sampleIndex; }
+    void setSampleIndex(int64_t index);
+    /// Makes an image or a tensor file the current sample, until another one is chosen.
+    void setInputFile(const QString& path);
+    /// For the input file, else the data set's current sample, else the model's own example.
+    SampleReader sampleReader() const;
+
+    /// Only the CPU until the search for GPUs, which can take a while, has ended.
+    const std::vector<Device>& devices() const { return m_devices; }
+    const RunOptions& runOptions() const { return m_runOptions; }
+    void setRunOptions(const RunOptions& options);
+
+signals:
+    void datasetChanged();
+    void sampleChanged();
+    void runOptionsChanged();
+
+private:
+    void setDataset(std::shared_ptr<const Dataset> dataset, DataOptions options);
+
+    Document& m_document;
+    Jobs& m_jobs;
+    Reporter& m_reporter;
+    NewestJob m_opening;
+    std::shared_ptr<const Dataset> m_dataset;
+    DataOptions m_options;
+    int64_t m_sampleIndex = 0;
+    std::filesystem::path m_inputFile;
+    std::vector<Device> m_devices = {Device()};
+    RunOptions m_runOptions;
+};
+
+} // namespace moduscope

@@ -1,0 +1,83 @@
+#include "model/document/jobs.h"
+
+#include <algorithm>
+
+namespace moduscope {
+
+Problem Problem::from(const std::exception& exception)
+{
+    const Error error = toError(exception);
+    return {QString::fromUtf8(error.what()), QString::fromStdString(error.details())};
+}
+
+Jobs::Jobs()
+{
+    for (Worker& worker : m_workers) {
+        worker.receiver.moveToThread(&worker.thread);
+        worker.thread.start();
+    }
+}
+
+Jobs::~Jobs()
+{
+    for (const Job& job : m_jobs)
+        job.stop.request_stop();
+    for (Worker& worker : m_workers) {
+        worker.thread.quit();
+        worker.thread.wait();
+    }
+}
+
+std::stop_source Jobs::post(Lane lane, const QString& title,
+                            std::function<void(const Progress&)> run,
+                            std::function<void()> finished)
+{
+    // Only this object's thread touches the list. Queued calls arrive in order, so the entry
+    // outlives every report of progress.
+    const auto job = m_jobs.insert(m_jobs.end(), Job{{title}, {}});
+    const auto report = [this, job, lastStep = int64_t{-1}](int64_t done, int64_t total) mutable {
+        constexpr int64_t steps = 200;
+        const int64_t step = done * steps / std::max<int64_t>(1, total);
+        if (std::exchange(lastStep, step) == step)
+            return;
+        QMetaObject::invokeMethod(this, [this, job, done, total] {
+            job->activity.done = done;
+            job->activity.total = total;
+            emit activityChanged();
+        });
+    };
+    const auto finish = [this, job, finished = std::move(finished)] {
+        m_jobs.erase(job);
+        finished();
+        emit activityChanged();
+        if (isIdle())
+            emit becameIdle();
+    };
+    const Progress progress{job->stop.get_token(), report};
+    QMetaObject::invokeMethod(&m_workers.at(size_t(lane)).receiver,
+                              [this, run = std::move(run), progress, finish] {
+                                  run(progress);
+                                  QMetaObject::invokeMethod(this, finish);
+                              });
+    emit activityChanged();
+    return job->stop;
+}
+
+std::optional<Jobs::Activity> Jobs::activity() const
+{
+    for (const Job& job : m_jobs) {
+        if (!job.activity.title.isEmpty())
+            return job.activity;
+    }
+    return std::nullopt;
+}
+
+void Jobs::cancelActivity()
+{
+    const auto job =
+        std::ranges::find_if(m_jobs, [](const Job& j) { return !j.activity.title.isEmpty(); });
+    if (job != m_jobs.end())
+        job->stop.request_stop();
+}
+
+} // namespace moduscope

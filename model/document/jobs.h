@@ -1,0 +1,130 @@
+#pragma once
+
+#include "model/core/progress.h"
+
+#include <QObject>
+#include <QThread>
+
+#include <array>
+#include <list>
+#include <optional>
+
+namespace moduscope {
+
+struct Problem {
+    QString message;
+    QString details;
+
+    static Problem from(const std::exception& exception);
+};
+
+/// How a job ended: done, failed, or with neither of the two, cancelled.
+template <typename Value> struct Outcome {
+    std::optional<Value> value;
+    std::optional<Problem> problem;
+};
+
+/// The two long-lived threads on which the engine runs. The GUI thread posts and never waits.
+class Jobs : public QObject {
+    Q_OBJECT
+public:
+    enum class Lane {
+        /// Opening, edits and previews.
+        Quick,
+        /// Evaluations and exports, on the snapshot they were given, so people can keep editing.
+        Long,
+    };
+
+    /// A job that has a title, and so is shown and can be cancelled.
+    struct Activity {
+        QString title;
+        int64_t done = 0;
+        /// 0 while unknown.
+        int64_t total = 0;
+    };
+
+    Jobs();
+    /// Stops all jobs and waits for them. Their `finished` functions are not called.
+    ~Jobs() override;
+
+    /// Calls `work(progress)` on the lane's thread, then `finished(outcome)` on this object's.
+    /// `work` must own copies of all that it reads.
+    template <typename Work, typename Finished>
+    std::stop_source start(Lane lane, const QString& title, Work work, Finished finished)
+    {
+        using Value = std::invoke_result_t<Work, const Progress&>;
+        const auto outcome = std::make_shared<Outcome<Value>>();
+        const auto run = [outcome, work = std::move(work)](const Progress& progress) {
+            try {
+                progress.throwIfCancelled();
+                outcome->value.emplace(work(progress));
+            } catch (const Cancelled&) {
+                return;
+            } catch (const std::exception& exception) {
+                outcome->problem = Problem::from(exception);
+            }
+        };
+        return post(lane, title, run,
+                    [outcome, finished = std::move(finished)] { finished(std::move(*outcome)); });
+    }
+
+    bool isIdle() const { return m_jobs.empty(); }
+    /// The oldest one.
+    std::optional<Activity> activity() const;
+    void cancelActivity();
+
+signals:
+    void activityChanged();
+    void becameIdle();
+
+private:
+    struct Job {
+        Activity activity;
+        std::stop_source stop;
+    };
+    struct Worker {
+        QThread thread;
+        QObject receiver;
+    };
+
+    std::stop_source post(Lane lane, const QString& title, std::function<void(const Progress&)> run,
+                          std::function<void()> finished);
+
+    std::list<Job> m_jobs;
+    std::array<Worker, 2> m_workers;
+};
+
+/// A series of requests of which only the newest matters: each stops the one before, whose
+/// answer is dropped.
+class NewestJob {
+public:
+    template <typename Work, typename Finished>
+    void start(Jobs& jobs, Jobs::Lane lane, const QString& title, Work work, Finished finished)
+    {
+        drop();
+        m_isRunning = true;
+        m_stop = jobs.start(lane, title, std::move(work),
+                            [this, number = m_number, finished](auto outcome) {
+                                if (number != m_number)
+                                    return;
+                                m_isRunning = false;
+                                finished(std::move(outcome));
+                            });
+    }
+
+    void drop()
+    {
+        m_stop.request_stop();
+        m_isRunning = false;
+        ++m_number;
+    }
+
+    bool isRunning() const { return m_isRunning; }
+
+private:
+    std::stop_source m_stop;
+    uint64_t m_number = 0;
+    bool m_isRunning = false;
+};
+
+} // namespace moduscope

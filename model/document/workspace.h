@@ -1,0 +1,43 @@
+#pragma once
+
+#include "model/document/evaluator.h"
+#include "model/document/preview.h"
+
+#include <QTemporaryDir>
+
+namespace moduscope {
+
+/// Everything that one window shows, and the ways of filling it that take several steps.
+class Workspace {
+public:
+    /// Files to open one after the other. Any may be empty; with no model, the others go to the
+    /// open one.
+    struct Request {
+        QString model;
+        QString recipe;
+        QString data;
+        QString input;
+        bool evaluate = false;
+    };
+
+    /// What a file that was dropped is meant as.
+    enum class FileRole { Model, Recipe, Data, Input };
+    static FileRole roleOf(const QString& path);
+
+    void open(const Request& request);
+    /// The embedded model and data, as files that last as long as the workspace.
+    Request demo();
+    bool showsDemo() const;
+
+    Jobs jobs;
+    Reporter reporter;
+    Document document{jobs, reporter};
+    DataSource data{document, jobs, reporter};
+    Preview preview{document, data, jobs};
+    Evaluator evaluator{document, data, jobs, reporter};
+
+private:
+    std::optional<QTemporaryDir> m_demoFolder;
+};
+
+} // namespace moduscope

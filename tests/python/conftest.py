@@ -1,0 +1,29 @@
+import os
+from pathlib import Path
+
+import pytest
+import torch
+from support import FORMATS
+
+
+@pytest.fixture(autouse=True)
+def seeded_in_scratch_folder(tmp_path, monkeypatch):
+    torch.manual_seed(0)
+    monkeypatch.chdir(tmp_path)
+    yield
+    # Generated models add up to gigabytes, and pytest keeps three runs of them.
+    for path in tmp_path.iterdir():
+        if path.is_file() and path.stat().st_size > 1_000_000:
+            path.unlink()
+
+
+@pytest.fixture(params=FORMATS)
+def fmt(request):
+    return request.param
+
+
+@pytest.fixture
+def samples():
+    if not os.environ.get("MODUSCOPE_SAMPLES"):
+        pytest.skip("MODUSCOPE_SAMPLES is not set")
+    return Path(os.environ["MODUSCOPE_SAMPLES"])

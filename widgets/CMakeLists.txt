@@ -1,0 +1,30 @@
+add_library(moduscope_widgets STATIC
+    common/banner.cpp
+    common/file_dialogs.cpp
+    common/plain_text.cpp
+    dialogs/data_settings_dialog.cpp
+    dialogs/transform_dialog.cpp
+    panels/activations_panel.cpp
+    panels/evaluation_panel.cpp
+    panels/module_panel.cpp
+    panels/results_view.cpp
+    panels/run_picker.cpp
+    panels/status_bar.cpp
+    panels/text_table_model.cpp
+    panels/welcome_page.cpp
+    plots/confusion_plot.cpp
+    plots/heat_map.cpp
+    plots/index_ticker.cpp
+    plots/tensor_view.cpp
+    plots/themed_plot.cpp
+    tree/module_filter.cpp
+    tree/module_tree_model.cpp
+    tree/module_tree_view.cpp
+    tree/tree_panel.cpp
+)
+set_target_properties(moduscope_widgets PROPERTIES AUTOMOC ON)
+target_link_libraries(moduscope_widgets
+    PUBLIC moduscope_document Qt6::Widgets
+    PRIVATE QCustomPlotQt6::QCustomPlotQt6)
+target_precompile_headers(moduscope_widgets PRIVATE
+    <QtWidgets/QtWidgets> <qcustomplot.h> <filesystem> <sstream> <stop_token>)

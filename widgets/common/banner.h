@@ -1,0 +1,33 @@
+#pragma once
+
+#include "model/document/jobs.h"
+
+#include <QFrame>
+
+class QLabel;
+class QPlainTextEdit;
+
+namespace moduscope {
+
+/// Shows an error or warnings in place, with any trace behind a link. Hidden while it has none.
+class Banner : public QFrame {
+    Q_OBJECT
+public:
+    explicit Banner(QWidget* parent = nullptr);
+
+    void showProblem(const Problem& problem);
+    /// Hides the banner if there are none.
+    void showWarnings(const QStringList& warnings);
+    /// Empty while hidden.
+    QString text() const;
+
+private:
+    void present(const QString& text, const QString& details, bool isError);
+
+    QLabel* m_icon;
+    QLabel* m_text;
+    QLabel* m_link;
+    QPlainTextEdit* m_details;
+};
+
+} // namespace moduscope

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <QWidget>
+
+#include <functional>
+
+namespace moduscope {
+
+// None of these blocks: the callback runs if the user accepts.
+
+using PathCallback = std::function<void(const QString& path)>;
+
+void askForFile(QWidget* parent, const QString& title, const QString& filter,
+                const PathCallback& chosen);
+void askForFolder(QWidget* parent, const QString& title, const PathCallback& chosen);
+/// The suffix of `suggestion` is added to a name that has none.
+void askForTarget(QWidget* parent, const QString& title, const QString& filter,
+                  const QString& suggestion, const PathCallback& chosen);
+
+} // namespace moduscope

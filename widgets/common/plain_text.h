@@ -1,0 +1,20 @@
+#pragma once
+
+#include <QLabel>
+
+namespace moduscope {
+
+// Qt guesses whether a text is HTML. Names from users' files must never be taken for it.
+
+/// A label that wraps, can be copied from, and shows its text as it is.
+QLabel* plainLabel(const QString& text = {}, QWidget* parent = nullptr);
+
+/// A plain, centred, dimmed label that tells what to do with an empty panel.
+QLabel* hintLabel(const QString& text = {}, QWidget* parent = nullptr);
+
+QString plainToolTip(const QString& text);
+
+/// "11.7 M", "295 k", "640".
+QString shortCount(int64_t count);
+
+} // namespace moduscope

@@ -1,0 +1,74 @@
+#include "widgets/panels/status_bar.h"
+
+#include "model/document/convert.h"
+#include "model/document/workspace.h"
+#include "widgets/common/plain_text.h"
+
+#include <QProgressBar>
+#include <QPushButton>
+
+namespace moduscope {
+
+StatusBar::StatusBar(Workspace& workspace, QWidget* parent)
+    : QStatusBar(parent)
+    , m_workspace(workspace)
+    , m_totals(new QLabel)
+    , m_outcome(plainLabel())
+    , m_activity(new QLabel)
+    , m_progress(new QProgressBar)
+    , m_cancel(new QPushButton(tr("Cancel")))
+{
+    m_totals->setObjectName("totals");
+    m_outcome->setObjectName("outcome");
+    m_outcome->setWordWrap(false);
+    m_outcome->setIndent(16);
+    m_progress->setMaximumWidth(200);
+    m_cancel->setObjectName("cancel");
+    m_cancel->setShortcut(Qt::Key_Escape);
+    // The bar keeps its height as the button comes and goes.
+    m_totals->setMinimumHeight(m_cancel->sizeHint().height());
+    addPermanentWidget(m_totals);
+    addPermanentWidget(m_outcome, 1);
+    addPermanentWidget(m_activity);
+    addPermanentWidget(m_progress);
+    addPermanentWidget(m_cancel);
+
+    connect(&workspace.document, &Document::opened, this, &StatusBar::showTotals);
+    connect(&workspace.document, &Document::edited, this, &StatusBar::showTotals);
+    connect(&workspace.reporter, &Reporter::done, m_outcome, &QLabel::setText);
+    connect(&workspace.reporter, &Reporter::failed, m_outcome, &QLabel::clear);
+    connect(&workspace.jobs, &Jobs::activityChanged, this, &StatusBar::showActivity);
+    connect(m_cancel, &QPushButton::clicked, &workspace.jobs, &Jobs::cancelActivity);
+    showActivity();
+}
+
+void StatusBar::showTotals()
+{
+    const ParameterCount count = m_workspace.document.network()->countParameters();
+    double share = 100.0 * double(count.trainable) / double(std::max<int64_t>(1, count.total));
+    // Rounding must not make a partly frozen model look wholly one or the other.
+    if (count.trainable != 0 && count.trainable != count.total)
+        share = std::clamp(share, 0.1, 99.9);
+    m_totals->setText(tr("%1 parameters, %2 trainable (%3%)")
+                          .arg(shortCount(count.total), shortCount(count.trainable),
+                               QString::number(share, 'g', 3)));
+    m_totals->setToolTip(
+        tr("%1 parameters, %2 trainable")
+            .arg(toQt(groupedDigits(count.total)), toQt(groupedDigits(count.trainable))));
+    m_outcome->clear(); // after an undo, the last outcome no longer holds
+}
+
+void StatusBar::showActivity()
+{
+    constexpr int steps = 1000;
+    const std::optional<Jobs::Activity> activity = m_workspace.jobs.activity();
+    for (QWidget* widget : std::initializer_list<QWidget*>{m_activity, m_progress, m_cancel})
+        widget->setVisible(activity.has_value());
+    if (!activity)
+        return;
+    m_activity->setText(activity->title);
+    m_progress->setMaximum(activity->total > 0 ? steps : 0);
+    m_progress->setValue(int(activity->done * steps / std::max<int64_t>(1, activity->total)));
+}
+
+} // namespace moduscope

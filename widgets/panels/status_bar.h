@@ -1,0 +1,31 @@
+#pragma once
+
+#include <QStatusBar>
+
+class QLabel;
+class QProgressBar;
+class QPushButton;
+
+namespace moduscope {
+
+class Workspace;
+
+/// The parameter totals, the outcome of the last request, and the progress of a long job.
+class StatusBar : public QStatusBar {
+    Q_OBJECT
+public:
+    explicit StatusBar(Workspace& workspace, QWidget* parent = nullptr);
+
+private:
+    void showTotals();
+    void showActivity();
+
+    Workspace& m_workspace;
+    QLabel* m_totals;
+    QLabel* m_outcome;
+    QLabel* m_activity;
+    QProgressBar* m_progress;
+    QPushButton* m_cancel;
+};
+
+} // namespace moduscope

@@ -1,0 +1,74 @@
+#include "widgets/plots/confusion_plot.h"
+
+#include "model/core/error.h"
+#include "model/document/convert.h"
+#include "widgets/plots/index_ticker.h"
+
+namespace moduscope {
+
+ConfusionPlot::ConfusionPlot(QWidget* parent)
+    : HeatMap(parent)
+{
+    xAxis->setLabel(tr("Predicted"));
+    yAxis->setLabel(tr("True"));
+}
+
+void ConfusionPlot::setMatrix(const std::shared_ptr<const ConfusionMatrix>& matrix, bool normalized)
+{
+    m_isNormalized = normalized;
+    QStringList names;
+    for (size_t i = 0; i < matrix->size(); ++i)
+        names.append(toQt(matrix->nameAt(i)));
+    IndexTicker::install(*xAxis, names);
+    IndexTicker::install(*yAxis, names);
+    colourBar().setLabel(normalized ? tr("Share of the true class") : tr("Samples"));
+
+    const auto shares = std::make_shared<const std::vector<double>>(matrix->normalized());
+    const auto shareAt = [shares, size = matrix->size()](Cell cell) {
+        return (*shares)[cell.row * size + cell.column];
+    };
+    const auto countAt = [matrix](Cell cell) { return matrix->at(cell.row, cell.column); };
+    const Grid grid{
+        .rows = names.size(),
+        .columns = names.size(),
+        .value = [=](Cell cell) { return normalized ? shareAt(cell) : double(countAt(cell)); },
+        .describe =
+            [=](Cell cell) {
+                return tr("True: %1\nPredicted: %2\n%3 (%4% of the row)")
+                    .arg(names[cell.row], names[cell.column],
+                         toQt(counted(countAt(cell), "sample")),
+                         QString::number(100 * shareAt(cell), 'f', 1));
+            },
+        .label =
+            [=](Cell cell) {
+                return normalized && countAt(cell) != 0 ? QString::number(shareAt(cell), 'f', 2)
+                                                        : QString::number(countAt(cell));
+            },
+    };
+    const int64_t largest = matrix->counts.empty() ? 1 : std::ranges::max(matrix->counts);
+    setGrid(grid, QCPRange(0, normalized ? 1 : double(std::max<int64_t>(1, largest))));
+}
+
+QString ConfusionPlot::saveInto(const QString& folder, const QString& prefix)
+{
+    if (!QDir().mkpath(folder))
+        fail(folder.toStdString(), ": cannot create the folder");
+    // The name has only seconds, so a second picture within one takes the next free second.
+    QFile file;
+    for (QDateTime time = QDateTime::currentDateTime(); file.fileName().isEmpty() || file.exists();
+         time = time.addSecs(1)) {
+        file.setFileName(QDir(folder).filePath(prefix + (m_isNormalized ? "Normalized_" : "")
+                                               + "Confusion_matrix_"
+                                               + time.toString("yyyyMMdd-HHmmss") + ".png"));
+    }
+    if (!file.open(QIODevice::WriteOnly | QIODevice::NewOnly))
+        fail(file.fileName().toStdString(), ": ", file.errorString().toStdString());
+    if (!toPixmap(0, 0, /*scale=*/2).save(&file, "PNG") || !file.flush()) {
+        const QString cause = file.errorString();
+        file.remove();
+        fail(file.fileName().toStdString(), ": ", cause.toStdString());
+    }
+    return file.fileName();
+}
+
+} // namespace moduscope

@@ -1,0 +1,239 @@
+#include "widgets/plots/heat_map.h"
+
+#include <array>
+#include <cmath>
+
+namespace moduscope {
+namespace {
+
+QCPColorGradient viridis()
+{
+    // Nine even samples of the map by Nathaniel Smith and Stéfan van der Walt (CC0).
+    constexpr std::array<QRgb, 9> stops = {0x440154, 0x472d7b, 0x3b528b, 0x2c728e, 0x21918c,
+                                           0x28ae80, 0x5ec962, 0xaddc30, 0xfde725};
+    QCPColorGradient gradient;
+    for (size_t i = 0; i < stops.size(); ++i)
+        gradient.setColorStopAt(double(i) / (stops.size() - 1), QColor(stops[i]));
+    gradient.setNanHandling(QCPColorGradient::nhNanColor);
+    gradient.setNanColor(Qt::magenta);
+    return gradient;
+}
+
+/// QCPColorMap's ranges name the centres of the outer cells, but the edges if there is just one.
+QCPRange centres(int64_t first, int64_t step, int blocks)
+{
+    const double edge = double(first) - 0.5;
+    const double inset = blocks == 1 ? 0 : double(step) / 2;
+    return {edge + inset, edge + double(step * blocks) - inset};
+}
+
+} // namespace
+
+class HeatMap::Overlay : public QCPLayerable {
+public:
+    explicit Overlay(HeatMap& plot)
+        : QCPLayerable(&plot)
+        , m_plot(plot)
+    {
+    }
+
+protected:
+    QRect clipRect() const override { return m_plot.axisRect()->rect(); }
+    void applyDefaultAntialiasingHint(QCPPainter* painter) const override
+    {
+        painter->setAntialiasing(false);
+    }
+    void draw(QCPPainter* painter) override { m_plot.drawOverlay(*painter); }
+
+private:
+    HeatMap& m_plot;
+};
+
+HeatMap::HeatMap(QWidget* parent)
+    : ThemedPlot(parent)
+    , m_map(new QCPColorMap(xAxis, yAxis))
+    , m_colourBar(new QCPColorScale(this))
+{
+    new Overlay(*this); // the plot owns it
+    plotLayout()->addElement(0, 1, m_colourBar);
+    auto* margins = new QCPMarginGroup(this);
+    axisRect()->setMarginGroup(QCP::msTop | QCP::msBottom, margins);
+    m_colourBar->setMarginGroup(QCP::msTop | QCP::msBottom, margins);
+    m_colourBar->setBarWidth(14);
+    m_colourBar->setRangeDrag(false);
+    m_colourBar->setRangeZoom(false);
+    m_map->setColorScale(m_colourBar);
+    m_map->setGradient(viridis());
+    m_map->setInterpolate(false);
+    yAxis->setRangeReversed(true);
+    HeatMap::applyPalette();
+
+    const auto confine = [this](QCPAxis* axis, const int64_t* cells) {
+        connect(axis, qOverload<const QCPRange&>(&QCPAxis::rangeChanged), this,
+                [axis, cells](const QCPRange& range) {
+                    const QCPRange inside =
+                        range.bounded(-0.5, double(std::max<int64_t>(1, *cells)) - 0.5);
+                    if (inside != range)
+                        axis->setRange(inside);
+                });
+    };
+    confine(xAxis, &m_grid.columns);
+    confine(yAxis, &m_grid.rows);
+    connect(this, &QCustomPlot::afterLayout, this, &HeatMap::fillView);
+}
+
+void HeatMap::setGrid(Grid grid, std::optional<QCPRange> range)
+{
+    const bool sameSize = grid.rows == m_grid.rows && grid.columns == m_grid.columns;
+    m_grid = std::move(grid);
+    m_rows = m_columns = {.step = 0}; // no span has that, so the view is filled anew
+    m_map->setDataRange(range ? *range : finiteRange());
+    if (!sameSize)
+        resetZoom();
+    replot(rpQueuedReplot);
+}
+
+void HeatMap::resetZoom()
+{
+    xAxis->setRange(-0.5, double(m_grid.columns) - 0.5);
+    yAxis->setRange(-0.5, double(m_grid.rows) - 0.5);
+    replot(rpQueuedReplot);
+}
+
+QCPRange HeatMap::finiteRange() const
+{
+    double low = HUGE_VAL;
+    double high = -HUGE_VAL;
+    for (int64_t row = 0; row < m_grid.rows; ++row) {
+        for (int64_t column = 0; column < m_grid.columns; ++column) {
+            if (const double value = m_grid.value({row, column}).value_or(NAN);
+                std::isfinite(value)) {
+                low = std::min(low, value);
+                high = std::max(high, value);
+            }
+        }
+    }
+    if (low > high)
+        return {0, 1};
+    // An empty range is refused, which would leave the previous one.
+    const double padding = low == high ? std::max(1.0, std::abs(low)) / 2 : 0;
+    return {low - padding, high + padding};
+}
+
+HeatMap::Span HeatMap::spanOf(const QCPAxis& axis, int64_t cells, int pixels)
+{
+    Span span{std::clamp<int64_t>(std::llround(axis.range().lower), 0, cells),
+              std::clamp<int64_t>(std::llround(axis.range().upper) + 1, 0, cells)};
+    span.step = (span.end - span.first) / std::max(1, pixels) + 1;
+    return span;
+}
+
+std::optional<double> HeatMap::blockMaximum(Cell corner) const
+{
+    std::optional<double> maximum;
+    for (int64_t row = corner.row; row < std::min(corner.row + m_rows.step, m_grid.rows); ++row) {
+        const int64_t end = std::min(corner.column + m_columns.step, m_grid.columns);
+        for (int64_t column = corner.column; column < end; ++column) {
+            const std::optional<double> value = m_grid.value({row, column});
+            if (value && !std::isfinite(*value))
+                return value;
+            maximum = std::max(maximum, value);
+        }
+    }
+    return maximum;
+}
+
+void HeatMap::fillView()
+{
+    const Span rows = spanOf(*yAxis, m_grid.rows, axisRect()->height());
+    const Span columns = spanOf(*xAxis, m_grid.columns, axisRect()->width());
+    if (rows == m_rows && columns == m_columns)
+        return;
+    m_rows = rows;
+    m_columns = columns;
+    m_infinities.clear();
+
+    QCPColorMapData& blocks = *m_map->data();
+    blocks.clearAlpha();
+    blocks.setSize(columns.blocks(), rows.blocks());
+    blocks.setRange(centres(columns.first, columns.step, columns.blocks()),
+                    centres(rows.first, rows.step, rows.blocks()));
+    for (int y = 0; y < rows.blocks(); ++y) {
+        for (int x = 0; x < columns.blocks(); ++x) {
+            const Cell corner{rows.first + y * rows.step, columns.first + x * columns.step};
+            const std::optional<double> value = blockMaximum(corner);
+            const bool isInfinite = value && std::isinf(*value);
+            blocks.setCell(x, y, value && !isInfinite ? *value : m_map->dataRange().lower);
+            if (isInfinite)
+                m_infinities.push_back(corner);
+            if (!value)
+                blocks.setAlpha(x, y, 0);
+        }
+    }
+}
+
+void HeatMap::drawOverlay(QCPPainter& painter) const
+{
+    const QSizeF size(axisRect()->width() / xAxis->range().size(),
+                      axisRect()->height() / yAxis->range().size());
+    const auto rectOf = [&](Cell cell) {
+        return QRectF(
+            centreOf(cell) - QPointF(size.width(), size.height()) / 2,
+            QSizeF(size.width() * double(m_columns.step), size.height() * double(m_rows.step)));
+    };
+    for (const Cell& cell : m_infinities)
+        painter.fillRect(rectOf(cell), Qt::red);
+
+    QFont small = font();
+    small.setPixelSize(std::min(QFontInfo(font()).pixelSize(),
+                                int(std::min(size.width() / 2.6, size.height() * 0.7)) + 1));
+    constexpr int smallestLegible = 7;
+    if (!m_grid.label || small.pixelSize() < smallestLegible)
+        return;
+    painter.setFont(small);
+    const QCPRange range = m_map->dataRange();
+    for (int64_t row = m_rows.first; row < m_rows.end; ++row) {
+        for (int64_t column = m_columns.first; column < m_columns.end; ++column) {
+            const double value = m_grid.value({row, column}).value_or(0);
+            // Viridis gets lighter all the way, and the middle of it needs dark text.
+            QColor ink = (value - range.lower) / range.size() > 0.55 ? Qt::black : Qt::white;
+            ink.setAlpha(value == 0 ? 90 : 255);
+            painter.setPen(ink);
+            painter.drawText(rectOf({row, column}), Qt::AlignCenter, m_grid.label({row, column}));
+        }
+    }
+}
+
+std::optional<HeatMap::Cell> HeatMap::cellAt(const QPoint& position) const
+{
+    const Cell cell{std::llround(yAxis->pixelToCoord(position.y())),
+                    std::llround(xAxis->pixelToCoord(position.x()))};
+    if (!axisRect()->rect().contains(position) || cell.row < 0 || cell.row >= m_grid.rows
+        || cell.column < 0 || cell.column >= m_grid.columns)
+        return std::nullopt;
+    return cell;
+}
+
+QPointF HeatMap::centreOf(Cell cell) const
+{
+    return {xAxis->coordToPixel(double(cell.column)), yAxis->coordToPixel(double(cell.row))};
+}
+
+QString HeatMap::describeAt(const QPoint& position) const
+{
+    const std::optional<Cell> cell = cellAt(position);
+    return cell && m_grid.value(*cell) ? m_grid.describe(*cell) : QString();
+}
+
+void HeatMap::applyPalette()
+{
+    ThemedPlot::applyPalette();
+    styleAxis(*m_colourBar->axis());
+}
+
+void HeatMap::mouseDoubleClickEvent(QMouseEvent* /*event*/)
+{
+    resetZoom();
+}
+
+} // namespace moduscope

@@ -1,0 +1,75 @@
+#pragma once
+
+#include "widgets/plots/themed_plot.h"
+
+#include <optional>
+
+namespace moduscope {
+
+/// A grid of values in viridis, with a colour bar, zoom and pan. Row 0 is at the top.
+///
+/// QCPColorMap drops cells when there are more than pixels, so it is given only the part in
+/// view, reduced to the maxima of blocks. NaN is magenta and infinity red.
+class HeatMap : public ThemedPlot {
+    Q_OBJECT
+public:
+    struct Cell {
+        int64_t row = 0;
+        int64_t column = 0;
+    };
+    struct Grid {
+        int64_t rows = 0;
+        int64_t columns = 0;
+        /// Nothing for a cell that is left empty.
+        std::function<std::optional<double>(Cell)> value;
+        /// The tooltip of a cell that has a value.
+        std::function<QString(Cell)> describe;
+        /// If set, drawn into the cells whenever they are large enough.
+        std::function<QString(Cell)> label;
+    };
+
+    explicit HeatMap(QWidget* parent = nullptr);
+
+    /// Keeps the zoom if the size stays the same. The colours span the finite values unless a
+    /// range is given.
+    void setGrid(Grid grid, std::optional<QCPRange> range = std::nullopt);
+    void resetZoom();
+
+    QCPColorScale& colourBar() const { return *m_colourBar; }
+    /// Nothing outside the grid.
+    std::optional<Cell> cellAt(const QPoint& position) const;
+    QPointF centreOf(Cell cell) const;
+    QString describeAt(const QPoint& position) const override;
+
+protected:
+    void applyPalette() override;
+    void mouseDoubleClickEvent(QMouseEvent* event) override;
+
+private:
+    class Overlay;
+    /// The cells of one axis that are in view, and how many of them make one block.
+    struct Span {
+        int64_t first = 0;
+        int64_t end = 0;
+        int64_t step = 1;
+
+        int blocks() const { return int((end - first + step - 1) / step); }
+        bool operator==(const Span&) const = default;
+    };
+
+    static Span spanOf(const QCPAxis& axis, int64_t cells, int pixels);
+    QCPRange finiteRange() const;
+    std::optional<double> blockMaximum(Cell corner) const;
+    void fillView();
+    void drawOverlay(QCPPainter& painter) const;
+
+    Grid m_grid;
+    QCPColorMap* m_map;
+    QCPColorScale* m_colourBar;
+    Span m_rows;
+    Span m_columns;
+    /// The top left cells of the blocks in view that hold an infinity.
+    std::vector<Cell> m_infinities;
+};
+
+} // namespace moduscope

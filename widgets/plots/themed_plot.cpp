@@ -1,0 +1,51 @@
+#include "widgets/plots/themed_plot.h"
+
+#include "widgets/common/plain_text.h"
+
+namespace moduscope {
+
+ThemedPlot::ThemedPlot(QWidget* parent)
+    : QCustomPlot(parent)
+{
+    setMinimumSize(240, 200);
+    setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Expanding);
+    setInteractions(QCP::iRangeDrag | QCP::iRangeZoom);
+    setAutoAddPlottableToLegend(false);
+    ThemedPlot::applyPalette();
+}
+
+bool ThemedPlot::event(QEvent* event)
+{
+    if (event->type() == QEvent::PaletteChange) {
+        applyPalette();
+        replot(rpQueuedReplot);
+    } else if (event->type() == QEvent::ToolTip) {
+        const auto* help = static_cast<QHelpEvent*>(event);
+        const QString text = describeAt(help->pos());
+        QToolTip::showText(help->globalPos(), text.isEmpty() ? text : plainToolTip(text), this);
+        return true;
+    }
+    return QCustomPlot::event(event);
+}
+
+void ThemedPlot::applyPalette()
+{
+    setBackground(palette().brush(QPalette::Base));
+    styleAxis(*xAxis);
+    styleAxis(*yAxis);
+}
+
+void ThemedPlot::styleAxis(QCPAxis& axis) const
+{
+    const QColor ink = palette().color(QPalette::Text);
+    axis.setBasePen(QPen(palette().color(QPalette::Mid)));
+    axis.setTickPen(QPen(palette().color(QPalette::Mid)));
+    axis.setTickLength(0, 3);
+    axis.setSubTicks(false);
+    axis.setLabelColor(ink);
+    axis.setTickLabelColor(ink);
+    axis.setNumberFormat("g"); // or the "e" of a label would be typeset as an exponent
+    axis.grid()->setVisible(false);
+}
+
+} // namespace moduscope

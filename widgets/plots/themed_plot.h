@@ -1,0 +1,23 @@
+#pragma once
+
+#include <qcustomplot.h>
+
+namespace moduscope {
+
+/// A plot that takes its colours from the widget's palette, and shows tooltips as plain text.
+class ThemedPlot : public QCustomPlot {
+    Q_OBJECT
+public:
+    explicit ThemedPlot(QWidget* parent = nullptr);
+
+    /// What the plot says about a point of the widget; empty for nothing.
+    virtual QString describeAt(const QPoint& position) const = 0;
+
+protected:
+    bool event(QEvent* event) override;
+    /// Call again after adding axes.
+    virtual void applyPalette();
+    void styleAxis(QCPAxis& axis) const;
+};
+
+} // namespace moduscope

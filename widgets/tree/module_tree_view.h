@@ -1,0 +1,31 @@
+#pragma once
+
+#include <QTreeView>
+
+namespace moduscope {
+
+/// A tree in which ticking a box leaves the selection alone, so that one tick can cover it.
+class ModuleTreeView : public QTreeView {
+    Q_OBJECT
+public:
+    explicit ModuleTreeView(QWidget* parent = nullptr);
+
+    /// In viewport coordinates; empty for a row without one.
+    QRect checkBoxRect(const QModelIndex& index) const;
+
+protected:
+    void mousePressEvent(QMouseEvent* event) override;
+    void mouseMoveEvent(QMouseEvent* event) override;
+    void mouseReleaseEvent(QMouseEvent* event) override;
+    void mouseDoubleClickEvent(QMouseEvent* event) override;
+    void keyPressEvent(QKeyEvent* event) override;
+
+private:
+    /// Toggles the box under a left click, if there is one.
+    bool handleCheckBox(const QMouseEvent& event);
+    bool toggle(const QModelIndex& index);
+
+    bool m_pressedCheckBox = false;
+};
+
+} // namespace moduscope

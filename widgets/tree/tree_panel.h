@@ -1,0 +1,52 @@
+#pragma once
+
+#include "widgets/tree/module_filter.h"
+#include "widgets/tree/module_tree_model.h"
+
+#include <QWidget>
+
+class QLabel;
+class QLineEdit;
+
+namespace moduscope {
+
+class ModuleTreeView;
+class Workspace;
+
+/// The filter box and the module tree. Its current row is the focus of all other panels.
+class TreePanel : public QWidget {
+    Q_OBJECT
+public:
+    explicit TreePanel(Workspace& workspace, QWidget* parent = nullptr);
+
+    /// What an edit should apply to: the selected rows, else the filter, else the whole model.
+    QString selector() const;
+    void setShowReshapes(bool show);
+    void focusFilter();
+    /// Adds to the tree's context menu.
+    void addTreeActions(const QList<QAction*>& actions);
+
+private:
+    void showNewModel();
+    void followEdit();
+    void applyFilter();
+    void revealMatches();
+    void select(const QStringList& paths, const QString& current);
+    void showShapes();
+    void fitColumns();
+    void setTrainable(const QString& path, bool trainable);
+    QStringList selectedPaths() const;
+    QModelIndex indexOf(const QString& path) const;
+
+    Workspace& m_workspace;
+    ModuleTreeModel m_model;
+    ModuleFilter m_filter;
+    QLineEdit* m_filterBox;
+    QLabel* m_filterNote;
+    ModuleTreeView* m_view;
+    bool m_showReshapes = false;
+    /// Rows come and go for reasons of ours, which must not move the focus.
+    bool m_isUpdating = false;
+};
+
+} // namespace moduscope
