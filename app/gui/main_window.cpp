@@ -83,7 +83,7 @@ QWidget* MainWindow::createModelPage()
     auto* page = new QSplitter;
     page->addWidget(left);
     page->addWidget(m_tabs);
-    page->setSizes({3600, 6400});
+    page->setSizes({3700, 6300});
     return page;
 }
 

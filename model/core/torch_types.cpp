@@ -59,6 +59,11 @@ at::Tensor realValues(const at::Tensor& tensor)
     return tensor.is_complex() ? packed(tensor).abs() : packed(tensor);
 }
 
+bool lacksValues(const at::Tensor& tensor)
+{
+    return tensor.numel() > 0 && tensor.has_storage() && tensor.storage().data() == nullptr;
+}
+
 std::string viewIdentity(const at::Tensor& tensor)
 {
     if (!tensor.has_storage() || tensor.numel() == 0)

@@ -18,6 +18,9 @@ at::Tensor packed(const at::Tensor& tensor);
 /// The tensor on the CPU as plain real numbers: dequantised, and magnitudes if it is complex.
 at::Tensor realValues(const at::Tensor& tensor);
 
+/// Whether LibTorch's unpickler made this tensor from an empty record, which it does unchecked.
+bool lacksValues(const at::Tensor& tensor);
+
 /// Equal for tensors that are the same view of the same memory, which is how files record a tie.
 std::string viewIdentity(const at::Tensor& tensor);
 

@@ -92,6 +92,10 @@ int cropOffset(int size, int wanted)
 
 Image resized(const Image& image, int64_t width, int64_t height)
 {
+    // Each pass rounds, so their order shows. Pillow 13 starts with the rows when that saves
+    // much work; older versions never do, and differ by at most a grey level on such images.
+    if (height < image.height && image.height - height > 2 * (image.width - width))
+        return resized(withHeight(image, height), width, height);
     const Image wide = width == image.width ? image : withWidth(image, width);
     return height == image.height ? wide : withHeight(wide, height);
 }

@@ -75,6 +75,13 @@ Strings Listing::runWarnings() const
     return warnings;
 }
 
+bool returnsSwapped(const Site& call, std::string_view lastOperator)
+{
+    // With batch_first the attention weights are ready before the output's last transpose.
+    return call.qualifiedType == "torch.nn.modules.activation.MultiheadAttention"
+        && lastOperator == "transpose";
+}
+
 bool isReshape(std::string_view op)
 {
     static const Names names = {

@@ -73,6 +73,10 @@ struct Listing {
     Strings runWarnings() const;
 };
 
+/// A recorded call's results are listed in the order of computing. This says whether two of them
+/// are known to be returned the other way round, given the operator that computed the second.
+bool returnsSwapped(const Site& call, std::string_view lastOperator);
+
 /// Whether the operator only rearranges its input.
 bool isReshape(std::string_view op);
 

@@ -94,7 +94,8 @@ void checkRecurrentSizes(std::string_view op, c10::ArrayRef<c10::IValue> argumen
         check(arguments[0].toTensor(), arguments[8].toBool() ? 0 : 1,
               arguments[2].toTensorVector().at(0), tensorsIn(arguments[1]));
     } else if (op == "mkldnn_rnn_layer") {
-        check(arguments.at(0).toTensor(), 1, arguments.at(1).toTensor(), tensorsIn(arguments.at(5)));
+        check(arguments.at(0).toTensor(), 1, arguments.at(1).toTensor(),
+              tensorsIn(arguments.at(5)));
     }
 }
 

@@ -2,8 +2,11 @@ import os
 from pathlib import Path
 
 import pytest
-import torch
-from support import FORMATS
+
+pytest.register_assert_rewrite("support")
+
+import torch  # noqa: E402
+from support import FORMATS  # noqa: E402
 
 
 @pytest.fixture(autouse=True)

@@ -96,7 +96,9 @@ def test_damaged_graphs_never_crash():
     statuses = []
     for _ in range(40):
         rewrite_zip(path, damage, "bad.pt2")
-        statuses.append(call("capture", "bad.pt2", "--input", source, "-o", "o.safetensors").returncode)
+        statuses.append(
+            call("capture", "bad.pt2", "--input", source, "-o", "o.safetensors").returncode
+        )
     assert set(statuses) == {0, 2}
 
 
@@ -187,7 +189,12 @@ def test_unusable_data_paths():
     Path("flat").mkdir()
     Path("broken/a").mkdir(parents=True)
     Path("broken/a/1.png").write_bytes(b"\x89PNG\r\n\x1a\n")
-    causes = {"gone": "no such", "cut.npz": "truncated", "flat": "no class folders", "broken": "a/1.png"}
+    causes = {
+        "gone": "no such",
+        "cut.npz": "truncated",
+        "flat": "no class folders",
+        "broken": "a/1.png",
+    }
     for data, cause in causes.items():
         message = refused("eval", path, "--data", data)
         assert f"{data}: " in message
@@ -226,7 +233,9 @@ def test_failed_write_keeps_the_old_file(fmt, tmp_path):
 def test_inputs_are_not_overwritten():
     model, x = twins()
     source = tensor_file(x=x)
-    assert "overwritten" in refused("capture", save(model, "scripted"), "--input", source, "-o", source)
+    assert "overwritten" in refused(
+        "capture", save(model, "scripted"), "--input", source, "-o", source
+    )
 
 
 @pytest.mark.parametrize(

@@ -43,7 +43,10 @@ def assert_edit(path, edits, expected_model, x):
     [
         (["--freeze", "!fc"], lambda n: n.startswith("fc")),
         (["--freeze", ".", "--unfreeze", "type:BatchNorm2d"], lambda n: ".bn." in n),
-        (["--unfreeze", "stem", "--freeze", "stem,blocks.1"], lambda n: n[:8] != "blocks.1" and n[:4] != "stem"),
+        (
+            ["--unfreeze", "stem", "--freeze", "stem,blocks.1"],
+            lambda n: n[:8] != "blocks.1" and n[:4] != "stem",
+        ),
         (["--freeze", "param:**.bias"], lambda n: n.endswith("weight")),
         (["--freeze", "blocks type:Conv2d !blocks.0"], lambda n: "1.conv" not in n),
     ],
@@ -219,7 +222,9 @@ class Statement(nn.Module):
         return y + 1
 
 
-@pytest.mark.parametrize(("name", "function"), [("silu", F.silu), ("squared-relu", lambda v: v.relu() ** 2)])
+@pytest.mark.parametrize(
+    ("name", "function"), [("silu", F.silu), ("squared-relu", lambda v: v.relu() ** 2)]
+)
 def test_in_place_activation_stays_in_place(fmt, name, function):
     x = torch.randn(2, 4)
     path = save(Statement(nn.ReLU(inplace=True)), fmt, x)
@@ -258,7 +263,9 @@ def in_subgraphs(function):
 def test_activation_inside_subgraphs():
     model, x = Forward(in_subgraphs(F.relu), fc=nn.Linear(4, 4)), torch.randn(2, 4)
     edited = Forward(in_subgraphs(lambda v: v * torch.sigmoid(1.702 * v)), fc=model.fc)
-    assert_edit(save(model, "pt2", x), recipe({"op": "activation", "name": "approx-gelu"}), edited, x)
+    assert_edit(
+        save(model, "pt2", x), recipe({"op": "activation", "name": "approx-gelu"}), edited, x
+    )
 
 
 def test_activation_in_a_transformer_layer(fmt):
@@ -273,7 +280,9 @@ def test_activation_in_a_transformer_layer(fmt):
 
 
 def test_export_keeps_what_else_the_file_holds():
-    model = Forward(lambda m, x: m.fc(x) * m.plain + m.passing, fc=nn.Linear(4, 4), plain=torch.rand(4))
+    model = Forward(
+        lambda m, x: m.fc(x) * m.plain + m.passing, fc=nn.Linear(4, 4), plain=torch.rand(4)
+    )
     model.register_buffer("passing", torch.rand(4), persistent=False)
     x = torch.randn(2, 4)
     notes = {"version": 1, "later": [1]}

@@ -49,7 +49,7 @@ def test_metrics_equal_scikit_learn(seed):
     scores = random.normal(size=(samples, classes)).astype("float32")
     scores[:, random.integers(classes)] = -9  # never predicted
     truth = random.choice(random.integers(classes, size=classes), samples).tolist()
-    names = [f"clàss {'x' * i}" for i in range(classes)] if seed % 2 else None
+    names = [f"clàss {'x' * i}!" for i in range(classes)] if seed % 2 else None
     np.savez("data.npz", x=scores, labels=truth)
     Path("names.txt").write_text("\n".join(names or ["unused"]))
     arguments = "eval", save(Same(), "scripted"), "--data", "data.npz", "--batch-size", 7
@@ -61,11 +61,15 @@ def test_metrics_equal_scikit_learn(seed):
 WRITERS = {
     "stored": lambda x, y: np.savez("data", x=x, labels=y),
     "compressed": lambda x, y: np.savez_compressed("data", pictures=x, labels=y.astype("uint8")),
-    "float64, column of labels": lambda x, y: np.savez("data", x=x.astype(float), y=y[:, None] * 1.0),
+    "float64, column of labels": lambda x, y: np.savez(
+        "data", x=x.astype(float), y=y[:, None] * 1.0
+    ),
     "fortran order": lambda x, y: np.savez("data", x=np.asfortranarray(x), labels=y),
     "big-endian": lambda x, y: np.savez("data", x=x.astype(">f4"), labels=y.astype(">i2")),
     "with text": lambda x, y: np.savez("data", x=x, labels=y, files=np.array(["a"] * len(y))),
-    "safetensors": lambda x, y: tensor_file(x=torch.tensor(x), labels=torch.tensor(y)).rename("data.npz"),
+    "safetensors": lambda x, y: tensor_file(x=torch.tensor(x), labels=torch.tensor(y)).rename(
+        "data.npz"
+    ),
 }
 
 
@@ -80,7 +84,9 @@ def test_tensor_files(write):
     assert_metrics(result, truth.tolist(), predicted.tolist())
     assert list(predictions()[0]) == ["index", "true", "predicted", "confidence", "source"]
     assert [int(row["predicted"]) for row in predictions()] == predicted.tolist()
-    assert [float(r["confidence"]) for r in predictions()] == pytest.approx(confidence.tolist(), 1e-4)
+    assert [float(r["confidence"]) for r in predictions()] == pytest.approx(
+        confidence.tolist(), 1e-4
+    )
 
 
 def test_ignored_labels_and_logits_among_other_outputs():
@@ -144,7 +150,9 @@ def test_png_suite(samples):
 def test_class_folders(fmt):
     write_images(["1", "10", "2", "=cmd,x", "é"])
     model, _ = twins()
-    steps = transforms.Compose([transforms.Resize(8), transforms.CenterCrop(8), transforms.ToTensor()])
+    steps = transforms.Compose(
+        [transforms.Resize(8), transforms.CenterCrop(8), transforms.ToTensor()]
+    )
     folder = datasets.ImageFolder("images", steps)
     x = (torch.stack([image for image, _ in folder]) - 0.5) / 0.01
     shutil.copytree("images/1", "images/.ipynb_checkpoints")
@@ -214,7 +222,9 @@ def test_grey_model_gets_grey_images():
 
 
 def test_demo_is_small_accurate_and_equal_to_python():
-    model, data = (ROOT / "resources/demo" / name for name in ("fashion_resnet.pt2", "fashion_test.npz"))
+    model, data = (
+        ROOT / "resources/demo" / name for name in ("fashion_resnet.pt2", "fashion_test.npz")
+    )
     assert model.stat().st_size + data.stat().st_size < 3_000_000
     arrays = np.load(data)
     result = cli("eval", model, "--data", data)

@@ -16,7 +16,9 @@ pytestmark = pytest.mark.pretrained
 def assert_predictions(path, logits_of, samples, resize, mean, std):
     photos = samples / "photos"
     steps = [transforms.Resize(resize), transforms.CenterCrop(224), transforms.ToTensor()]
-    folder = datasets.ImageFolder(photos, transforms.Compose([*steps, transforms.Normalize(mean, std)]))
+    folder = datasets.ImageFolder(
+        photos, transforms.Compose([*steps, transforms.Normalize(mean, std)])
+    )
     with torch.no_grad():
         batches = torch.stack([image for image, _ in folder]).split(8)
         confidence, predicted = torch.cat([logits_of(x) for x in batches]).softmax(1).max(1)

@@ -256,7 +256,9 @@ def test_normalisation_without_running_statistics(fmt):
     layers = nn.BatchNorm1d(3, track_running_stats=False), nn.InstanceNorm1d(3)
     model, x = unsettled(nn.Sequential(*layers)), torch.randn(2, 3, 5)
     path = save(model, fmt, x)
-    assert cli("capture", path, "--input", tensor_file(x=x), "-o", "o.safetensors")["warnings"] == []
+    assert (
+        cli("capture", path, "--input", tensor_file(x=x), "-o", "o.safetensors")["warnings"] == []
+    )
     assert_close(capture(path, x)["output"], model(x))
 
 

@@ -102,6 +102,7 @@ class Attend(nn.Module):
 
     def forward(self, x):
         values, weights = self.attention(x, x, x)
+        assert weights is not None
         return weights.sum() + values
 
 

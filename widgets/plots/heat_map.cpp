@@ -59,6 +59,7 @@ HeatMap::HeatMap(QWidget* parent)
     auto* margins = new QCPMarginGroup(this);
     axisRect()->setMarginGroup(QCP::msTop | QCP::msBottom, margins);
     m_colourBar->setMarginGroup(QCP::msTop | QCP::msBottom, margins);
+    plotLayout()->setAutoMargins(QCP::msNone);
     m_colourBar->setBarWidth(14);
     m_colourBar->setRangeDrag(false);
     m_colourBar->setRangeZoom(false);
@@ -79,7 +80,10 @@ HeatMap::HeatMap(QWidget* parent)
     };
     confine(xAxis, &m_grid.columns);
     confine(yAxis, &m_grid.rows);
-    connect(this, &QCustomPlot::afterLayout, this, &HeatMap::fillView);
+    connect(this, &QCustomPlot::afterLayout, this, [this] {
+        fitMargins();
+        fillView();
+    });
 }
 
 void HeatMap::setGrid(Grid grid, std::optional<QCPRange> range)
@@ -141,6 +145,21 @@ std::optional<double> HeatMap::blockMaximum(Cell corner) const
         }
     }
     return maximum;
+}
+
+void HeatMap::fitMargins()
+{
+    const QSize room = axisRect()->size().grownBy(plotLayout()->margins());
+    QSize spare(0, 0);
+    if (m_squareCells && m_grid.rows > 0 && m_grid.columns > 0 && !room.isEmpty())
+        spare =
+            room - QSizeF(m_grid.columns, m_grid.rows).scaled(room, Qt::KeepAspectRatio).toSize();
+    // The plot stays at the top, beside whatever lists the same rows.
+    const QMargins margins(spare.width() / 2, 0, spare.width() / 2, spare.height());
+    if (margins == plotLayout()->margins())
+        return;
+    plotLayout()->setMargins(margins);
+    plotLayout()->update(QCPLayoutElement::upLayout);
 }
 
 void HeatMap::fillView()

@@ -34,6 +34,8 @@ public:
     /// range is given.
     void setGrid(Grid grid, std::optional<QCPRange> range = std::nullopt);
     void resetZoom();
+    /// Leaves margins so that the whole grid has square cells. Otherwise it fills the widget.
+    void setSquareCells(bool square) { m_squareCells = square; }
 
     QCPColorScale& colourBar() const { return *m_colourBar; }
     /// Nothing outside the grid.
@@ -60,12 +62,14 @@ private:
     static Span spanOf(const QCPAxis& axis, int64_t cells, int pixels);
     QCPRange finiteRange() const;
     std::optional<double> blockMaximum(Cell corner) const;
+    void fitMargins();
     void fillView();
     void drawOverlay(QCPPainter& painter) const;
 
     Grid m_grid;
     QCPColorMap* m_map;
     QCPColorScale* m_colourBar;
+    bool m_squareCells = true;
     Span m_rows;
     Span m_columns;
     /// The top left cells of the blocks in view that hold an infinity.

@@ -36,8 +36,10 @@ double IndexTicker::getTickStep(const QCPRange& range)
 {
     // Ticks are made before the layout, so the plot's size is known but the axis's is not.
     const QSize plot = m_axis.parentPlot()->viewport().size();
+    const int extent = m_axis.orientation() == Qt::Horizontal ? plot.width() : plot.height();
+    // Square cells confine named axes to the shorter side.
     const double pixels =
-        0.7 * (m_axis.orientation() == Qt::Horizontal ? plot.width() : plot.height());
+        0.62 * (m_names.isEmpty() ? extent : std::min(plot.width(), plot.height()));
     const double step = std::ceil(range.size() * m_room / std::max(1.0, pixels));
     return m_names.isEmpty() ? std::ceil(cleanMantissa(step)) : step;
 }

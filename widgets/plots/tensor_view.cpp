@@ -101,6 +101,7 @@ void TensorView::setMosaic(const std::shared_ptr<const Mosaic>& mosaic, const QS
     // Across several tiles a cell's coordinates mean nothing.
     m_maps->xAxis->setVisible(mosaic->tiles == 1);
     m_maps->yAxis->setVisible(mosaic->tiles == 1);
+    m_maps->setSquareCells(mosaic->tiles > 1 && mosaic->rows() * 8 > mosaic->columns());
     m_maps->setGrid({
         .rows = mosaic->rows(),
         .columns = mosaic->columns(),

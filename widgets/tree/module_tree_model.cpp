@@ -176,7 +176,7 @@ QVariant ModuleTreeModel::headerData(int section, Qt::Orientation orientation, i
 {
     if (orientation != Qt::Horizontal || role != Qt::DisplayRole)
         return {};
-    return QStringList{tr("Module (ticked: trainable)"), tr("Type"), tr("Params"), tr("dtype"),
+    return QStringList{tr("Module (✓ trainable)"), tr("Type"), tr("Params"), tr("dtype"),
                        tr("Output shape")}
         .value(section);
 }

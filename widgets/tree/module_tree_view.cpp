@@ -1,13 +1,29 @@
 #include "widgets/tree/module_tree_view.h"
 
 #include <QMouseEvent>
+#include <QStyledItemDelegate>
 
 namespace moduscope {
+namespace {
+
+/// Styles pack rows so tightly that the boxes touch.
+class RoomyDelegate : public QStyledItemDelegate {
+public:
+    using QStyledItemDelegate::QStyledItemDelegate;
+
+    QSize sizeHint(const QStyleOptionViewItem& option, const QModelIndex& index) const override
+    {
+        return QStyledItemDelegate::sizeHint(option, index) + QSize(6, 3);
+    }
+};
+
+} // namespace
 
 ModuleTreeView::ModuleTreeView(QWidget* parent)
     : QTreeView(parent)
 {
     setSelectionMode(ExtendedSelection);
+    setItemDelegate(new RoomyDelegate(this));
     setUniformRowHeights(true);
     setAllColumnsShowFocus(true);
     setAlternatingRowColors(true);

@@ -60,9 +60,16 @@ TreePanel::TreePanel(Workspace& workspace, QWidget* parent)
     connect(&workspace.document, &Document::edited, this, &TreePanel::followEdit);
     connect(&workspace.preview, &Preview::changed, this, &TreePanel::showShapes);
     connect(&m_model, &ModuleTreeModel::trainableRequested, this, &TreePanel::setTrainable);
-    connect(m_view, &QTreeView::expanded, this, &TreePanel::fitColumns, Qt::QueuedConnection);
+    m_fitSoon.setSingleShot(true);
+    connect(&m_fitSoon, &QTimer::timeout, this, &TreePanel::fitColumns);
+    connect(m_view, &QTreeView::expanded, this, [this](const QModelIndex& row) {
+        m_expanded.insert(pathOf(row));
+        m_fitSoon.start();
+    });
+    connect(m_view, &QTreeView::collapsed, this,
+            [this](const QModelIndex& row) { m_expanded.remove(pathOf(row)); });
     connect(m_filterBox, &QLineEdit::textChanged, this, [this] {
-        applyFilter();
+        applyFilter(selectedPaths());
         revealMatches();
     });
     connect(m_filterBox, &QLineEdit::returnPressed, this, [this] {
@@ -93,7 +100,7 @@ QString TreePanel::selector() const
 void TreePanel::setShowReshapes(bool show)
 {
     m_showReshapes = show;
-    applyFilter();
+    applyFilter(selectedPaths());
 }
 
 void TreePanel::focusFilter()
@@ -110,47 +117,37 @@ void TreePanel::addTreeActions(const QList<QAction*>& actions)
 void TreePanel::showNewModel()
 {
     m_view->selectionModel()->clear();
+    m_expanded.clear();
     m_model.setNetwork(m_workspace.document.network());
     m_model.setShapes({});
     m_filterBox->clear();
-    applyFilter();
+    applyFilter(selectedPaths());
     // A small model fits on the screen whole.
     constexpr size_t fewNodes = 60;
     const bool isSmall = m_model.network()->outline().nodes().size() <= fewNodes;
     m_view->collapseAll();
     m_view->expandToDepth(isSmall ? 2 : 1);
-    fitColumns();
+    m_fitSoon.start();
 }
 
 void TreePanel::followEdit()
 {
-    QStringList expanded;
-    for (QModelIndex row = m_filter.index(0, 0); row.isValid(); row = m_view->indexBelow(row)) {
-        if (m_view->isExpanded(row))
-            expanded.append(pathOf(row));
-    }
     const QStringList selected = selectedPaths();
-    const QPersistentModelIndex root = m_model.indexOf({});
-
     m_model.setNetwork(m_workspace.document.network());
-    applyFilter();
-    if (root.isValid())
-        return;
-    // The step added or removed nodes, and the model was reset.
-    for (const QString& path : expanded)
-        m_view->expand(indexOf(path));
-    select(selected, m_workspace.preview.focus());
+    applyFilter(selected);
     showShapes();
 }
 
-void TreePanel::applyFilter()
+void TreePanel::applyFilter(const QStringList& selected)
 {
     if (!m_model.network())
         return;
     const QScopedValueRollback updating(m_isUpdating, true);
-    const QStringList selected = selectedPaths();
     m_filter.apply(*m_model.network(), m_filterBox->text(), m_showReshapes);
-    // A view selects a neighbour when its current row goes, and an edit must not hit that.
+    // A view forgets the rows that a filter or a reset took away. It also selects a neighbour
+    // when its current row goes, and an edit must not hit that.
+    for (const QString& path : QSet(m_expanded))
+        m_view->expand(indexOf(path));
     if (selectedPaths() != selected)
         select(selected, m_workspace.preview.focus());
 
@@ -191,15 +188,24 @@ void TreePanel::showShapes()
 {
     const auto& result = m_workspace.preview.result();
     m_model.setShapes(result ? result->shapes : QHash<QString, QString>());
+    m_view->resizeColumnToContents(ModuleTreeModel::ShapeColumn);
 }
 
 void TreePanel::fitColumns()
 {
-    for (int column = 0; column < ModuleTreeModel::ShapeColumn; ++column)
+    using Model = ModuleTreeModel;
+    for (int column = 0; column < Model::ColumnCount; ++column)
         m_view->resizeColumnToContents(column);
-    const int widestType = 18 * fontMetrics().averageCharWidth();
-    m_view->setColumnWidth(ModuleTreeModel::TypeColumn,
-                           std::min(widestType, m_view->columnWidth(ModuleTreeModel::TypeColumn)));
+    // Long names give way, so that the shapes stay in view.
+    const int letter = fontMetrics().averageCharWidth();
+    m_view->setColumnWidth(Model::TypeColumn,
+                           std::min(16 * letter, m_view->columnWidth(Model::TypeColumn)));
+    int room = m_view->viewport()->width() - 18 * letter;
+    for (const int column : {Model::TypeColumn, Model::ParametersColumn, Model::DtypeColumn})
+        room -= m_view->columnWidth(column);
+    m_view->setColumnWidth(
+        Model::NameColumn,
+        std::min(std::max(room, 28 * letter), m_view->columnWidth(Model::NameColumn)));
 }
 
 void TreePanel::setTrainable(const QString& path, bool trainable)

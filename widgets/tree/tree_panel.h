@@ -3,6 +3,8 @@
 #include "widgets/tree/module_filter.h"
 #include "widgets/tree/module_tree_model.h"
 
+#include <QSet>
+#include <QTimer>
 #include <QWidget>
 
 class QLabel;
@@ -29,7 +31,7 @@ public:
 private:
     void showNewModel();
     void followEdit();
-    void applyFilter();
+    void applyFilter(const QStringList& selected);
     void revealMatches();
     void select(const QStringList& paths, const QString& current);
     void showShapes();
@@ -44,6 +46,9 @@ private:
     QLineEdit* m_filterBox;
     QLabel* m_filterNote;
     ModuleTreeView* m_view;
+    /// Many rows expand at once, and the columns are fitted once after all of them.
+    QTimer m_fitSoon;
+    QSet<QString> m_expanded;
     bool m_showReshapes = false;
     /// Rows come and go for reasons of ours, which must not move the focus.
     bool m_isUpdating = false;

@@ -104,9 +104,8 @@ private:
                              [&](Slot slot) { return !isRenamedInput(slot, id); });
         if (outputs.empty())
             return call.last->resultSlots();
-        // With batch_first the attention weights are computed before the output's last transpose.
-        if (outputs.size() == 2 && isClass(id, {"MultiheadAttention"})
-            && m_producers.at(outputs[1])->name == "transpose")
+        if (outputs.size() == 2
+            && returnsSwapped(m_listing.sites[id], m_producers.at(outputs[1])->name))
             std::swap(outputs[0], outputs[1]);
         return outputs;
     }

@@ -64,7 +64,7 @@ InputSpec specOf(const Json& argument, const std::string& value, const Json& mod
     return spec;
 }
 
-/// LibTorch's unpickler knows tensors and containers only, and calls nothing.
+/// Given no way to resolve classes, LibTorch's unpickler makes only tensors and containers.
 NamedTensors readSample(const Archive& archive)
 {
     const auto entry = archive.otherEntries.find(archive.sampleEntry());
@@ -74,11 +74,8 @@ NamedTensors readSample(const Archive& archive)
         caffe2::serialize::PyTorchStreamReader reader(
             std::make_shared<caffe2::serialize::MemoryReadAdapter>(entry->second.data(),
                                                                    entry->second.size()));
-        const auto refuseClass = [](const c10::QualifiedName& name) -> c10::StrongTypePtr {
-            fail("it holds an object of class ", name.qualifiedName());
-        };
         return tensorsIn(torch::jit::readArchiveAndTensors(
-            "data", "", "", refuseClass, std::nullopt, at::Device(at::kCPU), reader));
+            "data", "", "", std::nullopt, std::nullopt, at::Device(at::kCPU), reader));
     } catch (const std::exception&) {
         return {}; // the model runs without it, on random values of the recorded shapes
     }
@@ -113,7 +110,8 @@ std::vector<InputSpec> readInputs(const Archive& archive)
             spec.name = written[i].get<std::string>();
         if (spec.isNumber || example == sample.end())
             continue;
-        if (example->value.shape() == spec.recordedShape && example->value.dtype() == spec.dtype)
+        if (!lacksValues(example->value.torch()) && example->value.shape() == spec.recordedShape
+            && example->value.dtype() == spec.dtype)
             spec.example = Tensor(example->value.torch().detach());
         ++example;
     }

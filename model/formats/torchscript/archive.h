@@ -38,7 +38,7 @@ struct Archive {
     std::vector<Location> locations;
     /// The arguments of `forward`, with placeholders where Listing::inputs go.
     std::vector<c10::IValue> argumentTemplates;
-    /// What a traced model was traced with; empty for a scripted one.
+    /// The shapes and types that a traced model was traced with; empty for a scripted one.
     std::vector<c10::IValue> tracedInputs;
     /// A name for each parameter and buffer, by viewIdentity().
     std::unordered_map<std::string, std::string> tensorNames;

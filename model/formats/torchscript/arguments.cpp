@@ -82,7 +82,6 @@ void describeArguments(Archive& archive)
             if (isTraced) {
                 spec.dtype = leaf.value.dtype();
                 spec.recordedShape = leaf.value.shape();
-                spec.example = Tensor(leaf.value.torch().detach());
             }
         }
     }

@@ -110,10 +110,7 @@ private:
         if (node.kind() == c10::prim::TupleUnpack
             && inputs.front()->node()->kind() == c10::prim::TupleConstruct)
             return inputs.front()->node()->inputs().vec();
-        // torch.nn's fused transformer kernels skip the layers' submodules, and with them any tap
-        // or edit. Autocast is one of the things that make the layers take the plain path.
-        if (node.kind() == c10::Symbol::aten("is_autocast_enabled")
-            && m_listing.sites[frame.call].qualifiedType.starts_with("torch.nn."))
+        if (guardsFusedKernel(node, m_listing.sites[frame.call].qualifiedType))
             return {m_graph->insertConstant(true)};
 
         if (node.kind() == c10::prim::NumToTensor || (isTensorOperator(node) && areSizes(inputs))) {
@@ -176,13 +173,13 @@ private:
             output = inlineMethod(callee, method, inputs, call);
         }
         if (m_taps != nullptr && (*m_taps)[call])
-            insertTap(*m_graph, call, returnedValues(output, inputs));
+            insertTap(*m_graph, call, returnedValues(call, output, inputs));
         return output;
     }
 
     /// A traced call returns whatever later code reads, in the order of reading: also sizes,
     /// and its own inputs under a new name.
-    Values returnedValues(jit::Value* output, const Values& inputs) const
+    Values returnedValues(SiteId call, jit::Value* output, const Values& inputs) const
     {
         if (m_archive.tracedInputs.empty() || output->node()->kind() != c10::prim::TupleConstruct)
             return {output};
@@ -194,6 +191,9 @@ private:
             return m_sizes.contains(value) || std::ranges::any_of(inputs, isSame);
         });
         std::ranges::sort(values, {}, &jit::Value::unique);
+        if (values.size() == 2
+            && returnsSwapped(m_listing.sites[call], values[1]->node()->kind().toUnqualString()))
+            std::swap(values[0], values[1]);
         return values.empty() ? Values{output} : values;
     }
 

@@ -73,6 +73,12 @@ jit::Value* throughAliases(jit::Value* value)
     return value;
 }
 
+bool guardsFusedKernel(const jit::Node& node, std::string_view qualifiedType)
+{
+    return qualifiedType.starts_with("torch.nn.")
+        && node.kind() == c10::Symbol::aten("is_autocast_enabled");
+}
+
 jit::Value* insertSnippet(jit::Graph& graph, const Snippet& snippet, jit::Value* input)
 {
     std::vector<jit::Value*> results;

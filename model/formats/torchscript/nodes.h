@@ -20,6 +20,10 @@ bool isTensorOperator(const jit::Node& node);
 /// return their input.
 jit::Value* throughAliases(jit::Value* value);
 
+/// torch.nn's fused transformer kernels skip the layers' submodules, and with them any tap or
+/// edit. This finds the test that, made true, keeps a module of that class on the plain path.
+bool guardsFusedKernel(const jit::Node& node, std::string_view qualifiedType);
+
 /// Inserts a snippet at the graph's insertion point and returns its result.
 jit::Value* insertSnippet(jit::Graph& graph, const Snippet& snippet, jit::Value* input);
 

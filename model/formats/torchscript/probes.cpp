@@ -15,7 +15,7 @@ void passCheckpoint(jit::Stack& stack)
     currentScope->site = SiteId(jit::pop(stack).toInt());
     currentScope->observer.progress.throwIfCancelled();
     checkRecurrentSizes(currentScope->listing.sites[currentScope->site].op,
- currentScope->arguments.toTupleRef().elements());
+                        currentScope->arguments.toTupleRef().elements());
 }
 
 void passTap(jit::Stack& stack)
@@ -52,7 +52,8 @@ void insertTap(jit::Graph& graph, SiteId site, c10::ArrayRef<jit::Value*> values
 }
 
 ProbeScope::ProbeScope(const Listing& sites, const Observer& watcher)
-    : listing(sites), observer(watcher)
+    : listing(sites)
+    , observer(watcher)
 {
     currentScope = this;
 }

@@ -5,8 +5,10 @@
 #include "model/formats/torchscript/code_check.h"
 #include "model/formats/torchscript/flatten.h"
 #include "model/formats/torchscript/nodes.h"
+#include "model/formats/torchscript/objects.h"
 #include "model/formats/torchscript/script_program.h"
 
+#include <ATen/ops/zeros.h>
 #include <caffe2/serialize/inline_container.h>
 #include <torch/csrc/jit/serialization/import.h>
 #include <torch/csrc/jit/serialization/import_read.h>
@@ -37,13 +39,14 @@ std::vector<c10::IValue> readTracedInputs(const ModelSource& source)
         return {};
     try {
         caffe2::serialize::PyTorchStreamReader reader(source.path.string());
-        const auto refuseClass = [](const c10::QualifiedName& name) -> c10::StrongTypePtr {
-            fail("it holds an object of class ", name.qualifiedName());
-        };
         const c10::IValue byMethod =
-            jit::readArchiveAndTensors("traced_inputs", "", "traced_inputs/", refuseClass,
+            jit::readArchiveAndTensors("traced_inputs", "", "traced_inputs/", std::nullopt,
                                        std::nullopt, at::Device(at::kCPU), reader);
-        return byMethod.toGenericDict().at("forward").toListRef().vec();
+        // Their values are not saved, and the tensors read have no memory behind them.
+        const auto standIn = [](const at::Tensor& tensor) {
+            return at::zeros({}, tensor.scalar_type()).expand(tensor.sizes());
+        };
+        return copyWithTensors(byMethod.toGenericDict().at("forward"), standIn).toListRef().vec();
     } catch (const std::exception&) {
         return {}; // the model runs without them, like a scripted one
     }
@@ -88,6 +91,11 @@ std::shared_ptr<const Program> read(const ModelSource& source, TreeBuilder& tree
     archive->tracedInputs = readTracedInputs(source);
     archive->extraFiles = source.extraFiles;
     source.progress.throwIfCancelled();
+    copyWithTensors(archive->module._ivalue(), [](const at::Tensor& tensor) {
+        if (lacksValues(tensor))
+            fail("the archive is incomplete: a tensor has no values");
+        return tensor;
+    });
     fillTree(*archive->module._ivalue(), {}, *archive, tree);
 
     // Freezing removes even the `training` attribute.

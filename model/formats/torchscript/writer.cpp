@@ -137,7 +137,12 @@ private:
                           const c10::ClassTypePtr& type)
     {
         graph->inputs().front()->setType(type);
-        forEachNode(*graph->block(), [](jit::Node& node) {
+        const std::string qualifiedType = qualifiedTypeOf(*type);
+        forEachNode(*graph->block(), [&](jit::Node& node) {
+            if (guardsFusedKernel(node, qualifiedType)) {
+                const jit::WithInsertPoint before(&node);
+                node.output()->replaceAllUsesWith(graph->insertConstant(true));
+            }
             if (node.kind() != c10::prim::GetAttr || !node.output()->type()->is_module())
                 return;
             if (const auto owner = node.input()->type()->cast<c10::ClassType>())

@@ -1,0 +1,29 @@
+# The comparisons with Python are pytest's: see tests/python.
+add_test(NAME cli_version COMMAND moduscope-cli --version)
+set_tests_properties(cli_version PROPERTIES PASS_REGULAR_EXPRESSION "Moduscope ${PROJECT_VERSION}")
+
+if(NOT MODUSCOPE_GUI)
+    return()
+endif()
+find_package(Qt6 REQUIRED COMPONENTS Test)
+
+# One executable holds all suites, since linking LibTorch and Qt is slow.
+set(suites document plots runs selectors steps traversal tree window)
+list(TRANSFORM suites REPLACE "(.+)" "qt/\\1_test.cpp" OUTPUT_VARIABLE suite_sources)
+add_executable(moduscope-tests qt/main.cpp qt/support.cpp qt/window_driver.cpp ${suite_sources})
+set_target_properties(moduscope-tests PROPERTIES AUTOMOC ON)
+target_link_libraries(moduscope-tests PRIVATE
+    moduscope_window Qt6::Test QCustomPlotQt6::QCustomPlotQt6)
+target_precompile_headers(moduscope-tests PRIVATE <QtTest/QtTest> <qcustomplot.h> <filesystem>)
+
+set(fixtures ${CMAKE_CURRENT_BINARY_DIR}/fixtures)
+set(helper ${CMAKE_CURRENT_SOURCE_DIR}/python/qt_helper.py)
+add_test(NAME fixtures COMMAND ${MODUSCOPE_PYTHON} ${helper} generate ${fixtures})
+set_tests_properties(fixtures PROPERTIES FIXTURES_SETUP generated)
+foreach(suite IN LISTS suites)
+    add_test(NAME ${suite} COMMAND moduscope-tests ${suite})
+    set_tests_properties(${suite} PROPERTIES
+        FIXTURES_REQUIRED generated
+        TIMEOUT 300
+        ENVIRONMENT "QTEST_DISABLE_STACK_DUMP=1;MODUSCOPE_FIXTURES=${fixtures};MODUSCOPE_PYTHON=${MODUSCOPE_PYTHON};MODUSCOPE_HELPER=${helper}")
+endforeach()

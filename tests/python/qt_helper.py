@@ -1,0 +1,81 @@
+"""The Python side of the Qt suites: makes their files, and confirms what the window exported."""
+
+import json
+import os
+import sys
+import warnings
+from pathlib import Path
+
+import numpy as np
+import torch
+from nets import EditedBlock, Forward, tied, twins
+from PIL import Image
+from sklearn.metrics import confusion_matrix
+from support import assert_close, load, save
+from torch import nn
+from torch.nn import functional as F
+
+
+class Endless(nn.Module):
+    def forward(self, x):
+        while x.size(0) > 1:  # one sample, as in a preview, passes
+            x = x + 1
+        return x.flatten(1)
+
+
+def edited_twins():
+    """What the window test's edits amount to."""
+    torch.manual_seed(0)
+    model, _ = twins()
+    model.blocks[0].requires_grad_(False)
+    model.blocks[1] = EditedBlock(model.blocks[1], F.silu)
+    return model
+
+
+def generate(folder):
+    Path(folder).mkdir(parents=True, exist_ok=True)
+    os.chdir(folder)
+    torch.manual_seed(0)
+    model, x = twins()
+    for fmt in ("pt2", "scripted", "traced"):
+        save(model, fmt, x, name=fmt)
+    tied_model, ids = tied()
+    save(tied_model, "pt2", ids, name="tied")
+    save(Endless(), "scripted", name="endless")
+    baked = lambda m, x: m.fc(x) + torch.arange(4, device=x.device) * m.plain  # noqa: E731
+    for fmt in ("pt2", "traced"):
+        with_devices = Forward(baked, fc=nn.Linear(4, 4), plain=torch.rand(4))
+        save(with_devices, fmt, torch.randn(2, 4), name=f"baked_{fmt}")
+    formula = lambda m, x: getattr(m, "<b>a, b")(x) * torch.sigmoid(1.702 * x)  # noqa: E731
+    swish = type("Swish", (nn.Module,), {"forward": lambda _, x: x * x.sigmoid()})
+    odd = nn.Sequential(Forward(formula, **{"<b>a, b": nn.Linear(4, 4)}), swish())
+    save(odd, "pt2", torch.randn(2, 4), name="odd")
+
+    inputs, truth = 9 * torch.randn(40, 3, 8, 8) * torch.randn(40, 3, 1, 1), torch.arange(40) % 5
+    np.savez("data.npz", x=inputs.numpy(), labels=truth.numpy())
+    np.savez("wrong.npz", x=inputs[:, :2].numpy(), labels=truth.numpy())
+    for index in range(10):
+        Path(f"images/{'abcde'[index % 5]}").mkdir(parents=True, exist_ok=True)
+        Image.new("RGB", (12, 10), (25 * index, 0, 9)).save(
+            f"images/{'abcde'[index % 5]}/{index}.png"
+        )
+
+    edited = edited_twins()
+    with torch.no_grad():
+        expected = {
+            "confusion": confusion_matrix(truth, edited(inputs).argmax(1)).flatten().tolist(),
+            "block": edited.blocks(edited.stem(inputs[1:2])).flatten().tolist(),
+        }
+    Path("expected.json").write_text(json.dumps(expected))
+
+
+def confirm(path):
+    expected, reloaded, x = edited_twins(), load(Path(path)), torch.randn(2, 3, 8, 8)
+    flags = lambda model: {name: p.requires_grad for name, p in model.named_parameters()}  # noqa: E731
+    assert flags(reloaded) == flags(expected)
+    assert_close(reloaded(x), expected(x), 1e-5)
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    {"generate": generate, "confirm": confirm}[sys.argv[1]](sys.argv[2])

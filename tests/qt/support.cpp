@@ -1,0 +1,67 @@
+#include "tests/qt/support.h"
+
+#include "model/document/convert.h"
+#include "model/formats/open.h"
+
+#include <QSignalSpy>
+
+namespace moduscope::test {
+namespace {
+
+auto& registry()
+{
+    static std::map<QString, std::function<std::unique_ptr<QObject>()>> all;
+    return all;
+}
+
+} // namespace
+
+bool registerSuite(const QString& name, const std::function<std::unique_ptr<QObject>()>& create)
+{
+    return registry().emplace(name, create).second;
+}
+
+const std::map<QString, std::function<std::unique_ptr<QObject>()>>& suites()
+{
+    return registry();
+}
+
+QString fixture(const QString& name)
+{
+    return qEnvironmentVariable("MODUSCOPE_FIXTURES") + '/' + name;
+}
+
+Network openFixture(const QString& name)
+{
+    return openModel(toPath(fixture(name)));
+}
+
+void addFormatRows()
+{
+    QTest::addColumn<QString>("file");
+    for (const char* file : {"pt2.pt2", "scripted.pt", "traced.pt"})
+        QTest::newRow(file) << QString(file);
+}
+
+QString errorOf(const std::function<void()>& function)
+{
+    try {
+        function();
+    } catch (const Error& error) {
+        return toQt(error.what());
+    }
+    return {};
+}
+
+bool settle(Workspace& workspace)
+{
+    constexpr int patienceMs = 60'000;
+    while (!workspace.jobs.isIdle()) {
+        if (!QSignalSpy(&workspace.jobs, &Jobs::becameIdle).wait(patienceMs))
+            return false;
+    }
+    QCoreApplication::processEvents(); // layouts and queued replots
+    return true;
+}
+
+} // namespace moduscope::test

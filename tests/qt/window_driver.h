@@ -1,0 +1,59 @@
+#pragma once
+
+#include "app/gui/main_window.h"
+#include "tests/qt/support.h"
+
+class QDialog;
+
+namespace moduscope {
+class ModuleTreeView;
+}
+
+namespace moduscope::test {
+
+/// The real window, worked by mouse and keyboard only. A step that cannot be taken throws, which
+/// fails the test. Each waits until the jobs that it caused have ended, unless it says otherwise.
+class WindowDriver {
+public:
+    WindowDriver();
+
+    template <typename Widget> Widget& find(const QString& name = {}) const
+    {
+        auto* widget = window.findChild<Widget*>(name);
+        if (widget == nullptr)
+            fail("no widget ", name.toStdString());
+        return *widget;
+    }
+
+    void wait();
+    void press(const QKeySequence& keys);
+    /// Does not wait.
+    void click(const QString& buttonName) const;
+    /// Does not wait.
+    void clickTool(const QString& text) const;
+    void chooseFromMenu(const QString& menu, const QString& item);
+    void drop(const QStringList& paths);
+
+    /// The modal dialog that is open. Null if there is none.
+    static QDialog* dialog();
+    /// Types a path into the open file dialog and accepts it.
+    void answerFileDialog(const QString& path);
+    void clickInDialog(const QString& text);
+    static void replaceText(QWidget& field, const QString& text);
+    void open(const QString& path);
+
+    ModuleTreeView& tree() const;
+    /// Invalid if the row is filtered out.
+    QModelIndex row(const QString& path) const;
+    void clickRow(const QString& path, Qt::KeyboardModifiers modifiers = {});
+    void clickCheckBox(const QString& path);
+    /// For each path "x" if it is trainable, "-" if frozen, "~" if mixed, and " " with no box.
+    QString ticks(const QStringList& paths) const;
+    QString label(const QString& name) const;
+    QString banner() const;
+
+    Workspace workspace;
+    MainWindow window{workspace};
+};
+
+} // namespace moduscope::test
