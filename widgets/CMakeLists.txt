@@ -6,6 +6,7 @@ add_library(moduscope_widgets STATIC
     dialogs/transform_dialog.cpp
     panels/activations_panel.cpp
     panels/evaluation_panel.cpp
+    panels/history_view.cpp
     panels/module_panel.cpp
     panels/results_view.cpp
     panels/run_picker.cpp

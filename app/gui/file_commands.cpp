@@ -78,11 +78,11 @@ void FileCommands::applyRecipe()
                [this](const QString& path) { m_workspace.document.applyRecipeFile(path); });
 }
 
-void FileCommands::saveRecipe()
+void FileCommands::saveRecipe(const Document::Callback& onSaved)
 {
-    askForTarget(&m_window, tr("Save the recipe"), tr("Recipes (*.json)"),
-                 suggestedPath("-recipe.json"),
-                 [this](const QString& path) { m_workspace.document.saveRecipeTo(path); });
+    askForTarget(
+        &m_window, tr("Save the recipe"), tr("Recipes (*.json)"), suggestedPath("-recipe.json"),
+        [this, onSaved](const QString& path) { m_workspace.document.saveRecipeTo(path, onSaved); });
 }
 
 void FileCommands::confirmDiscard(const Document::Callback& proceed)
@@ -98,13 +98,16 @@ void FileCommands::confirmDiscard(const Document::Callback& proceed)
     box->setText(tr("The edits to %1 have been neither exported nor saved as a recipe.")
                      .arg(fromPath(m_workspace.document.network()->origin().path.filename())));
     QPushButton* keep = box->addButton(tr("Export…"), QMessageBox::AcceptRole);
+    QPushButton* recipe = box->addButton(tr("Save recipe…"), QMessageBox::AcceptRole);
     QPushButton* discard = box->addButton(QMessageBox::Discard);
     discard->setText(tr("&Discard edits"));
     box->setDefaultButton(keep);
-    connect(box, &QDialog::finished, this, [this, box, keep, discard, proceed] {
+    connect(box, &QDialog::finished, this, [this, box, keep, recipe, discard, proceed] {
         // More edits can be made while the export runs, so ask again after it.
         if (box->clickedButton() == keep)
             exportModel([this, proceed] { confirmDiscard(proceed); });
+        else if (box->clickedButton() == recipe)
+            saveRecipe([this, proceed] { confirmDiscard(proceed); });
         else if (box->clickedButton() == discard)
             proceed();
     });

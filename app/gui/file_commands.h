@@ -18,9 +18,9 @@ public:
     void openDropped(const QStringList& paths);
     void exportModel(const Document::Callback& onExported = {});
     void applyRecipe();
-    void saveRecipe();
+    void saveRecipe(const Document::Callback& onSaved = {});
 
-    /// Calls `proceed` at once if there are no unsaved edits, else once the user has exported
+    /// Calls `proceed` at once if there are no unsaved edits, else once the user has saved
     /// them or agreed to lose them.
     void confirmDiscard(const Document::Callback& proceed);
 

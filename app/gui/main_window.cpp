@@ -5,6 +5,7 @@
 #include "widgets/dialogs/transform_dialog.h"
 #include "widgets/panels/activations_panel.h"
 #include "widgets/panels/evaluation_panel.h"
+#include "widgets/panels/history_view.h"
 #include "widgets/panels/module_panel.h"
 #include "widgets/panels/run_picker.h"
 #include "widgets/panels/status_bar.h"
@@ -21,7 +22,6 @@
 #include <QTabWidget>
 #include <QToolBar>
 #include <QToolButton>
-#include <QUndoView>
 #include <QVBoxLayout>
 
 namespace moduscope {
@@ -67,14 +67,9 @@ MainWindow::MainWindow(Workspace& workspace)
 
 QWidget* MainWindow::createModelPage()
 {
-    auto* history = new QUndoView(&m_workspace.document.undoStack());
-    history->setObjectName("history");
-    history->setAccessibleName(tr("History"));
-    history->setEmptyLabel(tr("History: the model as opened"));
-    history->setToolTip(tr("Click a step to go back to it."));
     auto* left = new QSplitter(Qt::Vertical);
     left->addWidget(m_tree);
-    left->addWidget(history);
+    left->addWidget(new HistoryView(m_workspace.document.undoStack()));
     left->setSizes({8800, 1200});
 
     m_tabs->addTab(new ModulePanel(m_workspace), tr("Module"));
@@ -153,7 +148,7 @@ void MainWindow::createMenus()
                    [this] { m_files.applyRecipe(); });
     addModelAction(file, "saveRecipe", tr("&Save recipe…"), QKeySequence::Save,
                    [this] { m_files.saveRecipe(); });
-    QAction* save = addModelAction(file, "export", tr("&Export…"), Qt::CTRL | Qt::Key_E,
+    QAction* save = addModelAction(file, "export", tr("&Export…"), Qt::CTRL | Qt::SHIFT | Qt::Key_S,
                                    [this] { m_files.exportModel(); });
     file.addSeparator();
     file.addAction(tr("&Quit"), Qt::CTRL | Qt::Key_Q, this, &QWidget::close);

@@ -25,6 +25,7 @@ Mosaic::Mosaic(const Tensor& tensor)
     tiles = std::clamp<int64_t>(mostCells / tileCells, 1, c10::multiply_integers(leading));
     const double across = std::sqrt(1.5 * double(tiles * tileRows) / double(tileColumns));
     tilesAcross = std::clamp<int64_t>(std::llround(across), 1, tiles);
+    gap = 1 + std::min(tileRows, tileColumns) / 20;
     values = Tensor(sample.reshape({-1, tileCells}).narrow(0, 0, tiles)).toFloats();
 }
 
@@ -35,20 +36,20 @@ bool Mosaic::isComplete() const
 
 int64_t Mosaic::rows() const
 {
-    return std::max<int64_t>(0, (tiles + tilesAcross - 1) / tilesAcross * (tileRows + 1) - 1);
+    return std::max<int64_t>(0, (tiles + tilesAcross - 1) / tilesAcross * (tileRows + gap) - gap);
 }
 
 int64_t Mosaic::columns() const
 {
-    return tilesAcross * (tileColumns + 1) - 1;
+    return tilesAcross * (tileColumns + gap) - gap;
 }
 
 int64_t Mosaic::indexAt(int64_t row, int64_t column) const
 {
-    const int64_t y = row % (tileRows + 1);
-    const int64_t x = column % (tileColumns + 1);
-    const int64_t tile = row / (tileRows + 1) * tilesAcross + column / (tileColumns + 1);
-    if (y == tileRows || x == tileColumns || tile >= tiles)
+    const int64_t y = row % (tileRows + gap);
+    const int64_t x = column % (tileColumns + gap);
+    const int64_t tile = row / (tileRows + gap) * tilesAcross + column / (tileColumns + gap);
+    if (y >= tileRows || x >= tileColumns || tile >= tiles)
         return -1;
     return (tile * tileRows + y) * tileColumns + x;
 }

@@ -13,6 +13,8 @@ struct Mosaic {
     /// Fewer than `leading` has if the tensor is too large to show whole.
     int64_t tiles = 0;
     int64_t tilesAcross = 1;
+    /// The empty cells between tiles: enough to show when the grid is drawn small.
+    int64_t gap = 1;
     /// The sample is a plain vector, such as logits: one tile of one row.
     bool isVector = false;
     /// Axis 0 was taken for the batch.
@@ -24,7 +26,7 @@ struct Mosaic {
     explicit Mosaic(const Tensor& tensor);
 
     bool isComplete() const;
-    /// The whole grid, with one empty cell between tiles.
+    /// The whole grid, gaps included.
     int64_t rows() const;
     int64_t columns() const;
     /// The index into `values` of a cell of the grid; negative for an empty cell.

@@ -59,19 +59,21 @@ void forEachBatch(const Dataset& data, int64_t batchSize, const Device& device,
 {
     inContext(data.path().string(), [&] {
         const int64_t size = batchSize > 0 ? batchSize : chooseBatchSize(data, device);
-        const auto readFrom = [&](int64_t first) {
+        const auto readFrom = [&](int64_t first, int64_t count) {
             return std::async(std::launch::async, &Dataset::read, &data, first,
-                              std::min(size, data.size() - first));
+                              std::min({count, size, data.size() - first}));
         };
 
         Strings unreadable;
         progress.advance(0, data.size());
-        std::future<Batch> next = readFrom(0);
+        std::future<Batch> next = readFrom(0, size);
         for (int64_t done = 0; done < data.size();) {
             const Batch batch = next.get();
-            done += std::ssize(batch.samples) + std::ssize(batch.unreadable);
+            const int64_t taken = std::ssize(batch.samples) + std::ssize(batch.unreadable);
+            done += taken;
+            // What is read beyond a change of shape is wasted, so short batches lower the request.
             if (done < data.size())
-                next = readFrom(done);
+                next = readFrom(done, 2 * taken);
             std::ranges::copy(batch.unreadable, std::back_inserter(unreadable));
             if (!batch.samples.empty())
                 consume(batch);

@@ -2,6 +2,7 @@
 
 #include "model/document/convert.h"
 #include "model/program/inputs.h"
+#include "model/program/runner.h"
 
 namespace moduscope {
 namespace {
@@ -48,32 +49,50 @@ void DataSource::open(const QString& path, const DataOptions& options,
         emit m_reporter.failed({tr("%1: open a model before its data.").arg(path), {}});
         return;
     }
-    const auto work = [network = m_document.network(), file = toPath(path),
-                       options](const Progress&) {
-        network->requireRunnable();
-        return openDataset(file, *network, options);
-    };
-    const auto finished = [this, options,
-                           onOpened](const Outcome<std::shared_ptr<const Dataset>>& outcome) {
-        if (!outcome.value) {
+    load(toPath(path), options, [this, onOpened](const Loaded& outcome) {
+        if (!outcome.value)
             m_reporter.reportUnfinished(tr("Opening the data"), outcome);
-            return;
-        }
-        setDataset(*outcome.value, options);
-        if (onOpened)
+        else if (onOpened)
             onOpened();
-    };
-    m_opening.start(m_jobs, Jobs::Lane::Long, tr("Reading the data"), work, finished);
+    });
 }
 
-void DataSource::setOptions(const DataOptions& options)
+void DataSource::setOptions(const DataOptions& options,
+                            const std::function<void(const std::optional<Problem>&)>& finished)
 {
     if (m_dataset) {
-        open(fromPath(m_dataset->path()), options);
+        load(m_dataset->path(), options,
+             [finished](const Loaded& outcome) { finished(outcome.problem); });
         return;
     }
     m_options = options;
     emit sampleChanged();
+    finished({});
+}
+
+void DataSource::load(const std::filesystem::path& path, const DataOptions& options,
+                      const std::function<void(const Loaded&)>& finished)
+{
+    const auto work = [network = m_document.network(), path, options,
+                       run = m_runOptions](const Progress& progress) {
+        Runner runner(*network, run);
+        auto dataset = openDataset(path, *network, options);
+        inContext(path.string(), [&] {
+            if (const Batch first = dataset->read(0, 1); !first.samples.empty())
+                runner.run(first.inputs, progress);
+        });
+        return dataset;
+    };
+    m_opening.start(m_jobs, Jobs::Lane::Long, tr("Reading the data"), work,
+                    [this, options, finished](const Loaded& outcome) {
+                        if (const auto& dataset = outcome.value) {
+                            setDataset(*dataset, options);
+                            emit m_reporter.done(
+                                tr("Opened %1.").arg(toQt(counted((*dataset)->size(), "sample"))),
+                                {});
+                        }
+                        finished(outcome);
+                    });
 }
 
 void DataSource::setDataset(std::shared_ptr<const Dataset> dataset, DataOptions options)

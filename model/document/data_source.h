@@ -22,16 +22,19 @@ public:
     /// Null until data is open. Opening another model closes it.
     const std::shared_ptr<const Dataset>& dataset() const { return m_dataset; }
     const DataOptions& options() const { return m_options; }
-    /// Reads the open data again with them. On failure the old ones stay.
-    void setOptions(const DataOptions& options);
-    /// On failure the data that was open stays open.
+    /// Data that the model cannot run on is refused, and the data that was open stays open.
     void open(const QString& path, const DataOptions& options,
               const Document::Callback& onOpened = {});
+    /// Reads the open data again with other options. A problem goes to `finished` instead of the
+    /// reporter, and the old options stay.
+    void setOptions(const DataOptions& options,
+                    const std::function<void(const std::optional<Problem>&)>& finished);
 
     int64_t sampleIndex() const { return m_sampleIndex; }
     void setSampleIndex(int64_t index);
     /// Makes an image or a tensor file the current sample, until another one is chosen.
     void setInputFile(const QString& path);
+    bool hasInputFile() const { return !m_inputFile.empty(); }
     /// For the input file, else the data set's current sample, else the model's own example.
     SampleReader sampleReader() const;
 
@@ -46,6 +49,10 @@ signals:
     void runOptionsChanged();
 
 private:
+    using Loaded = Outcome<std::shared_ptr<const Dataset>>;
+
+    void load(const std::filesystem::path& path, const DataOptions& options,
+              const std::function<void(const Loaded&)>& finished);
     void setDataset(std::shared_ptr<const Dataset> dataset, DataOptions options);
 
     Document& m_document;

@@ -197,38 +197,43 @@ void Document::exportTo(const QString& path, const NamedTensors& sample, const C
                 m_reporter.reportUnfinished(tr("The export"), outcome);
                 return;
             }
-            if (network == m_network)
-                m_undoStack.setClean();
-            emit m_reporter.done(
-                tr("Exported %1. %2")
-                    .arg(QFileInfo(path).fileName(), toQt(outcome.value->summary())),
-                toQt(outcome.value->warnings));
-            if (onExported)
-                onExported();
+            markSaved(network,
+                      tr("Exported %1. %2")
+                          .arg(QFileInfo(path).fileName(), toQt(outcome.value->summary())),
+                      toQt(outcome.value->warnings), onExported);
         };
         m_jobs.start(Jobs::Lane::Long, tr("Exporting"), work, finished);
     });
 }
 
-void Document::saveRecipeTo(const QString& path)
+void Document::saveRecipeTo(const QString& path, const Callback& onSaved)
 {
-    enqueue([this, path] {
+    enqueue([this, path, onSaved] {
         const auto work = [steps = recipe(), file = toPath(path)](const Progress&) {
             saveRecipe(steps, file);
             return true;
         };
-        m_jobs.start(Jobs::Lane::Quick, {}, work,
-                     [this, network = m_network, path](const Outcome<bool>& outcome) {
-                         if (outcome.value && network == m_network)
-                             m_undoStack.setClean();
-                         if (outcome.value)
-                             emit m_reporter.done(
-                                 tr("Saved the recipe %1.").arg(QFileInfo(path).fileName()), {});
-                         else
-                             m_reporter.reportUnfinished(tr("Saving"), outcome);
-                         finishRequest();
-                     });
+        const auto finished = [this, network = m_network, path,
+                               onSaved](const Outcome<bool>& outcome) {
+            if (outcome.value)
+                markSaved(network, tr("Saved the recipe %1.").arg(QFileInfo(path).fileName()), {},
+                          onSaved);
+            else
+                m_reporter.reportUnfinished(tr("Saving"), outcome);
+            finishRequest();
+        };
+        m_jobs.start(Jobs::Lane::Quick, {}, work, finished);
     });
+}
+
+void Document::markSaved(const Snapshot& saved, const QString& summary, const QStringList& warnings,
+                         const Callback& then)
+{
+    if (saved == m_network)
+        m_undoStack.setClean();
+    emit m_reporter.done(summary, warnings);
+    if (then)
+        then();
 }
 
 } // namespace moduscope

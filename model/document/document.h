@@ -36,7 +36,7 @@ public:
     void redo();
     /// `sample` is an input on which to compare the new file with the model, if there is one.
     void exportTo(const QString& path, const NamedTensors& sample, const Callback& onExported = {});
-    void saveRecipeTo(const QString& path);
+    void saveRecipeTo(const QString& path, const Callback& onSaved = {});
     /// Calls back once the requests made so far have taken effect.
     void afterEdits(const Callback& callback);
 
@@ -58,6 +58,9 @@ private:
     void enqueueEdit(const QString& source, const std::function<Recipe()>& readSteps);
     void startEdit(const QString& source, const std::function<Recipe()>& readSteps);
     void setNetwork(Snapshot network);
+    /// Edits made while `saved` was being written remain unsaved.
+    void markSaved(const Snapshot& saved, const QString& summary, const QStringList& warnings,
+                   const Callback& then);
 
     Jobs& m_jobs;
     Reporter& m_reporter;

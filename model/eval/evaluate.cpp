@@ -100,7 +100,8 @@ private:
         const int64_t broken = std::ranges::count_if(
             result.predictions, [](const Prediction& p) { return std::isnan(p.confidence); });
         if (broken > 0)
-            warnings.push_back(
+            warnings.insert(
+                warnings.begin(),
                 concat("The scores of ", counted(broken, "sample"), " hold NaN or infinity."));
     }
 

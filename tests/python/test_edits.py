@@ -160,7 +160,7 @@ ACTIVATIONS = [
 ]
 
 
-@pytest.mark.parametrize(("options", "function"), ACTIVATIONS, ids=str)
+@pytest.mark.parametrize(("options", "function"), ACTIVATIONS)
 def test_activation_in_one_of_two_twins(fmt, options, function):
     model, x = twins()
     path = save(model, fmt, x)

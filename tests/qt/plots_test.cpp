@@ -83,7 +83,7 @@ private slots:
         QVERIFY(m_plot->yAxis->tickVectorLabels().size() < 40);
     }
 
-    void savingOverwritesNothing()
+    void savingIgnoresTheZoomAndOverwritesNothing()
     {
         const QTemporaryDir folder;
         m_plot->setMatrix(matrixOf({1, 0, 0, 1}), true);
@@ -91,7 +91,10 @@ private slots:
         QVERIFY(m_plot->saveInto(folder.filePath("new"), "run_") != first);
         VERIFY_CONTAINS(
             first, QRegularExpression(R"(/new/run_Normalized_Confusion_matrix_\d{8}-\d{6}\.png$)"));
-        QCOMPARE(QImage(first).size(), 2 * m_plot->size());
+        QVERIFY(QImage(first).width() > m_plot->width());
+        m_plot->xAxis->setRange(0, 1);
+        m_plot->resize(300, 300);
+        QCOMPARE(QImage(m_plot->saveInto(folder.path())), QImage(first));
         VERIFY_CONTAINS(errorOf([&] { m_plot->saveInto("/proc/none"); }), "/proc/none");
     }
 

@@ -98,6 +98,36 @@ private slots:
         QVERIFY(!m_ui->tree().selectionModel()->hasSelection());
     }
 
+    void editsUnderAFilterSpareWhatIsHiddenOrDeselected()
+    {
+        const QStringList paths = {"stem", "blocks.0.conv", "blocks.0.bn", "blocks.1.conv", "fc"};
+        filter("type:BatchNorm2d");
+        m_ui->press(Qt::Key_Return);
+        m_ui->press(QKeySequence::SelectAll);
+        m_ui->press(Qt::Key_Space);
+        filter("");
+        QCOMPARE(m_ui->ticks(paths), "xx-xx");
+
+        filter("!fc");
+        m_ui->press(Qt::Key_Return);
+        m_ui->press(QKeySequence::SelectAll);
+        m_ui->clickRow("blocks.1.conv", Qt::ControlModifier);
+        m_ui->clickCheckBox("stem");
+        filter("");
+        QCOMPARE(m_ui->ticks(paths), "---xx");
+    }
+
+    void clearingTheFilterRestoresWhatWasOpen()
+    {
+        m_ui->clickRow("blocks.0");
+        m_ui->press(Qt::Key_Left);
+        const QString before = visibleRows();
+        filter("type:Conv2d");
+        VERIFY_CONTAINS(visibleRows(), "blocks.0.conv");
+        filter("");
+        QCOMPARE(visibleRows(), before);
+    }
+
     void filterSearchesForWordsAndExplainsMisses()
     {
         filter("Drop");

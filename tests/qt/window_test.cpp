@@ -132,11 +132,18 @@ private slots:
         m_ui->clickInDialog("OK");
         VERIFY_CONTAINS(WindowDriver::dialog()->findChild<Banner*>()->text(),
                         "not a list of numbers");
+        WindowDriver::replaceText(field("mean"), "0.5, 0.5");
+        m_ui->clickInDialog("OK");
+        VERIFY_CONTAINS(WindowDriver::dialog()->findChild<Banner*>()->text(), "2 values");
         WindowDriver::replaceText(field("mean"), "0.5");
         m_ui->clickInDialog("OK");
         VERIFY_CONTAINS(m_ui->label("dataNotes"), "mean 0.5,0.5,0.5");
         m_ui->press(Qt::Key_F5);
         VERIFY_CONTAINS(m_ui->label("evaluationSummary"), "of 10 samples");
+
+        m_ui->chooseFromMenu("Transform", "Scale weights");
+        m_ui->clickInDialog("Apply");
+        VERIFY_CONTAINS(m_ui->label("evaluationSummary"), "Out of date");
 
         m_ui->drop({fixture("images/a/0.png")});
         QCOMPARE(m_ui->workspace.preview.result()->shapes["stem"], "[1, 4, 8, 10]");
@@ -151,8 +158,9 @@ private slots:
         m_ui->clickInDialog("Discard edits");
         VERIFY_CONTAINS(m_ui->banner(), "data.npz: this is not a model");
 
+        m_ui->drop({fixture("data.npz")});
         m_ui->drop({fixture("wrong.npz")});
-        m_ui->press(Qt::Key_F5);
+        VERIFY_CONTAINS(m_ui->label("dataNotes"), "[40, 3, 8, 8]");
         VERIFY_CONTAINS(m_ui->banner(), "wrong.npz: the forward pass failed in stem");
 
         m_ui->chooseFromMenu("Transform", "Freeze");
@@ -197,6 +205,23 @@ private slots:
         m_ui->answerFileDialog(m_folder->filePath("kept"));
         QVERIFY(QFile::exists(m_folder->filePath("kept.pt2")));
         QVERIFY(!m_ui->window.isVisible());
+    }
+
+    void closingCanSaveARecipe()
+    {
+        m_ui->open(fixture("pt2.pt2"));
+        m_ui->clickCheckBox("fc");
+        m_ui->press(Qt::CTRL | Qt::Key_Q);
+        m_ui->clickInDialog("Save recipe");
+        m_ui->answerFileDialog(m_folder->filePath("kept"));
+        QVERIFY(!m_ui->window.isVisible());
+
+        m_ui.reset();
+        m_ui = std::make_unique<WindowDriver>();
+        m_ui->open(fixture("traced.pt"));
+        m_ui->chooseFromMenu("File", "Apply recipe");
+        m_ui->answerFileDialog(m_folder->filePath("kept.json"));
+        QCOMPARE(m_ui->ticks({"stem", "fc"}), "x-");
     }
 
     void closingCanDiscard()

@@ -8,6 +8,7 @@
 #include <QDialogButtonBox>
 #include <QFormLayout>
 #include <QLineEdit>
+#include <QPointer>
 #include <QPushButton>
 #include <QSpinBox>
 
@@ -45,13 +46,14 @@ std::vector<double> listIn(const QLineEdit& line)
 
 } // namespace
 
-DataSettingsDialog::DataSettingsDialog(const DataOptions& options, QWidget* parent)
+DataSettingsDialog::DataSettingsDialog(DataSource& source, QWidget* parent)
     : QDialog(parent)
-    , m_labels(new QLineEdit(fromPath(options.labels)))
-    , m_resize(sizeField("resize", options.preprocessing.resize))
-    , m_crop(sizeField("crop", options.preprocessing.crop))
-    , m_mean(listField("mean", options.preprocessing.mean, "0.485,0.456,0.406"))
-    , m_deviation(listField("std", options.preprocessing.deviation, "0.229,0.224,0.225"))
+    , m_source(source)
+    , m_labels(new QLineEdit(fromPath(source.options().labels)))
+    , m_resize(sizeField("resize", source.options().preprocessing.resize))
+    , m_crop(sizeField("crop", source.options().preprocessing.crop))
+    , m_mean(listField("mean", source.options().preprocessing.mean, "0.485,0.456,0.406"))
+    , m_deviation(listField("std", source.options().preprocessing.deviation, "0.229,0.224,0.225"))
     , m_problem(new Banner)
 {
     setAttribute(Qt::WA_DeleteOnClose);
@@ -92,8 +94,13 @@ void DataSettingsDialog::accept()
         const DataOptions options{
             {sizeIn(*m_resize), sizeIn(*m_crop), listIn(*m_mean), listIn(*m_deviation)},
             toPath(m_labels->text())};
-        QDialog::accept();
-        emit chosen(options);
+        m_source.setOptions(options,
+                            [self = QPointer(this)](const std::optional<Problem>& problem) {
+                                if (self && problem)
+                                    self->m_problem->showProblem(*problem);
+                                else if (self)
+                                    self->done(Accepted);
+                            });
     } catch (const Error& error) {
         m_problem->showProblem(Problem::from(error));
     }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/data/dataset.h"
+#include "model/document/data_source.h"
 
 #include <QDialog>
 
@@ -16,15 +16,13 @@ class DataSettingsDialog : public QDialog {
     Q_OBJECT
 public:
     /// Deletes itself when closed.
-    DataSettingsDialog(const DataOptions& options, QWidget* parent);
+    DataSettingsDialog(DataSource& source, QWidget* parent);
 
-    /// Stays open, and says why, if a field cannot be read.
+    /// Closes once the data has been read with the new settings. Otherwise it says why not.
     void accept() override;
 
-signals:
-    void chosen(const moduscope::DataOptions& options);
-
 private:
+    DataSource& m_source;
     QLineEdit* m_labels;
     QSpinBox* m_resize;
     QSpinBox* m_crop;

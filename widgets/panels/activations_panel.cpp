@@ -66,7 +66,10 @@ void ActivationsPanel::showSample()
     const QSignalBlocker blocker(m_sample);
     m_sample->setVisible(dataset != nullptr);
     m_sample->setMaximum(dataset ? int(std::min<int64_t>(dataset->size() - 1, INT_MAX)) : 0);
-    m_sample->setValue(int(m_workspace.data.sampleIndex()));
+    const bool showsFile = m_workspace.data.hasInputFile();
+    m_sample->setMinimum(showsFile ? -1 : 0);
+    m_sample->setSpecialValueText(showsFile ? tr("Input file") : QString());
+    m_sample->setValue(showsFile ? -1 : int(m_workspace.data.sampleIndex()));
 }
 
 void ActivationsPanel::showResult()
@@ -104,14 +107,20 @@ void ActivationsPanel::showOutput()
     QString summary = m_outputs->count() > 1 ? output.summary : output.name + "  " + output.summary;
     if (!output.mosaic.isComplete())
         summary += tr(". Only the first %L1 slices are drawn.").arg(output.mosaic.tiles);
-    m_summary->setText(summary);
 
     // A vector as long as the list of classes, at the end of the model, holds their scores.
     const auto& dataset = m_workspace.data.dataset();
     const bool isLikeOutput = result->shapes.value(result->focus) == result->shapes.value({});
     const Strings& classes =
         dataset ? dataset->classNames() : m_workspace.document.network()->origin().classNames;
-    m_view->setMosaic({result, &output.mosaic}, isLikeOutput ? toQt(classes) : QStringList());
+    const QStringList names = isLikeOutput ? toQt(classes) : QStringList();
+    if (const std::vector<float>& values = output.mosaic.values; output.mosaic.isVector) {
+        const auto best = std::ranges::max_element(values) - values.begin();
+        summary += tr(". Largest at %1").arg(best);
+        summary += names.size() == std::ssize(values) ? ": " + names[best] : QString();
+    }
+    m_summary->setText(summary);
+    m_view->setMosaic({result, &output.mosaic}, names);
 }
 
 QString ActivationsPanel::hint() const

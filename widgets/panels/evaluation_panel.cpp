@@ -77,9 +77,7 @@ void EvaluationPanel::openData(const QString& path)
 
 void EvaluationPanel::editSettings()
 {
-    auto* dialog = new DataSettingsDialog(m_workspace.data.options(), this);
-    connect(dialog, &DataSettingsDialog::chosen, &m_workspace.data, &DataSource::setOptions);
-    dialog->open();
+    (new DataSettingsDialog(m_workspace.data, this))->open();
 }
 
 void EvaluationPanel::showData()
@@ -107,7 +105,7 @@ void EvaluationPanel::showState()
     const Evaluator& evaluator = m_workspace.evaluator;
     const auto& dataset = m_workspace.data.dataset();
     const auto& result = evaluator.result();
-    m_evaluate->setEnabled(dataset && !evaluator.isRunning());
+    m_evaluate->setEnabled(dataset && !dataset->labels().empty() && !evaluator.isRunning());
     m_hint->setVisible(!result);
     if (evaluator.isRunning())
         m_hint->setText(tr("Evaluating…"));
@@ -119,11 +117,11 @@ void EvaluationPanel::showState()
             "class, or an .npz file with the model's inputs and “labels”."));
 
     QStringList warnings = dataset ? toQt(dataset->warnings()) : QStringList();
-    if (evaluator.isStale())
-        warnings.prepend(tr("Out of date: the model, the data or the precision has changed since "
-                            "this evaluation."));
-    else if (result)
+    if (dataset && dataset->labels().empty())
+        warnings.prepend(tr("The file has no tensor named “labels”, so it cannot be evaluated."));
+    if (result && !evaluator.isStale())
         warnings = toQt(result->evaluation.warnings);
+    m_results->setStale(evaluator.isStale());
     m_warnings->showWarnings(warnings);
 }
 

@@ -45,11 +45,12 @@ ResultsView::ResultsView(Reporter& reporter, QWidget* parent)
     copy->setObjectName("copyReport");
     QTableView* table = m_report->createView();
     table->setObjectName("report");
+    table->setTextElideMode(Qt::ElideRight);
 
     auto* splitter = new QSplitter;
     splitter->addWidget(m_plot);
     splitter->addWidget(table);
-    splitter->setSizes({5600, 4400});
+    splitter->setSizes({5900, 4100});
     auto* controls = new QHBoxLayout;
     controls->addWidget(m_summary, 1);
     controls->addWidget(m_normalize);
@@ -77,7 +78,7 @@ void ResultsView::setResult(const std::shared_ptr<const EvaluationResult>& resul
     setVisible(result != nullptr);
     if (!result)
         return;
-    m_summary->setText(toQt(result->evaluation.summary()));
+    setStale(false);
     showMatrix();
 
     const Report& report = result->report;
@@ -91,6 +92,16 @@ void ResultsView::setResult(const std::shared_ptr<const EvaluationResult>& resul
     rows.push_back(rowOf(report.macroAverage));
     rows.push_back(rowOf(report.weightedAverage));
     m_report->setRows(std::move(rows));
+}
+
+void ResultsView::setStale(bool stale)
+{
+    if (!m_result)
+        return;
+    const QString summary = toQt(m_result->evaluation.summary());
+    m_summary->setText(stale ? tr("⚠ Out of date; evaluate again. Before: %1").arg(summary)
+                             : summary);
+    m_summary->setForegroundRole(stale ? QPalette::PlaceholderText : QPalette::WindowText);
 }
 
 void ResultsView::showMatrix()

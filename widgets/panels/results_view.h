@@ -19,6 +19,8 @@ public:
     explicit ResultsView(Reporter& reporter, QWidget* parent = nullptr);
 
     void setResult(const std::shared_ptr<const EvaluationResult>& result);
+    /// Marks the result as no longer that of the model and data shown.
+    void setStale(bool stale);
 
 private:
     void showMatrix();

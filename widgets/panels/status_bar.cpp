@@ -19,6 +19,7 @@ StatusBar::StatusBar(Workspace& workspace, QWidget* parent)
     , m_cancel(new QPushButton(tr("Cancel")))
 {
     m_totals->setObjectName("totals");
+    m_totals->setIndent(6);
     m_outcome->setObjectName("outcome");
     m_outcome->setWordWrap(false);
     m_outcome->setIndent(16);

@@ -15,12 +15,17 @@ ConfusionPlot::ConfusionPlot(QWidget* parent)
 
 void ConfusionPlot::setMatrix(const std::shared_ptr<const ConfusionMatrix>& matrix, bool normalized)
 {
+    m_matrix = matrix;
     m_isNormalized = normalized;
     QStringList names;
     for (size_t i = 0; i < matrix->size(); ++i)
         names.append(toQt(matrix->nameAt(i)));
     IndexTicker::install(*xAxis, names);
     IndexTicker::install(*yAxis, names);
+    if (normalized)
+        colourBar().axis()->setTicker(QSharedPointer<QCPAxisTicker>::create());
+    else
+        IndexTicker::install(*colourBar().axis(), {});
     colourBar().setLabel(normalized ? tr("Share of the true class") : tr("Samples"));
 
     const auto shares = std::make_shared<const std::vector<double>>(matrix->normalized());
@@ -49,7 +54,18 @@ void ConfusionPlot::setMatrix(const std::shared_ptr<const ConfusionMatrix>& matr
     setGrid(grid, QCPRange(0, normalized ? 1 : double(std::max<int64_t>(1, largest))));
 }
 
-QString ConfusionPlot::saveInto(const QString& folder, const QString& prefix)
+QPixmap ConfusionPlot::picture() const
+{
+    constexpr int64_t largestSide = 4000;
+    const int64_t side = std::clamp<int64_t>(
+        std::ssize(m_matrix->labels) * 2 * fontMetrics().height() + 300, 800, largestSide);
+    ConfusionPlot plot;
+    plot.setPalette(QPalette(Qt::white, Qt::white));
+    plot.setMatrix(m_matrix, m_isNormalized);
+    return plot.toPixmap(int(side) + 100, int(side), /*scale=*/side <= largestSide / 2 ? 2 : 1);
+}
+
+QString ConfusionPlot::saveInto(const QString& folder, const QString& prefix) const
 {
     if (!QDir().mkpath(folder))
         fail(folder.toStdString(), ": cannot create the folder");
@@ -63,7 +79,7 @@ QString ConfusionPlot::saveInto(const QString& folder, const QString& prefix)
     }
     if (!file.open(QIODevice::WriteOnly | QIODevice::NewOnly))
         fail(file.fileName().toStdString(), ": ", file.errorString().toStdString());
-    if (!toPixmap(0, 0, /*scale=*/2).save(&file, "PNG") || !file.flush()) {
+    if (!picture().save(&file, "PNG") || !file.flush()) {
         const QString cause = file.errorString();
         file.remove();
         fail(file.fileName().toStdString(), ": ", cause.toStdString());

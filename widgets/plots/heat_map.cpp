@@ -80,10 +80,7 @@ HeatMap::HeatMap(QWidget* parent)
     };
     confine(xAxis, &m_grid.columns);
     confine(yAxis, &m_grid.rows);
-    connect(this, &QCustomPlot::afterLayout, this, [this] {
-        fitMargins();
-        fillView();
-    });
+    connect(this, &QCustomPlot::afterLayout, this, &HeatMap::fillView);
 }
 
 void HeatMap::setGrid(Grid grid, std::optional<QCPRange> range)
@@ -147,7 +144,7 @@ std::optional<double> HeatMap::blockMaximum(Cell corner) const
     return maximum;
 }
 
-void HeatMap::fitMargins()
+void HeatMap::adjustLayout()
 {
     const QSize room = axisRect()->size().grownBy(plotLayout()->margins());
     QSize spare(0, 0);

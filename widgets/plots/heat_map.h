@@ -45,6 +45,7 @@ public:
 
 protected:
     void applyPalette() override;
+    void adjustLayout() override;
     void mouseDoubleClickEvent(QMouseEvent* event) override;
 
 private:
@@ -62,7 +63,6 @@ private:
     static Span spanOf(const QCPAxis& axis, int64_t cells, int pixels);
     QCPRange finiteRange() const;
     std::optional<double> blockMaximum(Cell corner) const;
-    void fitMargins();
     void fillView();
     void drawOverlay(QCPPainter& painter) const;
 

@@ -44,8 +44,12 @@ public:
         }
         m_bars->setData(keys, heights, /*alreadySorted=*/true);
         const double low = std::min(0.0, std::ranges::min(heights));
-        const double high = std::max(0.0, std::ranges::max(heights));
+        const double high = std::ranges::max(heights);
         const double margin = high > low ? (high - low) / 20 : 1;
+        // Hanging from zero, the best of all-negative logits would be the shortest bar.
+        m_bars->setBaseValue(high < 0 ? low - margin : 0);
+        for (QCPBarsData& bar : *m_bars->data())
+            bar.value -= m_bars->baseValue();
         yAxis->setRange(low - margin, high + margin);
         resetZoom();
     }

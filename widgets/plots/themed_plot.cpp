@@ -12,6 +12,14 @@ ThemedPlot::ThemedPlot(QWidget* parent)
     setInteractions(QCP::iRangeDrag | QCP::iRangeZoom);
     setAutoAddPlottableToLegend(false);
     ThemedPlot::applyPalette();
+    // Ticks are made before the layout, but how many fit is known only after it.
+    connect(this, &QCustomPlot::afterLayout, this, [this] {
+        adjustLayout();
+        for (const auto phase : {QCPLayoutElement::upPreparation, QCPLayoutElement::upMargins,
+                                 QCPLayoutElement::upLayout})
+            plotLayout()->update(phase);
+        adjustLayout();
+    });
 }
 
 bool ThemedPlot::event(QEvent* event)

@@ -17,6 +17,8 @@ protected:
     bool event(QEvent* event) override;
     /// Call again after adding axes.
     virtual void applyPalette();
+    /// Called after each layout, to change margins that depend on it.
+    virtual void adjustLayout() { }
     void styleAxis(QCPAxis& axis) const;
 };
 

@@ -4,6 +4,8 @@
 #include "model/core/selector.h"
 #include "model/document/convert.h"
 
+#include <QGuiApplication>
+#include <QPalette>
 #include <QRegularExpression>
 
 namespace moduscope {
@@ -38,7 +40,8 @@ void ModuleFilter::apply(const Network& network, const QString& text, bool showR
     const Outline& outline = network.outline();
     const auto& nodes = outline.nodes();
     std::vector<bool> visible(nodes.size());
-    m_matches = {text.trimmed(), {}, {}};
+    m_context.assign(nodes.size(), false);
+    m_matches = {.selector = text.trimmed()};
     try {
         const bool isFiltering = !m_matches.selector.isEmpty();
         const Selection selection = isFiltering ? selectOrSearch(network, m_matches.selector)
@@ -52,16 +55,44 @@ void ModuleFilter::apply(const Network& network, const QString& text, bool showR
             const bool isMatch = selection.isShown(network, node) || ownsNamedTensor[node];
             const bool isHidden = !showReshapes && nodes[node].module->kind == ModuleKind::Reshape;
             visible[node] = isMatch || (selection.covered[node] && !isHidden);
+            m_context[node] = !visible[node];
             if (isMatch && isFiltering)
                 m_matches.paths.append(toQt(nodes[node].path));
         }
-        for (size_t node = nodes.size(); node-- > 1;)
-            visible[nodes[node].parent] = visible[nodes[node].parent] || visible[node];
+        for (size_t node = nodes.size(); node-- > 1;) {
+            const size_t parent = nodes[node].parent;
+            visible[parent] = visible[parent] || visible[node];
+            m_context[parent] =
+                m_context[parent] || (m_context[node] && !nodes[node].module->isWrapper());
+        }
+        for (size_t node = 0; isFiltering && node < nodes.size(); ++node) {
+            if (!m_context[node] && (node == 0 || m_context[nodes[node].parent]))
+                m_matches.roots.append(toQt(nodes[node].path));
+        }
     } catch (const Error& error) {
         m_matches.problem = toQt(error.what());
     }
     if (std::exchange(m_visible, visible) != visible)
         invalidateRowsFilter();
+}
+
+bool ModuleFilter::isContext(const QModelIndex& index) const
+{
+    const size_t node = mapToSource(index).internalId();
+    return index.isValid() && node < m_context.size() && m_context[node];
+}
+
+Qt::ItemFlags ModuleFilter::flags(const QModelIndex& index) const
+{
+    const Qt::ItemFlags all = QSortFilterProxyModel::flags(index);
+    return isContext(index) ? all & ~(Qt::ItemIsSelectable | Qt::ItemIsUserCheckable) : all;
+}
+
+QVariant ModuleFilter::data(const QModelIndex& index, int role) const
+{
+    if (role == Qt::ForegroundRole && isContext(index))
+        return QGuiApplication::palette().placeholderText();
+    return QSortFilterProxyModel::data(index, role);
 }
 
 bool ModuleFilter::filterAcceptsRow(int row, const QModelIndex& parent) const

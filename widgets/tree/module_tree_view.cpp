@@ -15,6 +15,19 @@ public:
     {
         return QStyledItemDelegate::sizeHint(option, index) + QSize(6, 3);
     }
+
+protected:
+    /// A row without a box leaves room for one, or it would seem to be a level further out.
+    void initStyleOption(QStyleOptionViewItem* option, const QModelIndex& index) const override
+    {
+        QStyledItemDelegate::initStyleOption(option, index);
+        if (index.column() == 0
+            && !option->features.testFlag(QStyleOptionViewItem::HasCheckIndicator)) {
+            option->features |= QStyleOptionViewItem::HasDecoration;
+            option->decorationSize = {
+                option->widget->style()->pixelMetric(QStyle::PM_IndicatorWidth), 1};
+        }
+    }
 };
 
 } // namespace
@@ -44,7 +57,8 @@ QRect ModuleTreeView::checkBoxRect(const QModelIndex& index) const
 bool ModuleTreeView::toggle(const QModelIndex& index)
 {
     const bool isChecked = index.data(Qt::CheckStateRole).toInt() == Qt::Checked;
-    return model()->setData(index, isChecked ? Qt::Unchecked : Qt::Checked, Qt::CheckStateRole);
+    return index.flags().testFlag(Qt::ItemIsUserCheckable)
+        && model()->setData(index, isChecked ? Qt::Unchecked : Qt::Checked, Qt::CheckStateRole);
 }
 
 bool ModuleTreeView::handleCheckBox(const QMouseEvent& event)
@@ -75,8 +89,15 @@ void ModuleTreeView::mouseMoveEvent(QMouseEvent* event)
 
 void ModuleTreeView::mouseReleaseEvent(QMouseEvent* event)
 {
-    if (!std::exchange(m_pressedCheckBox, false))
-        QTreeView::mouseReleaseEvent(event);
+    if (std::exchange(m_pressedCheckBox, false))
+        return;
+    QTreeView::mouseReleaseEvent(event);
+    // A row that was just taken out of the selection must not stay in through an ancestor.
+    const QModelIndex clicked = indexAt(event->pos());
+    if (!event->modifiers().testFlag(Qt::ControlModifier) || selectionModel()->isSelected(clicked))
+        return;
+    for (QModelIndex row = clicked.parent(); row.isValid(); row = row.parent())
+        selectionModel()->select(row, QItemSelectionModel::Deselect | QItemSelectionModel::Rows);
 }
 
 void ModuleTreeView::keyPressEvent(QKeyEvent* event)

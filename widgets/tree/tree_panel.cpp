@@ -63,17 +63,24 @@ TreePanel::TreePanel(Workspace& workspace, QWidget* parent)
     m_fitSoon.setSingleShot(true);
     connect(&m_fitSoon, &QTimer::timeout, this, &TreePanel::fitColumns);
     connect(m_view, &QTreeView::expanded, this, [this](const QModelIndex& row) {
-        m_expanded.insert(pathOf(row));
+        if (m_filterBox->text().isEmpty())
+            m_expanded.insert(pathOf(row));
         m_fitSoon.start();
     });
-    connect(m_view, &QTreeView::collapsed, this,
-            [this](const QModelIndex& row) { m_expanded.remove(pathOf(row)); });
+    connect(m_view, &QTreeView::collapsed, this, [this](const QModelIndex& row) {
+        if (m_filterBox->text().isEmpty())
+            m_expanded.remove(pathOf(row));
+    });
     connect(m_filterBox, &QLineEdit::textChanged, this, [this] {
+        if (m_filterBox->text().isEmpty()) {
+            const QScopedValueRollback keep(m_expanded);
+            m_view->collapseAll(); // of what the filter opened
+        }
         applyFilter(selectedPaths());
         revealMatches();
     });
     connect(m_filterBox, &QLineEdit::returnPressed, this, [this] {
-        if (const QStringList& paths = m_filter.matches().paths; !paths.isEmpty()) {
+        if (const QStringList& paths = m_filter.matches().roots; !paths.isEmpty()) {
             select(paths, paths.front());
             m_view->setFocus();
         }
@@ -88,12 +95,20 @@ TreePanel::TreePanel(Workspace& workspace, QWidget* parent)
 QString TreePanel::selector() const
 {
     const ModuleFilter::Matches& matches = m_filter.matches();
-    QStringList paths = selectedPaths();
-    QStringList matched = matches.paths;
-    paths.sort();
-    matched.sort();
-    if (!paths.isEmpty() && paths != matched)
-        return selectorFor(paths);
+    const QStringList selected = selectedPaths();
+    const QSet<QString> all(selected.begin(), selected.end());
+    QStringList outermost;
+    for (const QString& path : selected) {
+        QModelIndex above = indexOf(path).parent();
+        while (above.isValid() && !all.contains(pathOf(above)))
+            above = above.parent();
+        if (!above.isValid())
+            outermost.append(path);
+    }
+    const bool isWholeFilter = QSet(outermost.begin(), outermost.end())
+        == QSet(matches.roots.begin(), matches.roots.end());
+    if (!outermost.isEmpty() && !isWholeFilter)
+        return selectorFor(outermost);
     return matches.selector.isEmpty() ? "." : matches.selector;
 }
 
@@ -146,8 +161,11 @@ void TreePanel::applyFilter(const QStringList& selected)
     m_filter.apply(*m_model.network(), m_filterBox->text(), m_showReshapes);
     // A view forgets the rows that a filter or a reset took away. It also selects a neighbour
     // when its current row goes, and an edit must not hit that.
-    for (const QString& path : QSet(m_expanded))
-        m_view->expand(indexOf(path));
+    if (m_filterBox->text().isEmpty()) {
+        for (const QString& path : QSet(m_expanded))
+            m_view->expand(indexOf(path));
+    }
+    m_view->viewport()->update();
     if (selectedPaths() != selected)
         select(selected, m_workspace.preview.focus());
 
@@ -205,7 +223,7 @@ void TreePanel::fitColumns()
         room -= m_view->columnWidth(column);
     m_view->setColumnWidth(
         Model::NameColumn,
-        std::min(std::max(room, 28 * letter), m_view->columnWidth(Model::NameColumn)));
+        std::min(std::max(room, 38 * letter), m_view->columnWidth(Model::NameColumn)));
 }
 
 void TreePanel::setTrainable(const QString& path, bool trainable)

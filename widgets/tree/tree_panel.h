@@ -48,6 +48,7 @@ private:
     ModuleTreeView* m_view;
     /// Many rows expand at once, and the columns are fitted once after all of them.
     QTimer m_fitSoon;
+    /// The rows that are open when there is no filter.
     QSet<QString> m_expanded;
     bool m_showReshapes = false;
     /// Rows come and go for reasons of ours, which must not move the focus.

@@ -16,7 +16,11 @@ struct Location {
     /// Of a graph from Bodies; null for the instance itself.
     const jit::Node* node = nullptr;
 
-    auto operator<=>(const Location&) const = default;
+    bool operator<(const Location& other) const
+    {
+        return instance != other.instance ? instance < other.instance
+                                          : std::less()(node, other.node);
+    }
 };
 using Edits = std::map<Location, GraphEdit>;
 

@@ -114,7 +114,7 @@ private:
             return {m_graph->insertConstant(true)};
 
         if (node.kind() == c10::prim::NumToTensor || (isTensorOperator(node) && areSizes(inputs))) {
-            const Values outputs = clone(node, frame);
+            Values outputs = clone(node, frame);
             m_sizes.insert(outputs.begin(), outputs.end());
             return outputs;
         }
