@@ -8,6 +8,7 @@ add_library(moduscope_widgets STATIC
     panels/evaluation_panel.cpp
     panels/history_view.cpp
     panels/module_panel.cpp
+    panels/notice_bar.cpp
     panels/results_view.cpp
     panels/run_picker.cpp
     panels/status_bar.cpp

@@ -1,12 +1,12 @@
 #include "app/gui/main_window.h"
 
 #include "model/document/convert.h"
-#include "widgets/common/banner.h"
 #include "widgets/dialogs/transform_dialog.h"
 #include "widgets/panels/activations_panel.h"
 #include "widgets/panels/evaluation_panel.h"
 #include "widgets/panels/history_view.h"
 #include "widgets/panels/module_panel.h"
+#include "widgets/panels/notice_bar.h"
 #include "widgets/panels/run_picker.h"
 #include "widgets/panels/status_bar.h"
 #include "widgets/panels/welcome_page.h"
@@ -84,13 +84,6 @@ QWidget* MainWindow::createModelPage()
 
 void MainWindow::createCentralWidget()
 {
-    auto* banner = new Banner;
-    banner->setObjectName("banner");
-    connect(&m_workspace.reporter, &Reporter::failed, banner, &Banner::showProblem);
-    connect(
-        &m_workspace.reporter, &Reporter::done, banner,
-        [banner](const QString&, const QStringList& warnings) { banner->showWarnings(warnings); });
-
     auto* welcome = new WelcomePage;
     connect(welcome, &WelcomePage::openRequested, &m_files, &FileCommands::chooseModel);
     connect(welcome, &WelcomePage::demoRequested, &m_files, &FileCommands::openDemo);
@@ -103,7 +96,7 @@ void MainWindow::createCentralWidget()
     setCentralWidget(new QWidget);
     auto* layout = new QVBoxLayout(centralWidget());
     layout->setContentsMargins(6, 6, 6, 0);
-    layout->addWidget(banner);
+    layout->addWidget(new NoticeBar(m_workspace));
     layout->addWidget(pages, 1);
 }
 

@@ -1,6 +1,7 @@
 #include "tests/qt/support.h"
 
 #include <QApplication>
+#include <QStandardPaths>
 
 /// moduscope-tests SUITE [Qt Test's arguments]
 int main(int argc, char** argv)

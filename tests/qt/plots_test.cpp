@@ -62,6 +62,16 @@ private slots:
         QCOMPARE(m_plot->xAxis->tickVectorLabels(), QStringList({"0", "2", "4"}));
     }
 
+    void followsADarkPalette()
+    {
+        m_plot->setMatrix(matrixOf({1, 0, 0, 1}), false);
+        const QPalette dark(QColor(40, 40, 40), QColor(40, 40, 40));
+        m_plot->setPalette(dark);
+        m_plot->replot();
+        QCOMPARE(m_plot->grab().toImage().pixel(1, 1), dark.color(QPalette::Base).rgb());
+        QCOMPARE(m_plot->colourBar().axis()->tickLabelColor(), dark.color(QPalette::Text));
+    }
+
     void singleClassFillsThePlot()
     {
         m_plot->setMatrix(matrixOf({5}), false);

@@ -3,6 +3,7 @@
 #include "widgets/tree/module_tree_view.h"
 
 #include <QAbstractItemModelTester>
+#include <QSignalSpy>
 #include <QtWidgets>
 
 namespace moduscope::test {

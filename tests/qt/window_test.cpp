@@ -172,6 +172,15 @@ private slots:
         QVERIFY(m_ui->window.isWindowModified());
     }
 
+    void oneFailureAmongDroppedFilesStaysUp()
+    {
+        m_ui->drop({fixture("pt2.pt2"), fixture("expected.json"), fixture("data.npz")});
+        QVERIFY(m_ui->workspace.data.dataset());
+        VERIFY_CONTAINS(m_ui->banner(), "expected.json: a recipe looks like");
+        m_ui->clickCheckBox("fc");
+        QCOMPARE(m_ui->banner(), "");
+    }
+
     void evaluationCanBeCancelledAndDoesNotBlockEdits()
     {
         m_ui->drop({fixture("endless.pt"), fixture("data.npz")});

@@ -1,0 +1,32 @@
+#include "widgets/panels/notice_bar.h"
+
+#include "model/document/workspace.h"
+
+namespace moduscope {
+
+NoticeBar::NoticeBar(Workspace& workspace, QWidget* parent)
+    : Banner(parent)
+{
+    setObjectName("banner");
+    const auto startAfreshIfIdle = [this, &workspace] {
+        if (workspace.jobs.isIdle()) {
+            m_warnings.clear();
+            m_hasFailed = false;
+        }
+    };
+    connect(&workspace.jobs, &Jobs::becameIdle, this, startAfreshIfIdle);
+    // For failures outside any job. Queued, as a job's failure may yet start the next one.
+    connect(&workspace.reporter, &Reporter::failed, this, startAfreshIfIdle, Qt::QueuedConnection);
+    connect(&workspace.reporter, &Reporter::failed, this, [this](const Problem& problem) {
+        m_hasFailed = true;
+        showProblem(problem);
+    });
+    connect(&workspace.reporter, &Reporter::done, this,
+            [this](const QString& /*summary*/, const QStringList& warnings) {
+                m_warnings.append(warnings);
+                if (!m_hasFailed)
+                    showWarnings(m_warnings);
+            });
+}
+
+} // namespace moduscope
