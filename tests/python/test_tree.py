@@ -48,6 +48,23 @@ def test_captures_survive_in_place_operators(fmt):
         assert_close(captured[name], value)
 
 
+class Functional(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.weight = nn.Parameter(torch.randn(3, 3, 2, 2))
+
+    def forward(self, x):
+        x = F.conv_transpose2d(F.conv2d(x, self.weight), self.weight)
+        return F.dropout(F.max_pool2d(x, 2), 0.5, self.training)
+
+
+@pytest.mark.parametrize("training", [False, True])
+def test_wrappers_are_alike_in_all_formats_and_modes(fmt, training):
+    path = save(Functional().train(training), fmt, torch.randn(1, 3, 4, 4))
+    operators = ["conv2d", "conv_transpose2d", "max_pool2d", "dropout"]
+    assert paths(path)[1:] == [f"wrap_fn_{op}_{index}" for index, op in enumerate(operators)]
+
+
 def test_resnet_has_one_wrapper_for_each_residual_add(fmt):
     path = save(torchvision.models.resnet18().eval(), fmt, torch.randn(1, 3, 32, 32))
     blocks = [f"layer{layer}.{block}" for layer in (1, 2, 3, 4) for block in (0, 1)]

@@ -199,7 +199,7 @@ private:
 
     Values runOperator(jit::Node& node, const Values& inputs, Frame& frame)
     {
-        const SiteId site = m_listing.addOperator(node.kind().toUnqualString(), frame.call);
+        const SiteId site = m_listing.addOperator(operatorName(node), frame.call);
         m_locations.push_back({frame.instance.path, &node});
         if (m_taps != nullptr)
             insertCheckpoint(*m_graph, site, inputs);

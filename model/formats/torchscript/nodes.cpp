@@ -62,6 +62,17 @@ bool isTensorOperator(const jit::Node& node)
     return op != nullptr && (op->isC10Op() || !takesContainer);
 }
 
+std::string operatorName(const jit::Node& node)
+{
+    if (node.kind() != c10::aten::_convolution)
+        return node.kind().toUnqualString();
+    const jit::Value* stride = node.namedInput("stride");
+    const auto constant = jit::toIValue(stride);
+    const size_t axes = constant ? constant->toListRef().size() : stride->node()->inputs().size();
+    const bool transposed = jit::toIValue(node.namedInput("transposed")).value_or(false).toBool();
+    return concat(transposed ? "conv_transpose" : "conv", axes, 'd');
+}
+
 jit::Value* throughAliases(jit::Value* value)
 {
     while (value->node()->kind().is_aten() && !value->node()->inputs().empty()) {

@@ -16,6 +16,10 @@ bool holdsTensors(const c10::TypePtr& type);
 /// Whether a node computes tensors, rather than sizes, control flow or containers.
 bool isTensorOperator(const jit::Node& node);
 
+/// The operator's name as a scripted or exported model has it. Tracing records every
+/// convolution as `_convolution`.
+std::string operatorName(const jit::Node& node);
+
 /// The value that `value` is another name for, after any operators that work in place or may
 /// return their input.
 jit::Value* throughAliases(jit::Value* value);
