@@ -122,7 +122,10 @@ void WindowDriver::answerFileDialog(const QString& path)
     if (field == nullptr)
         fail("no file dialog is open");
     field->setCompleter(nullptr); // its popup would come and go as the folder is listed
-    replaceText(*field, path);
+    // Pasted, because typing selects any folder in view that a part of the path names.
+    QGuiApplication::clipboard()->setText(path);
+    QTest::keySequence(field, QKeySequence::SelectAll);
+    QTest::keySequence(field, QKeySequence::Paste);
     QTest::keyClick(field, Qt::Key_Return);
     wait();
 }

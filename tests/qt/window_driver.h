@@ -36,7 +36,7 @@ public:
 
     /// The modal dialog that is open. Null if there is none.
     static QDialog* dialog();
-    /// Types a path into the open file dialog and accepts it.
+    /// Enters a path into the open file dialog and accepts it.
     void answerFileDialog(const QString& path);
     void clickInDialog(const QString& text);
     static void replaceText(QWidget& field, const QString& text);

@@ -192,7 +192,7 @@ private slots:
         m_ui->click("cancel");
         m_ui->wait();
         QCOMPARE(m_ui->label("outcome"), "The evaluation was cancelled.");
-        QCOMPARE(m_ui->banner(), "");
+        VERIFY_CONTAINS(m_ui->banner(), "no parameters"); // the edit's warning, and no error
         QVERIFY(m_ui->find<QPushButton>("evaluateButton").isEnabled());
     }
 
