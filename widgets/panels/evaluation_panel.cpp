@@ -95,7 +95,8 @@ void EvaluationPanel::showData()
                              toQt(counted(dataset->size(), "sample"))));
     m_data->setToolTip(plainToolTip(path));
     QStringList notes = toQt(dataset->notes());
-    if (m_workspace.showsDemo() && path == m_workspace.demo().data)
+    const std::filesystem::path& model = m_workspace.document.network()->origin().path;
+    if (m_workspace.showsDemo() && dataset->path().parent_path() == model.parent_path())
         notes.prepend(tr("Fashion-MNIST test images by Zalando Research (MIT licence)."));
     m_notes->setText(notes.join(' '));
 }
