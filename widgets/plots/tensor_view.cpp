@@ -26,6 +26,7 @@ public:
     {
         axisRect()->setRangeDrag(Qt::Horizontal);
         axisRect()->setRangeZoom(Qt::Horizontal);
+        yAxis->setLabel(TensorView::tr("Value"));
         const QColor teal(0x21918c);
         m_bars->setBrush(teal);
         m_bars->setPen(QPen(teal)); // keeps bars narrower than a pixel visible
@@ -36,6 +37,7 @@ public:
         m_vector = vector;
         m_names = names.size() == std::ssize(vector->values) ? names : QStringList();
         IndexTicker::install(*xAxis, m_names);
+        xAxis->setLabel(m_names.isEmpty() ? TensorView::tr("Index") : TensorView::tr("Class"));
         QVector<double> keys;
         QVector<double> heights;
         for (const float value : vector->values) {
@@ -88,6 +90,9 @@ TensorView::TensorView(QWidget* parent)
     addWidget(m_maps);
     IndexTicker::install(*m_maps->xAxis, {});
     IndexTicker::install(*m_maps->yAxis, {});
+    m_maps->xAxis->setLabel(tr("Index along the last axis"));
+    m_maps->yAxis->setLabel(tr("Index along the axis before it"));
+    m_maps->colourBar().setLabel(tr("Value"));
 }
 
 void TensorView::setMosaic(const std::shared_ptr<const Mosaic>& mosaic, const QStringList& names)
