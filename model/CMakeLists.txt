@@ -2,6 +2,7 @@ find_package(LibTorch 2.11 REQUIRED)
 find_package(nlohmann_json 3.10 REQUIRED)
 find_package(PNG REQUIRED)
 find_package(Threads REQUIRED)
+find_package(ZLIB REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(libzip REQUIRED IMPORTED_TARGET GLOBAL libzip)
 pkg_check_modules(turbojpeg REQUIRED IMPORTED_TARGET GLOBAL libturbojpeg)
@@ -9,13 +10,17 @@ pkg_check_modules(turbojpeg REQUIRED IMPORTED_TARGET GLOBAL libturbojpeg)
 # The engine is one library. Its files are grouped by the Torch headers that they need, since
 # those take most of the time to compile. Torch is PRIVATE: the public headers have none of it.
 add_library(moduscope_engine STATIC
+    analysis/hyperparameters.cpp
+    analysis/key_match.cpp
     core/glob.cpp
     core/module.cpp
     core/network.cpp
+    core/origin.cpp
     core/outline.cpp
     core/selector.cpp
     core/selector_parser.cpp
     core/text.cpp
+    core/totals.cpp
     core/traversal.cpp
     data/class_names.cpp
     data/image.cpp
@@ -25,9 +30,19 @@ add_library(moduscope_engine STATIC
     data/resample.cpp
     eval/report.cpp
     formats/annotations.cpp
+    formats/pickle/calls.cpp
+    formats/pickle/unpickler.cpp
+    formats/pickle/value.cpp
     formats/torchscript/code_check.cpp
+    formats/weights/assembly.cpp
+    formats/weights/choice.cpp
+    formats/weights/contents.cpp
+    formats/weights/hub_config.cpp
+    formats/weights/shards.cpp
+    import/process.cpp
     io/atomic_file.cpp
     io/files.cpp
+    io/mapped_file.cpp
     io/zip_reader.cpp
     program/listing.cpp
     program/wrappers.cpp
@@ -42,10 +57,13 @@ add_library(moduscope_engine STATIC
 target_include_directories(moduscope_engine PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(moduscope_engine
     PUBLIC Threads::Threads
-    PRIVATE nlohmann_json::nlohmann_json PNG::PNG PkgConfig::libzip PkgConfig::turbojpeg
+    PRIVATE nlohmann_json::nlohmann_json PNG::PNG PkgConfig::libzip PkgConfig::turbojpeg ZLIB::ZLIB
             $<LINK_ONLY:LibTorch::LibTorch>)
 
 add_library(moduscope_engine_aten OBJECT
+    analysis/comparison.cpp
+    analysis/health.cpp
+    analysis/portrait.cpp
     capture/capture.cpp
     capture/mosaic.cpp
     core/error.cpp
@@ -70,21 +88,51 @@ add_library(moduscope_engine_aten OBJECT
     formats/pt2/interpreter.cpp
     formats/pt2/operands.cpp
     formats/pt2/plan.cpp
+    formats/pt2/provenance.cpp
     formats/pt2/reader.cpp
     formats/pt2/schema.cpp
     formats/pt2/signature.cpp
     formats/pt2/sites.cpp
     formats/pt2/symbolic.cpp
     formats/pt2/writer.cpp
+    formats/weights/checkpoint_reader.cpp
+    formats/weights/legacy_container.cpp
+    formats/weights/numpy_recipes.cpp
+    formats/weights/old_export_reader.cpp
+    formats/weights/pickled_items.cpp
+    formats/weights/safetensors_reader.cpp
+    formats/weights/script_reader.cpp
+    formats/weights/state_dict.cpp
+    formats/weights/storage.cpp
+    formats/weights/tensor_recipes.cpp
+    formats/weights/zip_container.cpp
+    import/importer.cpp
     program/device.cpp
+    program/flops.cpp
     program/inputs.cpp
+    program/meter.cpp
     program/pass.cpp
+    program/provenance.cpp
     program/run_support.cpp
     program/runner.cpp
+    transforms/load_weights.cpp
     transforms/scale.cpp
 )
 target_precompile_headers(moduscope_engine_aten PRIVATE
     <ATen/core/Tensor.h> <ATen/core/dispatch/Dispatcher.h> <nlohmann/json.hpp> <filesystem>)
+
+# The importer is compiled in, so the programs need no files beside them.
+set(importer ${PROJECT_SOURCE_DIR}/resources/importer)
+file(GLOB importer_names CONFIGURE_DEPENDS RELATIVE ${importer} ${importer}/*.py
+    ${importer}/moduscope/*.py)
+foreach(name IN LISTS importer_names)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${importer}/${name})
+    file(READ ${importer}/${name} text)
+    string(APPEND importer_files "{\"${name}\", R\"python(${text})python\"},\n")
+endforeach()
+file(CONFIGURE OUTPUT importer_files.inc CONTENT "@importer_files@" @ONLY)
+file(CONFIGURE OUTPUT default_python.inc CONTENT "R\"path(@MODUSCOPE_PYTHON@)path\"" @ONLY)
+target_include_directories(moduscope_engine_aten PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
 add_library(moduscope_engine_jit OBJECT
     formats/torchscript/archive.cpp
@@ -93,6 +141,7 @@ add_library(moduscope_engine_jit OBJECT
     formats/torchscript/nodes.cpp
     formats/torchscript/objects.cpp
     formats/torchscript/probes.cpp
+    formats/torchscript/provenance.cpp
     formats/torchscript/reader.cpp
     formats/torchscript/script_program.cpp
     formats/torchscript/writer.cpp

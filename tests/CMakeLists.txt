@@ -2,19 +2,26 @@
 add_test(NAME cli_version COMMAND moduscope-cli --version)
 set_tests_properties(cli_version PROPERTIES PASS_REGULAR_EXPRESSION "Moduscope ${PROJECT_VERSION}")
 
+find_package(LibTorch 2.11 REQUIRED)
+add_executable(write-cpp-archives tools/write_cpp_archives.cpp)
+target_link_libraries(write-cpp-archives PRIVATE LibTorch::LibTorch)
+
 if(NOT MODUSCOPE_GUI)
     return()
 endif()
 find_package(Qt6 REQUIRED COMPONENTS Test)
 
 # One executable holds all suites, since linking LibTorch and Qt is slow.
-set(suites document plots runs selectors steps traversal tree window)
+set(suites dialogs document plots runs selectors steps traversal tree weights window)
 list(TRANSFORM suites REPLACE "(.+)" "qt/\\1_test.cpp" OUTPUT_VARIABLE suite_sources)
 add_executable(moduscope-tests qt/main.cpp qt/support.cpp qt/window_driver.cpp ${suite_sources})
 set_target_properties(moduscope-tests PROPERTIES AUTOMOC ON)
 target_link_libraries(moduscope-tests PRIVATE
     moduscope_window Qt6::Test QCustomPlotQt6::QCustomPlotQt6)
 target_precompile_headers(moduscope-tests PRIVATE <QtTest/QtTest> <qcustomplot.h> <filesystem>)
+
+add_executable(window-bench bench/window_bench.cpp)
+target_link_libraries(window-bench PRIVATE moduscope_window Qt6::Test)
 
 set(fixtures ${CMAKE_CURRENT_BINARY_DIR}/fixtures)
 set(helper ${CMAKE_CURRENT_SOURCE_DIR}/python/qt_helper.py)

@@ -1,13 +1,26 @@
 add_library(moduscope_widgets STATIC
     common/banner.cpp
+    common/fields.cpp
     common/file_dialogs.cpp
     common/plain_text.cpp
+    common/tables.cpp
     dialogs/data_settings_dialog.cpp
+    dialogs/import_dialog.cpp
+    dialogs/import_form.cpp
+    dialogs/load_weights_dialog.cpp
     dialogs/transform_dialog.cpp
+    module/comparison_view.cpp
+    module/contents_view.cpp
+    module/health_view.cpp
+    module/module_facts.cpp
+    module/module_panel.cpp
+    module/portrait_view.cpp
+    module/tensor_table_model.cpp
+    module/values_model.cpp
     panels/activations_panel.cpp
     panels/evaluation_panel.cpp
+    panels/forward_gate.cpp
     panels/history_view.cpp
-    panels/module_panel.cpp
     panels/notice_bar.cpp
     panels/results_view.cpp
     panels/run_picker.cpp
@@ -16,6 +29,7 @@ add_library(moduscope_widgets STATIC
     panels/welcome_page.cpp
     plots/confusion_plot.cpp
     plots/heat_map.cpp
+    plots/histogram_plot.cpp
     plots/index_ticker.cpp
     plots/tensor_view.cpp
     plots/themed_plot.cpp

@@ -7,13 +7,20 @@ namespace {
 
 using Command = Arguments::Command;
 
+constexpr const char* keyHelp =
+    "The network to take from a nested checkpoint, such as ema; . is all of it";
+constexpr const char* jsonHelp = "Print one JSON object and nothing else";
+
 CLI::App* addCommand(CLI::App& app, const char* name, Command command, const char* description,
                      Arguments& arguments)
 {
     CLI::App* sub = app.add_subcommand(name, description);
     sub->callback([&arguments, command] { arguments.command = command; });
-    sub->add_option("MODEL", arguments.model, "A torch.export or TorchScript file")->required();
-    sub->add_flag("--json", arguments.json, "Print one JSON object and nothing else");
+    sub->add_option("MODEL", arguments.model,
+                    "A .pt2, TorchScript, checkpoint or safetensors file, or a folder of weights")
+        ->required();
+    sub->add_option("--key", arguments.key, keyHelp);
+    sub->add_flag("--json", arguments.json, jsonHelp);
 
     const auto addEdit = [&](const std::string& flag, const char* kind, const char* help) {
         const auto append = [&arguments, flag](const std::string& value) {
@@ -70,6 +77,31 @@ void addDataOptions(CLI::App& sub, DataOptions& options)
         ->type_name("FILE");
 }
 
+void addImport(CLI::App& app, Arguments& arguments)
+{
+    ImportRequest& request = arguments.import;
+    CLI::App* sub = app.add_subcommand(
+        "import", "Build a model in Python, which runs its code, and save it as a .pt2");
+    sub->callback([&arguments] { arguments.command = Command::Import; });
+    sub->add_option("SPEC", request.spec,
+                    "torchvision:NAME, timm:NAME, hf:REPO_OR_FOLDER or file.py:ClassOrFactory")
+        ->required();
+    sub->add_option("-o,--output", request.output, "The .pt2 to write")->required();
+    sub->add_option("--weights", request.weights, "Load these instead of the model's own")
+        ->type_name("FILE");
+    sub->add_option("--key", request.key, keyHelp);
+    sub->add_option("--arg", request.arguments, "An argument of the constructor; may be repeated")
+        ->type_name("NAME=VALUE")
+        ->allow_extra_args(false);
+    sub->add_option("--input-shape", request.inputShapes,
+                    "Such as 1,3,224,224 or 1,16:int64; one for each input")
+        ->type_name("SHAPE")
+        ->allow_extra_args(false);
+    sub->add_option("--python", request.python, "The interpreter; by default " + defaultPython())
+        ->type_name("FILE");
+    sub->add_flag("--json", arguments.json, jsonHelp);
+}
+
 void addCommands(CLI::App& app, Arguments& arguments)
 {
     constexpr const char* dataHelp = "A folder of class folders, or an .npz or .safetensors file";
@@ -83,10 +115,23 @@ void addCommands(CLI::App& app, Arguments& arguments)
         ->type_name("SEL");
     inspect->add_flag("--stats", arguments.statistics, "Add statistics of every tensor");
     inspect->add_flag("--reshapes", arguments.reshapes, "Show wrappers that only reshape too");
+    inspect->add_flag("--details", arguments.details,
+                      "Add classes, hyperparameters and source lines to the JSON");
+    inspect->add_flag("--flops", arguments.costs,
+                      "Run the file's example input, and add shapes and FLOPs");
+    inspect->add_flag("--health", arguments.health,
+                      "List NaN, infinity, constant tensors, dead channels and float16 overflow");
+    CLI::Option* other = inspect
+                             ->add_option("--compare", arguments.other,
+                                          "Show how far the weights are from another file's")
+                             ->type_name("FILE");
+    inspect->add_option("--compare-key", arguments.otherKey, "Like --key, for that file")
+        ->needs(other);
 
     CLI::App* save =
         addCommand(app, "export", Command::Export, "Write the edited model", arguments);
-    save->add_option("-o,--output", arguments.output, "A .pt2 or .pt, as the source is")
+    save->add_option("-o,--output", arguments.output,
+                     "A .pt2 or .pt, as the source is, or weights as .pth or .safetensors")
         ->required();
 
     CLI::App* capture =
@@ -121,6 +166,7 @@ std::optional<Arguments> parseArguments(int argc, char** argv)
     app.set_version_flag("--version", "Moduscope " MODUSCOPE_VERSION);
     app.require_subcommand(1);
     addCommands(app, arguments);
+    addImport(app, arguments);
     try {
         app.parse(argc, argv);
     } catch (const CLI::Success& request) {

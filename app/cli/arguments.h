@@ -1,17 +1,19 @@
 #pragma once
 
 #include "model/data/dataset.h"
+#include "model/import/importer.h"
 #include "model/transforms/step.h"
 
 namespace moduscope::cli {
 
 struct Arguments {
-    enum class Command { Inspect, Export, Capture, Eval };
+    enum class Command { Inspect, Export, Capture, Eval, Import };
     /// A step from --freeze or --unfreeze, or the path of a recipe.
     using EditSource = std::variant<Step, std::filesystem::path>;
 
     Command command = Command::Inspect;
     std::filesystem::path model;
+    std::string key;
     /// In the order given.
     std::vector<EditSource> edits;
     bool json = false;
@@ -28,6 +30,13 @@ struct Arguments {
     std::optional<std::string> select;
     bool statistics = false;
     bool reshapes = false;
+    bool details = false;
+    bool costs = false;
+    bool health = false;
+    /// The file to compare the weights with.
+    std::filesystem::path other;
+    std::string otherKey;
+    ImportRequest import;
     Strings taps;
     std::filesystem::path output;
     std::filesystem::path predictions;

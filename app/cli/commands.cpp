@@ -144,7 +144,7 @@ Network loadEdited(const Arguments& arguments, const Progress& progress, Output&
         }
     }
 
-    Network network = openModel(arguments.model, {progress.stop, {}});
+    Network network = openModelAt(arguments.model, arguments.key, {progress.stop, {}});
     output.warn(network.origin().warnings);
     for (const auto& step : steps) {
         StepResult result = inContext(step.first, [&] { return applyStep(network, step.second); });
@@ -155,6 +155,23 @@ Network loadEdited(const Arguments& arguments, const Progress& progress, Output&
     return network;
 }
 
+void runImport(const Arguments& arguments, const Progress& progress, Output& output)
+{
+    const ImportResult result =
+        importModel(arguments.import, {progress.stop, {}, progress.onStage});
+    output.notes = result.notes;
+    output.warnings = result.warnings;
+    output.json = {
+        {"output", arguments.import.output.string()},
+        {"format", formatName(Format::Pt2)},
+        {"runnable", result.relativeError.has_value()},
+        {"parameters",
+         {{"total", result.parameters.total}, {"trainable", result.parameters.trainable}}},
+        {"relative_error",
+         result.relativeError ? OrderedJson(*result.relativeError) : OrderedJson()}};
+    output.text = concat("Wrote ", arguments.import.output.string(), ". ", result.summary(), '\n');
+}
+
 void runExport(const Arguments& arguments, const Progress& progress, Output& output)
 {
     const Network network = loadEdited(arguments, progress, output);
@@ -162,7 +179,7 @@ void runExport(const Arguments& arguments, const Progress& progress, Output& out
     output.warn(result.warnings);
     const ParameterCount count = network.countParameters();
     output.json = {{"output", arguments.output.string()},
-                   {"format", formatName(network.origin().format)},
+                   {"format", formatName(result.format)},
                    {"parameters", {{"total", count.total}, {"trainable", count.trainable}}},
                    {"outputs_checked", result.outputsChecked}};
     output.text = concat("Wrote ", arguments.output.string(), ". ", result.summary(), '\n');

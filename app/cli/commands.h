@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/cli/arguments.h"
+#include "model/core/selector.h"
 #include "model/io/json.h"
 
 namespace moduscope::cli {
@@ -21,6 +22,14 @@ struct Output {
 /// Opens the model and applies the edits.
 Network loadEdited(const Arguments& arguments, const Progress& progress, Output& output);
 
+// Parts of `inspect`. Each adds to both the text and the JSON object.
+void addContents(const Network& network, Output& output);
+void addHealth(const Network& network, const Selection& selection, const Progress& progress,
+               Output& output);
+void addComparison(const Network& network, const Selection& selection, const Arguments& arguments,
+                   const Progress& progress, Output& output);
+
+void runImport(const Arguments& arguments, const Progress& progress, Output& output);
 void runInspect(const Arguments& arguments, const Progress& progress, Output& output);
 void runExport(const Arguments& arguments, const Progress& progress, Output& output);
 void runCapture(const Arguments& arguments, const Progress& progress, Output& output);

@@ -1,6 +1,10 @@
 #include "app/cli/commands.h"
+#include "app/cli/tree_text.h"
+#include "model/analysis/hyperparameters.h"
+#include "model/capture/capture.h"
 #include "model/core/selector.h"
 #include "model/core/statistics.h"
+#include "model/program/inputs.h"
 
 #include <iomanip>
 
@@ -12,15 +16,15 @@ struct Listed {
     std::vector<size_t> nodes;
     std::vector<size_t> tensors;
     ParameterCount parameters;
+    /// One for each of `tensors`, if they were asked for.
+    std::vector<Statistics> statistics;
+    /// A pass on the example input, if FLOPs were asked for.
+    std::optional<Capture> pass;
 };
 
-Listed pick(const Network& network, const Arguments& arguments, Output& output)
+Listed pick(const Network& network, const Selection& selection, const Arguments& arguments)
 {
     const Outline& outline = network.outline();
-    const Selection selection = inContext(arguments.model.string(), [&] {
-        return Selector(arguments.select.value_or("**")).select(network);
-    });
-    output.warn(selection.warnings);
 
     Listed listed;
     for (size_t node = 0; node < outline.nodes().size(); ++node) {
@@ -38,9 +42,56 @@ Listed pick(const Network& network, const Arguments& arguments, Output& output)
     return listed;
 }
 
-OrderedJson statisticsJson(const Tensor& tensor)
+std::vector<Statistics> gatherStatistics(const Network& network, const Listed& listed,
+                                         const Progress& progress)
 {
-    const Statistics statistics = statisticsOf(tensor);
+    std::vector<Statistics> statistics;
+    for (const size_t index : listed.tensors) {
+        const Outline::TensorName& name = network.outline().tensorNames()[index];
+        statistics.push_back(inContext(
+            name.name, [&] { return statisticsOf(network.tensor(name.tensor).value, progress); }));
+    }
+    return statistics;
+}
+
+Capture runExample(const Network& network, const Progress& progress)
+{
+    network.requireRunnable();
+    return inContext(network.origin().path.string(), [&] {
+        const std::optional<ExampleInput> example = exampleInput(network);
+        if (!example)
+            fail("FLOPs depend on the input, and a scripted model records none");
+        return capture(network, example->tensors, {.allShapes = true, .costs = true}, progress);
+    });
+}
+
+OrderedJson moduleJson(const Network& network, const Outline::Node& node, bool withDetails)
+{
+    const Module& module = *node.module;
+    OrderedJson json = module.isWrapper()
+        ? OrderedJson{{"path", node.path}, {"kind", "function"}, {"op", module.op}}
+        : OrderedJson{{"path", node.path}, {"type", module.type()}, {"kind", "module"}};
+    if (!withDetails)
+        return json;
+    json["class"] = module.qualifiedType;
+    json["hyperparameters"] = hyperparametersOf(network, module);
+    json["source"] = sourceOf(network, module);
+    return json;
+}
+
+OrderedJson costJson(const Capture& pass, const std::string& path)
+{
+    const Cost cost = pass.costOf(path);
+    const auto calls = pass.calls.find(path);
+    return {{"input_shapes", cost.inputShapes},
+            {"output_shapes",
+             calls == pass.calls.end() ? std::vector<Shape>() : calls->second.front().shapes},
+            {"flops", cost.flops},
+            {"uncounted", cost.uncounted}};
+}
+
+OrderedJson statisticsJson(const Statistics& statistics)
+{
     const auto moment = [&](double Statistics::Moments::*member) {
         return statistics.finite ? OrderedJson(*statistics.finite.*member) : OrderedJson();
     };
@@ -53,30 +104,29 @@ OrderedJson statisticsJson(const Tensor& tensor)
             {"inf", statistics.infinities}};
 }
 
-OrderedJson asJson(const Network& network, const Listed& listed, bool withStatistics)
+OrderedJson asJson(const Network& network, const Listed& listed, bool withDetails)
 {
     OrderedJson modules = OrderedJson::array();
     for (const size_t index : listed.nodes) {
         const Outline::Node& node = network.outline().nodes()[index];
-        if (node.module->isWrapper())
-            modules.push_back({{"path", node.path}, {"kind", "function"}, {"op", node.module->op}});
-        else
-            modules.push_back(
-                {{"path", node.path}, {"type", node.module->type()}, {"kind", "module"}});
+        modules.push_back(moduleJson(network, node, withDetails));
+        if (listed.pass)
+            modules.back().update(costJson(*listed.pass, node.path));
     }
     OrderedJson tensors = OrderedJson::array();
     for (const size_t index : listed.tensors) {
         const Outline::TensorName& name = network.outline().tensorNames()[index];
         const TensorEntry& entry = network.tensor(name.tensor);
-        OrderedJson json = {{"name", name.name},
-                            {"kind", entry.isParameter() ? "parameter" : "buffer"},
-                            {"shape", entry.value.shape()},
-                            {"dtype", entry.value.dtype()},
-                            {"requires_grad", entry.requiresGrad}};
+        OrderedJson json = {
+            {"name", name.name},
+            {"kind", entry.isParameter() ? "parameter" : "buffer"},
+            {"shape", entry.value.shape()},
+            {"dtype", entry.value.dtype()},
+            {"requires_grad", entry.isRecorded ? OrderedJson(entry.requiresGrad) : OrderedJson()}};
         if (!entry.isParameter() && isStatistic(name.name))
             json["held"] = entry.held;
-        if (withStatistics)
-            json.update(statisticsJson(entry.value));
+        if (!listed.statistics.empty())
+            json.update(statisticsJson(listed.statistics[tensors.size()]));
         tensors.push_back(std::move(json));
     }
     return {{"format", formatName(network.origin().format)},
@@ -87,39 +137,42 @@ OrderedJson asJson(const Network& network, const Listed& listed, bool withStatis
             {"tensors", std::move(tensors)}};
 }
 
-std::string nodeLine(const Network& network, size_t index, bool asTree)
+std::string totalsText(const Network& network, const Listed& listed)
 {
-    const Outline::Node& node = network.outline().nodes()[index];
-    const auto depth = size_t(std::ranges::count(node.path, '.') + 1);
-    std::string line =
-        asTree ? concat(std::string(2 * depth, ' '), lastComponent(node.path)) : node.path;
-    line = concat(index == 0 ? "" : line + ": ", node.module->type(),
-                  node.module->isWrapper() ? "()" : "");
-
-    const ParameterCount count = network.countParameters(index);
-    if (count.total == 0)
-        return line + '\n';
-    const char* state = count.trainable == 0 ? "  frozen" : "  partly frozen";
-    return concat(std::left, std::setw(56), line, std::right, std::setw(14),
-                  groupedDigits(count.total), count.trainable == count.total ? "" : state, '\n');
+    std::string text = concat(counted(listed.parameters.total, "parameter"), ", ",
+                              groupedDigits(listed.parameters.trainable), " trainable",
+                              network.hasUnrecordedFlags()
+                                  ? " as far as is known: the file does not record requires_grad"
+                                  : "",
+                              " (", formatName(network.origin().format), ")\n");
+    if (listed.pass) {
+        const Cost cost = listed.pass->costOf({});
+        text += concat(groupedDigits(cost.flops), " FLOPs on ", shapesText(cost.inputShapes),
+                       cost.uncounted.empty() ? ""
+                                              : "; not counted: "
+                               + join({cost.uncounted.begin(), cost.uncounted.end()}),
+                       '\n');
+    }
+    return text;
 }
 
 std::string asText(const Network& network, const Listed& listed, const Arguments& arguments)
 {
-    std::string text;
-    for (const size_t node : listed.nodes)
-        text += nodeLine(network, node, !arguments.select);
+    const NodeRemark remark = [&](size_t node) {
+        const int64_t flops =
+            listed.pass ? listed.pass->costOf(network.outline().nodes()[node].path).flops : 0;
+        return flops == 0 ? "" : concat(std::setw(16), groupedDigits(flops), " FLOPs");
+    };
+    std::string text = (arguments.select ? listText : treeText)(network, listed.nodes, remark);
     for (size_t i = 0; (arguments.select || arguments.statistics) && i < listed.tensors.size();
          ++i) {
         const Outline::TensorName& name = network.outline().tensorNames()[listed.tensors[i]];
         const TensorEntry& entry = network.tensor(name.tensor);
         text += concat(i == 0 && !text.empty() ? "\n" : "", name.name, "  ", entry.value.dtype(),
                        shapeText(entry.value.shape()), "  ", stateName(entry),
-                       arguments.statistics ? "  " + statisticsOf(entry.value).text() : "", '\n');
+                       arguments.statistics ? "  " + listed.statistics[i].text() : "", '\n');
     }
-    return concat(text, '\n', counted(listed.parameters.total, "parameter"), ", ",
-                  groupedDigits(listed.parameters.trainable), " trainable (",
-                  formatName(network.origin().format), ")\n");
+    return text + '\n' + totalsText(network, listed);
 }
 
 } // namespace
@@ -127,11 +180,26 @@ std::string asText(const Network& network, const Listed& listed, const Arguments
 void runInspect(const Arguments& arguments, const Progress& progress, Output& output)
 {
     const Network network = loadEdited(arguments, progress, output);
-    const Listed listed = pick(network, arguments, output);
+    const Selection selection = inContext(arguments.model.string(), [&] {
+        return Selector(arguments.select.value_or("**")).select(network);
+    });
+    output.warn(selection.warnings);
+    Listed listed = pick(network, selection, arguments);
+    if (arguments.statistics)
+        listed.statistics =
+            network.origin().reading([&] { return gatherStatistics(network, listed, progress); });
+    if (arguments.costs)
+        listed.pass = runExample(network, progress);
+
     if (arguments.json)
-        output.json = asJson(network, listed, arguments.statistics);
+        output.json = asJson(network, listed, arguments.details);
     else
         output.text = asText(network, listed, arguments);
+    addContents(network, output);
+    if (arguments.health)
+        addHealth(network, selection, progress, output);
+    if (!arguments.other.empty())
+        addComparison(network, selection, arguments, progress, output);
 }
 
 } // namespace moduscope::cli

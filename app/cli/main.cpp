@@ -11,7 +11,8 @@ namespace {
 constexpr int badInput = 2;
 constexpr int interrupted = 130;
 
-/// Ctrl+C stops the job in order, which removes temporary files. A second one ends the process.
+/// Ctrl+C or `kill` stops the job in order, which removes temporary files and ends an import's
+/// Python. A second one ends the process.
 std::stop_token stopOnInterrupt()
 {
     // With no stop callback registered, request_stop() only sets an atomic.
@@ -19,7 +20,8 @@ std::stop_token stopOnInterrupt()
     struct sigaction action = {};
     action.sa_handler = [](int) { source.request_stop(); };
     action.sa_flags = SA_RESETHAND | SA_RESTART;
-    sigaction(SIGINT, &action, nullptr);
+    for (const int signal : {SIGINT, SIGTERM})
+        sigaction(signal, &action, nullptr);
     return source.get_token();
 }
 
@@ -34,6 +36,13 @@ void showProgress(int64_t done, int64_t total)
     clearProgress();
     if (isatty(STDERR_FILENO) != 0)
         std::cerr << groupedDigits(done) << " of " << counted(total, "sample");
+}
+
+void showStage(const std::string& stage)
+{
+    clearProgress();
+    if (isatty(STDERR_FILENO) != 0)
+        std::cerr << stage << "…";
 }
 
 /// Names come from files, and must not be able to send commands to a terminal.
@@ -65,11 +74,14 @@ void print(Output& output, bool asJson)
 
 void run(const Arguments& arguments)
 {
-    const Progress progress{stopOnInterrupt(), showProgress};
+    const Progress progress{stopOnInterrupt(), showProgress, showStage};
     Output output;
     switch (arguments.command) {
     case Arguments::Command::Inspect:
-        runInspect(arguments, progress, output);
+        runInspect(arguments, {progress.stop}, output);
+        break;
+    case Arguments::Command::Import:
+        runImport(arguments, progress, output);
         break;
     case Arguments::Command::Export:
         runExport(arguments, progress, output);

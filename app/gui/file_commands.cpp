@@ -3,6 +3,8 @@
 #include "model/document/convert.h"
 #include "model/formats/export.h"
 #include "widgets/common/file_dialogs.h"
+#include "widgets/dialogs/import_dialog.h"
+#include "widgets/dialogs/load_weights_dialog.h"
 
 #include <QDir>
 #include <QMessageBox>
@@ -18,11 +20,53 @@ FileCommands::FileCommands(Workspace& workspace, QWidget& window)
 
 void FileCommands::chooseModel()
 {
-    askForFile(&m_window, tr("Open a model"),
-               tr("PyTorch models (*.pt2 *.pt *.pth *.ts *.jit *.torchscript *.zip)"),
-               [this](const QString& path) {
-                   confirmDiscard([this, path] { m_workspace.open({path}); });
-               });
+    askForFile(&m_window, tr("Open a model"), modelFileFilter(), [this](const QString& path) {
+        confirmDiscard([this, path] { m_workspace.open({path}); });
+    });
+}
+
+void FileCommands::chooseModelFolder()
+{
+    askForFolder(&m_window, tr("Open a folder of weights"), [this](const QString& path) {
+        confirmDiscard([this, path] { m_workspace.open({path}); });
+    });
+}
+
+void FileCommands::openKey(const QString& key)
+{
+    const QString path = fromPath(m_workspace.document.network()->origin().path);
+    confirmDiscard([this, path, key] { m_workspace.document.openAt(path, key); });
+}
+
+void FileCommands::importModel()
+{
+    const Snapshot& network = m_workspace.document.network();
+    const Origin none;
+    const Origin& offered = network && !network->hasProgram() ? network->origin() : none;
+    auto* dialog =
+        new ImportDialog(m_workspace.jobs, fromPath(offered.path), toQt(offered.key), &m_window);
+    connect(
+        dialog, &ImportDialog::imported, this,
+        [this](const QString& path, const ImportResult& result) {
+            const auto report = [this, path, result] {
+                emit m_workspace.reporter.done(
+                    tr("Imported %1. %2").arg(QFileInfo(path).fileName(), toQt(result.summary())),
+                    toQt(result.notes) + toQt(result.warnings));
+            };
+            confirmDiscard([this, path, report] { m_workspace.document.open(path, report); });
+        });
+    dialog->open();
+}
+
+void FileCommands::loadWeights()
+{
+    askForFile(&m_window, tr("Load weights"), modelFileFilter(), [this](const QString& path) {
+        auto* dialog = new LoadWeightsDialog(m_workspace.jobs, m_workspace.document.network(), path,
+                                             &m_window);
+        connect(dialog, &LoadWeightsDialog::chosen, this,
+                [this](const Step& step) { m_workspace.document.apply({step}); });
+        dialog->open();
+    });
 }
 
 void FileCommands::openDemo()
@@ -53,7 +97,7 @@ void FileCommands::openDropped(const QStringList& paths)
 
 QString FileCommands::suggestedPath(const QString& ending) const
 {
-    const QFileInfo model(fromPath(m_workspace.document.network()->origin().path));
+    const QFileInfo model(QDir::cleanPath(fromPath(m_workspace.document.network()->origin().path)));
     // The demo lies in a temporary folder.
     const QDir folder = m_workspace.showsDemo() ? QDir::current() : model.absoluteDir();
     return folder.filePath(model.completeBaseName() + ending);
@@ -61,11 +105,14 @@ QString FileCommands::suggestedPath(const QString& ending) const
 
 void FileCommands::exportModel(const Document::Callback& onExported)
 {
-    const Format format = m_workspace.document.network()->origin().format;
-    const QString extension = toQt(exportExtension(format));
-    askForTarget(&m_window, tr("Export"),
-                 QString("%1 (*%2)").arg(toQt(formatTitle(format)), extension),
-                 suggestedPath("-edited" + extension), [this, onExported](const QString& path) {
+    const std::vector<Format> formats = exportFormats(*m_workspace.document.network());
+    QStringList filters;
+    for (const Format format : formats)
+        filters
+            << QString("%1 (*%2)").arg(toQt(formatTitle(format)), toQt(exportExtension(format)));
+    askForTarget(&m_window, tr("Export"), filters.join(";;"),
+                 suggestedPath("-edited" + toQt(exportExtension(formats.front()))),
+                 [this, onExported](const QString& path) {
                      const auto& preview = m_workspace.preview.result();
                      m_workspace.document.exportTo(
                          path, preview ? preview->sample.inputs : NamedTensors(), onExported);
@@ -96,7 +143,7 @@ void FileCommands::confirmDiscard(const Document::Callback& proceed)
     box->setAttribute(Qt::WA_DeleteOnClose);
     box->setTextFormat(Qt::PlainText);
     box->setText(tr("The edits to %1 have been neither exported nor saved as a recipe.")
-                     .arg(fromPath(m_workspace.document.network()->origin().path.filename())));
+                     .arg(fromPath(m_workspace.document.network()->origin().fileName())));
     QPushButton* keep = box->addButton(tr("Export…"), QMessageBox::AcceptRole);
     QPushButton* recipe = box->addButton(tr("Save recipe…"), QMessageBox::AcceptRole);
     QPushButton* discard = box->addButton(QMessageBox::Discard);

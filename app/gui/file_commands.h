@@ -13,6 +13,12 @@ public:
     FileCommands(Workspace& workspace, QWidget& window);
 
     void chooseModel();
+    void chooseModelFolder();
+    /// Opens another network of the same file.
+    void openKey(const QString& key);
+    /// If the open file has only weights, they are offered for the new model.
+    void importModel();
+    void loadWeights();
     void openDemo();
     /// Opens each file as what it seems to be: a model, a recipe, data or an input.
     void openDropped(const QStringList& paths);

@@ -54,8 +54,11 @@ int run(int argc, char** argv)
 
     QCommandLineParser parser;
     parser.setApplicationDescription("Inspect, edit, evaluate and export PyTorch models.");
-    parser.addPositionalArgument("MODEL", "A torch.export or TorchScript file.", "[MODEL]");
+    parser.addPositionalArgument(
+        "MODEL", "A .pt2, TorchScript, checkpoint or safetensors file, or a folder of weights.",
+        "[MODEL]");
     parser.addOptions({
+        {"key", "The network to take from a nested checkpoint.", "KEY"},
         {"data", "A folder of class folders, or an .npz or .safetensors file.", "PATH"},
         {"recipe", "Apply the steps of a recipe.", "FILE"},
         {"demo", "Open the built-in model and data."},
@@ -80,6 +83,7 @@ int run(int argc, char** argv)
     MainWindow window(workspace);
     Workspace::Request request =
         parser.isSet("demo") ? workspace.demo() : Workspace::Request{models.value(0)};
+    request.key = parser.value("key");
     request.recipe = parser.value("recipe");
     if (parser.isSet("data"))
         request.data = parser.value("data");

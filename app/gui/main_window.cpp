@@ -2,10 +2,11 @@
 
 #include "model/document/convert.h"
 #include "widgets/dialogs/transform_dialog.h"
+#include "widgets/module/module_panel.h"
 #include "widgets/panels/activations_panel.h"
 #include "widgets/panels/evaluation_panel.h"
+#include "widgets/panels/forward_gate.h"
 #include "widgets/panels/history_view.h"
-#include "widgets/panels/module_panel.h"
 #include "widgets/panels/notice_bar.h"
 #include "widgets/panels/run_picker.h"
 #include "widgets/panels/status_bar.h"
@@ -43,6 +44,7 @@ MainWindow::MainWindow(Workspace& workspace)
     : m_workspace(workspace)
     , m_files(workspace, *this)
     , m_tree(new TreePanel(workspace))
+    , m_module(new ModulePanel(workspace))
     , m_evaluation(new EvaluationPanel(workspace))
     , m_tabs(new QTabWidget)
 {
@@ -60,7 +62,7 @@ MainWindow::MainWindow(Workspace& workspace)
     connect(&document.undoStack(), &QUndoStack::cleanChanged, this, &MainWindow::updateState);
     connect(&workspace.data, &DataSource::datasetChanged, this, [this] {
         if (m_workspace.data.dataset() && m_tabs->currentIndex() == 0)
-            m_tabs->setCurrentWidget(m_evaluation);
+            m_tabs->setCurrentWidget(m_evaluation->parentWidget());
     });
     updateState();
 }
@@ -72,9 +74,16 @@ QWidget* MainWindow::createModelPage()
     left->addWidget(new HistoryView(m_workspace.document.undoStack()));
     left->setSizes({8800, 1200});
 
-    m_tabs->addTab(new ModulePanel(m_workspace), tr("Module"));
-    m_tabs->addTab(new ActivationsPanel(m_workspace), tr("Activations"));
-    m_tabs->addTab(m_evaluation, tr("Evaluation"));
+    const auto addGated = [this](QWidget* panel, const QString& title, const QString& purpose) {
+        auto* gate = new ForwardGate(m_workspace.document, panel, purpose);
+        connect(gate, &ForwardGate::importRequested, &m_files, &FileCommands::importModel);
+        m_tabs->addTab(gate, title);
+    };
+    m_tabs->setObjectName("panels");
+    m_tabs->addTab(m_module, tr("Module"));
+    addGated(new ActivationsPanel(m_workspace), tr("Activations"), tr("Showing activations"));
+    addGated(m_evaluation, tr("Evaluation"), tr("Evaluating"));
+    connect(m_module, &ModulePanel::keyRequested, &m_files, &FileCommands::openKey);
     auto* page = new QSplitter;
     page->addWidget(left);
     page->addWidget(m_tabs);
@@ -86,6 +95,7 @@ void MainWindow::createCentralWidget()
 {
     auto* welcome = new WelcomePage;
     connect(welcome, &WelcomePage::openRequested, &m_files, &FileCommands::chooseModel);
+    connect(welcome, &WelcomePage::importRequested, &m_files, &FileCommands::importModel);
     connect(welcome, &WelcomePage::demoRequested, &m_files, &FileCommands::openDemo);
     auto* pages = new QStackedWidget;
     pages->addWidget(welcome);
@@ -113,6 +123,8 @@ QAction* MainWindow::addModelAction(QMenu& menu, const char* name, const QString
 QList<QAction*> MainWindow::createTransformActions(QMenu& menu)
 {
     for (const Transform& transform : allTransforms()) {
+        if (transform.name == "load_weights")
+            continue; // it is in the File menu, with a dialog of its own
         addModelAction(
             menu, transform.name.c_str(), toQt(transform.title) + "…", {}, [this, &transform] {
                 auto* dialog = new TransformDialog(transform, m_workspace.document.network(),
@@ -131,11 +143,21 @@ void MainWindow::createMenus()
     QMenu& file = *menuBar()->addMenu(tr("&File"));
     QAction* open =
         file.addAction(tr("&Open…"), QKeySequence::Open, &m_files, &FileCommands::chooseModel);
+    file.addAction(tr("Open model fo&lder…"), &m_files, &FileCommands::chooseModelFolder);
+    QAction* import =
+        file.addAction(tr("&Import…"), Qt::CTRL | Qt::Key_I, &m_files, &FileCommands::importModel);
     file.addAction(tr("Open the &demo"), &m_files, &FileCommands::openDemo);
     addModelAction(file, "openFolder", tr("Open image &folder…"), {},
                    [this] { m_evaluation->chooseFolder(); });
     addModelAction(file, "openTensors", tr("Open &tensor file…"), {},
                    [this] { m_evaluation->chooseFile(); });
+    file.addSeparator();
+    addModelAction(file, "loadWeights", tr("Load &weights…"), Qt::CTRL | Qt::Key_L,
+                   [this] { m_files.loadWeights(); });
+    addModelAction(file, "compare", tr("&Compare with…"), {}, [this] {
+        m_tabs->setCurrentWidget(m_module);
+        m_module->compare();
+    });
     file.addSeparator();
     addModelAction(file, "applyRecipe", tr("&Apply recipe…"), {},
                    [this] { m_files.applyRecipe(); });
@@ -180,7 +202,7 @@ void MainWindow::createMenus()
 
     QToolBar* tools = addToolBar(tr("Tools"));
     tools->setMovable(false);
-    tools->addAction(open);
+    tools->addActions({open, import});
     tools->addSeparator();
     tools->addActions({m_undo, m_redo, transform.menuAction()});
     static_cast<QToolButton*>(tools->widgetForAction(transform.menuAction()))
@@ -193,7 +215,8 @@ void MainWindow::createMenus()
 
 void MainWindow::evaluate()
 {
-    m_tabs->setCurrentWidget(m_evaluation); // which says what to do if there is no data yet
+    m_tabs->setCurrentWidget(
+        m_evaluation->parentWidget()); // which says what to do if there is no data yet
     m_workspace.evaluator.start();
 }
 
@@ -209,7 +232,7 @@ void MainWindow::updateState()
     m_redo->setEnabled(isEditable && document.undoStack().canRedo());
 
     const QString name =
-        document.network() ? fromPath(document.network()->origin().path.filename()) : QString();
+        document.network() ? fromPath(document.network()->origin().fileName()) : QString();
     setWindowTitle(name.isEmpty() ? "Moduscope[*]" : name + "[*] – Moduscope");
     setWindowModified(!document.undoStack().isClean());
 }

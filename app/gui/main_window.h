@@ -9,6 +9,7 @@ class QTabWidget;
 namespace moduscope {
 
 class EvaluationPanel;
+class ModulePanel;
 class TreePanel;
 
 /// Wires the panels and the menus to a workspace, which must outlive it.
@@ -38,6 +39,7 @@ private:
     Workspace& m_workspace;
     FileCommands m_files;
     TreePanel* m_tree;
+    ModulePanel* m_module;
     EvaluationPanel* m_evaluation;
     QTabWidget* m_tabs;
     QList<QAction*> m_modelActions;

@@ -13,7 +13,7 @@ namespace {
 
 Runner makeRunner(const Network& network, const CaptureRequest& request)
 {
-    Taps taps{.allShapes = request.allShapes};
+    Taps taps{.allShapes = request.allShapes, .costs = request.costs};
     for (const std::string& path : request.taps) {
         const std::vector<SiteId>& sites = network.module(path)->sites;
         taps.kept.insert(sites.begin(), sites.end());
@@ -33,9 +33,10 @@ Capture collect(const Network& network, Pass pass, Strings warnings)
     for (Pass::Record& record : pass.records) {
         if (const auto path = paths.find(record.site); path != paths.end())
             result.calls[*path->second].push_back(
-                {std::move(record.shapes), std::move(record.tensors)});
+                {std::move(record.shapes), std::move(record.tensors), std::move(record.cost)});
     }
     Capture::Call& root = result.calls[""].emplace_back();
+    root.cost = std::move(pass.cost);
     for (const NamedTensor& output : pass.outputs) {
         const Tensor copy(output.value.torch().to(at::kCPU, false, /*copy=*/true));
         result.outputs.push_back({output.name, copy});
@@ -46,6 +47,34 @@ Capture collect(const Network& network, Pass pass, Strings warnings)
 }
 
 } // namespace
+
+Cost Capture::costOf(const std::string& path) const
+{
+    Cost total;
+    const auto add = [&](const std::vector<Call>& nodeCalls) {
+        for (const Call& call : nodeCalls) {
+            total.flops += call.cost.flops;
+            total.outputBytes += call.cost.outputBytes;
+            total.uncounted.insert(call.cost.uncounted.begin(), call.cost.uncounted.end());
+        }
+    };
+    if (const auto own = calls.find(path); own != calls.end()) {
+        add(own->second);
+        total.inputShapes = own->second.front().cost.inputShapes;
+        return total;
+    }
+    // A container such as ModuleList is never called, and costs what its outermost members do.
+    const std::string prefix = path + '.';
+    for (auto at = calls.lower_bound(prefix); at != calls.end() && at->first.starts_with(prefix);
+         ++at) {
+        std::string_view above = parentPath(at->first);
+        while (above != path && !calls.contains(std::string(above)))
+            above = parentPath(above);
+        if (above == path)
+            add(at->second);
+    }
+    return total;
+}
 
 NamedTensors Capture::tensorsOf(const std::string& path) const
 {

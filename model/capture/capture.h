@@ -2,6 +2,7 @@
 
 #include "model/core/network.h"
 #include "model/core/progress.h"
+#include "model/program/cost.h"
 #include "model/program/device.h"
 
 #include <map>
@@ -16,6 +17,8 @@ struct CaptureRequest {
     /// Also note the output shape of every other node, which costs next to nothing.
     bool allShapes = false;
     RunOptions run;
+    /// With `allShapes`, note what each node takes in and what it costs too.
+    bool costs = false;
 };
 
 /// What nodes output in one forward pass. All tensors are private copies on the CPU.
@@ -25,6 +28,7 @@ struct Capture {
         std::vector<Shape> shapes;
         /// Empty unless the node was tapped.
         std::vector<Tensor> tensors;
+        Cost cost;
     };
 
     NamedTensors outputs;
@@ -32,6 +36,8 @@ struct Capture {
     std::map<std::string, std::vector<Call>> calls;
     Strings warnings;
 
+    /// The cost of a node over all its calls, with the input shapes of the first.
+    Cost costOf(const std::string& path) const;
     /// A node's tensors as `<path>`, `<path>@1` for its second call, `<path>:0` for a member.
     NamedTensors tensorsOf(const std::string& path) const;
 };

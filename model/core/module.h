@@ -23,6 +23,13 @@ enum class ModuleKind {
     Reshape,
 };
 
+/// A hyperparameter, with its value as Python would print it. One without a name is the whole
+/// text of a module's `extra_repr()`.
+struct Setting {
+    std::string name;
+    std::string value;
+};
+
 /// A node of the module tree. Trees are persistent: an edit copies the nodes on its path and
 /// shares the rest.
 struct Module {
@@ -46,6 +53,8 @@ struct Module {
     std::vector<Slot> tensors;
     /// Where the program calls this module or runs this wrapper.
     std::vector<SiteId> sites;
+    /// What the file tells of its hyperparameters. See hyperparametersOf().
+    std::vector<Setting> settings;
 
     bool isWrapper() const { return kind != ModuleKind::Module; }
     /// "Conv2d"; "Module" when the class is not recorded.

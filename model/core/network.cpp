@@ -7,10 +7,13 @@
 
 namespace moduscope {
 
+constexpr std::string_view howToImport =
+    "Import the model with these weights (File > Import, or 'moduscope-cli import')";
+
 std::string_view stateName(const TensorEntry& entry)
 {
     if (entry.isParameter())
-        return entry.requiresGrad ? "trainable" : "frozen";
+        return !entry.isRecorded ? "not recorded" : entry.requiresGrad ? "trainable" : "frozen";
     return entry.held ? "buffer, held" : "buffer";
 }
 
@@ -18,16 +21,6 @@ bool isStatistic(std::string_view tensorName)
 {
     const std::string_view name = lastComponent(tensorName);
     return name == "running_mean" || name == "running_var" || name == "num_batches_tracked";
-}
-
-std::string_view formatName(Format format)
-{
-    return format == Format::Pt2 ? "pt2" : "torchscript";
-}
-
-std::string_view formatTitle(Format format)
-{
-    return format == Format::Pt2 ? "torch.export" : "TorchScript";
 }
 
 Network::Network(const ModulePtr& root, std::vector<TensorEntry> tensors,
@@ -88,7 +81,9 @@ ParameterCount Network::countParameters(size_t node) const
 
 ParameterCount Network::countParameters(std::vector<TensorId> tensors) const
 {
-    std::ranges::sort(tensors);
+    // The tensors of a subtree are nearly always in order already.
+    if (!std::ranges::is_sorted(tensors))
+        std::ranges::stable_sort(tensors);
     tensors.erase(std::unique(tensors.begin(), tensors.end()), tensors.end());
     ParameterCount count;
     for (const TensorId id : tensors) {
@@ -100,6 +95,26 @@ ParameterCount Network::countParameters(std::vector<TensorId> tensors) const
     return count;
 }
 
+bool Network::hasUnrecordedFlags() const
+{
+    return std::ranges::any_of(m_tensors, [](const TensorEntry& entry) {
+        return entry.isParameter() && !entry.isRecorded;
+    });
+}
+
+int64_t Network::byteCount(size_t node) const
+{
+    const Outline::Node& subtree = m_outline->nodes().at(node);
+    std::vector<bool> isCounted(m_tensors.size());
+    int64_t bytes = 0;
+    for (size_t i = subtree.tensorsBegin; i < subtree.tensorsEnd; ++i) {
+        const TensorId id = m_outline->tensorNames()[i].tensor;
+        bytes += isCounted[id] ? 0 : tensor(id).value.byteCount();
+        isCounted[id] = true;
+    }
+    return bytes;
+}
+
 bool Network::isRunnable() const
 {
     return m_program && m_program->listing().obstacle.empty();
@@ -107,6 +122,8 @@ bool Network::isRunnable() const
 
 void Network::requireRunnable() const
 {
+    if (!m_program)
+        fail(m_origin->path.string(), " cannot run: ", m_origin->obstacle, ". ", howToImport);
     if (!isRunnable())
         fail(m_origin->path.string(), " cannot run: ", program().listing().obstacle);
 }
@@ -114,7 +131,7 @@ void Network::requireRunnable() const
 const Program& Network::program() const
 {
     if (!m_program)
-        fail("the model has no forward pass");
+        fail("this needs a forward pass, which the file does not provide. ", howToImport);
     return *m_program;
 }
 

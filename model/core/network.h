@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/core/origin.h"
 #include "model/core/outline.h"
 #include "model/core/tensor.h"
 #include "model/core/text.h"
@@ -19,30 +20,20 @@ struct TensorEntry {
     bool requiresGrad = false;
     /// For the running statistics of a normalisation layer: training should not update them.
     bool held = false;
+    /// False while neither the file nor a step has said what `requiresGrad` is. It then has the
+    /// value that a new model would have.
+    bool isRecorded = true;
+    /// False for a buffer that is no part of the state dict.
+    bool persistent = true;
 
     bool isParameter() const { return kind == TensorKind::Parameter; }
 };
 
-/// "trainable", "frozen", "buffer" or "buffer, held".
+/// "trainable", "frozen", "not recorded", "buffer" or "buffer, held".
 std::string_view stateName(const TensorEntry& entry);
 
 /// Whether a buffer of this name holds the running statistics of a normalisation layer.
 bool isStatistic(std::string_view tensorName);
-
-enum class Format { Pt2, TorchScript };
-
-/// "pt2", "torchscript".
-std::string_view formatName(Format format);
-/// For people: "torch.export", "TorchScript".
-std::string_view formatTitle(Format format);
-
-/// What is known about a network from its file, and no edit changes.
-struct Origin {
-    std::filesystem::path path;
-    Format format = Format::Pt2;
-    Strings classNames;
-    Strings warnings;
-};
 
 struct ParameterCount {
     int64_t total = 0;
@@ -67,6 +58,7 @@ public:
 
     const TensorEntry& tensor(TensorId id) const { return m_tensors.at(id); }
     TensorEntry& tensor(TensorId id) { return m_tensors.at(id); }
+    size_t tensorCount() const { return m_tensors.size(); }
     /// Throws Error when there is no such tensor.
     const TensorEntry& tensor(const std::string& name) const;
 
@@ -75,6 +67,12 @@ public:
     ParameterCount countParameters(size_t node = 0) const;
     ParameterCount countParameters(std::vector<TensorId> tensors) const;
 
+    /// Whether a parameter's `requiresGrad` is only assumed.
+    bool hasUnrecordedFlags() const;
+    /// What the tensors of a subtree take, a tied one counted once.
+    int64_t byteCount(size_t node = 0) const;
+
+    bool hasProgram() const { return m_program != nullptr; }
     bool isRunnable() const;
     /// Throws Error, naming the file and the obstacle, unless isRunnable().
     void requireRunnable() const;

@@ -14,6 +14,9 @@ struct Progress {
     /// Called on the job's thread.
     std::function<void(int64_t done, int64_t total)> onAdvance;
 
+    /// Called likewise, by a job whose stages have names.
+    std::function<void(const std::string& stage)> onStage;
+
     void throwIfCancelled() const
     {
         if (stop.stop_requested())

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <set>
+#include <span>
 
 namespace moduscope {
 namespace {
@@ -76,16 +77,22 @@ struct Match {
 
 std::string nearNames(const Network& network, const Term& term)
 {
+    if (term.field == Field::Path && network.outline().findTensor(term.text))
+        return concat(" It is a tensor: write ", inQuotes("param:" + term.text), '.');
+    // The filter box asks at every key, and large models repeat themselves.
+    const auto start = [](const auto& all) {
+        return std::span(all).first(std::min<size_t>(all.size(), 3000));
+    };
     Strings candidates;
-    for (const Outline::Node& node : network.outline().nodes()) {
+    for (const Outline::Node& node : start(network.outline().nodes())) {
         if (term.field == Field::Path)
             candidates.push_back(node.path);
-        candidates.push_back(
-            concat(node.module->isWrapper() ? "op:" : "type:", node.module->type()));
+        std::string type =
+            std::string(node.module->isWrapper() ? "op:" : "type:").append(node.module->type());
+        if (candidates.empty() || candidates.back() != type)
+            candidates.push_back(std::move(type));
     }
-    for (const Outline::TensorName& name : network.outline().tensorNames()) {
-        if (term.field == Field::Path && name.name == term.text)
-            return concat(" It is a tensor: write ", inQuotes("param:" + name.name), '.');
+    for (const Outline::TensorName& name : start(network.outline().tensorNames())) {
         if (term.field == Field::Param)
             candidates.push_back("param:" + name.name);
         if (term.field == Field::Dtype)
@@ -172,18 +179,18 @@ private:
     {
         const auto& names = m_network.outline().tensorNames();
         // Leaving out one name of a tied tensor leaves the tensor out.
-        std::set<TensorId> excluded;
+        Mask excluded(m_network.tensorCount());
         Mask wanted(names.size(), true);
         for (size_t i = 0; i < m_clause.size(); ++i) {
             for (size_t name = 0; name < names.size(); ++name) {
                 if (!m_clause[i].negated)
                     wanted[name] = wanted[name] && m_matches[i].tensors[name];
                 else if (m_matches[i].tensors[name])
-                    excluded.insert(names[name].tensor);
+                    excluded[names[name].tensor] = true;
             }
         }
         for (size_t name = 0; name < names.size(); ++name) {
-            if (wanted[name] && !excluded.contains(names[name].tensor)) {
+            if (wanted[name] && !excluded[names[name].tensor]) {
                 selection.tensors[name] = true;
                 selection.namedTensors[name] =
                     selection.namedTensors[name] || requests(Field::Param);

@@ -26,19 +26,16 @@ std::string Statistics::text() const
     return parts.empty() ? "no values" : join(parts);
 }
 
-Statistics statisticsOf(const Tensor& tensor)
+Statistics statisticsOf(const Tensor& tensor, const Progress& progress)
 {
-    // Widening piece by piece keeps a large embedding from being copied whole as doubles.
-    constexpr int64_t pieceSize = int64_t{1} << 16;
-    const at::Tensor values = realValues(tensor.torch()).flatten();
-
     Statistics result;
     Statistics::Moments moments{.min = HUGE_VAL, .max = -HUGE_VAL};
     double count = 0;
     double squaredDeviations = 0;
-    for (int64_t first = 0; first < values.numel(); first += pieceSize) {
-        const at::Tensor piece = values.slice(0, first, first + pieceSize).to(at::kDouble);
-        for (const double value : std::span(piece.const_data_ptr<double>(), piece.numel())) {
+    forEachPiece(tensor.torch(), progress, [&](std::span<const double> piece) {
+        double finite = 0;
+        double sum = 0;
+        for (const double value : piece) {
             if (!std::isfinite(value)) {
                 ++(std::isnan(value) ? result.nans : result.infinities);
                 continue;
@@ -46,11 +43,21 @@ Statistics statisticsOf(const Tensor& tensor)
             result.zeros += value == 0 ? 1 : 0;
             moments.min = std::min(moments.min, value);
             moments.max = std::max(moments.max, value);
-            const double offset = value - moments.mean; // Welford's update
-            moments.mean += offset / ++count;
-            squaredDeviations += offset * (value - moments.mean);
+            sum += value;
+            ++finite;
         }
-    }
+        if (finite == 0)
+            return;
+        // Each piece is centred on its own mean, and merged by Chan's formula.
+        const double mean = sum / finite;
+        double squares = 0;
+        for (const double value : piece)
+            squares += std::isfinite(value) ? (value - mean) * (value - mean) : 0;
+        const double shift = mean - moments.mean;
+        squaredDeviations += squares + shift * count * shift * finite / (count + finite);
+        count += finite;
+        moments.mean += shift * (finite / count);
+    });
     if (count > 0) {
         moments.deviation = count > 1 ? std::sqrt(squaredDeviations / (count - 1)) : 0;
         result.finite = moments;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/core/progress.h"
 #include "model/core/tensor.h"
 
 #include <optional>
@@ -25,6 +26,6 @@ struct Statistics {
     std::string text() const;
 };
 
-Statistics statisticsOf(const Tensor& tensor);
+Statistics statisticsOf(const Tensor& tensor, const Progress& progress = {});
 
 } // namespace moduscope

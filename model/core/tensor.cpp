@@ -2,12 +2,29 @@
 
 #include "model/core/text.h"
 #include "model/core/torch_types.h"
+#include "model/io/mapped_file.h"
 
 #include <ATen/ops/tensor.h>
 
+#include <ATen/ops/view_as_real.h>
+#include <charconv>
 #include <cstring>
+#include <span>
 
 namespace moduscope {
+
+namespace {
+
+/// The number with the fewest decimal digits that is the same float32.
+double shortestAsFloat(double number)
+{
+    std::array<char, 32> digits = {};
+    std::from_chars(digits.data(), std::to_chars(digits.begin(), digits.end(), float(number)).ptr,
+                    number);
+    return number;
+}
+
+} // namespace
 
 std::string shapeText(const Shape& shape)
 {
@@ -17,9 +34,22 @@ std::string shapeText(const Shape& shape)
     return concat('[', join(sizes), ']');
 }
 
+std::string shapesText(const std::vector<Shape>& shapes)
+{
+    Strings texts;
+    std::ranges::transform(shapes, std::back_inserter(texts), shapeText);
+    return abridged(texts, 3);
+}
+
 Tensor::Tensor(at::Tensor value)
     : m_value(std::make_shared<const at::Tensor>(std::move(value)))
 {
+    if (!m_value->defined())
+        return;
+    m_count = m_value->numel();
+    m_dtype = int8_t(m_value->scalar_type());
+    m_elementSize = int8_t(m_value->element_size());
+    m_isDifferentiable = m_value->is_floating_point() || m_value->is_complex();
 }
 
 Tensor Tensor::fromFloats(const std::vector<float>& values, const Shape& shape)
@@ -32,19 +62,9 @@ Shape Tensor::shape() const
     return m_value->sizes().vec();
 }
 
-int64_t Tensor::elementCount() const
-{
-    return m_value->numel();
-}
-
 std::string Tensor::dtype() const
 {
     return dtypeName(m_value->scalar_type());
-}
-
-bool Tensor::isDifferentiable() const
-{
-    return m_value->is_floating_point() || m_value->is_complex();
 }
 
 std::vector<float> Tensor::toFloats() const
@@ -52,6 +72,32 @@ std::vector<float> Tensor::toFloats() const
     const at::Tensor values = realValues(*m_value).to(at::kFloat).contiguous();
     const auto* first = values.const_data_ptr<float>();
     return {first, first + values.numel()};
+}
+
+std::string Tensor::valueText(int64_t index) const
+{
+    const bool selects = m_value->layout() == at::kStrided || m_value->layout() == at::kSparse;
+    at::Tensor element = selects ? *m_value : packed(*m_value);
+    for (int64_t stride = elementCount(); element.dim() > 0; index %= stride) {
+        stride /= element.size(0);
+        element = element.select(0, index / stride);
+    }
+    if (element.is_complex())
+        element = at::view_as_real(packed(element));
+    if (element.scalar_type() == at::kBool)
+        return packed(element).view(at::kByte).item<int>() != 0 ? "True" : "False";
+    if (element.scalar_type() == at::kUInt64)
+        return std::to_string(*packed(element).const_data_ptr<uint64_t>());
+    if (at::isIntegralType(element.scalar_type(), false))
+        return std::to_string(element.to(at::kLong).item<int64_t>());
+
+    // A complex number and a pair of 4-bit ones have two parts.
+    const at::Tensor parts = realValues(element).to(at::kDouble).flatten();
+    Strings texts;
+    for (const double part : std::span(parts.const_data_ptr<double>(), parts.numel()))
+        texts.push_back(
+            realText(element.scalar_type() == at::kDouble ? part : shortestAsFloat(part)));
+    return texts.size() == 1 ? texts.front() : concat('(', join(texts), ')');
 }
 
 bool Tensor::sharesMemoryWith(const Tensor& other) const
@@ -65,8 +111,11 @@ bool Tensor::identicalTo(const Tensor& other) const
         return false;
     const at::Tensor mine = packed(*m_value);
     const at::Tensor theirs = packed(other.torch());
-    return mine.numel() == 0
+    const bool isSame = mine.numel() == 0
         || std::memcmp(mine.const_data_ptr(), theirs.const_data_ptr(), mine.nbytes()) == 0;
+    MappedFile::release(mine.const_data_ptr(), mine.nbytes());
+    MappedFile::release(theirs.const_data_ptr(), theirs.nbytes());
+    return isSame;
 }
 
 } // namespace moduscope

@@ -1,9 +1,14 @@
 #include "model/core/text.h"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
+#include <charconv>
+#include <cmath>
+#include <iomanip>
 #include <numeric>
 #include <set>
+#include <tuple>
 
 namespace moduscope {
 namespace {
@@ -75,6 +80,58 @@ std::string abridged(const Strings& parts, size_t limit)
     return concat(join(shown), " and ", parts.size() - limit, " more");
 }
 
+std::string shortened(std::string_view text, size_t limit)
+{
+    if (text.size() <= limit)
+        return std::string(text);
+    while (limit > 0 && (uint8_t(text[limit]) & 0xC0) == 0x80) // not within a UTF-8 character
+        --limit;
+    return concat(text.substr(0, limit), "…");
+}
+
+bool naturallyBefore(std::string_view left, std::string_view right)
+{
+    // A run of digits sorts by its length without leading zeros, then as text. A dot comes first.
+    const auto takeToken = [](std::string_view& text) {
+        const size_t digits = std::min(text.find_first_not_of("0123456789"), text.size());
+        const std::string_view token = text.substr(0, std::max<size_t>(1, digits));
+        const size_t zeros = std::min(token.find_first_not_of('0'), token.size());
+        const int rank = digits > 0 ? '0' : token.front() == '.' ? -1 : uint8_t(token.front());
+        text.remove_prefix(token.size());
+        return std::tuple(rank, token.size() - zeros, token.substr(zeros), zeros);
+    };
+    while (!left.empty() && !right.empty()) {
+        const auto mine = takeToken(left);
+        if (const auto theirs = takeToken(right); mine != theirs)
+            return mine < theirs;
+    }
+    return !right.empty();
+}
+
+std::string realText(double number)
+{
+    if (std::isnan(number))
+        return "nan";
+    const bool isModest = number == 0 || (std::abs(number) >= 1e-4 && std::abs(number) < 1e16);
+    std::array<char, 32> buffer = {};
+    std::string text(
+        buffer.data(),
+        std::to_chars(buffer.begin(), buffer.end(), number,
+                      isModest ? std::chars_format::fixed : std::chars_format::scientific)
+            .ptr);
+    return isModest && text.find('.') == std::string::npos ? text + ".0" : text;
+}
+
+std::string bytesText(int64_t bytes)
+{
+    auto size = double(bytes);
+    for (const char* unit : {" kB", " MB", " GB", " TB"}) {
+        if (bytes >= 1000 && (size /= 1000) < 999.5)
+            return concat(std::fixed, std::setprecision(size < 99.95 ? 1 : 0), size, unit);
+    }
+    return counted(bytes, "byte");
+}
+
 std::string groupedDigits(int64_t number)
 {
     std::string digits = std::to_string(number);
@@ -99,7 +156,9 @@ std::string suggestion(std::string_view name, const Strings& candidates)
     std::set<std::pair<size_t, std::string>> ranked;
     for (const std::string& candidate : candidates) {
         const std::string folded = lowercase(candidate);
-        size_t distance = editDistance(wanted, folded);
+        const size_t lengthGap =
+            std::max(wanted.size(), folded.size()) - std::min(wanted.size(), folded.size());
+        size_t distance = lengthGap > tolerance ? lengthGap : editDistance(wanted, folded);
         if (!wanted.empty() && folded.find(wanted) != std::string::npos)
             distance = std::min(distance, tolerance);
         if (distance <= tolerance && !candidate.empty())

@@ -27,6 +27,17 @@ std::string join(const Strings& parts, std::string_view separator = ", ");
 /// Like join(), but past `limit` parts it ends in "and N more".
 std::string abridged(const Strings& parts, size_t limit = 5);
 
+/// The text, or if it is longer than `limit` bytes its start and an ellipsis.
+std::string shortened(std::string_view text, size_t limit);
+
+/// Orders names as people do: "layer2" before "layer10", and a module's contents together.
+bool naturallyBefore(std::string_view left, std::string_view right);
+
+/// As Python prints a float: "0.1", "2.0", "1e-05", "nan".
+std::string realText(double number);
+/// "512 bytes", "46.8 MB".
+std::string bytesText(int64_t bytes);
+
 /// "11,689,512".
 std::string groupedDigits(int64_t number);
 

@@ -1,9 +1,13 @@
 #include "model/core/torch_types.h"
 
 #include "model/core/error.h"
+#include "model/io/mapped_file.h"
 
 #include <ATen/ops/isfinite.h>
 
+#include <ATen/ops/cat.h>
+#include <ATen/ops/stack.h>
+#include <ATen/ops/tensor.h>
 #include <array>
 #include <limits>
 
@@ -56,7 +60,49 @@ at::Tensor realValues(const at::Tensor& tensor)
 {
     if (tensor.is_quantized())
         return tensor.dequantize();
+    if (tensor.scalar_type() == at::kFloat4_e2m1fn_x2) {
+        // Each byte is two values, the low half first: a sign and an index into these.
+        const at::Tensor magnitudes = at::tensor({0.F, .5F, 1.F, 1.5F, 2.F, 3.F, 4.F, 6.F});
+        const at::Tensor bytes = packed(tensor).view(at::kByte).to(at::kLong);
+        const at::Tensor codes = at::stack({bytes.remainder(16), bytes.floor_divide(16)}, -1);
+        return at::cat({magnitudes, magnitudes.neg()})
+            .take(codes.flatten(std::max<int64_t>(0, codes.dim() - 2)));
+    }
     return tensor.is_complex() ? packed(tensor).abs() : packed(tensor);
+}
+
+int64_t realCount(const at::Tensor& tensor)
+{
+    return tensor.numel() * (tensor.scalar_type() == at::kFloat4_e2m1fn_x2 ? 2 : 1);
+}
+
+void forEachPiece(const std::vector<at::Tensor>& tensors, const Progress& progress,
+                  const std::function<void(const std::vector<std::span<const double>>&)>& visit)
+{
+    constexpr int64_t pieceSize = int64_t{1} << 18;
+    std::vector<at::Tensor> flat;
+    flat.reserve(tensors.size());
+    for (const at::Tensor& tensor : tensors)
+        flat.push_back((tensor.is_quantized() ? tensor.dequantize() : packed(tensor)).flatten());
+    for (int64_t first = 0; first < flat.front().numel(); first += pieceSize) {
+        progress.throwIfCancelled();
+        std::vector<at::Tensor> copies;
+        std::vector<std::span<const double>> pieces;
+        for (const at::Tensor& values : flat) {
+            const at::Tensor piece = values.slice(0, first, first + pieceSize);
+            const at::Tensor& copy =
+                copies.emplace_back(realValues(piece).to(at::kDouble, false, /*copy=*/true));
+            pieces.emplace_back(copy.const_data_ptr<double>(), copy.numel());
+            MappedFile::release(piece.const_data_ptr(), piece.nbytes());
+        }
+        visit(pieces);
+    }
+}
+
+void forEachPiece(const at::Tensor& tensor, const Progress& progress,
+                  const std::function<void(std::span<const double>)>& visit)
+{
+    forEachPiece(std::vector{tensor}, progress, [&](const auto& pieces) { visit(pieces.front()); });
 }
 
 bool lacksValues(const at::Tensor& tensor)

@@ -2,8 +2,11 @@
 
 // Private to the engine: this header includes Torch.
 
+#include "model/core/progress.h"
+
 #include <ATen/core/Tensor.h>
 
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -17,6 +20,17 @@ at::Tensor packed(const at::Tensor& tensor);
 
 /// The tensor on the CPU as plain real numbers: dequantised, and magnitudes if it is complex.
 at::Tensor realValues(const at::Tensor& tensor);
+
+/// How many realValues() there are: two for each element of a packed 4-bit type.
+int64_t realCount(const at::Tensor& tensor);
+
+/// Passes the realValues() to `visit` in row-major order, a piece at a time, so that a tensor of
+/// any size takes little memory, in a mapped file too.
+void forEachPiece(const at::Tensor& tensor, const Progress& progress,
+                  const std::function<void(std::span<const double>)>& visit);
+/// The same for several tensors of one shape, side by side.
+void forEachPiece(const std::vector<at::Tensor>& tensors, const Progress& progress,
+                  const std::function<void(const std::vector<std::span<const double>>&)>& visit);
 
 /// Whether LibTorch's unpickler made this tensor from an empty record, which it does unchecked.
 bool lacksValues(const at::Tensor& tensor);

@@ -38,14 +38,46 @@ void TreeBuilder::addModule(const std::string& path, const std::string& qualifie
         module.qualifiedType = qualifiedType;
 }
 
+void TreeBuilder::describeModule(const std::string& path, std::string qualifiedType,
+                                 std::vector<Setting> settings)
+{
+    m_descriptions[path] = {.qualifiedType = std::move(qualifiedType),
+                            .settings = std::move(settings)};
+}
+
+void TreeBuilder::applyDescriptions()
+{
+    for (auto& [path, description] : m_descriptions) {
+        const auto found = m_draftByPath.find(path);
+        if (found == m_draftByPath.end())
+            continue;
+        Module& module = m_drafts[found->second].module;
+        if (module.qualifiedType.empty() || module.type() == description.type()) {
+            module.qualifiedType = std::move(description.qualifiedType);
+            module.settings = std::move(description.settings);
+        }
+    }
+}
+
+TensorId TreeBuilder::idOf(TensorEntry entry)
+{
+    const at::Tensor& value = entry.value.torch();
+    const void* start = value.has_storage() && value.numel() > 0 ? value.const_data_ptr()
+                                                                 : value.unsafeGetTensorImpl();
+    for (auto [at, end] = m_tensorsByStart.equal_range(start); at != end; ++at) {
+        const TensorEntry& known = m_tensors[at->second];
+        if (known.kind == entry.kind && viewIdentity(known.value.torch()) == viewIdentity(value))
+            return at->second;
+    }
+    m_tensors.push_back(std::move(entry));
+    return m_tensorsByStart.emplace(start, m_tensors.size() - 1)->second;
+}
+
 void TreeBuilder::addTensor(const std::string& name, TensorEntry entry)
 {
-    const std::string view = concat(viewIdentity(entry.value.torch()), entry.isParameter());
-    const auto [known, isNew] = m_tensorByView.emplace(view, m_tensors.size());
-    if (isNew)
-        m_tensors.push_back(std::move(entry));
     const size_t owner = draftAt(std::string(parentPath(name)));
-    m_drafts[owner].module.tensors.push_back({std::string(lastComponent(name)), known->second});
+    m_drafts[owner].module.tensors.push_back(
+        {std::string(lastComponent(name)), idOf(std::move(entry))});
 }
 
 void TreeBuilder::addSites(const Listing& listing)
@@ -96,6 +128,7 @@ Network TreeBuilder::build(std::shared_ptr<const Program> program, Origin origin
 {
     if (program)
         addSites(program->listing());
+    applyDescriptions();
     const ModulePtr root = finish(0);
     return {root, std::move(m_tensors), std::move(program), std::move(origin)};
 }

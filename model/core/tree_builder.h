@@ -13,6 +13,11 @@ public:
 
     /// Adds missing ancestors too. Children keep the order in which they were first added.
     void addModule(const std::string& path, const std::string& qualifiedType = {});
+    /// What is known of a module from elsewhere, should it be added. It is ignored if the program
+    /// records another class, as it does once the module has been replaced.
+    void describeModule(const std::string& path, std::string qualifiedType,
+                        std::vector<Setting> settings);
+
     /// Tensors that are the same view of the same memory become one tied entry.
     void addTensor(const std::string& name, TensorEntry entry);
 
@@ -30,13 +35,17 @@ private:
     };
 
     size_t draftAt(const std::string& path);
+    TensorId idOf(TensorEntry entry);
+    void applyDescriptions();
     void addSites(const Listing& listing);
     ModulePtr finish(size_t index);
 
     std::vector<Draft> m_drafts;
     std::unordered_map<std::string, size_t> m_draftByPath;
     std::vector<TensorEntry> m_tensors;
-    std::unordered_map<std::string, TensorId> m_tensorByView;
+    /// The candidates for a tie, by where their values start.
+    std::unordered_multimap<const void*, TensorId> m_tensorsByStart;
+    std::unordered_map<std::string, Module> m_descriptions;
 };
 
 } // namespace moduscope

@@ -39,10 +39,16 @@ Strings aliasesFrom(const Json& value)
 
 } // namespace
 
-ClassNames::ClassNames(const Strings& names)
+ClassNames::ClassNames(const Strings& names, const std::vector<Strings>& aliases)
 {
     for (const std::string& name : names)
         add(std::ssize(m_names), {name});
+    // Afterwards, so that no alias takes the place of another class's name.
+    for (size_t id = 0; id < std::min(names.size(), aliases.size()); ++id) {
+        Strings all = aliases[id];
+        all.push_back(names[id]);
+        add(int64_t(id), all);
+    }
 }
 
 void ClassNames::add(int64_t id, const Strings& aliases)

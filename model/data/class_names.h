@@ -12,7 +12,8 @@ namespace moduscope {
 class ClassNames {
 public:
     ClassNames() = default;
-    explicit ClassNames(const Strings& names);
+    /// `aliases` are, by id, other names that find() knows.
+    explicit ClassNames(const Strings& names, const std::vector<Strings>& aliases = {});
 
     /// Reads a text file with a name on each line, or JSON: a list, a map from ids to names or
     /// back, ImageNet's `{"0": ["n01440764", "tench"]}`, or a `config.json` with `id2label`.

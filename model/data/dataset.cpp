@@ -29,8 +29,9 @@ int64_t chooseBatchSize(const Dataset& data, const Device& device)
 std::shared_ptr<const Dataset> openDataset(const std::filesystem::path& path,
                                            const Network& network, const DataOptions& options)
 {
-    const ClassNames names = options.labels.empty() ? ClassNames(network.origin().classNames)
-                                                    : ClassNames::load(options.labels);
+    const ClassNames names = options.labels.empty()
+        ? ClassNames(network.origin().classNames, network.origin().classAliases)
+        : ClassNames::load(options.labels);
     return inContext(path.string(), [&] {
         std::error_code ignored;
         return std::filesystem::is_directory(path, ignored)

@@ -184,15 +184,19 @@ private:
     std::vector<int64_t> assignIds(const std::vector<ClassFolder>& folders,
                                    const DataOptions& options, ClassNames names)
     {
-        if (const fs::path own = m_path / "index_to_name.json";
-            names.isEmpty() && fs::exists(own)) {
-            names = ClassNames::load(own);
-            m_warnings.emplace_back(
-                "No class names were given, so the folder's index_to_name.json is used.");
-        }
-        m_classNames = names.names();
         Strings unknown;
         std::vector<int64_t> ids = idsByName(folders, names, unknown);
+        if (const fs::path own = m_path / "index_to_name.json";
+            options.labels.empty() && !unknown.empty() && fs::exists(own)) {
+            m_warnings.push_back(concat(names.isEmpty()
+                                            ? "No class names were given"
+                                            : "The model's class names do not cover the folders",
+                                        ", so the folder's index_to_name.json is used."));
+            names = ClassNames::load(own);
+            unknown.clear();
+            ids = idsByName(folders, names, unknown);
+        }
+        m_classNames = names.names();
         if (unknown.empty())
             return ids;
         if (std::ranges::count(ids, ignoredLabel) < std::ssize(ids)) {

@@ -105,7 +105,9 @@ Tensor Preprocessing::apply(const Image& rgb) const
     if (resize) {
         const int64_t shorter = std::min(image.width, image.height);
         image = resized(image, int64_t{*resize} * image.width / shorter,
-                        int64_t{*resize} * image.height / shorter);
+                        int64_t{*resize} * image.height / shorter, filter);
+    } else if (stretch) {
+        image = resized(image, stretch->width, stretch->height, filter);
     }
     if (crop)
         image = centreCropped(image, crop->width, crop->height);
@@ -126,6 +128,10 @@ std::string Preprocessing::describe() const
     Strings steps;
     if (resize)
         steps.push_back(concat("resize to ", *resize));
+    else if (stretch)
+        steps.push_back(concat("resize to ", stretch->width, " × ", stretch->height));
+    if (!steps.empty() && filter != Filter::Bilinear)
+        steps.back() += concat(" (", filterName(filter), ')');
     if (crop)
         steps.push_back(concat("centre crop ", crop->width, " × ", crop->height));
     steps.push_back(concat(channels == 1 ? "grey" : "RGB", " scaled to 0..1"));
@@ -144,6 +150,13 @@ Preprocessing choosePreprocessing(const Network& network, const PreprocessingReq
     const ImageModel model = examine(network);
     if (!request.isEmpty())
         return requested(request, model.channels);
+    if (const auto& stored = network.origin().preprocessing) {
+        Preprocessing result = *stored;
+        result.channels = model.channels;
+        result.mean = perChannel(stored->mean, model.channels, "the model's stored mean");
+        result.deviation = perChannel(stored->deviation, model.channels, "the model's stored std");
+        return result;
+    }
 
     // ImageNet classifiers by convention see the middle 87.5% of a photo, normalised like this.
     const bool isImageNet = model.channels == 3 && model.hasImageNetHead;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/core/network.h"
-#include "model/data/image.h"
+#include "model/data/resample.h"
 
 namespace moduscope {
 
@@ -39,14 +39,18 @@ struct Preprocessing {
     std::vector<double> mean;
     std::vector<double> deviation;
 
+    /// Instead of `resize`: an exact size, whatever that does to the proportions.
+    std::optional<Size> stretch;
+    Filter filter = Filter::Bilinear;
+
     /// Channels by height by width.
     Tensor apply(const Image& rgb) const;
     /// "resize to 256, centre crop 224 × 224, RGB scaled to 0..1".
     std::string describe() const;
 };
 
-/// The request, or if it is empty what the model's input and classes imply. `commonSize` is the
-/// size of the images, if they all seem to have the same.
+/// The request. If it is empty, what the model's file says, or else what its input and classes
+/// imply. `commonSize` is the size of the images, if they all seem to have the same.
 Preprocessing choosePreprocessing(const Network& network, const PreprocessingRequest& request,
                                   std::optional<Preprocessing::Size> commonSize);
 

@@ -3,6 +3,7 @@
 #include "model/core/torch_types.h"
 #include "model/io/files.h"
 #include "model/io/json.h"
+#include "model/io/mapped_file.h"
 
 #include <array>
 #include <bit>
@@ -26,6 +27,10 @@ constexpr auto dtypes = std::to_array<Dtype>({
     {"BF16", "bfloat16"},
     {"F8_E4M3", "float8_e4m3fn"},
     {"F8_E5M2", "float8_e5m2"},
+    {"F8_E4M3FNUZ", "float8_e4m3fnuz"},
+    {"F8_E5M2FNUZ", "float8_e5m2fnuz"},
+    {"F8_E8M0", "float8_e8m0fnu"},
+    {"F4", "float4_e2m1fn_x2"},
     {"C64", "complex64"},
     {"I64", "int64"},
     {"I32", "int32"},
@@ -38,6 +43,39 @@ constexpr auto dtypes = std::to_array<Dtype>({
     {"BOOL", "bool"},
 });
 
+SafetensorsHeader::Entry entryOf(const std::string& name, const nlohmann::json& json)
+{
+    const auto code = json.at("dtype").get<std::string>();
+    const auto [begin, end] = json.at("data_offsets").get<std::array<uint64_t, 2>>();
+    SafetensorsHeader::Entry entry{name, "uint8", json.at("shape").get<Shape>(), begin,
+                                   end - begin};
+    if (code == "F6_E2M3" || code == "F6_E3M2") {
+        entry.shape = {int64_t(StoredTensor{name, entry.dtype, entry.shape}.byteCount() / 4 * 3)};
+        entry.isRaw = true;
+    } else if (const auto* dtype = std::ranges::find(dtypes, code, &Dtype::code);
+               dtype != dtypes.end()) {
+        entry.dtype = dtype->name;
+    } else {
+        fail("unknown dtype ", code);
+    }
+    if (code == "F4" && !entry.shape.empty())
+        entry.shape.back() /= 2;
+    if (begin > end || entry.size != StoredTensor{name, entry.dtype, entry.shape}.byteCount())
+        fail("its offsets do not fit its shape");
+    return entry;
+}
+
+void checkApart(std::vector<SafetensorsHeader::Entry>& tensors)
+{
+    std::ranges::sort(tensors, {},
+                      [](const auto& entry) { return std::pair(entry.offset, entry.size); });
+    for (size_t i = 1; i < tensors.size(); ++i) {
+        if (tensors[i].size > 0 && tensors[i].offset < tensors[i - 1].offset + tensors[i - 1].size)
+            fail("the file is damaged: ", inQuotes(tensors[i - 1].name), " and ",
+                 inQuotes(tensors[i].name), " overlap");
+    }
+}
+
 } // namespace
 
 bool looksLikeSafetensors(std::string_view start)
@@ -46,7 +84,7 @@ bool looksLikeSafetensors(std::string_view start)
         && start[lengthBytes - 1] == '\0';
 }
 
-TensorFile openSafetensors(const std::filesystem::path& path)
+SafetensorsHeader readSafetensorsHeader(const std::filesystem::path& path)
 {
     constexpr uint64_t longestHeader = 100'000'000;
     const auto stream = std::make_shared<std::ifstream>(openForReading(path));
@@ -59,26 +97,44 @@ TensorFile openSafetensors(const std::filesystem::path& path)
     bytesOfFile(stream, lengthBytes)(0, text);
     const auto header = parseJson<nlohmann::json>(text);
 
-    TensorFile file;
+    SafetensorsHeader result;
+    const uint64_t start = lengthBytes + length;
     for (const auto& item : header.items()) {
-        if (item.key() == "__metadata__")
+        if (item.key() == "__metadata__") {
+            for (const auto& note : item.value().items())
+                result.metadata[note.key()] = note.value().is_string()
+                    ? note.value().get<std::string>()
+                    : jsonText(note.value());
             continue;
-        const auto code = item.value().at("dtype").get<std::string>();
-        const auto* dtype = std::ranges::find(dtypes, code, &Dtype::code);
-        if (dtype == dtypes.end())
-            fail(inQuotes(item.key()), " has the unknown dtype ", code);
-        const auto [begin, end] = item.value().at("data_offsets").get<std::array<uint64_t, 2>>();
-        StoredTensor tensor{item.key(), std::string(dtype->name),
-                            item.value().at("shape").get<Shape>()};
-        if (begin > end || end > size - lengthBytes - length || end - begin != tensor.byteCount())
+        }
+        SafetensorsHeader::Entry entry =
+            inContext("the header is damaged at " + inQuotes(item.key()),
+                      [&] { return entryOf(item.key(), item.value()); });
+        if (entry.offset + entry.size > size - start)
             fail("the file is truncated or damaged: it lacks the values of ", inQuotes(item.key()));
-        tensor.readBytes = bytesOfFile(stream, lengthBytes + length + begin);
-        file.tensors.push_back(std::move(tensor));
+        entry.offset += start;
+        result.tensors.push_back(std::move(entry));
     }
+    checkApart(result.tensors);
+    return result;
+}
+
+TensorFile openSafetensors(const std::filesystem::path& path)
+{
+    SafetensorsHeader header = readSafetensorsHeader(path);
+    std::ranges::sort(header.tensors, {}, &SafetensorsHeader::Entry::name);
+    const auto stream = std::make_shared<std::ifstream>(openForReading(path));
+    TensorFile file;
+    for (const SafetensorsHeader::Entry& entry : header.tensors)
+        file.tensors.push_back({.name = entry.name,
+                                .dtype = entry.dtype,
+                                .shape = entry.shape,
+                                .readBytes = bytesOfFile(stream, entry.offset)});
     return file;
 }
 
-void writeSafetensors(const NamedTensors& tensors, std::ostream& stream)
+void writeSafetensors(const NamedTensors& tensors, std::ostream& stream,
+                      const std::map<std::string, std::string>& metadata, const Progress& progress)
 {
     std::vector<std::pair<std::string, at::Tensor>> ordered;
     for (const NamedTensor& tensor : tensors) {
@@ -89,7 +145,8 @@ void writeSafetensors(const NamedTensors& tensors, std::ostream& stream)
     std::ranges::stable_sort(ordered, std::greater(),
                              [](const auto& entry) { return entry.second.element_size(); });
 
-    nlohmann::json header = {{"__metadata__", {{"format", "pt"}}}};
+    nlohmann::json header = {{"__metadata__", metadata}};
+    header["__metadata__"]["format"] = "pt";
     uint64_t offset = 0;
     for (const auto& [name, value] : ordered) {
         const auto* dtype = std::ranges::find(dtypes, dtypeName(value.scalar_type()), &Dtype::name);
@@ -98,9 +155,10 @@ void writeSafetensors(const NamedTensors& tensors, std::ostream& stream)
         if (header.contains(name))
             fail("two tensors have the name ", inQuotes(name));
         const uint64_t end = offset + value.numel() * value.element_size();
-        header[name] = {{"dtype", dtype->code},
-                        {"shape", value.sizes().vec()},
-                        {"data_offsets", {offset, end}}};
+        Shape shape = value.sizes().vec();
+        if (dtype->code == "F4" && !shape.empty())
+            shape.back() *= 2;
+        header[name] = {{"dtype", dtype->code}, {"shape", shape}, {"data_offsets", {offset, end}}};
         offset = end;
     }
 
@@ -108,10 +166,13 @@ void writeSafetensors(const NamedTensors& tensors, std::ostream& stream)
     text.resize((text.size() + lengthBytes - 1) / lengthBytes * lengthBytes, ' ');
     const uint64_t length = text.size();
     stream.write(reinterpret_cast<const char*>(&length), lengthBytes) << text;
+    int64_t done = 0;
     for (const auto& entry : ordered) {
+        progress.advance(done++, std::ssize(ordered));
         const at::Tensor bytes = packed(entry.second);
         stream.write(static_cast<const char*>(bytes.const_data_ptr()),
                      std::streamsize(bytes.nbytes()));
+        MappedFile::release(bytes.const_data_ptr(), bytes.nbytes());
     }
 }
 

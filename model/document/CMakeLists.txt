@@ -1,10 +1,13 @@
 add_library(moduscope_document STATIC
+    comparer.cpp
     data_source.cpp
     document.cpp
     evaluator.cpp
+    health_check.cpp
     jobs.cpp
     preview.cpp
     reporter.h
+    tensor_inspector.cpp
     workspace.cpp
 )
 set_target_properties(moduscope_document PROPERTIES AUTOMOC ON)

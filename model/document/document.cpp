@@ -99,8 +99,13 @@ void Document::setNetwork(Snapshot network)
 
 void Document::open(const QString& path, const Callback& onOpened)
 {
-    const auto load = [file = toPath(path)](const Progress& progress) {
-        return std::make_shared<const Network>(openModel(file, progress));
+    openAt(path, {}, onOpened);
+}
+
+void Document::openAt(const QString& path, const QString& key, const Callback& onOpened)
+{
+    const auto load = [file = toPath(path), key = key.toStdString()](const Progress& progress) {
+        return std::make_shared<const Network>(openModelAt(file, key, progress));
     };
     const auto finished = [this, onOpened](const Outcome<Snapshot>& outcome) {
         m_isOpening = false;
@@ -110,7 +115,7 @@ void Document::open(const QString& path, const Callback& onOpened)
             m_network = *outcome.value;
             emit opened();
             const Origin& origin = m_network->origin();
-            emit m_reporter.done(tr("Opened %1.").arg(fromPath(origin.path.filename())),
+            emit m_reporter.done(tr("Opened %1.").arg(fromPath(origin.fileName())),
                                  toQt(origin.warnings));
             if (onOpened)
                 onOpened();
@@ -123,6 +128,7 @@ void Document::open(const QString& path, const Callback& onOpened)
         m_isOpening = true;
         emit openingChanged();
         m_jobs.start(Jobs::Lane::Quick, tr("Opening"), load, finished);
+        emit editQueued();
     });
 }
 

@@ -29,6 +29,8 @@ public:
     bool hasUnsavedEdits() const { return !m_undoStack.isClean() || m_queuedEdits > 0; }
 
     void open(const QString& path, const Callback& onOpened = {});
+    /// Opens the network under a key of the file; see openModelAt().
+    void openAt(const QString& path, const QString& key, const Callback& onOpened = {});
     /// All steps apply or none does. Each can be undone by itself.
     void apply(const Recipe& steps);
     void applyRecipeFile(const QString& path);
@@ -44,7 +46,7 @@ signals:
     void openingChanged();
     /// Another model: nothing about the previous one holds.
     void opened();
-    /// An edit waits on the quick lane, where a preview should make way for it.
+    /// An edit, or opening a file, waits on the quick lane, where a preview should make way for it.
     void editQueued();
     /// An edit, an undo or a redo.
     void edited();

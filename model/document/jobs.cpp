@@ -53,7 +53,13 @@ std::stop_source Jobs::post(Lane lane, const QString& title,
         if (isIdle())
             emit becameIdle();
     };
-    const Progress progress{job->stop.get_token(), report};
+    const auto rename = [this, job](const std::string& stage) {
+        QMetaObject::invokeMethod(this, [this, job, stage] {
+            job->activity.title = QString::fromStdString(stage);
+            emit activityChanged();
+        });
+    };
+    const Progress progress{job->stop.get_token(), report, rename};
     QMetaObject::invokeMethod(&m_workers.at(size_t(lane)).receiver,
                               [this, run = std::move(run), progress, finish] {
                                   run(progress);

@@ -98,16 +98,22 @@ private:
 /// answer is dropped.
 class NewestJob {
 public:
+    NewestJob() = default;
+    /// The answer of a job that outlives its owner, as a dialog's may, is dropped too.
+    ~NewestJob() { drop(); }
+    NewestJob(const NewestJob&) = delete;
+    NewestJob& operator=(const NewestJob&) = delete;
+
     template <typename Work, typename Finished>
     void start(Jobs& jobs, Jobs::Lane lane, const QString& title, Work work, Finished finished)
     {
         drop();
-        m_isRunning = true;
+        m_ticket = std::make_shared<bool>();
         m_stop = jobs.start(lane, title, std::move(work),
-                            [this, number = m_number, finished](auto outcome) {
-                                if (number != m_number)
+                            [this, ticket = std::weak_ptr(m_ticket), finished](auto outcome) {
+                                if (ticket.expired())
                                     return;
-                                m_isRunning = false;
+                                m_ticket.reset();
                                 finished(std::move(outcome));
                             });
     }
@@ -115,16 +121,15 @@ public:
     void drop()
     {
         m_stop.request_stop();
-        m_isRunning = false;
-        ++m_number;
+        m_ticket.reset();
     }
 
-    bool isRunning() const { return m_isRunning; }
+    bool isRunning() const { return m_ticket != nullptr; }
 
 private:
     std::stop_source m_stop;
-    uint64_t m_number = 0;
-    bool m_isRunning = false;
+    /// Exists for as long as the answer is wanted.
+    std::shared_ptr<bool> m_ticket;
 };
 
 } // namespace moduscope

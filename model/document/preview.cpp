@@ -9,29 +9,29 @@ namespace {
 
 using Result = std::shared_ptr<const PreviewResult>;
 
-QString shapesText(const std::vector<Capture::Call>& calls)
+QString callsText(const std::vector<Capture::Call>& calls)
 {
-    Strings shapes;
-    for (const Shape& shape : calls.front().shapes)
-        shapes.push_back(shapeText(shape));
-    return toQt(concat(abridged(shapes, 3), calls.size() > 1 ? concat(" ×", calls.size()) : ""));
+
+    return toQt(concat(shapesText(calls.front().shapes),
+                       calls.size() > 1 ? concat(" ×", calls.size()) : ""));
 }
 
 Result compute(const Network& network, const DataSource::SampleReader& readSample,
                const QString& focus, const RunOptions& run, const Progress& progress)
 {
-    network.requireRunnable();
     std::optional<DataSource::Sample> sample = readSample(network);
     if (!sample)
         return nullptr;
     const std::string path = focus.toStdString();
     const Capture captured = inContext(sample->description.toStdString(), [&] {
-        return capture(network, sample->inputs, {{path}, /*allShapes=*/true, run}, progress);
+        return capture(network, sample->inputs, {{path}, /*allShapes=*/true, run, /*costs=*/true},
+                       progress);
     });
 
-    auto result = std::make_shared<PreviewResult>(PreviewResult{std::move(*sample), {}, focus, {}});
+    auto result = std::make_shared<PreviewResult>(
+        PreviewResult{std::move(*sample), {}, focus, {}, captured.costOf(path)});
     for (const auto& [node, calls] : captured.calls)
-        result->shapes.insert(toQt(node), shapesText(calls));
+        result->shapes.insert(toQt(node), callsText(calls));
     for (const auto& [name, value] : captured.tensorsOf(path)) {
         const std::string summary =
             concat(value.dtype(), shapeText(value.shape()), ": ", statisticsOf(value).text());
@@ -88,8 +88,10 @@ void Preview::followEdit()
 void Preview::refresh()
 {
     m_network = m_document.network();
-    if (!m_network)
+    if (!m_network || !m_network->isRunnable()) {
+        m_job.drop();
         return;
+    }
     const auto work = [network = m_network, reader = m_data.sampleReader(), focus = m_focus,
                        run = m_data.runOptions()](const Progress& progress) {
         return compute(*network, reader, focus, run, progress);

@@ -2,6 +2,7 @@
 
 #include "model/capture/mosaic.h"
 #include "model/document/data_source.h"
+#include "model/program/cost.h"
 
 #include <QHash>
 
@@ -22,6 +23,8 @@ struct PreviewResult {
     QHash<QString, QString> shapes;
     QString focus;
     std::vector<Output> outputs;
+    /// Of the focused node.
+    Cost cost;
 };
 
 /// Keeps a PreviewResult up to date with the model, the sample and the focused node.

@@ -1,7 +1,9 @@
 #include "model/document/workspace.h"
 
+#include "model/data/safetensors.h"
 #include "model/document/convert.h"
 
+#include <QDir>
 #include <QFileInfo>
 
 // Resources in a static library are linked only if something asks for them, and the macro that
@@ -13,10 +15,36 @@ static void linkDemoResources()
 
 namespace moduscope {
 
+namespace {
+
+/// Folders, safetensors and JSON files can also be data or recipes.
+bool holdsWeights(const QFileInfo& info)
+{
+    if (info.isDir()) {
+        const QStringList usual = {"*.index.json", "*model*.safetensors", "*model*.bin"};
+        return !QDir(info.filePath()).entryList(usual, QDir::Files).isEmpty();
+    }
+    if (info.suffix().toLower() != "safetensors")
+        return info.fileName().endsWith(".index.json");
+    try {
+        return std::ranges::any_of(readSafetensorsHeader(toPath(info.filePath())).tensors,
+                                   [](const SafetensorsHeader::Entry& entry) {
+                                       return lastComponent(entry.name).find("weight")
+                                           != std::string_view::npos;
+                                   });
+    } catch (const std::exception&) {
+        return false; // opening it says what is wrong
+    }
+}
+
+} // namespace
+
 Workspace::FileRole Workspace::roleOf(const QString& path)
 {
     const QFileInfo info(path);
     const QString suffix = info.suffix().toLower();
+    if (holdsWeights(info))
+        return FileRole::Model;
     if (info.isDir() || suffix == "npz" || suffix == "safetensors")
         return FileRole::Data;
     if (QStringList{"jpg", "jpeg", "png", "npy"}.contains(suffix))
@@ -41,7 +69,7 @@ void Workspace::open(const Request& request)
     if (request.model.isEmpty())
         openTheRest();
     else
-        document.open(request.model, openTheRest);
+        document.openAt(request.model, request.key, openTheRest);
 }
 
 Workspace::Request Workspace::demo()

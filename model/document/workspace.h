@@ -1,7 +1,10 @@
 #pragma once
 
+#include "model/document/comparer.h"
 #include "model/document/evaluator.h"
+#include "model/document/health_check.h"
 #include "model/document/preview.h"
+#include "model/document/tensor_inspector.h"
 
 #include <QTemporaryDir>
 
@@ -18,6 +21,8 @@ public:
         QString data;
         QString input;
         bool evaluate = false;
+        /// The network to take from the model's file.
+        QString key;
     };
 
     /// What a file that was dropped is meant as.
@@ -35,6 +40,9 @@ public:
     DataSource data{document, jobs, reporter};
     Preview preview{document, data, jobs};
     Evaluator evaluator{document, data, jobs, reporter};
+    TensorInspector tensors{document, preview, jobs};
+    HealthCheck health{document, jobs};
+    Comparer comparer{document, jobs, reporter};
 
 private:
     std::optional<QTemporaryDir> m_demoFolder;

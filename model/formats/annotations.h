@@ -1,19 +1,52 @@
 #pragma once
 
+#include "model/core/origin.h"
 #include "model/program/program.h"
 
 namespace moduscope {
 
-/// What PyTorch's formats have no place for. It travels in `extra/moduscope.json`.
+/// What PyTorch's formats have no place for. It travels as JSON: in `extra/moduscope.json` of an
+/// archive with a program, in the metadata of a safetensors file, and as an attribute of a state
+/// dict. docs/models.md has the keys.
 struct Annotations {
+    struct ModuleNote {
+        std::string path;
+        std::string qualifiedType;
+        /// What its `extra_repr()` gave.
+        std::string details;
+    };
+
     Strings classNames;
     Strings heldStatistics;
+
+    // From the importer.
+    std::vector<Strings> classAliases;
+    std::shared_ptr<const Preprocessing> preprocessing;
+    std::vector<ModuleNote> modules;
+    std::map<std::string, std::string> checkpointNames;
+    /// Where the model and its tokenizer came from, for showing.
+    std::vector<Content> sources;
+
+    // From the export of a state dict. All are names of tensors.
+    Strings frozen;
+    Strings trainable;
+    std::optional<Strings> buffers;
+    Strings order;
+    std::vector<Strings> tied;
+
+    /// Fills in what they say about the network as a whole.
+    void describe(Origin& origin) const;
 };
 
-/// A file that cannot be understood gives a warning and no annotations.
+inline constexpr std::string_view annotationsKey = "moduscope";
+
+/// Text that cannot be understood gives a warning and no annotations.
+Annotations parseAnnotations(std::string_view text, Strings& warnings);
 Annotations readAnnotations(const ExtraFiles& files, Strings& warnings);
 
 /// The network's extra files with its annotations brought up to date. Unknown keys stay.
 ExtraFiles annotatedExtraFiles(const Network& network);
+/// The annotations that go with the network's state dict.
+std::string stateDictAnnotations(const Network& network);
 
 } // namespace moduscope

@@ -2,9 +2,12 @@
 
 #include "model/core/torch_silence.h"
 #include "model/core/torch_types.h"
+#include "model/data/safetensors.h"
 #include "model/formats/annotations.h"
 #include "model/formats/open.h"
+#include "model/formats/weights/state_dict.h"
 #include "model/io/atomic_file.h"
+#include "model/io/mapped_file.h"
 #include "model/program/inputs.h"
 #include "model/program/runner.h"
 
@@ -15,13 +18,86 @@
 namespace moduscope {
 namespace {
 
-void checkExtension(const Network& network, const std::filesystem::path& target)
+constexpr std::string_view failedCheck = "nothing was written, as the new file failed its check";
+
+Format formatFor(const Network& network, const std::filesystem::path& target)
 {
-    const Format format = network.origin().format;
-    if (lowercase(target.extension().string()) == exportExtension(format))
-        return;
-    fail("a ", formatTitle(format),
-         " model is exported in its own format, so the name must end in ", exportExtension(format));
+    const std::string extension = lowercase(target.extension().string());
+    Strings extensions;
+    for (const Format format : exportFormats(network)) {
+        if (extension == exportExtension(format))
+            return format;
+        extensions.emplace_back(exportExtension(format));
+    }
+    if (network.hasProgram()) {
+        fail("a ", formatTitle(network.origin().format),
+             " model is exported in its own format or as weights, so the name must end in ",
+             join(extensions, " or "));
+    }
+    fail("without a forward pass only the weights can be exported, so the name must end in ",
+         join(extensions, " or "));
+}
+
+/// A state dict must not take the place of a file that has more in it.
+void protectSource(const Network& network, Format format, const std::filesystem::path& target)
+{
+    const Origin& origin = network.origin();
+    const auto isTarget = [&](const std::filesystem::path& path) {
+        std::error_code ignored;
+        return std::filesystem::equivalent(path, target, ignored);
+    };
+    const bool isSource = isTarget(origin.path)
+        || std::ranges::any_of(origin.files,
+                               [&](const auto& file) { return isTarget(file->path()); });
+    if (isSource && (format != origin.format || !origin.isStateDict))
+        fail("the model was opened from this file, which holds more than the weights that would "
+             "replace it; choose another name");
+}
+
+void checkStateDict(const NamedTensors& tensors, const Network& network, const Network& reopened,
+                    const Progress& progress)
+{
+    if (reopened.outline().tensorNames().size() != tensors.size())
+        fail("it has another number of tensors");
+    for (const auto& [name, value] : tensors) {
+        progress.throwIfCancelled();
+        const TensorEntry& actual = reopened.tensor(name);
+        if (stateName(actual) != stateName(network.tensor(name)))
+            fail(name, " has another frozen state");
+        if (!actual.value.identicalTo(value))
+            fail(name, " has other values");
+    }
+}
+
+ExportResult writeWeights(const Network& network, Format format, AtomicFile& file,
+                          const Progress& progress)
+{
+    ExportResult result;
+    const NamedTensors tensors = weights::stateDictOf(network, result.warnings);
+    if (tensors.empty())
+        fail("the model has no parameters or buffers to write");
+    inContext(network.origin().path.string(), [&] { network.origin().verify(progress); });
+    const std::string annotations = stateDictAnnotations(network);
+    file.write([&](std::ostream& stream) {
+        if (format == Format::Checkpoint)
+            weights::writeCheckpoint(tensors, network.origin(), annotations, stream, progress);
+        else
+            writeSafetensors(tensors, stream, {{std::string(annotationsKey), annotations}},
+                             progress);
+    });
+    inContext(failedCheck, [&] {
+        checkStateDict(tensors, network,
+                       openModelAt(file.temporaryPath(), ".", {progress.stop, {}}), progress);
+    });
+
+    if (network.hasProgram() && network.program().hasEdits())
+        result.warnings.emplace_back("Weights alone do not carry changes to the forward pass, such "
+                                     "as a replaced activation.");
+    if (!network.hasProgram() && !network.origin().isStateDict
+        && !network.origin().contents.empty())
+        result.warnings.emplace_back(
+            "Only the network's tensors were written, and not the source's other contents.");
+    return result;
 }
 
 void checkTensors(const Network& network, const Network& reopened)
@@ -71,6 +147,23 @@ ExportResult checkOutputs(const Network& network, const Network& reopened, Named
     return {true, {}};
 }
 
+ExportResult writeProgram(const Network& network, const NamedTensors& sample, AtomicFile& file,
+                          const Progress& progress)
+{
+    constexpr int64_t stages = 3;
+    progress.advance(0, stages);
+    file.write([&](std::ostream& stream) {
+        network.program().save(network, annotatedExtraFiles(network), stream);
+    });
+    progress.advance(1, stages);
+    return inContext(failedCheck, [&] {
+        const Network reopened = openModel(file.temporaryPath(), {progress.stop, {}});
+        checkTensors(network, reopened);
+        progress.advance(2, stages);
+        return checkOutputs(network, reopened, sample, progress);
+    });
+}
+
 } // namespace
 
 std::string ExportResult::summary() const
@@ -81,30 +174,34 @@ std::string ExportResult::summary() const
 
 std::string_view exportExtension(Format format)
 {
-    return format == Format::Pt2 ? ".pt2" : ".pt";
+    return std::array{".pt2", ".pt", ".pth", ".safetensors"}.at(size_t(format));
+}
+
+std::vector<Format> exportFormats(const Network& network)
+{
+    if (network.hasProgram())
+        return {network.origin().format, Format::Checkpoint, Format::Safetensors};
+    if (network.origin().format == Format::Safetensors)
+        return {Format::Safetensors, Format::Checkpoint};
+    return {Format::Checkpoint, Format::Safetensors};
 }
 
 ExportResult exportModel(const Network& network, const std::filesystem::path& target,
                          const NamedTensors& sample, const Progress& progress)
 {
-    constexpr int64_t stages = 3;
     const TorchSilence silence;
     return inContext(target.string(), [&] {
-        checkExtension(network, target);
+        const Format format = formatFor(network, target);
+        const bool isWeights = format == Format::Checkpoint || format == Format::Safetensors;
+        if (isWeights)
+            protectSource(network, format, target);
         AtomicFile file(target);
-        progress.advance(0, stages);
-        file.write([&](std::ostream& stream) {
-            network.program().save(network, annotatedExtraFiles(network), stream);
+        ExportResult result = network.origin().reading([&] {
+            return isWeights ? writeWeights(network, format, file, progress)
+                             : writeProgram(network, sample, file, progress);
         });
-        progress.advance(1, stages);
-        ExportResult result =
-            inContext("nothing was written, as the new file failed its check", [&] {
-                const Network reopened = openModel(file.temporaryPath(), {progress.stop, {}});
-                checkTensors(network, reopened);
-                progress.advance(2, stages);
-                return checkOutputs(network, reopened, sample, progress);
-            });
-        progress.advance(stages, stages);
+        result.format = format;
+        progress.throwIfCancelled();
         file.commit();
         return result;
     });

@@ -2,9 +2,15 @@
 
 #include "model/core/torch_silence.h"
 #include "model/core/tree_builder.h"
+#include "model/data/safetensors.h"
 #include "model/formats/annotations.h"
 #include "model/formats/pt2/reader.h"
 #include "model/formats/torchscript/reader.h"
+#include "model/formats/weights/assembly.h"
+#include "model/formats/weights/container.h"
+#include "model/formats/weights/hub_config.h"
+#include "model/formats/weights/readers.h"
+#include "model/formats/weights/shards.h"
 #include "model/io/files.h"
 
 #include <algorithm>
@@ -12,35 +18,60 @@
 namespace moduscope {
 namespace {
 
-constexpr std::string_view howToSave = "Save the model with torch.export.save or torch.jit.save";
+namespace fs = std::filesystem;
 
-[[noreturn]] void refuseNonArchive(std::string_view start)
-{
-    if (const std::string foreign = describeForeign(start); !foreign.empty())
-        fail("this is not a model: it is ", foreign);
-    if (start.size() > 8 && start[8] == '{' && start[7] == '\0')
-        fail("this safetensors file has weights but no forward pass. ", howToSave);
-    if (start.starts_with('\x80'))
-        fail("this is a Python pickle, as torch.save writes, with no forward pass. ", howToSave);
-    if (std::string_view("PK\x03\x04").starts_with(start))
-        fail("the archive is truncated");
-    fail("this is not a PyTorch model: it is neither a torch.export archive nor TorchScript");
-}
+enum class FileKind { Pt2, OldPt2, TorchScript, Checkpoint, Safetensors, Index };
 
-Format detectFormat(const ZipReader& archive)
+/// A file, told apart by its content.
+struct ModelFile {
+    fs::path path;
+    FileKind kind = FileKind::Checkpoint;
+    std::optional<ZipReader> archive;
+};
+
+FileKind kindOfArchive(const ZipReader& archive)
 {
+    if (weights::isOldExport(archive))
+        return FileKind::OldPt2;
     if (archive.contains("archive_format"))
-        return Format::Pt2;
-    if (archive.contains("constants.pkl") && archive.contains("data.pkl"))
-        return Format::TorchScript;
-    if (archive.contains("serialized_exported_program.json"))
-        fail("this .pt2 has the layout of PyTorch 2.7 or older. Save it with a newer PyTorch");
+        return FileKind::Pt2;
     if (archive.contains("data.pkl"))
-        fail("this is a checkpoint, as torch.save writes, with no forward pass. ", howToSave);
+        return archive.contains("constants.pkl") ? FileKind::TorchScript : FileKind::Checkpoint;
     const auto isArray = [](const std::string& name) { return name.ends_with(".npy"); };
     if (std::ranges::any_of(archive.names(), isArray))
         fail("this is not a model: it is a NumPy .npz file of data");
     fail("this is not a PyTorch model: it is a zip archive of something else");
+}
+
+FileKind kindOfOther(std::string_view start)
+{
+    if (looksLikeSafetensors(start))
+        return FileKind::Safetensors;
+    if (const std::string foreign = describeForeign(start); !foreign.empty())
+        fail("this is not a model: it is ", foreign);
+    if (weights::looksLikeLegacy(start))
+        return FileKind::Checkpoint;
+    // An index may have a byte order mark.
+    if (const size_t first =
+            start.find_first_not_of(std::string_view(" \t\r\n\xEF\xBB\xBF\xFE\xFF\0", 10));
+        first != start.npos && start[first] == '{')
+        return FileKind::Index;
+    if (start.size() > 8 && start.substr(4).starts_with("PTMF"))
+        fail("this mobile model is in the flatbuffer form; save it without _use_flatbuffer");
+    if (std::string_view("PK\x03\x04").starts_with(start))
+        fail("the archive is truncated");
+    fail("this is not a PyTorch model: it is no torch.export or TorchScript archive, checkpoint or "
+         "safetensors file");
+}
+
+ModelFile identify(const fs::path& path)
+{
+    const std::string start = readStart(path, 512);
+    if (!ZipReader::looksLikeZip(start))
+        return {path, kindOfOther(start)};
+    ZipReader archive(path);
+    archive.enterTopFolder();
+    return {path, kindOfArchive(archive), std::move(archive)};
 }
 
 ExtraFiles readExtraFiles(const ZipReader& archive)
@@ -54,38 +85,109 @@ ExtraFiles readExtraFiles(const ZipReader& archive)
     return files;
 }
 
+Network openProgram(const fs::path& path, const ZipReader& archive, Origin origin,
+                    const Progress& progress)
+{
+    ExtraFiles extraFiles = readExtraFiles(archive);
+    const Annotations annotations = readAnnotations(extraFiles, origin.warnings);
+    annotations.describe(origin);
+    TreeBuilder tree;
+    for (const Annotations::ModuleNote& note : annotations.modules)
+        tree.describeModule(note.path, note.qualifiedType, {{{}, note.details}});
+
+    const ModelSource source{path, archive, std::move(extraFiles), progress};
+    const auto program = origin.format == Format::Pt2
+        ? pt2::read(source, tree, origin.warnings)
+        : torchscript::read(source, tree, origin.warnings);
+    if (const std::string& obstacle = program->listing().obstacle; !obstacle.empty())
+        origin.warnings.push_back(concat("The model cannot run: ", obstacle, '.'));
+    Network network = std::move(tree).build(program, std::move(origin));
+    for (const std::string& name : annotations.heldStatistics) {
+        if (const auto id = network.outline().findTensor(name))
+            network.tensor(*id).held = true;
+    }
+    return network;
+}
+
+weights::Item readWeights(const ModelFile& file, Origin& origin, const Progress& progress)
+{
+    if (file.kind == FileKind::Safetensors)
+        return weights::readSafetensors(file.path, origin);
+    if (file.kind != FileKind::Checkpoint)
+        fail("it is neither a safetensors file nor a checkpoint");
+    return weights::readCheckpoint(file.path, file.archive ? &*file.archive : nullptr, origin,
+                                   progress);
+}
+
+weights::Item readWeightsOrShards(const ModelFile& file, Origin& origin, const Progress& progress)
+{
+    const fs::path index =
+        file.kind == FileKind::Index ? file.path : weights::indexListing(file.path);
+    const auto readShard = [&](const fs::path& shard) {
+        return readWeights(identify(shard), origin, progress);
+    };
+    weights::Item root = index.empty() ? readWeights(file, origin, progress)
+                                       : weights::readShards(index, origin, readShard);
+    const std::string name = file.path.filename();
+    if (!index.empty() || file.path != origin.path || name == "model.safetensors"
+        || name == "pytorch_model.bin")
+        weights::addHubConfig(file.path.parent_path(), root, origin);
+    return root;
+}
+
+/// Checking a small file costs less than opening the window. A large one is checked before its
+/// values are exported or loaded into another model.
+void verifyIfSmall(const Origin& origin, const Progress& progress)
+{
+    constexpr size_t largestChecked = size_t{512} << 20;
+    size_t size = 0;
+    for (const auto& file : origin.files)
+        size += file->bytes().size();
+    if (size <= largestChecked)
+        origin.verify(progress);
+}
+
+Network openFile(const ModelFile& file, const std::string& key, Origin origin,
+                 const Progress& progress)
+{
+    weights::Item root;
+    if (!file.archive || file.kind == FileKind::Checkpoint) {
+        root = readWeightsOrShards(file, origin, progress);
+    } else if (!key.empty()) {
+        fail("a key picks one network of a checkpoint or safetensors file, and this is neither");
+    } else if (file.kind == FileKind::OldPt2) {
+        root = weights::readOldExport(*file.archive, origin, progress);
+    } else {
+        origin.format = file.kind == FileKind::Pt2 ? Format::Pt2 : Format::TorchScript;
+        try {
+            return openProgram(file.path, *file.archive, origin, progress);
+        } catch (const torchscript::CannotCompile& obstacle) {
+            origin.obstacle = obstacle.what();
+            root = weights::readScriptWeights(file.path, *file.archive, origin, progress);
+        }
+    }
+    if (origin.format == Format::Pt2 || origin.format == Format::TorchScript)
+        origin.warnings.push_back(concat("The model cannot run: ", origin.obstacle, '.'));
+    verifyIfSmall(origin, progress);
+    return weights::assemble(root, key, std::move(origin));
+}
+
 } // namespace
 
-Network openModel(const std::filesystem::path& path, const Progress& progress)
+Network openModel(const fs::path& path, const Progress& progress)
+{
+    return openModelAt(path, {}, progress);
+}
+
+Network openModelAt(const fs::path& path, const std::string& key, const Progress& progress)
 {
     const TorchSilence silence;
-    return inContext(path.string(), [&] {
-        const std::string start = readStart(path, 64);
-        if (!ZipReader::looksLikeZip(start))
-            refuseNonArchive(start);
-        ZipReader archive(path);
-        archive.enterTopFolder();
-
-        Origin origin{.path = path, .format = detectFormat(archive)};
-        ExtraFiles extraFiles = readExtraFiles(archive);
-        const Annotations annotations = readAnnotations(extraFiles, origin.warnings);
-        origin.classNames = annotations.classNames;
-
-        TreeBuilder tree;
-        const ModelSource source{path, archive, std::move(extraFiles), progress};
-        const auto program = origin.format == Format::Pt2
-            ? pt2::read(source, tree, origin.warnings)
-            : torchscript::read(source, tree, origin.warnings);
-        if (const std::string& obstacle = program->listing().obstacle; !obstacle.empty())
-            origin.warnings.push_back(concat("The model cannot run: ", obstacle, '.'));
-
-        Network network = std::move(tree).build(program, std::move(origin));
-        for (const std::string& name : annotations.heldStatistics) {
-            if (const auto id = network.outline().findTensor(name))
-                network.tensor(*id).held = true;
-        }
-        return network;
-    });
+    std::error_code ignored;
+    const fs::path file = fs::is_directory(path, ignored)
+        ? inContext(path.string(), [&] { return weights::modelFileIn(path); })
+        : path;
+    return inContext(file.string(),
+                     [&] { return openFile(identify(file), key, {.path = path}, progress); });
 }
 
 } // namespace moduscope

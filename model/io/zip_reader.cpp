@@ -31,13 +31,28 @@ void ZipReader::Entry::skip(uint64_t count)
 }
 
 ZipReader::ZipReader(const std::filesystem::path& path)
-    : m_fileSize(std::filesystem::file_size(path))
+    : ZipReader(zip_open(path.c_str(), ZIP_RDONLY, nullptr), std::filesystem::file_size(path),
+                nullptr)
 {
-    int code = 0;
-    zip* archive = zip_open(path.c_str(), ZIP_RDONLY, &code);
+}
+
+ZipReader ZipReader::ofBytes(std::string bytes)
+{
+    const auto kept = std::make_shared<const std::string>(std::move(bytes));
+    zip_source_t* source = zip_source_buffer_create(kept->data(), kept->size(), 0, nullptr);
+    zip* archive = zip_open_from_source(source, ZIP_RDONLY, nullptr);
+    if (archive == nullptr)
+        zip_source_free(source);
+    return {archive, kept->size(), kept};
+}
+
+ZipReader::ZipReader(zip* archive, uint64_t fileSize,
+                     const std::shared_ptr<const std::string>& bytes)
+    : m_fileSize(fileSize)
+{
     if (archive == nullptr)
         fail("the archive is truncated or damaged: its table of contents cannot be read");
-    m_archive.reset(archive, zip_discard);
+    m_archive.reset(archive, [bytes](zip* open) { zip_discard(open); });
     for (zip_int64_t index = 0; index < zip_get_num_entries(archive, 0); ++index) {
         const char* name = zip_get_name(archive, index, 0);
         if (name != nullptr && !std::string_view(name).ends_with('/'))
@@ -62,7 +77,7 @@ bool ZipReader::contains(const std::string& name) const
     return zip_name_locate(m_archive.get(), (m_prefix + name).c_str(), 0) >= 0;
 }
 
-ZipReader::Entry ZipReader::open(const std::string& name) const
+ZipReader::Status ZipReader::status(const std::string& name) const
 {
     constexpr uint64_t bestDeflateRatio = 1032;
     zip_stat_t status;
@@ -72,15 +87,21 @@ ZipReader::Entry ZipReader::open(const std::string& name) const
     const uint64_t ratio = status.comp_method == ZIP_CM_STORE ? 1 : bestDeflateRatio;
     if (status.size / ratio > m_fileSize)
         fail("the archive is damaged: ", name, " claims an impossible size");
-    zip_file* file = zip_fopen_index(m_archive.get(), status.index, 0);
+    return {status.size, status.crc, status.comp_method != ZIP_CM_STORE};
+}
+
+ZipReader::Entry ZipReader::open(const std::string& name) const
+{
+    const Status stored = status(name);
+    zip_file* file = zip_fopen(m_archive.get(), (m_prefix + name).c_str(), 0);
     if (file == nullptr)
         fail("the archive is damaged: ", name, ": ", zip_strerror(m_archive.get()));
 
     Entry entry;
     entry.m_file.reset(file, zip_fclose);
     entry.m_name = name;
-    entry.m_size = status.size;
-    entry.m_hasChecksum = status.crc != 0; // PyTorch can be told to leave them out
+    entry.m_size = stored.size;
+    entry.m_hasChecksum = stored.checksum != 0;
     return entry;
 }
 

@@ -32,9 +32,18 @@ public:
         bool m_hasChecksum = false;
     };
 
+    struct Status {
+        uint64_t size = 0;
+        /// 0 where PyTorch was told to leave it out.
+        uint32_t checksum = 0;
+        bool isCompressed = false;
+    };
+
     static bool looksLikeZip(std::string_view start) { return start.starts_with("PK\x03\x04"); }
 
     explicit ZipReader(const std::filesystem::path& path);
+    /// For an archive within another.
+    static ZipReader ofBytes(std::string bytes);
 
     /// PyTorch puts everything into one folder named after the file. Afterwards names are
     /// relative to it.
@@ -42,12 +51,16 @@ public:
 
     const Strings& names() const { return m_names; }
     bool contains(const std::string& name) const;
+    Status status(const std::string& name) const;
     Entry open(const std::string& name) const;
     std::string read(const std::string& name) const;
     /// Throws Error unless the entry matches its checksum.
     void verify(const std::string& name) const;
 
 private:
+    /// `archive` is null if it could not be opened. `bytes` are kept for as long as it is.
+    ZipReader(zip* archive, uint64_t fileSize, const std::shared_ptr<const std::string>& bytes);
+
     std::shared_ptr<zip> m_archive;
     uint64_t m_fileSize = 0;
     std::string m_prefix;

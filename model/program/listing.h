@@ -21,6 +21,10 @@ struct Site {
     bool inPlace = false;
     /// For an operator: the operators that read its result. Site 0 stands for any other reader.
     std::vector<SiteId> readers;
+    /// For an operator: its constant arguments.
+    std::vector<Setting> settings;
+    /// Where the file records it, the line of the model's code that makes this call: "net.py:12".
+    std::string source;
 
     bool isCall() const { return op.empty(); }
 };

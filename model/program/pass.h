@@ -2,6 +2,7 @@
 
 #include "model/core/module.h"
 #include "model/core/tensor.h"
+#include "model/program/cost.h"
 
 namespace moduscope {
 
@@ -13,12 +14,16 @@ struct Pass {
         std::vector<Shape> shapes;
         /// Copies on the CPU; empty where only shapes were asked for.
         std::vector<Tensor> tensors;
+        /// Where costs were asked for. Like the shapes, for the batch as the program ran it.
+        Cost cost;
     };
 
     /// On the device that ran the pass.
     NamedTensors outputs;
     /// In the order in which the calls finished.
     std::vector<Record> records;
+    /// Of the whole pass.
+    Cost cost;
 };
 
 /// A pass over `rows` samples, of which the first `kept` are real and the rest padding.

@@ -53,6 +53,9 @@ public:
     /// A later edit of a site takes the place of an earlier one.
     virtual std::shared_ptr<const Program> edited(const std::vector<GraphEdit>& edits) const = 0;
 
+    /// Whether it differs from the file's.
+    virtual bool hasEdits() const { return false; }
+
     /// Writes the program with the network's tensors, in the format that it came from.
     virtual void save(const Network& network, const ExtraFiles& extraFiles,
                       std::ostream& stream) const = 0;

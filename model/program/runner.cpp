@@ -2,6 +2,7 @@
 
 #include "model/core/torch_types.h"
 #include "model/program/inputs.h"
+#include "model/program/meter.h"
 
 #include <ATen/ops/arange.h>
 
@@ -87,8 +88,12 @@ std::vector<size_t> Runner::batchedInputs(const Inputs& inputs) const
 Pass Runner::runOnce(const Inputs& inputs, const Progress& progress)
 {
     Pass pass;
+    std::optional<Meter> meter;
+    if (m_taps.costs && m_taps.allShapes)
+        meter.emplace(m_network.program().listing(), inputs);
     const auto record = [&](SiteId site, const std::vector<Tensor>& tensors) {
-        Pass::Record entry{.site = site};
+        Pass::Record entry{.site = site, .cost = meter ? meter->finish(site, tensors) : Cost()};
+        const at::DisableRecordFunctionGuard copiesAreOurs;
         for (const Tensor& tensor : tensors) {
             entry.shapes.push_back(tensor.shape());
             if (m_taps.kept.contains(site))
@@ -97,6 +102,11 @@ Pass Runner::runOnce(const Inputs& inputs, const Progress& progress)
         pass.records.push_back(std::move(entry));
     };
     pass.outputs = m_executable->run(inputs, {record, progress});
+    if (meter) {
+        pass.cost = meter->finish(0, {});
+        for (const NamedTensor& output : pass.outputs)
+            pass.cost.outputBytes += output.value.byteCount();
+    }
     return pass;
 }
 

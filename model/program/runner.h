@@ -14,6 +14,8 @@ struct Taps {
     std::set<SiteId> kept;
     /// Record the output shapes of all the others too.
     bool allShapes = false;
+    /// With `allShapes`, record the Cost of every site as well.
+    bool costs = false;
 };
 
 /// Runs a network on batches of any size. Not for use from two threads at once.

@@ -20,6 +20,7 @@ void setFrozen(Edit& edit, bool frozen)
             entry.held = frozen;
         } else if (frozen || entry.value.isDifferentiable()) {
             entry.requiresGrad = !frozen;
+            entry.isRecorded = true;
             parameters += entry.value.elementCount();
         } else {
             ++integers;

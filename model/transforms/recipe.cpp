@@ -10,8 +10,66 @@ namespace {
 
 constexpr int recipeVersion = 1;
 
-OptionValue optionFrom(const std::string& key, const OrderedJson& value)
+using Form = OptionSpec::Form;
+
+Form formOf(const std::string& op, const std::string& key)
 {
+    const std::vector<OptionSpec>& options = transformNamed(op).options;
+    const auto found = std::ranges::find(options, key, &OptionSpec::name);
+    return found == options.end() ? Form::Plain : found->form;
+}
+
+std::string collectionFrom(const std::string& key, Form form, const OrderedJson& value)
+{
+    try {
+        if (form == Form::List)
+            return listText(value.get<Strings>());
+        if (value.is_array())
+            return pairsText(value.get<Pairs>());
+        Pairs pairs;
+        for (const auto& item : value.items())
+            pairs.emplace_back(item.key(), item.value().get<std::string>());
+        return pairsText(pairs);
+    } catch (const OrderedJson::exception&) {
+        fail(inQuotes(key),
+             form == Form::List ? R"( must be a list such as ["fc"])"
+                                : R"( must be an object such as {"old": "new"})");
+    }
+}
+
+OrderedJson optionJson(Form form, const OptionValue& value)
+{
+    const auto* text = std::get_if<std::string>(&value);
+    if (text != nullptr && form == Form::List)
+        return parseList(*text);
+    if (text == nullptr || form != Form::Pairs)
+        return std::visit([](const auto& plain) { return OrderedJson(plain); }, value);
+    OrderedJson pairs = OrderedJson::object();
+    for (const auto& [from, to] : parsePairs(*text))
+        pairs.emplace(from, to);
+    return pairs;
+}
+
+/// A recipe and its files can move together. A file that is not beside it is looked for as given.
+void resolvePaths(Recipe& recipe, const std::filesystem::path& folder)
+{
+    for (Step& step : recipe) {
+        for (auto& [key, value] : step.options) {
+            auto* path =
+                formOf(step.op, key) == Form::Path ? std::get_if<std::string>(&value) : nullptr;
+            if (std::error_code ignored; path != nullptr && !path->empty()
+                && std::filesystem::exists(folder / *path, ignored))
+                *path = folder / *path;
+        }
+    }
+}
+
+OptionValue optionFrom(const std::string& op, const std::string& key, const OrderedJson& value)
+{
+    if (value.is_structured()) {
+        if (const Form form = formOf(op, key); form == Form::List || form == Form::Pairs)
+            return collectionFrom(key, form, value);
+    }
     if (value.is_boolean())
         return value.get<bool>();
     if (value.is_number())
@@ -40,7 +98,7 @@ Step stepFrom(const OrderedJson& json)
         else if (item.key() == "leaf_only")
             step.leafOnly = value.get<bool>();
         else
-            step.options[item.key()] = optionFrom(item.key(), value);
+            step.options[item.key()] = optionFrom(step.op, item.key(), value);
     }
     inContext(step.op, [&] { checkedOptions(step); });
     return step;
@@ -74,7 +132,7 @@ std::string recipeText(const Recipe& recipe)
         if (step.leafOnly)
             json["leaf_only"] = true;
         for (const auto& option : step.options)
-            std::visit([&](const auto& value) { json[option.first] = value; }, option.second);
+            json[option.first] = optionJson(formOf(step.op, option.first), option.second);
         steps.push_back(std::move(json));
     }
     return jsonText(OrderedJson{{"version", recipeVersion}, {"steps", steps}}, 2) + '\n';
@@ -82,7 +140,9 @@ std::string recipeText(const Recipe& recipe)
 
 Recipe loadRecipe(const std::filesystem::path& path)
 {
-    return inContext(path.string(), [&] { return parseRecipe(readText(path)); });
+    Recipe recipe = inContext(path.string(), [&] { return parseRecipe(readText(path)); });
+    resolvePaths(recipe, std::filesystem::absolute(path).parent_path());
+    return recipe;
 }
 
 void saveRecipe(const Recipe& recipe, const std::filesystem::path& path)

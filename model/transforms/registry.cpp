@@ -5,10 +5,8 @@ namespace moduscope {
 const std::vector<Transform>& allTransforms()
 {
     static const std::vector<Transform> transforms = {
-        freezeTransform(),
-        unfreezeTransform(),
-        scaleTransform(),
-        activationTransform(),
+        freezeTransform(),     unfreezeTransform(),    scaleTransform(),
+        activationTransform(), loadWeightsTransform(),
     };
     return transforms;
 }

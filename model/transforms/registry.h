@@ -9,5 +9,6 @@ Transform freezeTransform();
 Transform unfreezeTransform();
 Transform scaleTransform();
 Transform activationTransform();
+Transform loadWeightsTransform();
 
 } // namespace moduscope

@@ -8,6 +8,16 @@
 namespace moduscope {
 namespace {
 
+Tensor scaled(const Tensor& value, double factor)
+{
+    const at::Tensor& old = value.torch();
+    if (old.scalar_type() == at::kFloat4_e2m1fn_x2)
+        fail("4-bit tensors cannot be scaled");
+    // There is no arithmetic on FP8.
+    const bool isFp8 = at::isFloat8Type(old.scalar_type());
+    return Tensor(isFp8 ? old.to(at::kFloat).mul(factor).to(old.scalar_type()) : old.mul(factor));
+}
+
 void scale(Edit& edit)
 {
     const double factor = edit.option<double>("factor");
@@ -34,7 +44,7 @@ void scale(Edit& edit)
 
     for (const TensorId id : picked) {
         Tensor& value = edit.network.tensor(id).value;
-        value = Tensor(value.torch().mul(factor));
+        value = edit.network.origin().reading([&] { return scaled(value, factor); });
     }
     edit.summary = concat("Scaled ", counted(std::ssize(picked), "tensor"), " by ", factor, '.');
 }

@@ -1,6 +1,72 @@
 #include "model/transforms/step.h"
 
+#include "model/core/error.h"
+
+#include <algorithm>
+
 namespace moduscope {
+
+namespace {
+
+std::string escaped(std::string_view text)
+{
+    std::string result;
+    for (const char letter : text)
+        result.append(letter == ',' || letter == '=' ? "\\" : "") += letter;
+    return result;
+}
+
+/// Only the backslashes before separators go: a pattern needs its others.
+Strings splitAt(char separator, std::string_view text)
+{
+    Strings parts(1);
+    for (size_t i = 0; i < text.size(); ++i) {
+        if (text[i] == separator)
+            parts.emplace_back();
+        else
+            parts.back() +=
+                text[i] == '\\' && text.substr(i + 1).starts_with(separator) ? text[++i] : text[i];
+    }
+    for (std::string& part : parts)
+        part = std::string(trimmed(part));
+    return parts;
+}
+
+} // namespace
+
+std::string listText(const Strings& items)
+{
+    Strings parts;
+    std::ranges::transform(items, std::back_inserter(parts), escaped);
+    return join(parts);
+}
+
+Strings parseList(std::string_view text)
+{
+    Strings items = splitAt(',', text);
+    std::erase(items, "");
+    return items;
+}
+
+std::string pairsText(const Pairs& pairs)
+{
+    Strings parts;
+    for (const auto& [from, to] : pairs)
+        parts.push_back(escaped(from) + '=' + escaped(to));
+    return join(parts);
+}
+
+Pairs parsePairs(std::string_view text)
+{
+    Pairs pairs;
+    for (const std::string& item : parseList(text)) {
+        const Strings sides = splitAt('=', item);
+        if (sides.size() != 2)
+            fail(inQuotes(item), " is not a pair such as old=new");
+        pairs.emplace_back(sides[0], sides[1]);
+    }
+    return pairs;
+}
 
 std::string describe(const Step& step)
 {

@@ -21,6 +21,16 @@ struct Step {
     bool operator==(const Step&) const = default;
 };
 
+using Pairs = std::vector<std::pair<std::string, std::string>>;
+
+// Options that are lists ("fc, head") or pairs ("fc=head, gamma=weight") are kept as they are
+// typed. A backslash before a comma or an equals sign makes it plain.
+std::string listText(const Strings& items);
+Strings parseList(std::string_view text);
+std::string pairsText(const Pairs& pairs);
+/// Throws Error for an item that is not a pair.
+Pairs parsePairs(std::string_view text);
+
 /// "scale layer1 (factor 0.5)".
 std::string describe(const Step& step);
 

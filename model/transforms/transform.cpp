@@ -15,6 +15,8 @@ void checkValue(const OptionSpec& spec, const OptionValue& value)
     if (value.index() != spec.initial.index())
         fail(inQuotes(spec.name), " must be ", kinds.at(spec.initial.index()));
     const auto* text = std::get_if<std::string>(&value);
+    if (text != nullptr && spec.form == OptionSpec::Form::Pairs)
+        inContext(inQuotes(spec.name), [&] { parsePairs(*text); });
     if (text != nullptr && !spec.choices.empty() && std::ranges::count(spec.choices, *text) == 0)
         fail("unknown ", spec.name, ' ', inQuotes(*text), "; use one of ", join(spec.choices));
 }
@@ -40,20 +42,25 @@ void keepLeaves(const Network& network, Selection& selection)
 std::vector<TensorId> Edit::tensors(const std::function<bool(size_t name)>& wanted)
 {
     const auto& names = network.outline().tensorNames();
-    std::set<TensorId> picked;
+    std::vector<bool> isPicked(network.tensorCount());
     for (size_t name = 0; name < names.size(); ++name) {
         if (selection.tensors[name] && wanted(name))
-            picked.insert(names[name].tensor);
+            isPicked[names[name].tensor] = true;
     }
     Strings aliases;
     for (size_t name = 0; name < names.size(); ++name) {
-        if (!selection.tensors[name] && picked.contains(names[name].tensor))
+        if (!selection.tensors[name] && isPicked[names[name].tensor])
             aliases.push_back(names[name].name);
     }
     if (!aliases.empty())
         warnings.push_back(
             concat("Tied to the selection, so changed too: ", abridged(aliases), '.'));
-    return {picked.begin(), picked.end()};
+    std::vector<TensorId> picked;
+    for (TensorId id = 0; id < isPicked.size(); ++id) {
+        if (isPicked[id])
+            picked.push_back(id);
+    }
+    return picked;
 }
 
 const Transform& transformNamed(const std::string& name)

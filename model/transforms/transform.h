@@ -8,6 +8,10 @@
 namespace moduscope {
 
 struct OptionSpec {
+    /// What a text stands for. A recipe has a list or an object where a step has the text of
+    /// listText() or pairsText(), and its paths start from the recipe's folder.
+    enum class Form { Plain, Path, List, Pairs };
+
     std::string name;
     std::string help;
     /// Fixes the option's type. It is the default, or for a required option what a dialog offers.
@@ -15,6 +19,7 @@ struct OptionSpec {
     bool required = false;
     /// If not empty, the only texts allowed.
     Strings choices;
+    Form form = Form::Plain;
 };
 
 /// What a transform works with. The network is a private copy, so throwing discards the step.

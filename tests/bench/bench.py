@@ -11,6 +11,8 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
+import large_models
+
 HERE = Path(__file__).resolve().parent
 CLI = HERE.parents[1] / "build/bin/moduscope-cli"
 
@@ -89,6 +91,7 @@ def main() -> None:
             [*python, "eval", model, images],
             arguments.rounds,
         )
+        large_models.report(folder, arguments.rounds)
 
 
 if __name__ == "__main__":

@@ -14,6 +14,8 @@ from sklearn.metrics import confusion_matrix
 from support import assert_close, load, save
 from torch import nn
 from torch.nn import functional as F
+from torch.utils.flop_counter import FlopCounterMode
+from weights_support import write_shards
 
 
 class Endless(nn.Module):
@@ -30,6 +32,34 @@ def edited_twins():
     model.blocks[0].requires_grad_(False)
     model.blocks[1] = EditedBlock(model.blocks[1], F.silu)
     return model
+
+
+def generate_weights(model, x):
+    """Files of weights around the model, and what Python says about them."""
+    state = model.state_dict()
+    average = {**state, "fc.weight": state["fc.weight"] / 2}
+    torch.save({"epoch": 12, "state_dict": state, "ema": average}, "training.ckpt")
+    write_shards("shards", state)
+    torch.save({"fc.weight": torch.ones(300, 300)}, "wide.pth")
+    sick = {name: tensor.clone() for name, tensor in state.items()}
+    sick["blocks.1.bn.running_var"][0] = torch.nan
+    sick["fc.weight"][2] = 0
+    torch.save(sick, "sick.pth")
+    other = twins()[0]
+    other.fc = nn.Linear(4, 9)
+    stranger = {f"module.{n.replace('stem', 'first')}": t for n, t in other.state_dict().items()}
+    torch.save(stranger, "stranger.pth")
+    Path("sleepy.py").write_text("import time\ntime.sleep(600)\n")
+    np.save("batch.npy", x.numpy())
+
+    with FlopCounterMode(display=False) as counter:
+        model.stem(x)
+    weight = state["blocks.0.conv.weight"].numpy()
+    return {
+        "stem": [repr(model.stem), counter.get_total_flops()],
+        "histogram": np.histogram(weight.astype(float), 60)[0].tolist(),
+        "column": [str(value) for value in weight[:, 1, 0, 2]],
+    }
 
 
 def generate(folder):
@@ -66,7 +96,7 @@ def generate(folder):
             "confusion": confusion_matrix(truth, edited(inputs).argmax(1)).flatten().tolist(),
             "block": edited.blocks(edited.stem(inputs[1:2])).flatten().tolist(),
         }
-    Path("expected.json").write_text(json.dumps(expected))
+    Path("expected.json").write_text(json.dumps(expected | generate_weights(model, x)))
 
 
 def confirm(path):

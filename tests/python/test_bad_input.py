@@ -30,8 +30,7 @@ FOREIGN = {
     "Git LFS": lambda path: path.write_text("version https://git-lfs.github.com/spec/v1\n"),
     "HTML": lambda path: path.write_text("\n<!DOCTYPE html><title>404</title>"),
     "something else": write_zip,
-    "checkpoint": lambda path: torch.save({"w": torch.ones(2)}, path),
-    "safetensors": lambda path: tensor_file(w=torch.ones(2)).rename(path),
+    "not an index of shards": lambda path: path.write_text("{}"),
 }
 
 
@@ -116,11 +115,6 @@ def test_unknown_operator_in_an_export_leaves_the_tree_usable():
     assert "model.pt2 cannot run: unknown operator torchvision::nms" in message
     cli("export", path, "--freeze", "fc", "-o", "out.pt2")
     assert not any(p.requires_grad for p in torch.export.load("out.pt2").parameters())
-
-
-def test_unknown_operator_in_torchscript():
-    path = save(Forward(suppress), "traced", torch.rand(3, 4))
-    assert "model.pt: unknown operator torchvision::nms" in refused("inspect", path)
 
 
 class WritesOnLoad(nn.Module):

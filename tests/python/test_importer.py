@@ -1,6 +1,5 @@
 """The Python importer by itself, offline. Most tests call it in this process, to save start-up."""
 
-import importlib.util
 import json
 import random
 import subprocess
@@ -10,22 +9,23 @@ import urllib.error
 import zipfile
 from pathlib import Path
 
+import import_model
+import moduscope
 import pytest
 import timm
 import torch
 import torchvision
 import transformers as hf
+from moduscope.examples import fit_metadata
+from moduscope.hugging_face import hf_preprocessing
+from moduscope.messages import describe
 from PIL import Image
 from safetensors.torch import load_file, save_file
 from support import ROOT, assert_close, capture, leaves
 from torch import nn
 from torchvision import transforms
 
-SCRIPT = ROOT / "resources/importer/moduscope.py"
-SPEC = importlib.util.spec_from_file_location("moduscope", SCRIPT)
-moduscope = sys.modules["moduscope"] = importlib.util.module_from_spec(SPEC)
-SPEC.loader.exec_module(moduscope)
-
+SCRIPT = ROOT / "resources/importer/import_model.py"
 OUTPUT = Path(".moduscope-1.tmp")
 SMALL = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
 NETS = """
@@ -93,7 +93,7 @@ def convert(*words, weights=None):
         torch.save(weights, "weights.tmp")
         words += ("--weights", "weights.tmp")
     messages = []
-    moduscope.convert([*words, "--output", str(OUTPUT)], messages.append)
+    import_model.convert([*words, "--output", str(OUTPUT)], messages.append)
     return messages[-1]
 
 
@@ -179,7 +179,7 @@ def test_faults_in_the_code_are_described(code, expected):
     Path("local_nets.py").write_text(code)
     with pytest.raises((ImportError, SystemExit, NameError, SyntaxError)) as caught:
         convert("local_nets.py:Net")
-    assert expected in moduscope.describe(caught.value)
+    assert expected in describe(caught.value)
 
 
 @pytest.mark.parametrize(
@@ -210,7 +210,7 @@ def test_bad_requests(words, expected):
 
 def test_argument_values():
     texts = ["3", "(1, 2)", "None", "null", "[true]", "gelu", "a=b", ""]
-    values = [moduscope.parse_argument(f"name={text}")[1] for text in texts]
+    values = [import_model.parse_argument(f"name={text}")[1] for text in texts]
     assert values == [3, (1, 2), None, None, [True], "gelu", "a=b", ""]
 
 
@@ -315,7 +315,7 @@ def test_timm_gives_its_transform_and_imagenet_names():
 
 def test_preprocessing_follows_the_input_shape():
     found = {"preprocessing": {"resize": 256, "crop": [224, 224], "mean": [0] * 3, "std": [1] * 3}}
-    moduscope.fit_metadata(found, ((torch.ones(1, 1, 112, 112),), {}), torch.ones(1, 2))
+    fit_metadata(found, ((torch.ones(1, 1, 112, 112),), {}), torch.ones(1, 2))
     assert found == {"preprocessing": {"resize": 128, "crop": [112, 112]}}
 
 
@@ -331,7 +331,7 @@ def test_preprocessing_follows_the_input_shape():
 def test_hf_preprocessing(kind, settings):
     processor, image = getattr(hf, f"{kind}ImageProcessorPil")(**settings), photo()
     expected = processor(image, return_tensors="pt")["pixel_values"][0]
-    assert_close(preprocess(moduscope.hf_preprocessing(processor.to_dict()), image), expected)
+    assert_close(preprocess(hf_preprocessing(processor.to_dict()), image), expected)
 
 
 def test_hf_text_folder_with_old_names():
@@ -393,7 +393,7 @@ def test_hf_runs_no_code_from_the_folder_unless_asked():
     Path("custom/config.json").write_text(json.dumps(config))
     with pytest.raises(ValueError, match="custom code") as caught:
         convert("hf:custom")
-    assert "--arg trust_remote_code=True" in moduscope.describe(caught.value)
+    assert "--arg trust_remote_code=True" in describe(caught.value)
     assert not Path("ran").exists()
 
 

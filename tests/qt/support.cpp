@@ -3,6 +3,8 @@
 #include "model/document/convert.h"
 #include "model/formats/open.h"
 
+#include <QJsonDocument>
+#include <QJsonObject>
 #include <QSignalSpy>
 
 namespace moduscope::test {
@@ -34,6 +36,13 @@ QString fixture(const QString& name)
 Network openFixture(const QString& name)
 {
     return openModel(toPath(fixture(name)));
+}
+
+QJsonArray expectedByPython(const QString& key)
+{
+    QFile file(fixture("expected.json"));
+    return file.open(QIODevice::ReadOnly) ? QJsonDocument::fromJson(file.readAll())[key].toArray()
+                                          : QJsonArray();
 }
 
 void addFormatRows()

@@ -2,6 +2,7 @@
 
 #include "model/document/workspace.h"
 
+#include <QJsonArray>
 #include <QTest>
 
 namespace moduscope::test {
@@ -18,6 +19,8 @@ template <typename Suite> bool registerSuite(const QString& name)
 /// The path of a file that tests/python/qt_helper.py has generated.
 QString fixture(const QString& name);
 Network openFixture(const QString& name);
+/// Values that it has computed with PyTorch.
+QJsonArray expectedByPython(const QString& key);
 
 /// Adds the column "file", with the same model as a .pt2, scripted and traced.
 void addFormatRows();

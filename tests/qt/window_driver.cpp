@@ -4,6 +4,9 @@
 #include "widgets/tree/module_tree_model.h"
 #include "widgets/tree/module_tree_view.h"
 
+#include <QTabBar>
+#include <QTabWidget>
+#include <QTableView>
 #include <QtWidgets>
 
 namespace moduscope::test {
@@ -159,7 +162,8 @@ QModelIndex WindowDriver::row(const QString& path) const
 void WindowDriver::clickRow(const QString& path, Qt::KeyboardModifiers modifiers)
 {
     tree().scrollTo(row(path));
-    const QRect cell = tree().visualRect(row(path).siblingAtColumn(ModuleTreeModel::TypeColumn));
+    const QRect cell =
+        tree().visualRect(row(path).siblingAtColumn(ModuleTreeModel::ParametersColumn));
     QTest::mouseClick(tree().viewport(), Qt::LeftButton, modifiers, cell.center());
     wait();
 }
@@ -180,6 +184,39 @@ QString WindowDriver::ticks(const QStringList& paths) const
         result += state.isValid() ? "-~x"[state.toInt()] : ' ';
     }
     return result;
+}
+
+void WindowDriver::clickTab(const QString& tabsName, const QString& title)
+{
+    QTabBar* bar = find<QTabWidget>(tabsName).tabBar();
+    for (int tab = 0; tab < bar->count(); ++tab) {
+        if (bar->tabText(tab).startsWith(title)) {
+            QTest::mouseClick(bar, Qt::LeftButton, {}, bar->tabRect(tab).center());
+            wait();
+            return;
+        }
+    }
+    fail("no tab ", title.toStdString());
+}
+
+void WindowDriver::clickCell(const QString& tableName, qsizetype row)
+{
+    auto& table = find<QTableView>(tableName);
+    const QModelIndex cell = table.model()->index(int(row), 0);
+    if (!table.isVisible() || !cell.isValid())
+        fail("no row ", row, " to click in ", tableName.toStdString());
+    table.scrollTo(cell);
+    QTest::mouseClick(table.viewport(), Qt::LeftButton, {}, table.visualRect(cell).center());
+    wait();
+}
+
+QStringList WindowDriver::cells(const QString& tableName, int column) const
+{
+    const auto& table = find<QTableView>(tableName);
+    QStringList texts;
+    for (int row = 0; table.isVisible() && row < table.model()->rowCount(); ++row)
+        texts.append(table.model()->index(row, column).data().toString());
+    return texts;
 }
 
 QString WindowDriver::label(const QString& name) const

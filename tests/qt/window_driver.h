@@ -19,10 +19,11 @@ public:
 
     template <typename Widget> Widget& find(const QString& name = {}) const
     {
-        auto* widget = window.findChild<Widget*>(name);
-        if (widget == nullptr)
+        const QList<Widget*> all = window.findChildren<Widget*>(name);
+        if (all.isEmpty())
             fail("no widget ", name.toStdString());
-        return *widget;
+        const auto shown = std::ranges::find_if(all, &QWidget::isVisible);
+        return *(shown != all.end() && !name.isEmpty() ? *shown : window.findChild<Widget*>(name));
     }
 
     void wait();
@@ -49,6 +50,12 @@ public:
     void clickCheckBox(const QString& path);
     /// For each path "x" if it is trainable, "-" if frozen, "~" if mixed, and " " with no box.
     QString ticks(const QStringList& paths) const;
+    /// Clicks the tab whose title starts so.
+    void clickTab(const QString& tabsName, const QString& title);
+    void clickCell(const QString& tableName, qsizetype row);
+    /// One column of a table that is on the screen.
+    QStringList cells(const QString& tableName, int column) const;
+
     QString label(const QString& name) const;
     QString banner() const;
 

@@ -5,13 +5,6 @@
 namespace moduscope::test {
 namespace {
 
-QJsonArray expectedByPython(const QString& key)
-{
-    QFile file(fixture("expected.json"));
-    return file.open(QIODevice::ReadOnly) ? QJsonDocument::fromJson(file.readAll())[key].toArray()
-                                          : QJsonArray();
-}
-
 /// What Python has against an exported file; empty if nothing.
 QString objectionsOfPython(const QString& path)
 {

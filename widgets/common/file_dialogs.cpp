@@ -17,12 +17,25 @@ QFileDialog* newDialog(QWidget* parent, const QString& title, const QString& fil
 
 } // namespace
 
+QString modelFileFilter()
+{
+    return QFileDialog::tr("PyTorch models (*.pt2 *.pt *.pth *.ckpt *.safetensors *.bin "
+                           "*.index.json *.ptl *.pkl *.tar *.ts *.jit *.torchscript *.zip)");
+}
+
 void askForFile(QWidget* parent, const QString& title, const QString& filter,
                 const PathCallback& chosen)
 {
     newDialog(parent, title, filter + ";;" + QFileDialog::tr("All files (*)"),
               QFileDialog::ExistingFile, chosen)
         ->open();
+}
+
+void askForProgram(QWidget* parent, const QString& title, const PathCallback& chosen)
+{
+    QFileDialog* dialog = newDialog(parent, title, {}, QFileDialog::ExistingFile, chosen);
+    dialog->setOption(QFileDialog::DontResolveSymlinks);
+    dialog->open();
 }
 
 void askForFolder(QWidget* parent, const QString& title, const PathCallback& chosen)
@@ -37,6 +50,11 @@ void askForTarget(QWidget* parent, const QString& title, const QString& filter,
     dialog->setAcceptMode(QFileDialog::AcceptSave);
     dialog->setDefaultSuffix(QFileInfo(suggestion).suffix());
     dialog->selectFile(suggestion);
+    // Each filter reads "Title (*.suffix)".
+    QObject::connect(dialog, &QFileDialog::filterSelected, dialog,
+                     [dialog](const QString& selected) {
+                         dialog->setDefaultSuffix(selected.section("*.", -1).chopped(1));
+                     });
     dialog->open();
 }
 

@@ -10,8 +10,13 @@ namespace moduscope {
 
 using PathCallback = std::function<void(const QString& path)>;
 
+/// For every kind of file that has a model or its weights.
+QString modelFileFilter();
+
 void askForFile(QWidget* parent, const QString& title, const QString& filter,
                 const PathCallback& chosen);
+/// Links are not followed: a virtual environment's `python` is one, and works only by that name.
+void askForProgram(QWidget* parent, const QString& title, const PathCallback& chosen);
 void askForFolder(QWidget* parent, const QString& title, const PathCallback& chosen);
 /// The suffix of `suggestion` is added to a name that has none.
 void askForTarget(QWidget* parent, const QString& title, const QString& filter,

@@ -53,6 +53,13 @@ void StatusBar::showTotals()
     m_totals->setText(tr("%1 parameters, %2 trainable (%3%)")
                           .arg(shortCount(count.total), shortCount(count.trainable),
                                QString::number(share, 'g', 3)));
+    if (m_workspace.document.network()->hasUnrecordedFlags()) {
+        m_totals->setText(
+            count.trainable == count.total
+                ? tr("%1 parameters, requires_grad not recorded").arg(shortCount(count.total))
+                : tr("%1 parameters, %2 frozen, otherwise not recorded")
+                      .arg(shortCount(count.total), shortCount(count.total - count.trainable)));
+    }
     m_totals->setToolTip(
         tr("%1 parameters, %2 trainable")
             .arg(toQt(groupedDigits(count.total)), toQt(groupedDigits(count.trainable))));

@@ -1,9 +1,7 @@
 #include "widgets/panels/text_table_model.h"
 
 #include "widgets/common/plain_text.h"
-
-#include <QHeaderView>
-#include <QTableView>
+#include "widgets/common/tables.h"
 
 namespace moduscope {
 
@@ -28,22 +26,7 @@ void TextTableModel::setRows(std::vector<Row> rows)
 
 QTableView* TextTableModel::createView()
 {
-    auto* view = new QTableView;
-    view->setModel(this);
-    view->setShowGrid(false);
-    view->setWordWrap(false);
-    view->setAlternatingRowColors(true);
-    view->setTabKeyNavigation(false);
-    view->setTextElideMode(Qt::ElideMiddle);
-    view->setSelectionBehavior(QAbstractItemView::SelectRows);
-    view->verticalHeader()->hide();
-    view->verticalHeader()->setMinimumSectionSize(0);
-    view->verticalHeader()->setDefaultSectionSize(view->fontMetrics().height() + 4);
-    view->horizontalHeader()->setHighlightSections(false);
-    view->horizontalHeader()->setResizeContentsPrecision(200);
-    view->horizontalHeader()->setSectionResizeMode(QHeaderView::ResizeToContents);
-    view->horizontalHeader()->setSectionResizeMode(0, QHeaderView::Stretch);
-    return view;
+    return createTable(*this);
 }
 
 int TextTableModel::rowCount(const QModelIndex& parent) const
@@ -65,6 +48,8 @@ QVariant TextTableModel::data(const QModelIndex& index, int role) const
         return cell.text;
     if (role == Qt::ToolTipRole && !cell.isNumber && !cell.text.isEmpty())
         return plainToolTip(cell.text);
+    if (role == BarDelegate::ShareRole)
+        return cell.share;
     if (role == Qt::TextAlignmentRole)
         return (Qt::AlignVCenter | (cell.isNumber ? Qt::AlignRight : Qt::AlignLeft)).toInt();
     return {};

@@ -14,6 +14,8 @@ public:
         QString text;
         /// Numbers are aligned right.
         bool isNumber = false;
+        /// The length of a BarDelegate's bar, from 0 to 1.
+        double share = 0;
     };
     using Row = std::vector<Cell>;
 

@@ -15,6 +15,8 @@ WelcomePage::WelcomePage(QWidget* parent)
     large.setPointSizeF(large.pointSizeF() * 1.8);
     title->setFont(large);
     auto* open = new QPushButton(tr("Open model…"));
+    auto* import = new QPushButton(tr("Import by name or class…"));
+    connect(import, &QPushButton::clicked, this, &WelcomePage::importRequested);
     auto* demo = new QPushButton(tr("Try the demo"));
     demo->setObjectName("tryDemo");
     connect(open, &QPushButton::clicked, this, &WelcomePage::openRequested);
@@ -23,14 +25,15 @@ WelcomePage::WelcomePage(QWidget* parent)
     auto* buttons = new QHBoxLayout;
     buttons->addStretch();
     buttons->addWidget(open);
+    buttons->addWidget(import);
     buttons->addWidget(demo);
     buttons->addStretch();
     auto* layout = new QVBoxLayout(this);
     layout->addStretch(2);
     layout->addWidget(title, 0, Qt::AlignHCenter);
     layout->addWidget(
-        hintLabel(tr("Drop a torch.export (.pt2) or TorchScript file here. To make one:\n\n"
-                     "torch.export.save(torch.export.export(model.eval(), (x,)), \"model.pt2\")")));
+        hintLabel(tr("Drop a checkpoint, a safetensors file or a Hugging Face folder here to see "
+                     "its weights,\nor a torch.export (.pt2) or TorchScript file to run it too.")));
     layout->addLayout(buttons);
     layout->addStretch(3);
 }

@@ -138,7 +138,11 @@ std::optional<double> HeatMap::blockMaximum(Cell corner) const
             const std::optional<double> value = m_grid.value({row, column});
             if (value && !std::isfinite(*value))
                 return value;
-            maximum = std::max(maximum, value);
+            if (value
+                && (!maximum
+                    || (m_grid.keepsExtremes ? std::abs(*value) > std::abs(*maximum)
+                                             : *value > *maximum)))
+                maximum = value;
         }
     }
     return maximum;

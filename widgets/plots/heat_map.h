@@ -26,6 +26,8 @@ public:
         std::function<QString(Cell)> describe;
         /// If set, drawn into the cells whenever they are large enough.
         std::function<QString(Cell)> label;
+        /// Blocks keep the value that is farthest from 0, for values whose sign is incidental.
+        bool keepsExtremes = false;
     };
 
     explicit HeatMap(QWidget* parent = nullptr);

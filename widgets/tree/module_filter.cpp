@@ -15,25 +15,27 @@ namespace {
 /// searched for in paths and types.
 Selection selectOrSearch(const Network& network, QString& text)
 {
-    try {
-        return Selector(text.toStdString()).select(network);
-    } catch (const Error& error) {
-        static const QRegularExpression plainWord(R"(^[\w.]+$)");
-        const QString search = QString("**%1*,type:*%1*").arg(text);
+    static const QRegularExpression plainWord(R"(^(?!(\.|frozen|trainable)$)[\w.]+$)");
+    if (plainWord.match(text).hasMatch() && !network.outline().findNode(text.toStdString())) {
         try {
-            if (plainWord.match(text).hasMatch()) {
-                Selection selection = Selector(search.toStdString()).select(network);
-                text = search;
-                return selection;
-            }
+            const QString search = QString("**%1*,type:*%1*").arg(text);
+            Selection selection = Selector(search.toStdString()).select(network);
+            text = search;
+            return selection;
         } catch (const Error&) {
-            throw error; // the first one suggests near names
+            // The word itself fails too, and its message suggests near names.
         }
-        throw;
     }
+    return Selector(text.toStdString()).select(network);
 }
 
 } // namespace
+
+ModuleFilter::ModuleFilter(QObject* parent)
+    : QSortFilterProxyModel(parent)
+{
+    setDynamicSortFilter(false); // only apply() changes what is shown
+}
 
 void ModuleFilter::apply(const Network& network, const QString& text, bool showReshapes)
 {
@@ -57,7 +59,7 @@ void ModuleFilter::apply(const Network& network, const QString& text, bool showR
             visible[node] = isMatch || (selection.covered[node] && !isHidden);
             m_context[node] = !visible[node];
             if (isMatch && isFiltering)
-                m_matches.paths.append(toQt(nodes[node].path));
+                m_matches.nodes.push_back(node);
         }
         for (size_t node = nodes.size(); node-- > 1;) {
             const size_t parent = nodes[node].parent;
@@ -67,13 +69,14 @@ void ModuleFilter::apply(const Network& network, const QString& text, bool showR
         }
         for (size_t node = 0; isFiltering && node < nodes.size(); ++node) {
             if (!m_context[node] && (node == 0 || m_context[nodes[node].parent]))
-                m_matches.roots.append(toQt(nodes[node].path));
+                m_matches.roots.push_back(node);
         }
     } catch (const Error& error) {
         m_matches.problem = toQt(error.what());
     }
+    // Laying all rows out again is far quicker than removing thousands of runs one by one.
     if (std::exchange(m_visible, visible) != visible)
-        invalidateRowsFilter();
+        invalidate();
 }
 
 bool ModuleFilter::isContext(const QModelIndex& index) const

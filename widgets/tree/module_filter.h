@@ -16,14 +16,15 @@ public:
     struct Matches {
         /// The selector that was used: the text, or a search for it if it names nothing.
         QString selector;
-        QStringList paths;
+        /// Nodes of the outline.
+        std::vector<size_t> nodes;
         /// The outermost rows that are more than context.
-        QStringList roots;
+        std::vector<size_t> roots;
         /// Why nothing matches.
         QString problem;
     };
 
-    using QSortFilterProxyModel::QSortFilterProxyModel;
+    explicit ModuleFilter(QObject* parent = nullptr);
 
     /// An empty text shows everything.
     void apply(const Network& network, const QString& text, bool showReshapes);

@@ -7,39 +7,55 @@
 
 namespace moduscope {
 
-ModuleTreeModel::Summary ModuleTreeModel::summarise(const Network& network, size_t node)
+namespace {
+
+bool haveSameNodes(const Outline& left, const Outline& right)
 {
-    const Outline::Node& subtree = network.outline().nodes()[node];
-    const ParameterCount count = network.countParameters(node);
-    Summary summary{toQt(subtree.module->type()), {}, count.total, count.trainable, {}};
-    for (size_t i = subtree.tensorsBegin; i < subtree.tensorsEnd; ++i) {
-        const TensorEntry& entry = network.tensor(network.outline().tensorNames()[i].tensor);
-        if (!entry.isParameter())
-            continue;
-        const QString dtype = toQt(entry.value.dtype());
-        summary.dtype = summary.dtype.isEmpty() || summary.dtype == dtype ? dtype : tr("mixed");
-        if (entry.value.isDifferentiable()) {
-            const Qt::CheckState own = entry.requiresGrad ? Qt::Checked : Qt::Unchecked;
-            summary.state = summary.state.value_or(own) == own ? own : Qt::PartiallyChecked;
-        }
-    }
-    return summary;
+    return &left == &right
+        || std::ranges::equal(left.nodes(), right.nodes(), {}, &Outline::Node::path,
+                              &Outline::Node::path);
 }
+
+auto countsAndState(const Totals& totals)
+{
+    return std::tuple(totals.parameters, totals.trainable, totals.mixesDtypes, totals.hasTrainable,
+                      totals.hasFrozen, totals.hasUnrecorded);
+}
+
+} // namespace
 
 void ModuleTreeModel::setNetwork(const Snapshot& network)
 {
-    const auto& nodes = network->outline().nodes();
-    if (!m_network
-        || !std::ranges::equal(nodes, m_network->outline().nodes(), {}, &Outline::Node::path,
-                               &Outline::Node::path)) {
+    if (!m_network || &m_network->origin() != &network->origin()
+        || !haveSameNodes(network->outline(), m_network->outline())) {
         rebuild(network);
         return;
     }
-    m_network = network;
-    for (size_t node = 0; node < nodes.size(); ++node) {
-        if (Summary summary = summarise(*network, node); summary != m_rows[node].summary) {
-            m_rows[node].summary = std::move(summary);
-            emit dataChanged(indexAt(node, NameColumn), indexAt(node, DtypeColumn));
+    const Snapshot before = std::exchange(m_network, network);
+    const std::vector<Totals> totals = std::exchange(m_totals, totalsOf(*network));
+    const auto hasChanged = [&](size_t node) {
+        const auto& was = totals[node].example;
+        const auto& is = m_totals[node].example;
+        const ModulePtr& old = before->outline().nodes()[node].module;
+        const ModulePtr& module = network->outline().nodes()[node].module;
+        return countsAndState(totals[node]) != countsAndState(m_totals[node])
+            || (old != module && old->type() != module->type())
+            || (was && is && !before->tensor(*was).value.hasDtypeOf(network->tensor(*is).value));
+    };
+    announce(hasChanged, NameColumn, DtypeColumn);
+}
+
+void ModuleTreeModel::announce(const std::function<bool(size_t)>& hasChanged, int firstColumn,
+                               int lastColumn)
+{
+    if (hasChanged(0))
+        emit dataChanged(indexAt(0, firstColumn), indexAt(0, lastColumn));
+    for (const Row& row : m_rows) {
+        for (auto first = row.children.begin();
+             (first = std::find_if(first, row.children.end(), hasChanged)) != row.children.end();) {
+            const auto end = std::find_if_not(first + 1, row.children.end(), hasChanged);
+            emit dataChanged(indexAt(*first, firstColumn), indexAt(*(end - 1), lastColumn));
+            first = end;
         }
     }
 }
@@ -50,25 +66,48 @@ void ModuleTreeModel::rebuild(const Snapshot& network)
     m_network = network;
     const auto& nodes = network->outline().nodes();
     m_rows.assign(nodes.size(), {});
-    for (size_t node = 0; node < nodes.size(); ++node) {
-        m_rows[node].path = toQt(nodes[node].path);
-        m_rows[node].summary = summarise(*network, node);
-        if (node != 0) {
-            std::vector<size_t>& siblings = m_rows[nodes[node].parent].children;
-            m_rows[node].position = int(siblings.size());
-            siblings.push_back(node);
-        }
+    m_totals = totalsOf(*network);
+    for (size_t node = 1; node < nodes.size(); ++node) {
+        std::vector<size_t>& siblings = m_rows[nodes[node].parent].children;
+        m_rows[node].position = int(siblings.size());
+        siblings.push_back(node);
     }
     endResetModel();
 }
 
 void ModuleTreeModel::setShapes(const QHash<QString, QString>& shapes)
 {
-    for (size_t node = 0; node < m_rows.size(); ++node) {
-        const QString shape = shapes.value(m_rows[node].path);
-        if (std::exchange(m_rows[node].shape, shape) != shape)
-            emit dataChanged(indexAt(node, ShapeColumn), indexAt(node, ShapeColumn));
-    }
+    const QHash<QString, QString> before = std::exchange(m_shapes, shapes);
+    if (before != shapes && m_network)
+        announce(
+            [&](size_t node) { return before.value(pathOf(node)) != shapes.value(pathOf(node)); },
+            ShapeColumn, ShapeColumn);
+}
+
+QString ModuleTreeModel::pathOf(size_t node) const
+{
+    return toQt(m_network->outline().nodes()[node].path);
+}
+
+QString ModuleTreeModel::shapeOf(size_t node) const
+{
+    if (m_network->hasProgram())
+        return m_shapes.value(pathOf(node));
+    const std::vector<Module::Slot>& own = m_network->outline().nodes()[node].module->tensors;
+    const auto largest = std::ranges::max_element(own, {}, [&](const Module::Slot& slot) {
+        return m_network->tensor(slot.tensor).value.elementCount();
+    });
+    return own.empty() || node == 0
+        ? QString()
+        : toQt(shapeText(m_network->tensor(largest->tensor).value.shape()));
+}
+
+std::optional<Qt::CheckState> ModuleTreeModel::stateOf(size_t node) const
+{
+    const Totals& totals = m_totals[node];
+    if (totals.hasTrainable)
+        return totals.hasFrozen ? Qt::PartiallyChecked : Qt::Checked;
+    return totals.hasFrozen ? std::optional(Qt::Unchecked) : std::nullopt;
 }
 
 QModelIndex ModuleTreeModel::indexAt(size_t node, int column) const
@@ -110,34 +149,37 @@ int ModuleTreeModel::columnCount(const QModelIndex& /*parent*/) const
 
 QVariant ModuleTreeModel::text(size_t node, int column) const
 {
-    const Row& row = m_rows[node];
+    const Outline::Node& row = m_network->outline().nodes()[node];
+    const Totals& totals = m_totals[node];
     switch (column) {
     case NameColumn:
         if (node == 0)
-            return fromPath(m_network->origin().path.stem());
-        return (m_network->outline().nodes()[node].module->isWrapper() ? "ƒ " : "")
-            + row.path.section('.', -1);
+            return fromPath(std::filesystem::path(m_network->origin().fileName()).stem());
+        return (row.module->isWrapper() ? "ƒ " : "") + toQt(lastComponent(row.path));
     case TypeColumn:
-        return row.summary.type;
+        return toQt(row.module->type());
     case ParametersColumn:
-        return row.summary.parameters == 0 ? QString() : shortCount(row.summary.parameters);
+        return totals.parameters == 0 ? QString() : shortCount(totals.parameters);
     case DtypeColumn:
-        return row.summary.dtype;
+        return totals.mixesDtypes ? tr("mixed")
+            : totals.example      ? toQt(m_network->tensor(*totals.example).value.dtype())
+                                  : QString();
     default:
-        return row.shape;
+        return shapeOf(node);
     }
 }
 
 QString ModuleTreeModel::toolTip(size_t node) const
 {
-    const Row& row = m_rows[node];
-    QStringList lines = {node == 0 ? fromPath(m_network->origin().path) : row.path,
-                         toQt(m_network->outline().nodes()[node].module->qualifiedType), row.shape};
-    if (row.summary.parameters > 0)
-        lines << tr("%L1 parameters, %L2 trainable")
-                     .arg(row.summary.parameters)
-                     .arg(row.summary.trainable);
-    if (row.summary.state)
+    const Totals& totals = m_totals[node];
+    QStringList lines = {node == 0 ? fromPath(m_network->origin().path) : pathOf(node),
+                         toQt(m_network->outline().nodes()[node].module->qualifiedType),
+                         shapeOf(node)};
+    if (totals.parameters > 0)
+        lines << tr("%L1 parameters, %L2 trainable").arg(totals.parameters).arg(totals.trainable);
+    if (totals.hasUnrecorded)
+        lines << tr("The file does not record requires_grad, so it is taken to be on.");
+    if (stateOf(node))
         lines << tr("Ticked means trainable; untick to freeze.");
     lines.removeAll(QString());
     return plainToolTip(lines.join('\n'));
@@ -148,7 +190,7 @@ QVariant ModuleTreeModel::data(const QModelIndex& index, int role) const
     if (!index.isValid())
         return {};
     const size_t node = index.internalId();
-    const auto& state = m_rows[node].summary.state;
+    const std::optional<Qt::CheckState> state = stateOf(node);
     switch (role) {
     case Qt::DisplayRole:
         return text(node, index.column());
@@ -166,7 +208,7 @@ QVariant ModuleTreeModel::data(const QModelIndex& index, int role) const
         return m_network->outline().nodes()[node].module->isWrapper() ? italic : QVariant();
     }
     case PathRole:
-        return m_rows[node].path;
+        return pathOf(node);
     default:
         return {};
     }
@@ -177,7 +219,8 @@ QVariant ModuleTreeModel::headerData(int section, Qt::Orientation orientation, i
     if (orientation != Qt::Horizontal || role != Qt::DisplayRole)
         return {};
     return QStringList{tr("Module (✓ trainable)"), tr("Type"), tr("Params"), tr("dtype"),
-                       tr("Output shape")}
+                       !m_network || m_network->hasProgram() ? tr("Output shape")
+                                                             : tr("Weight shape")}
         .value(section);
 }
 
@@ -191,7 +234,7 @@ bool ModuleTreeModel::setData(const QModelIndex& index, const QVariant& value, i
 {
     if (role != Qt::CheckStateRole || !flags(index).testFlag(Qt::ItemIsUserCheckable))
         return false;
-    emit trainableRequested(m_rows[index.internalId()].path, value.toInt() == Qt::Checked);
+    emit trainableRequested(pathOf(index.internalId()), value.toInt() == Qt::Checked);
     return true;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/core/network.h"
+#include "model/core/totals.h"
 
 #include <QAbstractItemModel>
 
@@ -23,6 +23,7 @@ public:
     void setShapes(const QHash<QString, QString>& shapes);
 
     QModelIndex indexOf(const QString& path) const;
+    QModelIndex indexAt(size_t node, int column = NameColumn) const;
 
     QModelIndex index(int row, int column, const QModelIndex& parent) const override;
     QModelIndex parent(const QModelIndex& child) const override;
@@ -38,33 +39,27 @@ signals:
     void trainableRequested(const QString& path, bool trainable);
 
 private:
-    /// What a row shows that edits can change.
-    struct Summary {
-        QString type;
-        QString dtype;
-        int64_t parameters = 0;
-        int64_t trainable = 0;
-        /// Absent where no parameter could be trained.
-        std::optional<Qt::CheckState> state;
-
-        bool operator==(const Summary&) const = default;
-    };
     struct Row {
-        QString path;
         int position = 0;
         std::vector<size_t> children;
-        Summary summary;
-        QString shape;
     };
 
-    static Summary summarise(const Network& network, size_t node);
     void rebuild(const Snapshot& network);
-    QModelIndex indexAt(size_t node, int column) const;
     QVariant text(size_t node, int column) const;
     QString toolTip(size_t node) const;
+    QString pathOf(size_t node) const;
+    QString shapeOf(size_t node) const;
+    /// Absent where no parameter could be trained.
+    std::optional<Qt::CheckState> stateOf(size_t node) const;
+    /// Announces the rows that `hasChanged` accepts, neighbours together.
+    void announce(const std::function<bool(size_t node)>& hasChanged, int firstColumn,
+                  int lastColumn);
 
     Snapshot m_network;
+    /// Both by outline node.
     std::vector<Row> m_rows;
+    std::vector<Totals> m_totals;
+    QHash<QString, QString> m_shapes;
 };
 
 } // namespace moduscope

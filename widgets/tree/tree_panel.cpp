@@ -14,6 +14,10 @@
 namespace moduscope {
 namespace {
 
+/// Qt's views slow down with every row that is open or selected.
+constexpr size_t mostRevealed = 300;
+constexpr size_t mostSelected = 1000;
+
 QString pathOf(const QModelIndex& index)
 {
     return index.data(ModuleTreeModel::PathRole).toString();
@@ -48,6 +52,7 @@ TreePanel::TreePanel(Workspace& workspace, QWidget* parent)
     m_filter.setSourceModel(&m_model);
     m_view->setModel(&m_filter);
     m_view->setAccessibleName(tr("Modules"));
+    m_view->header()->setResizeContentsPrecision(100);
     m_view->setContextMenuPolicy(Qt::ActionsContextMenu);
 
     auto* layout = new QVBoxLayout(this);
@@ -59,6 +64,7 @@ TreePanel::TreePanel(Workspace& workspace, QWidget* parent)
     connect(&workspace.document, &Document::opened, this, &TreePanel::showNewModel);
     connect(&workspace.document, &Document::edited, this, &TreePanel::followEdit);
     connect(&workspace.preview, &Preview::changed, this, &TreePanel::showShapes);
+    connect(&workspace.preview, &Preview::focusChanged, this, &TreePanel::followFocus);
     connect(&m_model, &ModuleTreeModel::trainableRequested, this, &TreePanel::setTrainable);
     m_fitSoon.setSingleShot(true);
     connect(&m_fitSoon, &QTimer::timeout, this, &TreePanel::fitColumns);
@@ -80,9 +86,12 @@ TreePanel::TreePanel(Workspace& workspace, QWidget* parent)
         revealMatches();
     });
     connect(m_filterBox, &QLineEdit::returnPressed, this, [this] {
-        if (const QStringList& paths = m_filter.matches().roots; !paths.isEmpty()) {
+        if (const QStringList paths = matchRoots(); !paths.isEmpty()) {
             select(paths, paths.front());
             m_view->setFocus();
+        } else if (!m_filter.matches().roots.empty()) {
+            m_filterNote->setText(tr("Too many to select. With nothing selected, the Transform "
+                                     "menu applies to all matches."));
         }
     });
     connect(m_view->selectionModel(), &QItemSelectionModel::currentRowChanged, this,
@@ -105,8 +114,9 @@ QString TreePanel::selector() const
         if (!above.isValid())
             outermost.append(path);
     }
-    const bool isWholeFilter = QSet(outermost.begin(), outermost.end())
-        == QSet(matches.roots.begin(), matches.roots.end());
+    const QStringList roots = matchRoots();
+    const bool isWholeFilter =
+        QSet(outermost.begin(), outermost.end()) == QSet(roots.begin(), roots.end());
     if (!outermost.isEmpty() && !isWholeFilter)
         return selectorFor(outermost);
     return matches.selector.isEmpty() ? "." : matches.selector;
@@ -139,10 +149,20 @@ void TreePanel::showNewModel()
     applyFilter(selectedPaths());
     // A small model fits on the screen whole.
     constexpr size_t fewNodes = 60;
-    const bool isSmall = m_model.network()->outline().nodes().size() <= fewNodes;
+    const auto& nodes = m_model.network()->outline().nodes();
     m_view->collapseAll();
-    m_view->expandToDepth(isSmall ? 2 : 1);
+    // Wrappers such as `module` and `model` have one child, and are opened as a matter of course.
+    int depth = nodes.size() <= fewNodes ? 2 : 1;
+    for (size_t node = 0; nodes[node].module->children.size() == 1; ++node)
+        ++depth;
+    m_view->expandToDepth(nodes.front().module->children.size() > mostRevealed ? 0 : depth);
+    m_view->setColumnHidden(ModuleTreeModel::TypeColumn,
+                            std::ranges::all_of(nodes, [](const Outline::Node& node) {
+                                return node.module->qualifiedType.empty();
+                            }));
     m_fitSoon.start();
+    // Once the page is up. In the filter box, Ctrl+Z would undo typing instead of edits.
+    QTimer::singleShot(0, m_view, qOverload<>(&QWidget::setFocus));
 }
 
 void TreePanel::followEdit()
@@ -151,6 +171,20 @@ void TreePanel::followEdit()
     m_model.setNetwork(m_workspace.document.network());
     applyFilter(selected);
     showShapes();
+}
+
+void TreePanel::followFocus()
+{
+    const QString& focus = m_workspace.preview.focus();
+    // An edit or another model moves the focus before the tree has heard of it.
+    if (m_model.network() != m_workspace.document.network()
+        || (m_view->currentIndex().isValid() && pathOf(m_view->currentIndex()) == focus))
+        return;
+    const QScopedValueRollback updating(m_isUpdating, true);
+    if (!indexOf(focus).flags().testFlag(Qt::ItemIsSelectable))
+        m_filterBox->clear();
+    select({focus}, focus);
+    m_view->scrollTo(indexOf(focus));
 }
 
 void TreePanel::applyFilter(const QStringList& selected)
@@ -171,7 +205,7 @@ void TreePanel::applyFilter(const QStringList& selected)
 
     const ModuleFilter::Matches& matches = m_filter.matches();
     m_filterNote->setText(matches.problem.isEmpty()
-                              ? toQt(counted(matches.paths.size(), "match", "matches"))
+                              ? toQt(counted(std::ssize(matches.nodes), "match", "matches"))
                               : matches.problem);
     m_filterNote->setVisible(!matches.selector.isEmpty());
 }
@@ -182,8 +216,10 @@ void TreePanel::revealMatches()
     if (!m_filter.matches().selector.isEmpty())
         m_view->clearSelection();
     m_view->expand(m_filter.index(0, 0));
-    for (const QString& path : m_filter.matches().paths) {
-        for (QModelIndex row = indexOf(path).parent(); row.isValid(); row = row.parent())
+    const std::vector<size_t>& nodes = m_filter.matches().nodes;
+    for (size_t i = 0; i < std::min(nodes.size(), mostRevealed); ++i) {
+        for (QModelIndex row = m_filter.mapFromSource(m_model.indexAt(nodes[i])).parent();
+             row.isValid(); row = row.parent())
             m_view->expand(row);
     }
     if (m_view->currentIndex().isValid())
@@ -231,6 +267,16 @@ void TreePanel::setTrainable(const QString& path, bool trainable)
     const bool coversSelection = selectedPaths().contains(path);
     const QString select = coversSelection ? selector() : selectorFor({path});
     m_workspace.document.apply({{trainable ? "unfreeze" : "freeze", select.toStdString()}});
+}
+
+QStringList TreePanel::matchRoots() const
+{
+    QStringList paths;
+    if (const std::vector<size_t>& roots = m_filter.matches().roots; roots.size() <= mostSelected) {
+        for (const size_t node : roots)
+            paths.append(pathOf(m_model.indexAt(node)));
+    }
+    return paths;
 }
 
 QStringList TreePanel::selectedPaths() const

@@ -31,12 +31,15 @@ public:
 private:
     void showNewModel();
     void followEdit();
+    void followFocus();
     void applyFilter(const QStringList& selected);
     void revealMatches();
     void select(const QStringList& paths, const QString& current);
     void showShapes();
     void fitColumns();
     void setTrainable(const QString& path, bool trainable);
+    /// The outermost matches of the filter; none if they are too many to select.
+    QStringList matchRoots() const;
     QStringList selectedPaths() const;
     QModelIndex indexOf(const QString& path) const;
 

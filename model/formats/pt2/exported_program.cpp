@@ -100,6 +100,8 @@ public:
         return std::make_shared<ExportedProgram>(m_archive, std::move(all), std::move(plan));
     }
 
+    bool hasEdits() const override { return !m_edits.empty(); }
+
     void save(const Network& network, const ExtraFiles& extraFiles,
               std::ostream& stream) const override
     {

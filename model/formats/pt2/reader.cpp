@@ -64,9 +64,7 @@ at::Tensor viewOf(const at::Tensor& bytes, const Json& meta)
 void readStore(const ModelSource& source, std::string_view store, Archive& archive,
                StoredTensors& tensors)
 {
-    if (!source.archive.contains(archive.configEntry(store))
-        && source.archive.contains(concat("data/", store, '/', archive.name, ".pt")))
-        fail("this .pt2 has the layout of PyTorch 2.8. Save it with a newer PyTorch");
+
     const Json config =
         parseJson<Json>(source.archive.read(archive.configEntry(store))).at("config");
 
@@ -113,9 +111,10 @@ void fillTree(Archive& archive, StoredTensors stored, TreeBuilder& tree)
             continue;
         const bool isParameter = kind == "parameter";
         tree.addTensor(name,
-                       {found->second.value,
-                        isParameter ? TensorKind::Parameter : TensorKind::Buffer,
-                        isParameter && found->second.requiresGrad});
+                       {.value = found->second.value,
+                        .kind = isParameter ? TensorKind::Parameter : TensorKind::Buffer,
+                        .requiresGrad = isParameter && found->second.requiresGrad,
+                        .persistent = value.value("persistent", true)});
         stored.erase(found);
     }
     for (auto& [name, tensor] : stored)

@@ -64,6 +64,15 @@ InputSpec specOf(const Json& argument, const std::string& value, const Json& mod
     return spec;
 }
 
+/// An example need not have the sizes that the graph was traced with where those are dynamic.
+bool fitsFixedSizes(const Shape& shape, const InputSpec& spec)
+{
+    return std::ranges::equal(shape, spec.dimensions.value(),
+                              [](int64_t size, const InputSpec::Dimension& dimension) {
+                                  return dimension.size < 0 || dimension.size == size;
+                              });
+}
+
 /// Given no way to resolve classes, LibTorch's unpickler makes only tensors and containers.
 NamedTensors readSample(const Archive& archive)
 {
@@ -110,7 +119,7 @@ std::vector<InputSpec> readInputs(const Archive& archive)
             spec.name = written[i].get<std::string>();
         if (spec.isNumber || example == sample.end())
             continue;
-        if (!lacksValues(example->value.torch()) && example->value.shape() == spec.recordedShape
+        if (!lacksValues(example->value.torch()) && fitsFixedSizes(example->value.shape(), spec)
             && example->value.dtype() == spec.dtype)
             spec.example = Tensor(example->value.torch().detach());
         ++example;

@@ -1,5 +1,7 @@
 #include "model/formats/pt2/sites.h"
 
+#include "model/formats/pt2/provenance.h"
+
 #include <regex>
 #include <unordered_set>
 
@@ -39,6 +41,7 @@ public:
                 enter(moduleStack(node), floor);
                 node[callKey] = m_open.back().call;
                 node[siteKey] = site = m_listing.addOperator(target.name, m_open.back().call);
+                describeSite(node, m_listing.sites[site]);
                 for (const std::string& name : outputs)
                     producers[name] = site;
             }

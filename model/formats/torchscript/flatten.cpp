@@ -2,6 +2,7 @@
 
 #include "model/formats/torchscript/nodes.h"
 #include "model/formats/torchscript/probes.h"
+#include "model/formats/torchscript/provenance.h"
 
 #include <unordered_set>
 
@@ -104,7 +105,7 @@ private:
     {
         const auto owner = inputs.empty() ? m_instances.end() : m_instances.find(inputs.front());
         if (owner != m_instances.end() && node.kind() == c10::prim::CallMethod)
-            return {callMethod(Instance(owner->second), node.s(c10::attr::name), inputs, frame)};
+            return {callMethod(Instance(owner->second), node, inputs, frame)};
         if (owner != m_instances.end() && node.kind() == c10::prim::GetAttr)
             return {getAttribute(Instance(owner->second), node, frame)};
         if (node.kind() == c10::prim::TupleUnpack
@@ -151,9 +152,10 @@ private:
         return result;
     }
 
-    jit::Value* callMethod(const Instance& callee, const std::string& name, const Values& inputs,
+    jit::Value* callMethod(const Instance& callee, const jit::Node& node, const Values& inputs,
                            const Frame& frame)
     {
+        const std::string& name = node.s(c10::attr::name);
         const c10::ClassTypePtr type = callee.object->type();
         jit::Function* hook = type->findHook(name);
         jit::Function& method = hook != nullptr ? *hook : type->getMethod(name);
@@ -161,6 +163,8 @@ private:
             return inlineMethod(callee, method, inputs, frame.call);
 
         const SiteId call = addCall(callee, frame.call);
+        if (m_taps == nullptr)
+            describeSite(node, m_listing.sites[call]);
         jit::Value* output = nullptr;
         if (const auto edit = m_edits.find({callee.path}); edit != m_edits.end()) {
             const Listing& original = m_archive.listing;
@@ -201,6 +205,8 @@ private:
     {
         const SiteId site = m_listing.addOperator(operatorName(node), frame.call);
         m_locations.push_back({frame.instance.path, &node});
+        if (m_taps == nullptr)
+            describeSite(node, m_listing.sites[site]);
         if (m_taps != nullptr)
             insertCheckpoint(*m_graph, site, inputs);
         const auto edit = m_edits.find(m_locations.back());

@@ -6,6 +6,7 @@
 #include "model/formats/torchscript/flatten.h"
 #include "model/formats/torchscript/nodes.h"
 #include "model/formats/torchscript/objects.h"
+#include "model/formats/torchscript/provenance.h"
 #include "model/formats/torchscript/script_program.h"
 
 #include <ATen/ops/zeros.h>
@@ -25,11 +26,11 @@ jit::Module load(const std::filesystem::path& path)
         const Error error = toError(exception);
         std::string_view cause = error.what();
         if (!cause.starts_with(unknown))
-            throw Error(concat("the TorchScript archive cannot be read: ", cause), error.details());
+            throw CannotCompile(concat("LibTorch cannot load its code: ", cause), error.details());
         cause.remove_prefix(unknown.size());
-        throw Error(concat("unknown operator ", cause.substr(0, cause.rfind('.')),
-                           ": it is not part of LibTorch"),
-                    error.details());
+        throw CannotCompile(concat("unknown operator ", cause.substr(0, cause.rfind('.')),
+                                   ": it is not part of LibTorch"),
+                            error.details());
     }
 }
 
@@ -57,6 +58,13 @@ void fillTree(const c10::ivalue::Object& object, const std::string& path, Archiv
 {
     const c10::ClassTypePtr type = object.type();
     tree.addModule(path, qualifiedTypeOf(*type));
+    std::vector<Setting> constants;
+    for (size_t i = 0; i < type->numConstants(); ++i) {
+        if (const auto text = settingText(type->getConstant(i)))
+            constants.push_back({type->getConstantName(i), *text});
+    }
+    std::ranges::sort(constants, {}, &Setting::name); // they are saved in no fixed order
+    tree.describeModule(path, qualifiedTypeOf(*type), std::move(constants));
     for (size_t slot = 0; slot < type->numAttributes(); ++slot) {
         const c10::IValue& value = object.getSlot(slot);
         const std::string name = joinPath(path, type->getAttributeName(slot));

@@ -5,6 +5,12 @@
 
 namespace moduscope::torchscript {
 
+/// The archive is whole, but LibTorch cannot load its code. Its weights may still be read.
+class CannotCompile : public Error {
+public:
+    using Error::Error;
+};
+
 /// Reads a scripted or traced archive: its modules and tensors into `tree`, its code as the result.
 std::shared_ptr<const Program> read(const ModelSource& source, TreeBuilder& tree,
                                     Strings& warnings);

@@ -106,6 +106,8 @@ public:
         return std::make_shared<ScriptProgram>(m_archive, std::move(all));
     }
 
+    bool hasEdits() const override { return !m_edits.empty(); }
+
     void save(const Network& network, const ExtraFiles& extraFiles,
               std::ostream& stream) const override
     {

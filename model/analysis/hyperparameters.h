@@ -1,0 +1,17 @@
+#pragma once
+
+#include "model/core/network.h"
+
+namespace moduscope {
+
+/// What goes between the brackets in `print(model)`: "3, 64, kernel_size=(7, 7), stride=(2, 2)".
+/// It is the module's own text where the file has that, and is otherwise put together from its
+/// attributes, its operators' arguments and its tensors' shapes. Empty where the file tells
+/// nothing.
+std::string hyperparametersOf(const Network& network, const Module& module);
+
+/// "net.py:12  x = self.fc(x)": where a wrapper or a layer of torch.nn is called, and for any
+/// other module the first line of its `forward` that computes. Empty where the file has none.
+std::string sourceOf(const Network& network, const Module& module);
+
+} // namespace moduscope

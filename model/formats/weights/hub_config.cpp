@@ -1,0 +1,32 @@
+#include "model/formats/weights/hub_config.h"
+
+#include "model/data/class_names.h"
+#include "model/io/files.h"
+#include "model/io/json.h"
+
+namespace moduscope::weights {
+
+void addHubConfig(const std::filesystem::path& folder, Item& root, Origin& origin)
+{
+    const std::filesystem::path path = folder / "config.json";
+    if (std::error_code ignored; !std::filesystem::exists(path, ignored))
+        return;
+    try {
+        const auto json = parseJson<nlohmann::json>(readText(path));
+        Item config{.name = "config", .isIncidental = true};
+        for (const auto& item : json.items())
+            config.add(Item::plain(item.key(), shortened(jsonText(item.value()), 200)));
+        root.add(std::move(config));
+        if (const auto classes = json.find("architectures");
+            classes != json.end() && !classes->empty())
+            root.add({.kind = Item::Kind::Module,
+                      .text = classes->front().get<std::string>(),
+                      .isIncidental = true});
+        if (json.contains("id2label"))
+            origin.classNames = ClassNames::load(path).names();
+    } catch (const std::exception& exception) {
+        origin.warnings.push_back(concat("config.json was ignored: ", toError(exception).what()));
+    }
+}
+
+} // namespace moduscope::weights

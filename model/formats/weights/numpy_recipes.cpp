@@ -1,0 +1,57 @@
+#include "model/formats/weights/numpy_recipes.h"
+
+namespace moduscope::weights {
+namespace {
+
+using pickle::Value;
+
+std::optional<at::Tensor> arrayOf(const Value& content, const Value& dtype, const Shape& shape,
+                                  bool columnMajor, const Bytes& pickleBytes)
+{
+    static const std::map<std::string_view, at::ScalarType> types = {
+        {"f2", at::kHalf},         {"f4", at::kFloat},         {"f8", at::kDouble},
+        {"i1", at::kChar},         {"i2", at::kShort},         {"i4", at::kInt},
+        {"i8", at::kLong},         {"u1", at::kByte},          {"u2", at::kUInt16},
+        {"u4", at::kUInt32},       {"u8", at::kUInt64},        {"b1", at::kBool},
+        {"c8", at::kComplexFloat}, {"c16", at::kComplexDouble}};
+    const auto type = types.find(dtype.argumentCount() > 0 ? dtype.argument(0).text : "");
+    if (type == types.end() || dtype.state == nullptr)
+        return std::nullopt;
+
+    const bool liesInPickle = uintptr_t(content.text.data()) - uintptr_t(pickleBytes.view.data())
+        < pickleBytes.view.size();
+    Bytes bytes = liesInPickle ? Bytes{content.text, pickleBytes.owner}
+                               : Bytes::holding(std::string(content.text));
+    if (dtype.state->at(1).text == ">")
+        bytes = byteSwapped(bytes, type->second);
+    if (!columnMajor)
+        return viewOf(bytes, type->second, shape);
+    Shape axes;
+    for (int64_t axis = std::ssize(shape); axis-- > 0;)
+        axes.push_back(axis);
+    return viewOf(bytes, type->second, Shape(shape.rbegin(), shape.rend())).permute(axes);
+}
+
+} // namespace
+
+std::optional<Item> readNumpy(const Value& call, const Bytes& pickleBytes)
+{
+    const std::string_view name = call.text.starts_with("numpy.") ? lastComponent(call.text) : "";
+    std::optional<at::Tensor> array;
+    if (name == "scalar" && call.argumentCount() > 1) {
+        array = arrayOf(call.argument(1), call.argument(0), {}, false, pickleBytes);
+        if (array)
+            return Item::plain({}, Tensor(*array).valueText(0));
+    } else if (name == "_reconstruct" && call.state != nullptr && call.state->items.size() == 5) {
+        const Value& state = *call.state; // version, shape, dtype, whether column-major, bytes
+        array = arrayOf(state.at(4), state.at(2), state.at(1).toIntegers(),
+                        state.at(3).integer != 0, pickleBytes);
+    } else if (name == "_frombuffer"
+               && call.argument(3).text != "K") { // bytes, dtype, shape, order
+        array = arrayOf(call.argument(0), call.argument(1), call.argument(2).toIntegers(),
+                        call.argument(3).text == "F", pickleBytes);
+    }
+    return array ? std::optional(Item::bare({}, Tensor(*array))) : std::nullopt;
+}
+
+} // namespace moduscope::weights

@@ -1,0 +1,47 @@
+#include "model/core/torch_types.h"
+#include "model/data/safetensors.h"
+#include "model/formats/annotations.h"
+#include "model/formats/weights/readers.h"
+#include "model/formats/weights/storage.h"
+#include "model/io/mapped_file.h"
+
+namespace moduscope::weights {
+
+Item readSafetensors(const std::filesystem::path& path, Origin& origin)
+{
+    const auto file = std::make_shared<MappedFile>(path);
+    SafetensorsHeader header = readSafetensorsHeader(path);
+    origin.format = Format::Safetensors;
+    origin.orderIsKnown = false;
+    origin.files.push_back(file);
+
+    Item root;
+    Strings raw;
+    std::ranges::sort(header.tensors, naturallyBefore, &SafetensorsHeader::Entry::name);
+    for (const SafetensorsHeader::Entry& entry : header.tensors) {
+        const Bytes bytes{file->bytes().substr(entry.offset, entry.size), file};
+        root.add(
+            Item::bare(entry.name, Tensor(viewOf(bytes, dtypeNamed(entry.dtype), entry.shape))));
+        if (entry.isRaw)
+            raw.push_back(entry.name);
+    }
+    if (!raw.empty()) {
+        origin.warnings.push_back(
+            concat("PyTorch has no 6-bit types, so these tensors are shown as their bytes: ",
+                   abridged(raw, 3), '.'));
+    }
+
+    Item metadata{.name = "__metadata__"};
+    for (const auto& [key, value] : header.metadata) {
+        if (key == annotationsKey)
+            root.annotations = value;
+        else
+            metadata.add(Item::plain(key, inQuotes(shortened(value, 2000))));
+    }
+    metadata.isIncidental = std::ranges::all_of(
+        metadata.children, [](const Item& note) { return note.name == "format"; });
+    root.add(std::move(metadata));
+    return root;
+}
+
+} // namespace moduscope::weights

@@ -1,0 +1,57 @@
+#include "model/formats/weights/storage.h"
+
+#include "model/core/error.h"
+#include "model/core/tensor.h"
+
+#include <ATen/ops/empty.h>
+#include <ATen/ops/from_blob.h>
+
+namespace moduscope::weights {
+
+Bytes Bytes::holding(std::string content)
+{
+    const auto owner = std::make_shared<const std::string>(std::move(content));
+    return {*owner, owner};
+}
+
+at::Tensor viewOf(const Bytes& bytes, at::ScalarType type, at::IntArrayRef sizes,
+                  std::optional<at::IntArrayRef> strides, int64_t offset)
+{
+    const auto width = int64_t(c10::elementSize(type));
+    bool isValid = offset >= 0 && (!strides || strides->size() == sizes.size());
+    Shape steps(sizes.size());
+    int64_t count = 1;
+    int64_t last = offset;
+    for (size_t axis = sizes.size(); isValid && axis-- > 0;) {
+        steps[axis] = strides ? (*strides)[axis] : count;
+        int64_t reach = 0;
+        isValid = sizes[axis] >= 0 && steps[axis] >= 0
+            && !__builtin_mul_overflow(count, sizes[axis], &count)
+            && !__builtin_mul_overflow(steps[axis], sizes[axis] - 1, &reach)
+            && !__builtin_add_overflow(last, reach, &last);
+    }
+    if (!isValid || count > INT64_MAX / width)
+        fail("it has the impossible shape ", shapeText(sizes.vec()), " or impossible strides");
+    if (count == 0)
+        return at::empty(sizes, type);
+    if (last >= std::ssize(bytes.view) / width)
+        fail("the file is damaged: it has too few values for the shape ", shapeText(sizes.vec()));
+
+    // Kernels load real numbers from any address, but complex ones only from aligned ones.
+    const bool needsCopy = at::isComplexType(type) && uintptr_t(bytes.view.data()) % width != 0;
+    const Bytes source = needsCopy ? Bytes::holding(std::string(bytes.view)) : bytes;
+    return at::from_blob(
+        const_cast<char*>(source.view.data()) + offset * width, sizes, steps,
+        [owner = source.owner](void*) {}, type);
+}
+
+Bytes byteSwapped(const Bytes& bytes, at::ScalarType type)
+{
+    const size_t width = c10::elementSize(type) / (at::isComplexType(type) ? 2 : 1);
+    std::string copy(bytes.view);
+    for (size_t at = 0; at + width <= copy.size(); at += width)
+        std::reverse(copy.data() + at, copy.data() + at + width);
+    return Bytes::holding(std::move(copy));
+}
+
+} // namespace moduscope::weights

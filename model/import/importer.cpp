@@ -1,0 +1,217 @@
+#include "model/import/importer.h"
+
+#include "model/core/torch_types.h"
+#include "model/formats/export.h"
+#include "model/formats/open.h"
+#include "model/import/process.h"
+#include "model/io/atomic_file.h"
+#include "model/io/json.h"
+#include "model/program/inputs.h"
+#include "model/program/runner.h"
+
+#include <fstream>
+
+namespace moduscope {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// The names and texts of the Python files in resources/importer.
+constexpr auto importerFiles = std::to_array<std::pair<std::string_view, std::string_view>>({
+#include "importer_files.inc"
+});
+
+/// The interpreter that CMake was given, if any.
+constexpr const char* builtWithPython =
+#include "default_python.inc"
+    ;
+
+class ScratchFolder {
+public:
+    ScratchFolder()
+        : m_path(fs::absolute(fs::temp_directory_path()) / "moduscope-XXXXXX")
+    {
+        if (mkdtemp(m_path.data()) == nullptr)
+            fail("cannot make the folder ", m_path, ": ", std::generic_category().message(errno));
+    }
+    ~ScratchFolder()
+    {
+        std::error_code ignored;
+        fs::remove_all(m_path, ignored);
+    }
+    ScratchFolder(const ScratchFolder&) = delete;
+    ScratchFolder& operator=(const ScratchFolder&) = delete;
+
+    std::string file(std::string_view name) const { return concat(m_path, '/', name); }
+
+private:
+    std::string m_path;
+};
+
+void unpackImporter(const ScratchFolder& scratch)
+{
+    for (const auto& [name, text] : importerFiles) {
+        const fs::path path = scratch.file(name);
+        fs::create_directories(path.parent_path());
+        if (!(std::ofstream(path) << text << std::flush))
+            fail("cannot write ", path.string());
+    }
+}
+
+bool hasTorch(const fs::path& environment)
+{
+    std::error_code ignored;
+    for (const fs::directory_entry& entry : fs::directory_iterator(environment / "lib", ignored)) {
+        if (fs::exists(entry.path() / "site-packages/torch", ignored))
+            return true;
+    }
+    return false;
+}
+
+void announce(const Progress& progress, const std::string& stage)
+{
+    if (progress.onStage)
+        progress.onStage(stage);
+}
+
+/// Python gets a plain state dict, so it never unpickles the user's checkpoint.
+void convertWeights(const ImportRequest& request, const fs::path& target, const Progress& progress,
+                    ImportResult& result)
+{
+    announce(progress, "Reading the weights");
+    const Network weights = openModelAt(request.weights, request.key, {progress.stop, {}});
+    exportModel(weights, target, {}, {progress.stop, {}});
+    if (!weights.origin().key.empty())
+        result.notes.push_back(
+            concat("The weights are those under ", inQuotes(weights.origin().key), '.'));
+}
+
+void runScript(const Strings& command, const Progress& progress, ImportResult& result)
+{
+    std::string error;
+    bool hasFinished = false;
+    const auto onLine = [&](const std::string& line) {
+        const auto event = OrderedJson::parse(line, nullptr, /*allow_exceptions=*/false);
+        if (event.contains("stage")) {
+            announce(progress, event.at("stage").get<std::string>());
+            progress.advance(event.value("done", 0), event.value("total", 0) + 1);
+        } else if (event.contains("error")) {
+            error = event.at("error").get<std::string>();
+        } else if (event.contains("notes")) {
+            std::ranges::copy(event.value("notes", Strings()), std::back_inserter(result.notes));
+            result.warnings = event.value("warnings", Strings());
+            hasFinished = true;
+        }
+    };
+    announce(progress, "Starting Python");
+    const ProcessEnd end = inContext(concat("cannot run the Python interpreter ", command.front()),
+                                     [&] { return runProcess(command, onLine, progress); });
+    if (hasFinished)
+        return;
+    if (error.empty()) {
+        const std::string_view output = trimmed(end.errorOutput);
+        error = concat(command.front(), " ended without a result",
+                       end.failure.empty() ? "" : " (" + end.failure + ')',
+                       output.empty() ? "" : ": ", output.substr(output.rfind('\n') + 1));
+    }
+    throw Error(error, end.errorOutput);
+}
+
+/// Python has checked the file in Python. This checks it in the interpreter that will run it here.
+void checkOutputs(const Network& network, const fs::path& reference, const Progress& progress,
+                  ImportResult& result)
+{
+    constexpr double tolerance = 1e-4;
+    constexpr double reducedTolerance = 2e-2;
+    const Network original = openModelAt(reference, ".");
+    const NamedTensors outputs =
+        Runner(network, {}).run(exampleInput(network).value().tensors, {progress.stop, {}}).outputs;
+    if (outputs.size() != original.outline().tensorNames().size())
+        fail("it has another number of outputs");
+    for (size_t i = 0; i < outputs.size(); ++i) {
+        const at::Tensor& expected = original.tensor(std::to_string(i)).value.torch();
+        const double error = relativeError(outputs[i].value.torch(), expected);
+        if (error
+            > (at::isReducedFloatingType(expected.scalar_type()) ? reducedTolerance : tolerance))
+            fail("its outputs differ from the original's, with a relative error of ", error);
+        result.relativeError = std::max(result.relativeError.value_or(0), error);
+    }
+}
+
+} // namespace
+
+std::string ImportResult::summary() const
+{
+    if (!relativeError)
+        return "It has the original's outputs in Python, but does not run here.";
+    return concat("It gives the original's outputs",
+                  *relativeError == 0
+                      ? " exactly"
+                      : concat(" to a relative error of ", std::setprecision(1), *relativeError),
+                  '.');
+}
+
+std::string defaultPython()
+{
+    if (const char* chosen = std::getenv("MODUSCOPE_PYTHON"); chosen != nullptr && *chosen != '\0')
+        return chosen;
+    for (const char* variable : {"VIRTUAL_ENV", "CONDA_PREFIX"}) {
+        if (const char* environment = std::getenv(variable);
+            environment != nullptr && hasTorch(environment))
+            return concat(environment, "/bin/python3");
+    }
+    std::error_code ignored;
+    return fs::exists(builtWithPython, ignored) ? builtWithPython : "python3";
+}
+
+ImportResult importModel(const ImportRequest& request, const Progress& progress)
+{
+    if (request.spec.find(':') == std::string::npos || request.spec.starts_with('-'))
+        fail(inQuotes(request.spec),
+             " names no model; write torchvision:NAME, timm:NAME, hf:REPO_OR_FOLDER or "
+             "file.py:Class");
+    if (request.weights.empty() && !request.key.empty())
+        fail("a key picks a network in the weights, but no weights were given");
+    const auto file = inContext(request.output.string(), [&] {
+        if (lowercase(request.output.extension().string()) != ".pt2")
+            fail("an imported model is a torch.export file, so the name must end in .pt2");
+        if (std::error_code ignored; fs::equivalent(request.output, request.weights, ignored))
+            fail("it holds the weights, and would be overwritten");
+        return std::make_unique<AtomicFile>(request.output);
+    });
+
+    ImportResult result;
+    const ScratchFolder scratch;
+    unpackImporter(scratch);
+    Strings command = {request.python.empty() ? defaultPython() : request.python,
+                       scratch.file("import_model.py"), request.spec,
+                       "--output=" + file->temporaryPath().string(),
+                       "--reference=" + scratch.file("reference.pth")};
+    for (const std::string& shape : request.inputShapes)
+        command.push_back("--input-shape=" + shape);
+    for (const std::string& argument : request.arguments)
+        command.push_back("--arg=" + argument);
+    if (!request.weights.empty()) {
+        convertWeights(request, scratch.file("weights.pth"), progress, result);
+        command.push_back("--weights=" + scratch.file("weights.pth"));
+    }
+
+    inContext(
+        concat(request.spec, request.weights.empty() ? "" : " with " + request.weights.string()),
+        [&] {
+            runScript(command, progress, result);
+            announce(progress, "Checking it in Moduscope");
+            inContext("nothing was written, as the new file failed its check", [&] {
+                const Network network = openModel(file->temporaryPath(), {progress.stop, {}});
+                std::ranges::copy(network.origin().warnings, std::back_inserter(result.warnings));
+                result.parameters = network.countParameters();
+                if (network.isRunnable())
+                    checkOutputs(network, scratch.file("reference.pth"), progress, result);
+            });
+        });
+    progress.throwIfCancelled();
+    inContext(request.output.string(), [&] { file->commit(); });
+    return result;
+}
+
+} // namespace moduscope

@@ -1,0 +1,127 @@
+#include "model/import/process.h"
+
+#include <array>
+#include <csignal>
+#include <fcntl.h>
+#include <optional>
+#include <poll.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+namespace moduscope {
+namespace {
+
+std::string causeOf(int code)
+{
+    return lowercase(std::generic_category().message(code));
+}
+
+class Pipe {
+public:
+    Pipe()
+    {
+        if (pipe2(m_ends.data(), O_CLOEXEC) != 0)
+            fail(causeOf(errno));
+        fcntl(reader(), F_SETFL, O_NONBLOCK);
+    }
+    ~Pipe()
+    {
+        close(reader());
+        close(writer());
+    }
+    Pipe(const Pipe&) = delete;
+    Pipe& operator=(const Pipe&) = delete;
+
+    int reader() const { return m_ends[0]; }
+    int writer() const { return m_ends[1]; }
+
+    /// Appends what has arrived, without waiting. One read empties a pipe of the usual size.
+    void drainInto(std::string& text) const
+    {
+        std::array<char, 1 << 16> buffer;
+        text.append(buffer.data(),
+                    std::max<ssize_t>(0, read(reader(), buffer.data(), buffer.size())));
+    }
+
+private:
+    std::array<int, 2> m_ends = {};
+};
+
+/// Leads a process group of its own, so that its workers and downloads can be ended with it.
+class Child {
+public:
+    Child(Strings command, const Pipe& output, const Pipe& errors)
+    {
+        posix_spawn_file_actions_t files;
+        posix_spawn_file_actions_init(&files);
+        posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+        posix_spawn_file_actions_adddup2(&files, output.writer(), STDOUT_FILENO);
+        posix_spawn_file_actions_adddup2(&files, errors.writer(), STDERR_FILENO);
+        posix_spawnattr_t attributes;
+        posix_spawnattr_init(&attributes);
+        posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+
+        std::vector<char*> arguments;
+        for (std::string& word : command)
+            arguments.push_back(word.data());
+        arguments.push_back(nullptr);
+        const int error =
+            posix_spawnp(&m_id, arguments.front(), &files, &attributes, arguments.data(), environ);
+        posix_spawnattr_destroy(&attributes);
+        posix_spawn_file_actions_destroy(&files);
+        if (error != 0)
+            fail(causeOf(error));
+    }
+    ~Child()
+    {
+        kill(-m_id, SIGKILL);
+        waitpid(m_id, nullptr, 0);
+    }
+    Child(const Child&) = delete;
+    Child& operator=(const Child&) = delete;
+
+    /// Nothing while it runs. It is not reaped yet, so its id cannot pass to another process.
+    std::optional<std::string> failure() const
+    {
+        siginfo_t info = {};
+        if (waitid(P_PID, m_id, &info, WEXITED | WNOHANG | WNOWAIT) == 0 && info.si_pid == 0)
+            return std::nullopt;
+        if (info.si_status == 0)
+            return "";
+        return concat(info.si_code == CLD_EXITED ? "exit status " : "signal ", info.si_status);
+    }
+
+private:
+    pid_t m_id = 0;
+};
+
+} // namespace
+
+ProcessEnd runProcess(const Strings& command, const std::function<void(const std::string&)>& onLine,
+                      const Progress& progress)
+{
+    constexpr int patienceMs = 50;
+    constexpr size_t keptErrorOutput = 20'000;
+    const Pipe output;
+    const Pipe errors;
+    const Child child(command, output, errors);
+    std::string lines;
+    std::string errorOutput;
+    for (;;) {
+        progress.throwIfCancelled();
+        std::array<pollfd, 2> pipes = {
+            {{output.reader(), POLLIN, 0}, {errors.reader(), POLLIN, 0}}};
+        poll(pipes.data(), pipes.size(), patienceMs);
+        const std::optional<std::string> failure = child.failure();
+        output.drainInto(lines);
+        errors.drainInto(errorOutput);
+        errorOutput.erase(0, errorOutput.size() - std::min(errorOutput.size(), keptErrorOutput));
+        for (size_t end = 0; (end = lines.find('\n')) != std::string::npos; lines.erase(0, end + 1))
+            onLine(lines.substr(0, end));
+        if (failure)
+            return {*failure, errorOutput};
+    }
+}
+
+} // namespace moduscope

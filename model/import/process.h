@@ -1,0 +1,21 @@
+#pragma once
+
+#include "model/core/progress.h"
+
+namespace moduscope {
+
+/// How a child process ended.
+struct ProcessEnd {
+    /// "exit status 1", "signal 9". Empty for success.
+    std::string failure;
+    /// The last part of what it wrote to stderr.
+    std::string errorOutput;
+};
+
+/// Runs a program, found on PATH unless its name has a slash, with no shell and no input, and
+/// passes each line of its stdout to `onLine`. Whatever it has started is killed when it ends,
+/// when the job is cancelled, and when `onLine` throws. Throws Error if it cannot be started.
+ProcessEnd runProcess(const Strings& command, const std::function<void(const std::string&)>& onLine,
+                      const Progress& progress);
+
+} // namespace moduscope

@@ -1,0 +1,201 @@
+"""Models from a Hugging Face repository or folder."""
+
+from __future__ import annotations
+
+import contextlib
+import inspect
+import json
+import re
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from moduscope.examples import made_up
+from moduscope.messages import ExportError, abridged, describe
+from moduscope.source import Example, Json, Shape, Source
+
+if TYPE_CHECKING:
+    from transformers import PreTrainedModel
+
+PILLOW_FILTERS = {0: "nearest", 1: "lanczos", 2: "bilinear", 3: "bicubic"}
+
+
+def repository_or_folder(name: str) -> str:
+    folder = Path(name).expanduser()
+    return str(folder.resolve()) if folder.is_dir() else name
+
+
+def hf_renamer(model: PreTrainedModel) -> Callable[[str], str | None]:
+    """Names a checkpoint's tensors as `from_pretrained` does, which has no public way to tell."""
+    from transformers import conversion_mapping, core_model_loading
+
+    rules = conversion_mapping.get_model_conversion_mapping(model)
+    renamings = [rule for rule in rules if isinstance(rule, core_model_loading.WeightRenaming)]
+    live = model.state_dict()
+    # Published checkpoints hold buffers that are now computed, and leftovers of pre-training.
+    unused = ["position_ids$", "inv_freq$", r"\.pooler\.", r"\.seq_relationship\."]
+    unused += model._keys_to_ignore_on_load_unexpected or ()
+
+    def rename(key: str) -> str | None:
+        if key in live:
+            return key
+        name, _ = core_model_loading.rename_source_key(
+            key, renamings, [], model.base_model_prefix, live
+        )
+        return None if name not in live and re.search("|".join(unused), key) else name
+
+    return rename
+
+
+def hf_checkpoint_keys(name: str, hub: Json) -> list[str]:
+    import torch
+    from safetensors import safe_open
+    from transformers.utils.hub import cached_file
+
+    for stem in ("model.safetensors", "pytorch_model.bin"):
+        for file in (stem, f"{stem}.index.json"):
+            with contextlib.suppress(OSError):
+                if not (path := cached_file(name, file, **{**hub, "local_files_only": True})):
+                    continue
+                if file.endswith(".json"):
+                    return list(json.loads(Path(path).read_bytes())["weight_map"])
+                if file.endswith(".bin"):
+                    return list(torch.load(path, map_location="meta", weights_only=True))
+                return list(safe_open(path, "pt").keys())
+    return []
+
+
+def hf_preprocessing(settings: Json) -> Json:
+    def sides(key: str) -> int | list[int] | None:
+        size = dict(settings.get(key) or {})
+        return [size["height"], size["width"]] if size.get("height") else size.get("shortest_edge")
+
+    steps: Json = {}
+    if settings.get("do_resize") and (size := sides("size")):
+        steps["resize"] = size
+        # ConvNeXt's processor, which ResNet shares, squashes from 384 pixels up.
+        if settings.get("crop_pct") and isinstance(size, int):
+            resize = int(size / settings["crop_pct"]) if size < 384 else [size, size]
+            steps = {"resize": resize, "crop": [size, size]}
+        if settings.get("resample") in PILLOW_FILTERS:
+            steps["interpolation"] = PILLOW_FILTERS[settings["resample"]]
+    if settings.get("do_center_crop"):
+        steps["crop"] = sides("crop_size")
+    scale = 255 * (settings["rescale_factor"] if settings.get("do_rescale") else 1)
+    for key, neutral in (("mean", 0.0), ("std", 1.0)):
+        values = settings[f"image_{key}"] if settings.get("do_normalize") else neutral
+        steps[key] = [v / scale for v in (values if isinstance(values, Sequence) else [values])]
+    return steps
+
+
+def hf_example(source: Source, name: str, shapes: list[Shape], options: Json) -> Example:
+    """One shape stands for token ids together with their mask and token types."""
+    import torch
+    import transformers as hf
+
+    model: Any = source.model
+    config, accepted = model.config, inspect.signature(model.forward).parameters
+    remaining = list(shapes)
+    inputs: Json = {}
+
+    def add(key: str, *sizes: int, dtype: str = "") -> None:
+        batch = shapes[0][0][0] if shapes else 1
+        given, given_dtype = remaining.pop(0) if remaining else ((batch, *sizes), "")
+        inputs[key] = made_up(model, (given, given_dtype or dtype))
+
+    if "input_ids" in accepted:
+        add("input_ids", 16, dtype="int64")
+        ids = inputs["input_ids"]
+        if "attention_mask" in accepted:
+            inputs["attention_mask"] = torch.ones_like(ids)
+        try:
+            tokenizer = hf.AutoTokenizer.from_pretrained(name, **options)
+        except (OSError, ValueError, TypeError, ImportError):
+            tokenizer = None
+        # Without its files, a tokenizer is still built, from little but special tokens.
+        if tokenizer is not None and len(tokenizer) > len(tokenizer.all_special_tokens) + 1:
+            source.metadata["tokenizer"] = name
+            text = "The quick brown fox jumps over the lazy dog. " * ids.shape[-1]
+            encoded = tokenizer([text] * len(ids), truncation=True, max_length=ids.shape[-1])
+            inputs.update({k: torch.tensor(v) for k, v in encoded.items() if k in accepted})
+        else:
+            source.warnings.append("No tokenizer could be loaded, so the model takes token ids.")
+        remaining = [shape for shape in remaining if shape[0] != ids.shape]
+    if "pixel_values" in accepted:
+        vision = getattr(config, "vision_config", None) or getattr(config, "encoder", config)
+        size = getattr(vision, "image_size", 224)
+        try:
+            processor = hf.AutoImageProcessor.from_pretrained(name, **options)
+            steps = hf_preprocessing(processor.to_dict())
+            size = steps.get("crop") or steps.get("resize") or size
+            source.metadata["preprocessing"] = steps
+        except (OSError, ValueError, ImportError) as error:
+            source.warnings.append(f"The preprocessing is not known: {describe(error)}")
+        size = [size] * 2 if isinstance(size, int) else size
+        add("pixel_values", getattr(vision, "num_channels", 3), *size)
+    if model.main_input_name == "input_values":
+        add("input_values", 16000)
+    if model.main_input_name == "input_features" and hasattr(config, "num_mel_bins"):
+        add("input_features", config.num_mel_bins, 2 * config.max_source_positions)
+    if not inputs and remaining:
+        add(model.main_input_name)
+    if "decoder_input_ids" in accepted and not re.search("Classif|Question", type(model).__name__):
+        add("decoder_input_ids", 8, dtype="int64")
+    if remaining or not inputs:
+        raise ExportError(f"give one --input-shape for {abridged(list(inputs) or ['the input'])}")
+    return (), inputs
+
+
+def from_hf(name: str, args: Json, shapes: list[Shape], has_weights: bool) -> Source:
+    import torch
+    import transformers as hf
+
+    name = repository_or_folder(name)
+    if not Path(name).is_dir() and not re.fullmatch(r"\w[\w.-]*(/[\w.-]+)?", name):
+        raise ExportError(f"'{name}' is neither a folder nor the name of a Hugging Face model")
+    if Path(name).is_dir() and not Path(name, args.get("subfolder", ""), "config.json").exists():
+        raise ExportError(f"{name} has no config.json")
+    hub: Json = {k: args.pop(k) for k in ("revision", "subfolder", "cache_dir") if k in args}
+    # Left unset, transformers asks on the terminal.
+    trust = {"trust_remote_code": args.pop("trust_remote_code", False)}
+    dtype = args.pop("dtype", torch.float32)
+    try:
+        config, args = hf.AutoConfig.from_pretrained(
+            name, return_unused_kwargs=True, **hub, **trust, **args
+        )
+    except OSError as error:
+        reason = str(error).partition("\n")[0]
+        raise ExportError(f"cannot open '{name}' (is the name right?): {reason}") from error
+    args.pop("name_or_path", None)
+    architecture = (config.architectures or ["AutoModel"])[0]
+    remote = {code.rpartition(".")[2]: a for a, code in getattr(config, "auto_map", {}).items()}
+    if trust["trust_remote_code"]:
+        architecture = remote.get(architecture, architecture)
+    kind = getattr(hf, architecture, hf.AutoModel)
+    if is_auto := kind.__name__.startswith("Auto"):
+        args.update(trust)
+
+    if has_weights:
+        model = (kind.from_config if is_auto else kind._from_config)(config, dtype=dtype, **args)
+        source = Source(model, rename=hf_renamer(model))
+    else:
+        args.setdefault("ignore_mismatched_sizes", True)
+        model, report = kind.from_pretrained(
+            name, config=config, dtype=dtype, output_loading_info=True, **hub, **args
+        )
+        source = Source(model)
+        rename, live = hf_renamer(model), model.state_dict()
+        names = {rename(key): key for key in hf_checkpoint_keys(name, hub)}
+        source.metadata["checkpoint_names"] = {n: names[n] for n in live if names.get(n, n) != n}
+        if new := sorted([*report["missing_keys"], *(k for k, *_ in report["mismatched_keys"])]):
+            source.warnings.append(f"Random, as the checkpoint has none that fit: {abridged(new)}.")
+    if not hasattr(hf, architecture):
+        source.warnings.append(f"transformers has no {architecture}; used {type(model).__name__}.")
+    for module in model.modules():
+        if hasattr(getattr(module, "config", None), "use_cache"):
+            module.config.use_cache = False
+    labels = [str(label) for _, label in sorted((config.id2label or {}).items())]
+    if not all(re.fullmatch(r"LABEL_\d+", label) for label in labels):
+        source.metadata["class_names"] = labels
+    source.example = hf_example(source, name, shapes, hub | trust)
+    return source

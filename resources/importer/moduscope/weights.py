@@ -1,0 +1,73 @@
+"""Loads a flat state dict into a model by the rule that Moduscope itself follows."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from moduscope.messages import ExportError, abridged
+from moduscope.source import Source
+
+
+def prefixes(keys: Iterable[str]) -> list[str]:
+    """Each chain of `module.` and `model.` that begins a key, shortest first."""
+    found = {""}
+    for key in keys:
+        chain = ""
+        while link := re.match(r"(module|model)\.", key[len(chain) :]):
+            chain += link[0]
+            found.add(chain)
+    return sorted(found, key=lambda chain: (len(chain), chain))
+
+
+def load_weights(source: Source, path: Path) -> None:
+    import torch
+
+    try:
+        weights = torch.load(path, map_location="cpu", weights_only=True)
+    except Exception as error:
+        # Its message, and so the traceback, would show a temporary path that means nothing.
+        raise ExportError(f"the weights cannot be read ({type(error).__name__})") from None
+    live = source.model.state_dict(keep_vars=True)
+    bare = {key: re.sub(r"(?<![^.])_orig_mod\.", "", key) for key in weights}
+
+    def targets(chains: tuple[str, str]) -> dict[str, str | None]:
+        strip, add = chains
+        return {key: source.rename(add + bare[key].removeprefix(strip)) for key in weights}
+
+    candidates = [(strip, add) for add in prefixes(live) for strip in prefixes(bare.values())]
+    strip, add = max(candidates, key=lambda chains: len(live.keys() & targets(chains).values()))
+    found: dict[str, str] = {}
+    unexpected, skipped = [], []
+    for key, name in targets((strip, add)).items():
+        if name is None:
+            skipped.append(key)
+        elif name in live and name not in found:
+            found[name] = key
+        else:
+            unexpected.append(key)
+    loaded = {id(live[name]) for name in found}
+    optional = ("_extra_state", "num_batches_tracked")
+    missing = [n for n in live if id(live[n]) not in loaded and not n.endswith(optional)]
+    misshapen = [
+        f"{key} ({list(weights[key].shape)} for the model's {list(live[name].shape)})"
+        for name, key in found.items()
+        if not name.endswith(optional)
+        and not torch.nn.parameter.is_lazy(live[name])
+        and weights[key].shape != live[name].shape
+    ]
+    faults = {"missing": missing, "unexpected": unexpected, "wrong shape": misshapen}
+    if listed := [f"{fault}: {abridged(keys)}" for fault, keys in faults.items() if keys]:
+        raise ExportError("the weights do not fit the model; " + "; ".join(listed))
+    source.model.load_state_dict({name: weights[key] for name, key in found.items()}, strict=False)
+
+    source.metadata["checkpoint_names"] = {n: key for n, key in found.items() if n != key}
+    if list(bare) != list(bare.values()):
+        source.notes.append("Removed '_orig_mod.' from the names of the weights.")
+    if strip:
+        source.notes.append(f"Removed the prefix '{strip}' from the names of the weights.")
+    if add:
+        source.notes.append(f"Added the prefix '{add}' to the names of the weights.")
+    if skipped:
+        source.notes.append(f"Skipped weights that this model does not use: {abridged(skipped)}.")

@@ -1,0 +1,53 @@
+#include "widgets/common/tables.h"
+
+#include <QHeaderView>
+#include <QPainter>
+#include <QTableView>
+
+namespace moduscope {
+
+QTableView* createTable(QAbstractItemModel& model)
+{
+    auto* view = new QTableView;
+    view->setModel(&model);
+    view->setShowGrid(false);
+    view->setWordWrap(false);
+    view->setAlternatingRowColors(true);
+    view->setTabKeyNavigation(false);
+    view->setTextElideMode(Qt::ElideMiddle);
+    view->setSelectionBehavior(QAbstractItemView::SelectRows);
+    view->verticalHeader()->hide();
+    view->verticalHeader()->setMinimumSectionSize(0);
+    view->verticalHeader()->setDefaultSectionSize(view->fontMetrics().height() + 4);
+    view->horizontalHeader()->setHighlightSections(false);
+    view->horizontalHeader()->setResizeContentsPrecision(50);
+    view->horizontalHeader()->setSectionResizeMode(QHeaderView::ResizeToContents);
+    view->horizontalHeader()->setSectionResizeMode(0, QHeaderView::Stretch);
+    return view;
+}
+
+void onRowChosen(QTableView& view, const std::function<void(int row)>& chosen)
+{
+    view.setSelectionMode(QAbstractItemView::SingleSelection);
+    // Not the current row: a view makes its first row current as soon as it gets the focus.
+    QObject::connect(view.selectionModel(), &QItemSelectionModel::selectionChanged, &view,
+                     [chosen](const QItemSelection& selected) {
+                         if (!selected.isEmpty())
+                             chosen(selected.front().top());
+                     });
+    QObject::connect(&view, &QTableView::clicked, &view,
+                     [chosen](const QModelIndex& index) { chosen(index.row()); });
+}
+
+void BarDelegate::paint(QPainter* painter, const QStyleOptionViewItem& option,
+                        const QModelIndex& index) const
+{
+    QStyledItemDelegate::paint(painter, option, index);
+    if (const double share = index.data(ShareRole).toDouble(); share > 0) {
+        QRect bar = option.rect.adjusted(2, 3, -2, -3);
+        bar.setWidth(std::max(1, int(bar.width() * std::min(share, 1.0))));
+        painter->fillRect(bar, QColor(0x21, 0x91, 0x8c, 90));
+    }
+}
+
+} // namespace moduscope

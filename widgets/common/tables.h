@@ -1,0 +1,29 @@
+#pragma once
+
+#include <QStyledItemDelegate>
+
+#include <functional>
+
+class QTableView;
+
+namespace moduscope {
+
+/// A view of whole rows in the style that all panels use. The first column takes the spare width.
+QTableView* createTable(QAbstractItemModel& model);
+
+/// Calls `chosen` for a row that is clicked or reached by the keyboard.
+void onRowChosen(QTableView& view, const std::function<void(int row)>& chosen);
+
+/// Draws a bar over the cells that have a share, from 0 to 1, under ShareRole.
+class BarDelegate : public QStyledItemDelegate {
+    Q_OBJECT
+
+public:
+    static constexpr int ShareRole = Qt::UserRole;
+
+    using QStyledItemDelegate::QStyledItemDelegate;
+    void paint(QPainter* painter, const QStyleOptionViewItem& option,
+               const QModelIndex& index) const override;
+};
+
+} // namespace moduscope
