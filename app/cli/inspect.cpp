@@ -75,7 +75,7 @@ OrderedJson moduleJson(const Network& network, const Outline::Node& node, bool w
         return json;
     json["class"] = module.qualifiedType;
     json["hyperparameters"] = hyperparametersOf(network, module);
-    json["source"] = sourceOf(network, module);
+    json["source"] = sourceOf(network, node.path);
     return json;
 }
 

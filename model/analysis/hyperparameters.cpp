@@ -133,8 +133,12 @@ std::string hyperparametersOf(const Network& network, const Module& module)
     return arguments.text();
 }
 
-std::string sourceOf(const Network& network, const Module& module)
+std::string sourceOf(const Network& network, const std::string& path)
 {
+    if (const auto noted = network.origin().callSites.find(path);
+        noted != network.origin().callSites.end())
+        return noted->second;
+    const Module& module = *network.module(path);
     if (module.sites.empty())
         return {};
     const Listing& listing = network.program().listing();

@@ -10,8 +10,9 @@ namespace moduscope {
 /// nothing.
 std::string hyperparametersOf(const Network& network, const Module& module);
 
-/// "net.py:12  x = self.fc(x)": where a wrapper or a layer of torch.nn is called, and for any
-/// other module the first line of its `forward` that computes. Empty where the file has none.
-std::string sourceOf(const Network& network, const Module& module);
+/// "net.py:12  x = self.fc(x)": where a node is called. For a module of the model's own that only
+/// an imported file tells, so otherwise it is the first line of its `forward` that computes. Empty
+/// where the file has neither.
+std::string sourceOf(const Network& network, const std::string& path);
 
 } // namespace moduscope

@@ -42,6 +42,10 @@ struct Origin {
     /// By tensor name, its name in the checkpoint that the model was imported from.
     std::map<std::string, std::string> checkpointNames;
 
+    /// By module path, the line that first calls it. The graph has only lines of methods named
+    /// `forward`, and so none of a helper such as `forward_features`.
+    std::map<std::string, std::string> callSites;
+
     /// Why there is no program.
     std::string obstacle = "it has weights but no forward pass";
     /// Where in the file the network is; empty for its top level.

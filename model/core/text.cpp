@@ -100,6 +100,11 @@ bool naturallyBefore(std::string_view left, std::string_view right)
         text.remove_prefix(token.size());
         return std::tuple(rank, token.size() - zeros, token.substr(zeros), zeros);
     };
+    auto common = size_t(std::ranges::mismatch(left, right).in1 - left.begin());
+    while (common > 0 && std::isdigit(uint8_t(left[common - 1])) != 0)
+        --common;
+    left.remove_prefix(common);
+    right.remove_prefix(common);
     while (!left.empty() && !right.empty()) {
         const auto mine = takeToken(left);
         if (const auto theirs = takeToken(right); mine != theirs)

@@ -66,8 +66,9 @@ Annotations annotationsOf(const Json& json)
     }
     const Json modules = json.value("modules", Json::object());
     for (const auto& item : modules.items())
-        result.modules.push_back(
-            {item.key(), item.value().value("class", ""), item.value().value("details", "")});
+        result.modules.push_back({item.key(), item.value().value("class", ""),
+                                  item.value().value("details", ""),
+                                  item.value().value("called_at", "")});
     if (const Json steps = json.value("preprocessing", Json()); !steps.is_null()) {
         result.preprocessing = std::make_shared<const Preprocessing>(
             inContext("preprocessing", [&] { return preprocessingOf(steps); }));
@@ -96,9 +97,15 @@ void Annotations::describe(Origin& origin) const
     origin.classAliases = classAliases;
     origin.preprocessing = preprocessing;
     origin.checkpointNames = checkpointNames;
+    for (const ModuleNote& note : modules) {
+        if (!note.source.empty())
+            origin.callSites[note.path] = note.source;
+    }
     std::ranges::copy(sources, std::back_inserter(origin.contents));
     if (!classNames.empty())
-        origin.contents.push_back({"class_names", abridged(classNames)});
+        origin.contents.push_back({"class_names",
+                                   concat(inQuotes(classNames.front()), " and ",
+                                          groupedDigits(std::ssize(classNames) - 1), " more")});
 }
 
 Annotations parseAnnotations(std::string_view text, Strings& warnings)

@@ -14,6 +14,8 @@ struct Annotations {
         std::string qualifiedType;
         /// What its `extra_repr()` gave.
         std::string details;
+        /// The line that first calls it.
+        std::string source;
     };
 
     Strings classNames;

@@ -60,6 +60,7 @@ def test_local_class_with_a_prefixed_training_checkpoint():
     assert [(m["path"], m["type"], m["hyperparameters"]) for m in listed] == [
         (name, type(module).__name__, module.extra_repr()) for name, module in model.named_modules()
     ]
+    assert listed[4]["source"].endswith("my net.py:13  image = layer(image)")
 
 
 def test_failures_name_the_cause_and_keep_the_old_file():

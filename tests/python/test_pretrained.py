@@ -110,4 +110,4 @@ def test_import_of_text_models(name, kind):
         assert_close(capture(path, inputs)["output"], model(**inputs).logits)
     contents = {entry["key"]: entry["value"] for entry in cli("inspect", path)["contents"]}
     assert contents["tokenizer"] == repr(name)
-    assert contents["class_names"].startswith(model.config.id2label[0])
+    assert contents["class_names"].startswith(repr(model.config.id2label[0]))

@@ -118,7 +118,7 @@ void ModuleFacts::refresh()
     m_title->setText(index == 0 ? titleOf(network.origin()) : preview.focus());
     setFact(m_class, classText(network, module));
     setFact(m_size, sizeText(network, index, pass));
-    const QString source = toQt(sourceOf(network, module));
+    const QString source = toQt(sourceOf(network, network.outline().nodes()[index].path));
     setFact(m_source, shortSource(source), source);
 
     if (pass == nullptr) {

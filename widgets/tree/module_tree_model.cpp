@@ -48,16 +48,28 @@ void ModuleTreeModel::setNetwork(const Snapshot& network)
 void ModuleTreeModel::announce(const std::function<bool(size_t)>& hasChanged, int firstColumn,
                                int lastColumn)
 {
+    constexpr size_t mostRuns = 200;
+    std::vector<std::pair<size_t, size_t>> runs;
     if (hasChanged(0))
-        emit dataChanged(indexAt(0, firstColumn), indexAt(0, lastColumn));
-    for (const Row& row : m_rows) {
-        for (auto first = row.children.begin();
-             (first = std::find_if(first, row.children.end(), hasChanged)) != row.children.end();) {
-            const auto end = std::find_if_not(first + 1, row.children.end(), hasChanged);
-            emit dataChanged(indexAt(*first, firstColumn), indexAt(*(end - 1), lastColumn));
-            first = end;
+        runs.emplace_back(0, 0);
+    for (auto row = m_rows.begin(); row != m_rows.end() && runs.size() <= mostRuns; ++row) {
+        const auto last = row->children.end();
+        for (auto at = std::find_if(row->children.begin(), last, hasChanged); at != last;
+             at = std::find_if(at, last, hasChanged)) {
+            const size_t first = *at;
+            at = std::find_if_not(at + 1, last, hasChanged);
+            runs.emplace_back(first, *(at - 1));
         }
     }
+    // A view searches its rows for every signal. One new layout is quicker, and keeps its state
+    // too.
+    if (runs.size() > mostRuns) {
+        emit layoutAboutToBeChanged();
+        emit layoutChanged();
+        return;
+    }
+    for (const auto& [first, last] : runs)
+        emit dataChanged(indexAt(first, firstColumn), indexAt(last, lastColumn));
 }
 
 void ModuleTreeModel::rebuild(const Snapshot& network)

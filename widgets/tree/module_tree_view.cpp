@@ -54,6 +54,17 @@ QRect ModuleTreeView::checkBoxRect(const QModelIndex& index) const
     return style()->subElementRect(QStyle::SE_ItemViewItemCheckIndicator, &option, this);
 }
 
+void ModuleTreeView::dataChanged(const QModelIndex& first, const QModelIndex& last,
+                                 const QList<int>& roles)
+{
+    // QTreeView measures every row of the range to learn what to repaint.
+    constexpr int screenful = 200;
+    if (last.row() - first.row() > screenful)
+        viewport()->update();
+    else
+        QTreeView::dataChanged(first, last, roles);
+}
+
 bool ModuleTreeView::toggle(const QModelIndex& index)
 {
     const bool isChecked = index.data(Qt::CheckStateRole).toInt() == Qt::Checked;

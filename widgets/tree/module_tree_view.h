@@ -13,6 +13,9 @@ public:
     /// In viewport coordinates; empty for a row without one.
     QRect checkBoxRect(const QModelIndex& index) const;
 
+    void dataChanged(const QModelIndex& first, const QModelIndex& last,
+                     const QList<int>& roles) override;
+
 protected:
     void mousePressEvent(QMouseEvent* event) override;
     void mouseMoveEvent(QMouseEvent* event) override;

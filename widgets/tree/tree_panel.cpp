@@ -168,8 +168,11 @@ void TreePanel::showNewModel()
 void TreePanel::followEdit()
 {
     const QStringList selected = selectedPaths();
-    m_model.setNetwork(m_workspace.document.network());
-    applyFilter(selected);
+    const Snapshot& network = m_workspace.document.network();
+    const bool keepsNodes = &m_model.network()->outline() == &network->outline();
+    m_model.setNetwork(network);
+    if (!keepsNodes || !m_filterBox->text().isEmpty())
+        applyFilter(selected);
     showShapes();
 }
 

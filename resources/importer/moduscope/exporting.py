@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from moduscope.messages import ExportError, describe
+from moduscope.modules import noting_modules
 from moduscope.source import Example, Json
 
 if TYPE_CHECKING:
@@ -166,13 +167,9 @@ def write(
 ) -> tuple[list[Tensor], list[str]]:
     """Exports with as many free sizes as pass the check. Returns the outputs, and warnings."""
     model.eval()
-    if not run(model, example):
-        raise ExportError("the model returns no tensor")
-    modules: Json = {}
-    for name, module in model.named_modules(remove_duplicate=False):
-        modules[name] = {"class": f"{type(module).__module__}.{type(module).__qualname__}"}
-        if details := module.extra_repr():
-            modules[name]["details"] = details
+    with noting_modules(model) as modules:
+        if not run(model, example):
+            raise ExportError("the model returns no tensor")
     known = {key: value for key, value in metadata.items() if value}
     text = json.dumps({"version": 1, **known, "modules": modules})
 
