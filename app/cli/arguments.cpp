@@ -90,6 +90,9 @@ void addImport(CLI::App& app, Arguments& arguments)
     sub->add_option("--weights", request.weights, "Load these instead of the model's own")
         ->type_name("FILE");
     sub->add_option("--key", request.key, keyHelp);
+    sub->add_option("--skip", request.skip, "A tensor or module not to load; may be repeated")
+        ->type_name("NAME")
+        ->allow_extra_args(false);
     sub->add_option("--arg", request.arguments, "An argument of the constructor; may be repeated")
         ->type_name("NAME=VALUE")
         ->allow_extra_args(false);

@@ -204,7 +204,8 @@ void runCapture(const Arguments& arguments, const Progress& progress, Output& ou
         const PreprocessingRequest& preprocessing = arguments.dataOptions.preprocessing;
         const NamedTensors inputs =
             readInput(arguments.input, network, preprocessing,
-                      preprocessing.isEmpty() ? output.warnings : output.notes);
+                      preprocessing.isEmpty() && !network.origin().preprocessing ? output.warnings
+                                                                                 : output.notes);
         captured = inContext(arguments.input.string(),
                              [&] { return capture(network, inputs, request, progress); });
     } else {

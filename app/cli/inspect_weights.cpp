@@ -1,7 +1,6 @@
 #include "app/cli/commands.h"
 #include "model/analysis/comparison.h"
 #include "model/analysis/health.h"
-#include "model/formats/open.h"
 
 #include <iomanip>
 #include <set>
@@ -13,6 +12,7 @@ OrderedJson movementJson(const Movement& movement)
 {
     return {{"tensors", movement.tensors},
             {"moved", movement.moved},
+            {"non_finite", movement.nonFinite},
             {"relative_change", movement.relativeChange()},
             {"largest_change", movement.largestChange}};
 }
@@ -61,11 +61,14 @@ void addHealth(const Network& network, const Selection& selection, const Progres
 void addComparison(const Network& network, const Selection& selection, const Arguments& arguments,
                    const Progress& progress, Output& output)
 {
-    const Network other = openModelAt(arguments.other, arguments.otherKey, {progress.stop, {}});
+    const Network other =
+        openCounterpart(network, arguments.other, arguments.otherKey, {progress.stop, {}});
     const Comparison comparison = compareWeights(network, other, progress);
     output.warn(comparison.warnings);
-    output.text +=
-        concat("\nCompared with ", arguments.other.string(), ": ", comparison.summary(), '\n');
+    output.text += concat("\nCompared with ",
+                          other.origin().key.empty() ? "" : inQuotes(other.origin().key) + " in ",
+                          arguments.other.string(), ": ", comparison.summary(), '\n');
+    output.json["compared_key"] = other.origin().key;
     OrderedJson& rows = output.json["comparison"] = OrderedJson::array();
     for (const Comparison::Row& row : comparison.rows) {
         if (!selection.covered[network.outline().findNode(row.path).value()])
@@ -74,12 +77,12 @@ void addComparison(const Network& network, const Selection& selection, const Arg
                         {"verdict", row.verdict()},
                         {"parameters", movementJson(row.parameters)},
                         {"buffers", movementJson(row.buffers)}});
-        output.text +=
-            concat("  ", std::left, std::setw(56), describePath(row.path), ' ', row.verdict(),
-                   row.parameters.moved == 0 ? ""
-                                             : concat(" by ", std::setprecision(3),
-                                                      100 * row.parameters.relativeChange(), '%'),
-                   '\n');
+        output.text += concat(
+            "  ", std::left, std::setw(56), describePath(row.path), ' ', row.verdict(),
+            row.parameters.largestChange == 0
+                ? ""
+                : concat(" by ", std::setprecision(3), 100 * row.parameters.relativeChange(), '%'),
+            '\n');
     }
 }
 

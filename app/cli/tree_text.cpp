@@ -18,7 +18,7 @@ std::string withFigures(const Network& network, size_t node, std::string line,
         const char* state = count.trainable == 0 ? "  frozen" : "  partly frozen";
         line = concat(std::left, std::setw(textWidth), line, std::right, ' ', std::setw(14),
                       count.total > 0 ? groupedDigits(count.total) : "", more.empty() ? "" : "  ",
-                      more, count.trainable == count.total ? "" : state);
+                      more, count.frozen == 0 ? "" : state);
     }
     return line + '\n';
 }

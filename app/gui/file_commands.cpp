@@ -2,6 +2,7 @@
 
 #include "model/document/convert.h"
 #include "model/formats/export.h"
+#include "model/io/mapped_file.h"
 #include "widgets/common/file_dialogs.h"
 #include "widgets/dialogs/import_dialog.h"
 #include "widgets/dialogs/load_weights_dialog.h"
@@ -43,8 +44,10 @@ void FileCommands::importModel()
     const Snapshot& network = m_workspace.document.network();
     const Origin none;
     const Origin& offered = network && !network->hasProgram() ? network->origin() : none;
-    auto* dialog =
-        new ImportDialog(m_workspace.jobs, fromPath(offered.path), toQt(offered.key), &m_window);
+    auto* dialog = new ImportDialog(
+        m_workspace.jobs,
+        fromPath(offered.files.empty() ? offered.path : offered.files.front()->path()),
+        toQt(offered.key), &m_window);
     connect(
         dialog, &ImportDialog::imported, this,
         [this](const QString& path, const ImportResult& result) {
@@ -53,6 +56,7 @@ void FileCommands::importModel()
                     tr("Imported %1. %2").arg(QFileInfo(path).fileName(), toQt(result.summary())),
                     toQt(result.notes) + toQt(result.warnings));
             };
+            report(); // the file is there even if the user keeps the open model
             confirmDiscard([this, path, report] { m_workspace.document.open(path, report); });
         });
     dialog->open();

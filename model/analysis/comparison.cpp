@@ -1,6 +1,7 @@
 #include "model/analysis/comparison.h"
 
 #include "model/core/torch_types.h"
+#include "model/formats/open.h"
 
 #include <ATen/ops/view_as_real.h>
 
@@ -30,11 +31,11 @@ Movement movementOf(at::Tensor ours, at::Tensor theirs, const Progress& progress
                              movement.ourSquares += mine * mine;
                              movement.theirSquares += other * other;
                          } else if (mine != other && !(std::isnan(mine) && std::isnan(other))) {
-                             movement.largestChange = HUGE_VAL;
+                             ++movement.nonFinite;
                          }
                      }
                  });
-    movement.moved = movement.largestChange > 0 ? 1 : 0;
+    movement.moved = movement.largestChange > 0 || movement.nonFinite > 0 ? 1 : 0;
     return movement;
 }
 
@@ -85,6 +86,7 @@ Movement& Movement::operator+=(const Movement& other)
 {
     tensors += other.tensors;
     moved += other.moved;
+    nonFinite += other.nonFinite;
     largestChange = std::max(largestChange, other.largestChange);
     squaredChange += other.squaredChange;
     ourSquares += other.ourSquares;
@@ -94,6 +96,8 @@ Movement& Movement::operator+=(const Movement& other)
 
 std::string_view Comparison::Row::verdict() const
 {
+    if (parameters.nonFinite + buffers.nonFinite > 0)
+        return "NaN or infinity";
     if (parameters.moved == 0)
         return buffers.moved == 0 ? "unchanged" : "only buffers moved";
     return parameters.moved < parameters.tensors ? "partly moved" : "moved";
@@ -108,6 +112,20 @@ std::string Comparison::summary() const
                                            : concat(", and ", groupedDigits(all.buffers.moved),
                                                     " of ", counted(all.buffers.tensors, "buffer")),
                   '.');
+}
+
+Network openCounterpart(const Network& network, const std::filesystem::path& path,
+                        const std::string& key, const Progress& progress)
+{
+    Network picked = openModelAt(path, key, progress);
+    if (key.empty() && KeyMatch(network, picked).matched.empty()) {
+        for (const std::string& otherKey : picked.origin().otherKeys) {
+            if (Network other = openModelAt(path, otherKey, progress);
+                !KeyMatch(network, other).matched.empty())
+                return other;
+        }
+    }
+    return picked;
 }
 
 Comparison compareWeights(const Network& network, const Network& other, const Progress& progress)

@@ -9,9 +9,10 @@ struct Movement {
     int64_t tensors = 0;
     /// Those that are not equal in every value.
     int64_t moved = 0;
-    /// Infinite if a value is finite on one side only.
+    /// Values that are NaN or infinite on one side only. The figures below leave them out.
+    int64_t nonFinite = 0;
     double largestChange = 0;
-    /// Sums of squares over the values that are finite on both sides.
+    /// Sums of squares.
     double squaredChange = 0;
     double ourSquares = 0;
     double theirSquares = 0;
@@ -29,7 +30,7 @@ struct Comparison {
         Movement parameters;
         Movement buffers;
 
-        /// "unchanged", "only buffers moved", "partly moved" or "moved".
+        /// "unchanged", "only buffers moved", "partly moved", "moved" or "NaN or infinity".
         std::string_view verdict() const;
     };
 
@@ -41,6 +42,11 @@ struct Comparison {
     /// "38 of 62 parameter tensors moved, and 40 of 60 buffers."
     std::string summary() const;
 };
+
+/// Opens the file to compare with. If no key is given and nothing in the network that is picked
+/// matches, the first other one that does is taken. Errors name the file.
+Network openCounterpart(const Network& network, const std::filesystem::path& path,
+                        const std::string& key, const Progress& progress = {});
 
 /// Matches names as loading weights does. Tensors of two floating-point types are compared in the
 /// coarser one, so that a cast is not taken for training. Throws Error if nothing matches.

@@ -89,6 +89,8 @@ ParameterCount Network::countParameters(std::vector<TensorId> tensors) const
     for (const TensorId id : tensors) {
         if (const TensorEntry& entry = tensor(id); entry.isParameter()) {
             count.total += entry.value.elementCount();
+            count.frozen +=
+                entry.isRecorded && !entry.requiresGrad ? entry.value.elementCount() : 0;
             count.trainable += entry.requiresGrad ? entry.value.elementCount() : 0;
         }
     }

@@ -38,6 +38,8 @@ bool isStatistic(std::string_view tensorName);
 struct ParameterCount {
     int64_t total = 0;
     int64_t trainable = 0;
+    /// Recorded as frozen, which an integer tensor in a state dict is not.
+    int64_t frozen = 0;
 };
 
 /// A module tree, its tensors and the program that runs them.

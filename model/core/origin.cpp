@@ -18,16 +18,26 @@ std::string_view formatTitle(Format format)
         size_t(format));
 }
 
+std::string displayName(const std::filesystem::path& path)
+{
+    std::filesystem::path named = path.has_filename() ? path : path.parent_path();
+    if (named.parent_path().filename() == "snapshots"
+        && named.parent_path().parent_path().filename().string().starts_with("models--"))
+        named = named.parent_path().parent_path();
+    const std::string name = named.filename();
+    return name.starts_with("models--") ? name.substr(name.rfind("--") + 2) : name;
+}
+
 std::string Origin::fileName() const
 {
-    return (path.has_filename() ? path : path.parent_path()).filename();
+    return displayName(path);
 }
 
 Strings Origin::networkKeys() const
 {
     Strings keys = {key.empty() ? "." : key};
     keys.insert(keys.end(), otherKeys.begin(), otherKeys.end());
-    if (!key.empty() && !otherKeys.empty())
+    if (!key.empty() && (!otherKeys.empty() || format == Format::TorchScript))
         keys.emplace_back(".");
     return keys;
 }

@@ -18,6 +18,9 @@ std::string_view formatName(Format format);
 /// For people: "torch.export", "TorchScript".
 std::string_view formatTitle(Format format);
 
+/// The name of a file or folder. A snapshot in the Hugging Face cache has that of its model.
+std::string displayName(const std::filesystem::path& path);
+
 /// Something that a file holds beside the network, such as the epoch or an optimiser.
 struct Content {
     /// The dict keys that lead to it, joined by dots.
@@ -55,6 +58,8 @@ struct Origin {
     Strings otherKeys;
     /// The file is one flat state dict, so an export of the weights loses nothing of it.
     bool isStateDict = false;
+    /// The program has weights that are not among the tensors, so a state dict would lack them.
+    bool hidesWeights = false;
     /// False where the names had to be sorted, so that the tree says nothing of what runs first.
     bool orderIsKnown = true;
     /// False where buffers were told from parameters by their names.
@@ -64,7 +69,7 @@ struct Origin {
     /// The files that tensors still point into.
     std::vector<std::shared_ptr<const MappedFile>> files;
 
-    /// The name of the file or folder.
+    /// See displayName().
     std::string fileName() const;
     /// The keys that can be opened, the present one first.
     Strings networkKeys() const;

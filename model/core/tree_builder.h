@@ -21,6 +21,8 @@ public:
     /// Tensors that are the same view of the same memory become one tied entry.
     void addTensor(const std::string& name, TensorEntry entry);
 
+    bool hasTensors() const { return !m_tensors.empty(); }
+
     /// Adds the program's functional wrappers, so the builder is spent afterwards.
     Network build(std::shared_ptr<const Program> program, Origin origin) &&;
 

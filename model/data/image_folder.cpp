@@ -74,7 +74,7 @@ public:
         m_notes.push_back(concat("Class ids: ", abridged(mapping, 12), '.'));
 
         m_preprocessing = choosePreprocessing(network, options.preprocessing, commonSize());
-        if (options.preprocessing.isEmpty()) {
+        if (options.preprocessing.isEmpty() && !network.origin().preprocessing) {
             m_warnings.push_back(concat("No preprocessing was given, so this was chosen: ",
                                         m_preprocessing.describe(), '.'));
         } else {

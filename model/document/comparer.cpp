@@ -1,7 +1,6 @@
 #include "model/document/comparer.h"
 
 #include "model/document/convert.h"
-#include "model/formats/open.h"
 
 namespace moduscope {
 
@@ -25,8 +24,10 @@ Comparer::Comparer(Document& document, Jobs& jobs, Reporter& reporter)
 
 void Comparer::compareWith(const QString& path, const QString& key)
 {
-    start([file = toPath(path), key = key.toStdString()](const Progress& progress) {
-        return std::make_shared<const Network>(openModelAt(file, key, {progress.stop}));
+    start([network = m_document.network(), file = toPath(path),
+           key = key.toStdString()](const Progress& progress) {
+        return std::make_shared<const Network>(
+            openCounterpart(*network, file, key, {progress.stop}));
     });
 }
 

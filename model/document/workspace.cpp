@@ -22,16 +22,18 @@ bool holdsWeights(const QFileInfo& info)
 {
     if (info.isDir()) {
         const QStringList usual = {"*.index.json", "*model*.safetensors", "*model*.bin"};
-        return !QDir(info.filePath()).entryList(usual, QDir::Files).isEmpty();
+        const QDir folder(info.filePath());
+        return folder.exists("refs/main") || !folder.entryList(usual, QDir::Files).isEmpty();
     }
     if (info.suffix().toLower() != "safetensors")
         return info.fileName().endsWith(".index.json");
     try {
-        return std::ranges::any_of(readSafetensorsHeader(toPath(info.filePath())).tensors,
-                                   [](const SafetensorsHeader::Entry& entry) {
-                                       return lastComponent(entry.name).find("weight")
-                                           != std::string_view::npos;
-                                   });
+        const SafetensorsHeader header = readSafetensorsHeader(toPath(info.filePath()));
+        const auto isWeight = [](const SafetensorsHeader::Entry& entry) {
+            return lastComponent(entry.name).starts_with("weight");
+        };
+        return std::ranges::any_of(header.tensors, isWeight)
+            && std::ranges::count(header.tensors, "labels", &SafetensorsHeader::Entry::name) == 0;
     } catch (const std::exception&) {
         return false; // opening it says what is wrong
     }

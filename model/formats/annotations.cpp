@@ -57,6 +57,7 @@ Annotations annotationsOf(const Json& json)
     read("trainable", result.trainable);
     read("order", result.order);
     read("tied", result.tied);
+    read("buffers_inferred", result.buffersWereInferred);
     if (json.contains("buffers"))
         read("buffers", result.buffers.emplace());
 
@@ -151,8 +152,8 @@ std::string stateDictAnnotations(const Network& network)
          [](const TensorEntry& e) { return e.isParameter() && e.isRecorded && !e.requiresGrad; });
     list("trainable", [](const TensorEntry& e) { return e.isRecorded && e.requiresGrad; });
     list(heldKey, [](const TensorEntry& e) { return e.held; });
-    if (origin.buffersAreKnown)
-        list("buffers", [](const TensorEntry& e) { return !e.isParameter(); });
+    list("buffers", [](const TensorEntry& e) { return !e.isParameter(); });
+    json["buffers_inferred"] = !origin.buffersAreKnown;
     if (origin.orderIsKnown)
         list("order", [](const TensorEntry&) { return true; });
     for (const Outline::TensorName& name : network.outline().tensorNames()) {

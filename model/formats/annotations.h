@@ -33,6 +33,7 @@ struct Annotations {
     Strings frozen;
     Strings trainable;
     std::optional<Strings> buffers;
+    bool buffersWereInferred = false;
     Strings order;
     std::vector<Strings> tied;
 

@@ -74,6 +74,9 @@ ExportResult writeWeights(const Network& network, Format format, AtomicFile& fil
 {
     ExportResult result;
     const NamedTensors tensors = weights::stateDictOf(network, result.warnings);
+    if (network.origin().hidesWeights)
+        fail("the model's weights are constants or packed, and a state dict would lack them; "
+             "export it as .pt");
     if (tensors.empty())
         fail("the model has no parameters or buffers to write");
     inContext(network.origin().path.string(), [&] { network.origin().verify(progress); });

@@ -20,6 +20,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
+/// Opens a TorchScript archive as all the tensors that it stores, instead of as a program.
+constexpr std::string_view storedKey = "stored";
+
 enum class FileKind { Pt2, OldPt2, TorchScript, Checkpoint, Safetensors, Index };
 
 /// A file, told apart by its content.
@@ -101,6 +104,13 @@ Network openProgram(const fs::path& path, const ZipReader& archive, Origin origi
         : torchscript::read(source, tree, origin.warnings);
     if (const std::string& obstacle = program->listing().obstacle; !obstacle.empty())
         origin.warnings.push_back(concat("The model cannot run: ", obstacle, '.'));
+    if (origin.format == Format::TorchScript && torchscript::hidesWeights(archive, tree)) {
+        origin.otherKeys.emplace_back(storedKey);
+        origin.hidesWeights = true;
+        origin.warnings.push_back(
+            concat("Constant and packed weights run, but are not listed. The key ",
+                   inQuotes(storedKey), " shows them."));
+    }
     Network network = std::move(tree).build(program, std::move(origin));
     for (const std::string& name : annotations.heldStatistics) {
         if (const auto id = network.outline().findTensor(name))
@@ -153,7 +163,14 @@ Network openFile(const ModelFile& file, const std::string& key, Origin origin,
     weights::Item root;
     if (!file.archive || file.kind == FileKind::Checkpoint) {
         root = readWeightsOrShards(file, origin, progress);
-    } else if (!key.empty()) {
+    } else if (file.kind == FileKind::TorchScript && key == storedKey) {
+        origin.obstacle = "it was opened for its stored tensors";
+        root = weights::readScriptWeights(file.path, *file.archive, origin, progress);
+        root.name = storedKey;
+        weights::Item wrapper;
+        wrapper.add(std::move(root));
+        root = std::move(wrapper);
+    } else if (!key.empty() && key != ".") {
         fail("a key picks one network of a checkpoint or safetensors file, and this is neither");
     } else if (file.kind == FileKind::OldPt2) {
         root = weights::readOldExport(*file.archive, origin, progress);

@@ -170,8 +170,8 @@ ImportResult importModel(const ImportRequest& request, const Progress& progress)
         fail(inQuotes(request.spec),
              " names no model; write torchvision:NAME, timm:NAME, hf:REPO_OR_FOLDER or "
              "file.py:Class");
-    if (request.weights.empty() && !request.key.empty())
-        fail("a key picks a network in the weights, but no weights were given");
+    if (request.weights.empty() && !(request.key.empty() && request.skip.empty()))
+        fail("a key and what to skip apply to a file of weights, but none was given");
     const auto file = inContext(request.output.string(), [&] {
         if (lowercase(request.output.extension().string()) != ".pt2")
             fail("an imported model is a torch.export file, so the name must end in .pt2");
@@ -191,6 +191,8 @@ ImportResult importModel(const ImportRequest& request, const Progress& progress)
         command.push_back("--input-shape=" + shape);
     for (const std::string& argument : request.arguments)
         command.push_back("--arg=" + argument);
+    for (const std::string& pattern : request.skip)
+        command.push_back("--skip=" + pattern);
     if (!request.weights.empty()) {
         convertWeights(request, scratch.file("weights.pth"), progress, result);
         command.push_back("--weights=" + scratch.file("weights.pth"));

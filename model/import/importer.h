@@ -12,6 +12,8 @@ struct ImportRequest {
     /// Any file that openModel() reads, and the key in it. Both may be empty.
     std::filesystem::path weights;
     std::string key;
+    /// Patterns for tensors or modules that are not loaded, as in a `load_weights` step.
+    Strings skip;
     /// For the constructor, each as NAME=VALUE.
     Strings arguments;
     /// One for each input, such as "1,3,224,224" or "1,16:int64". If empty, they are inferred.

@@ -100,7 +100,9 @@ std::string LoadPreview::obstacle(const Network& model) const
     add("wrong shapes", match.shapeConflicts(model, file));
     if (parts.empty())
         return match.matched.empty() ? "there is nothing to load: no key matches" : "";
-    return join(parts, "; ") + ". 'rename' and 'skip' can mend this";
+    const Strings& keys = file.origin().otherKeys;
+    return concat(join(parts, "; "), ". 'rename' and 'skip' can mend this",
+                  keys.empty() ? "" : ", and 'key' can be " + abridged(keys));
 }
 
 LoadPreview previewLoad(const Network& model, const Step& step, const Progress& progress)

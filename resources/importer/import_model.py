@@ -66,6 +66,7 @@ def convert(words: Sequence[str], send: Callable[[Json], None]) -> None:
     parser.add_argument("spec")
     parser.add_argument("--output", type=Path, required=True)
     parser.add_argument("--weights", type=Path)
+    parser.add_argument("--skip", action="append", default=[])
     parser.add_argument("--input-shape", type=parse_shape, action="append", default=[])
     parser.add_argument("--arg", type=parse_argument, action="append", default=[])
     parser.add_argument("--reference", type=Path)
@@ -87,7 +88,7 @@ def convert(words: Sequence[str], send: Callable[[Json], None]) -> None:
         stage("Loading the model", 1)
         source = open_source(options.spec, dict(options.arg), options.input_shape, bool(weights))
         if weights:
-            load_weights(source, weights)
+            load_weights(source, weights, options.skip)
         source.model.eval()
         example, first_output = choose_example(source, options.input_shape)
         fit_metadata(source.metadata, example, first_output)

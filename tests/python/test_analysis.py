@@ -172,3 +172,16 @@ def test_comparison_of_casts_and_strangers():
     assert "none of its tensors" in refused(
         "inspect", path, "--compare", saved({"x": torch.ones(1)})
     )
+
+
+def test_comparison_finds_its_network_and_names_nan():
+    model, _ = twins()
+    path, student = saved(model.state_dict(), "base.pth"), copy.deepcopy(model.state_dict())
+    student["fc.bias"][0] = torch.nan
+    listed = cli("inspect", path, "--compare", saved({"student": student, "teacher": student}))
+    verdicts = {row["path"]: row["verdict"] for row in listed["comparison"]}
+    assert (listed["compared_key"], verdicts["fc"], verdicts["stem"]) == (
+        "student",
+        "NaN or infinity",
+        "unchanged",
+    )

@@ -16,7 +16,7 @@ import pytest
 import torch
 from nets import tied, twins
 from safetensors.torch import load_file
-from support import call, cli, recipe, refused, rewrite_zip, tensor_file
+from support import call, cli, recipe, refused, rewrite_zip, save, tensor_file
 from torch import nn
 from weights_support import assert_same, flattened, saved, tensors_of, values_of
 
@@ -162,7 +162,7 @@ def test_special_kinds_of_tensor():
 def test_plain_pickle_of_tensors_and_arrays():
     tensors = {"a.weight": torch.randn(2, 3), "b.weight": torch.randn(4)}
     held = {"a.weight": tensors["a.weight"], "b.weight": tensors["b.weight"].numpy()}
-    for protocol in (2, 5):
+    for protocol in (1, 2, 5):
         Path("plain.pkl").write_bytes(pickle.dumps({"model": held}, protocol))
         assert_same(values_of("plain.pkl"), tensors)
 
@@ -232,7 +232,10 @@ NESTINGS = {
         "state_dict",
     ),
     "own names": lambda m, e, o: ({"G_ema": e, "G": m, "adam": o, "loss": torch.ones(3)}, "G"),
-    "only an average": lambda m, e, o: ({"model": None, "ema": m, "optimizer": o}, "ema"),
+    "only an average": lambda m, e, o: (
+        {"fitness": np.ones(1), "model": None, "ema": m, "optimizer": o},
+        "ema",
+    ),
     "twice nested": lambda m, e, o: (
         {"run": {"net": m, "rng_state": torch.get_rng_state()}},
         "run.net",
@@ -331,16 +334,17 @@ def test_pickles_run_nothing(zipped):
     path = saved({"w": torch.ones(2), "hook": Payload()}, _use_new_zipfile_serialization=zipped)
     listed = cli("inspect", path)
     assert [t["name"] for t in listed["tensors"]] == ["w"]
-    assert contents_of(listed)["hook"] == "posix.system('touch ran',)"
+    assert contents_of(listed)["hook"] == "posix.system('touch ran')"
     assert not Path("ran").exists()
 
 
-def test_pickle_of_nothing_but_a_call_opens_as_data():
-    Path("call.pkl").write_bytes(pickle.dumps(Payload()))
+@pytest.mark.parametrize("protocol", [0, 1, 5])
+def test_pickle_of_nothing_but_a_call_opens_as_data(protocol):
+    Path("call.pkl").write_bytes(pickle.dumps(Payload(), protocol))
     listed = cli("inspect", "call.pkl")
     assert (listed["tensors"], list(contents_of(listed).values())) == (
         [],
-        ["posix.system('touch ran',)"],
+        ["posix.system('touch ran')"],
     )
     assert not Path("ran").exists()
 
@@ -391,3 +395,42 @@ def test_damaged_pickles_never_crash():
         Path("bad.pth").write_bytes(damaged)
         statuses.add(call("inspect", "bad.pth", "--stats").returncode)
     assert statuses == {0, 2}
+
+
+def test_quantised_model_in_each_form():
+    quantisation = torch.ao.quantization
+    model = nn.Sequential(
+        quantisation.QuantStub(), nn.Conv2d(3, 4, 3), nn.Flatten(), nn.Linear(4, 5)
+    ).eval()
+    total, x = sum(p.numel() for p in model.parameters()), torch.randn(2, 3, 3, 3)
+    model.qconfig = quantisation.default_qconfig
+    model = quantisation.prepare(model)
+    model(x)
+    model = quantisation.convert(model)
+    weights = [model[index].weight().dequantize() for index in (1, 3)]
+    traced = save(model, "traced", x)
+    for source in [
+        [saved(model.state_dict())],
+        [saved(model, "whole.pth")],
+        [traced, "--key", "stored"],
+    ]:
+        values = values_of(*source).values()
+        assert all(
+            any(v.shape == w.shape and torch.equal(v, w) for v in values) for w in weights
+        ), source
+    assert cli("inspect", "weights.pth")["parameters"]["total"] == total
+    assert "are not listed" in cli("inspect", traced)["warnings"][0]
+    assert "would lack them" in refused("export", traced, "-o", "out.pth")
+
+
+def test_reparametrised_and_compiled_models():
+    spectral, normed = (
+        nn.utils.spectral_norm(nn.Linear(3, 2)),
+        nn.utils.weight_norm(nn.Linear(2, 2)),
+    )
+    model = nn.Sequential(spectral, normed)
+    listed = cli("inspect", saved(model.state_dict()))
+    assert listed["parameters"]["total"] == sum(p.numel() for p in model.parameters())
+    plain = nn.Sequential(nn.Linear(2, 2))
+    listed = cli("inspect", saved(torch.compile(plain, backend="eager")))
+    assert (listed["modules"][0]["type"], listed["contents"]) == ("Sequential", [])

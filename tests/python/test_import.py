@@ -46,9 +46,18 @@ class Payload:
 def test_local_class_with_a_prefixed_training_checkpoint():
     Path("my net.py").write_text(NET)
     model = runpy.run_path("my net.py")["Net"](7).eval()
-    state = nn.DataParallel(model).state_dict()
+    state = {**nn.DataParallel(model).state_dict(), "module.loss.weight": torch.ones(7)}
     weights = saved({"epoch": 3, "state_dict": state, "callback": Payload()})
-    options = ["--weights", weights, "--arg", "classes=7", "--input-shape", "1,3,8,8"]
+    options = [
+        "--weights",
+        weights,
+        "--arg",
+        "classes=7",
+        "--skip",
+        "lo*",
+        "--input-shape",
+        "1,3,8,8",
+    ]
     result = cli("import", "my net.py:Net", *options, "--python", sys.executable, "-o", "net.pt2")
     assert (result["runnable"], result["relative_error"]) == (True, 0)
     assert any("'module.'" in note for note in result["notes"])

@@ -144,6 +144,9 @@ def test_links_of_the_hugging_face_cache_are_followed():
         file.rename(f"repo/blobs/{number}")
         file.symlink_to(f"../../blobs/{number}")
     assert_same(values_of(folder), state, ordered=False)
+    Path("repo/refs").mkdir()
+    Path("repo/refs/main").write_text("main")
+    assert_same(values_of("repo"), state, ordered=False)
 
 
 @pytest.mark.parametrize("way", ["parent", "absolute", "through a folder", "link"])

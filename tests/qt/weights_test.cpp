@@ -42,6 +42,7 @@ private slots:
         VERIFY_CONTAINS(ui.label("totals"), "requires_grad not recorded");
         ui.clickCheckBox("blocks.0");
         QCOMPARE(ui.ticks({"blocks", "blocks.0.conv", "fc"}), "~-x");
+        VERIFY_CONTAINS(ui.banner(), "inferred by name"); // or the rows would move under the mouse
 
         const QString target = m_folder->filePath("frozen.safetensors");
         ui.chooseFromMenu("File", "Export");

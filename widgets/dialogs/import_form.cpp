@@ -1,6 +1,7 @@
 #include "widgets/dialogs/import_form.h"
 
 #include "model/document/convert.h"
+#include "model/transforms/step.h"
 #include "widgets/common/fields.h"
 
 #include <QComboBox>
@@ -66,6 +67,7 @@ ImportForm::ImportForm(const QString& weights, const QString& key)
     , m_name(newField("name"))
     , m_weights(newField("weights", tr("The model's own")))
     , m_key(newField("key", tr("Found by itself")))
+    , m_skip(newField("skip", tr("Nothing; or tensors and modules, such as fc, loss.weight")))
     , m_arguments(newField("arguments", tr("None; or such as num_classes=10, widths=(64, 128)")))
     , m_shapes(newField("inputShapes", tr("Inferred; or such as 1,3,224,224; 1,16:int64")))
     , m_python(newField("python", toQt(defaultPython())))
@@ -118,9 +120,10 @@ void ImportForm::layOut()
                      askForFile(this, tr("Weights"), modelFileFilter(), chosen);
                  }));
     form->addRow(tr("&Key in them"), m_key);
+    form->addRow(tr("Ski&p"), m_skip);
     form->addRow(tr("&Arguments"), m_arguments);
     form->addRow(tr("&Input shapes"), m_shapes);
-    form->addRow(tr("&Python"), withBrowseButton(m_python, [this](const PathCallback& chosen) {
+    form->addRow(tr("P&ython"), withBrowseButton(m_python, [this](const PathCallback& chosen) {
                      askForProgram(this, tr("The Python interpreter"), chosen);
                  }));
     form->addRow(tr("&Save as"), withBrowseButton(m_output, [this](const PathCallback& chosen) {
@@ -134,8 +137,7 @@ void ImportForm::followSource()
     m_name->setPlaceholderText(sources.at(m_source->currentIndex()).example);
     const bool hasWeights = !m_weights->text().isEmpty();
     const QFileInfo weights(pathIn(*m_weights));
-    const QString model = m_name->text().trimmed().section(QRegularExpression("[:/]"), -1, -1,
-                                                           QString::SectionSkipEmpty);
+    const QString model = fromPath(displayName(toPath(pathIn(*m_name)))).section(':', -1);
     const QString stem = hasWeights ? weights.completeBaseName() + "-imported"
         : model.isEmpty()           ? "model"
                                     : model;
@@ -161,6 +163,7 @@ ImportRequest ImportForm::request() const
         .output = toPath(pathIn(*m_output)),
         .weights = toPath(pathIn(*m_weights)),
         .key = m_key->text().trimmed().toStdString(),
+        .skip = parseList(m_skip->text().toStdString()),
         .arguments = argumentsIn(m_arguments->text()),
         .python = toPath(pathIn(*m_python))};
     for (const QString& shape : m_shapes->text().remove(' ').split(';', Qt::SkipEmptyParts))

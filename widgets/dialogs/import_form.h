@@ -32,6 +32,7 @@ private:
     QLineEdit* m_name;
     QLineEdit* m_weights;
     QLineEdit* m_key;
+    QLineEdit* m_skip;
     QLineEdit* m_arguments;
     QLineEdit* m_shapes;
     QLineEdit* m_python;

@@ -37,8 +37,8 @@ QString sizeText(const Network& network, size_t node, const PreviewResult* pass)
         parts.push_back(counted(count.total, "parameter"));
         if (!network.hasUnrecordedFlags())
             parts.back() += concat(", ", groupedDigits(count.trainable), " trainable");
-        else if (count.trainable < count.total)
-            parts.back() += concat(", ", groupedDigits(count.total - count.trainable), " frozen");
+        else if (count.frozen > 0)
+            parts.back() += concat(", ", groupedDigits(count.frozen), " frozen");
     }
     if (const int64_t bytes = network.byteCount(node); bytes > 0)
         parts.push_back(bytesText(bytes) + " of weights");

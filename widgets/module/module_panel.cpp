@@ -10,6 +10,7 @@
 #include "widgets/module/portrait_view.h"
 #include "widgets/module/tensor_table_model.h"
 
+#include <QHeaderView>
 #include <QLabel>
 #include <QSplitter>
 #include <QTabWidget>
@@ -34,6 +35,9 @@ ModulePanel::ModulePanel(Workspace& workspace, QWidget* parent)
     , m_comparison(new ComparisonView(workspace))
 {
     m_table->setObjectName("tensors");
+    // Names are what tells rows apart, so in a narrow window the figures scroll out instead.
+    m_table->horizontalHeader()->setSectionResizeMode(QHeaderView::ResizeToContents);
+    m_table->setHorizontalScrollMode(QAbstractItemView::ScrollPerPixel);
     auto* tensors = new QWidget;
     auto* stack = new QVBoxLayout(tensors);
     stack->setContentsMargins({});

@@ -55,6 +55,8 @@ PortraitView::PortraitView(Workspace& workspace, QWidget* parent)
     m_summary->setObjectName("tensorSummary");
     m_problem->setObjectName("tensorProblem");
     m_map->setObjectName("weightMap");
+    m_map->setMinimumSize(160, 100);
+    m_histogram->setMinimumSize(140, 100);
     m_map->setSquareCells(false);
     m_map->colourBar().setLabel(tr("Value"));
     IndexTicker::install(*m_map->xAxis, {});
@@ -147,7 +149,8 @@ void PortraitView::showMap(const std::shared_ptr<const Portrait>& portrait)
          .columns = portrait->mapColumns,
          .value =
              [portrait](HeatMap::Cell cell) {
-                 return portrait->map[cell.row * portrait->mapColumns + cell.column];
+                 return withinPlotLimits(
+                     portrait->map[cell.row * portrait->mapColumns + cell.column]);
              },
          .describe = [portrait](HeatMap::Cell cell) { return describeCell(*portrait, cell); },
          .keepsExtremes = true});

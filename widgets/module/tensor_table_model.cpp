@@ -77,6 +77,10 @@ QString TensorTableModel::text(int row, int column) const
     }
     default:
         const Statistics* statistics = m_inspector.statistics(entry.value);
+        if (statistics != nullptr && column == MeanColumn
+            && statistics->nans + statistics->infinities > 0)
+            return statistics->nans > 0 ? tr("%L1 NaN").arg(statistics->nans)
+                                        : tr("%L1 inf").arg(statistics->infinities);
         if (statistics == nullptr || !statistics->finite)
             return {};
         const auto [min, max, mean, deviation] = *statistics->finite;

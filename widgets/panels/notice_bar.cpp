@@ -1,5 +1,6 @@
 #include "widgets/panels/notice_bar.h"
 
+#include "model/document/convert.h"
 #include "model/document/workspace.h"
 
 namespace moduscope {
@@ -14,6 +15,9 @@ NoticeBar::NoticeBar(Workspace& workspace, QWidget* parent)
             m_hasFailed = false;
         }
     };
+    connect(&workspace.document, &Document::opened, this, [this, &workspace] {
+        m_aboutTheFile = toQt(workspace.document.network()->origin().warnings);
+    });
     connect(&workspace.jobs, &Jobs::becameIdle, this, startAfreshIfIdle);
     // For failures outside any job. Queued, as a job's failure may yet start the next one.
     connect(&workspace.reporter, &Reporter::failed, this, startAfreshIfIdle, Qt::QueuedConnection);
@@ -24,7 +28,9 @@ NoticeBar::NoticeBar(Workspace& workspace, QWidget* parent)
     connect(&workspace.reporter, &Reporter::done, this,
             [this](const QString& /*summary*/, const QStringList& warnings) {
                 m_warnings.append(warnings);
-                if (!m_hasFailed)
+                const bool isStillTrue = m_warnings.isEmpty() && !m_aboutTheFile.isEmpty()
+                    && text().startsWith(m_aboutTheFile.front());
+                if (!m_hasFailed && !isStillTrue)
                     showWarnings(m_warnings);
             });
 }

@@ -19,6 +19,8 @@ private:
     /// Both since the workers were last idle.
     QStringList m_warnings;
     bool m_hasFailed = false;
+    /// What was said on opening the model holds until it is dismissed or replaced.
+    QStringList m_aboutTheFile;
 };
 
 } // namespace moduscope

@@ -55,10 +55,10 @@ void StatusBar::showTotals()
                                QString::number(share, 'g', 3)));
     if (m_workspace.document.network()->hasUnrecordedFlags()) {
         m_totals->setText(
-            count.trainable == count.total
+            count.frozen == 0
                 ? tr("%1 parameters, requires_grad not recorded").arg(shortCount(count.total))
                 : tr("%1 parameters, %2 frozen, otherwise not recorded")
-                      .arg(shortCount(count.total), shortCount(count.total - count.trainable)));
+                      .arg(shortCount(count.total), shortCount(count.frozen)));
     }
     m_totals->setToolTip(
         tr("%1 parameters, %2 trainable")

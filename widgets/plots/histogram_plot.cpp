@@ -10,7 +10,7 @@ HistogramPlot::HistogramPlot(QWidget* parent)
     axisRect()->setRangeZoom(Qt::Horizontal);
     xAxis->setLabel(tr("Value"));
     yAxis->setLabel(tr("Count"));
-    xAxis->ticker()->setTickCount(4);
+
     const QColor teal(0x21918c);
     m_bars->setBrush(teal);
     m_bars->setPen(QPen(teal));
@@ -19,7 +19,9 @@ HistogramPlot::HistogramPlot(QWidget* parent)
 void HistogramPlot::setPortrait(const Portrait& portrait)
 {
     m_counts = portrait.histogram;
-    const Statistics::Moments range = portrait.statistics.finite.value_or(Statistics::Moments());
+    Statistics::Moments range = portrait.statistics.finite.value_or(Statistics::Moments());
+    range.min = withinPlotLimits(range.min);
+    range.max = withinPlotLimits(range.max);
     const bool isSpread = m_counts.size() > 1;
     const auto bins = double(m_counts.size());
     m_binWidth =
@@ -34,6 +36,8 @@ void HistogramPlot::setPortrait(const Portrait& portrait)
             heights.append(double(m_counts[bin]) - m_bars->baseValue());
         }
     }
+    const double reach = std::max(-range.min, range.max);
+    xAxis->ticker()->setTickCount(reach >= 1e5 || reach < 1e-2 ? 2 : 4); // long labels need room
     m_bars->setWidth(m_binWidth);
     m_bars->setData(centres, heights, /*alreadySorted=*/true);
     resetZoom();

@@ -4,6 +4,13 @@
 
 namespace moduscope {
 
+/// QCustomPlot refuses ranges beyond 1e250, so larger finite values are drawn as if smaller.
+inline double withinPlotLimits(double value)
+{
+    constexpr double largest = 1e249;
+    return std::isfinite(value) ? std::clamp(value, -largest, largest) : value;
+}
+
 /// A plot that takes its colours from the widget's palette, and shows tooltips as plain text.
 class ThemedPlot : public QCustomPlot {
     Q_OBJECT

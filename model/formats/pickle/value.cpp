@@ -27,7 +27,7 @@ public:
 private:
     bool isFull() const { return m_text.size() > m_limit; }
 
-    void printMembers(const Value& value, char open, char close)
+    void printMembers(const Value& value, char open, char close, bool isCall = false)
     {
         m_text += open;
         const char* separator = "";
@@ -41,7 +41,7 @@ private:
             m_text += ": ";
             print(*at->value);
         }
-        m_text += value.kind == Kind::Tuple && value.items.size() == 1 ? "," : "";
+        m_text += value.kind == Kind::Tuple && value.items.size() == 1 && !isCall ? "," : "";
         m_text += close;
     }
 
@@ -81,7 +81,7 @@ private:
             break;
         case Kind::Object:
             m_text += value.text.substr(0, m_limit);
-            printMembers(*value.arguments, '(', ')');
+            printMembers(*value.arguments, '(', ')', /*isCall=*/true);
             break;
         case Kind::Persistent:
             m_text += "<storage>";

@@ -126,4 +126,11 @@ std::shared_ptr<const Program> read(const ModelSource& source, TreeBuilder& tree
     return makeProgram(std::move(archive));
 }
 
+bool hidesWeights(const ZipReader& archive, const TreeBuilder& tree)
+{
+    const auto isConstant = [](const std::string& name) { return name.starts_with("constants/"); };
+    return archive.read("data.pkl").find("torch.classes.quantized") != std::string::npos
+        || (!tree.hasTensors() && std::ranges::any_of(archive.names(), isConstant));
+}
+
 } // namespace moduscope::torchscript

@@ -15,4 +15,7 @@ public:
 std::shared_ptr<const Program> read(const ModelSource& source, TreeBuilder& tree,
                                     Strings& warnings);
 
+/// Whether the archive has weights that are not parameters: constants, or packed by quantisation.
+bool hidesWeights(const ZipReader& archive, const TreeBuilder& tree);
+
 } // namespace moduscope::torchscript

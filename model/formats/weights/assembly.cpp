@@ -2,6 +2,7 @@
 
 #include "model/core/tree_builder.h"
 #include "model/formats/annotations.h"
+#include "model/formats/weights/buffer_names.h"
 #include "model/formats/weights/contents.h"
 
 #include <algorithm>
@@ -58,53 +59,18 @@ void collect(const Item& item, const std::string& name, const Choice& choice, Me
          keys.empty() ? "" : "; it has some under " + abridged(keys, 10));
 }
 
-/// Names that the common libraries give to buffers.
-bool isNamedLikeBuffer(const std::string& name, const Shape& shape)
+void inferBuffers(std::vector<Member>& tensors)
 {
-    static const std::unordered_set<std::string_view> names = {"position_ids",
-                                                               "token_type_ids",
-                                                               "inv_freq",
-                                                               "cos_cached",
-                                                               "sin_cached",
-                                                               "masked_bias",
-                                                               "causal_mask",
-                                                               "attn_mask",
-                                                               "relative_position_index",
-                                                               "relative_coords_table",
-                                                               "attention_bias_idxs",
-                                                               "weight_mask",
-                                                               "bias_mask",
-                                                               "weight_u",
-                                                               "_u",
-                                                               "_v",
-                                                               "n_averaged",
-                                                               "anchors",
-                                                               "anchor_grid",
-                                                               "_extra_state"};
-    // GPT-2 keeps its causal mask as `attn.bias`.
-    return isStatistic(name) || names.contains(lastComponent(name))
-        || (lastComponent(name) == "bias" && shape.size() == 4 && shape[2] == shape[3]
-            && shape[2] > 1 && name.find("att") != std::string::npos);
-}
-
-void inferBuffers(std::vector<Member>& tensors, Origin& origin)
-{
-    int64_t inferred = 0;
+    std::unordered_set<std::string_view> names;
+    for (const Member& member : tensors)
+        names.insert(member.name);
+    const auto exists = [&](const std::string& name) { return names.contains(name); };
     for (Member& member : tensors) {
-        if (member.item->kindIsKnown)
-            continue;
-        origin.buffersAreKnown = false;
-        if (isNamedLikeBuffer(member.name, member.entry.value.shape())) {
+        if (!member.item->kindIsKnown
+            && isNamedLikeBuffer(member.name, member.entry.value.shape(), exists)) {
             member.entry.kind = TensorKind::Buffer;
             member.entry.requiresGrad = false;
-            ++inferred;
         }
-    }
-    if (!origin.buffersAreKnown) {
-        origin.warnings.push_back(concat(
-            "The file does not mark buffers, so they were inferred by name: ",
-            inferred == 0 ? "there seem to be none."
-                          : counted(inferred, "tensor") + ", kept out of the parameter totals."));
     }
 }
 
@@ -138,8 +104,9 @@ void applyAnnotations(const Annotations& annotations, std::vector<Member>& tenso
         });
     }
     forEach(annotations.heldStatistics, [](TensorEntry& entry) { entry.held = true; });
-    forEach(annotations.buffers.value_or(Strings()), [](TensorEntry& entry) {
-        entry = {entry.value, TensorKind::Buffer, false, entry.held};
+    forEach(annotations.buffers.value_or(Strings()), [&](TensorEntry& entry) {
+        entry = {entry.value, TensorKind::Buffer, false, entry.held,
+                 !annotations.buffersWereInferred};
     });
     for (const Strings& names : annotations.tied) {
         Tensor first;
@@ -188,8 +155,8 @@ void noteChoice(const Item& root, const Choice& choice, bool wasAsked, Origin& o
     }
     if (!origin.otherKeys.empty() && !wasAsked) {
         origin.warnings.push_back(
-            concat("Showing ", origin.key.empty() ? "the model" : inQuotes(origin.key),
-                   ". The file also has tensors under ", quoted(origin.otherKeys), '.'));
+            concat(origin.key.empty() ? "" : concat("Showing ", inQuotes(origin.key), ". "),
+                   "The file also has tensors under ", quoted(origin.otherKeys), '.'));
     }
     if (choice.parts.size() > 1)
         origin.warnings.push_back(
@@ -233,9 +200,21 @@ Network assemble(const Item& root, const std::string& key, Origin origin)
         origin.moduleVersions = members.top->versions;
         annotations = parseAnnotations(members.top->annotations, origin.warnings);
     }
+    origin.buffersAreKnown = annotations.buffers
+        ? !annotations.buffersWereInferred
+        : std::ranges::all_of(members.tensors,
+                              [](const Member& member) { return member.item->kindIsKnown; });
     if (!annotations.buffers)
-        inferBuffers(members.tensors, origin);
+        inferBuffers(members.tensors);
     applyAnnotations(annotations, members.tensors, origin);
+    if (!origin.buffersAreKnown) {
+        const auto count = std::ranges::count_if(
+            members.tensors, [](const Member& member) { return !member.entry.isParameter(); });
+        origin.warnings.push_back(
+            concat("The file does not mark buffers, so they were inferred by name: ",
+                   count == 0 ? "there seem to be none."
+                              : counted(count, "tensor") + ", kept out of the parameter totals."));
+    }
     if (!origin.orderIsKnown)
         origin.warnings.emplace_back("The file keeps no order, so the order of modules is unknown "
                                      "and they are sorted by name.");

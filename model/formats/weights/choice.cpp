@@ -69,7 +69,7 @@ struct Parts {
                                         : models)
                     .push_back(&child);
         }
-        Items& home = models.empty() && tensors.empty() ? models : others;
+        Items& home = models.empty() && !hasLooseWeights() ? models : others;
         home.insert(home.end(), averages.begin(), averages.end());
     }
 

@@ -2,6 +2,7 @@
 #include "model/formats/weights/container.h"
 
 #include <charconv>
+#include <regex>
 #include <unordered_set>
 
 namespace moduscope::weights {
@@ -128,9 +129,14 @@ void readTar(Container& container)
 
 bool looksLikeLegacy(std::string_view start)
 {
-    // Protocols 0 and 1 have no signature, so they are known only by the magic number.
+    // Protocols 0 and 1 have no signature. They start with the magic number, a class or a
+    // container.
+    static const std::regex oldOpening(
+        R"(L119547037146038801333356L|c[\w.]+\n\w+\n[(pq)]|\([dl]p0\n|[}\]]q\0)");
     return (start.size() > 1 && start[0] == '\x80' && start[1] > 1 && start[1] < 10)
-        || start.starts_with("L119547037146038801333356L") || looksLikeTar(start);
+        || looksLikeTar(start)
+        || std::regex_search(start.begin(), start.end(), oldOpening,
+                             std::regex_constants::match_continuous);
 }
 
 Container readLegacyContainer(const Bytes& file)

@@ -64,8 +64,8 @@ Item readOldExport(const ZipReader& archive, Origin& origin, const Progress& pro
 {
     const Layout& layout = *layoutOf(archive);
     origin.format = Format::Pt2;
-    origin.obstacle = "it has the .pt2 layout of PyTorch 2.8 or older; load it with "
-                      "torch.export.load and save it again with a newer PyTorch";
+    origin.obstacle =
+        "it has the .pt2 layout of PyTorch 2.8 or older; export it again with a newer PyTorch";
 
     Item root{.kind = Item::Kind::Module};
     std::set<std::string> transientBuffers;

@@ -20,7 +20,7 @@ bool isPlain(const Value& value)
 {
     if (value.kind == Kind::Object) {
         return value.state == nullptr && value.entries.empty() && value.items.empty()
-            && std::ranges::all_of(value.arguments->items, isAtom);
+            && (value.text == "torch.Size" || std::ranges::all_of(value.arguments->items, isAtom));
     }
     return isAtom(&value) || value.kind == Kind::Persistent
         || (value.entries.empty() && std::ranges::all_of(value.items, isAtom));
@@ -83,6 +83,9 @@ private:
         if (const auto known = m_classes.find(value.text);
             value.kind == Kind::Object && known != m_classes.end())
             return scriptModule(value, known->second);
+        if (value.text.starts_with("torch._dynamo.") && value.argumentCount() > 0
+            && moduleAttributes(value.argument(0)) != nullptr)
+            return convert(value.argument(0), {}); // what torch.compile has wrapped
         if (const Value* attributes = moduleAttributes(value))
             return module(value, *attributes);
         if (isPlain(value))
@@ -132,8 +135,15 @@ private:
             if (const Value* version = entry.value->find("version"))
                 item.versions.emplace_back(keyText(*entry.key), version->integer);
         }
-        // With keep_vars=True the parameters are marked, so all the rest are buffers.
-        if (std::ranges::any_of(item.children, &Item::kindIsKnown)) {
+        // With keep_vars=True all parameters are marked, so the rest are buffers. Quantised layers
+        // mark some.
+        const auto isUnmarkedWeight = [](const Item& child) {
+            return !child.kindIsKnown
+                && (lastComponent(child.name) == "weight"
+                    || child.name.ends_with("_packed_params"));
+        };
+        if (std::ranges::any_of(item.children, &Item::kindIsKnown)
+            && std::ranges::none_of(item.children, isUnmarkedWeight)) {
             for (Item& child : item.children) {
                 if (!child.kindIsKnown)
                     child.markAs(TensorKind::Buffer);
@@ -164,11 +174,17 @@ private:
                 child.markAs(store == "_buffers" ? TensorKind::Buffer : TensorKind::Parameter);
                 child.tensor.persistent = transient == nullptr
                     || std::ranges::count(transient->items, child.name, &Value::text) == 0;
+                if (store == "_modules" && child.kind == Item::Kind::Group)
+                    child.kind = Item::Kind::Module; // one with a __getstate__ of its own
                 item.add(std::move(child));
             }
         }
-        for (const Value::Entry& entry : attributes.entries)
-            addSetting(entry, item);
+        for (const Value::Entry& entry : attributes.entries) {
+            if (entry.value->text.ends_with("ScriptObject")) // packed, quantised weights
+                item.add(convert(*entry.value, keyText(*entry.key)));
+            else
+                addSetting(entry, item);
+        }
         return item;
     }
 

@@ -79,6 +79,12 @@ fs::path shardPath(const fs::path& index, const std::string& name)
 
 fs::path modelFileIn(const fs::path& folder)
 {
+    // A repository in the Hugging Face cache.
+    if (std::error_code ignored; fs::exists(folder / "refs/main", ignored)) {
+        const fs::path revision = fs::path(trimmed(readText(folder / "refs/main"))).filename();
+        if (staysBelow(revision) && fs::is_directory(folder / "snapshots" / revision, ignored))
+            return modelFileIn(folder / "snapshots" / revision);
+    }
     const Strings names = filesIn(folder);
     for (const char* usual : {"model.safetensors.index.json", "model.safetensors",
                               "pytorch_model.bin.index.json", "pytorch_model.bin"}) {

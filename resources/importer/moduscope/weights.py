@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from moduscope.messages import ExportError, abridged
@@ -21,7 +21,17 @@ def prefixes(keys: Iterable[str]) -> list[str]:
     return sorted(found, key=lambda chain: (len(chain), chain))
 
 
-def load_weights(source: Source, path: Path) -> None:
+def is_skipped(name: str, patterns: Sequence[str]) -> bool:
+    """Whether a pattern, with the wildcards of selectors, names the tensor or a module above it."""
+    wildcards = {"**.": r"(.*\.)?", "**": ".*", "*": "[^.]*", "?": "[^.]"}
+    for pattern in patterns:
+        parts = re.findall(r"\*\*\.?|.", pattern.strip("."))
+        if re.match("".join(wildcards.get(p, re.escape(p)) for p in parts) + r"(\.|$)", name):
+            return True
+    return False
+
+
+def load_weights(source: Source, path: Path, skip: Sequence[str]) -> None:
     import torch
 
     try:
@@ -41,7 +51,7 @@ def load_weights(source: Source, path: Path) -> None:
     found: dict[str, str] = {}
     unexpected, skipped = [], []
     for key, name in targets((strip, add)).items():
-        if name is None:
+        if name is None or is_skipped(name, skip) or is_skipped(key, skip):
             skipped.append(key)
         elif name in live and name not in found:
             found[name] = key
@@ -57,9 +67,14 @@ def load_weights(source: Source, path: Path) -> None:
         and not torch.nn.parameter.is_lazy(live[name])
         and weights[key].shape != live[name].shape
     ]
+    if kept := [name for name in missing if is_skipped(name, skip)]:
+        source.warnings.append(f"Skipped, and so left as the model made them: {abridged(kept)}.")
+        missing = [name for name in missing if name not in kept]
     faults = {"missing": missing, "unexpected": unexpected, "wrong shape": misshapen}
     if listed := [f"{fault}: {abridged(keys)}" for fault, keys in faults.items() if keys]:
-        raise ExportError("the weights do not fit the model; " + "; ".join(listed))
+        raise ExportError(
+            f"the weights do not fit the model; {'; '.join(listed)}. --skip or --key can mend this"
+        )
     source.model.load_state_dict({name: weights[key] for name, key in found.items()}, strict=False)
 
     source.metadata["checkpoint_names"] = {n: key for n, key in found.items() if n != key}
