@@ -38,8 +38,12 @@ FileKind kindOfArchive(const ZipReader& archive)
         return FileKind::OldPt2;
     if (archive.contains("archive_format"))
         return FileKind::Pt2;
+    const auto isCode = [](const std::string& name) { return name.starts_with("code/"); };
+    if (archive.contains("constants.pkl")
+        || (archive.contains("data.pkl") && std::ranges::any_of(archive.names(), isCode)))
+        return FileKind::TorchScript;
     if (archive.contains("data.pkl"))
-        return archive.contains("constants.pkl") ? FileKind::TorchScript : FileKind::Checkpoint;
+        return FileKind::Checkpoint;
     const auto isArray = [](const std::string& name) { return name.ends_with(".npy"); };
     if (std::ranges::any_of(archive.names(), isArray))
         fail("this is not a model: it is a NumPy .npz file of data");

@@ -183,9 +183,8 @@ ImportResult importModel(const ImportRequest& request, const Progress& progress)
     ImportResult result;
     const ScratchFolder scratch;
     unpackImporter(scratch);
-    Strings command = {request.python.empty() ? defaultPython() : request.python,
-                       scratch.file("import_model.py"), request.spec,
-                       "--output=" + file->temporaryPath().string(),
+    Strings command = {request.python.empty() ? defaultPython() : request.python, scratch.file({}),
+                       request.spec, "--output=" + file->temporaryPath().string(),
                        "--reference=" + scratch.file("reference.pth")};
     for (const std::string& shape : request.inputShapes)
         command.push_back("--input-shape=" + shape);

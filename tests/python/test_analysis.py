@@ -85,15 +85,16 @@ def test_flops_and_shapes(form, kind):
         model, x = Forward(attend, up=up, fc=nn.Linear(6, 6)).eval(), torch.randn(2, 4, 3, 3)
     listed = modules_of(save(model, form, x), "--flops")
     shapes = {}
-    for name, module in model.named_modules():
-        note = lambda _, i, o, n=name: (
-            shapes.setdefault(n, ([list(i[0].shape)], [list(o.shape)])) and None
-        )  # noqa: E731
+
+    def note(module, inputs, output):
+        shapes.setdefault(module, ([list(inputs[0].shape)], [list(output.shape)]))
+
+    for module in model.modules():
         module.register_forward_hook(note)
     expected = counted_by_pytorch(model, x)
-    for name, _ in model.named_modules():
+    for name, module in model.named_modules():
         assert listed[name]["flops"] == expected.get(name, 0), name
-        assert (listed[name]["input_shapes"], listed[name]["output_shapes"]) == shapes[name], name
+        assert (listed[name]["input_shapes"], listed[name]["output_shapes"]) == shapes[module]
     if kind == "resnet":
         assert listed["layer1.0"]["uncounted"] == ["add", "batch_norm", "relu"]
     else:

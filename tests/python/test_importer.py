@@ -9,7 +9,6 @@ import urllib.error
 import zipfile
 from pathlib import Path
 
-import import_model
 import moduscope
 import pytest
 import timm
@@ -19,13 +18,15 @@ import transformers as hf
 from moduscope.examples import fit_metadata
 from moduscope.hugging_face import hf_preprocessing
 from moduscope.messages import describe
+from moduscope.program import convert as convert_words
+from moduscope.program import parse_argument
 from PIL import Image
 from safetensors.torch import load_file, save_file
 from support import ROOT, assert_close, capture, leaves
 from torch import nn
 from torchvision import transforms
 
-SCRIPT = ROOT / "resources/importer/import_model.py"
+SCRIPT = ROOT / "resources/importer"
 OUTPUT = Path(".moduscope-1.tmp")
 SMALL = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
 NETS = """
@@ -93,7 +94,7 @@ def convert(*words, weights=None):
         torch.save(weights, "weights.tmp")
         words += ("--weights", "weights.tmp")
     messages = []
-    import_model.convert([*words, "--output", str(OUTPUT)], messages.append)
+    convert_words([*words, "--output", str(OUTPUT)], messages.append)
     return messages[-1]
 
 
@@ -210,7 +211,7 @@ def test_bad_requests(words, expected):
 
 def test_argument_values():
     texts = ["3", "(1, 2)", "None", "null", "[true]", "gelu", "a=b", ""]
-    values = [import_model.parse_argument(f"name={text}")[1] for text in texts]
+    values = [parse_argument(f"name={text}")[1] for text in texts]
     assert values == [3, (1, 2), None, None, [True], "gelu", "a=b", ""]
 
 
@@ -258,6 +259,7 @@ def test_weights_that_do_not_fit_are_listed(nets):
     assert failure("local_nets.py:Net", weights=weights) == (
         "the weights do not fit the model; missing: body.0.bias; unexpected: extra; wrong shape: "
         "fc.weight ([9, 5] for the model's [3, 5]), fc.bias ([9] for the model's [3])"
+        ". --skip or --key can mend this"
     )
 
 
@@ -271,7 +273,10 @@ def test_ties_flags_and_modules_are_kept(nets):
     assert frozen == ["head.bias"]
     ids = torch.randint(7, (3, 30))
     assert_close(exported.module()(ids), model(ids))
-    assert metadata() == {
+    stored = metadata()
+    for name in ("embed", "head"):
+        assert stored["modules"][name].pop("called_at").endswith("self.head(self.embed(ids))")
+    assert stored == {
         "version": 1,
         "source": "local_nets.py:Tied",
         "modules": {

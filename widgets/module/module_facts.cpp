@@ -123,9 +123,10 @@ void ModuleFacts::refresh()
 
     if (pass == nullptr) {
         const QString reason = !network.isRunnable()
-            ? tr("and FLOPs need a forward pass: see the Activations tab")
-            : preview.isRunning() ? "…"
-                                  : tr("and FLOPs need an input: see the Activations tab");
+            ? tr("unknown without a forward pass, as are FLOPs: see the Activations tab")
+            : preview.isRunning()
+            ? "…"
+            : tr("unknown without an input, as are FLOPs: see the Activations tab");
         setFact(m_shapes, reason);
         setFact(m_flops, preview.isRunning() ? reason : QString());
         return;

@@ -33,6 +33,19 @@ QString describeCell(const Portrait& portrait, HeatMap::Cell cell)
              position);
 }
 
+constexpr int deviationsShown = 5;
+
+/// The colour range for a tensor with outliers, which would leave all else one colour.
+std::optional<QCPRange> bulkOf(const Portrait& portrait)
+{
+    const auto [min, max, mean, deviation] =
+        portrait.statistics.finite.value_or(Statistics::Moments());
+    const QCPRange bulk(std::max(min, mean - deviationsShown * deviation),
+                        std::min(max, mean + deviationsShown * deviation));
+    return QCPRange::validRange(bulk) && bulk.size() < max - min ? std::optional(bulk)
+                                                                 : std::nullopt;
+}
+
 QString axisLabel(const QString& name, int64_t step)
 {
     return step == 1 ? name : PortraitView::tr("%1, in blocks of %2").arg(name).arg(step);
@@ -58,7 +71,6 @@ PortraitView::PortraitView(Workspace& workspace, QWidget* parent)
     m_map->setMinimumSize(160, 100);
     m_histogram->setMinimumSize(140, 100);
     m_map->setSquareCells(false);
-    m_map->colourBar().setLabel(tr("Value"));
     IndexTicker::install(*m_map->xAxis, {});
     IndexTicker::install(*m_map->yAxis, {});
     m_table->setObjectName("values");
@@ -144,6 +156,9 @@ void PortraitView::showMap(const std::shared_ptr<const Portrait>& portrait)
         axisLabel(rank > 2 ? tr("Axes 1 to %1, flattened").arg(rank - 1) : tr("Axis 1"),
                   portrait->columnStep));
     m_map->xAxis->setVisible(rank > 1);
+    const std::optional<QCPRange> bulk = bulkOf(*portrait);
+    m_map->colourBar().setLabel(bulk ? tr("Value, up to %1 std").arg(deviationsShown)
+                                     : tr("Value"));
     m_map->setGrid(
         {.rows = portrait->mapRows,
          .columns = portrait->mapColumns,
@@ -153,7 +168,8 @@ void PortraitView::showMap(const std::shared_ptr<const Portrait>& portrait)
                      portrait->map[cell.row * portrait->mapColumns + cell.column]);
              },
          .describe = [portrait](HeatMap::Cell cell) { return describeCell(*portrait, cell); },
-         .keepsExtremes = true});
+         .keepsExtremes = true},
+        bulk);
 }
 
 } // namespace moduscope

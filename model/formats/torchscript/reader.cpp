@@ -25,8 +25,15 @@ jit::Module load(const std::filesystem::path& path)
         constexpr std::string_view unknown = "Unknown builtin op: ";
         const Error error = toError(exception);
         std::string_view cause = error.what();
+        // Classes and signatures of extensions, and of other versions of PyTorch.
+        const auto mentions = [&](std::string_view part) { return cause.find(part) != cause.npos; };
+        if (mentions("torch.classes") || mentions("Arguments for call are not valid")
+            || mentions("maximum supported"))
+            throw CannotCompile(concat("LibTorch cannot load its code: ",
+                                       cause.substr(0, cause.find_last_not_of(".:") + 1)),
+                                error.details());
         if (!cause.starts_with(unknown))
-            throw CannotCompile(concat("LibTorch cannot load its code: ", cause), error.details());
+            throw Error(concat("the TorchScript archive cannot be read: ", cause), error.details());
         cause.remove_prefix(unknown.size());
         throw CannotCompile(concat("unknown operator ", cause.substr(0, cause.rfind('.')),
                                    ": it is not part of LibTorch"),

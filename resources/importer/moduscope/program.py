@@ -122,7 +122,3 @@ def main() -> int:
         send({"error": describe(error)})
         return 2
     return 0
-
-
-if __name__ == "__main__":
-    sys.exit(main())
