@@ -115,8 +115,15 @@ add_library(moduscope_engine_aten OBJECT
     program/provenance.cpp
     program/run_support.cpp
     program/runner.cpp
+    transforms/expression.cpp
+    transforms/formula.cpp
+    transforms/formula_functions.cpp
     transforms/load_weights.cpp
+    transforms/prune.cpp
+    transforms/quantize.cpp
+    transforms/reinit.cpp
     transforms/scale.cpp
+    transforms/value_edit.cpp
 )
 target_precompile_headers(moduscope_engine_aten PRIVATE
     <ATen/core/Tensor.h> <ATen/core/dispatch/Dispatcher.h> <nlohmann/json.hpp> <filesystem>)

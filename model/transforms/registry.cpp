@@ -5,8 +5,9 @@ namespace moduscope {
 const std::vector<Transform>& allTransforms()
 {
     static const std::vector<Transform> transforms = {
-        freezeTransform(),     unfreezeTransform(),    scaleTransform(),
-        activationTransform(), loadWeightsTransform(),
+        freezeTransform(),     unfreezeTransform(),   scaleTransform(),
+        expressionTransform(), reinitTransform(),     pruneTransform(),
+        quantizeTransform(),   activationTransform(), loadWeightsTransform(),
     };
     return transforms;
 }

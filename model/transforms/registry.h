@@ -8,6 +8,10 @@ namespace moduscope {
 Transform freezeTransform();
 Transform unfreezeTransform();
 Transform scaleTransform();
+Transform expressionTransform();
+Transform reinitTransform();
+Transform pruneTransform();
+Transform quantizeTransform();
 Transform activationTransform();
 Transform loadWeightsTransform();
 

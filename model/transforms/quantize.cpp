@@ -1,0 +1,50 @@
+#include "model/transforms/registry.h"
+#include "model/transforms/value_edit.h"
+
+namespace moduscope {
+namespace {
+
+/// Transposed convolutions and transformers' Conv1D keep their inputs along axis 0.
+int64_t outputAxis(const Module& owner, const at::Tensor& weight)
+{
+    const bool isTransposed = owner.type().starts_with("ConvTranspose") || owner.type() == "Conv1D";
+    return isTransposed && weight.dim() > 1 ? 1 : 0;
+}
+
+void quantize(Edit& edit)
+{
+    const int64_t bits = integerOption(edit, "bits", 2, 16);
+    const int64_t largest = (int64_t{1} << (bits - 1)) - 1;
+    const std::vector<TensorId> picked = weightMatrices(edit);
+    replaceValues(edit, picked, [&](const at::Tensor& weight, TensorId id) {
+        if (!weight.isfinite().all().item<bool>())
+            fail("it has NaN or infinity, so it has no scale");
+        // With no axes left, as for a vector, amax reduces all: one scale for the tensor.
+        Shape others;
+        for (int64_t axis = 0; axis < weight.dim(); ++axis) {
+            if (axis != outputAxis(ownerOf(edit.network, id), weight))
+                others.push_back(axis);
+        }
+        const at::Tensor step = weight.abs().amax(others, /*keepdim=*/true).div(largest);
+        return weight.div(step.masked_fill(step.eq(0), 1))
+            .round()
+            .clamp(-largest, largest)
+            .mul(step);
+    });
+    edit.summary = concat("Rounded ", counted(std::ssize(picked), "tensor"), " to ", bits,
+                          " bits. They keep their dtype, so size and speed stay the same.");
+}
+
+} // namespace
+
+Transform quantizeTransform()
+{
+    return {"quantize",
+            "Quantise weights",
+            "Rounds each weight matrix or kernel to the values that signed integers could hold, "
+            "with one scale for each output channel.",
+            {{"bits", "Bits", 8.0, /*required=*/true}},
+            quantize};
+}
+
+} // namespace moduscope

@@ -1,0 +1,31 @@
+#pragma once
+
+// Private to the engine: what the transforms that change only values have in common.
+
+#include "model/transforms/transform.h"
+
+#include <ATen/core/Tensor.h>
+
+namespace moduscope {
+
+/// The selected floating-point tensors whose own name matches the option `tensor`. Those that a
+/// `param:` term picked need no match unless the option was given. Throws Error if there are none.
+std::vector<TensorId> tensorsNamedByOption(Edit& edit);
+
+/// The selected floating-point parameters with two or more axes, which leaves out biases and the
+/// scales of normalisation layers, and any that a `param:` term picked. Throws Error if there are
+/// none.
+std::vector<TensorId> weightMatrices(Edit& edit);
+
+/// The module that has the tensor under its first name.
+const Module& ownerOf(const Network& network, TensorId tensor);
+
+/// Gives each tensor the values that `function` returns for it. `function` gets at least float32,
+/// and must not write to it. The result takes the tensor's own dtype and memory layout.
+void replaceValues(Edit& edit, const std::vector<TensorId>& tensors,
+                   const std::function<at::Tensor(const at::Tensor&, TensorId)>& function);
+
+/// The option as a whole number from `min` to `max`, or else Error.
+int64_t integerOption(const Edit& edit, const std::string& name, int64_t min, int64_t max);
+
+} // namespace moduscope
