@@ -10,6 +10,7 @@ pkg_check_modules(turbojpeg REQUIRED IMPORTED_TARGET GLOBAL libturbojpeg)
 # The engine is one library. Its files are grouped by the Torch headers that they need, since
 # those take most of the time to compile. Torch is PRIVATE: the public headers have none of it.
 add_library(moduscope_engine STATIC
+    analysis/check.cpp
     analysis/hyperparameters.cpp
     analysis/key_match.cpp
     core/glob.cpp

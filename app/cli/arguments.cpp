@@ -131,6 +131,17 @@ void addCommands(CLI::App& app, Arguments& arguments)
     inspect->add_option("--compare-key", arguments.otherKey, "Like --key, for that file")
         ->needs(other);
 
+    CLI::App* check = addCommand(app, "check", Command::Check,
+                                 "Test that a selector holds throughout subtrees", arguments);
+    check
+        ->add_option_function<std::string>(
+            "--select", [&](const std::string& text) { arguments.select = text; },
+            "The subtrees; by default the whole model")
+        ->type_name("SEL");
+    check->add_option("--all", arguments.predicate, "What must hold, such as frozen")
+        ->type_name("SEL")
+        ->required();
+
     CLI::App* save =
         addCommand(app, "export", Command::Export, "Write the edited model", arguments);
     save->add_option("-o,--output", arguments.output,

@@ -7,7 +7,7 @@
 namespace moduscope::cli {
 
 struct Arguments {
-    enum class Command { Inspect, Export, Capture, Eval, Import };
+    enum class Command { Inspect, Export, Capture, Eval, Import, Check };
     /// A step from --freeze or --unfreeze, or the path of a recipe.
     using EditSource = std::variant<Step, std::filesystem::path>;
 
@@ -28,6 +28,8 @@ struct Arguments {
     DataOptions dataOptions;
 
     std::optional<std::string> select;
+    /// The selector that `check` tests.
+    std::string predicate;
     bool statistics = false;
     bool reshapes = false;
     bool details = false;

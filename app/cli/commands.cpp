@@ -1,5 +1,6 @@
 #include "app/cli/commands.h"
 
+#include "model/analysis/check.h"
 #include "model/capture/capture.h"
 #include "model/data/safetensors.h"
 #include "model/eval/evaluate.h"
@@ -170,6 +171,28 @@ void runImport(const Arguments& arguments, const Progress& progress, Output& out
         {"relative_error",
          result.relativeError ? OrderedJson(*result.relativeError) : OrderedJson()}};
     output.text = concat("Wrote ", arguments.import.output.string(), ". ", result.summary(), '\n');
+}
+
+void runCheck(const Arguments& arguments, const Progress& progress, Output& output)
+{
+    const Selector scope(arguments.select.value_or("."));
+    const Selector predicate(arguments.predicate);
+    const Network network = loadEdited(arguments, progress, output);
+    const CheckResult result =
+        inContext(arguments.model.string(), [&] { return check(network, scope, predicate); });
+    output.warn(result.warnings);
+    if (network.hasUnrecordedFlags())
+        output.warnings.emplace_back(
+            "Where the file does not record requires_grad, it is taken to be on.");
+    output.status = result.offenders.empty() ? 0 : 1;
+    output.json = {{"ok", result.offenders.empty()},
+                   {"checked", result.checked},
+                   {"offenders", result.offenders}};
+    for (const std::string& offender : result.offenders)
+        output.text += (offender.empty() ? "." : offender) + '\n';
+    output.text += concat(inQuotes(predicate.text()), " holds for ",
+                          groupedDigits(result.checked - std::ssize(result.offenders)), " of ",
+                          groupedDigits(result.checked), ".\n");
 }
 
 void runExport(const Arguments& arguments, const Progress& progress, Output& output)

@@ -16,6 +16,9 @@ struct Output {
     Strings notes;
     Strings warnings;
 
+    /// The exit status: 1 if `check` has found offenders.
+    int status = 0;
+
     void warn(const Strings& more) { warnings.insert(warnings.end(), more.begin(), more.end()); }
 };
 
@@ -31,6 +34,7 @@ void addComparison(const Network& network, const Selection& selection, const Arg
 
 void runImport(const Arguments& arguments, const Progress& progress, Output& output);
 void runInspect(const Arguments& arguments, const Progress& progress, Output& output);
+void runCheck(const Arguments& arguments, const Progress& progress, Output& output);
 void runExport(const Arguments& arguments, const Progress& progress, Output& output);
 void runCapture(const Arguments& arguments, const Progress& progress, Output& output);
 void runEval(const Arguments& arguments, const Progress& progress, Output& output);

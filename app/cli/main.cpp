@@ -72,7 +72,7 @@ void print(Output& output, bool asJson)
         fail("cannot write to standard output: ", std::generic_category().message(errno));
 }
 
-void run(const Arguments& arguments)
+int run(const Arguments& arguments)
 {
     const Progress progress{stopOnInterrupt(), showProgress, showStage};
     Output output;
@@ -82,6 +82,9 @@ void run(const Arguments& arguments)
         break;
     case Arguments::Command::Import:
         runImport(arguments, progress, output);
+        break;
+    case Arguments::Command::Check:
+        runCheck(arguments, progress, output);
         break;
     case Arguments::Command::Export:
         runExport(arguments, progress, output);
@@ -95,6 +98,7 @@ void run(const Arguments& arguments)
     }
     clearProgress();
     print(output, arguments.json);
+    return output.status;
 }
 
 } // namespace
@@ -107,9 +111,8 @@ int main(int argc, char** argv)
     std::signal(SIGPIPE, SIG_IGN);
     std::signal(SIGXFSZ, SIG_IGN);
     try {
-        if (const auto arguments = cli::parseArguments(argc, argv))
-            cli::run(*arguments);
-        return 0;
+        const auto arguments = cli::parseArguments(argc, argv);
+        return arguments ? cli::run(*arguments) : 0;
     } catch (const Cancelled&) {
         cli::clearProgress();
         std::cerr << "moduscope-cli: interrupted\n";

@@ -18,16 +18,19 @@ bool any(const Mask& mask)
     return std::find(mask.begin(), mask.end(), true) != mask.end();
 }
 
+bool holdsForEntry(const TensorEntry& entry, const Term& term)
+{
+    if (term.field == Field::Dtype)
+        return term.pattern.matches(entry.value.dtype());
+    return entry.requiresGrad == (term.field == Field::Trainable);
+}
+
 bool holdsForOwnParameters(const Network& network, const Module& module, const Term& term)
 {
     return network.ownsParameters(module)
         && std::ranges::all_of(module.tensors, [&](const Module::Slot& slot) {
                const TensorEntry& entry = network.tensor(slot.tensor);
-               if (!entry.isParameter())
-                   return true;
-               if (term.field == Field::Dtype)
-                   return term.pattern.matches(entry.value.dtype());
-               return entry.requiresGrad == (term.field == Field::Trainable);
+               return !entry.isParameter() || holdsForEntry(entry, term);
            });
 }
 
@@ -143,7 +146,43 @@ public:
         addTensorsTo(selection);
     }
 
+    void addTo(Verdicts& verdicts) const
+    {
+        const Outline& outline = m_network.outline();
+        Mask nodes(verdicts.nodes.size(), true);
+        for (size_t name = 0; name < verdicts.tensors.size(); ++name) {
+            const Outline::TensorName& tensor = outline.tensorNames()[name];
+            bool holds = true;
+            for (size_t i = 0; i < m_clause.size(); ++i)
+                holds = holds && holdsForTensor(i, name);
+            verdicts.tensors[name] = verdicts.tensors[name] || holds;
+            nodes[tensor.owner] =
+                nodes[tensor.owner] && (holds || !m_network.tensor(tensor.tensor).isParameter());
+        }
+        for (size_t i = 0; i < m_clause.size(); ++i) {
+            const Term& term = m_clause[i];
+            if (term.field > Field::Op)
+                continue;
+            if (!any(m_matches[i].direct))
+                verdicts.warnings.push_back(
+                    concat(inQuotes(term.text), " matches nothing.", nearNames(m_network, term)));
+            for (size_t node = 0; node < nodes.size(); ++node)
+                nodes[node] = nodes[node] && m_matches[i].within[node] != term.negated;
+        }
+        for (size_t node = 0; node < nodes.size(); ++node)
+            verdicts.nodes[node] = verdicts.nodes[node] || nodes[node];
+    }
+
 private:
+    bool holdsForTensor(size_t index, size_t name) const
+    {
+        const Term& term = m_clause[index];
+        const TensorEntry& entry = m_network.tensor(m_network.outline().tensorNames()[name].tensor);
+        return (term.field > Field::Param ? holdsForEntry(entry, term)
+                                          : m_matches[index].tensors[name])
+            != term.negated;
+    }
+
     bool requests(Field field) const
     {
         return std::ranges::any_of(
@@ -209,6 +248,15 @@ bool Selection::isShown(const Network& network, size_t node) const
 {
     return named[node]
         && (askedFor[node] || network.outline().nodes()[node].module->kind != ModuleKind::Reshape);
+}
+
+Verdicts Selector::test(const Network& network) const
+{
+    Verdicts verdicts{Mask(network.outline().nodes().size()),
+                      Mask(network.outline().tensorNames().size())};
+    for (const Clause& clause : m_clauses)
+        ClauseMatch(network, clause).addTo(verdicts);
+    return verdicts;
 }
 
 Selection Selector::select(const Network& network) const

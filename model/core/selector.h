@@ -24,9 +24,19 @@ struct Selection {
     bool isShown(const Network& network, size_t node) const;
 };
 
+/// For what a selector holds when it is read as a predicate.
+struct Verdicts {
+    /// By node.
+    std::vector<bool> nodes;
+    /// By tensor name.
+    std::vector<bool> tensors;
+    Strings warnings;
+};
+
 /// The selector language of docs/selectors.md.
 class Selector {
 public:
+    /// First those about nodes, then a tensor's name, then its properties.
     enum class Field { Path, Type, Op, Param, Dtype, Frozen, Trainable };
     struct Term {
         Field field = Field::Path;
@@ -48,6 +58,9 @@ public:
 
     /// Throws Error, with near names, when nothing matches.
     Selection select(const Network& network) const;
+    /// A term about parameters, negated or not, holds for a module if it does for each of its own,
+    /// and so for one that has none. Matching nothing is no error here.
+    Verdicts test(const Network& network) const;
 
 private:
     std::string m_text;
