@@ -1,5 +1,7 @@
 #include "model/capture/mosaic.h"
 
+#include "model/analysis/portrait.h"
+
 #include <ATen/core/Tensor.h>
 #include <c10/util/accumulate.h>
 
@@ -56,15 +58,11 @@ int64_t Mosaic::indexAt(int64_t row, int64_t column) const
 
 Shape Mosaic::positionOf(int64_t index) const
 {
-    Shape position = leading;
+    Shape sizes = leading;
     if (!isVector)
-        position.push_back(tileRows);
-    position.push_back(tileColumns);
-    for (auto axis = position.rbegin(); axis != position.rend(); ++axis) {
-        const int64_t size = *axis;
-        *axis = index % size;
-        index /= size;
-    }
+        sizes.push_back(tileRows);
+    sizes.push_back(tileColumns);
+    Shape position = positionIn(sizes, index);
     if (hasBatchAxis)
         position.insert(position.begin(), 0);
     return position;

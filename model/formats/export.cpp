@@ -54,15 +54,19 @@ void protectSource(const Network& network, Format format, const std::filesystem:
              "replace it; choose another name");
 }
 
-void checkStateDict(const NamedTensors& tensors, const Network& network, const Network& reopened,
-                    const Progress& progress)
+/// `tensors` are those of the network that were written.
+void checkTensors(const NamedTensors& tensors, const Network& network, const Network& reopened,
+                  const Progress& progress)
 {
     if (reopened.outline().tensorNames().size() != tensors.size())
         fail("it has another number of tensors");
     for (const auto& [name, value] : tensors) {
         progress.throwIfCancelled();
         const TensorEntry& actual = reopened.tensor(name);
-        if (stateName(actual) != stateName(network.tensor(name)))
+        const TensorEntry& expected = network.tensor(name);
+        if (stateName(actual) != stateName(expected)
+            || (expected.isRecorded && actual.requiresGrad != expected.requiresGrad)
+            || actual.held != expected.held)
             fail(name, " has another frozen state");
         if (!actual.value.identicalTo(value))
             fail(name, " has other values");
@@ -89,8 +93,8 @@ ExportResult writeWeights(const Network& network, Format format, AtomicFile& fil
                              progress);
     });
     inContext(failedCheck, [&] {
-        checkStateDict(tensors, network,
-                       openModelAt(file.temporaryPath(), ".", {progress.stop, {}}), progress);
+        checkTensors(tensors, network, openModelAt(file.temporaryPath(), ".", {progress.stop, {}}),
+                     progress);
     });
 
     if (network.hasProgram() && network.program().hasEdits())
@@ -101,20 +105,6 @@ ExportResult writeWeights(const Network& network, Format format, AtomicFile& fil
         result.warnings.emplace_back(
             "Only the network's tensors were written, and not the source's other contents.");
     return result;
-}
-
-void checkTensors(const Network& network, const Network& reopened)
-{
-    if (reopened.outline().tensorNames().size() != network.outline().tensorNames().size())
-        fail("it has another number of tensors");
-    for (const Outline::TensorName& name : network.outline().tensorNames()) {
-        const TensorEntry& expected = network.tensor(name.tensor);
-        const TensorEntry& actual = reopened.tensor(name.name);
-        if (actual.requiresGrad != expected.requiresGrad || actual.held != expected.held)
-            fail(name.name, " has another frozen state");
-        if (actual.kind != expected.kind || !actual.value.identicalTo(expected.value))
-            fail(name.name, " has other values");
-    }
 }
 
 NamedTensors seededOutputs(const Network& network, const NamedTensors& inputs,
@@ -161,7 +151,10 @@ ExportResult writeProgram(const Network& network, const NamedTensors& sample, At
     progress.advance(1, stages);
     return inContext(failedCheck, [&] {
         const Network reopened = openModel(file.temporaryPath(), {progress.stop, {}});
-        checkTensors(network, reopened);
+        NamedTensors tensors;
+        for (const Outline::TensorName& name : network.outline().tensorNames())
+            tensors.push_back({name.name, network.tensor(name.tensor).value});
+        checkTensors(tensors, network, reopened, progress);
         progress.advance(2, stages);
         return checkOutputs(network, reopened, sample, progress);
     });

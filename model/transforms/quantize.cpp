@@ -20,9 +20,10 @@ void quantize(Edit& edit)
         if (!weight.isfinite().all().item<bool>())
             fail("it has NaN or infinity, so it has no scale");
         // With no axes left, as for a vector, amax reduces all: one scale for the tensor.
+        const int64_t channels = outputAxis(ownerOf(edit.network, id), weight);
         Shape others;
         for (int64_t axis = 0; axis < weight.dim(); ++axis) {
-            if (axis != outputAxis(ownerOf(edit.network, id), weight))
+            if (axis != channels)
                 others.push_back(axis);
         }
         const at::Tensor step = weight.abs().amax(others, /*keepdim=*/true).div(largest);

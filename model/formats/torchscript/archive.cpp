@@ -1,5 +1,7 @@
 #include "model/formats/torchscript/archive.h"
 
+#include "model/formats/script_names.h"
+
 #include <torch/csrc/jit/api/function_impl.h>
 #include <torch/csrc/jit/ir/ir.h>
 #include <torch/csrc/jit/passes/constant_propagation.h>
@@ -39,11 +41,7 @@ const std::shared_ptr<jit::Graph>& Bodies::of(jit::Function& method)
 
 std::string qualifiedTypeOf(const c10::ClassType& type)
 {
-    Strings atoms = type.name().value().atoms();
-    std::erase_if(atoms, [](const std::string& atom) {
-        return atom == "__torch__" || atom.starts_with("___torch_mangle_");
-    });
-    return join(atoms, ".");
+    return unmangled(type.name().value().qualifiedName());
 }
 
 bool isForward(const std::string& method)

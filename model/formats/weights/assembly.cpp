@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <unordered_set>
+#include <utility>
 
 namespace moduscope::weights {
 namespace {
@@ -140,8 +141,10 @@ void mendNames(std::vector<Member>& tensors, Strings& warnings)
                                   abridged(mended, 3), '.'));
 }
 
-/// Says what was picked wherever something else could have been.
-void noteChoice(const Item& root, const Choice& choice, bool wasAsked, Origin& origin)
+/// Says what was picked wherever something else could have been. `passedOver` is the key of the
+/// model, where the whole file was asked for instead.
+void noteChoice(const Item& root, const Choice& choice, bool wasAsked,
+                const std::string& passedOver, Origin& origin)
 {
     const auto quoted = [](Strings keys) {
         std::ranges::transform(keys, keys.begin(), inQuotes);
@@ -163,9 +166,8 @@ void noteChoice(const Item& root, const Choice& choice, bool wasAsked, Origin& o
             concat("The file has several networks and no clear main one, so all are listed: ",
                    quoted(choice.parts), '.'));
     origin.otherKeys.insert(origin.otherKeys.end(), choice.parts.begin(), choice.parts.end());
-    if (const std::string main = wasAsked && choice.key.empty() ? chooseNetwork(root).key : "";
-        !main.empty())
-        origin.otherKeys.push_back(main);
+    if (!passedOver.empty())
+        origin.otherKeys.push_back(passedOver);
     if (isOptimiser(root))
         origin.warnings.emplace_back("This is the state of an optimiser, not a model.");
 }
@@ -174,9 +176,13 @@ void noteChoice(const Item& root, const Choice& choice, bool wasAsked, Origin& o
 
 Network assemble(const Item& root, const std::string& key, Origin origin)
 {
-    const Choice choice = key.empty()
-        ? chooseNetwork(root)
-        : Choice{key == "." ? "" : key, {}, key == "." ? chooseNetwork(root).parts : Strings()};
+    const bool isWhole = key == ".";
+    Choice choice = key.empty() || isWhole ? chooseNetwork(root) : Choice{key};
+    std::string passedOver;
+    if (isWhole) {
+        passedOver = std::exchange(choice.key, {});
+        choice.leftOut.clear();
+    }
     Members members;
     collect(root, {}, choice, members);
     if (members.tensors.empty() && members.modules.empty()) {
@@ -192,7 +198,7 @@ Network assemble(const Item& root, const std::string& key, Origin origin)
         && std::ranges::all_of(root.children, [](const Item& child) {
                              return child.kind == Item::Kind::Tensor || child.isIncidental;
                          });
-    noteChoice(root, choice, !key.empty(), origin);
+    noteChoice(root, choice, !key.empty(), passedOver, origin);
     mendNames(members.tensors, origin.warnings);
 
     Annotations annotations;
@@ -220,10 +226,10 @@ Network assemble(const Item& root, const std::string& key, Origin origin)
                                      "and they are sorted by name.");
 
     TreeBuilder tree;
-    for (const Member& module : members.modules)
-        tree.describeModule(module.name, module.item->text, module.item->settings);
-    for (const Member& module : members.modules)
+    for (const Member& module : members.modules) {
         tree.addModule(module.name);
+        tree.describeModule(module.name, module.item->text, module.item->settings);
+    }
     for (Member& tensor : members.tensors)
         tree.addTensor(tensor.name, std::move(tensor.entry));
     return std::move(tree).build(nullptr, std::move(origin));

@@ -1,5 +1,6 @@
 #include "model/formats/weights/pickled_items.h"
 
+#include "model/formats/script_names.h"
 #include "model/formats/weights/tensor_recipes.h"
 
 #include <unordered_set>
@@ -190,11 +191,7 @@ private:
 
     Item scriptModule(const Value& value, const ScriptClass& declared)
     {
-        Strings atoms = split(value.text, '.');
-        std::erase_if(atoms, [](const std::string& atom) {
-            return atom == "__torch__" || atom.starts_with("___torch_mangle_");
-        });
-        Item item{.kind = Item::Kind::Module, .text = join(atoms, ".")};
+        Item item{.kind = Item::Kind::Module, .text = unmangled(value.text)};
         if (value.state != nullptr && value.state->kind != Kind::Dict) { // from __getstate__
             item.add(convert(*value.state, "state"));
             return item;

@@ -32,7 +32,7 @@ Strings filesIn(const fs::path& folder)
 std::map<std::string, std::unordered_set<std::string>> readIndex(const fs::path& index)
 {
     const Json json = parseJson<Json>(readText(index));
-    if (!json.is_object() || !json.value("weight_map", Json()).is_object())
+    if (!json.contains("weight_map") || !json.at("weight_map").is_object())
         fail("this is not a PyTorch model: it is JSON, but not an index of shards with a "
              "\"weight_map\"");
     std::map<std::string, std::unordered_set<std::string>> shards;
