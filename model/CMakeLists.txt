@@ -11,6 +11,7 @@ pkg_check_modules(turbojpeg REQUIRED IMPORTED_TARGET GLOBAL libturbojpeg)
 # those take most of the time to compile. Torch is PRIVATE: the public headers have none of it.
 add_library(moduscope_engine STATIC
     analysis/check.cpp
+    analysis/classifier.cpp
     analysis/hyperparameters.cpp
     analysis/key_match.cpp
     core/glob.cpp

@@ -127,7 +127,9 @@ Transform activationTransform()
             {{"name", "New activation", std::string("gelu"), /*required=*/true, activationNames()},
              {"openai_gelu", "Use the tanh form of GELU instead", false},
              {"onnx_safe", "Use GELU written with erf instead", false}},
-            replaceActivations};
+            replaceActivations,
+            /*needsProgram=*/true,
+            "functional calls are part of the model's code"};
 }
 
 } // namespace moduscope

@@ -42,6 +42,7 @@ int64_t copyValues(const LoadPreview& load, Edit& edit)
     Strings converted;
     Strings conflicts;
     for (const KeyMatch::Pair& pair : load.match.matched) {
+        edit.progress.throwIfCancelled();
         const TensorId id = edit.network.outline().findTensor(pair.ours).value();
         Tensor& value = edit.network.tensor(id).value;
         const Tensor& source = load.file.tensor(pair.theirs).value;
@@ -68,13 +69,13 @@ int64_t copyValues(const LoadPreview& load, Edit& edit)
 void loadWeights(Edit& edit)
 {
     const TorchSilence silence;
-    const LoadPreview load = open(edit.network, edit.options, edit.selection, {});
+    const LoadPreview load = open(edit.network, edit.options, edit.selection, edit.progress);
     const Origin& origin = load.file.origin();
     const int64_t count = inContext(origin.path.string(), [&] {
         if (const std::string obstacle = load.obstacle(edit.network); !obstacle.empty())
             fail(obstacle);
         return origin.reading([&] {
-            origin.verify({});
+            origin.verify(edit.progress);
             return copyValues(load, edit);
         });
     });

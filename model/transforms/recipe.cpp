@@ -90,13 +90,15 @@ Step stepFrom(const OrderedJson& json)
             continue;
         if (item.key() == "select" && !value.is_string())
             fail("'select' must be text");
-        if (item.key() == "leaf_only" && !value.is_boolean())
-            fail("'leaf_only' must be true or false");
+        if ((item.key() == "leaf_only" || item.key() == "enabled") && !value.is_boolean())
+            fail(inQuotes(item.key()), " must be true or false");
 
         if (item.key() == "select")
             step.select = value.get<std::string>();
         else if (item.key() == "leaf_only")
             step.leafOnly = value.get<bool>();
+        else if (item.key() == "enabled")
+            step.enabled = value.get<bool>();
         else
             step.options[item.key()] = optionFrom(step.op, item.key(), value);
     }
@@ -131,6 +133,8 @@ std::string recipeText(const Recipe& recipe)
         OrderedJson json = {{"op", step.op}, {"select", step.select}};
         if (step.leafOnly)
             json["leaf_only"] = true;
+        if (!step.enabled)
+            json["enabled"] = false;
         for (const auto& option : step.options)
             json[option.first] = optionJson(formOf(step.op, option.first), option.second);
         steps.push_back(std::move(json));

@@ -17,6 +17,8 @@ struct Step {
     bool leafOnly = false;
     /// Those that were given; the transform has defaults for the rest.
     std::map<std::string, OptionValue> options;
+    /// A step that is switched off stays in the list and does nothing.
+    bool enabled = true;
 
     bool operator==(const Step&) const = default;
 };

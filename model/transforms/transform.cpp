@@ -95,17 +95,23 @@ std::map<std::string, OptionValue> checkedOptions(const Step& step)
     return options;
 }
 
-StepResult applyStep(const Network& network, const Step& step)
+StepResult applyStep(const Network& network, const Step& step, const Progress& progress)
 {
+    if (!step.enabled)
+        return {network, "It is switched off.", {}, step};
     return inContext(step.op, [&] {
         auto options = checkedOptions(step);
         Selection selection = Selector(step.select).select(network);
         if (step.leafOnly)
             keepLeaves(network, selection);
         Network copy = network;
-        Edit edit{copy, step, selection, std::move(options), {}, selection.warnings};
+        Edit edit{copy,           step, selection, std::move(options), {}, selection.warnings,
+                  {progress.stop}};
         transformNamed(step.op).apply(edit);
-        return StepResult{std::move(copy), std::move(edit.summary), std::move(edit.warnings)};
+        StepResult result{std::move(copy), std::move(edit.summary), std::move(edit.warnings), step};
+        for (const auto& option : edit.pinned)
+            result.step.options[option.first] = option.second;
+        return result;
     });
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/core/progress.h"
 #include "model/core/selector.h"
 #include "model/transforms/step.h"
 
@@ -35,6 +36,10 @@ struct Edit {
     std::string summary;
     /// What the user may not expect.
     Strings warnings;
+    /// Only its `stop` is of use: steps report no progress.
+    Progress progress;
+    /// Options that the step was not given, and that its replays must have.
+    std::map<std::string, OptionValue> pinned;
 
     template <typename Type> const Type& option(const std::string& name) const
     {
@@ -54,6 +59,10 @@ struct Transform {
     std::string help;
     std::vector<OptionSpec> options;
     std::function<void(Edit&)> apply;
+    /// It changes the forward pass, so a file of weights cannot take it.
+    bool needsProgram = false;
+    /// Why an exported plan cannot make this edit. Empty if it can.
+    std::string notInPlans;
 };
 
 const std::vector<Transform>& allTransforms();
@@ -69,9 +78,11 @@ struct StepResult {
     Network network;
     std::string summary;
     Strings warnings;
+    /// The step as a history should keep it. See Edit::pinned.
+    Step step;
 };
 
 /// Applies a step wholly, or throws Error naming it and the cause.
-StepResult applyStep(const Network& network, const Step& step);
+StepResult applyStep(const Network& network, const Step& step, const Progress& progress = {});
 
 } // namespace moduscope

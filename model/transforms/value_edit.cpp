@@ -54,6 +54,7 @@ void replaceValues(Edit& edit, const std::vector<TensorId>& tensors,
 {
     const TorchSilence silence;
     for (const TensorId id : tensors) {
+        edit.progress.throwIfCancelled();
         Tensor& value = edit.network.tensor(id).value;
         const at::Tensor old = value.torch();
         const auto compute = [&] {
