@@ -1,5 +1,6 @@
 find_package(LibTorch 2.11 REQUIRED)
 find_package(nlohmann_json 3.10 REQUIRED)
+find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(PNG REQUIRED)
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
@@ -10,6 +11,7 @@ pkg_check_modules(turbojpeg REQUIRED IMPORTED_TARGET GLOBAL libturbojpeg)
 # The engine is one library. Its files are grouped by the Torch headers that they need, since
 # those take most of the time to compile. Torch is PRIVATE: the public headers have none of it.
 add_library(moduscope_engine STATIC
+    analysis/adapters.cpp
     analysis/check.cpp
     analysis/classifier.cpp
     analysis/hyperparameters.cpp
@@ -32,6 +34,7 @@ add_library(moduscope_engine STATIC
     data/resample.cpp
     eval/report.cpp
     formats/annotations.cpp
+    formats/export_notes.cpp
     formats/pickle/calls.cpp
     formats/pickle/unpickler.cpp
     formats/pickle/value.cpp
@@ -43,24 +46,33 @@ add_library(moduscope_engine STATIC
     formats/weights/shards.cpp
     import/process.cpp
     io/atomic_file.cpp
+    io/checksum.cpp
     io/files.cpp
     io/mapped_file.cpp
     io/zip_reader.cpp
+    plan/plan_files.cpp
+    plan/script.cpp
     program/listing.cpp
+    program/rewrite.cpp
     program/wrappers.cpp
     transforms/activation.cpp
     transforms/activation_functions.cpp
+    transforms/bypass.cpp
+    transforms/fold_pairs.cpp
     transforms/freeze.cpp
+    transforms/mode.cpp
     transforms/recipe.cpp
     transforms/registry.cpp
+    transforms/remove_bias.cpp
     transforms/step.cpp
+    transforms/surgery.cpp
     transforms/transform.cpp
 )
 target_include_directories(moduscope_engine PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(moduscope_engine
     PUBLIC Threads::Threads
-    PRIVATE nlohmann_json::nlohmann_json PNG::PNG PkgConfig::libzip PkgConfig::turbojpeg ZLIB::ZLIB
-            $<LINK_ONLY:LibTorch::LibTorch>)
+    PRIVATE nlohmann_json::nlohmann_json OpenSSL::Crypto PNG::PNG PkgConfig::libzip
+            PkgConfig::turbojpeg ZLIB::ZLIB $<LINK_ONLY:LibTorch::LibTorch>)
 
 add_library(moduscope_engine_aten OBJECT
     analysis/comparison.cpp
@@ -83,20 +95,28 @@ add_library(moduscope_engine_aten OBJECT
     eval/evaluate.cpp
     formats/export.cpp
     formats/open.cpp
+    formats/pt2/casts.cpp
     formats/pt2/compiler.cpp
     formats/pt2/dataflow.cpp
     formats/pt2/editor.cpp
     formats/pt2/exported_program.cpp
+    formats/pt2/inference.cpp
     formats/pt2/interpreter.cpp
+    formats/pt2/modes.cpp
+    formats/pt2/nodes.cpp
     formats/pt2/operands.cpp
     formats/pt2/plan.cpp
     formats/pt2/provenance.cpp
     formats/pt2/reader.cpp
+    formats/pt2/resizing.cpp
+    formats/pt2/rewriter.cpp
     formats/pt2/schema.cpp
     formats/pt2/signature.cpp
     formats/pt2/sites.cpp
     formats/pt2/symbolic.cpp
+    formats/pt2/weight_uses.cpp
     formats/pt2/writer.cpp
+    formats/pt2/zeros.cpp
     formats/weights/checkpoint_reader.cpp
     formats/weights/legacy_container.cpp
     formats/weights/numpy_recipes.cpp
@@ -109,22 +129,31 @@ add_library(moduscope_engine_aten OBJECT
     formats/weights/tensor_recipes.cpp
     formats/weights/zip_container.cpp
     import/importer.cpp
+    plan/plan.cpp
     program/device.cpp
     program/flops.cpp
     program/inputs.cpp
     program/meter.cpp
     program/pass.cpp
     program/provenance.cpp
+    program/rewrite_rules.cpp
     program/run_support.cpp
     program/runner.cpp
+    transforms/cast.cpp
     transforms/expression.cpp
+    transforms/fold_batchnorm.cpp
     transforms/formula.cpp
     transforms/formula_functions.cpp
+    transforms/head.cpp
     transforms/load_weights.cpp
+    transforms/lora.cpp
+    transforms/merge_lora.cpp
     transforms/prune.cpp
     transforms/quantize.cpp
     transforms/reinit.cpp
     transforms/scale.cpp
+    transforms/set_tensors.cpp
+    transforms/trial.cpp
     transforms/value_edit.cpp
 )
 target_precompile_headers(moduscope_engine_aten PRIVATE
@@ -143,17 +172,29 @@ file(CONFIGURE OUTPUT importer_files.inc CONTENT "@importer_files@" @ONLY)
 file(CONFIGURE OUTPUT default_python.inc CONTENT "R\"path(@MODUSCOPE_PYTHON@)path\"" @ONLY)
 target_include_directories(moduscope_engine_aten PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
+# So is the script that every exported plan is made from.
+set(plan_template ${PROJECT_SOURCE_DIR}/resources/plan/template.py)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${plan_template})
+file(READ ${plan_template} text)
+file(CONFIGURE OUTPUT plan_template.inc CONTENT "R\"python(@text@)python\"" @ONLY)
+set_source_files_properties(plan/script.cpp PROPERTIES INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})
+
 add_library(moduscope_engine_jit OBJECT
     formats/torchscript/archive.cpp
     formats/torchscript/arguments.cpp
+    formats/torchscript/casts.cpp
+    formats/torchscript/conversions.cpp
     formats/torchscript/flatten.cpp
+    formats/torchscript/method_editor.cpp
     formats/torchscript/nodes.cpp
     formats/torchscript/objects.cpp
     formats/torchscript/probes.cpp
     formats/torchscript/provenance.cpp
     formats/torchscript/reader.cpp
+    formats/torchscript/rewriter.cpp
     formats/torchscript/script_program.cpp
     formats/torchscript/writer.cpp
+    formats/torchscript/zeros.cpp
 )
 target_precompile_headers(moduscope_engine_jit PRIVATE
     <torch/csrc/jit/api/module.h> <torch/csrc/jit/ir/ir.h>)

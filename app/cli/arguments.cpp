@@ -148,6 +148,10 @@ void addCommands(CLI::App& app, Arguments& arguments)
                      "A .pt2 or .pt, as the source is, or weights as .pth or .safetensors")
         ->required();
 
+    save->add_option("--plan", arguments.plan,
+                     "Also write a Python file whose apply(model) edits the eager model")
+        ->type_name("PLAN.py");
+
     CLI::App* capture =
         addCommand(app, "capture", Command::Capture, "Save what nodes output", arguments);
     CLI::Option* input = capture->add_option("--input", arguments.input,

@@ -42,6 +42,7 @@ struct Arguments {
     Strings taps;
     std::filesystem::path output;
     std::filesystem::path predictions;
+    std::filesystem::path plan;
 };
 
 /// Nothing if --help or --version was asked for and has been printed. Throws Error for bad usage.

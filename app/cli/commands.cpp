@@ -8,6 +8,7 @@
 #include "model/formats/export.h"
 #include "model/formats/open.h"
 #include "model/io/atomic_file.h"
+#include "model/plan/plan_files.h"
 #include "model/transforms/recipe.h"
 #include "model/transforms/transform.h"
 
@@ -131,7 +132,8 @@ std::string matrixText(const ConfusionMatrix& matrix)
 
 } // namespace
 
-Network loadEdited(const Arguments& arguments, const Progress& progress, Output& output)
+Network loadEdited(const Arguments& arguments, const Progress& progress, Output& output,
+                   Provenance* provenance)
 {
     // Recipes are read first: a typo should not have to wait for a large model.
     std::vector<std::pair<std::string, Step>> steps;
@@ -147,9 +149,14 @@ Network loadEdited(const Arguments& arguments, const Progress& progress, Output&
 
     Network network = openModelAt(arguments.model, arguments.key, {progress.stop, {}});
     output.warn(network.origin().warnings);
+    if (provenance != nullptr)
+        provenance->original = network;
     for (const auto& step : steps) {
-        StepResult result = inContext(step.first, [&] { return applyStep(network, step.second); });
+        StepResult result =
+            inContext(step.first, [&] { return applyStep(network, step.second, progress); });
         network = std::move(result.network);
+        if (provenance != nullptr)
+            provenance->recipe.push_back(std::move(result.step));
         output.notes.push_back(concat(describe(step.second), ": ", result.summary));
         output.warn(result.warnings);
     }
@@ -197,7 +204,13 @@ void runCheck(const Arguments& arguments, const Progress& progress, Output& outp
 
 void runExport(const Arguments& arguments, const Progress& progress, Output& output)
 {
-    const Network network = loadEdited(arguments, progress, output);
+    Provenance provenance;
+    const Network network =
+        loadEdited(arguments, progress, output, arguments.plan.empty() ? nullptr : &provenance);
+    std::optional<PlanFiles> plan;
+    if (provenance.original)
+        plan.emplace(*provenance.original, network, provenance.recipe, arguments.plan,
+                     std::vector{arguments.output}, Progress{progress.stop});
     const ExportResult result = exportModel(network, arguments.output, {}, {progress.stop, {}});
     output.warn(result.warnings);
     const ParameterCount count = network.countParameters();
@@ -206,6 +219,16 @@ void runExport(const Arguments& arguments, const Progress& progress, Output& out
                    {"parameters", {{"total", count.total}, {"trainable", count.trainable}}},
                    {"outputs_checked", result.outputsChecked}};
     output.text = concat("Wrote ", arguments.output.string(), ". ", result.summary(), '\n');
+    if (!plan)
+        return;
+
+    plan->commit();
+    output.warn(plan->warnings());
+    const std::string weights = plan->weightsPath();
+    output.json["plan"] = arguments.plan.string();
+    output.json["plan_weights"] = weights.empty() ? OrderedJson() : OrderedJson(weights);
+    output.text += concat("Wrote the plan ", arguments.plan.string(),
+                          weights.empty() ? "" : ", which needs " + weights + " beside it", ".\n");
 }
 
 void runCapture(const Arguments& arguments, const Progress& progress, Output& output)

@@ -3,6 +3,7 @@
 #include "app/cli/arguments.h"
 #include "model/core/selector.h"
 #include "model/io/json.h"
+#include "model/transforms/recipe.h"
 
 namespace moduscope::cli {
 
@@ -22,8 +23,15 @@ struct Output {
     void warn(const Strings& more) { warnings.insert(warnings.end(), more.begin(), more.end()); }
 };
 
+/// What led to an edited network.
+struct Provenance {
+    std::optional<Network> original;
+    Recipe recipe;
+};
+
 /// Opens the model and applies the edits.
-Network loadEdited(const Arguments& arguments, const Progress& progress, Output& output);
+Network loadEdited(const Arguments& arguments, const Progress& progress, Output& output,
+                   Provenance* provenance = nullptr);
 
 // Parts of `inspect`. Each adds to both the text and the JSON object.
 void addContents(const Network& network, Output& output);

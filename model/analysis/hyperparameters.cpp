@@ -16,8 +16,9 @@ public:
         , m_module(module)
         , m_settings(module.settings)
     {
-        const bool isLeaf =
-            module.isWrapper() || isLibraryLeaf(module.qualifiedType, !module.children.empty());
+        const bool hasLayers =
+            !std::ranges::all_of(module.children, isAdapterName, &Module::Child::name);
+        const bool isLeaf = module.isWrapper() || isLibraryLeaf(module.qualifiedType, hasLayers);
         if (!m_settings.empty() || !isLeaf || module.sites.empty())
             return;
         const Listing& listing = network.program().listing();

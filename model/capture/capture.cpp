@@ -18,7 +18,9 @@ Runner makeRunner(const Network& network, const CaptureRequest& request)
         const std::vector<SiteId>& sites = network.module(path)->sites;
         taps.kept.insert(sites.begin(), sites.end());
     }
-    return {network, request.run, std::move(taps)};
+    RunOptions run = request.run;
+    run.followsModeSteps = true;
+    return {network, run, std::move(taps)};
 }
 
 Capture collect(const Network& network, Pass pass, Strings warnings)

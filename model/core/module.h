@@ -68,6 +68,12 @@ struct Module {
     void removeChild(std::string_view name);
 };
 
+/// Whether a child of this name is one half of a low-rank adapter, as PEFT names them.
+inline bool isAdapterName(std::string_view name)
+{
+    return name == "lora_A" || name == "lora_B";
+}
+
 inline ModulePtr share(Module module)
 {
     return std::make_shared<const Module>(std::move(module));

@@ -63,6 +63,12 @@ const TensorEntry& Network::tensor(const std::string& name) const
     return tensor(*id);
 }
 
+TensorId Network::addTensor(TensorEntry entry)
+{
+    m_tensors.push_back(std::move(entry));
+    return m_tensors.size() - 1;
+}
+
 bool Network::ownsParameters(const Module& module) const
 {
     return std::ranges::any_of(module.tensors, [&](const Module::Slot& slot) {
@@ -99,8 +105,8 @@ ParameterCount Network::countParameters(std::vector<TensorId> tensors) const
 
 bool Network::hasUnrecordedFlags() const
 {
-    return std::ranges::any_of(m_tensors, [](const TensorEntry& entry) {
-        return entry.isParameter() && !entry.isRecorded;
+    return std::ranges::any_of(m_outline->tensorNames(), [&](const Outline::TensorName& name) {
+        return tensor(name.tensor).isParameter() && !tensor(name.tensor).isRecorded;
     });
 }
 
@@ -139,10 +145,21 @@ const Program& Network::program() const
 
 bool Network::computesSameAs(const Network& other) const
 {
-    return m_program == other.m_program
+    return m_program == other.m_program && m_outline == other.m_outline
         && std::ranges::equal(m_tensors, other.m_tensors, [](const auto& mine, const auto& theirs) {
                return &mine.value.torch() == &theirs.value.torch();
            });
+}
+
+void Network::forgetClassNames()
+{
+    if (m_origin->classNames.empty())
+        return;
+    Origin origin = *m_origin;
+    origin.classNames.clear();
+    origin.classAliases.clear();
+    std::erase_if(origin.contents, [](const Content& entry) { return entry.key == "class_names"; });
+    m_origin = std::make_shared<const Origin>(std::move(origin));
 }
 
 } // namespace moduscope

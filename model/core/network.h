@@ -60,7 +60,10 @@ public:
 
     const TensorEntry& tensor(TensorId id) const { return m_tensors.at(id); }
     TensorEntry& tensor(TensorId id) { return m_tensors.at(id); }
+    /// Ids are never reused, so this counts tensors that have left the tree too.
     size_t tensorCount() const { return m_tensors.size(); }
+    /// The tensor belongs to the network once a module has a slot for it.
+    TensorId addTensor(TensorEntry entry);
     /// Throws Error when there is no such tensor.
     const TensorEntry& tensor(const std::string& name) const;
 
@@ -85,6 +88,8 @@ public:
     bool computesSameAs(const Network& other) const;
 
     const Origin& origin() const { return *m_origin; }
+    /// For a new head, to which the file's class names do not apply.
+    void forgetClassNames();
 
 private:
     std::shared_ptr<const Outline> m_outline;

@@ -95,7 +95,9 @@ void TreeBuilder::addSites(const Listing& listing)
 
     const auto wantsWrappers = [&](const std::string& path) {
         const Draft& draft = m_drafts[draftAt(path)];
-        return !isLibraryLeaf(draft.module.qualifiedType, !draft.children.empty());
+        const auto isLayer = [&](size_t child) { return !isAdapterName(m_drafts[child].name); };
+        return !isLibraryLeaf(draft.module.qualifiedType,
+                              std::ranges::any_of(draft.children, isLayer));
     };
     for (Wrapper& wrapper : findWrappers(listing, wantsWrappers)) {
         while (m_draftByPath.contains(joinPath(wrapper.parent, wrapper.name)))

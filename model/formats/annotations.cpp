@@ -1,6 +1,8 @@
 #include "model/formats/annotations.h"
 
+#include "model/analysis/adapters.h"
 #include "model/core/network.h"
+#include "model/core/tree_builder.h"
 #include "model/data/preprocessing.h"
 #include "model/io/json.h"
 
@@ -11,6 +13,7 @@ using Json = nlohmann::json;
 
 constexpr const char* fileName = "moduscope.json";
 constexpr const char* heldKey = "held_statistics";
+constexpr const char* adaptersKey = "lora_alpha";
 
 int sideOf(const Json& side)
 {
@@ -51,6 +54,7 @@ Annotations annotationsOf(const Json& json)
     };
     read("class_names", result.classNames);
     read(heldKey, result.heldStatistics);
+    read(adaptersKey, result.adapters);
     read("class_aliases", result.classAliases);
     read("checkpoint_names", result.checkpointNames);
     read("frozen", result.frozen);
@@ -67,9 +71,9 @@ Annotations annotationsOf(const Json& json)
     }
     const Json modules = json.value("modules", Json::object());
     for (const auto& item : modules.items())
-        result.modules.push_back({item.key(), item.value().value("class", ""),
-                                  item.value().value("details", ""),
-                                  item.value().value("called_at", "")});
+        result.modules.push_back(
+            {item.key(), item.value().value("class", ""), item.value().value("details", ""),
+             item.value().value("called_at", ""), item.value().contains("details")});
     if (const Json steps = json.value("preprocessing", Json()); !steps.is_null()) {
         result.preprocessing = std::make_shared<const Preprocessing>(
             inContext("preprocessing", [&] { return preprocessingOf(steps); }));
@@ -89,7 +93,53 @@ template <typename Predicate> Strings namesWhere(const Network& network, const P
     return names;
 }
 
+std::map<std::string, double> alphasOf(const Network& network)
+{
+    std::map<std::string, double> alphas;
+    for (const Adapter& adapter : findAdapters(network)) {
+        if (adapter.alpha)
+            alphas[adapter.layer] = *adapter.alpha;
+    }
+    return alphas;
+}
+
+/// Takes out of the importer's notes what edits have made untrue.
+void dropOutdatedNotes(OrderedJson& json, const Network& network)
+{
+    if (network.origin().classNames.empty()) {
+        json.erase("class_names");
+        json.erase("class_aliases");
+    }
+    if (!json.contains("modules"))
+        return;
+    OrderedJson kept = OrderedJson::object();
+    for (auto& item : json.at("modules").items()) {
+        if (!network.outline().findNode(item.key()))
+            continue;
+        const Module& module = *network.module(item.key());
+        if (module.settings.empty()) {
+            item.value().erase("details");
+            item.value()["class"] = module.qualifiedType;
+        }
+        kept.emplace(item.key(), std::move(item.value()));
+    }
+    json["modules"] = std::move(kept);
+}
+
 } // namespace
+
+void Annotations::describe(TreeBuilder& tree) const
+{
+    for (const ModuleNote& note : modules)
+        tree.describeModule(note.path, note.qualifiedType,
+                            note.hasDetails ? std::vector<Setting>{{{}, note.details}}
+                                            : std::vector<Setting>());
+    for (const auto& [layer, alpha] : adapters) {
+        tree.describeModule(joinPath(layer, "lora_A"), std::string(adapterType),
+                            adapterSettings(alpha));
+        tree.describeModule(joinPath(layer, "lora_B"), std::string(adapterType), {});
+    }
+}
 
 void Annotations::describe(Origin& origin) const
 {
@@ -131,11 +181,18 @@ ExtraFiles annotatedExtraFiles(const Network& network)
     const Strings held = namesWhere(network, [](const TensorEntry& entry) { return entry.held; });
     ExtraFiles files = network.program().extraFiles();
     Strings problems;
-    if (readAnnotations(files, problems).heldStatistics == held)
+    const Annotations old = readAnnotations(files, problems);
+    const std::map<std::string, double> alphas = alphasOf(network);
+    if (old.heldStatistics == held && old.adapters == alphas
+        && (!network.program().hasEdits() || !files.contains(fileName)))
         return files;
     const bool isUsable = problems.empty() && !files[fileName].empty();
     OrderedJson json = isUsable ? parseJson(files[fileName]) : OrderedJson{{"version", 1}};
     json[heldKey] = held;
+    json.erase(adaptersKey);
+    if (!alphas.empty())
+        json[adaptersKey] = alphas;
+    dropOutdatedNotes(json, network);
     files[fileName] = jsonText(json);
     return files;
 }
@@ -161,6 +218,8 @@ std::string stateDictAnnotations(const Network& network)
         if (names.size() > 1 && names.front() == name.name)
             json["tied"].push_back(names);
     }
+    if (const auto alphas = alphasOf(network); !alphas.empty())
+        json[adaptersKey] = alphas;
     if (!origin.classNames.empty())
         json["class_names"] = origin.classNames;
     return jsonText(json);

@@ -5,6 +5,8 @@
 
 namespace moduscope {
 
+class TreeBuilder;
+
 /// What PyTorch's formats have no place for. It travels as JSON: in `extra/moduscope.json` of an
 /// archive with a program, in the metadata of a safetensors file, and as an attribute of a state
 /// dict. docs/models.md has the keys.
@@ -16,10 +18,14 @@ struct Annotations {
         std::string details;
         /// The line that first calls it.
         std::string source;
+        /// False once an edit has outdated `details`.
+        bool hasDetails = true;
     };
 
     Strings classNames;
     Strings heldStatistics;
+    /// By the path of a layer, the alpha of its low-rank adapter.
+    std::map<std::string, double> adapters;
 
     // From the importer.
     std::vector<Strings> classAliases;
@@ -39,6 +45,8 @@ struct Annotations {
 
     /// Fills in what they say about the network as a whole.
     void describe(Origin& origin) const;
+    /// And what they say about its modules.
+    void describe(TreeBuilder& tree) const;
 };
 
 inline constexpr std::string_view annotationsKey = "moduscope";

@@ -11,8 +11,6 @@
 #include "model/program/inputs.h"
 #include "model/program/runner.h"
 
-#include <ATen/CPUGeneratorImpl.h>
-
 #include <algorithm>
 
 namespace moduscope {
@@ -105,18 +103,6 @@ ExportResult writeWeights(const Network& network, Format format, AtomicFile& fil
         result.warnings.emplace_back(
             "Only the network's tensors were written, and not the source's other contents.");
     return result;
-}
-
-NamedTensors seededOutputs(const Network& network, const NamedTensors& inputs,
-                           const Progress& progress)
-{
-    // Models that draw random numbers must draw the same ones in both runs.
-    at::Generator generator = at::detail::getDefaultCPUGenerator();
-    {
-        const std::scoped_lock lock(generator.mutex());
-        generator.set_current_seed(0);
-    }
-    return Runner(network, {}).run(inputs, {progress.stop, {}}).outputs;
 }
 
 ExportResult checkOutputs(const Network& network, const Network& reopened, NamedTensors sample,

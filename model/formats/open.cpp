@@ -99,8 +99,7 @@ Network openProgram(const fs::path& path, const ZipReader& archive, Origin origi
     const Annotations annotations = readAnnotations(extraFiles, origin.warnings);
     annotations.describe(origin);
     TreeBuilder tree;
-    for (const Annotations::ModuleNote& note : annotations.modules)
-        tree.describeModule(note.path, note.qualifiedType, {{{}, note.details}});
+    annotations.describe(tree);
 
     const ModelSource source{path, archive, std::move(extraFiles), progress};
     const auto program = origin.format == Format::Pt2

@@ -30,6 +30,8 @@ std::string_view precisionName(Precision precision);
 struct RunOptions {
     Device device;
     Precision precision = Precision::Full;
+    /// Runs are in eval mode, except with this for the modules that a `mode` step has switched.
+    bool followsModeSteps = false;
 
     bool operator==(const RunOptions&) const = default;
 };

@@ -1,21 +1,30 @@
 #pragma once
 
 #include "model/core/module.h"
+#include "model/core/tensor.h"
 
 #include <variant>
 
 namespace moduscope {
 
-/// A few ATen operators that compute one tensor from another of the same shape and type.
+/// A few ATen operators that compute a tensor from another of the same shape and type.
 /// Transforms write these; each program kind turns them into its own nodes.
 struct Snippet {
     /// The result of an earlier call, by position.
     struct Result {
         size_t call = 0;
     };
-    struct Input { };
+    struct Input {
+        /// Which tensor, where the replaced site has several. An operator's are in the order of
+        /// its arguments; a module's are in that order or in the order of use.
+        size_t index = 0;
+    };
+    /// A tensor of the network, by name.
+    struct Weight {
+        std::string name;
+    };
     /// A string is passed by keyword, the others by position.
-    using Value = std::variant<Input, Result, double, std::string>;
+    using Value = std::variant<Input, Result, double, std::string, Weight, Shape>;
 
     struct Argument {
         std::string name;

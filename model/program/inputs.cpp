@@ -17,8 +17,12 @@ at::ScalarType weightType(const Network& network)
 {
     for (const Outline::TensorName& name : network.outline().tensorNames()) {
         const TensorEntry& entry = network.tensor(name.tensor);
-        if (entry.isParameter() && entry.value.torch().is_floating_point())
-            return entry.value.torch().scalar_type();
+        const at::Tensor& value = entry.value.torch();
+        if (!entry.isParameter() || !value.is_floating_point())
+            continue;
+        const bool converts = network.program().listing().convertsInputs;
+        return converts && at::isReducedFloatingType(value.scalar_type()) ? at::kFloat
+                                                                          : value.scalar_type();
     }
     return at::kFloat;
 }

@@ -57,10 +57,16 @@ std::vector<SiteId> Listing::operatorsOf(SiteId call) const
     return operators;
 }
 
-Strings Listing::runWarnings() const
+Strings Listing::runWarnings(bool followsModeSteps) const
 {
     if (!recordedInTraining)
         return {};
+    if (!trainingModules.empty()) {
+        return {followsModeSteps ? "A mode step has switched on train mode, so outputs depend on "
+                                   "the batch and on chance."
+                                 : "A mode step has switched on train mode. This ran as in eval "
+                                   "mode all the same, with dropout off and running statistics."};
+    }
     Strings warnings = {"The model was saved in train mode. It runs as in eval mode, with dropout "
                         "off and running statistics."};
     for (const Site& site : sites) {

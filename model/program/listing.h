@@ -5,6 +5,7 @@
 #include "model/core/text.h"
 
 #include <optional>
+#include <set>
 
 namespace moduscope {
 
@@ -21,6 +22,9 @@ struct Site {
     bool inPlace = false;
     /// For an operator: the operators that read its result. Site 0 stands for any other reader.
     std::vector<SiteId> readers;
+    /// For an operator: the parameters and buffers among its arguments. A tied tensor goes by its
+    /// name in the module that runs the operator.
+    Strings weights;
     /// For an operator: its constant arguments.
     std::vector<Setting> settings;
     /// Where the file records it, the line of the model's code that makes this call: "net.py:12".
@@ -55,7 +59,8 @@ struct InputSpec {
     bool isNumber = false;
 };
 
-/// A program as it was loaded. Graph edits keep it, so site ids and wrapper names stay fixed.
+/// What a program consists of. Edits leave its sites as they were loaded, so that site ids and
+/// wrapper names stay fixed.
 struct Listing {
     /// In execution order; a call comes before the sites inside it.
     std::vector<Site> sites;
@@ -64,6 +69,11 @@ struct Listing {
     std::string obstacle;
     /// Dropout or batch statistics are switched on in the file. Runs switch them off.
     bool recordedInTraining = false;
+    /// Where the first parameter has 16 bits, that is by a `cast`, and the model still takes
+    /// float32.
+    bool convertsInputs = false;
+    /// The modules that a `mode` step has put in train mode. See RunOptions::followsModeSteps.
+    std::set<std::string> trainingModules;
 
     SiteId addCall(std::string path, SiteId caller, std::string qualifiedType = {});
     /// `name` is the operator's own, such as "relu_" or "__and__".
@@ -74,7 +84,7 @@ struct Listing {
     /// The operators inside a call, at any depth.
     std::vector<SiteId> operatorsOf(SiteId call) const;
     /// What every run should tell the user about the way that the program was recorded.
-    Strings runWarnings() const;
+    Strings runWarnings(bool followsModeSteps = false) const;
 };
 
 /// A recorded call's results are listed in the order of computing. This says whether two of them

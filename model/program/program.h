@@ -2,8 +2,8 @@
 
 #include "model/core/progress.h"
 #include "model/program/device.h"
-#include "model/program/graph_edit.h"
 #include "model/program/listing.h"
+#include "model/program/rewrite.h"
 
 #include <map>
 #include <ostream>
@@ -50,8 +50,13 @@ public:
     virtual std::unique_ptr<Executable> prepare(const Network& network, const RunOptions& options,
                                                 const std::vector<bool>& taps) const = 0;
 
+    /// Throws Error for a change that does not fit the graph.
+    virtual std::shared_ptr<const Program> rewritten(const Rewrite& rewrite) const = 0;
     /// A later edit of a site takes the place of an earlier one.
-    virtual std::shared_ptr<const Program> edited(const std::vector<GraphEdit>& edits) const = 0;
+    std::shared_ptr<const Program> edited(const std::vector<GraphEdit>& edits) const
+    {
+        return rewritten({.edits = edits});
+    }
 
     /// Whether it differs from the file's.
     virtual bool hasEdits() const { return false; }

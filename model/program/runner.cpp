@@ -4,7 +4,9 @@
 #include "model/program/inputs.h"
 #include "model/program/meter.h"
 
+#include <ATen/CPUGeneratorImpl.h>
 #include <ATen/ops/arange.h>
+#include <c10/util/ScopeExit.h>
 
 #include <algorithm>
 
@@ -22,7 +24,10 @@ Runner::Runner(const Network& network, const RunOptions& options, Taps taps)
         tapped.at(site) = true;
     m_executable = inContext(concat("cannot prepare the model on ", options.device.name),
                              [&] { return network.program().prepare(network, options, tapped); });
-    m_warnings = listing.runWarnings();
+    if (options.followsModeSteps && !listing.trainingModules.empty())
+        m_inEvalMode =
+            network.program().prepare(network, {options.device, options.precision}, tapped);
+    m_warnings = listing.runWarnings(options.followsModeSteps);
 }
 
 Pass Runner::run(const NamedTensors& inputs, const Progress& progress)
@@ -47,7 +52,7 @@ Pass Runner::run(const NamedTensors& inputs, const Progress& progress)
     if (!m_needsRecordedSize) {
         if (std::optional<Pass> pass = runTrial(bound, rows, recorded, progress)) {
             m_provenSizes.insert(rows);
-            return std::move(*pass);
+            return m_inEvalMode ? runOnce(bound, progress) : std::move(*pass);
         }
         m_needsRecordedSize = true;
         m_warnings.push_back(concat("The model works only with the batch size that it was saved "
@@ -131,6 +136,14 @@ Pass Runner::runInPieces(const Inputs& inputs, int64_t rows, int64_t size, const
 std::optional<Pass> Runner::runTrial(const Inputs& inputs, int64_t rows, int64_t recorded,
                                      const Progress& progress)
 {
+    // In train mode, the pieces of a batch never give what the whole does.
+    const auto swapModes = [this] {
+        if (m_inEvalMode)
+            m_executable.swap(m_inEvalMode);
+    };
+    swapModes();
+    const auto restore = c10::make_scope_exit(swapModes);
+
     // Two pieces, because a slice or a loop with the old size baked in gets the first one right.
     const int64_t compared = std::min(rows, 2 * recorded);
     const Pass expected = runInPieces(inputs, compared, recorded, progress);
@@ -148,6 +161,17 @@ std::optional<Pass> Runner::runTrial(const Inputs& inputs, int64_t rows, int64_t
         return relativeError(left.value.torch(), right.value.torch()) <= (isReduced ? 2e-2 : 1e-4);
     };
     return std::ranges::equal(actual.outputs, expected.outputs, agree) ? pass : std::nullopt;
+}
+
+NamedTensors seededOutputs(const Network& network, const NamedTensors& inputs,
+                           const Progress& progress)
+{
+    at::Generator generator = at::detail::getDefaultCPUGenerator();
+    {
+        const std::scoped_lock lock(generator.mutex());
+        generator.set_current_seed(0);
+    }
+    return Runner(network, {}).run(inputs, {progress.stop, {}}).outputs;
 }
 
 int64_t defaultBatchSize(int64_t sampleElements, bool tokens, const Device& device)

@@ -48,10 +48,16 @@ private:
     RunOptions m_options;
     Taps m_taps;
     std::unique_ptr<Executable> m_executable;
+    /// Where `m_executable` is partly in train mode, the same in eval mode, for trials.
+    std::unique_ptr<Executable> m_inEvalMode;
     std::set<int64_t> m_provenSizes;
     bool m_needsRecordedSize = false;
     Strings m_warnings;
 };
+
+/// The outputs on the CPU in eval mode. A model that draws random numbers always draws the same.
+NamedTensors seededOutputs(const Network& network, const NamedTensors& inputs,
+                           const Progress& progress);
 
 /// How many samples of this many elements to run at once, for speed.
 int64_t defaultBatchSize(int64_t sampleElements, bool tokens, const Device& device);

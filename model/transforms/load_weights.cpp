@@ -1,12 +1,9 @@
 #include "model/transforms/load_weights.h"
 
 #include "model/core/torch_silence.h"
-#include "model/core/torch_types.h"
 #include "model/formats/open.h"
-#include "model/io/mapped_file.h"
 #include "model/transforms/registry.h"
-
-#include <ATen/ops/empty_like.h>
+#include "model/transforms/value_edit.h"
 
 namespace moduscope {
 namespace {
@@ -21,19 +18,6 @@ LoadPreview open(const Network& model, const std::map<std::string, OptionValue>&
     Network file = openModelAt(text("path"), text("key"), progress);
     KeyMatch match(model, file, rules, &selection);
     return {std::move(file), std::move(match)};
-}
-
-/// A copy with the type and memory layout of `old`, so the model owes nothing to the file
-/// afterwards.
-Tensor inPlaceOf(const Tensor& old, const Tensor& loaded)
-{
-    const at::Tensor& source = loaded.torch();
-    if (old.torch().is_quantized() || old.torch().layout() != at::kStrided)
-        return Tensor(source.clone());
-    const at::Tensor values = source.is_quantized() ? source.dequantize() : packed(source);
-    const at::Tensor copy = at::empty_like(old.torch()).copy_(values.view(old.shape()));
-    MappedFile::release(values.const_data_ptr(), values.nbytes());
-    return Tensor(copy);
 }
 
 int64_t copyValues(const LoadPreview& load, Edit& edit)

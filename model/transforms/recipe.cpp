@@ -1,6 +1,7 @@
 #include "model/transforms/recipe.h"
 
 #include "model/io/atomic_file.h"
+#include "model/io/checksum.h"
 #include "model/io/files.h"
 #include "model/io/json.h"
 #include "model/transforms/transform.h"
@@ -60,6 +61,35 @@ void resolvePaths(Recipe& recipe, const std::filesystem::path& folder)
             if (std::error_code ignored; path != nullptr && !path->empty()
                 && std::filesystem::exists(folder / *path, ignored))
                 *path = folder / *path;
+        }
+    }
+}
+
+/// The files that must stay with a recipe are copied beside it, under names that tell their
+/// content.
+void takeFilesAlong(Recipe& recipe, const std::filesystem::path& path)
+{
+    const std::filesystem::path folder = std::filesystem::absolute(path).parent_path();
+    for (Step& step : recipe) {
+        for (const OptionSpec& spec : transformNamed(step.op).options) {
+            if (!spec.travels || !step.options.contains(spec.name))
+                continue;
+            auto& name = std::get<std::string>(step.options.at(spec.name));
+            const std::filesystem::path source = std::filesystem::absolute(name);
+            inContext(source.string(), [&] {
+                const std::string checksum = sha256Of(source);
+                if (const auto known = step.options.find("sha256");
+                    known != step.options.end() && known->second != OptionValue(checksum))
+                    fail("it has changed since the step was made");
+                name = source.filename();
+                if (std::filesystem::equivalent(source.parent_path(), folder))
+                    return;
+                name = concat(path.stem().string(), '-', checksum.substr(0, 12),
+                              source.extension().string());
+                AtomicFile copy(folder / name);
+                copy.write([&](std::ostream& stream) { stream << openForReading(source).rdbuf(); });
+                copy.commit();
+            });
         }
     }
 }
@@ -153,7 +183,9 @@ void saveRecipe(const Recipe& recipe, const std::filesystem::path& path)
 {
     inContext(path.string(), [&] {
         AtomicFile file(path);
-        file.write([&](std::ostream& stream) { stream << recipeText(recipe); });
+        Recipe saved = recipe;
+        takeFilesAlong(saved, path);
+        file.write([&](std::ostream& stream) { stream << recipeText(saved); });
         file.commit();
     });
 }

@@ -5,9 +5,11 @@ namespace moduscope {
 const std::vector<Transform>& allTransforms()
 {
     static const std::vector<Transform> transforms = {
-        freezeTransform(),     unfreezeTransform(),   scaleTransform(),
-        expressionTransform(), reinitTransform(),     pruneTransform(),
-        quantizeTransform(),   activationTransform(), loadWeightsTransform(),
+        freezeTransform(),     unfreezeTransform(),      modeTransform(),       headTransform(),
+        loraTransform(),       mergeLoraTransform(),     activationTransform(), bypassTransform(),
+        removeBiasTransform(), foldBatchNormTransform(), castTransform(),       scaleTransform(),
+        expressionTransform(), reinitTransform(),        pruneTransform(),      quantizeTransform(),
+        setTensorsTransform(), loadWeightsTransform(),
     };
     return transforms;
 }

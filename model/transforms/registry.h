@@ -14,5 +14,14 @@ Transform pruneTransform();
 Transform quantizeTransform();
 Transform activationTransform();
 Transform loadWeightsTransform();
+Transform setTensorsTransform();
+Transform modeTransform();
+Transform castTransform();
+Transform removeBiasTransform();
+Transform bypassTransform();
+Transform foldBatchNormTransform();
+Transform headTransform();
+Transform loraTransform();
+Transform mergeLoraTransform();
 
 } // namespace moduscope

@@ -30,8 +30,10 @@ void keepLeaves(const Network& network, Selection& selection)
         return network.ownsParameters(
             node.module->isWrapper() ? *outline.nodes()[node.parent].module : *node.module);
     };
-    for (size_t node = 0; node < outline.nodes().size(); ++node)
+    for (size_t node = 0; node < outline.nodes().size(); ++node) {
         selection.covered[node] = selection.covered[node] && isLeaf(node);
+        selection.named[node] = selection.named[node] && isLeaf(node);
+    }
     for (size_t name = 0; name < outline.tensorNames().size(); ++name)
         selection.tensors[name] =
             selection.tensors[name] && isLeaf(outline.tensorNames()[name].owner);
@@ -90,7 +92,10 @@ std::map<std::string, OptionValue> checkedOptions(const Step& step)
     for (const OptionSpec& spec : transform.options) {
         if (spec.required && !options.contains(spec.name))
             fail(inQuotes(spec.name), " is missing");
-        checkValue(spec, options.emplace(spec.name, spec.initial).first->second);
+        OptionValue& value = options.emplace(spec.name, spec.initial).first->second;
+        if (!spec.choices.empty() && std::holds_alternative<double>(value)) // a precision of 16
+            value = concat(std::get<double>(value));
+        checkValue(spec, value);
     }
     return options;
 }

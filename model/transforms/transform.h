@@ -21,6 +21,8 @@ struct OptionSpec {
     /// If not empty, the only texts allowed.
     Strings choices;
     Form form = Form::Plain;
+    /// For a path: saving a recipe puts a copy of the file beside it.
+    bool travels = false;
 };
 
 /// What a transform works with. The network is a private copy, so throwing discards the step.

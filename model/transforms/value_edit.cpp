@@ -1,7 +1,10 @@
 #include "model/transforms/value_edit.h"
 
 #include "model/core/torch_silence.h"
+#include "model/core/torch_types.h"
+#include "model/io/mapped_file.h"
 
+#include <ATen/ops/empty.h>
 #include <ATen/ops/empty_like.h>
 
 namespace moduscope {
@@ -76,6 +79,27 @@ int64_t integerOption(const Edit& edit, const std::string& name, int64_t min, in
     if (!(value >= double(min) && value <= double(max)) || value != std::floor(value))
         fail(inQuotes(name), " must be a whole number from ", min, " to ", max, ", not ", value);
     return int64_t(value);
+}
+
+Tensor inPlaceOf(const Tensor& old, const Tensor& loaded)
+{
+    const at::Tensor& source = loaded.torch();
+    if (old.torch().is_quantized() || old.torch().layout() != at::kStrided)
+        return Tensor(source.clone());
+    const at::Tensor values = source.is_quantized() ? source.dequantize() : packed(source);
+    const at::Tensor copy = at::empty_like(old.torch()).copy_(values.view(old.shape()));
+    MappedFile::release(values.const_data_ptr(), values.nbytes());
+    return Tensor(copy);
+}
+
+Tensor freshValues(const Shape& shape, int64_t fanIn, const Tensor& like,
+                   const at::Generator& generator)
+{
+    const double bound = 1 / std::sqrt(double(std::max<int64_t>(1, fanIn)));
+    const at::ScalarType type = like.torch().scalar_type();
+    return Tensor(at::empty(shape, type == at::kDouble ? type : at::kFloat)
+                      .uniform_(-bound, bound, generator)
+                      .to(type));
 }
 
 } // namespace moduscope

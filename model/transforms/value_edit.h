@@ -25,6 +25,14 @@ const Module& ownerOf(const Network& network, TensorId tensor);
 void replaceValues(Edit& edit, const std::vector<TensorId>& tensors,
                    const std::function<at::Tensor(const at::Tensor&, TensorId)>& function);
 
+/// A copy of `loaded` with the type and memory layout of `old`, so the model owes nothing to the
+/// file afterwards.
+Tensor inPlaceOf(const Tensor& old, const Tensor& loaded);
+
+/// What a new Linear or convolution starts with, in the dtype of `like`.
+Tensor freshValues(const Shape& shape, int64_t fanIn, const Tensor& like,
+                   const at::Generator& generator);
+
 /// The option as a whole number from `min` to `max`, or else Error.
 int64_t integerOption(const Edit& edit, const std::string& name, int64_t min, int64_t max);
 

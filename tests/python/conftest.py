@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("support")
+pytest.register_assert_rewrite("support", "edit_support")
 
 import torch  # noqa: E402
 from support import FORMATS  # noqa: E402

@@ -7,13 +7,14 @@
 
 namespace moduscope::pt2 {
 
-/// What a .pt2 holds besides the network's tensors. Shared by all edits of the program.
+/// What a .pt2 holds besides the network's tensors. A rewrite makes a changed copy.
 struct Archive {
     /// The model's name within the file; "model" unless it came from package_pt2.
     std::string name;
     /// `models/<name>.json`, marked by listSites().
     Json model;
     Listing listing;
+    bool isRewritten = false;
     /// Plain tensor attributes and literals: neither parameters nor buffers.
     std::map<std::string, Tensor> constants;
     /// The device that each stored tensor was saved from, by name.

@@ -12,8 +12,10 @@ using Kind = Instruction::Kind;
 
 class Compiler {
 public:
-    explicit Compiler(Plan& plan)
+    /// The flags of train mode stay as they are in the Listing::trainingModules of `training`.
+    explicit Compiler(Plan& plan, const Listing* training = nullptr)
         : m_plan(plan)
+        , m_training(training)
     {
     }
 
@@ -91,7 +93,7 @@ private:
             return false;
         const Strings inputs = inputTensors(node);
         const Strings outputs = outputTensors(node);
-        if (inputs.empty() || outputs.size() != 1)
+        if (inputs.empty() || outputs.size() != 1 || !graph.contains("tensor_values"))
             return false;
         const Json& values = graph.at("tensor_values");
         const auto same = [&](const char* key) {
@@ -168,12 +170,18 @@ private:
             else
                 fail(target.name, " lacks its argument ", inQuotes(formal.name()));
 
-            if (const auto value = evalModeValue(schema, i, isGiven)) {
+            if (const auto value = evalModeValue(schema, i, isGiven); value && !trains(node)) {
                 m_plan.recordedInTraining = m_plan.recordedInTraining || operand.constant != *value;
                 operand = {.constant = *value};
             }
             instruction.arguments.push_back(std::move(operand));
         }
+    }
+
+    bool trains(const Json& node) const
+    {
+        return m_training != nullptr
+            && m_training->trainingModules.contains(m_training->sites[node.value(callKey, 0)].path);
     }
 
     /// The context comes before the subgraph among the arguments, and the operands are the last.
@@ -226,6 +234,7 @@ private:
     }
 
     Plan& m_plan;
+    const Listing* m_training;
     std::set<std::string> m_unknown;
 };
 
@@ -268,14 +277,14 @@ void keepUserOutputs(const Json& graphModule, Plan& plan)
 
 } // namespace
 
-Plan compile(const Json& graphModule, const Listing& listing)
+Plan compile(const Json& graphModule, const Listing& listing, bool followsModeSteps)
 {
     Plan plan;
     plan.sources = sourcesOf(graphModule, plan.obstacle);
     if (!plan.obstacle.empty())
         return plan;
 
-    Compiler compiler(plan);
+    Compiler compiler(plan, followsModeSteps ? &listing : nullptr);
     plan.main = compiler.compileBlock(graphModule.at("graph"));
     if (plan.sources.size() != plan.main.parameters.size())
         fail("the graph's signature does not match its inputs");
@@ -286,6 +295,16 @@ Plan compile(const Json& graphModule, const Listing& listing)
     }
     keepUserOutputs(graphModule, plan);
     analyseDataflow(plan, listing);
+    return plan;
+}
+
+Plan compileFragment(const Json& graph)
+{
+    Plan plan;
+    Compiler compiler(plan);
+    plan.main = compiler.compileBlock(graph);
+    if (!compiler.unknownOperators().empty())
+        fail("unknown operator ", *compiler.unknownOperators().begin());
     return plan;
 }
 

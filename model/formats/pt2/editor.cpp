@@ -1,48 +1,89 @@
 #include "model/formats/pt2/editor.h"
 
 #include "model/core/outline.h"
+#include "model/formats/pt2/inference.h"
 
 #include <algorithm>
-#include <set>
+#include <span>
 
 namespace moduscope::pt2 {
 namespace {
 
-Json tensorArgument(const std::string& name)
+using Names = std::set<std::string>;
+
+/// The nodes of a snippet. All values get `meta`, and the last is called `result` if that is given.
+std::vector<Json> nodesFor(const Snippet& snippet, Json& graph, const Json& model,
+                           const Strings& inputs, const Renames& weights, const Json& meta,
+                           const std::string& result = {})
 {
-    return {{"as_tensor", {{"name", name}}}};
+    std::vector<Json> nodes;
+    const auto encode = [&](const Snippet::Value& value) -> Json {
+        if (const auto* input = std::get_if<Snippet::Input>(&value)) {
+            if (input->index >= inputs.size())
+                fail("it takes only ", counted(std::ssize(inputs), "tensor"));
+            return tensorArgument(inputs[input->index]);
+        }
+        if (const auto* earlier = std::get_if<Snippet::Result>(&value))
+            return nodes.at(earlier->call).at("outputs").at(0);
+        if (const auto* weight = std::get_if<Snippet::Weight>(&value))
+            return tensorArgument(weights.at(weight->name));
+        if (const auto* shape = std::get_if<Shape>(&value))
+            return {{"as_ints", *shape}};
+        if (const auto* text = std::get_if<std::string>(&value))
+            return {{"as_string", *text}};
+        return {{"as_float", std::get<double>(value)}};
+    };
+    for (const Snippet::Call& call : snippet.calls) {
+        Json arguments = Json::array();
+        for (const auto& [name, value] : call.arguments)
+            arguments.push_back(
+                namedInput(name, encode(value), std::holds_alternative<std::string>(value)));
+        const bool isNamed = &call == &snippet.calls.back() && !result.empty();
+        nodes.push_back(nodeLike(model, call.op, call.overload, std::move(arguments),
+                                 isNamed ? result : addValue(graph, call.op, meta)));
+    }
+    return nodes;
 }
 
-class GraphEditor {
+class SiteReplacer {
 public:
-    GraphEditor(Json& graph, const Edits& edits, const Listing& listing)
+    SiteReplacer(Json& graph, const Rewrite& rewrite, const Renames& weights,
+                 const Listing& listing)
         : m_graph(graph)
-        , m_edits(edits)
+        , m_rewrite(rewrite)
+        , m_weights(weights)
         , m_listing(listing)
     {
+        for (const GraphEdit& edit : rewrite.edits)
+            m_edits[edit.site] = &edit;
+        for (const auto& weight : weights)
+            m_weightValues.insert(weight.second);
     }
 
     void run()
     {
-        Json nodes = std::exchange(m_graph.at("nodes"), Json::array());
-        for (auto at = nodes.begin(); at != nodes.end();) {
-            const GraphEdit* edit = editFor(*at);
+        m_lastReads = lastReads(m_graph);
+        auto nodes = std::exchange(m_graph.at("nodes"), Json::array()).get<std::vector<Json>>();
+        for (size_t first = 0; first < nodes.size(); ++first) {
+            const GraphEdit* edit = editFor(nodes[first]);
             if (edit == nullptr) {
-                forEachSubgraph(*at, [&](Json& graph) { applyEdits(graph, m_edits, m_listing); });
-                m_graph["nodes"].push_back(std::move(*at++));
+                keep(std::move(nodes[first]));
                 continue;
             }
-            // Nodes without a site, which handle sizes or assert, may lie among the replaced ones.
-            auto last = at;
-            for (auto next = at + 1; next != nodes.end(); ++next) {
-                if (editFor(*next) == edit)
+            // Nodes that handle sizes or assert may lie among the replaced ones.
+            size_t last = first;
+            for (size_t next = first + 1; next < nodes.size(); ++next) {
+                if (editFor(nodes[next]) == edit)
                     last = next;
-                else if (next->contains(siteKey))
+                else if (computes(nodes[next]))
                     break;
             }
-            replace({at, last + 1}, *edit);
-            at = last + 1;
+            const std::span replaced(&nodes[first], last + 1 - first);
+            inContext(describePath(m_listing.sites[edit->site].path),
+                      [&] { replace(replaced, last, *edit); });
+            first = last;
         }
+        renameTensors(m_graph.at("outputs"), m_renames);
     }
 
 private:
@@ -50,112 +91,190 @@ private:
     const GraphEdit* editFor(const Json& node) const
     {
         const GraphEdit* edit = nullptr;
-        for (SiteId site = node.value(siteKey, 0); site != 0; site = m_listing.sites[site].caller) {
+        if (Target(node).isTransparent()) {
+            std::set<const GraphEdit*> inner;
+            forEachSubgraph(node, [&](const Json& graph) {
+                for (const Json& member : listAt(graph, "nodes")) {
+                    if (computes(member))
+                        inner.insert(editFor(member));
+                }
+            });
+            edit = inner.size() == 1 ? *inner.begin() : nullptr;
+            return edit != nullptr && m_listing.sites[edit->site].isCall() ? edit : nullptr;
+        }
+        for (SiteId site = node.value(siteKey, node.value(partKey, node.value(callKey, 0)));
+             site != 0; site = m_listing.sites[site].caller) {
             if (const auto found = m_edits.find(site); found != m_edits.end())
-                edit = &found->second;
+                edit = found->second;
         }
         return edit;
     }
 
-    void replace(const std::vector<Json>& nodes, const GraphEdit& edit)
+    void keep(Json node)
+    {
+        renameTensors(node.at("inputs"), m_renames);
+        const auto isGone = [&](const std::string& name) {
+            return !m_graph.at("tensor_values").contains(name);
+        };
+        if (!computes(node) && std::ranges::any_of(inputTensors(node), isGone))
+            return;
+        forEachSubgraph(node, [&](Json& graph) { replaceSites(graph, m_rewrite, {}, m_listing); });
+        m_graph["nodes"].push_back(std::move(node));
+    }
+
+    /// What enters and leaves the nodes that end at position `last`.
+    struct Border {
+        Strings inputs;
+        Strings outputs;
+        /// After `x.to(x.dtype)` or `x.relu_()` the exporter calls an input by a new name.
+        Renames renamedInputs;
+        Names made;
+    };
+
+    Border borderOf(std::span<Json> nodes, size_t last, bool isCall) const
+    {
+        Border border;
+        Strings renamed;
+        for (Json& node : nodes) {
+            renameTensors(node.at("inputs"), m_renames);
+            const Strings read = computes(node) ? inputTensors(node) : Strings();
+            for (const std::string& name : read) {
+                if (!border.made.contains(name) && !(isCall && m_weightValues.contains(name))
+                    && std::ranges::count(border.inputs, name) == 0)
+                    border.inputs.push_back(name);
+            }
+            const std::string op = Target(node).name;
+            for (const std::string& name : outputTensors(node)) {
+                const bool passes = !read.empty() && (op.ends_with('_') || mayPassThrough(op));
+                if (passes && !border.made.contains(read[0]))
+                    border.renamedInputs[name] = read[0];
+                else if (passes && border.renamedInputs.contains(read[0]))
+                    border.renamedInputs[name] = border.renamedInputs.at(read[0]);
+                border.made.insert(name);
+                if (const auto reader = m_lastReads.find(name);
+                    reader != m_lastReads.end() && reader->second > last)
+                    (border.renamedInputs.contains(name) ? renamed : border.outputs)
+                        .push_back(name);
+            }
+        }
+        if (border.outputs.empty())
+            border.outputs = {renamed.empty() ? outputTensors(nodes.back()).front()
+                                              : renamed.back()};
+        border.renamedInputs.erase(border.outputs.front());
+        return border;
+    }
+
+    void replace(std::span<Json> nodes, size_t last, const GraphEdit& edit)
     {
         const Site& site = m_listing.sites[edit.site];
-        const Strings inputs = inputTensors(nodes.front());
-        const Strings outputs = outputTensors(nodes.back());
-        if (inputs.empty() || outputs.size() != 1)
-            fail(describePath(site.path), " does not turn one tensor into another");
-
-        Json& values = m_graph.at("tensor_values");
-        const Json meta = values.at(outputs[0]);
-        std::set<std::string> removed;
-        for (const Json& node : nodes) {
-            for (const std::string& name : outputTensors(node)) {
-                removed.insert(name);
-                values.erase(name);
-            }
-            const auto isRemoved = [&](const std::string& name) { return removed.contains(name); };
-            if (!node.contains(siteKey) && std::ranges::none_of(inputTensors(node), isRemoved))
-                m_graph["nodes"].push_back(node);
-        }
+        const Border border = borderOf(nodes, last, site.isCall());
+        if (border.inputs.empty() || border.outputs.size() != 1)
+            fail("it does not turn a tensor into one other");
 
         // The last node takes over the old result's name, so nothing downstream changes.
-        Strings results;
-        for (const Snippet::Call& call : edit.snippet.calls) {
-            const bool isLast = &call == &edit.snippet.calls.back();
-            results.push_back(isLast ? outputs[0] : freshName(call.op, edit.site));
-            values[results.back()] = meta;
-            Json node = nodeFor(call, inputs[0], results, nodes.front());
-            node[callKey] = site.isCall() ? edit.site : site.caller;
+        const std::string& result = border.outputs.front();
+        Json& values = m_graph.at("tensor_values");
+        for (const std::string& name : border.made) {
+            if (name != result)
+                values.erase(name);
+        }
+        m_renames.insert(border.renamedInputs.begin(), border.renamedInputs.end());
+
+        const Json* model = &nodes.front();
+        while (!model->contains(callKey) && Target(*model).isTransparent()) {
+            forEachSubgraph(*model, [&](const Json& graph) {
+                model = &*std::ranges::find_if(graph.at("nodes"), computes);
+            });
+        }
+        std::vector<Json> added = nodesFor(edit.snippet, m_graph, *model, border.inputs, m_weights,
+                                           Json(values.at(result)), result);
+        for (Json& node : added) {
             if (site.isCall())
-                renameClass(node, site, edit.qualifiedType);
-            else if (isLast)
-                node[siteKey] = edit.site;
+                attributeTo(node, edit.site, m_listing, edit.qualifiedType);
+            else
+                node[&node == &added.back() ? siteKey : partKey] = edit.site;
             m_graph["nodes"].push_back(std::move(node));
         }
-    }
-
-    std::string freshName(const std::string& op, SiteId site) const
-    {
-        for (int attempt = 0;; ++attempt) {
-            std::string name = concat(op, "_edit", site, '_', attempt);
-            if (!m_graph.at("tensor_values").contains(name))
-                return name;
+        for (Json& node : nodes) {
+            if (!computes(node))
+                keepIfDefined(std::move(node));
         }
     }
 
-    static Json nodeFor(const Snippet::Call& call, const std::string& input, const Strings& results,
-                        const Json& original)
+    /// A node about sizes stays, unless it reads what a dropped one gave.
+    void keepIfDefined(Json node)
     {
-        constexpr int positional = 1;
-        constexpr int keyword = 2;
-        Json inputs = Json::array();
-        for (const Snippet::Argument& argument : call.arguments) {
-            Json entry = {
-                {"name", argument.name}, {"arg", tensorArgument(input)}, {"kind", positional}};
-            if (const auto* result = std::get_if<Snippet::Result>(&argument.value)) {
-                entry["arg"] = tensorArgument(results.at(result->call));
-            } else if (const auto* number = std::get_if<double>(&argument.value)) {
-                entry["arg"] = {{"as_float", *number}};
-            } else if (const auto* text = std::get_if<std::string>(&argument.value)) {
-                entry["arg"] = {{"as_string", *text}};
-                entry["kind"] = keyword;
-            }
-            inputs.push_back(std::move(entry));
+        const auto readsDropped = [&](const Json& input) {
+            const std::string* name = valueName(input.at("arg"));
+            return name != nullptr && m_droppedSizes.contains(*name);
+        };
+        const Json outputs = node.at("outputs");
+        const size_t count = m_graph["nodes"].size();
+        if (std::ranges::none_of(node.at("inputs"), readsDropped))
+            keep(std::move(node));
+        for (const Json& output : outputs) {
+            if (const std::string* name = valueName(output);
+                name != nullptr && m_graph["nodes"].size() == count)
+                m_droppedSizes.insert(*name);
         }
-
-        Json node = original;
-        node.erase(siteKey);
-        node["target"] = concat("torch.ops.aten.", call.op, '.',
-                                call.overload.empty() ? "default" : call.overload);
-        node["inputs"] = std::move(inputs);
-        node["outputs"] = Json::array({tensorArgument(results.back())});
-        if (node.contains("name"))
-            node["name"] = results.back();
-        node["metadata"]["torch_fn"] = concat(results.back(), ";OpOverload.", call.op);
-        return node;
-    }
-
-    static void renameClass(Json& node, const Site& call, const std::string& qualifiedType)
-    {
-        std::vector<Frame> frames = moduleStack(node);
-        const auto frame = std::ranges::find(frames, call.qualifiedType, &Frame::qualifiedType);
-        if (frame == frames.end())
-            return;
-        frame->qualifiedType = qualifiedType;
-        frames.erase(frame + 1, frames.end());
-        setModuleStack(node, frames);
     }
 
     Json& m_graph;
-    const Edits& m_edits;
+    const Rewrite& m_rewrite;
+    const Renames& m_weights;
     const Listing& m_listing;
+    std::map<SiteId, const GraphEdit*> m_edits;
+    Names m_weightValues;
+    std::map<std::string, size_t> m_lastReads;
+    Renames m_renames;
+    Names m_droppedSizes;
 };
 
 } // namespace
 
-void applyEdits(Json& graph, const Edits& edits, const Listing& listing)
+void replaceSites(Json& graph, const Rewrite& rewrite, const Renames& weights,
+                  const Listing& listing)
 {
-    GraphEditor(graph, edits, listing).run();
+    if (!rewrite.edits.empty())
+        SiteReplacer(graph, rewrite, weights, listing).run();
+}
+
+void replaceWeights(Json& graph, const Rewrite& rewrite, const Renames& weights,
+                    const Listing& listing)
+{
+    std::map<std::string, const Snippet*> snippets;
+    for (const auto& [name, snippet] : rewrite.adapted)
+        snippets[weights.at(name)] = &snippet;
+
+    size_t biases = 0;
+    for (Json& node : std::exchange(graph.at("nodes"), Json::array())) {
+        if (const auto bias = rewrite.biases.find(node.value(siteKey, 0));
+            bias != rewrite.biases.end()) {
+            setArgument(node, "bias", tensorArgument(weights.at(bias->second)));
+            ++biases;
+        }
+        // Each reader computes its own, as a shared value would seem to be a module's output.
+        Renames adapted;
+        for (const std::string& value : computes(node) ? inputTensors(node) : Strings()) {
+            const auto snippet = snippets.find(value);
+            if (snippet == snippets.end() || adapted.contains(value))
+                continue;
+            Json& values = graph.at("tensor_values");
+            for (Json& added : nodesFor(*snippet->second, graph, node, {value}, weights,
+                                        Json(values.at(value)))) {
+                Json& meta = values.at(adapted[value] = outputTensors(added).front());
+                const Json inferred = metaOf(inferResults(graph, added).front());
+                for (const char* key : {"sizes", "strides", "storage_offset"})
+                    meta[key] = inferred.at(key);
+                graph["nodes"].push_back(std::move(added));
+            }
+        }
+        renameTensors(node.at("inputs"), adapted);
+        graph["nodes"].push_back(std::move(node));
+    }
+    if (biases != rewrite.biases.size())
+        fail(describePath(listing.sites[rewrite.biases.begin()->first].path),
+             " or another layer runs in a subgraph, which cannot be given a bias");
 }
 
 } // namespace moduscope::pt2

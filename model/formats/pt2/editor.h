@@ -1,16 +1,17 @@
 #pragma once
 
-#include "model/formats/pt2/schema.h"
-#include "model/program/graph_edit.h"
-#include "model/program/listing.h"
-
-#include <map>
+#include "model/formats/pt2/nodes.h"
+#include "model/program/rewrite.h"
 
 namespace moduscope::pt2 {
 
-using Edits = std::map<SiteId, GraphEdit>;
+/// Carries out Rewrite::edits on a graph that listSites() has marked. The new nodes are marked too.
+/// `weights` are the graph's weightValues().
+void replaceSites(Json& graph, const Rewrite& rewrite, const Renames& weights,
+                  const Listing& listing);
 
-/// Rewrites a graph that listSites() has marked. The new nodes are marked too.
-void applyEdits(Json& graph, const Edits& edits, const Listing& listing);
+/// Carries out Rewrite::adapted and Rewrite::biases.
+void replaceWeights(Json& graph, const Rewrite& rewrite, const Renames& weights,
+                    const Listing& listing);
 
 } // namespace moduscope::pt2

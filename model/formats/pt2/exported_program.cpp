@@ -1,8 +1,8 @@
 #include "model/formats/pt2/exported_program.h"
 
 #include "model/formats/pt2/compiler.h"
-#include "model/formats/pt2/editor.h"
 #include "model/formats/pt2/interpreter.h"
+#include "model/formats/pt2/rewriter.h"
 #include "model/formats/pt2/writer.h"
 #include "model/program/run_support.h"
 
@@ -19,6 +19,8 @@ public:
         , m_device(m_options.device.name)
         , m_taps(std::move(taps))
     {
+        if (m_options.followsModeSteps && !m_archive->listing.trainingModules.empty())
+            followModeSteps(network);
         std::map<TensorId, at::Tensor> moved; // a tied tensor goes to the device once
         for (const Plan::Source& source : m_plan->sources) {
             c10::IValue& value = m_state.emplace_back();
@@ -55,6 +57,18 @@ public:
     }
 
 private:
+    void followModeSteps(const Network& network)
+    {
+        Plan plan = compile(m_archive->model.at("graph_module"), m_archive->listing, true);
+        // batch_norm updates its statistics, although its schema does not say so.
+        for (size_t i = 0; i < plan.sources.size(); ++i) {
+            const auto id = network.outline().findTensor(plan.sources[i].name);
+            if (id && !network.tensor(*id).isParameter())
+                plan.written.insert(plan.main.parameters[i]);
+        }
+        m_plan = std::make_shared<const Plan>(std::move(plan));
+    }
+
     c10::IValue argumentFor(size_t index, const Tensor& given) const
     {
         const InputSpec& spec = m_archive->listing.inputs[index];
@@ -72,12 +86,12 @@ private:
     std::vector<c10::IValue> m_state;
 };
 
-/// The file's graph plus a set of edits. What runs and what is saved come from one edited graph.
+/// What runs and what is saved come from one graph.
 class ExportedProgram : public Program {
 public:
-    ExportedProgram(std::shared_ptr<const Archive> archive, Edits edits, Plan plan)
+    ExportedProgram(std::shared_ptr<const Archive> archive, Plan plan)
         : m_archive(std::move(archive))
-        , m_edits(std::move(edits))
+
         , m_plan(std::make_shared<const Plan>(std::move(plan)))
     {
     }
@@ -91,33 +105,23 @@ public:
         return std::make_unique<BoundPlan>(m_archive, m_plan, network, options, taps);
     }
 
-    std::shared_ptr<const Program> edited(const std::vector<GraphEdit>& edits) const override
+    std::shared_ptr<const Program> rewritten(const Rewrite& rewrite) const override
     {
-        Edits all = m_edits;
-        for (const GraphEdit& edit : edits)
-            all[edit.site] = edit;
-        Plan plan = compile(editedModel(all).at("graph_module"), listing());
-        return std::make_shared<ExportedProgram>(m_archive, std::move(all), std::move(plan));
+        auto archive = std::make_shared<Archive>(*m_archive);
+        applyRewrite(*archive, rewrite);
+        return makeProgram(std::move(archive));
     }
 
-    bool hasEdits() const override { return !m_edits.empty(); }
+    bool hasEdits() const override { return m_archive->isRewritten; }
 
     void save(const Network& network, const ExtraFiles& extraFiles,
               std::ostream& stream) const override
     {
-        write(*m_archive, editedModel(m_edits), network, extraFiles, stream);
+        write(*m_archive, m_archive->model, network, extraFiles, stream);
     }
 
 private:
-    Json editedModel(const Edits& edits) const
-    {
-        Json model = m_archive->model;
-        applyEdits(model.at("graph_module").at("graph"), edits, listing());
-        return model;
-    }
-
     std::shared_ptr<const Archive> m_archive;
-    Edits m_edits;
     std::shared_ptr<const Plan> m_plan;
 };
 
@@ -128,7 +132,7 @@ std::shared_ptr<const Program> makeProgram(std::shared_ptr<Archive> archive)
     Plan plan = compile(archive->model.at("graph_module"), archive->listing);
     archive->listing.obstacle = plan.obstacle;
     archive->listing.recordedInTraining = plan.recordedInTraining;
-    return std::make_shared<ExportedProgram>(std::move(archive), Edits(), std::move(plan));
+    return std::make_shared<ExportedProgram>(std::move(archive), std::move(plan));
 }
 
 } // namespace moduscope::pt2

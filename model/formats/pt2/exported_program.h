@@ -4,7 +4,7 @@
 
 namespace moduscope::pt2 {
 
-/// The Program of a freshly read archive, whose listing it completes.
+/// The Program of an archive that was just read or rewritten, whose listing it completes.
 std::shared_ptr<const Program> makeProgram(std::shared_ptr<Archive> archive);
 
 } // namespace moduscope::pt2

@@ -1,8 +1,10 @@
 #include "model/formats/pt2/reader.h"
 
+#include "model/core/torch_types.h"
 #include "model/formats/pt2/exported_program.h"
 #include "model/formats/pt2/signature.h"
 #include "model/formats/pt2/sites.h"
+#include "model/formats/pt2/weight_uses.h"
 
 #include <ATen/ops/empty.h>
 
@@ -149,6 +151,10 @@ std::shared_ptr<const Program> read(const ModelSource& source, TreeBuilder& tree
             major != schemaMajor)
             fail("it has schema version ", major, ", and only version ", schemaMajor, " is known");
         listSites(archive->model.at("graph_module"), archive->listing);
+        std::map<std::string, std::string> views;
+        for (const auto& [name, tensor] : stored)
+            views[name] = viewIdentity(tensor.value.torch());
+        attributeWeights(archive->model.at("graph_module"), views, archive->listing);
         archive->listing.inputs = readInputs(*archive);
         fillTree(*archive, std::move(stored), tree);
         return makeProgram(std::move(archive));

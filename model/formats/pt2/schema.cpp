@@ -125,6 +125,14 @@ double floatOf(const Json& value)
     return value.is_string() ? std::stod(value.get<std::string>()) : value.get<double>();
 }
 
+int64_t recordedSize(const Json& size)
+{
+    if (size.contains("as_int"))
+        return size.at("as_int").get<int64_t>();
+    const Json& hint = size.at("as_expr").at("hint");
+    return hint.is_null() ? 2 : hint.at("as_int").get<int64_t>();
+}
+
 const std::string* valueName(const Json& argument)
 {
     if (!argument.is_object() || argument.size() != 1)

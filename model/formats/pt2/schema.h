@@ -16,6 +16,8 @@ using Json = nlohmann::json;
 /// innermost module call around it.
 inline constexpr const char* siteKey = "moduscope_site";
 inline constexpr const char* callKey = "moduscope_call";
+/// Where several nodes stand in for one operator, the last has its site, and the others this.
+inline constexpr const char* partKey = "moduscope_part";
 
 /// A union is an object with one key, such as {"as_int": 3}.
 struct Tagged {
@@ -33,6 +35,9 @@ c10::MemoryFormat memoryFormatOf(const Json& code);
 c10::Layout layoutOf(const Json& code);
 /// Infinities and NaN are written as strings.
 double floatOf(const Json& value);
+
+/// The value that a size or a symbolic number had while the model was exported.
+int64_t recordedSize(const Json& size);
 
 /// The name of the graph value that an argument, or a member of a list argument, refers to.
 /// Null for a constant.

@@ -33,14 +33,6 @@ InputSpec::Dimension dimensionOf(const Json& size, const Json& ranges)
     return dimension;
 }
 
-int64_t recordedSize(const Json& size)
-{
-    if (size.contains("as_int"))
-        return size.at("as_int").get<int64_t>();
-    const Json& hint = size.at("as_expr").at("hint");
-    return hint.is_null() ? 2 : hint.at("as_int").get<int64_t>();
-}
-
 InputSpec specOf(const Json& argument, const std::string& value, const Json& model)
 {
     const Json& graph = model.at("graph_module").at("graph");

@@ -1,6 +1,7 @@
 #include "model/formats/pt2/writer.h"
 
 #include "model/core/network.h"
+#include "model/formats/pt2/nodes.h"
 
 #include <ATen/core/Tensor.h>
 #include <caffe2/serialize/inline_container.h>
@@ -9,23 +10,6 @@ namespace moduscope::pt2 {
 namespace {
 
 using caffe2::serialize::PyTorchStreamWriter;
-
-void removeMarks(Json& graph)
-{
-    for (Json& node : graph.at("nodes")) {
-        node.erase(siteKey);
-        node.erase(callKey);
-        forEachSubgraph(node, removeMarks);
-    }
-}
-
-Json symbolicIntegers(at::IntArrayRef values)
-{
-    Json list = Json::array();
-    for (const int64_t value : values)
-        list.push_back({{"as_int", value}});
-    return list;
-}
 
 /// One of the two folders of raw storages, with its table.
 class Store {
@@ -41,7 +25,6 @@ public:
     /// Tensors that share a storage share a file, which is how Python finds them tied.
     void add(const std::string& name, const TensorEntry& entry)
     {
-        constexpr int strided = 7;
         const at::Tensor& tensor = entry.value.torch();
         const auto [file, isNew] = m_files.emplace(tensor.storage().unsafeGetStorageImpl(),
                                                    concat(m_prefix, m_files.size()));
@@ -49,18 +32,10 @@ public:
             m_writer.writeRecord(concat("data/", m_name, '/', file->second),
                                  tensor.storage().data(), tensor.storage().nbytes());
         }
-        const auto device = m_archive.devices.find(name);
-        const Json meta = {
-            {"dtype", codeOf(tensor.scalar_type())},
-            {"sizes", symbolicIntegers(tensor.sizes())},
-            {"requires_grad", entry.requiresGrad},
-            {"device",
-             device != m_archive.devices.end() ? device->second
-                                               : Json{{"type", "cpu"}, {"index", nullptr}}},
-            {"strides", symbolicIntegers(tensor.strides())},
-            {"storage_offset", {{"as_int", tensor.storage_offset()}}},
-            {"layout", strided},
-        };
+        Json meta = metaOf(tensor);
+        meta["requires_grad"] = entry.requiresGrad;
+        if (const auto device = m_archive.devices.find(name); device != m_archive.devices.end())
+            meta["device"] = device->second;
         m_config[name] = {{"path_name", file->second},
                           {"is_param", entry.isParameter()},
                           {"use_pickle", false},
@@ -118,7 +93,7 @@ void write(const Archive& archive, Json model, const Network& network, const Ext
     weights.finish();
     constants.finish();
 
-    removeMarks(graph);
+    std::ranges::for_each(graph.at("nodes"), removeMarks);
     std::map<std::string, std::string> entries = archive.otherEntries;
     entries[archive.modelEntry()] = jsonText(model);
     for (const auto& [name, content] : extraFiles)

@@ -1,6 +1,7 @@
 #include "model/formats/torchscript/archive.h"
 
 #include "model/formats/script_names.h"
+#include "model/formats/torchscript/nodes.h"
 
 #include <torch/csrc/jit/api/function_impl.h>
 #include <torch/csrc/jit/ir/ir.h>
@@ -28,14 +29,30 @@ void inlineFunctions(jit::Block& block, Bodies& bodies)
 
 } // namespace
 
-const std::shared_ptr<jit::Graph>& Bodies::of(jit::Function& method)
+int64_t markOf(const jit::Node& node, c10::Symbol key)
 {
+    return node.hasAttribute(key) ? node.i(key) : 0;
+}
+
+void Bodies::adopt(jit::Graph& graph)
+{
+    graph.return_node()->i_(markKey, -1);
+}
+
+std::shared_ptr<jit::Graph> Bodies::of(jit::Function& method)
+{
+    if (auto own = jit::toGraphFunction(method).graph(); markOf(*own->return_node()) != 0)
+        return own;
     if (const auto found = m_graphs.find(&method); found != m_graphs.end())
         return found->second;
     std::shared_ptr<jit::Graph> graph = jit::toGraphFunction(method).graph()->copy();
     inlineFunctions(*graph->block(), *this);
     jit::ConstantPropagationImmutableTypes(graph);
     jit::EliminateDeadCode(graph);
+    forEachNode(*graph->block(), [&](jit::Node& node) {
+        if (node.kind() != c10::prim::Constant)
+            node.i_(markKey, ++m_marks);
+    });
     return m_graphs[&method] = std::move(graph);
 }
 

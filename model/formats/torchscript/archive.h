@@ -10,36 +10,61 @@ namespace moduscope::torchscript {
 
 namespace jit = torch::jit;
 
-/// What an edit applies to: a node in one method of one instance, or the whole instance.
+/// What an edit applies to: a node in the methods of one instance, or the whole instance.
 struct Location {
     std::string instance;
-    /// Of a graph from Bodies; null for the instance itself.
-    const jit::Node* node = nullptr;
+    /// The node's mark; 0 for the instance itself.
+    int64_t node = 0;
 
-    bool operator<(const Location& other) const
-    {
-        return instance != other.instance ? instance < other.instance
-                                          : std::less()(node, other.node);
-    }
+    auto operator<=>(const Location&) const = default;
 };
-using Edits = std::map<Location, GraphEdit>;
+
+/// Attributes by which nodes are known through every copy and rewrite. Each node of the file has
+/// a mark. Where several stand in for one, the last has its mark, and the others have it as `part`.
+inline const c10::Symbol markKey = c10::Symbol::attr("moduscope_mark");
+inline const c10::Symbol partKey = c10::Symbol::attr("moduscope_part");
+
+/// 0 for a node that a rewrite has added.
+int64_t markOf(const jit::Node& node, c10::Symbol key = markKey);
 
 /// Method graphs with free functions inlined and constant branches folded, so that a call of
-/// `F.relu` is one node. Calls of other modules stay. The graphs are never changed afterwards.
+/// `F.relu` is one node, and with marks. Calls of other modules stay.
 class Bodies {
 public:
-    const std::shared_ptr<jit::Graph>& of(jit::Function& method);
+    /// The graph must not be changed.
+    std::shared_ptr<jit::Graph> of(jit::Function& method);
+    /// Notes that a new method's graph is a changed copy of a body, and so is one itself.
+    static void adopt(jit::Graph& graph);
+
+    /// JIT graphs fill caches even when they are only read, so all use of them holds this.
+    std::mutex mutex;
 
 private:
     std::unordered_map<const jit::Function*, std::shared_ptr<jit::Graph>> m_graphs;
+    int64_t m_marks = 0;
 };
 
-/// A loaded TorchScript file. Shared by all edits of the program.
+/// Tracing reads a tied tensor under one name, and passes it to the other modules as an argument.
+struct BorrowedTensor {
+    size_t argument = 0;
+    /// Its name in the module that runs the operator.
+    std::string name;
+};
+
+/// A loaded TorchScript file. A rewrite makes a copy with another module.
 struct Archive {
     jit::Module module;
+    /// As loaded. It owns the classes that `module` has kept.
+    jit::Module original;
+    /// How many classes rewrites have made.
+    size_t newClasses = 0;
     Listing listing;
     /// By site.
     std::vector<Location> locations;
+    /// The sites of an operator's or a call's node within a module call, in order.
+    std::map<std::pair<SiteId, Location>, std::vector<SiteId>> sites;
+    /// By operator. The first rewrite makes each read its own.
+    std::multimap<Location, BorrowedTensor> borrowed;
     /// The arguments of `forward`, with placeholders where Listing::inputs go.
     std::vector<c10::IValue> argumentTemplates;
     /// The shapes and types that a traced model was traced with; empty for a scripted one.
@@ -48,9 +73,7 @@ struct Archive {
     std::unordered_map<std::string, std::string> tensorNames;
     ExtraFiles extraFiles;
 
-    /// JIT graphs fill caches even when they are only read, so all use of them holds this.
-    mutable std::mutex graphMutex;
-    mutable Bodies bodies;
+    std::shared_ptr<Bodies> bodies = std::make_shared<Bodies>();
 };
 
 /// "torch.nn.modules.conv.Conv2d", without what TorchScript adds to class names.

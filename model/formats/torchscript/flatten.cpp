@@ -1,5 +1,7 @@
 #include "model/formats/torchscript/flatten.h"
 
+#include "model/core/torch_types.h"
+#include "model/formats/torchscript/conversions.h"
 #include "model/formats/torchscript/nodes.h"
 #include "model/formats/torchscript/probes.h"
 #include "model/formats/torchscript/provenance.h"
@@ -11,26 +13,29 @@ namespace {
 
 using Values = std::vector<jit::Value*>;
 
-/// Sites are numbered as they are met, so every flattening of one archive numbers them alike.
+/// For a listing, sites are numbered as they are met. For a run they are found again by their
+/// marks, as a rewrite may have added and removed nodes.
 class Flattener {
 public:
-    Flattener(const Archive& archive, const Edits& edits, const std::vector<bool>* taps)
+    Flattener(const Archive& archive, const std::vector<bool>* taps, std::set<std::string> training)
         : m_archive(archive)
-        , m_edits(edits)
+
         , m_taps(taps)
+        , m_training(std::move(training))
     {
     }
 
     FlatGraph run()
     {
-        const std::scoped_lock lock(m_archive.graphMutex);
+        const std::scoped_lock lock(m_archive.bodies->mutex);
         const c10::ClassTypePtr type = m_archive.module.type();
         Values inputs;
-        for (const jit::Value* input : m_archive.bodies.of(type->getMethod("forward"))->inputs())
+        for (const jit::Value* input : m_archive.bodies->of(type->getMethod("forward"))->inputs())
             inputs.push_back(m_graph->addInput()->setType(input->type()));
         const Instance root{m_archive.module._ivalue(), {}};
         m_instances[inputs.front()] = root;
-        addCall(root, 0);
+        m_locations.emplace_back();
+        m_listing.addCall({}, 0, qualifiedTypeOf(*type));
 
         // The hooks of a submodule are called by its parent's code, the root's by no one's.
         const auto packArguments = [&] {
@@ -53,8 +58,12 @@ public:
             output = result->mustBeNone() ? output : result;
         }
         m_graph->registerOutput(output);
-        noteReaders();
-        return {m_graph, std::move(m_listing), std::move(m_locations)};
+        if (m_taps == nullptr) {
+            noteReaders();
+            m_listing.convertsInputs = inputs.size() > 1 && isConverted(*inputs[1]);
+        }
+        return {m_graph, std::move(m_listing), std::move(m_locations), std::move(m_sites),
+                std::move(m_borrowed)};
     }
 
 private:
@@ -79,16 +88,29 @@ private:
         }
     };
 
-    SiteId addCall(const Instance& instance, SiteId caller)
+    /// The site that a node had in the listing. Nothing for a node that a rewrite has added.
+    std::optional<SiteId> findSite(const jit::Node& node, const Frame& frame)
     {
-        m_locations.push_back({instance.path});
-        return m_listing.addCall(instance.path, caller, qualifiedTypeOf(*instance.object->type()));
+        const std::pair key(frame.call, Location{frame.instance.path, markOf(node)});
+        const auto listed = m_archive.sites.find(key);
+        std::vector<SiteId>& met = m_sites[key];
+        if (listed == m_archive.sites.end() || met.size() == listed->second.size())
+            return std::nullopt;
+        return met.emplace_back(listed->second[met.size()]);
+    }
+
+    SiteId listSite(SiteId site, const jit::Node& node, const Frame& frame, Location edited)
+    {
+        m_sites[{frame.call, {frame.instance.path, markOf(node)}}].push_back(site);
+        m_locations.push_back(std::move(edited));
+        describeSite(node, m_listing.sites[site]);
+        return site;
     }
 
     jit::Value* inlineMethod(const Instance& instance, jit::Function& method, const Values& inputs,
                              SiteId call)
     {
-        jit::Graph& body = *m_archive.bodies.of(method);
+        jit::Graph& body = *m_archive.bodies->of(method);
         Frame frame{instance, call, {}};
         frame.bind(body.inputs(), inputs);
         copyNodes(*body.block(), frame);
@@ -111,7 +133,7 @@ private:
         if (node.kind() == c10::prim::TupleUnpack
             && inputs.front()->node()->kind() == c10::prim::TupleConstruct)
             return inputs.front()->node()->inputs().vec();
-        if (guardsFusedKernel(node, m_listing.sites[frame.call].qualifiedType))
+        if (guardsFusedKernel(node, qualifiedTypeOf(*frame.instance.object->type())))
             return {m_graph->insertConstant(true)};
 
         if (node.kind() == c10::prim::NumToTensor || (isTensorOperator(node) && areSizes(inputs))) {
@@ -119,7 +141,10 @@ private:
             m_sizes.insert(outputs.begin(), outputs.end());
             return outputs;
         }
-        return isTensorOperator(node) ? runOperator(node, inputs, frame) : clone(node, frame);
+        if (!isTensorOperator(node))
+            return clone(node, frame);
+        return m_taps != nullptr ? runOperator(node, inputs, frame)
+                                 : listOperator(node, inputs, frame);
     }
 
     Values clone(jit::Node& node, Frame& frame)
@@ -147,6 +172,9 @@ private:
         jit::Value* result = clone(node, frame).front();
         if (value.isModule())
             m_instances[result] = {value.toObject(), joinPath(owner.path, name)};
+        else if (value.isTensor() && m_taps == nullptr
+                 && m_archive.tensorNames.contains(viewIdentity(value.toTensor())))
+            m_weights[result] = {joinPath(owner.path, name), value.toTensor()};
         if (name == "training" && value.isBool() && value.toBool())
             m_listing.recordedInTraining = true;
         return result;
@@ -162,20 +190,11 @@ private:
         if (!isForward(name) || callee.path == frame.instance.path)
             return inlineMethod(callee, method, inputs, frame.call);
 
-        const SiteId call = addCall(callee, frame.call);
-        if (m_taps == nullptr)
-            describeSite(node, m_listing.sites[call]);
-        jit::Value* output = nullptr;
-        if (const auto edit = m_edits.find({callee.path}); edit != m_edits.end()) {
-            const Listing& original = m_archive.listing;
-            while (m_listing.sites.size() < original.sites.size()
-                   && original.isWithin(SiteId(m_listing.sites.size()), call))
-                m_listing.sites.push_back(original.sites[m_listing.sites.size()]);
-            insertCheckpoint(*m_graph, call, inputs.at(1));
-            output = insertSnippet(*m_graph, edit->second.snippet, inputs.at(1));
-        } else {
-            output = inlineMethod(callee, method, inputs, call);
-        }
+        const SiteId call = m_taps != nullptr
+            ? findSite(node, frame).value()
+            : listSite(m_listing.addCall(callee.path, frame.call, qualifiedTypeOf(*type)), node,
+                       frame, {callee.path});
+        jit::Value* output = inlineMethod(callee, method, inputs, call);
         if (m_taps != nullptr && (*m_taps)[call])
             insertTap(*m_graph, call, returnedValues(call, output, inputs));
         return output;
@@ -196,26 +215,60 @@ private:
         });
         std::ranges::sort(values, {}, &jit::Value::unique);
         if (values.size() == 2
-            && returnsSwapped(m_listing.sites[call], values[1]->node()->kind().toUnqualString()))
+            && returnsSwapped(m_archive.listing.sites[call],
+                              values[1]->node()->kind().toUnqualString()))
             std::swap(values[0], values[1]);
         return values.empty() ? Values{output} : values;
     }
 
+    Values listOperator(jit::Node& node, const Values& inputs, Frame& frame)
+    {
+        const Location location{frame.instance.path, markOf(node)};
+        const SiteId site =
+            listSite(m_listing.addOperator(operatorName(node), frame.call), node, frame, location);
+        for (size_t i = 0; i < inputs.size(); ++i) {
+            const jit::Node* producer = inputs[i]->node();
+            for (const jit::Value* member :
+                 producer->kind() == c10::prim::ListConstruct ? producer->inputs() : inputs[i]) {
+                const auto weight = m_weights.find(member);
+                if (weight == m_weights.end())
+                    continue;
+                const auto& [name, tensor] = weight->second;
+                const bool isArgument = node.input(i)->node()->kind() == c10::prim::Param;
+                const std::string own = isArgument && !m_archive.tracedInputs.empty()
+                    ? nameWithin(frame.instance, tensor)
+                    : "";
+                if (!own.empty())
+                    m_borrowed.emplace(location, BorrowedTensor{i, own});
+                m_listing.sites[site].weights.push_back(own.empty() ? name : own);
+            }
+        }
+        Values outputs = clone(node, frame);
+        if (setTrainingFlags(*outputs.front()->node(), false))
+            m_listing.recordedInTraining = true;
+        m_siteOf[outputs.front()->node()] = site;
+        return outputs;
+    }
+
+    static std::string nameWithin(const Instance& instance, const at::Tensor& tensor)
+    {
+        for (const auto& attribute : jit::Module(instance.object).named_attributes()) {
+            if (attribute.value.isTensor()
+                && viewIdentity(attribute.value.toTensor()) == viewIdentity(tensor))
+                return joinPath(instance.path, attribute.name);
+        }
+        return {};
+    }
+
     Values runOperator(jit::Node& node, const Values& inputs, Frame& frame)
     {
-        const SiteId site = m_listing.addOperator(operatorName(node), frame.call);
-        m_locations.push_back({frame.instance.path, &node});
-        if (m_taps == nullptr)
-            describeSite(node, m_listing.sites[site]);
-        if (m_taps != nullptr)
-            insertCheckpoint(*m_graph, site, inputs);
-        const auto edit = m_edits.find(m_locations.back());
-        Values outputs = edit == m_edits.end()
-            ? clone(node, frame)
-            : Values{insertSnippet(*m_graph, edit->second.snippet, inputs.front())};
-        m_siteOf[outputs.front()->node()] = site;
-        if (m_taps != nullptr && (*m_taps)[site])
-            insertTap(*m_graph, site, outputs);
+        const std::optional<SiteId> site = findSite(node, frame);
+        insertCheckpoint(*m_graph, site.value_or(frame.call), inputs);
+        Values outputs = clone(node, frame);
+        if (!m_training.contains(frame.instance.path))
+            setTrainingFlags(*outputs.front()->node(), false);
+        if (site && (*m_taps)[*site])
+            insertTap(*m_graph, *site, outputs);
         return outputs;
     }
 
@@ -240,7 +293,9 @@ private:
         for (const auto& [node, site] : m_siteOf) {
             for (const jit::Use& use : node->output(0)->uses()) {
                 const auto reader = m_siteOf.find(use.user);
-                if (reader != m_siteOf.end() || !use.user->kind().is_aten())
+                const bool asksForSizes = use.user->kind().is_aten() && use.offset == 0
+                    && !use.user->outputs().empty() && !holdsTensors(use.user->output(0)->type());
+                if (reader != m_siteOf.end() || !asksForSizes)
                     m_listing.sites[site].readers.push_back(
                         reader == m_siteOf.end() ? 0 : reader->second);
             }
@@ -248,12 +303,15 @@ private:
     }
 
     const Archive& m_archive;
-    const Edits& m_edits;
     /// Null when the graph is only for listing.
     const std::vector<bool>* m_taps;
+    std::set<std::string> m_training;
     std::shared_ptr<jit::Graph> m_graph = std::make_shared<jit::Graph>();
     Listing m_listing;
     std::vector<Location> m_locations;
+    decltype(Archive::sites) m_sites;
+    decltype(Archive::borrowed) m_borrowed;
+    std::unordered_map<const jit::Value*, std::pair<std::string, at::Tensor>> m_weights;
     std::unordered_map<const jit::Value*, Instance> m_instances;
     std::unordered_map<const jit::Node*, SiteId> m_siteOf;
     std::unordered_set<const jit::Value*> m_sizes;
@@ -263,13 +321,13 @@ private:
 
 FlatGraph flattenForListing(const Archive& archive)
 {
-    return Flattener(archive, {}, nullptr).run();
+    return Flattener(archive, nullptr, {}).run();
 }
 
-std::shared_ptr<jit::Graph> flattenForRunning(const Archive& archive, const Edits& edits,
-                                              const std::vector<bool>& taps)
+std::shared_ptr<jit::Graph> flattenForRunning(const Archive& archive, const std::vector<bool>& taps,
+                                              const std::set<std::string>& training)
 {
-    return Flattener(archive, edits, &taps).run().graph;
+    return Flattener(archive, &taps, training).run().graph;
 }
 
 } // namespace moduscope::torchscript

@@ -90,48 +90,27 @@ bool guardsFusedKernel(const jit::Node& node, std::string_view qualifiedType)
         && node.kind() == c10::Symbol::aten("is_autocast_enabled");
 }
 
-jit::Value* insertSnippet(jit::Graph& graph, const Snippet& snippet, jit::Value* input)
+bool setTrainingFlags(jit::Node& node, bool training)
 {
-    std::vector<jit::Value*> results;
-    for (const Snippet::Call& call : snippet.calls) {
-        std::vector<jit::NamedValue> positional;
-        std::vector<jit::NamedValue> keywords;
-        for (const Snippet::Argument& argument : call.arguments) {
-            if (const auto* result = std::get_if<Snippet::Result>(&argument.value))
-                positional.emplace_back(results.at(result->call));
-            else if (const auto* number = std::get_if<double>(&argument.value))
-                positional.emplace_back(c10::IValue(*number));
-            else if (const auto* text = std::get_if<std::string>(&argument.value))
-                keywords.emplace_back(argument.name, c10::IValue(*text));
-            else
-                positional.emplace_back(input);
+    if (!isTensorOperator(node) || node.schema().arguments().size() != node.inputs().size())
+        return false;
+    const c10::FunctionSchema& schema = node.schema();
+    const auto isGiven = [&](size_t i) {
+        return node.input(i)->type()->kind() == c10::TypeKind::TensorType;
+    };
+    bool changed = false;
+    for (size_t i = 0; i < node.inputs().size(); ++i) {
+        auto wanted = evalModeValue(schema, i, isGiven);
+        if (wanted && training)
+            wanted = wanted->isBool() ? std::optional<c10::IValue>(true) : std::nullopt;
+        const auto recorded = wanted ? jit::toIValue(node.input(i)) : std::nullopt;
+        if (wanted && recorded && *recorded != *wanted) {
+            const jit::WithInsertPoint before(&node);
+            node.replaceInput(i, node.owningGraph()->insertConstant(*wanted));
+            changed = true;
         }
-        results.push_back(graph.insert(c10::Symbol::aten(call.op), positional, keywords));
     }
-    return results.back();
-}
-
-bool switchOffTrainingFlags(jit::Graph& graph)
-{
-    bool found = false;
-    forEachNode(*graph.block(), [&](jit::Node& node) {
-        if (!isTensorOperator(node) || node.schema().arguments().size() != node.inputs().size())
-            return;
-        const c10::FunctionSchema& schema = node.schema();
-        const auto isGiven = [&](size_t i) {
-            return node.input(i)->type()->kind() == c10::TypeKind::TensorType;
-        };
-        for (size_t i = 0; i < node.inputs().size(); ++i) {
-            const auto wanted = evalModeValue(schema, i, isGiven);
-            const auto recorded = wanted ? jit::toIValue(node.input(i)) : std::nullopt;
-            if (wanted && recorded && *recorded != *wanted) {
-                const jit::WithInsertPoint before(&node);
-                node.replaceInput(i, graph.insertConstant(*wanted));
-                found = true;
-            }
-        }
-    });
-    return found;
+    return changed;
 }
 
 void retargetDevices(jit::Graph& graph, at::Device device)

@@ -28,11 +28,8 @@ jit::Value* throughAliases(jit::Value* value);
 /// edit. This finds the test that, made true, keeps a module of that class on the plain path.
 bool guardsFusedKernel(const jit::Node& node, std::string_view qualifiedType);
 
-/// Inserts a snippet at the graph's insertion point and returns its result.
-jit::Value* insertSnippet(jit::Graph& graph, const Snippet& snippet, jit::Value* input);
-
-/// Turns off the train-mode flags that tracing made constant. Says whether there was one.
-bool switchOffTrainingFlags(jit::Graph& graph);
+/// Sets the flags of train mode that tracing made constant. Says whether one was changed.
+bool setTrainingFlags(jit::Node& node, bool training);
 
 /// Moves constant tensors to `device` and puts it in the place of every device named.
 void retargetDevices(jit::Graph& graph, at::Device device);

@@ -38,26 +38,41 @@ jit::Module
 bindTensors(const Archive& archive, const Network& network,
             const std::function<at::Tensor(const at::Tensor&, const TensorEntry*)>& convert)
 {
-    std::unordered_map<std::string, at::Tensor> done;
-    const auto bind = [&](const at::Tensor& stored) {
+    std::map<std::variant<TensorId, std::string>, at::Tensor> done;
+    // A tensor that is no parameter or buffer here may be one elsewhere, as in an LSTM's lists.
+    const auto bind = [&](const at::Tensor& stored, std::optional<TensorId> id) {
         const std::string view = viewIdentity(stored);
-        at::Tensor& result = done[view];
-        if (result.defined())
-            return result;
-        const auto name = archive.tensorNames.find(view);
-        const auto id = name == archive.tensorNames.end()
-            ? std::nullopt
-            : network.outline().findTensor(name->second);
+        if (const auto name = archive.tensorNames.find(view);
+            !id && name != archive.tensorNames.end())
+            id = network.outline().findTensor(name->second);
+        at::Tensor& result = id ? done[*id] : done[view];
         const TensorEntry* entry = id ? &network.tensor(*id) : nullptr;
-        return result = convert(entry != nullptr ? entry->value.torch() : stored, entry);
+        if (!result.defined())
+            result = convert(entry != nullptr ? entry->value.torch() : stored, entry);
+        return result;
     };
-    return {copyWithTensors(archive.module._ivalue(), bind).toObject()};
+    const std::function<c10::IValue(const c10::IValue&, const std::string&)> copy =
+        [&](const c10::IValue& value, const std::string& name) -> c10::IValue {
+        if (value.isTensor() && value.toTensor().defined())
+            return bind(value.toTensor(), network.outline().findTensor(name));
+        if (!value.isModule())
+            return copyWithTensors(value,
+                                   [&](const at::Tensor& stored) { return bind(stored, {}); });
+        const auto object = value.toObjectRef().copy();
+        for (size_t slot = 0; slot < object->slots().size(); ++slot)
+            object->setSlot(slot,
+                            copy(object->getSlot(slot),
+                                 joinPath(name, object->type()->getAttributeName(slot))));
+        return object;
+    };
+    return {copy(archive.module._ivalue(), {}).toObject()};
 }
 
-void switchToEval(const jit::Module& module)
+void switchToEval(const jit::Module& module, const std::set<std::string>& except)
 {
-    for (const jit::Module& member : module.modules()) {
-        if (const auto slot = member.type()->findAttributeSlot("training"))
+    for (const auto& [path, member] : module.named_modules()) {
+        if (const auto slot = member.type()->findAttributeSlot("training");
+            slot && !except.contains(path))
             member._ivalue()->setSlot(*slot, false);
     }
 }

@@ -17,7 +17,7 @@ jit::Module
 bindTensors(const Archive& archive, const Network& network,
             const std::function<at::Tensor(const at::Tensor&, const TensorEntry*)>& convert);
 
-/// Sets `training` to false throughout a module.
-void switchToEval(const jit::Module& module);
+/// Sets `training` to false throughout a module, except for those at the given paths.
+void switchToEval(const jit::Module& module, const std::set<std::string>& except);
 
 } // namespace moduscope::torchscript

@@ -71,7 +71,8 @@ void fillTree(const c10::ivalue::Object& object, const std::string& path, Archiv
             constants.push_back({type->getConstantName(i), *text});
     }
     std::ranges::sort(constants, {}, &Setting::name); // they are saved in no fixed order
-    tree.describeModule(path, qualifiedTypeOf(*type), std::move(constants));
+    if (!constants.empty())
+        tree.describeModule(path, qualifiedTypeOf(*type), std::move(constants));
     for (size_t slot = 0; slot < type->numAttributes(); ++slot) {
         const c10::IValue& value = object.getSlot(slot);
         const std::string name = joinPath(path, type->getAttributeName(slot));
@@ -102,7 +103,7 @@ std::shared_ptr<const Program> read(const ModelSource& source, TreeBuilder& tree
     }
     checkCode(source.archive);
     auto archive = std::make_shared<Archive>();
-    archive->module = load(source.path);
+    archive->module = archive->original = load(source.path);
     archive->tracedInputs = readTracedInputs(source);
     archive->extraFiles = source.extraFiles;
     source.progress.throwIfCancelled();
@@ -127,8 +128,8 @@ std::shared_ptr<const Program> read(const ModelSource& source, TreeBuilder& tree
     FlatGraph flat = flattenForListing(*archive);
     archive->listing = std::move(flat.listing);
     archive->locations = std::move(flat.locations);
-    if (switchOffTrainingFlags(*flat.graph))
-        archive->listing.recordedInTraining = true;
+    archive->sites = std::move(flat.sites);
+    archive->borrowed = std::move(flat.borrowed);
     describeArguments(*archive);
     return makeProgram(std::move(archive));
 }

@@ -5,7 +5,9 @@
 #include "model/formats/torchscript/nodes.h"
 #include "model/formats/torchscript/objects.h"
 #include "model/formats/torchscript/probes.h"
+#include "model/formats/torchscript/rewriter.h"
 #include "model/formats/torchscript/writer.h"
+#include "model/program/rewrite_rules.h"
 #include "model/program/run_support.h"
 
 #include <torch/csrc/jit/runtime/graph_executor.h>
@@ -19,14 +21,16 @@ namespace {
 /// Runs the flattened graph with the plain interpreter: no profiling, fusion or other rewriting.
 class BoundScript : public Executable {
 public:
-    BoundScript(std::shared_ptr<const Archive> archive, const Edits& edits, const Network& network,
-                RunOptions options, const std::vector<bool>& taps)
+    BoundScript(std::shared_ptr<const Archive> archive, const Network& network, RunOptions options,
+                const std::vector<bool>& taps)
         : m_archive(std::move(archive))
         , m_options(std::move(options))
         , m_device(m_options.device.name)
     {
-        const std::shared_ptr<jit::Graph> graph = flattenForRunning(*m_archive, edits, taps);
-        switchOffTrainingFlags(*graph);
+        const std::set<std::string> training = m_options.followsModeSteps
+            ? m_archive->listing.trainingModules
+            : std::set<std::string>();
+        const std::shared_ptr<jit::Graph> graph = flattenForRunning(*m_archive, taps, training);
         retargetDevices(*graph, m_device);
         m_code = jit::Code(graph, "forward");
 
@@ -38,7 +42,7 @@ public:
                     m_readOnly.insert(moved.unsafeGetTensorImpl());
                 return moved;
             });
-        switchToEval(m_module);
+        switchToEval(m_module, training);
     }
 
     NamedTensors run(const std::vector<Tensor>& inputs, const Observer& observer) override
@@ -83,9 +87,9 @@ private:
 
 class ScriptProgram : public Program {
 public:
-    ScriptProgram(std::shared_ptr<const Archive> archive, Edits edits)
+    explicit ScriptProgram(std::shared_ptr<const Archive> archive)
         : m_archive(std::move(archive))
-        , m_edits(std::move(edits))
+
     {
     }
 
@@ -95,35 +99,39 @@ public:
     std::unique_ptr<Executable> prepare(const Network& network, const RunOptions& options,
                                         const std::vector<bool>& taps) const override
     {
-        return std::make_unique<BoundScript>(m_archive, m_edits, network, options, taps);
+        return std::make_unique<BoundScript>(m_archive, network, options, taps);
     }
 
-    std::shared_ptr<const Program> edited(const std::vector<GraphEdit>& edits) const override
+    std::shared_ptr<const Program> rewritten(const Rewrite& rewrite) const override
     {
-        Edits all = m_edits;
-        for (const GraphEdit& edit : edits)
-            all[m_archive->locations.at(edit.site)] = edit;
-        return std::make_shared<ScriptProgram>(m_archive, std::move(all));
+        auto archive = std::make_shared<Archive>(*m_archive);
+        applyRewrite(*archive, rewrite);
+        updateListing(archive->listing, rewrite);
+        if ((rewrite.cast || !rewrite.modes.empty()) && archive->module.find_method("forward")) {
+            const Listing now = flattenForListing(*archive).listing;
+            archive->listing.recordedInTraining = now.recordedInTraining;
+            archive->listing.convertsInputs = now.convertsInputs;
+        }
+        return makeProgram(std::move(archive));
     }
 
-    bool hasEdits() const override { return !m_edits.empty(); }
+    bool hasEdits() const override { return m_archive->newClasses > 0; }
 
     void save(const Network& network, const ExtraFiles& extraFiles,
               std::ostream& stream) const override
     {
-        write(*m_archive, m_edits, network, extraFiles, stream);
+        write(*m_archive, network, extraFiles, stream);
     }
 
 private:
     std::shared_ptr<const Archive> m_archive;
-    Edits m_edits;
 };
 
 } // namespace
 
 std::shared_ptr<const Program> makeProgram(std::shared_ptr<const Archive> archive)
 {
-    return std::make_shared<ScriptProgram>(std::move(archive), Edits());
+    return std::make_shared<ScriptProgram>(std::move(archive));
 }
 
 } // namespace moduscope::torchscript

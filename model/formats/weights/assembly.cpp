@@ -230,6 +230,7 @@ Network assemble(const Item& root, const std::string& key, Origin origin)
         tree.addModule(module.name);
         tree.describeModule(module.name, module.item->text, module.item->settings);
     }
+    annotations.describe(tree);
     for (Member& tensor : members.tensors)
         tree.addTensor(tensor.name, std::move(tensor.entry));
     return std::move(tree).build(nullptr, std::move(origin));

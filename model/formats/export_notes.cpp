@@ -1,0 +1,57 @@
+#include "model/formats/export_notes.h"
+
+#include "model/analysis/adapters.h"
+#include "model/program/program.h"
+
+#include <algorithm>
+
+namespace moduscope {
+
+ExportNotes exportNotes(const Network& network, Format format)
+{
+    const Outline& outline = network.outline();
+    const auto anyTensor = [&](const auto& holds) {
+        return std::ranges::any_of(outline.tensorNames(), [&](const Outline::TensorName& name) {
+            return holds(name, network.tensor(name.tensor));
+        });
+    };
+    const bool hasTies = anyTensor(
+        [&](const auto& name, const auto&) { return outline.namesOf(name.tensor).size() > 1; });
+    const bool hasAdapters = !findAdapters(network).empty();
+
+    ExportNotes notes;
+    const auto add = [](Strings& list, bool applies, const char* phrase) {
+        if (applies)
+            list.emplace_back(phrase);
+    };
+    if (format == Format::Pt2 || format == Format::TorchScript) {
+        notes.keeps = {"the forward pass with all edits", "weights", "requires_grad"};
+        add(notes.keeps, hasTies, "ties");
+        add(notes.loses, format == Format::Pt2,
+            "train() and eval(), which PyTorch refuses on a loaded program");
+        add(notes.loses,
+            anyTensor([](const auto&, const TensorEntry& entry) { return entry.held; }),
+            "the hold on normalisation statistics, except in Moduscope");
+    } else {
+        notes.keeps = {"weights, by name"};
+        add(notes.keeps, hasTies && format == Format::Checkpoint, "ties");
+        add(notes.loses, network.hasProgram(),
+            network.hasProgram() && network.program().hasEdits()
+                ? "the forward pass, and the edits to it"
+                : "the forward pass");
+        notes.loses.emplace_back("the frozen state, which only Moduscope reads from the metadata");
+        add(notes.loses, hasTies && format == Format::Safetensors,
+            "ties, as each name gets a copy");
+        add(notes.loses,
+            anyTensor([](const auto&, const TensorEntry& entry) { return !entry.persistent; }),
+            "non-persistent buffers");
+        add(notes.loses,
+            !network.hasProgram() && !network.origin().isStateDict
+                && !network.origin().contents.empty(),
+            "the source's other contents");
+    }
+    add(notes.keeps, hasAdapters, "adapters, unmerged");
+    return notes;
+}
+
+} // namespace moduscope
