@@ -10,10 +10,16 @@ pkg_check_modules(turbojpeg REQUIRED IMPORTED_TARGET GLOBAL libturbojpeg)
 # The engine is one library. Its files are grouped by the Torch headers that they need, since
 # those take most of the time to compile. Torch is PRIVATE: the public headers have none of it.
 add_library(moduscope_engine STATIC
+    analysis/changes.cpp
     analysis/check.cpp
     analysis/classifier.cpp
     analysis/hyperparameters.cpp
     analysis/key_match.cpp
+    analysis/presets.cpp
+    analysis/roles.cpp
+    analysis/shares.cpp
+    analysis/short_selector.cpp
+    analysis/training_state.cpp
     core/glob.cpp
     core/module.cpp
     core/network.cpp

@@ -1,5 +1,7 @@
 #include "model/transforms/registry.h"
 
+#include <set>
+
 namespace moduscope {
 namespace {
 
@@ -14,10 +16,12 @@ void setFrozen(Edit& edit, bool frozen)
 
     int64_t parameters = 0;
     int64_t integers = 0;
+    std::set<std::string> layers;
     for (const TensorId id : picked) {
         TensorEntry& entry = edit.network.tensor(id);
         if (!entry.isParameter()) {
             entry.held = frozen;
+            layers.emplace(parentPath(edit.network.outline().namesOf(id).front()));
         } else if (frozen || entry.value.isDifferentiable()) {
             entry.requiresGrad = !frozen;
             entry.isRecorded = true;
@@ -27,10 +31,14 @@ void setFrozen(Edit& edit, bool frozen)
         }
     }
     edit.summary = concat(frozen ? "Froze " : "Unfroze ", counted(parameters, "parameter"), '.');
+    if (parameters == 0 && !layers.empty()) {
+        edit.summary = concat(frozen ? "Held" : "Released", " the statistics of ",
+                              counted(std::ssize(layers), "normalisation layer"), '.');
+    }
     if (integers > 0) {
         edit.warnings.push_back(
             concat(counted(integers, "integer tensor"), " cannot be trained and stayed frozen."));
-    } else if (parameters == 0) {
+    } else if (parameters == 0 && layers.empty()) {
         edit.warnings.push_back(
             concat("There are no parameters in ", inQuotes(edit.step.select), '.'));
     }
