@@ -8,7 +8,19 @@ add_library(moduscope_widgets STATIC
     dialogs/import_dialog.cpp
     dialogs/import_form.cpp
     dialogs/load_weights_dialog.cpp
+    dialogs/option_field.cpp
     dialogs/transform_dialog.cpp
+    dialogs/transform_menu.cpp
+    dialogs/trial_view.cpp
+    history/history_model.cpp
+    history/history_panel.cpp
+    map/icicle.cpp
+    map/map_canvas.cpp
+    map/map_painting.cpp
+    map/map_panel.cpp
+    map/parameter_map.cpp
+    map/part_text.cpp
+    map/preset_menu.cpp
     module/comparison_view.cpp
     module/contents_view.cpp
     module/health_view.cpp
@@ -18,9 +30,9 @@ add_library(moduscope_widgets STATIC
     module/tensor_table_model.cpp
     module/values_model.cpp
     panels/activations_panel.cpp
+    panels/check_panel.cpp
     panels/evaluation_panel.cpp
     panels/forward_gate.cpp
-    panels/history_view.cpp
     panels/notice_bar.cpp
     panels/results_view.cpp
     panels/run_picker.cpp
@@ -36,6 +48,7 @@ add_library(moduscope_widgets STATIC
     tree/module_filter.cpp
     tree/module_tree_model.cpp
     tree/module_tree_view.cpp
+    tree/touch_marks.cpp
     tree/tree_panel.cpp
 )
 set_target_properties(moduscope_widgets PROPERTIES AUTOMOC ON)

@@ -2,11 +2,15 @@
 
 #include "model/document/convert.h"
 #include "widgets/dialogs/transform_dialog.h"
+#include "widgets/dialogs/transform_menu.h"
+#include "widgets/history/history_panel.h"
+#include "widgets/map/map_panel.h"
+#include "widgets/map/preset_menu.h"
 #include "widgets/module/module_panel.h"
 #include "widgets/panels/activations_panel.h"
+#include "widgets/panels/check_panel.h"
 #include "widgets/panels/evaluation_panel.h"
 #include "widgets/panels/forward_gate.h"
-#include "widgets/panels/history_view.h"
 #include "widgets/panels/notice_bar.h"
 #include "widgets/panels/run_picker.h"
 #include "widgets/panels/status_bar.h"
@@ -47,6 +51,7 @@ MainWindow::MainWindow(Workspace& workspace)
     , m_module(new ModulePanel(workspace))
     , m_evaluation(new EvaluationPanel(workspace))
     , m_tabs(new QTabWidget)
+    , m_presets(new PresetMenu(workspace, this))
 {
     createCentralWidget();
     createMenus();
@@ -69,10 +74,14 @@ MainWindow::MainWindow(Workspace& workspace)
 
 QWidget* MainWindow::createModelPage()
 {
+    auto* history = new HistoryPanel(m_workspace.document);
+    connect(history, &HistoryPanel::loadRequested, &m_files, &FileCommands::applyRecipe);
+    connect(history, &HistoryPanel::saveRequested, this, [this] { m_files.saveRecipe(); });
     auto* left = new QSplitter(Qt::Vertical);
     left->addWidget(m_tree);
-    left->addWidget(new HistoryView(m_workspace.document.undoStack()));
-    left->setSizes({8800, 1200});
+    left->addWidget(new MapPanel(m_workspace, *m_tree, m_presets->actions()));
+    left->addWidget(history);
+    left->setSizes({5600, 2800, 1600});
 
     const auto addGated = [this](QWidget* panel, const QString& title, const QString& purpose) {
         auto* gate = new ForwardGate(m_workspace.document, panel, purpose);
@@ -83,6 +92,7 @@ QWidget* MainWindow::createModelPage()
     m_tabs->addTab(m_module, tr("Module"));
     addGated(new ActivationsPanel(m_workspace), tr("Activations"), tr("Showing activations"));
     addGated(m_evaluation, tr("Evaluation"), tr("Evaluating"));
+    m_tabs->addTab(new CheckPanel(m_workspace), tr("Check"));
     connect(m_module, &ModulePanel::keyRequested, &m_files, &FileCommands::openKey);
     auto* page = new QSplitter;
     page->addWidget(left);
@@ -120,21 +130,15 @@ QAction* MainWindow::addModelAction(QMenu& menu, const char* name, const QString
     return action;
 }
 
-QList<QAction*> MainWindow::createTransformActions(QMenu& menu)
+void MainWindow::askForStep(const Transform& transform)
 {
-    for (const Transform& transform : allTransforms()) {
-        if (transform.name == "load_weights")
-            continue; // it is in the File menu, with a dialog of its own
-        addModelAction(
-            menu, transform.name.c_str(), toQt(transform.title) + "…", {}, [this, &transform] {
-                auto* dialog = new TransformDialog(transform, m_workspace.document.network(),
-                                                   m_tree->selector(), this);
-                connect(dialog, &TransformDialog::chosen, this,
-                        [this](const Step& step) { m_workspace.document.apply({step}); });
-                dialog->open();
-            });
-    }
-    return menu.actions();
+    if (m_transformDialog)
+        m_transformDialog->reject();
+    m_transformDialog = new TransformDialog(transform, m_workspace, m_tree->selector(), this);
+    // Over the tabs, to leave the tree and the map in view.
+    const int margin = 3 * fontMetrics().height();
+    m_transformDialog->move(m_tabs->mapToGlobal(QPoint(margin, margin)));
+    m_transformDialog->show();
 }
 
 void MainWindow::createMenus()
@@ -176,8 +180,11 @@ void MainWindow::createMenus()
     addModelAction(edit, "find", tr("&Filter the tree"), QKeySequence::Find,
                    [this] { m_tree->focusFilter(); });
 
-    QMenu& transform = *menuBar()->addMenu(tr("&Transform"));
-    m_tree->addTreeActions(createTransformActions(transform));
+    menuBar()->addMenu(m_presets);
+    auto& transform = *new TransformMenu(document, this);
+    connect(&transform, &TransformMenu::chosen, this, &MainWindow::askForStep);
+    menuBar()->addMenu(&transform);
+    m_tree->addTreeActions(QList{m_presets->menuAction()} + transform.actions());
 
     QMenu& view = *menuBar()->addMenu(tr("&View"));
     for (int tab = 0; tab < m_tabs->count(); ++tab)

@@ -3,7 +3,9 @@
 #include "app/gui/file_commands.h"
 
 #include <QMainWindow>
+#include <QPointer>
 
+class QDialog;
 class QTabWidget;
 
 namespace moduscope {
@@ -11,6 +13,7 @@ namespace moduscope {
 class EvaluationPanel;
 class ModulePanel;
 class TreePanel;
+struct Transform;
 
 /// Wires the panels and the menus to a workspace, which must outlive it.
 class MainWindow : public QMainWindow {
@@ -29,10 +32,10 @@ private:
     QWidget* createModelPage();
     void createCentralWidget();
     void createMenus();
-    QList<QAction*> createTransformActions(QMenu& menu);
     /// An action that is enabled while a model is open.
     QAction* addModelAction(QMenu& menu, const char* name, const QString& text,
                             const QKeySequence& shortcut, const std::function<void()>& trigger);
+    void askForStep(const Transform& transform);
     void evaluate();
     void updateState();
 
@@ -42,6 +45,8 @@ private:
     ModulePanel* m_module;
     EvaluationPanel* m_evaluation;
     QTabWidget* m_tabs;
+    QMenu* m_presets;
+    QPointer<QDialog> m_transformDialog;
     QList<QAction*> m_modelActions;
     QAction* m_undo = nullptr;
     QAction* m_redo = nullptr;

@@ -4,9 +4,12 @@ add_library(moduscope_document STATIC
     document.cpp
     evaluator.cpp
     health_check.cpp
+    history.cpp
     jobs.cpp
     preview.cpp
     reporter.h
+    revisions.cpp
+    step_trial.cpp
     tensor_inspector.cpp
     workspace.cpp
 )

@@ -3,56 +3,44 @@
 #include "model/document/convert.h"
 #include "model/formats/export.h"
 #include "model/formats/open.h"
-#include "model/transforms/transform.h"
 
 #include <QFileInfo>
 
 namespace moduscope {
-namespace {
 
-struct AppliedStep {
-    Step step;
-    Snapshot network;
-    std::string summary;
-    Strings warnings;
-};
-
-std::vector<AppliedStep> applyAll(Snapshot network, const Recipe& steps, const std::string& source)
-{
-    std::vector<AppliedStep> applied;
-    for (const Step& step : steps) {
-        const auto run = [&] { return applyStep(*network, step); };
-        StepResult result =
-            source.empty() ? run() : inContext(concat(source, ": step ", applied.size() + 1), run);
-        network = std::make_shared<const Network>(std::move(result.network));
-        applied.push_back({step, network, std::move(result.summary), std::move(result.warnings)});
-    }
-    return applied;
-}
-
-} // namespace
-
-/// Holds the snapshots on both sides of a step that has succeeded; undo and redo swap them.
-class Document::StepCommand : public QUndoCommand {
+/// Holds the histories on both sides of an edit that has succeeded; undo and redo swap them.
+class Document::Command : public QUndoCommand {
 public:
-    StepCommand(Document& document, Step step, Snapshot after)
-        : QUndoCommand(toQt(describe(step)))
+    enum Kind { Edit = -1, Jump = 1 };
+
+    Command(Document& document, const QString& text, History after, Kind kind = Edit)
+        : QUndoCommand(text)
         , m_document(document)
-        , m_step(std::move(step))
-        , m_before(document.network())
+        , m_before(document.m_history)
         , m_after(std::move(after))
+        , m_kind(kind)
     {
     }
 
-    const Step& step() const { return m_step; }
-    void undo() override { m_document.setNetwork(m_before); }
-    void redo() override { m_document.setNetwork(m_after); }
+    const History& after() const { return m_after; }
+    void undo() override { m_document.setHistory(m_before); }
+    void redo() override { m_document.setHistory(m_after); }
+
+    /// Looking at one step after another is a single undo, or none if it ends where it began.
+    int id() const override { return m_kind; }
+    bool mergeWith(const QUndoCommand* next) override
+    {
+        m_after = static_cast<const Command*>(next)->m_after;
+        setText(next->text());
+        setObsolete(m_after == m_before);
+        return true;
+    }
 
 private:
     Document& m_document;
-    Step m_step;
-    Snapshot m_before;
-    Snapshot m_after;
+    History m_before;
+    History m_after;
+    Kind m_kind;
 };
 
 Document::Document(Jobs& jobs, Reporter& reporter)
@@ -64,9 +52,21 @@ Document::Document(Jobs& jobs, Reporter& reporter)
 Recipe Document::recipe() const
 {
     Recipe steps;
-    for (int i = 0; i < m_undoStack.index(); ++i)
-        steps.push_back(static_cast<const StepCommand*>(m_undoStack.command(i))->step());
+    for (size_t index = 0; index < m_history.applied; ++index)
+        steps.push_back(m_history.steps[index]->step);
     return steps;
+}
+
+History Document::history() const
+{
+    History listed = m_history;
+    for (int index = m_undoStack.index(); index < m_undoStack.count(); ++index) {
+        const auto& next = static_cast<const Command*>(m_undoStack.command(index))->after().steps;
+        if (std::ranges::mismatch(listed.steps, next).in1 != listed.steps.end())
+            break;
+        listed.steps = next;
+    }
+    return listed;
 }
 
 void Document::enqueue(Callback request)
@@ -91,9 +91,10 @@ void Document::afterEdits(const Callback& callback)
     });
 }
 
-void Document::setNetwork(Snapshot network)
+void Document::setHistory(History history)
 {
-    m_network = std::move(network);
+    m_history = std::move(history);
+    m_network = m_history.network();
     emit edited();
 }
 
@@ -113,6 +114,7 @@ void Document::openAt(const QString& path, const QString& key, const Callback& o
         if (outcome.value) {
             m_undoStack.clear();
             m_network = *outcome.value;
+            m_history = {m_network};
             emit opened();
             const Origin& origin = m_network->origin();
             emit m_reporter.done(tr("Opened %1.").arg(fromPath(origin.fileName())),
@@ -134,49 +136,90 @@ void Document::openAt(const QString& path, const QString& key, const Callback& o
 
 void Document::apply(const Recipe& steps)
 {
-    enqueueEdit({}, [steps] { return steps; });
+    enqueueEdit(tr("Editing"), [steps](const History& history, const Progress& progress) {
+        return addSteps(history, steps, {}, progress);
+    });
 }
 
 void Document::applyRecipeFile(const QString& path)
 {
-    enqueueEdit(path, [file = toPath(path)] { return loadRecipe(file); });
+    enqueueEdit(
+        tr("Applying the recipe"), [path](const History& history, const Progress& progress) {
+            return addSteps(history, loadRecipe(toPath(path)), path.toStdString(), progress);
+        });
 }
 
-void Document::enqueueEdit(const QString& source, const std::function<Recipe()>& readSteps)
+void Document::applyTried(const AppliedStepPtr& tried)
+{
+    enqueueEdit(tr("Editing"), [tried](const History& history, const Progress& progress) {
+        return addTriedStep(history, tried, progress);
+    });
+}
+
+void Document::applyPreset(Preset preset, const QString& path)
+{
+    enqueueEdit(tr("Freezing"), [preset, path](const History& history, const Progress& progress) {
+        return addPreset(history, preset, path.toStdString(), progress);
+    });
+}
+
+void Document::setStepEnabled(uint64_t id, bool enabled)
+{
+    enqueueEdit(tr("Replaying"), [id, enabled](const History& history, const Progress& progress) {
+        return switchStep(history, id, enabled, progress);
+    });
+}
+
+void Document::removeStep(uint64_t id)
+{
+    enqueueEdit(tr("Replaying"), [id](const History& history, const Progress& progress) {
+        return dropStep(history, id, progress);
+    });
+}
+
+void Document::goToStep(uint64_t id)
+{
+    afterEdits([this, id] {
+        History target = history();
+        const auto step = std::ranges::find(target.steps, id, &AppliedStep::id);
+        if (id != 0 && step == target.steps.end())
+            return;
+        target.applied = id == 0 ? 0 : step - target.steps.begin() + 1;
+        if (target.applied != m_history.applied)
+            m_undoStack.push(
+                new Command(*this, tr("go to step %1").arg(target.applied), target, Command::Jump));
+    });
+}
+
+void Document::enqueueEdit(const QString& title, const Reviser& revise)
 {
     if (!m_network)
         return;
     ++m_queuedEdits;
-    enqueue([this, source, readSteps] { startEdit(source, readSteps); });
+    enqueue([this, title, revise] { startEdit(title, revise); });
 }
 
-void Document::startEdit(const QString& source, const std::function<Recipe()>& readSteps)
+void Document::startEdit(const QString& title, const Reviser& revise)
 {
-    const auto work = [base = m_network, readSteps, name = source.toStdString()](const Progress&) {
-        return applyAll(base, readSteps(), name);
+    const auto work = [base = m_history, revise](const Progress& progress) {
+        return revise(base, progress);
     };
-    const auto finished = [this, base = m_network, source,
-                           readSteps](const Outcome<std::vector<AppliedStep>>& outcome) {
-        if (base != m_network) { // a click in the history moved on meanwhile
-            startEdit(source, readSteps);
+    const auto finished = [this, base = m_history, title, revise](Outcome<Revision> outcome) {
+        if (base != m_history) { // the undo stack was moved directly meanwhile
+            startEdit(title, revise);
             return;
         }
         --m_queuedEdits;
-        if (outcome.value) {
-            QStringList summaries;
-            QStringList warnings;
-            for (const AppliedStep& applied : *outcome.value) {
-                m_undoStack.push(new StepCommand(*this, applied.step, applied.network));
-                summaries.append(toQt(applied.summary));
-                warnings.append(toQt(applied.warnings));
-            }
-            emit m_reporter.done(summaries.join(' '), warnings);
+        if (auto& revision = outcome.value) {
+            for (Revision::Stage& stage : revision->stages)
+                m_undoStack.push(new Command(*this, toQt(stage.title), std::move(stage.history)));
+            emit m_reporter.done(toQt(join(revision->summaries, " ")), toQt(revision->warnings));
         } else {
             m_reporter.reportUnfinished(tr("The edit"), outcome);
         }
         finishRequest();
     };
-    m_jobs.start(Jobs::Lane::Quick, {}, work, finished);
+    m_jobs.start(Jobs::Lane::Quick, title, work, finished);
     emit editQueued();
 }
 

@@ -1,8 +1,7 @@
 #pragma once
 
-#include "model/core/network.h"
 #include "model/document/reporter.h"
-#include "model/transforms/recipe.h"
+#include "model/document/revisions.h"
 
 #include <QUndoStack>
 
@@ -21,9 +20,14 @@ public:
 
     /// Null until a model is open.
     const Snapshot& network() const { return m_network; }
+    /// The network as it was opened.
+    Snapshot original() const { return m_history.original; }
     QUndoStack& undoStack() { return m_undoStack; }
-    /// The steps that lead from the file to network().
+    /// The steps that lead from the file to network(), with those that are switched off.
     Recipe recipe() const;
+    /// The same, followed by the steps that redoing would add. It changes with the undo stack's
+    /// index.
+    History history() const;
     bool isOpening() const { return m_isOpening; }
     /// Whether there are edits, applied or still queued, that no export or recipe file has.
     bool hasUnsavedEdits() const { return !m_undoStack.isClean() || m_queuedEdits > 0; }
@@ -34,6 +38,18 @@ public:
     /// All steps apply or none does. Each can be undone by itself.
     void apply(const Recipe& steps);
     void applyRecipeFile(const QString& path);
+    /// Keeps what a trial has made of network(), so that the step need not run again.
+    void applyTried(const AppliedStepPtr& tried);
+    /// Its steps are one undo. See stepsFor().
+    void applyPreset(Preset preset, const QString& path = {});
+
+    // These take an AppliedStep::id, since earlier requests may yet move the step. Each can be
+    // undone, and the first two replay the later steps.
+    void setStepEnabled(uint64_t id, bool enabled);
+    void removeStep(uint64_t id);
+    /// Goes back or forth to just after a step of history(), or with 0 to the file's network.
+    void goToStep(uint64_t id);
+
     void undo();
     void redo();
     /// `sample` is an input on which to compare the new file with the model, if there is one.
@@ -52,20 +68,24 @@ signals:
     void edited();
 
 private:
-    class StepCommand;
+    class Command;
+    /// Runs on a worker.
+    using Reviser = std::function<Revision(const History&, const Progress&)>;
 
     /// `request` must see to it that finishRequest() is called.
     void enqueue(Callback request);
     void finishRequest();
-    void enqueueEdit(const QString& source, const std::function<Recipe()>& readSteps);
-    void startEdit(const QString& source, const std::function<Recipe()>& readSteps);
-    void setNetwork(Snapshot network);
+    void enqueueEdit(const QString& title, const Reviser& revise);
+    void startEdit(const QString& title, const Reviser& revise);
+    void setHistory(History history);
     /// Edits made while `saved` was being written remain unsaved.
     void markSaved(const Snapshot& saved, const QString& summary, const QStringList& warnings,
                    const Callback& then);
 
     Jobs& m_jobs;
     Reporter& m_reporter;
+    History m_history;
+    /// That of m_history.
     Snapshot m_network;
     QUndoStack m_undoStack;
     /// The first is under way.

@@ -1,5 +1,7 @@
 #include "model/document/jobs.h"
 
+#include <QTimer>
+
 #include <algorithm>
 
 namespace moduscope {
@@ -34,7 +36,18 @@ std::stop_source Jobs::post(Lane lane, const QString& title,
 {
     // Only this object's thread touches the list. Queued calls arrive in order, so the entry
     // outlives every report of progress.
-    const auto job = m_jobs.insert(m_jobs.end(), Job{{title}, {}});
+    const auto job = m_jobs.insert(m_jobs.end(), Job{{title}, {}, lane});
+    if (lane == Lane::Quick && !title.isEmpty()) {
+        constexpr int noticeableMs = 250;
+        job->isDue = false;
+        QTimer::singleShot(noticeableMs, this, [this, stop = job->stop] {
+            if (const auto slow = std::ranges::find(m_jobs, stop, &Job::stop);
+                slow != m_jobs.end()) {
+                slow->isDue = true;
+                emit activityChanged();
+            }
+        });
+    }
     const auto report = [this, job, lastStep = int64_t{-1}](int64_t done, int64_t total) mutable {
         constexpr int64_t steps = 200;
         const int64_t step = done * steps / std::max<int64_t>(1, total);
@@ -69,21 +82,27 @@ std::stop_source Jobs::post(Lane lane, const QString& title,
     return job->stop;
 }
 
+const Jobs::Job* Jobs::shownJob() const
+{
+    for (const Lane lane : {Lane::Quick, Lane::Long}) {
+        for (const Job& job : m_jobs) {
+            if (job.lane == lane && job.isDue && !job.activity.title.isEmpty())
+                return &job;
+        }
+    }
+    return nullptr;
+}
+
 std::optional<Jobs::Activity> Jobs::activity() const
 {
-    for (const Job& job : m_jobs) {
-        if (!job.activity.title.isEmpty())
-            return job.activity;
-    }
-    return std::nullopt;
+    const Job* job = shownJob();
+    return job != nullptr ? std::optional(job->activity) : std::nullopt;
 }
 
 void Jobs::cancelActivity()
 {
-    const auto job =
-        std::ranges::find_if(m_jobs, [](const Job& j) { return !j.activity.title.isEmpty(); });
-    if (job != m_jobs.end())
-        job->stop.request_stop();
+    if (const Job* job = shownJob())
+        std::stop_source(job->stop).request_stop();
 }
 
 } // namespace moduscope

@@ -35,7 +35,8 @@ public:
         Long,
     };
 
-    /// A job that has a title, and so is shown and can be cancelled.
+    /// A job that has a title, and so is shown and can be cancelled. On the quick lane that begins
+    /// only once it has taken a while, so that the usual edit makes nothing flicker.
     struct Activity {
         QString title;
         int64_t done = 0;
@@ -69,7 +70,7 @@ public:
     }
 
     bool isIdle() const { return m_jobs.empty(); }
-    /// The oldest one.
+    /// The oldest one of the quick lane, which holds up all edits, or else of the long one.
     std::optional<Activity> activity() const;
     void cancelActivity();
 
@@ -81,6 +82,8 @@ private:
     struct Job {
         Activity activity;
         std::stop_source stop;
+        Lane lane = Lane::Quick;
+        bool isDue = true;
     };
     struct Worker {
         QThread thread;
@@ -89,6 +92,7 @@ private:
 
     std::stop_source post(Lane lane, const QString& title, std::function<void(const Progress&)> run,
                           std::function<void()> finished);
+    const Job* shownJob() const;
 
     std::list<Job> m_jobs;
     std::array<Worker, 2> m_workers;

@@ -59,7 +59,10 @@ Preview::Preview(Document& document, DataSource& data, Jobs& jobs)
 
 void Preview::setFocus(const QString& path)
 {
-    if (std::exchange(m_focus, path) == path)
+    std::string present = path.toStdString();
+    while (!present.empty() && !m_document.network()->outline().findNode(present))
+        present = std::string(parentPath(present));
+    if (std::exchange(m_focus, toQt(present)) == toQt(present))
         return;
     refresh();
     emit focusChanged();
@@ -77,11 +80,8 @@ void Preview::reset()
 
 void Preview::followEdit()
 {
-    std::string path = m_focus.toStdString();
-    while (!m_document.network()->outline().findNode(path))
-        path = std::string(parentPath(path));
-    setFocus(toQt(path));
-    if (!m_network->computesSameAs(*m_document.network()))
+    setFocus(m_focus);
+    if (!haveSameValues(*m_network, *m_document.network()))
         refresh();
 }
 

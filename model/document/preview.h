@@ -35,6 +35,7 @@ public:
 
     /// The path of the node that all panels show. It is always in the open network.
     const QString& focus() const { return m_focus; }
+    /// For a node that an edit has removed, it takes the nearest ancestor.
     void setFocus(const QString& path);
 
     /// Null while there is no input, or after a failure.

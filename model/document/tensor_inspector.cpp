@@ -28,7 +28,8 @@ TensorInspector::TensorInspector(Document& document, Preview& preview, Jobs& job
 
 void TensorInspector::setCurrent(const std::string& name)
 {
-    if (std::exchange(m_current, name) != name)
+    const std::string present = m_network->outline().findTensor(name) ? name : "";
+    if (std::exchange(m_current, present) != present)
         portray();
 }
 
@@ -54,7 +55,7 @@ void TensorInspector::followFocus()
 void TensorInspector::followEdit()
 {
     const Snapshot before = std::exchange(m_network, m_document.network());
-    if (before->computesSameAs(*m_network))
+    if (haveSameValues(*before, *m_network))
         return;
     if (!m_network->outline().findTensor(m_current))
         m_current.clear();

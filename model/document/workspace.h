@@ -4,6 +4,7 @@
 #include "model/document/evaluator.h"
 #include "model/document/health_check.h"
 #include "model/document/preview.h"
+#include "model/document/step_trial.h"
 #include "model/document/tensor_inspector.h"
 
 #include <QTemporaryDir>
@@ -39,6 +40,7 @@ public:
     Document document{jobs, reporter};
     DataSource data{document, jobs, reporter};
     Preview preview{document, data, jobs};
+    StepTrial trial{document, data, jobs};
     Evaluator evaluator{document, data, jobs, reporter};
     TensorInspector tensors{document, preview, jobs};
     HealthCheck health{document, jobs};

@@ -11,6 +11,7 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
+import freezing
 import large_models
 
 HERE = Path(__file__).resolve().parent
@@ -92,6 +93,7 @@ def main() -> None:
             arguments.rounds,
         )
         large_models.report(folder, arguments.rounds)
+        freezing.report(folder, arguments.rounds)
 
 
 if __name__ == "__main__":

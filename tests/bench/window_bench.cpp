@@ -1,4 +1,4 @@
-// window-bench MODEL [FILTER...]: times the real window for bench.py, and prints JSON.
+// window-bench MODEL [--undo | FILTER...]: times the real window for bench.py, and prints JSON.
 
 #include "app/gui/main_window.h"
 #include "widgets/tree/module_tree_view.h"
@@ -24,6 +24,42 @@ double megabytes(std::string_view key)
             return std::stod(line.substr(key.size())) / 1024;
     }
     return NAN;
+}
+
+using Timer = std::function<double(const std::function<void()>&)>;
+
+/// Freezes the whole model by a click and undoes that by its keys, several times over.
+QJsonObject freezeAndUndo(moduscope::Document& document, moduscope::ModuleTreeView& tree,
+                          const Timer& seconds)
+{
+    constexpr size_t repeats = 9;
+    const moduscope::Snapshot original = document.original();
+    const QPoint box = tree.checkBoxRect(tree.model()->index(0, 0)).center();
+    const double before = megabytes("VmRSS:");
+    std::map<QString, std::vector<double>> times;
+    double added = 0;
+    int copied = 0;
+    for (size_t repeat = 0; repeat < repeats; ++repeat) {
+        times["freeze"].push_back(
+            seconds([&] { QTest::mouseClick(tree.viewport(), Qt::LeftButton, {}, box); }));
+        const moduscope::Network& frozen = *document.network();
+        if (frozen.countParameters().trainable != 0)
+            qFatal("the click froze nothing");
+        for (moduscope::TensorId id = 0; id < frozen.tensorCount(); ++id)
+            copied += frozen.tensor(id).value.sharesMemoryWith(original->tensor(id).value) ? 0 : 1;
+        added = std::max(added, megabytes("VmRSS:") - before);
+        times["undo"].push_back(seconds([&] { QTest::keySequence(&tree, QKeySequence::Undo); }));
+        if (document.network() != original)
+            qFatal("the keys undid nothing");
+    }
+    QJsonObject figures{
+        {"added", added}, {"copied", copied}, {"tensors", qint64(original->tensorCount())}};
+    for (auto& [name, all] : times) {
+        std::ranges::sort(all);
+        figures[name] = all[repeats / 2];
+        figures[name + "_worst"] = all.back();
+    }
+    return figures;
 }
 
 } // namespace
@@ -62,6 +98,12 @@ int main(int argc, char** argv)
 
     auto& filter = *window.findChild<QLineEdit*>("filter");
     auto& tree = *window.findChild<ModuleTreeView*>();
+    if (arguments.contains("--undo")) {
+        std::cout << QJsonDocument(freezeAndUndo(workspace.document, tree, seconds))
+                         .toJson()
+                         .toStdString();
+        return 0;
+    }
     const auto keepWorst = [&](const char* name, double time) {
         figures[name] = std::max(figures[name].toDouble(), time);
     };

@@ -10,12 +10,13 @@ import numpy as np
 import torch
 from nets import EditedBlock, Forward, tied, twins
 from PIL import Image
+from safetensors.torch import save_file
 from sklearn.metrics import confusion_matrix
 from support import assert_close, load, save
 from torch import nn
 from torch.nn import functional as F
 from torch.utils.flop_counter import FlopCounterMode
-from weights_support import write_shards
+from weights_support import raw_safetensors, write_shards
 
 
 class Endless(nn.Module):
@@ -23,6 +24,21 @@ class Endless(nn.Module):
         while x.size(0) > 1:  # one sample, as in a preview, passes
             x = x + 1
         return x.flatten(1)
+
+
+class Winding(nn.Module):
+    """Runs its modules in the reverse of the order that it lists them in."""
+
+    def __init__(self):
+        super().__init__()
+        self.classifier = nn.Sequential(nn.Linear(8, 8), nn.ReLU(), nn.Linear(8, 3))
+        self.late = nn.Sequential(nn.Linear(8, 8), nn.BatchNorm1d(8))
+        self.slopes = nn.PReLU(8)
+        self.norm = nn.RMSNorm(8)
+        self.early = nn.Sequential(nn.Linear(4, 8), nn.LayerNorm(8))
+
+    def forward(self, x):
+        return self.classifier(self.late(self.slopes(self.norm(self.early(x)))))
 
 
 def edited_twins():
@@ -62,6 +78,62 @@ def generate_weights(model, x):
     }
 
 
+def generate_presets():
+    """A model in three formats, and the parameters that each preset should leave trainable."""
+    model = Winding().eval()
+    save(model, "pt2", torch.randn(2, 4), name="winding")
+    torch.save(model.state_dict(), "winding.pth")
+    save_file(model.state_dict(), "winding.safetensors")
+
+    def names_in(*modules):
+        kept = {p for module in modules for p in module.parameters()}
+        return sorted(name for name, p in model.named_parameters() if p in kept)
+
+    return {
+        "allButHead": names_in(model.classifier),
+        "allBefore": names_in(model.slopes, model.late, model.classifier),
+        "onlyNormalisation": names_in(model.early[1], model.norm, model.late[1]),
+        "onlyBiases": [name for name in names_in(model) if name.endswith("bias")],
+    }
+
+
+def generate_large():
+    """One file with many modules, and one of 1.2 GB that takes no room on the disk."""
+    save_file({f"experts.{i}.weight": torch.ones(2) for i in range(6000)}, "experts.safetensors")
+    size = 1_200_000_000
+    header = {
+        "fc.bias": {"dtype": "F32", "shape": [2], "data_offsets": [0, 8]},
+        "fc.weight": {"dtype": "F32", "shape": [2, size // 8], "data_offsets": [8, 8 + size]},
+    }
+    path = raw_safetensors(header, name="large.safetensors")
+    os.truncate(path, path.stat().st_size + 8 + size)
+
+
+def adam_memory():
+    """The bytes of gradients and of moments after one step of the tied model, its body frozen."""
+    model, ids = tied()
+    model.body.requires_grad_(False)
+    adam = torch.optim.Adam(model.parameters())
+    model(ids).sum().backward()
+    adam.step()
+    return [
+        sum(p.grad.nbytes for p in model.parameters() if p.grad is not None),
+        sum(state["exp_avg"].nbytes + state["exp_avg_sq"].nbytes for state in adam.state.values()),
+    ]
+
+
+@torch.no_grad()
+def negated_head(model, x):
+    """The largest difference, and the top class before and after, with fc scaled by -9."""
+    before = model(x)
+    after = -9 * before
+    return [
+        (after - before).abs().max().item(),
+        before[0].argmax().item(),
+        after[0].argmax().item(),
+    ]
+
+
 def generate(folder):
     Path(folder).mkdir(parents=True, exist_ok=True)
     os.chdir(folder)
@@ -96,7 +168,10 @@ def generate(folder):
             "confusion": confusion_matrix(truth, edited(inputs).argmax(1)).flatten().tolist(),
             "block": edited.blocks(edited.stem(inputs[1:2])).flatten().tolist(),
         }
-    Path("expected.json").write_text(json.dumps(expected | generate_weights(model, x)))
+    expected |= generate_weights(model, x) | generate_presets()
+    expected |= {"memory": adam_memory(), "negated": negated_head(model, x)}
+    generate_large()
+    Path("expected.json").write_text(json.dumps(expected))
 
 
 def confirm(path):

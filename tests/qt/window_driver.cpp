@@ -1,6 +1,8 @@
 #include "tests/qt/window_driver.h"
 
+#include "model/document/convert.h"
 #include "widgets/common/banner.h"
+#include "widgets/map/parameter_map.h"
 #include "widgets/tree/module_tree_model.h"
 #include "widgets/tree/module_tree_view.h"
 
@@ -91,6 +93,22 @@ void WindowDriver::chooseFromMenu(const QString& menu, const QString& item)
     wait();
 }
 
+void WindowDriver::doubleClick(QWidget& widget, QPoint position)
+{
+    // Through the window, so that the widget also gets the first click.
+    QTest::mouseDClick(window.windowHandle(), Qt::LeftButton, {}, widget.mapTo(&window, position));
+    wait();
+}
+
+void WindowDriver::clickBox(QAbstractItemView& view, const QModelIndex& index)
+{
+    view.scrollTo(index);
+    const QRect item = view.visualRect(index);
+    view.setFocus();
+    QTest::mouseClick(view.viewport(), Qt::LeftButton, {}, {item.left() + 9, item.center().y()});
+    wait();
+}
+
 void WindowDriver::drop(const QStringList& paths)
 {
     QList<QUrl> urls;
@@ -108,7 +126,13 @@ void WindowDriver::drop(const QStringList& paths)
 
 QDialog* WindowDriver::dialog()
 {
-    return qobject_cast<QDialog*>(QApplication::activeModalWidget());
+    if (QWidget* modal = QApplication::activeModalWidget())
+        return qobject_cast<QDialog*>(modal);
+    for (QWidget* widget : QApplication::topLevelWidgets()) {
+        if (auto* other = qobject_cast<QDialog*>(widget); other != nullptr && other->isVisible())
+            return other;
+    }
+    return nullptr;
 }
 
 void WindowDriver::replaceText(QWidget& field, const QString& text)
@@ -217,6 +241,28 @@ QStringList WindowDriver::cells(const QString& tableName, int column) const
     for (int row = 0; table.isVisible() && row < table.model()->rowCount(); ++row)
         texts.append(table.model()->index(row, column).data().toString());
     return texts;
+}
+
+const Icicle::Cell& WindowDriver::cellOf(const QString& name) const
+{
+    const auto& map = find<ParameterMap>();
+    const Outline& outline = map.shares()->network()->outline();
+    for (const Icicle::Cell& cell : map.icicle().cells()) {
+        const Part& part = cell.part;
+        if (toQt(part.name ? outline.tensorNames()[*part.name].name
+                           : outline.nodes()[part.node].path)
+            == name)
+            return cell;
+    }
+    fail("no cell ", name.toStdString());
+}
+
+QString WindowDriver::steps() const
+{
+    QStringList texts;
+    for (const Step& step : workspace.document.recipe())
+        texts.append(toQt(describe(step)));
+    return texts.join("; ");
 }
 
 QString WindowDriver::label(const QString& name) const

@@ -2,7 +2,9 @@
 
 #include "app/gui/main_window.h"
 #include "tests/qt/support.h"
+#include "widgets/map/icicle.h"
 
+class QAbstractItemView;
 class QDialog;
 
 namespace moduscope {
@@ -33,9 +35,12 @@ public:
     /// Does not wait.
     void clickTool(const QString& text) const;
     void chooseFromMenu(const QString& menu, const QString& item);
+    void doubleClick(QWidget& widget, QPoint position);
+    /// Clicks the check box of an item.
+    void clickBox(QAbstractItemView& view, const QModelIndex& index);
     void drop(const QStringList& paths);
 
-    /// The modal dialog that is open. Null if there is none.
+    /// The modal dialog that is open, or else any other. Null if there is none.
     static QDialog* dialog();
     /// Enters a path into the open file dialog and accepts it.
     void answerFileDialog(const QString& path);
@@ -56,6 +61,12 @@ public:
     /// One column of a table that is on the screen.
     QStringList cells(const QString& tableName, int column) const;
 
+    /// The parameter map's own cell for a module or a tensor.
+    const Icicle::Cell& cellOf(const QString& name) const;
+    QPoint centreOf(const QString& name) const { return cellOf(name).rect.center().toPoint(); }
+
+    /// The recipe so far: "freeze stem; freeze fc".
+    QString steps() const;
     QString label(const QString& name) const;
     QString banner() const;
 

@@ -1,103 +1,125 @@
 #include "widgets/dialogs/transform_dialog.h"
 
 #include "model/document/convert.h"
-#include "widgets/common/banner.h"
+#include "model/document/workspace.h"
+#include "widgets/common/fields.h"
 #include "widgets/common/plain_text.h"
+#include "widgets/dialogs/trial_view.h"
 
 #include <QCheckBox>
-#include <QComboBox>
 #include <QDialogButtonBox>
+#include <QEvent>
 #include <QFormLayout>
 #include <QLineEdit>
 #include <QPushButton>
 
 namespace moduscope {
 
-TransformDialog::TransformDialog(const Transform& transform, Snapshot network,
+TransformDialog::TransformDialog(const Transform& transform, Workspace& workspace,
                                  const QString& selector, QWidget* parent)
     : QDialog(parent)
     , m_transform(transform)
-    , m_network(std::move(network))
-    , m_selector(new QLineEdit)
+    , m_workspace(workspace)
+    , m_selector(newField("select"))
     , m_leafOnly(new QCheckBox(tr("Only modules that own parameters (leaf_only)")))
-    , m_problem(new Banner)
+    , m_preview(new TrialView(workspace.trial))
 {
     setAttribute(Qt::WA_DeleteOnClose);
     setWindowTitle(toQt(transform.title));
-    setMinimumWidth(70 * fontMetrics().averageCharWidth());
-    m_selector->setObjectName("select");
-    m_selector->setMaxLength(INT_MAX);
+    setMinimumWidth(80 * fontMetrics().averageCharWidth());
     m_selector->setText(selector);
     m_selector->setToolTip(tr("A selector, as in the filter box. A dot is the whole model."));
+    m_leafOnly->setObjectName("leaf_only");
 
-    auto* form = new QFormLayout(this);
+    auto* form = new QFormLayout;
     form->addRow(plainLabel(toQt(transform.help)));
     form->addRow(tr("&Apply to"), m_selector);
-    for (const OptionSpec& spec : transform.options) {
-        auto [field, reader] = makeField(spec);
-        field->setObjectName(toQt(spec.name));
-        form->addRow(std::holds_alternative<bool>(spec.initial) ? QString() : toQt(spec.help),
-                     field);
-        if (m_readers.empty())
-            field->setFocus();
-        m_readers.push_back(std::move(reader));
-    }
     form->addRow(QString(), m_leafOnly);
-    form->addRow(m_problem);
-
+    for (const OptionSpec& spec : transform.options) {
+        m_fields.push_back(makeOptionField(spec, [this] { requestTrial(); }));
+        form->addRow(std::holds_alternative<bool>(spec.initial) ? QString() : toQt(spec.help),
+                     m_fields.back().widget);
+    }
     auto* buttons = new QDialogButtonBox(QDialogButtonBox::Ok | QDialogButtonBox::Cancel);
     buttons->button(QDialogButtonBox::Ok)->setText(tr("Apply"));
-    form->addRow(buttons);
+    auto* layout = new QVBoxLayout(this);
+    layout->addLayout(form);
+    layout->addWidget(m_preview, 1);
+    layout->addWidget(buttons);
+    (m_fields.empty() ? m_selector : m_fields.front().widget)->setFocus();
+    // With room for a usual preview, so that the buttons stay where they are when it comes.
+    resize(sizeHint().width(), form->sizeHint().height() + 18 * fontMetrics().height());
+
     connect(buttons, &QDialogButtonBox::accepted, this, &TransformDialog::accept);
     connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
+    connect(m_selector, &QLineEdit::textChanged, this, &TransformDialog::requestTrial);
+    connect(m_leafOnly, &QCheckBox::toggled, this, &TransformDialog::requestTrial);
+    connect(&workspace.trial, &StepTrial::changed, this, &TransformDialog::applyIfTried);
+    connect(&workspace.document, &Document::openingChanged, this, &QDialog::reject);
+    requestTrial();
+    workspace.trial.hurry();
 }
 
-std::pair<QWidget*, TransformDialog::Reader> TransformDialog::makeField(const OptionSpec& spec)
+Step TransformDialog::step() const
 {
-    if (const bool* flag = std::get_if<bool>(&spec.initial)) {
-        auto* box = new QCheckBox(toQt(spec.help));
-        box->setChecked(*flag);
-        return {box, [box] { return box->isChecked(); }};
+    Step step{m_transform.name, m_selector->text().trimmed().toStdString(),
+              m_leafOnly->isChecked()};
+    for (size_t i = 0; i < m_fields.size(); ++i) {
+        const OptionSpec& spec = m_transform.options[i];
+        if (OptionValue value = m_fields[i].read(); spec.required || value != spec.initial)
+            step.options[spec.name] = std::move(value);
     }
-    const QString initial =
-        toQt(std::visit([](const auto& value) { return concat(value); }, spec.initial));
-    if (!spec.choices.empty()) {
-        auto* box = new QComboBox;
-        box->addItems(toQt(spec.choices));
-        box->setCurrentText(initial);
-        return {box, [box] { return box->currentText().toStdString(); }};
+    checkedOptions(step);
+    return step;
+}
+
+void TransformDialog::requestTrial()
+{
+    m_isAccepting = false;
+    try {
+        m_workspace.trial.request(step());
+    } catch (const Error& mistake) {
+        m_workspace.trial.stop();
+        m_preview->showMistake(mistake);
     }
-    auto* line = new QLineEdit(initial);
-    line->selectAll();
-    if (std::holds_alternative<std::string>(spec.initial))
-        return {line, [line] { return line->text().trimmed().toStdString(); }};
-    return {line, [line, name = spec.name] {
-                // As in Python, whatever the locale; "1,500" is refused rather than guessed at.
-                bool isNumber = false;
-                const double number = line->text().toDouble(&isNumber);
-                if (!isNumber)
-                    fail(inQuotes(name), " must be a number such as 0.5 or 1e-3");
-                return number;
-            }};
 }
 
 void TransformDialog::accept()
 {
-    try {
-        Step step{m_transform.name, m_selector->text().trimmed().toStdString(),
-                  m_leafOnly->isChecked()};
-        for (size_t i = 0; i < m_readers.size(); ++i) {
-            const OptionSpec& spec = m_transform.options[i];
-            if (OptionValue value = m_readers[i](); spec.required || value != spec.initial)
-                step.options[spec.name] = std::move(value);
-        }
-        checkedOptions(step);
-        Selector(step.select).select(*m_network);
+    StepTrial& trial = m_workspace.trial;
+    // A step that failed is tried afresh, since a file that it reads may be there by now.
+    if (!trial.isPending() && !trial.result())
+        requestTrial();
+    trial.insist();
+    m_isAccepting = true;
+    applyIfTried();
+}
+
+void TransformDialog::applyIfTried()
+{
+    const StepTrial& trial = m_workspace.trial;
+    if (trial.isPending() || !std::exchange(m_isAccepting, false) || !trial.result())
+        return;
+    if (const AppliedStepPtr tried = trial.result()->applied) {
         QDialog::accept();
-        emit chosen(step);
-    } catch (const Error& error) {
-        m_problem->showProblem(Problem::from(error));
+        m_workspace.document.applyTried(tried);
     }
+}
+
+void TransformDialog::done(int result)
+{
+    m_workspace.trial.disconnect(this);
+    m_workspace.document.disconnect(this);
+    m_workspace.trial.stop();
+    QDialog::done(result);
+}
+
+bool TransformDialog::event(QEvent* event)
+{
+    // A window does not grow by itself for text that wraps.
+    if (event->type() == QEvent::LayoutRequest)
+        resize(width(), std::max(height(), heightForWidth(width())));
+    return QDialog::event(event);
 }
 
 } // namespace moduscope

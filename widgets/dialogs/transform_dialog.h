@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/transforms/transform.h"
+#include "widgets/dialogs/option_field.h"
 
 #include <QDialog>
 
@@ -9,35 +9,40 @@ class QLineEdit;
 
 namespace moduscope {
 
-class Banner;
+class TrialView;
+class Workspace;
 
-/// Asks for one step. Its fields follow from the transform's options.
+/// Asks for one step, and tries it out meanwhile. Its fields follow from the transform's options.
+/// It is not modal, so the tree and the map, which mark what the step touches, can be looked
+/// through.
 class TransformDialog : public QDialog {
     Q_OBJECT
 public:
-    /// Deletes itself when closed.
-    TransformDialog(const Transform& transform, Snapshot network, const QString& selector,
+    /// Deletes itself when closed. There is one trial, so only one may be open at a time.
+    TransformDialog(const Transform& transform, Workspace& workspace, const QString& selector,
                     QWidget* parent);
 
-    /// Stays open, and says why, if the selector or an option is wrong.
+    /// Applies the step once its trial has succeeded. If that fails it stays open, and says why.
     void accept() override;
+    void done(int result) override;
 
-signals:
-    void chosen(const moduscope::Step& step);
+protected:
+    bool event(QEvent* event) override;
 
 private:
-    using Reader = std::function<OptionValue()>;
-
-    /// The editor for an option, and how to read it.
-    static std::pair<QWidget*, Reader> makeField(const OptionSpec& spec);
+    /// Throws Error for a malformed selector or option.
+    Step step() const;
+    void requestTrial();
+    void applyIfTried();
 
     const Transform& m_transform;
-    Snapshot m_network;
+    Workspace& m_workspace;
     QLineEdit* m_selector;
     QCheckBox* m_leafOnly;
-    Banner* m_problem;
+    TrialView* m_preview;
     /// One for each option.
-    std::vector<Reader> m_readers;
+    std::vector<OptionField> m_fields;
+    bool m_isAccepting = false;
 };
 
 } // namespace moduscope

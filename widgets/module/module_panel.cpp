@@ -1,5 +1,6 @@
 #include "widgets/module/module_panel.h"
 
+#include "model/analysis/training_state.h"
 #include "model/document/workspace.h"
 #include "widgets/common/plain_text.h"
 #include "widgets/common/tables.h"
@@ -10,6 +11,7 @@
 #include "widgets/module/portrait_view.h"
 #include "widgets/module/tensor_table_model.h"
 
+#include <QAction>
 #include <QHeaderView>
 #include <QLabel>
 #include <QSplitter>
@@ -38,6 +40,11 @@ ModulePanel::ModulePanel(Workspace& workspace, QWidget* parent)
     // Names are what tells rows apart, so in a narrow window the figures scroll out instead.
     m_table->horizontalHeader()->setSectionResizeMode(QHeaderView::ResizeToContents);
     m_table->setHorizontalScrollMode(QAbstractItemView::ScrollPerPixel);
+    m_table->horizontalHeader()->moveSection(TensorTableModel::TiesColumn,
+                                             TensorTableModel::StateColumn + 1);
+    m_table->setContextMenuPolicy(Qt::ActionsContextMenu);
+    m_table->addAction(tr("&Freeze or unfreeze"), Qt::Key_Space, this, &ModulePanel::toggleTensor)
+        ->setShortcutContext(Qt::WidgetShortcut);
     auto* tensors = new QWidget;
     auto* stack = new QVBoxLayout(tensors);
     stack->setContentsMargins({});
@@ -59,6 +66,8 @@ ModulePanel::ModulePanel(Workspace& workspace, QWidget* parent)
     layout->addWidget(new ModuleFacts(workspace));
     layout->addWidget(splitter, 1);
 
+    connect(m_tensors, &TensorTableModel::stepRequested, this,
+            [this](const Step& step) { m_workspace.document.apply({step}); });
     connect(contents, &ContentsView::keyRequested, this, &ModulePanel::keyRequested);
     connect(&workspace.preview, &Preview::focusChanged, this, &ModulePanel::showTensors);
     connect(&workspace.document, &Document::edited, this, &ModulePanel::showTensors);
@@ -83,11 +92,18 @@ void ModulePanel::showTensors()
     m_tensors->setSubtree(
         network,
         network->outline().findNode(m_workspace.preview.focus().toStdString()).value_or(0));
-    m_table->setColumnHidden(TensorTableModel::TiesColumn,
-                             network->outline().tensorNames().size() <= network->tensorCount());
+    m_table->setColumnHidden(TensorTableModel::TiesColumn, !hasTies(*network));
     m_table->setVisible(m_tensors->rowCount({}) > 0);
     m_hint->setVisible(m_tensors->rowCount({}) == 0);
     showCurrentTensor();
+}
+
+void ModulePanel::toggleTensor()
+{
+    const QModelIndex box =
+        m_table->selectionModel()->selectedRows(TensorTableModel::StateColumn).value(0);
+    const bool isChecked = box.data(Qt::CheckStateRole).toInt() == Qt::Checked;
+    m_tensors->setData(box, isChecked ? Qt::Unchecked : Qt::Checked, Qt::CheckStateRole);
 }
 
 void ModulePanel::showCurrentTensor()

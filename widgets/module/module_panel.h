@@ -28,6 +28,7 @@ signals:
 
 private:
     void showTensors();
+    void toggleTensor();
     void showCurrentTensor();
     void showCounts();
 

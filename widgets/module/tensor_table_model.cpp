@@ -1,5 +1,6 @@
 #include "widgets/module/tensor_table_model.h"
 
+#include "model/analysis/training_state.h"
 #include "model/document/convert.h"
 #include "model/document/tensor_inspector.h"
 #include "widgets/common/plain_text.h"
@@ -32,9 +33,14 @@ void TensorTableModel::announceAll()
         emit dataChanged(index(0, 0), index(rowCount({}) - 1, ColumnCount - 1));
 }
 
+const Outline::TensorName& TensorTableModel::tensorAt(int row) const
+{
+    return m_network->outline().tensorNames()[subtree().tensorsBegin + row];
+}
+
 const std::string& TensorTableModel::nameAt(int row) const
 {
-    return m_network->outline().tensorNames()[subtree().tensorsBegin + row].name;
+    return tensorAt(row).name;
 }
 
 QModelIndex TensorTableModel::indexOf(const std::string& name) const
@@ -58,8 +64,7 @@ int TensorTableModel::columnCount(const QModelIndex& parent) const
 
 QString TensorTableModel::text(int row, int column) const
 {
-    const Outline::TensorName& name =
-        m_network->outline().tensorNames()[subtree().tensorsBegin + row];
+    const Outline::TensorName& name = tensorAt(row);
     const TensorEntry& entry = m_network->tensor(name.tensor);
     switch (column) {
     case NameColumn:
@@ -69,12 +74,11 @@ QString TensorTableModel::text(int row, int column) const
     case DtypeColumn:
         return toQt(entry.value.dtype());
     case StateColumn:
+        if (!entry.isParameter() && isStatistic(name.name))
+            return entry.held ? tr("held") : tr("updating");
         return toQt(stateName(entry));
-    case TiesColumn: {
-        Strings aliases = m_network->outline().namesOf(name.tensor);
-        std::erase(aliases, name.name);
-        return toQt(abridged(aliases, 1));
-    }
+    case TiesColumn:
+        return toQt(abridged(aliasesOf(*m_network, name), 1));
     default:
         const Statistics* statistics = m_inspector.statistics(entry.value);
         if (statistics != nullptr && column == MeanColumn
@@ -89,6 +93,23 @@ QString TensorTableModel::text(int row, int column) const
     }
 }
 
+QString TensorTableModel::toolTip(int row, int column) const
+{
+    const Outline::TensorName& name = tensorAt(row);
+    if (column == StateColumn && isTrained(*m_network, name)) {
+        return m_network->tensor(name.tensor).isParameter()
+            ? tr("Ticked means trainable; untick to freeze.")
+            : tr(
+                "Ticked means that training updates this layer's statistics; untick to hold them.");
+    }
+    if (column != NameColumn && column != TiesColumn)
+        return {};
+    const Strings aliases = aliasesOf(*m_network, name);
+    return plainToolTip(aliases.empty()
+                            ? toQt(name.name)
+                            : tr("%1 is tied to %2").arg(toQt(name.name), toQt(abridged(aliases))));
+}
+
 QVariant TensorTableModel::data(const QModelIndex& index, int role) const
 {
     const bool isNumber = index.column() >= MinColumn && index.column() <= StdColumn;
@@ -96,8 +117,12 @@ QVariant TensorTableModel::data(const QModelIndex& index, int role) const
         return {};
     if (role == Qt::DisplayRole)
         return text(index.row(), index.column());
-    if (role == Qt::ToolTipRole && index.column() == NameColumn)
-        return plainToolTip(toQt(nameAt(index.row())));
+    if (role == Qt::ToolTipRole)
+        return toolTip(index.row(), index.column());
+    if (role == Qt::CheckStateRole && index.column() == StateColumn) {
+        const std::optional<bool> trained = isTrained(*m_network, tensorAt(index.row()));
+        return trained ? QVariant(*trained ? Qt::Checked : Qt::Unchecked) : QVariant();
+    }
     if (role == Qt::TextAlignmentRole)
         return (Qt::AlignVCenter | (isNumber ? Qt::AlignRight : Qt::AlignLeft)).toInt();
     return {};
@@ -110,6 +135,21 @@ QVariant TensorTableModel::headerData(int section, Qt::Orientation orientation, 
     return QStringList{tr("Tensor"), tr("Shape"), tr("dtype"), tr("State"),  tr("Min"),
                        tr("Max"),    tr("Mean"),  tr("Std"),   tr("Tied to")}
         .value(section);
+}
+
+Qt::ItemFlags TensorTableModel::flags(const QModelIndex& index) const
+{
+    const bool checkable = data(index, Qt::CheckStateRole).isValid();
+    return QAbstractTableModel::flags(index).setFlag(Qt::ItemIsUserCheckable, checkable);
+}
+
+bool TensorTableModel::setData(const QModelIndex& index, const QVariant& value, int role)
+{
+    if (role != Qt::CheckStateRole || !flags(index).testFlag(Qt::ItemIsUserCheckable))
+        return false;
+    emit stepRequested(
+        stepToTrain(*m_network, tensorAt(index.row()), value.toInt() == Qt::Checked));
+    return true;
 }
 
 } // namespace moduscope

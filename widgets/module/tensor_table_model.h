@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/core/network.h"
+#include "model/transforms/step.h"
 
 #include <QAbstractTableModel>
 
@@ -39,10 +40,18 @@ public:
     int columnCount(const QModelIndex& parent) const override;
     QVariant data(const QModelIndex& index, int role) const override;
     QVariant headerData(int section, Qt::Orientation orientation, int role) const override;
+    Qt::ItemFlags flags(const QModelIndex& index) const override;
+    /// A box changes nothing here. It asks for an edit, whose snapshot then comes back.
+    bool setData(const QModelIndex& index, const QVariant& value, int role) override;
+
+signals:
+    void stepRequested(const moduscope::Step& step);
 
 private:
     const Outline::Node& subtree() const { return m_network->outline().nodes()[m_node]; }
+    const Outline::TensorName& tensorAt(int row) const;
     QString text(int row, int column) const;
+    QString toolTip(int row, int column) const;
     void announceAll();
 
     const TensorInspector& m_inspector;

@@ -1,5 +1,6 @@
 #include "widgets/panels/status_bar.h"
 
+#include "model/analysis/training_state.h"
 #include "model/document/convert.h"
 #include "model/document/workspace.h"
 #include "widgets/common/plain_text.h"
@@ -13,6 +14,7 @@ StatusBar::StatusBar(Workspace& workspace, QWidget* parent)
     : QStatusBar(parent)
     , m_workspace(workspace)
     , m_totals(new QLabel)
+    , m_memory(new QLabel)
     , m_outcome(plainLabel())
     , m_activity(new QLabel)
     , m_progress(new QProgressBar)
@@ -20,6 +22,12 @@ StatusBar::StatusBar(Workspace& workspace, QWidget* parent)
 {
     m_totals->setObjectName("totals");
     m_totals->setIndent(6);
+    m_memory->setObjectName("memory");
+    m_memory->setIndent(10);
+    m_memory->setToolTip(
+        tr("What training needs beside the weights. Each trainable tensor has one "
+           "gradient and,\nin torch.optim.Adam or AdamW, two moments, all of its own "
+           "size and dtype.\nActivations and float32 master copies are not counted."));
     m_outcome->setObjectName("outcome");
     m_outcome->setWordWrap(false);
     m_outcome->setIndent(16);
@@ -29,6 +37,7 @@ StatusBar::StatusBar(Workspace& workspace, QWidget* parent)
     // The bar keeps its height as the button comes and goes.
     m_totals->setMinimumHeight(m_cancel->sizeHint().height());
     addPermanentWidget(m_totals);
+    addPermanentWidget(m_memory);
     addPermanentWidget(m_outcome, 1);
     addPermanentWidget(m_activity);
     addPermanentWidget(m_progress);
@@ -63,6 +72,10 @@ void StatusBar::showTotals()
     m_totals->setToolTip(
         tr("%1 parameters, %2 trainable")
             .arg(toQt(groupedDigits(count.total)), toQt(groupedDigits(count.trainable))));
+    const TrainingMemory memory = trainingMemory(*m_workspace.document.network());
+    m_memory->setText(
+        tr("Gradients %1 + Adam %2")
+            .arg(toQt(bytesText(memory.gradientBytes)), toQt(bytesText(memory.adamBytes))));
     m_outcome->clear(); // after an undo, the last outcome no longer holds
 }
 

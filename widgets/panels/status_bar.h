@@ -10,7 +10,8 @@ namespace moduscope {
 
 class Workspace;
 
-/// The parameter totals, the outcome of the last request, and the progress of a long job.
+/// The parameter totals, what training them takes, the outcome of the last request, and the
+/// progress of a long job.
 class StatusBar : public QStatusBar {
     Q_OBJECT
 public:
@@ -22,6 +23,7 @@ private:
 
     Workspace& m_workspace;
     QLabel* m_totals;
+    QLabel* m_memory;
     QLabel* m_outcome;
     QLabel* m_activity;
     QProgressBar* m_progress;

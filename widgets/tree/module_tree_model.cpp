@@ -1,7 +1,9 @@
 #include "widgets/tree/module_tree_model.h"
 
+#include "model/analysis/training_state.h"
 #include "model/document/convert.h"
 #include "widgets/common/plain_text.h"
+#include "widgets/map/part_text.h"
 
 #include <algorithm>
 
@@ -22,27 +24,40 @@ auto countsAndState(const Totals& totals)
                       totals.hasFrozen, totals.hasUnrecorded);
 }
 
+/// By node, whether its own statistics or the sizes of its own tensors differ.
+std::vector<bool> ownersOfChanges(const Network& before, const Network& after)
+{
+    std::vector<bool> owners(after.outline().nodes().size());
+    for (const Outline::TensorName& name : after.outline().tensorNames()) {
+        const TensorEntry& was = before.tensor(name.tensor);
+        const TensorEntry& is = after.tensor(name.tensor);
+        if (was.held != is.held || was.value.elementCount() != is.value.elementCount())
+            owners[name.owner] = true;
+    }
+    return owners;
+}
+
 } // namespace
 
 void ModuleTreeModel::setNetwork(const Snapshot& network)
 {
-    if (!m_network || &m_network->origin() != &network->origin()
-        || !haveSameNodes(network->outline(), m_network->outline())) {
-        rebuild(network);
+    if (!haveSameNodes(network->outline(), m_network->outline())) {
+        reset(network);
         return;
     }
     const Snapshot before = std::exchange(m_network, network);
     const std::vector<Totals> totals = std::exchange(m_totals, totalsOf(*network));
+    const bool keepsOutline = &before->outline() == &network->outline();
+    const std::vector<bool> owners =
+        keepsOutline ? ownersOfChanges(*before, *network) : std::vector<bool>();
     const auto hasChanged = [&](size_t node) {
         const auto& was = totals[node].example;
         const auto& is = m_totals[node].example;
-        const ModulePtr& old = before->outline().nodes()[node].module;
-        const ModulePtr& module = network->outline().nodes()[node].module;
-        return countsAndState(totals[node]) != countsAndState(m_totals[node])
-            || (old != module && old->type() != module->type())
+        return !keepsOutline || owners[node]
+            || countsAndState(totals[node]) != countsAndState(m_totals[node])
             || (was && is && !before->tensor(*was).value.hasDtypeOf(network->tensor(*is).value));
     };
-    announce(hasChanged, NameColumn, DtypeColumn);
+    announce(hasChanged, NameColumn, ShapeColumn);
 }
 
 void ModuleTreeModel::announce(const std::function<bool(size_t)>& hasChanged, int firstColumn,
@@ -72,7 +87,7 @@ void ModuleTreeModel::announce(const std::function<bool(size_t)>& hasChanged, in
         emit dataChanged(indexAt(first, firstColumn), indexAt(last, lastColumn));
 }
 
-void ModuleTreeModel::rebuild(const Snapshot& network)
+void ModuleTreeModel::reset(const Snapshot& network)
 {
     beginResetModel();
     m_network = network;
@@ -99,6 +114,18 @@ void ModuleTreeModel::setShapes(const QHash<QString, QString>& shapes)
 QString ModuleTreeModel::pathOf(size_t node) const
 {
     return toQt(m_network->outline().nodes()[node].path);
+}
+
+QString ModuleTreeModel::statisticsNote(size_t node) const
+{
+    const Outline::Node& layer = m_network->outline().nodes()[node];
+    const StatisticsState state = statisticsState(
+        *m_network, layer.tensorsBegin, layer.tensorsBegin + layer.module->tensors.size());
+    const StatisticsState usual =
+        stateOf(node) == Qt::Unchecked ? StatisticsState::Held : StatisticsState::Updating;
+    return state == StatisticsState::None || state == usual
+        ? QString()
+        : tr(" (statistics %1)").arg(toQt(stateName(state)));
 }
 
 QString ModuleTreeModel::shapeOf(size_t node) const
@@ -165,9 +192,8 @@ QVariant ModuleTreeModel::text(size_t node, int column) const
     const Totals& totals = m_totals[node];
     switch (column) {
     case NameColumn:
-        if (node == 0)
-            return fromPath(std::filesystem::path(m_network->origin().fileName()).stem());
-        return (row.module->isWrapper() ? "ƒ " : "") + toQt(lastComponent(row.path));
+        return (row.module->isWrapper() ? "ƒ " : "") + labelOf(*m_network, {node})
+            + statisticsNote(node);
     case TypeColumn:
         return toQt(row.module->type());
     case ParametersColumn:
@@ -189,6 +215,7 @@ QString ModuleTreeModel::toolTip(size_t node) const
                          shapeOf(node)};
     if (totals.parameters > 0)
         lines << tr("%L1 parameters, %L2 trainable").arg(totals.parameters).arg(totals.trainable);
+    lines << statisticsAndTies(*m_network, node);
     if (totals.hasUnrecorded)
         lines << tr("The file does not record requires_grad, so it is taken to be on.");
     if (stateOf(node))

@@ -15,6 +15,8 @@ public:
 
     using QAbstractItemModel::QAbstractItemModel;
 
+    /// For another file.
+    void reset(const Snapshot& network);
     /// Resets only if the nodes differ. Otherwise just the rows that changed are announced, so
     /// selection and expansion survive.
     void setNetwork(const Snapshot& network);
@@ -44,9 +46,10 @@ private:
         std::vector<size_t> children;
     };
 
-    void rebuild(const Snapshot& network);
     QVariant text(size_t node, int column) const;
     QString toolTip(size_t node) const;
+    /// For a layer whose statistics do not do as its weights do.
+    QString statisticsNote(size_t node) const;
     QString pathOf(size_t node) const;
     QString shapeOf(size_t node) const;
     /// Absent where no parameter could be trained.

@@ -1,6 +1,7 @@
 #include "widgets/tree/module_tree_view.h"
 
 #include <QMouseEvent>
+#include <QPainter>
 #include <QStyledItemDelegate>
 
 namespace moduscope {
@@ -52,6 +53,34 @@ QRect ModuleTreeView::checkBoxRect(const QModelIndex& index) const
     option.rect = visualRect(index);
     option.features |= QStyleOptionViewItem::HasCheckIndicator;
     return style()->subElementRect(QStyle::SE_ItemViewItemCheckIndicator, &option, this);
+}
+
+void ModuleTreeView::setMarks(std::function<TouchMark(const QModelIndex&)> markOf)
+{
+    m_markOf = std::move(markOf);
+    viewport()->update();
+}
+
+TouchMark ModuleTreeView::markAt(const QModelIndex& index) const
+{
+    return m_markOf ? m_markOf(index) : TouchMark::None;
+}
+
+void ModuleTreeView::drawRow(QPainter* painter, const QStyleOptionViewItem& option,
+                             const QModelIndex& index) const
+{
+    QTreeView::drawRow(painter, option, index);
+    const TouchMark mark = markAt(index);
+    if (mark == TouchMark::None || (mark == TouchMark::Inside && isExpanded(index)))
+        return;
+    const QRect row(0, option.rect.top(), viewport()->width(), option.rect.height());
+    const QColor accent(0xd0, 0x2f, 0x9a);
+    QColor tint = accent;
+    tint.setAlpha(mark == TouchMark::Itself ? 60 : 26);
+    painter->fillRect(row, tint);
+    painter->fillRect(
+        QRect(row.topLeft(), QSize(5, row.height())),
+        QBrush(accent, mark == TouchMark::Itself ? Qt::SolidPattern : Qt::Dense4Pattern));
 }
 
 void ModuleTreeView::dataChanged(const QModelIndex& first, const QModelIndex& last,

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "widgets/tree/touch_marks.h"
+
 #include <QTreeView>
 
 namespace moduscope {
@@ -13,10 +15,16 @@ public:
     /// In viewport coordinates; empty for a row without one.
     QRect checkBoxRect(const QModelIndex& index) const;
 
+    /// `markOf` says which rows a step would touch. Without one, none is marked.
+    void setMarks(std::function<TouchMark(const QModelIndex&)> markOf);
+    TouchMark markAt(const QModelIndex& index) const;
+
     void dataChanged(const QModelIndex& first, const QModelIndex& last,
                      const QList<int>& roles) override;
 
 protected:
+    void drawRow(QPainter* painter, const QStyleOptionViewItem& option,
+                 const QModelIndex& index) const override;
     void mousePressEvent(QMouseEvent* event) override;
     void mouseMoveEvent(QMouseEvent* event) override;
     void mouseReleaseEvent(QMouseEvent* event) override;
@@ -28,6 +36,7 @@ private:
     bool handleCheckBox(const QMouseEvent& event);
     bool toggle(const QModelIndex& index);
 
+    std::function<TouchMark(const QModelIndex&)> m_markOf;
     bool m_pressedCheckBox = false;
 };
 

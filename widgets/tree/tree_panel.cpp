@@ -65,6 +65,9 @@ TreePanel::TreePanel(Workspace& workspace, QWidget* parent)
     connect(&workspace.document, &Document::edited, this, &TreePanel::followEdit);
     connect(&workspace.preview, &Preview::changed, this, &TreePanel::showShapes);
     connect(&workspace.preview, &Preview::focusChanged, this, &TreePanel::followFocus);
+    connect(&workspace.trial, &StepTrial::resultChanged, this, &TreePanel::showTrial);
+    connect(m_view->selectionModel(), &QItemSelectionModel::selectionChanged, this,
+            &TreePanel::selectionChanged);
     connect(&m_model, &ModuleTreeModel::trainableRequested, this, &TreePanel::setTrainable);
     m_fitSoon.setSingleShot(true);
     connect(&m_fitSoon, &QTimer::timeout, this, &TreePanel::fitColumns);
@@ -122,6 +125,17 @@ QString TreePanel::selector() const
     return matches.selector.isEmpty() ? "." : matches.selector;
 }
 
+void TreePanel::choose(const QString& path, bool extends)
+{
+    if (!indexOf(path).flags().testFlag(Qt::ItemIsSelectable))
+        m_filterBox->clear();
+    QStringList paths = extends ? selectedPaths() : QStringList();
+    if (!paths.removeOne(path))
+        paths.append(path);
+    select(paths, path);
+    m_view->scrollTo(indexOf(path));
+}
+
 void TreePanel::setShowReshapes(bool show)
 {
     m_showReshapes = show;
@@ -143,7 +157,7 @@ void TreePanel::showNewModel()
 {
     m_view->selectionModel()->clear();
     m_expanded.clear();
-    m_model.setNetwork(m_workspace.document.network());
+    m_model.reset(m_workspace.document.network());
     m_model.setShapes({});
     m_filterBox->clear();
     applyFilter(selectedPaths());
@@ -170,6 +184,7 @@ void TreePanel::followEdit()
     const QStringList selected = selectedPaths();
     const Snapshot& network = m_workspace.document.network();
     const bool keepsNodes = &m_model.network()->outline() == &network->outline();
+    m_view->setMarks({});
     m_model.setNetwork(network);
     if (!keepsNodes || !m_filterBox->text().isEmpty())
         applyFilter(selected);
@@ -246,6 +261,19 @@ void TreePanel::showShapes()
     const auto& result = m_workspace.preview.result();
     m_model.setShapes(result ? result->shapes : QHash<QString, QString>());
     m_view->resizeColumnToContents(ModuleTreeModel::ShapeColumn);
+}
+
+void TreePanel::showTrial()
+{
+    const auto& trial = m_workspace.trial.result();
+    if (!trial || trial->network != m_model.network()) {
+        m_view->setMarks({});
+        return;
+    }
+    const std::vector<TouchMark> marks = touchMarks(trial->network->outline(), trial->touched);
+    m_view->setMarks([this, marks](const QModelIndex& row) {
+        return marks[m_filter.mapToSource(row).internalId()];
+    });
 }
 
 void TreePanel::fitColumns()

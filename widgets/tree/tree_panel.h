@@ -23,10 +23,18 @@ public:
 
     /// What an edit should apply to: the selected rows, else the filter, else the whole model.
     QString selector() const;
+    QStringList selectedPaths() const;
+    /// As a click on its row does, or with `extends` a Ctrl+click.
+    void choose(const QString& path, bool extends);
+    /// As a click on its box does, which on a selected row covers the selection.
+    void setTrainable(const QString& path, bool trainable);
     void setShowReshapes(bool show);
     void focusFilter();
     /// Adds to the tree's context menu.
     void addTreeActions(const QList<QAction*>& actions);
+
+signals:
+    void selectionChanged();
 
 private:
     void showNewModel();
@@ -36,11 +44,10 @@ private:
     void revealMatches();
     void select(const QStringList& paths, const QString& current);
     void showShapes();
+    void showTrial();
     void fitColumns();
-    void setTrainable(const QString& path, bool trainable);
     /// The outermost matches of the filter; none if they are too many to select.
     QStringList matchRoots() const;
-    QStringList selectedPaths() const;
     QModelIndex indexOf(const QString& path) const;
 
     Workspace& m_workspace;

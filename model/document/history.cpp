@@ -1,0 +1,62 @@
+#include "model/document/history.h"
+
+#include "model/transforms/transform.h"
+
+#include <atomic>
+
+namespace moduscope {
+namespace {
+
+AppliedStepPtr runAs(uint64_t id, const Snapshot& network, const Step& step,
+                     const Progress& progress)
+{
+    progress.throwIfCancelled();
+    StepResult result = applyStep(*network, step, progress);
+    Snapshot after =
+        step.enabled ? std::make_shared<const Network>(std::move(result.network)) : network;
+    return std::make_shared<const AppliedStep>(
+        AppliedStep{std::move(result.step), network, std::move(after), std::move(result.summary),
+                    std::move(result.warnings), id});
+}
+
+} // namespace
+
+AppliedStepPtr runStep(const Snapshot& network, const Step& step, const Progress& progress)
+{
+    static std::atomic<uint64_t> lastId;
+    return runAs(++lastId, network, step, progress);
+}
+
+std::optional<size_t> History::find(uint64_t id) const
+{
+    for (size_t index = 0; index < applied; ++index) {
+        if (steps[index]->id == id)
+            return index;
+    }
+    return std::nullopt;
+}
+
+void History::append(AppliedStepPtr step)
+{
+    steps.resize(applied++);
+    steps.push_back(std::move(step));
+}
+
+History History::revised(size_t index, const std::optional<Step>& replacement,
+                         const Progress& progress) const
+{
+    History result{original, {steps.begin(), steps.begin() + ptrdiff_t(index)}, index};
+    for (size_t at = replacement ? index : index + 1; at < applied; ++at) {
+        const AppliedStep& old = *steps[at];
+        if (at != index && old.before == result.network()) {
+            result.append(steps[at]);
+            continue;
+        }
+        result.append(inContext(concat("step ", at + 1, " would fail"), [&] {
+            return runAs(old.id, result.network(), at == index ? *replacement : old.step, progress);
+        }));
+    }
+    return result;
+}
+
+} // namespace moduscope

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "model/core/network.h"
+#include "model/transforms/recipe.h"
+
+namespace moduscope {
+
+/// A step that has succeeded, with the networks on both sides of it.
+struct AppliedStep {
+    Step step;
+    Snapshot before;
+    Snapshot after;
+    std::string summary;
+    Strings warnings;
+    /// Stays the same when the step is switched or replayed.
+    uint64_t id = 0;
+};
+using AppliedStepPtr = std::shared_ptr<const AppliedStep>;
+
+/// Whether both have the same modules, values and program, as they do across a freeze. The table
+/// alone does not tell, since a tensor that is removed keeps its entry.
+inline bool haveSameValues(const Network& left, const Network& right)
+{
+    return &left.outline() == &right.outline() && left.computesSameAs(right);
+}
+
+/// Throws what applyStep() does.
+AppliedStepPtr runStep(const Snapshot& network, const Step& step, const Progress& progress);
+
+/// The steps that lead from a file to the network on the screen. It is a cheap value, which the
+/// undo stack stores whole.
+struct History {
+    Snapshot original;
+    std::vector<AppliedStepPtr> steps;
+    /// The steps beyond this many have been gone back on. Any edit drops them.
+    size_t applied = 0;
+
+    bool operator==(const History&) const = default;
+
+    const Snapshot& network() const { return applied == 0 ? original : steps[applied - 1]->after; }
+    /// The position of an applied step.
+    std::optional<size_t> find(uint64_t id) const;
+
+    void append(AppliedStepPtr step);
+    /// With `replacement`, or nothing, in the place of an applied step, and the later ones
+    /// replayed. Throws Error naming the step that fails by its present number.
+    History revised(size_t index, const std::optional<Step>& replacement,
+                    const Progress& progress) const;
+};
+
+} // namespace moduscope

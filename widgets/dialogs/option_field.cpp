@@ -1,0 +1,65 @@
+#include "widgets/dialogs/option_field.h"
+
+#include "model/document/convert.h"
+#include "widgets/common/fields.h"
+
+#include <QCheckBox>
+#include <QComboBox>
+#include <QFileInfo>
+#include <QLineEdit>
+
+namespace moduscope {
+namespace {
+
+OptionField pathField(QLineEdit* line, const OptionSpec& spec)
+{
+    const auto ask = [line, title = toQt(spec.help)](const PathCallback& picked) {
+        askForFile(line->window(), title, modelFileFilter(), picked);
+    };
+    return {withBrowseButton(line, ask), [line] {
+                // A recipe is replayed from other folders.
+                const QString path = pathIn(*line);
+                return path.isEmpty() ? "" : toPath(QFileInfo(path).absoluteFilePath()).string();
+            }};
+}
+
+} // namespace
+
+OptionField makeOptionField(const OptionSpec& spec, const std::function<void()>& onChanged)
+{
+    if (const bool* flag = std::get_if<bool>(&spec.initial)) {
+        auto* box = new QCheckBox(toQt(spec.help));
+        box->setObjectName(toQt(spec.name));
+        box->setChecked(*flag);
+        QObject::connect(box, &QCheckBox::toggled, box, onChanged);
+        return {box, [box] { return box->isChecked(); }};
+    }
+    const QString initial =
+        toQt(std::visit([](const auto& value) { return concat(value); }, spec.initial));
+    if (!spec.choices.empty()) {
+        auto* box = new QComboBox;
+        box->setObjectName(toQt(spec.name));
+        box->addItems(toQt(spec.choices));
+        box->setCurrentText(initial);
+        QObject::connect(box, &QComboBox::currentIndexChanged, box, onChanged);
+        return {box, [box] { return box->currentText().toStdString(); }};
+    }
+    QLineEdit* line = newField(spec.name.c_str());
+    line->setText(initial);
+    line->selectAll();
+    QObject::connect(line, &QLineEdit::textChanged, line, onChanged);
+    if (spec.form == OptionSpec::Form::Path)
+        return pathField(line, spec);
+    if (std::holds_alternative<std::string>(spec.initial))
+        return {line, [line] { return line->text().trimmed().toStdString(); }};
+    return {line, [line, name = spec.name] {
+                // As in Python, whatever the locale; "1,500" is refused rather than guessed at.
+                bool isNumber = false;
+                const double number = line->text().toDouble(&isNumber);
+                if (!isNumber)
+                    fail(inQuotes(name), " must be a number such as 0.5 or 1e-3");
+                return number;
+            }};
+}
+
+} // namespace moduscope

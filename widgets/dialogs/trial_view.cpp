@@ -1,0 +1,150 @@
+#include "widgets/dialogs/trial_view.h"
+
+#include "model/document/convert.h"
+#include "model/document/step_trial.h"
+#include "widgets/common/banner.h"
+#include "widgets/common/plain_text.h"
+
+#include <QFormLayout>
+#include <QPushButton>
+
+namespace moduscope {
+namespace {
+
+QString transition(const std::string& before, const std::string& after)
+{
+    return before == after ? TrialView::tr("%1, unchanged").arg(toQt(before))
+                           : toQt(concat(before, " → ", after));
+}
+
+QString transition(int64_t before, int64_t after, std::string (*format)(int64_t))
+{
+    if (before == after)
+        return transition(format(before), format(after));
+    return toQt(concat(format(before), " → ", format(after), after > before ? "  (+" : "  (−",
+                       format(std::abs(after - before)), ')'));
+}
+
+QString outputText(const StepTrial::Outputs& outputs)
+{
+    const OutputChange& change = outputs.change;
+    QStringList lines = {
+        TrialView::tr("Shape %1")
+            .arg(transition(shapesText(change.before.shapes), shapesText(change.after.shapes)))};
+    if (const std::optional<double> difference = change.largestDifference) {
+        lines << (std::isinf(*difference)
+                      ? TrialView::tr("NaN or infinity comes or goes")
+                      : TrialView::tr("Largest difference %1, among values up to %2")
+                            .arg(*difference, 0, 'g', 3)
+                            .arg(change.largestValue, 0, 'g', 3));
+    }
+    if (!change.before.topClass.empty() && !change.after.topClass.empty())
+        lines << TrialView::tr("Top class %1")
+                     .arg(transition(change.before.topClass, change.after.topClass));
+    lines << TrialView::tr("On %1").arg(outputs.sample);
+    return lines.join('\n');
+}
+
+} // namespace
+
+TrialView::TrialView(StepTrial& trial, QWidget* parent)
+    : QGroupBox(parent)
+    , m_trial(trial)
+    , m_banner(new Banner)
+    , m_summary(plainLabel())
+    , m_insist(new QPushButton(tr("&Preview anyway")))
+    , m_figures(new QWidget)
+{
+    m_summary->setObjectName("trialSummary");
+    m_insist->setAutoDefault(false);
+    auto* form = new QFormLayout(m_figures);
+    form->setContentsMargins({});
+    form->setLabelAlignment(Qt::AlignLeft | Qt::AlignTop);
+    const auto addFigure = [&](const QString& title, const char* name) {
+        QLabel* label = plainLabel();
+        label->setObjectName(name);
+        label->setAlignment(Qt::AlignTop);
+        auto* heading = new QLabel(title);
+        heading->setAlignment(Qt::AlignTop);
+        form->addRow(heading, label);
+        return label;
+    };
+    m_parameters = addFigure(tr("Parameters"), "trialParameters");
+    m_trainable = addFigure(tr("Trainable"), "trialTrainable");
+    m_size = addFigure(tr("Size"), "trialSize");
+    m_output = addFigure(tr("Output"), "trialOutput");
+    auto* layout = new QVBoxLayout(this);
+    layout->addWidget(m_summary);
+    layout->addWidget(m_banner);
+    layout->addWidget(m_insist, 0, Qt::AlignLeft);
+    layout->addWidget(m_figures);
+    layout->addStretch();
+
+    connect(m_insist, &QPushButton::clicked, &trial, &StepTrial::insist);
+    connect(&trial, &StepTrial::changed, this, &TrialView::refresh);
+    refresh();
+}
+
+void TrialView::showMistake(const std::exception& mistake)
+{
+    m_banner->showProblem(Problem::from(mistake));
+}
+
+void TrialView::refresh()
+{
+    // Old figures stay, greyed, so that typing does not make the dialog jump.
+    const bool isPending = m_trial.isPending();
+    setTitle(isPending ? tr("Preview (trying the step…)") : tr("Preview"));
+    for (QWidget* part : std::initializer_list<QWidget*>{m_summary, m_banner, m_insist, m_figures})
+        part->setEnabled(!isPending);
+    if (isPending)
+        return;
+
+    const auto& result = m_trial.result();
+    m_summary->setVisible(result != nullptr);
+    m_insist->setVisible(result && !result->applied);
+    m_figures->setVisible(result && result->applied);
+    QStringList warnings;
+    if (result && result->applied) {
+        m_summary->setText(toQt(result->applied->summary));
+        warnings = toQt(result->applied->warnings);
+        showSizes(*result);
+        showOutputs(*result, warnings);
+    } else if (result) {
+        m_summary->setText(tr("The selection has %1, and a preview may need as much memory.")
+                               .arg(toQt(bytesText(result->selectedBytes))));
+    }
+    if (const auto& problem = m_trial.problem())
+        m_banner->showProblem(*problem);
+    else
+        m_banner->showWarnings(warnings);
+}
+
+void TrialView::showSizes(const TrialResult& result)
+{
+    const auto& [before, after] = std::tie(result.before, result.after);
+    m_parameters->setText(transition(before.count.total, after.count.total, groupedDigits));
+    m_trainable->setText(transition(before.count.trainable, after.count.trainable, groupedDigits));
+    m_size->setText(transition(before.bytes, after.bytes, bytesText));
+}
+
+void TrialView::showOutputs(const TrialResult& result, QStringList& warnings)
+{
+    const Outcome<StepTrial::Outputs>& outputs = m_trial.outputs();
+    if (!result.network->isRunnable()) {
+        m_output->setText(tr("Unknown, as this file cannot run"));
+    } else if (m_trial.isComparing()) {
+        m_output->setText(tr("Running the model…"));
+    } else if (outputs.problem) {
+        m_output->setText(tr("The forward pass fails"));
+        warnings.prepend(outputs.problem->message);
+    } else if (!outputs.value) {
+        m_output->setText(tr("Unchanged"));
+    } else if (outputs.value->sample.isEmpty()) {
+        m_output->setText(tr("Unknown until you choose data or an input"));
+    } else {
+        m_output->setText(outputText(*outputs.value));
+    }
+}
+
+} // namespace moduscope

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "widgets/history/history_model.h"
+
+#include <QWidget>
+
+class QListView;
+
+namespace moduscope {
+
+class Document;
+
+/// The steps so far. Any can be switched off, removed or gone back to.
+class HistoryPanel : public QWidget {
+    Q_OBJECT
+public:
+    explicit HistoryPanel(Document& document, QWidget* parent = nullptr);
+
+signals:
+    void loadRequested();
+    void saveRequested();
+
+private:
+    void refresh();
+    void updateActions();
+    /// -1 if there is none.
+    int selectedRow() const;
+
+    Document& m_document;
+    HistoryModel m_model;
+    QListView* m_list = nullptr;
+    QAction* m_goTo = nullptr;
+    QAction* m_switch = nullptr;
+    QAction* m_remove = nullptr;
+    QAction* m_save = nullptr;
+};
+
+} // namespace moduscope

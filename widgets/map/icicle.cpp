@@ -1,0 +1,90 @@
+#include "widgets/map/icicle.h"
+
+namespace moduscope {
+namespace {
+
+constexpr double narrowest = 4;
+
+void addMember(const Shares& shares, Icicle::Cell& cell, const Part& part, double width)
+{
+    const Outline::Node& node = shares.network()->outline().nodes()[part.node];
+    const Share share = shares.of(part);
+    const auto widen = [](Icicle::Range& range, size_t begin, size_t end) {
+        range = {range.begin == range.end ? begin : range.begin, end};
+    };
+    if (part.name) {
+        widen(cell.names, *part.name, *part.name + 1);
+    } else {
+        widen(cell.nodes, part.node, node.end);
+        widen(cell.names, node.tensorsBegin, node.tensorsEnd);
+    }
+    if (cell.members++ == 0 || share.parameters > shares.of(cell.part).parameters)
+        cell.part = part;
+    cell.share += share;
+    cell.rect.setWidth(cell.rect.width() + width);
+}
+
+} // namespace
+
+Icicle::Icicle(const Shares& shares, size_t root, QSizeF size, double lowestRow)
+{
+    if (shares.of({root}).parameters == 0)
+        return;
+    Cell whole{QRectF(0, 0, 0, 1)};
+    addMember(shares, whole, {root}, size.width());
+    add(shares, whole, std::max(1, int(size.height() / lowestRow) - 1));
+
+    double rows = 1;
+    for (const Cell& cell : m_cells)
+        rows = std::max(rows, cell.rect.bottom());
+    const double height = std::floor(std::min(size.height() / rows, 2.5 * lowestRow));
+    for (Cell& cell : m_cells)
+        cell.rect = {cell.rect.left(), cell.rect.top() * height, cell.rect.width(), height};
+}
+
+void Icicle::add(const Shares& shares, const Cell& cell, int rowsLeft)
+{
+    m_cells.push_back(cell);
+    if (rowsLeft == 0 || cell.part.name || cell.members > 1 || cell.rect.width() < narrowest)
+        return;
+    const std::vector<Part> parts = shares.partsOf(cell.part.node);
+    // Right under the root each part gets a few pixels, or no zoom would ever show a bias.
+    const double reserved = narrowest * double(parts.size());
+    const bool widens = cell.rect.top() == 0 && reserved <= cell.rect.width() / 4;
+    const double scale =
+        (cell.rect.width() - (widens ? reserved : 0)) / double(cell.share.parameters);
+
+    Cell next{QRectF(cell.rect.left(), cell.rect.bottom(), 0, 1)};
+    const auto finish = [&] {
+        if (next.members > 0)
+            add(shares, next, rowsLeft - 1);
+        next = {QRectF(next.rect.right(), next.rect.top(), 0, 1)};
+    };
+    for (const Part& part : parts) {
+        const double width = scale * double(shares.of(part).parameters) + (widens ? narrowest : 0);
+        if (width >= narrowest || next.rect.width() >= narrowest)
+            finish();
+        addMember(shares, next, part, width);
+    }
+    finish();
+    // What is left between two wide neighbours can be less than a pixel.
+    if (cell.rect.top() == 0)
+        std::erase_if(m_cells, [](const Cell& each) { return each.rect.width() < 1; });
+}
+
+const Icicle::Cell* Icicle::cellAt(QPointF position) const
+{
+    const auto found = std::find_if(m_cells.rbegin(), m_cells.rend(),
+                                    [&](const Cell& cell) { return cell.rect.contains(position); });
+    return found == m_cells.rend() ? nullptr : &*found;
+}
+
+const Icicle::Cell* Icicle::cellFor(const Part& part) const
+{
+    const auto found = std::find_if(m_cells.rbegin(), m_cells.rend(), [&](const Cell& cell) {
+        return part.name ? cell.names.contains(*part.name) : cell.nodes.contains(part.node);
+    });
+    return found == m_cells.rend() ? nullptr : &*found;
+}
+
+} // namespace moduscope

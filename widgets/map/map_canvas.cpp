@@ -1,0 +1,144 @@
+#include "widgets/map/map_canvas.h"
+
+#include "widgets/map/map_painting.h"
+#include "widgets/map/part_text.h"
+
+#include <QPainter>
+
+namespace moduscope {
+namespace {
+
+/// On whole pixels, with a gap to its neighbours where it can spare one.
+QRect pixelsOf(const Icicle::Cell& cell)
+{
+    const int left = qRound(cell.rect.left());
+    const int width = qRound(cell.rect.right()) - left;
+    return {left, int(cell.rect.top()), width > 2 ? width - 1 : width, int(cell.rect.height()) - 1};
+}
+
+bool anyIn(const std::vector<bool>& mask, Icicle::Range range)
+{
+    const auto end = mask.begin() + ptrdiff_t(range.end);
+    return std::find(mask.begin() + ptrdiff_t(range.begin), end, true) != end;
+}
+
+} // namespace
+
+MapCanvas::MapCanvas(QWidget* parent)
+    : QWidget(parent)
+{
+    setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Expanding);
+    QFont smaller = font();
+    smaller.setPointSizeF(0.9 * smaller.pointSizeF());
+    setFont(smaller);
+}
+
+void MapCanvas::setNetwork(const Snapshot& network)
+{
+    if (m_shares && &m_shares->network()->outline() != &network->outline()) {
+        std::string path = m_shares->network()->outline().nodes()[m_root].path;
+        while (!network->outline().findNode(path))
+            path = std::string(parentPath(path));
+        m_root = network->outline().findNode(path).value();
+        m_selection.clear();
+    }
+    m_shares.emplace(network);
+    layOut();
+}
+
+void MapCanvas::zoomTo(size_t node)
+{
+    if (std::exchange(m_root, node) != node)
+        layOut();
+}
+
+void MapCanvas::layOut()
+{
+    if (!m_shares)
+        return;
+    while (m_root != 0 && m_shares->of({m_root}).parameters == 0)
+        m_root = m_shares->network()->outline().nodes()[m_root].parent;
+    m_icicle = Icicle(*m_shares, m_root, size(), fontMetrics().height());
+    m_hovered = {};
+    update();
+    emit laidOut();
+}
+
+void MapCanvas::setSelection(std::vector<Part> parts)
+{
+    for (Part& part : parts)
+        part = m_shares->placeOf(part);
+    if (parts == m_selection)
+        return;
+    m_selection = std::move(parts);
+    const auto& nodes = m_shares->network()->outline().nodes();
+    size_t root = m_root;
+    while (!m_selection.empty()
+           && !Icicle::Range{root, nodes[root].end}.contains(m_selection.front().node))
+        root = nodes[root].parent;
+    zoomTo(root);
+    update();
+}
+
+void MapCanvas::setTrial(const std::shared_ptr<const TrialResult>& trial)
+{
+    m_trial = trial;
+    update();
+}
+
+bool MapCanvas::isDimmed(const Icicle::Cell& cell) const
+{
+    return m_trial && m_trial->network == m_shares->network()
+        && !anyIn(m_trial->touched.nodes, cell.nodes)
+        && !anyIn(m_trial->touched.tensors, cell.names);
+}
+
+void MapCanvas::setHovered(const Icicle::Cell* cell)
+{
+    const QRect hovered = cell != nullptr ? pixelsOf(*cell) : QRect();
+    if (hovered != m_hovered)
+        update(QRegion(std::exchange(m_hovered, hovered)) + hovered);
+}
+
+QSize MapCanvas::minimumSizeHint() const
+{
+    return {100, 4 * fontMetrics().height()};
+}
+
+void MapCanvas::resizeEvent(QResizeEvent* /*event*/)
+{
+    layOut();
+}
+
+void MapCanvas::paintEvent(QPaintEvent* /*event*/)
+{
+    QPainter painter(this);
+    if (m_icicle.cells().empty()) {
+        painter.setPen(palette().placeholderText().color());
+        painter.drawText(rect(), Qt::AlignCenter, tr("The model has no parameters."));
+        return;
+    }
+    QColor veil = palette().window().color();
+    veil.setAlpha(205);
+    for (const Icicle::Cell& cell : m_icicle.cells()) {
+        const QRect pixels = pixelsOf(cell);
+        paintShare(painter, pixels, cell.share,
+                   cell.members == 1 ? labelOf(*m_shares->network(), cell.part) : QString(),
+                   palette());
+        if (isDimmed(cell))
+            painter.fillRect(pixels, veil);
+    }
+    painter.fillRect(m_hovered, QColor(255, 255, 255, 70));
+    for (const Part& part : m_selection) {
+        if (const Icicle::Cell* cell = m_icicle.cellFor(part))
+            paintFrame(painter, pixelsOf(*cell), cell->part == part ? Qt::SolidLine : Qt::DotLine,
+                       palette());
+    }
+    if (hasFocus()) {
+        painter.setBrush(Qt::NoBrush);
+        painter.setPen(palette().highlight().color());
+        painter.drawRect(rect().adjusted(0, 0, -1, -1));
+    }
+}
+
+} // namespace moduscope

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "widgets/map/icicle.h"
+
+#include <QWidget>
+
+namespace moduscope {
+
+/// Each state has a texture as well as a colour: frozen is hatched, not recorded is dotted, and
+/// mixed has a bar for the trainable part. The label is drawn if it fits.
+void paintShare(QPainter& painter, const QRect& rect, const Share& share, const QString& label,
+                const QPalette& palette);
+
+/// A frame that shows on every fill.
+void paintFrame(QPainter& painter, const QRect& rect, Qt::PenStyle style, const QPalette& palette);
+
+/// Explains the fills that a model has a use for.
+class MapLegend : public QWidget {
+    Q_OBJECT
+public:
+    explicit MapLegend(QWidget* parent = nullptr);
+
+    void setWhole(const Share& whole, bool anyDrifts);
+
+protected:
+    void paintEvent(QPaintEvent* event) override;
+
+private:
+    bool m_hasUnrecorded = false;
+    bool m_anyDrifts = false;
+};
+
+} // namespace moduscope

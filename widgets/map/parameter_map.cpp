@@ -1,0 +1,153 @@
+#include "widgets/map/parameter_map.h"
+
+#include "widgets/common/plain_text.h"
+#include "widgets/map/part_text.h"
+
+#include <QAction>
+#include <QMouseEvent>
+#include <QToolTip>
+
+namespace moduscope {
+
+ParameterMap::ParameterMap(QWidget* parent)
+    : MapCanvas(parent)
+{
+    setAccessibleName(tr("Parameter map"));
+    setMouseTracking(true);
+    setFocusPolicy(Qt::StrongFocus);
+    setContextMenuPolicy(Qt::ActionsContextMenu);
+    addAction(tr("&Freeze or unfreeze"), Qt::Key_Space, this, [this] { toggle(current()); });
+    m_zoomIn = addAction(tr("Zoom &in"), this, &ParameterMap::zoomIn);
+    m_zoomIn->setShortcuts({Qt::Key_Plus, Qt::Key_Equal, Qt::Key_Return, Qt::Key_Enter});
+    m_zoomOut = addAction(tr("Zoom &out"), this, [this] { zoomTo(parentOf({root()})); });
+    m_zoomOut->setShortcuts({Qt::Key_Minus, Qt::Key_Backspace});
+    addAction(tr("Show the &whole model"), Qt::Key_Home, this, [this] { zoomTo(0); });
+    for (QAction* action : actions())
+        action->setShortcutContext(Qt::WidgetShortcut);
+    connect(this, &MapCanvas::laidOut, this, &ParameterMap::updateActions);
+}
+
+void ParameterMap::updateActions()
+{
+    m_zoomIn->setEnabled(largestIn(root(), /*modulesOnly=*/true).has_value());
+    m_zoomOut->setEnabled(root() != 0);
+}
+
+Part ParameterMap::current() const
+{
+    const bool isInView = !selection().empty() && icicle().cellFor(selection().front()) != nullptr;
+    return isInView ? selection().front() : Part{root()};
+}
+
+size_t ParameterMap::parentOf(const Part& part) const
+{
+    return part.name ? part.node : shares()->network()->outline().nodes()[part.node].parent;
+}
+
+std::optional<Part> ParameterMap::largestIn(size_t node, bool modulesOnly) const
+{
+    std::vector<Part> parts = shares()->partsOf(node);
+    std::erase_if(parts, [&](const Part& part) { return modulesOnly && part.name; });
+    const auto largest = std::ranges::max_element(
+        parts, {}, [&](const Part& part) { return shares()->of(part).parameters; });
+    return parts.empty() ? std::nullopt : std::optional(*largest);
+}
+
+std::optional<Part> ParameterMap::neighbour(int key) const
+{
+    const Part from = current();
+    if (key == Qt::Key_Up)
+        return Part{parentOf(from)};
+    if (key == Qt::Key_Down)
+        return from.name ? std::nullopt : largestIn(from.node, /*modulesOnly=*/false);
+    const std::vector<Part> row = shares()->partsOf(parentOf(from));
+    const auto at = std::ranges::find(row, from);
+    if (at == row.end() || at == (key == Qt::Key_Left ? row.begin() : row.end() - 1))
+        return std::nullopt;
+    return key == Qt::Key_Left ? *(at - 1) : *(at + 1);
+}
+
+void ParameterMap::toggle(const Part& part)
+{
+    // As a box in the tree does, a mixed part becomes trainable first.
+    const Share::State state = shares()->of(part).state();
+    emit trainableRequested(part, state == Share::State::Frozen || state == Share::State::Mixed);
+}
+
+void ParameterMap::zoomIn()
+{
+    if (current().node != root())
+        zoomTo(current().node);
+    else if (const auto largest = largestIn(root(), /*modulesOnly=*/true))
+        zoomTo(largest->node);
+}
+
+bool ParameterMap::event(QEvent* event)
+{
+    if (event->type() != QEvent::ToolTip)
+        return MapCanvas::event(event);
+    const auto& help = static_cast<const QHelpEvent&>(*event);
+    const Icicle::Cell* cell = icicle().cellAt(help.pos());
+    if (cell == nullptr) {
+        QToolTip::hideText();
+        return true;
+    }
+    QStringList lines = linesAbout(*shares(), cell->part);
+    if (cell->members > 1)
+        lines << tr("It is the largest of %L1 neighbours in this cell.").arg(cell->members);
+    lines << tr("Double-click to freeze or unfreeze. Scroll to zoom.");
+    QToolTip::showText(help.globalPos(), plainToolTip(lines.join('\n')), this,
+                       cell->rect.toAlignedRect());
+    return true;
+}
+
+void ParameterMap::mouseMoveEvent(QMouseEvent* event)
+{
+    setHovered(icicle().cellAt(event->position()));
+}
+
+void ParameterMap::leaveEvent(QEvent* /*event*/)
+{
+    setHovered(nullptr);
+}
+
+void ParameterMap::mousePressEvent(QMouseEvent* event)
+{
+    const Icicle::Cell* cell = icicle().cellAt(event->position());
+    if (cell == nullptr)
+        return;
+    const Part part = cell->part; // the answer may lay the cells out again
+    const bool isForMenu =
+        event->button() == Qt::RightButton && !selection().empty() && part == selection().front();
+    if (!isForMenu)
+        emit chosen(part, event->modifiers().testFlag(Qt::ControlModifier));
+}
+
+void ParameterMap::mouseDoubleClickEvent(QMouseEvent* event)
+{
+    const Icicle::Cell* cell = icicle().cellAt(event->position());
+    if (cell != nullptr && event->button() == Qt::LeftButton)
+        toggle(Part(cell->part));
+}
+
+void ParameterMap::wheelEvent(QWheelEvent* event)
+{
+    m_wheelAngle += event->angleDelta().y();
+    if (std::abs(m_wheelAngle) < QWheelEvent::DefaultDeltasPerStep || icicle().cells().empty())
+        return;
+    const double secondRow = 1.5 * icicle().cells().front().rect.height();
+    if (std::exchange(m_wheelAngle, 0) < 0)
+        m_zoomOut->trigger();
+    else if (const Icicle::Cell* cell = icicle().cellAt({event->position().x(), secondRow}))
+        zoomTo(cell->part.node);
+}
+
+void ParameterMap::keyPressEvent(QKeyEvent* event)
+{
+    if (event->key() < Qt::Key_Left || event->key() > Qt::Key_Down)
+        MapCanvas::keyPressEvent(event);
+    else if (const std::optional<Part> next = neighbour(event->key()))
+        emit chosen(*next, false);
+}
+
+} // namespace moduscope

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "model/analysis/shares.h"
+
+#include <QStringList>
+
+namespace moduscope {
+
+/// The last component of its name; for the root, the file's.
+QString labelOf(const Network& network, const Part& part);
+
+/// Its full name, size and state, in plain lines.
+QStringList linesAbout(const Shares& shares, const Part& part);
+
+/// Plain lines on the statistics and the tied tensors in a subtree, if it has any.
+QStringList statisticsAndTies(const Network& network, size_t node);
+
+} // namespace moduscope
