@@ -3,6 +3,7 @@ add_library(moduscope_widgets STATIC
     common/fields.cpp
     common/file_dialogs.cpp
     common/plain_text.cpp
+    common/steady_box.cpp
     common/tables.cpp
     dialogs/data_settings_dialog.cpp
     dialogs/import_dialog.cpp

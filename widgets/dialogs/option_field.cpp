@@ -46,7 +46,6 @@ OptionField makeOptionField(const OptionSpec& spec, const std::function<void()>&
     }
     QLineEdit* line = newField(spec.name.c_str());
     line->setText(initial);
-    line->selectAll();
     QObject::connect(line, &QLineEdit::textChanged, line, onChanged);
     if (spec.form == OptionSpec::Form::Path)
         return pathField(line, spec);

@@ -46,7 +46,10 @@ TransformDialog::TransformDialog(const Transform& transform, Workspace& workspac
     layout->addLayout(form);
     layout->addWidget(m_preview, 1);
     layout->addWidget(buttons);
-    (m_fields.empty() ? m_selector : m_fields.front().widget)->setFocus();
+    QWidget* first = m_fields.empty() ? m_selector : m_fields.front().widget;
+    first->setFocus();
+    if (auto* line = qobject_cast<QLineEdit*>(first))
+        line->selectAll();
     // With room for a usual preview, so that the buttons stay where they are when it comes.
     resize(sizeHint().width(), form->sizeHint().height() + 18 * fontMetrics().height());
 

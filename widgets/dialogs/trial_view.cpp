@@ -5,7 +5,7 @@
 #include "widgets/common/banner.h"
 #include "widgets/common/plain_text.h"
 
-#include <QFormLayout>
+#include <QGridLayout>
 #include <QPushButton>
 
 namespace moduscope {
@@ -57,16 +57,15 @@ TrialView::TrialView(StepTrial& trial, QWidget* parent)
 {
     m_summary->setObjectName("trialSummary");
     m_insist->setAutoDefault(false);
-    auto* form = new QFormLayout(m_figures);
-    form->setContentsMargins({});
-    form->setLabelAlignment(Qt::AlignLeft | Qt::AlignTop);
+    auto* grid = new QGridLayout(m_figures);
+    grid->setContentsMargins({});
+    grid->setColumnStretch(1, 1);
     const auto addFigure = [&](const QString& title, const char* name) {
         QLabel* label = plainLabel();
         label->setObjectName(name);
-        label->setAlignment(Qt::AlignTop);
-        auto* heading = new QLabel(title);
-        heading->setAlignment(Qt::AlignTop);
-        form->addRow(heading, label);
+        const int row = grid->count() / 2;
+        grid->addWidget(new QLabel(title), row, 0, Qt::AlignTop);
+        grid->addWidget(label, row, 1);
         return label;
     };
     m_parameters = addFigure(tr("Parameters"), "trialParameters");

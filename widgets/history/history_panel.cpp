@@ -88,7 +88,7 @@ HistoryPanel::HistoryPanel(Document& document, QWidget* parent)
     addButton(load, "loadSteps", tr("Add the steps of a recipe"));
     addButton(m_save, "saveSteps", tr("Save these steps as a recipe"));
     auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins({});
+    layout->setContentsMargins(0, 4, 0, 0);
     layout->setSpacing(3);
     layout->addLayout(top);
     layout->addWidget(m_list);

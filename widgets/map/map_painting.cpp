@@ -58,7 +58,7 @@ void paintShare(QPainter& painter, const QRect& rect, const Share& share, const 
         }
     }
     if (state == State::Mixed) {
-        constexpr int thickness = 3;
+        constexpr int thickness = 4;
         const double part = double(share.trainable) / double(share.parameters);
         painter.fillRect(rect.left(), rect.bottom() + 1 - thickness,
                          std::max(1, int(part * rect.width())), thickness, QColor(0xe07b10));

@@ -79,6 +79,7 @@ ModuleFacts::ModuleFacts(Workspace& workspace, QWidget* parent)
     m_title->setFont(bold);
     m_title->setObjectName("moduleTitle");
     m_form->insertRow(0, m_title);
+    m_form->setSizeConstraint(QLayout::SetNoConstraint);
     m_form->setContentsMargins({});
     m_form->setVerticalSpacing(2);
     m_form->setHorizontalSpacing(12);

@@ -3,6 +3,7 @@
 #include "model/analysis/training_state.h"
 #include "model/document/workspace.h"
 #include "widgets/common/plain_text.h"
+#include "widgets/common/steady_box.h"
 #include "widgets/common/tables.h"
 #include "widgets/module/comparison_view.h"
 #include "widgets/module/contents_view.h"
@@ -42,6 +43,12 @@ ModulePanel::ModulePanel(Workspace& workspace, QWidget* parent)
     m_table->setHorizontalScrollMode(QAbstractItemView::ScrollPerPixel);
     m_table->horizontalHeader()->moveSection(TensorTableModel::TiesColumn,
                                              TensorTableModel::StateColumn + 1);
+    // Fitted to its contents, it would have all columns measured again at every freeze.
+    m_table->horizontalHeader()->setSectionResizeMode(TensorTableModel::StateColumn,
+                                                      QHeaderView::Fixed);
+    m_table->setColumnWidth(TensorTableModel::StateColumn,
+                            fontMetrics().horizontalAdvance("not recorded")
+                                + 2 * fontMetrics().height() + 4);
     m_table->setContextMenuPolicy(Qt::ActionsContextMenu);
     m_table->addAction(tr("&Freeze or unfreeze"), Qt::Key_Space, this, &ModulePanel::toggleTensor)
         ->setShortcutContext(Qt::WidgetShortcut);
@@ -63,7 +70,7 @@ ModulePanel::ModulePanel(Workspace& workspace, QWidget* parent)
     splitter->addWidget(new PortraitView(workspace));
     splitter->setSizes({4500, 5500});
     auto* layout = new QVBoxLayout(this);
-    layout->addWidget(new ModuleFacts(workspace));
+    layout->addWidget(new SteadyBox(new ModuleFacts(workspace)));
     layout->addWidget(splitter, 1);
 
     connect(m_tensors, &TensorTableModel::stepRequested, this,

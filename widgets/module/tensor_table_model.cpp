@@ -11,14 +11,17 @@ TensorTableModel::TensorTableModel(const TensorInspector& inspector, QObject* pa
     : QAbstractTableModel(parent)
     , m_inspector(inspector)
 {
-    connect(&inspector, &TensorInspector::statisticsChanged, this, &TensorTableModel::announceAll);
+    connect(&inspector, &TensorInspector::statisticsChanged, this,
+            [this] { announce(MinColumn, StdColumn); });
 }
 
 void TensorTableModel::setSubtree(const Snapshot& network, size_t node)
 {
     if (m_network && &m_network->outline() == &network->outline() && m_node == node) {
-        m_network = network;
-        announceAll();
+        if (haveSameValues(*std::exchange(m_network, network), *network))
+            announce(StateColumn, StateColumn);
+        else
+            announce(ShapeColumn, StdColumn);
         return;
     }
     beginResetModel();
@@ -27,10 +30,10 @@ void TensorTableModel::setSubtree(const Snapshot& network, size_t node)
     endResetModel();
 }
 
-void TensorTableModel::announceAll()
+void TensorTableModel::announce(Column first, Column last)
 {
     if (rowCount({}) > 0)
-        emit dataChanged(index(0, 0), index(rowCount({}) - 1, ColumnCount - 1));
+        emit dataChanged(index(0, first), index(rowCount({}) - 1, last));
 }
 
 const Outline::TensorName& TensorTableModel::tensorAt(int row) const

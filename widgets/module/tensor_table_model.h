@@ -52,7 +52,7 @@ private:
     const Outline::TensorName& tensorAt(int row) const;
     QString text(int row, int column) const;
     QString toolTip(int row, int column) const;
-    void announceAll();
+    void announce(Column first, Column last);
 
     const TensorInspector& m_inspector;
     Snapshot m_network;

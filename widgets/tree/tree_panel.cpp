@@ -188,7 +188,8 @@ void TreePanel::followEdit()
     m_model.setNetwork(network);
     if (!keepsNodes || !m_filterBox->text().isEmpty())
         applyFilter(selected);
-    showShapes();
+    if (!keepsNodes)
+        showShapes();
 }
 
 void TreePanel::followFocus()
