@@ -2,6 +2,7 @@ add_library(moduscope_widgets STATIC
     common/banner.cpp
     common/fields.cpp
     common/file_dialogs.cpp
+    common/palette.cpp
     common/plain_text.cpp
     common/steady_box.cpp
     common/tables.cpp

@@ -1,6 +1,7 @@
 #include "app/gui/main_window.h"
 
 #include "model/document/convert.h"
+#include "widgets/common/palette.h"
 #include "widgets/dialogs/transform_dialog.h"
 #include "widgets/dialogs/transform_menu.h"
 #include "widgets/history/history_panel.h"
@@ -53,6 +54,7 @@ MainWindow::MainWindow(Workspace& workspace)
     , m_tabs(new QTabWidget)
     , m_presets(new PresetMenu(workspace, this))
 {
+    mendPlaceholderColour();
     createCentralWidget();
     createMenus();
     setStatusBar(new StatusBar(workspace));
@@ -139,6 +141,7 @@ void MainWindow::askForStep(const Transform& transform)
     const int margin = 3 * fontMetrics().height();
     m_transformDialog->move(m_tabs->mapToGlobal(QPoint(margin, margin)));
     m_transformDialog->show();
+    m_transformDialog->activateWindow();
 }
 
 void MainWindow::createMenus()

@@ -2,6 +2,7 @@ add_library(moduscope_document STATIC
     comparer.cpp
     data_source.cpp
     document.cpp
+    document_edits.cpp
     evaluator.cpp
     health_check.cpp
     history.cpp

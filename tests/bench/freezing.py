@@ -7,19 +7,23 @@ import subprocess
 import sys
 import time
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from large_models import WINDOW, medians
+
+if TYPE_CHECKING:
+    import torch
 
 FRAME_SECONDS = 0.016
 REPEATS = 9
 
 
-def gpt2() -> Any:
+def gpt2() -> "torch.nn.Module":
     """With random weights, so that nothing is downloaded."""
     import transformers
 
-    return transformers.GPT2LMHeadModel(transformers.GPT2Config(use_cache=False)).eval()
+    model: torch.nn.Module = transformers.GPT2LMHeadModel(transformers.GPT2Config(use_cache=False))
+    return model.eval()
 
 
 def write(path: str) -> None:

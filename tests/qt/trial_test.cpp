@@ -1,4 +1,5 @@
 #include "model/document/convert.h"
+#include "model/program/program.h"
 #include "tests/qt/window_driver.h"
 #include "widgets/common/banner.h"
 #include "widgets/dialogs/transform_dialog.h"
@@ -82,6 +83,31 @@ private slots:
         m_ui->click("leaf_only");
         waitForTrial();
         QCOMPARE(marks({"blocks.0.act"}), "-");
+    }
+
+    void marksTheSelectionIfOnlyTheProgramChanges()
+    {
+        const Network& before = *m_ui->workspace.document.network();
+        const Selection selection = Selector("drop").select(before);
+        Network after = before;
+        QVERIFY(touchedBetween(before, after, selection).nodes != selection.covered);
+        after.setProgram(before.program().edited({}));
+        QVERIFY(touchedBetween(before, after, selection).nodes == selection.covered);
+    }
+
+    void scrollsToMarksThatAreOutOfView()
+    {
+        m_ui->tree().setFixedHeight(100);
+        m_ui->clickRow("stem");
+        m_ui->chooseFromMenu("Transform", "Freeze");
+        const auto isInView = [&] {
+            return m_ui->tree()
+                .visualRect(m_ui->row("fc"))
+                .intersects(m_ui->tree().viewport()->rect());
+        };
+        QVERIFY(!isInView());
+        type("select", "fc");
+        QVERIFY(isInView());
     }
 
     void outputChangeMatchesPython()

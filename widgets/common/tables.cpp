@@ -39,6 +39,13 @@ void onRowChosen(QTableView& view, const std::function<void(int row)>& chosen)
                      [chosen](const QModelIndex& index) { chosen(index.row()); });
 }
 
+void CheckBoxDelegate::initStyleOption(QStyleOptionViewItem* option, const QModelIndex& index) const
+{
+    QStyledItemDelegate::initStyleOption(option, index);
+    if (option->palette.window().color().lightness() < 128)
+        option->palette.setColor(QPalette::Window, Qt::lightGray); // the outline is a shade of it
+}
+
 void BarDelegate::paint(QPainter* painter, const QStyleOptionViewItem& option,
                         const QModelIndex& index) const
 {

@@ -51,7 +51,7 @@ TransformDialog::TransformDialog(const Transform& transform, Workspace& workspac
     if (auto* line = qobject_cast<QLineEdit*>(first))
         line->selectAll();
     // With room for a usual preview, so that the buttons stay where they are when it comes.
-    resize(sizeHint().width(), form->sizeHint().height() + 18 * fontMetrics().height());
+    resize(sizeHint().width(), form->sizeHint().height() + 15 * fontMetrics().height());
 
     connect(buttons, &QDialogButtonBox::accepted, this, &TransformDialog::accept);
     connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);

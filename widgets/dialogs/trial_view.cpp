@@ -105,7 +105,9 @@ void TrialView::refresh()
     m_figures->setVisible(result && result->applied);
     QStringList warnings;
     if (result && result->applied) {
-        m_summary->setText(toQt(result->applied->summary));
+        const bool touchesAny = std::ranges::count(result->touched.nodes, true) > 0;
+        m_summary->setText(toQt(result->applied->summary)
+                           + (touchesAny ? QString() : tr(" That changes nothing.")));
         warnings = toQt(result->applied->warnings);
         showSizes(*result);
         showOutputs(*result, warnings);

@@ -1,27 +1,27 @@
 #include "widgets/history/history_panel.h"
 
 #include "model/document/document.h"
+#include "widgets/common/tables.h"
 
 #include <QAction>
 #include <QBoxLayout>
 #include <QLabel>
 #include <QListView>
 #include <QMouseEvent>
-#include <QStyledItemDelegate>
 #include <QToolButton>
 
 namespace moduscope {
 namespace {
 
 /// Errors name steps by these numbers.
-class NumberingDelegate : public QStyledItemDelegate {
+class NumberingDelegate : public CheckBoxDelegate {
 public:
-    using QStyledItemDelegate::QStyledItemDelegate;
+    using CheckBoxDelegate::CheckBoxDelegate;
 
 protected:
     void initStyleOption(QStyleOptionViewItem* option, const QModelIndex& index) const override
     {
-        QStyledItemDelegate::initStyleOption(option, index);
+        CheckBoxDelegate::initStyleOption(option, index);
         if (index.row() > 0)
             option->text.prepend(QString::number(index.row()) + "  ");
     }

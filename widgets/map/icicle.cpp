@@ -33,6 +33,8 @@ Icicle::Icicle(const Shares& shares, size_t root, QSizeF size, double lowestRow)
     Cell whole{QRectF(0, 0, 0, 1)};
     addMember(shares, whole, {root}, size.width());
     add(shares, whole, std::max(1, int(size.height() / lowestRow) - 1));
+    // What is left between two wide neighbours can be less than a pixel.
+    std::erase_if(m_cells, [](const Cell& cell) { return cell.rect.width() < 1; });
 
     double rows = 1;
     for (const Cell& cell : m_cells)
@@ -45,8 +47,12 @@ Icicle::Icicle(const Shares& shares, size_t root, QSizeF size, double lowestRow)
 void Icicle::add(const Shares& shares, const Cell& cell, int rowsLeft)
 {
     m_cells.push_back(cell);
-    if (rowsLeft == 0 || cell.part.name || cell.members > 1 || cell.rect.width() < narrowest)
+    if (rowsLeft == 0 || cell.part.name || cell.members > 1 || cell.rect.width() < narrowest) {
+        const double part = double(cell.share.trainable) / double(cell.share.parameters);
+        if (part > 0)
+            m_trainable.emplace_back(cell.rect.left(), 0, part * cell.rect.width(), 1);
         return;
+    }
     const std::vector<Part> parts = shares.partsOf(cell.part.node);
     // Right under the root each part gets a few pixels, or no zoom would ever show a bias.
     const double reserved = narrowest * double(parts.size());
@@ -67,9 +73,6 @@ void Icicle::add(const Shares& shares, const Cell& cell, int rowsLeft)
         addMember(shares, next, part, width);
     }
     finish();
-    // What is left between two wide neighbours can be less than a pixel.
-    if (cell.rect.top() == 0)
-        std::erase_if(m_cells, [](const Cell& each) { return each.rect.width() < 1; });
 }
 
 const Icicle::Cell* Icicle::cellAt(QPointF position) const

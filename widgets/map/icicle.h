@@ -34,6 +34,8 @@ public:
 
     /// Parents come first.
     const std::vector<Cell>& cells() const { return m_cells; }
+    /// From left to right, the stretches that are trainable. Their heights mean nothing.
+    const std::vector<QRectF>& trainable() const { return m_trainable; }
     const Cell* cellAt(QPointF position) const;
     /// The part's own cell, or else the smallest that stands for it. Null outside the root.
     const Cell* cellFor(const Part& part) const;
@@ -43,6 +45,7 @@ private:
     void add(const Shares& shares, const Cell& cell, int rowsLeft);
 
     std::vector<Cell> m_cells;
+    std::vector<QRectF> m_trainable;
 };
 
 } // namespace moduscope

@@ -122,7 +122,7 @@ void MapCanvas::paintEvent(QPaintEvent* /*event*/)
     veil.setAlpha(205);
     for (const Icicle::Cell& cell : m_icicle.cells()) {
         const QRect pixels = pixelsOf(cell);
-        paintShare(painter, pixels, cell.share,
+        paintShare(painter, pixels, cell.share, m_icicle.trainable(),
                    cell.members == 1 ? labelOf(*m_shares->network(), cell.part) : QString(),
                    palette());
         if (isDimmed(cell))

@@ -34,8 +34,8 @@ void paintDriftMark(QPainter& painter, const QRect& rect, const QPalette& palett
 
 } // namespace
 
-void paintShare(QPainter& painter, const QRect& rect, const Share& share, const QString& label,
-                const QPalette& palette)
+void paintShare(QPainter& painter, const QRect& rect, const Share& share,
+                const std::vector<QRectF>& trainable, const QString& label, const QPalette& palette)
 {
     const State state = share.state();
     const QColor fill = fillOf(state, palette);
@@ -44,6 +44,16 @@ void paintShare(QPainter& painter, const QRect& rect, const Share& share, const 
         painter.fillRect(rect, QBrush(inkOf(palette, 90), Qt::BDiagPattern));
     if (state == State::NotRecorded)
         painter.fillRect(rect, QBrush(inkOf(palette, 90), Qt::Dense7Pattern));
+    if (state == State::Mixed) {
+        constexpr int thickness = 4;
+        for (const QRectF& stretch : trainable) {
+            const int left = int(stretch.left());
+            const QRect bar(left, rect.bottom() + 1 - thickness,
+                            std::max(1, qRound(stretch.right()) - left), thickness);
+            if (bar.intersects(rect))
+                painter.fillRect(bar & rect, QColor(0xe07b10));
+        }
+    }
 
     constexpr int margin = 2;
     const QFontMetrics metrics = painter.fontMetrics();
@@ -56,12 +66,6 @@ void paintShare(QPainter& painter, const QRect& rect, const Share& share, const 
             painter.setPen(inkOf(palette, 255));
             painter.drawText(rect, Qt::AlignCenter, text);
         }
-    }
-    if (state == State::Mixed) {
-        constexpr int thickness = 4;
-        const double part = double(share.trainable) / double(share.parameters);
-        painter.fillRect(rect.left(), rect.bottom() + 1 - thickness,
-                         std::max(1, int(part * rect.width())), thickness, QColor(0xe07b10));
     }
     if (share.drifts())
         paintDriftMark(painter, rect, palette);
@@ -78,8 +82,9 @@ MapLegend::MapLegend(QWidget* parent)
     : QWidget(parent)
 {
     setFixedHeight(fontMetrics().height());
-    setToolTip(tr("A mixed cell's bar is its trainable part. A dark corner marks frozen weights "
-                  "whose\nnormalisation statistics would still be updated by training."));
+    setToolTip(
+        tr("A mixed cell's bar runs above its trainable parts. A dark corner marks frozen weights "
+           "whose\nnormalisation statistics would still be updated by training."));
 }
 
 void MapLegend::setWhole(const Share& whole, bool anyDrifts)
@@ -95,7 +100,7 @@ void MapLegend::paintEvent(QPaintEvent* /*event*/)
     int left = 0;
     const auto add = [&](const QString& text, const Share& example) {
         const QRect swatch(left, 1, height() + 2, height() - 2);
-        paintShare(painter, swatch, example, {}, palette());
+        paintShare(painter, swatch, example, {QRectF(left, 0, height() / 2.0, 1)}, {}, palette());
         left = swatch.right() + 5;
         painter.setPen(palette().windowText().color());
         painter.drawText(rect().adjusted(left, 0, 0, 0), Qt::AlignVCenter, text);

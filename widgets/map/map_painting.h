@@ -7,8 +7,9 @@
 namespace moduscope {
 
 /// Each state has a texture as well as a colour: frozen is hatched, not recorded is dotted, and
-/// mixed has a bar for the trainable part. The label is drawn if it fits.
-void paintShare(QPainter& painter, const QRect& rect, const Share& share, const QString& label,
+/// mixed has a bar along the `trainable` stretches. The label is drawn if it fits.
+void paintShare(QPainter& painter, const QRect& rect, const Share& share,
+                const std::vector<QRectF>& trainable, const QString& label,
                 const QPalette& palette);
 
 /// A frame that shows on every fill.

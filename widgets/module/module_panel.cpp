@@ -49,6 +49,7 @@ ModulePanel::ModulePanel(Workspace& workspace, QWidget* parent)
     m_table->setColumnWidth(TensorTableModel::StateColumn,
                             fontMetrics().horizontalAdvance("not recorded")
                                 + 2 * fontMetrics().height() + 4);
+    m_table->setItemDelegate(new CheckBoxDelegate(m_table));
     m_table->setContextMenuPolicy(Qt::ActionsContextMenu);
     m_table->addAction(tr("&Freeze or unfreeze"), Qt::Key_Space, this, &ModulePanel::toggleTensor)
         ->setShortcutContext(Qt::WidgetShortcut);

@@ -1,27 +1,29 @@
 #include "widgets/tree/module_tree_view.h"
 
+#include "widgets/common/tables.h"
+#include "widgets/tree/module_tree_model.h"
+
 #include <QMouseEvent>
 #include <QPainter>
-#include <QStyledItemDelegate>
 
 namespace moduscope {
 namespace {
 
 /// Styles pack rows so tightly that the boxes touch.
-class RoomyDelegate : public QStyledItemDelegate {
+class RoomyDelegate : public CheckBoxDelegate {
 public:
-    using QStyledItemDelegate::QStyledItemDelegate;
+    using CheckBoxDelegate::CheckBoxDelegate;
 
     QSize sizeHint(const QStyleOptionViewItem& option, const QModelIndex& index) const override
     {
-        return QStyledItemDelegate::sizeHint(option, index) + QSize(6, 3);
+        return CheckBoxDelegate::sizeHint(option, index) + QSize(6, 3);
     }
 
 protected:
     /// A row without a box leaves room for one, or it would seem to be a level further out.
     void initStyleOption(QStyleOptionViewItem* option, const QModelIndex& index) const override
     {
-        QStyledItemDelegate::initStyleOption(option, index);
+        CheckBoxDelegate::initStyleOption(option, index);
         if (index.column() == 0
             && !option->features.testFlag(QStyleOptionViewItem::HasCheckIndicator)) {
             option->features |= QStyleOptionViewItem::HasDecoration;
@@ -55,24 +57,58 @@ QRect ModuleTreeView::checkBoxRect(const QModelIndex& index) const
     return style()->subElementRect(QStyle::SE_ItemViewItemCheckIndicator, &option, this);
 }
 
+void ModuleTreeView::fitColumns()
+{
+    using Model = ModuleTreeModel;
+    for (int column = 0; column < Model::ColumnCount; ++column)
+        resizeColumnToContents(column);
+    // Long names give way, so that the shapes stay in view.
+    const int letter = fontMetrics().averageCharWidth();
+    setColumnWidth(Model::TypeColumn, std::min(16 * letter, columnWidth(Model::TypeColumn)));
+    int room = viewport()->width() - 18 * letter;
+    for (const int column : {Model::TypeColumn, Model::ParametersColumn, Model::DtypeColumn})
+        room -= columnWidth(column);
+    setColumnWidth(Model::NameColumn,
+                   std::min(std::max(room, 38 * letter), columnWidth(Model::NameColumn)));
+}
+
 void ModuleTreeView::setMarks(std::function<TouchMark(const QModelIndex&)> markOf)
 {
+    if (!m_markOf && !markOf)
+        return;
     m_markOf = std::move(markOf);
     viewport()->update();
+    if (!m_markOf)
+        return;
+    const auto firstMarked = [this](QModelIndex row) {
+        while (row.isValid() && !showsMark(row))
+            row = indexBelow(row);
+        return row;
+    };
+    if (visualRect(firstMarked(indexAt({0, 0}))).intersects(viewport()->rect()))
+        return;
+    if (const QModelIndex first = firstMarked(model()->index(0, 0)); first.isValid())
+        scrollTo(first, PositionAtCenter);
 }
 
 TouchMark ModuleTreeView::markAt(const QModelIndex& index) const
 {
-    return m_markOf ? m_markOf(index) : TouchMark::None;
+    return m_markOf && index.isValid() ? m_markOf(index) : TouchMark::None;
+}
+
+bool ModuleTreeView::showsMark(const QModelIndex& index) const
+{
+    const TouchMark mark = markAt(index);
+    return mark == TouchMark::Itself || (mark == TouchMark::Inside && !isExpanded(index));
 }
 
 void ModuleTreeView::drawRow(QPainter* painter, const QStyleOptionViewItem& option,
                              const QModelIndex& index) const
 {
     QTreeView::drawRow(painter, option, index);
-    const TouchMark mark = markAt(index);
-    if (mark == TouchMark::None || (mark == TouchMark::Inside && isExpanded(index)))
+    if (!showsMark(index))
         return;
+    const TouchMark mark = markAt(index);
     const QRect row(0, option.rect.top(), viewport()->width(), option.rect.height());
     const QColor accent(0xd0, 0x2f, 0x9a);
     QColor tint = accent;

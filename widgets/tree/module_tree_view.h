@@ -15,7 +15,10 @@ public:
     /// In viewport coordinates; empty for a row without one.
     QRect checkBoxRect(const QModelIndex& index) const;
 
-    /// `markOf` says which rows a step would touch. Without one, none is marked.
+    void fitColumns();
+
+    /// `markOf` says which rows a step would touch; without one, none is marked. If no mark is in
+    /// view, it scrolls to the first.
     void setMarks(std::function<TouchMark(const QModelIndex&)> markOf);
     TouchMark markAt(const QModelIndex& index) const;
 
@@ -34,6 +37,7 @@ protected:
 private:
     /// Toggles the box under a left click, if there is one.
     bool handleCheckBox(const QMouseEvent& event);
+    bool showsMark(const QModelIndex& index) const;
     bool toggle(const QModelIndex& index);
 
     std::function<TouchMark(const QModelIndex&)> m_markOf;

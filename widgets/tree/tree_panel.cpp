@@ -70,7 +70,7 @@ TreePanel::TreePanel(Workspace& workspace, QWidget* parent)
             &TreePanel::selectionChanged);
     connect(&m_model, &ModuleTreeModel::trainableRequested, this, &TreePanel::setTrainable);
     m_fitSoon.setSingleShot(true);
-    connect(&m_fitSoon, &QTimer::timeout, this, &TreePanel::fitColumns);
+    connect(&m_fitSoon, &QTimer::timeout, m_view, &ModuleTreeView::fitColumns);
     connect(m_view, &QTreeView::expanded, this, [this](const QModelIndex& row) {
         if (m_filterBox->text().isEmpty())
             m_expanded.insert(pathOf(row));
@@ -132,8 +132,10 @@ void TreePanel::choose(const QString& path, bool extends)
     QStringList paths = extends ? selectedPaths() : QStringList();
     if (!paths.removeOne(path))
         paths.append(path);
+    const bool isInView = m_view->visualRect(indexOf(path)).intersects(m_view->viewport()->rect());
     select(paths, path);
-    m_view->scrollTo(indexOf(path));
+    m_view->scrollTo(indexOf(path),
+                     isInView ? QTreeView::EnsureVisible : QTreeView::PositionAtCenter);
 }
 
 void TreePanel::setShowReshapes(bool show)
@@ -275,23 +277,6 @@ void TreePanel::showTrial()
     m_view->setMarks([this, marks](const QModelIndex& row) {
         return marks[m_filter.mapToSource(row).internalId()];
     });
-}
-
-void TreePanel::fitColumns()
-{
-    using Model = ModuleTreeModel;
-    for (int column = 0; column < Model::ColumnCount; ++column)
-        m_view->resizeColumnToContents(column);
-    // Long names give way, so that the shapes stay in view.
-    const int letter = fontMetrics().averageCharWidth();
-    m_view->setColumnWidth(Model::TypeColumn,
-                           std::min(16 * letter, m_view->columnWidth(Model::TypeColumn)));
-    int room = m_view->viewport()->width() - 18 * letter;
-    for (const int column : {Model::TypeColumn, Model::ParametersColumn, Model::DtypeColumn})
-        room -= m_view->columnWidth(column);
-    m_view->setColumnWidth(
-        Model::NameColumn,
-        std::min(std::max(room, 38 * letter), m_view->columnWidth(Model::NameColumn)));
 }
 
 void TreePanel::setTrainable(const QString& path, bool trainable)

@@ -45,7 +45,6 @@ private:
     void select(const QStringList& paths, const QString& current);
     void showShapes();
     void showTrial();
-    void fitColumns();
     /// The outermost matches of the filter; none if they are too many to select.
     QStringList matchRoots() const;
     QModelIndex indexOf(const QString& path) const;
