@@ -2,11 +2,15 @@ add_library(moduscope_document STATIC
     comparer.cpp
     data_source.cpp
     document.cpp
+    document_edits.cpp
     evaluator.cpp
     health_check.cpp
+    history.cpp
     jobs.cpp
     preview.cpp
     reporter.h
+    revisions.cpp
+    step_trial.cpp
     tensor_inspector.cpp
     workspace.cpp
 )

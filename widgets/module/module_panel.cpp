@@ -1,7 +1,9 @@
 #include "widgets/module/module_panel.h"
 
+#include "model/analysis/training_state.h"
 #include "model/document/workspace.h"
 #include "widgets/common/plain_text.h"
+#include "widgets/common/steady_box.h"
 #include "widgets/common/tables.h"
 #include "widgets/module/comparison_view.h"
 #include "widgets/module/contents_view.h"
@@ -10,6 +12,7 @@
 #include "widgets/module/portrait_view.h"
 #include "widgets/module/tensor_table_model.h"
 
+#include <QAction>
 #include <QHeaderView>
 #include <QLabel>
 #include <QSplitter>
@@ -38,6 +41,18 @@ ModulePanel::ModulePanel(Workspace& workspace, QWidget* parent)
     // Names are what tells rows apart, so in a narrow window the figures scroll out instead.
     m_table->horizontalHeader()->setSectionResizeMode(QHeaderView::ResizeToContents);
     m_table->setHorizontalScrollMode(QAbstractItemView::ScrollPerPixel);
+    m_table->horizontalHeader()->moveSection(TensorTableModel::TiesColumn,
+                                             TensorTableModel::StateColumn + 1);
+    // Fitted to its contents, it would have all columns measured again at every freeze.
+    m_table->horizontalHeader()->setSectionResizeMode(TensorTableModel::StateColumn,
+                                                      QHeaderView::Fixed);
+    m_table->setColumnWidth(TensorTableModel::StateColumn,
+                            fontMetrics().horizontalAdvance("not recorded")
+                                + 2 * fontMetrics().height() + 4);
+    m_table->setItemDelegate(new CheckBoxDelegate(m_table));
+    m_table->setContextMenuPolicy(Qt::ActionsContextMenu);
+    m_table->addAction(tr("&Freeze or unfreeze"), Qt::Key_Space, this, &ModulePanel::toggleTensor)
+        ->setShortcutContext(Qt::WidgetShortcut);
     auto* tensors = new QWidget;
     auto* stack = new QVBoxLayout(tensors);
     stack->setContentsMargins({});
@@ -56,9 +71,11 @@ ModulePanel::ModulePanel(Workspace& workspace, QWidget* parent)
     splitter->addWidget(new PortraitView(workspace));
     splitter->setSizes({4500, 5500});
     auto* layout = new QVBoxLayout(this);
-    layout->addWidget(new ModuleFacts(workspace));
+    layout->addWidget(new SteadyBox(new ModuleFacts(workspace)));
     layout->addWidget(splitter, 1);
 
+    connect(m_tensors, &TensorTableModel::stepRequested, this,
+            [this](const Step& step) { m_workspace.document.apply({step}); });
     connect(contents, &ContentsView::keyRequested, this, &ModulePanel::keyRequested);
     connect(&workspace.preview, &Preview::focusChanged, this, &ModulePanel::showTensors);
     connect(&workspace.document, &Document::edited, this, &ModulePanel::showTensors);
@@ -83,11 +100,18 @@ void ModulePanel::showTensors()
     m_tensors->setSubtree(
         network,
         network->outline().findNode(m_workspace.preview.focus().toStdString()).value_or(0));
-    m_table->setColumnHidden(TensorTableModel::TiesColumn,
-                             network->outline().tensorNames().size() <= network->tensorCount());
+    m_table->setColumnHidden(TensorTableModel::TiesColumn, !hasTies(*network));
     m_table->setVisible(m_tensors->rowCount({}) > 0);
     m_hint->setVisible(m_tensors->rowCount({}) == 0);
     showCurrentTensor();
+}
+
+void ModulePanel::toggleTensor()
+{
+    const QModelIndex box =
+        m_table->selectionModel()->selectedRows(TensorTableModel::StateColumn).value(0);
+    const bool isChecked = box.data(Qt::CheckStateRole).toInt() == Qt::Checked;
+    m_tensors->setData(box, isChecked ? Qt::Unchecked : Qt::Checked, Qt::CheckStateRole);
 }
 
 void ModulePanel::showCurrentTensor()

@@ -65,9 +65,12 @@ TreePanel::TreePanel(Workspace& workspace, QWidget* parent)
     connect(&workspace.document, &Document::edited, this, &TreePanel::followEdit);
     connect(&workspace.preview, &Preview::changed, this, &TreePanel::showShapes);
     connect(&workspace.preview, &Preview::focusChanged, this, &TreePanel::followFocus);
+    connect(&workspace.trial, &StepTrial::resultChanged, this, &TreePanel::showTrial);
+    connect(m_view->selectionModel(), &QItemSelectionModel::selectionChanged, this,
+            &TreePanel::selectionChanged);
     connect(&m_model, &ModuleTreeModel::trainableRequested, this, &TreePanel::setTrainable);
     m_fitSoon.setSingleShot(true);
-    connect(&m_fitSoon, &QTimer::timeout, this, &TreePanel::fitColumns);
+    connect(&m_fitSoon, &QTimer::timeout, m_view, &ModuleTreeView::fitColumns);
     connect(m_view, &QTreeView::expanded, this, [this](const QModelIndex& row) {
         if (m_filterBox->text().isEmpty())
             m_expanded.insert(pathOf(row));
@@ -122,6 +125,19 @@ QString TreePanel::selector() const
     return matches.selector.isEmpty() ? "." : matches.selector;
 }
 
+void TreePanel::choose(const QString& path, bool extends)
+{
+    if (!indexOf(path).flags().testFlag(Qt::ItemIsSelectable))
+        m_filterBox->clear();
+    QStringList paths = extends ? selectedPaths() : QStringList();
+    if (!paths.removeOne(path))
+        paths.append(path);
+    const bool isInView = m_view->visualRect(indexOf(path)).intersects(m_view->viewport()->rect());
+    select(paths, path);
+    m_view->scrollTo(indexOf(path),
+                     isInView ? QTreeView::EnsureVisible : QTreeView::PositionAtCenter);
+}
+
 void TreePanel::setShowReshapes(bool show)
 {
     m_showReshapes = show;
@@ -143,7 +159,7 @@ void TreePanel::showNewModel()
 {
     m_view->selectionModel()->clear();
     m_expanded.clear();
-    m_model.setNetwork(m_workspace.document.network());
+    m_model.reset(m_workspace.document.network());
     m_model.setShapes({});
     m_filterBox->clear();
     applyFilter(selectedPaths());
@@ -170,10 +186,12 @@ void TreePanel::followEdit()
     const QStringList selected = selectedPaths();
     const Snapshot& network = m_workspace.document.network();
     const bool keepsNodes = &m_model.network()->outline() == &network->outline();
+    m_view->setMarks({});
     m_model.setNetwork(network);
     if (!keepsNodes || !m_filterBox->text().isEmpty())
         applyFilter(selected);
-    showShapes();
+    if (!keepsNodes)
+        showShapes();
 }
 
 void TreePanel::followFocus()
@@ -248,21 +266,17 @@ void TreePanel::showShapes()
     m_view->resizeColumnToContents(ModuleTreeModel::ShapeColumn);
 }
 
-void TreePanel::fitColumns()
+void TreePanel::showTrial()
 {
-    using Model = ModuleTreeModel;
-    for (int column = 0; column < Model::ColumnCount; ++column)
-        m_view->resizeColumnToContents(column);
-    // Long names give way, so that the shapes stay in view.
-    const int letter = fontMetrics().averageCharWidth();
-    m_view->setColumnWidth(Model::TypeColumn,
-                           std::min(16 * letter, m_view->columnWidth(Model::TypeColumn)));
-    int room = m_view->viewport()->width() - 18 * letter;
-    for (const int column : {Model::TypeColumn, Model::ParametersColumn, Model::DtypeColumn})
-        room -= m_view->columnWidth(column);
-    m_view->setColumnWidth(
-        Model::NameColumn,
-        std::min(std::max(room, 38 * letter), m_view->columnWidth(Model::NameColumn)));
+    const auto& trial = m_workspace.trial.result();
+    if (!trial || trial->network != m_model.network()) {
+        m_view->setMarks({});
+        return;
+    }
+    const std::vector<TouchMark> marks = touchMarks(trial->network->outline(), trial->touched);
+    m_view->setMarks([this, marks](const QModelIndex& row) {
+        return marks[m_filter.mapToSource(row).internalId()];
+    });
 }
 
 void TreePanel::setTrainable(const QString& path, bool trainable)
