@@ -12,8 +12,8 @@ endif()
 find_package(Qt6 REQUIRED COMPONENTS Test)
 
 # One executable holds all suites, since linking LibTorch and Qt is slow.
-set(suites dialogs document plots runs selectors steps traversal tree weights window)
-list(APPEND suites freezing history map trial)
+set(suites dialogs document export freezing history map plots runs selectors sequences steps
+    traversal tree trial weights window)
 list(TRANSFORM suites REPLACE "(.+)" "qt/\\1_test.cpp" OUTPUT_VARIABLE suite_sources)
 add_executable(moduscope-tests qt/main.cpp qt/support.cpp qt/window_driver.cpp ${suite_sources})
 set_target_properties(moduscope-tests PROPERTIES AUTOMOC ON)

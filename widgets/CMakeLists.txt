@@ -7,6 +7,7 @@ add_library(moduscope_widgets STATIC
     common/steady_box.cpp
     common/tables.cpp
     dialogs/data_settings_dialog.cpp
+    dialogs/export_dialog.cpp
     dialogs/import_dialog.cpp
     dialogs/import_form.cpp
     dialogs/load_weights_dialog.cpp

@@ -207,11 +207,10 @@ void runExport(const Arguments& arguments, const Progress& progress, Output& out
     Provenance provenance;
     const Network network =
         loadEdited(arguments, progress, output, arguments.plan.empty() ? nullptr : &provenance);
-    std::optional<PlanFiles> plan;
-    if (provenance.original)
-        plan.emplace(*provenance.original, network, provenance.recipe, arguments.plan,
-                     std::vector{arguments.output}, Progress{progress.stop});
-    const ExportResult result = exportModel(network, arguments.output, {}, {progress.stop, {}});
+    const auto [result, weights] = provenance.original
+        ? exportWithPlan(*provenance.original, network, provenance.recipe,
+                         {arguments.output, arguments.plan}, {}, {progress.stop})
+        : PlannedExport{exportModel(network, arguments.output, {}, {progress.stop})};
     output.warn(result.warnings);
     const ParameterCount count = network.countParameters();
     output.json = {{"output", arguments.output.string()},
@@ -219,16 +218,13 @@ void runExport(const Arguments& arguments, const Progress& progress, Output& out
                    {"parameters", {{"total", count.total}, {"trainable", count.trainable}}},
                    {"outputs_checked", result.outputsChecked}};
     output.text = concat("Wrote ", arguments.output.string(), ". ", result.summary(), '\n');
-    if (!plan)
+    if (arguments.plan.empty())
         return;
-
-    plan->commit();
-    output.warn(plan->warnings());
-    const std::string weights = plan->weightsPath();
     output.json["plan"] = arguments.plan.string();
-    output.json["plan_weights"] = weights.empty() ? OrderedJson() : OrderedJson(weights);
-    output.text += concat("Wrote the plan ", arguments.plan.string(),
-                          weights.empty() ? "" : ", which needs " + weights + " beside it", ".\n");
+    output.json["plan_weights"] = weights.empty() ? OrderedJson() : OrderedJson(weights.string());
+    output.text +=
+        concat("Wrote the plan ", arguments.plan.string(),
+               weights.empty() ? "" : ", which needs " + weights.string() + " beside it", ".\n");
 }
 
 void runCapture(const Arguments& arguments, const Progress& progress, Output& output)

@@ -1,9 +1,9 @@
 #include "app/gui/file_commands.h"
 
 #include "model/document/convert.h"
-#include "model/formats/export.h"
 #include "model/io/mapped_file.h"
 #include "widgets/common/file_dialogs.h"
+#include "widgets/dialogs/export_dialog.h"
 #include "widgets/dialogs/import_dialog.h"
 #include "widgets/dialogs/load_weights_dialog.h"
 
@@ -109,18 +109,14 @@ QString FileCommands::suggestedPath(const QString& ending) const
 
 void FileCommands::exportModel(const Document::Callback& onExported)
 {
-    const std::vector<Format> formats = exportFormats(*m_workspace.document.network());
-    QStringList filters;
-    for (const Format format : formats)
-        filters
-            << QString("%1 (*%2)").arg(toQt(formatTitle(format)), toQt(exportExtension(format)));
-    askForTarget(&m_window, tr("Export"), filters.join(";;"),
-                 suggestedPath("-edited" + toQt(exportExtension(formats.front()))),
-                 [this, onExported](const QString& path) {
-                     const auto& preview = m_workspace.preview.result();
-                     m_workspace.document.exportTo(
-                         path, preview ? preview->sample.inputs : NamedTensors(), onExported);
-                 });
+    auto* dialog = new ExportDialog(m_workspace.document, suggestedPath({}), &m_window);
+    connect(dialog, &ExportDialog::chosen, this,
+            [this, onExported](const QString& path, const QString& plan) {
+                const auto& preview = m_workspace.preview.result();
+                m_workspace.document.exportTo(
+                    path, preview ? preview->sample.inputs : NamedTensors(), onExported, plan);
+            });
+    dialog->open();
 }
 
 void FileCommands::applyRecipe()

@@ -61,13 +61,6 @@ Step stepToTrain(const Network& network, const Outline::TensorName& name, bool t
     return {op, join(terms, ",")};
 }
 
-Strings aliasesOf(const Network& network, const Outline::TensorName& name)
-{
-    Strings aliases = network.outline().namesOf(name.tensor);
-    std::erase(aliases, name.name);
-    return aliases;
-}
-
 bool hasTies(const Network& network)
 {
     std::vector<bool> isNamed(network.tensorCount());

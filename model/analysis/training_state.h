@@ -30,8 +30,6 @@ std::optional<bool> isTrained(const Network& network, const Outline::TensorName&
 /// so one of them stands for all.
 Step stepToTrain(const Network& network, const Outline::TensorName& name, bool trained);
 
-/// The other names of a tied tensor.
-Strings aliasesOf(const Network& network, const Outline::TensorName& name);
 bool hasTies(const Network& network);
 
 } // namespace moduscope

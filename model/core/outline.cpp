@@ -48,6 +48,13 @@ Strings Outline::namesOf(TensorId tensor) const
     return names;
 }
 
+std::vector<std::string> Outline::aliasesOf(const std::string& name) const
+{
+    std::vector<std::string> aliases = namesOf(m_tensorByName.at(name));
+    std::erase(aliases, name);
+    return aliases;
+}
+
 std::string describePath(const std::string& path)
 {
     return path.empty() ? "the model" : path;

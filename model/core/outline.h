@@ -36,6 +36,8 @@ public:
     std::optional<size_t> findNode(const std::string& path) const;
     std::optional<TensorId> findTensor(const std::string& name) const;
     std::vector<std::string> namesOf(TensorId tensor) const;
+    /// The other names of a tied tensor.
+    std::vector<std::string> aliasesOf(const std::string& name) const;
 
 private:
     void add(std::string path, const ModulePtr& module, size_t parent);

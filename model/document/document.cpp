@@ -1,8 +1,8 @@
 #include "model/document/document.h"
 
 #include "model/document/convert.h"
-#include "model/formats/export.h"
 #include "model/formats/open.h"
+#include "model/plan/plan_files.h"
 
 #include <QFileInfo>
 
@@ -72,23 +72,33 @@ void Document::openAt(const QString& path, const QString& key, const Callback& o
     });
 }
 
-void Document::exportTo(const QString& path, const NamedTensors& sample, const Callback& onExported)
+void Document::exportTo(const QString& path, const NamedTensors& sample, const Callback& onExported,
+                        const QString& plan)
 {
-    afterEdits([this, path, sample, onExported] {
-        const auto work = [network = m_network, file = toPath(path),
+    afterEdits([this, path, sample, onExported, plan] {
+        const auto work = [network = m_network, original = original(), steps = recipe(),
+                           file = toPath(path), script = toPath(plan),
                            sample](const Progress& progress) {
-            return exportModel(*network, file, sample, progress);
+            return script.empty()
+                ? PlannedExport{exportModel(*network, file, sample, progress)}
+                : exportWithPlan(*original, *network, steps, {file, script}, sample, progress);
         };
-        const auto finished = [this, network = m_network, path,
-                               onExported](const Outcome<ExportResult>& outcome) {
+        const auto finished = [this, network = m_network, path, plan,
+                               onExported](const Outcome<PlannedExport>& outcome) {
             if (!outcome.value) {
                 m_reporter.reportUnfinished(tr("The export"), outcome);
                 return;
             }
+            const auto& [result, weights] = *outcome.value;
+            QStringList names = {QFileInfo(path).fileName(), QFileInfo(plan).fileName(),
+                                 fromPath(weights.filename())};
+            names.removeAll(QString());
+            const QString last = names.takeLast();
             markSaved(network,
                       tr("Exported %1. %2")
-                          .arg(QFileInfo(path).fileName(), toQt(outcome.value->summary())),
-                      toQt(outcome.value->warnings), onExported);
+                          .arg(names.isEmpty() ? last : tr("%1 and %2").arg(names.join(", "), last),
+                               toQt(result.summary())),
+                      toQt(result.warnings), onExported);
         };
         m_jobs.start(Jobs::Lane::Long, tr("Exporting"), work, finished);
     });

@@ -53,7 +53,9 @@ public:
     void undo();
     void redo();
     /// `sample` is an input on which to compare the new file with the model, if there is one.
-    void exportTo(const QString& path, const NamedTensors& sample, const Callback& onExported = {});
+    /// With `plan`, a plan is written there too.
+    void exportTo(const QString& path, const NamedTensors& sample, const Callback& onExported = {},
+                  const QString& plan = {});
     void saveRecipeTo(const QString& path, const Callback& onSaved = {});
     /// Calls back once the requests made so far have taken effect.
     void afterEdits(const Callback& callback);

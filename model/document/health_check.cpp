@@ -8,7 +8,7 @@ HealthCheck::HealthCheck(Document& document, Jobs& jobs)
 {
     connect(&document, &Document::opened, this, &HealthCheck::reset);
     connect(&document, &Document::edited, this, [this] {
-        if (!haveSameValues(*m_network, *m_document.network()))
+        if (!m_network->computesSameAs(*m_document.network()))
             reset();
     });
 }

@@ -17,13 +17,6 @@ struct AppliedStep {
 };
 using AppliedStepPtr = std::shared_ptr<const AppliedStep>;
 
-/// Whether both have the same modules, values and program, as they do across a freeze. The table
-/// alone does not tell, since a tensor that is removed keeps its entry.
-inline bool haveSameValues(const Network& left, const Network& right)
-{
-    return &left.outline() == &right.outline() && left.computesSameAs(right);
-}
-
 /// Throws what applyStep() does.
 AppliedStepPtr runStep(const Snapshot& network, const Step& step, const Progress& progress);
 

@@ -81,7 +81,7 @@ void Preview::reset()
 void Preview::followEdit()
 {
     setFocus(m_focus);
-    if (!haveSameValues(*m_network, *m_document.network()))
+    if (!m_network->computesSameAs(*m_document.network()))
         refresh();
 }
 

@@ -55,7 +55,7 @@ void TensorInspector::followFocus()
 void TensorInspector::followEdit()
 {
     const Snapshot before = std::exchange(m_network, m_document.network());
-    if (haveSameValues(*before, *m_network))
+    if (before->computesSameAs(*m_network))
         return;
     if (!m_network->outline().findTensor(m_current))
         m_current.clear();

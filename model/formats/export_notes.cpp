@@ -1,6 +1,7 @@
 #include "model/formats/export_notes.h"
 
 #include "model/analysis/adapters.h"
+#include "model/analysis/training_state.h"
 #include "model/program/program.h"
 
 #include <algorithm>
@@ -12,11 +13,10 @@ ExportNotes exportNotes(const Network& network, Format format)
     const Outline& outline = network.outline();
     const auto anyTensor = [&](const auto& holds) {
         return std::ranges::any_of(outline.tensorNames(), [&](const Outline::TensorName& name) {
-            return holds(name, network.tensor(name.tensor));
+            return holds(network.tensor(name.tensor));
         });
     };
-    const bool hasTies = anyTensor(
-        [&](const auto& name, const auto&) { return outline.namesOf(name.tensor).size() > 1; });
+    const bool isTied = hasTies(network);
     const bool hasAdapters = !findAdapters(network).empty();
 
     ExportNotes notes;
@@ -26,24 +26,21 @@ ExportNotes exportNotes(const Network& network, Format format)
     };
     if (format == Format::Pt2 || format == Format::TorchScript) {
         notes.keeps = {"the forward pass with all edits", "weights", "requires_grad"};
-        add(notes.keeps, hasTies, "ties");
+        add(notes.keeps, isTied, "ties");
         add(notes.loses, format == Format::Pt2,
             "train() and eval(), which PyTorch refuses on a loaded program");
-        add(notes.loses,
-            anyTensor([](const auto&, const TensorEntry& entry) { return entry.held; }),
+        add(notes.loses, anyTensor([](const TensorEntry& entry) { return entry.held; }),
             "the hold on normalisation statistics, except in Moduscope");
     } else {
         notes.keeps = {"weights, by name"};
-        add(notes.keeps, hasTies && format == Format::Checkpoint, "ties");
+        add(notes.keeps, isTied && format == Format::Checkpoint, "ties");
         add(notes.loses, network.hasProgram(),
             network.hasProgram() && network.program().hasEdits()
                 ? "the forward pass, and the edits to it"
                 : "the forward pass");
         notes.loses.emplace_back("the frozen state, which only Moduscope reads from the metadata");
-        add(notes.loses, hasTies && format == Format::Safetensors,
-            "ties, as each name gets a copy");
-        add(notes.loses,
-            anyTensor([](const auto&, const TensorEntry& entry) { return !entry.persistent; }),
+        add(notes.loses, isTied && format == Format::Safetensors, "ties, as each name gets a copy");
+        add(notes.loses, anyTensor([](const TensorEntry& entry) { return !entry.persistent; }),
             "non-persistent buffers");
         add(notes.loses,
             !network.hasProgram() && !network.origin().isStateDict

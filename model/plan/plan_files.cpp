@@ -1,6 +1,7 @@
 #include "model/plan/plan_files.h"
 
 #include "model/formats/weights/state_dict.h"
+#include "model/io/atomic_file.h"
 #include "model/io/mapped_file.h"
 #include "model/plan/script.h"
 
@@ -9,56 +10,65 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void requireFree(const fs::path& path, std::vector<fs::path> others, const Origin& origin)
+void requireFree(const fs::path& path, const fs::path& model, const Origin& origin)
 {
-    others.push_back(origin.path);
+    std::vector<fs::path> others = {model, origin.path};
     for (const auto& file : origin.files)
         others.push_back(file->path());
+    std::error_code ignored;
+    const auto resolved = [&](const fs::path& name) {
+        return fs::weakly_canonical(fs::absolute(name), ignored);
+    };
     for (const fs::path& other : others) {
-        std::error_code ignored;
-        if (fs::equivalent(path, other, ignored)
-            || fs::weakly_canonical(fs::absolute(path), ignored)
-                == fs::weakly_canonical(fs::absolute(other), ignored))
+        if (fs::equivalent(path, other, ignored) || resolved(path) == resolved(other))
             fail("it would overwrite ", other.string(), "; choose another name");
     }
 }
 
 } // namespace
 
-PlanFiles::PlanFiles(const Network& original, const Network& edited, const Recipe& recipe,
-                     fs::path script, const std::vector<fs::path>& others, const Progress& progress)
-    : m_scriptPath(std::move(script))
+fs::path planWeightsPath(fs::path plan)
 {
-    inContext(m_scriptPath.string(), [&] {
-        if (m_scriptPath.extension() != ".py")
-            fail("a plan is a Python file, so the name must end in .py");
-        requireFree(m_scriptPath, others, original.origin());
-        m_script.emplace(m_scriptPath);
-        const TrainingPlan plan =
-            original.origin().reading([&] { return makePlan(original, edited, recipe, progress); });
-        for (const std::string& step : plan.notReproduced)
-            m_warnings.push_back(concat("The plan cannot reproduce ", step, '.'));
-
-        if (!plan.values.empty()) {
-            m_weightsPath = fs::path(m_scriptPath).replace_extension(".weights.pth");
-            requireFree(m_weightsPath, others, original.origin());
-            m_weights.emplace(m_weightsPath).write([&](std::ostream& stream) {
-                weights::writeCheckpoint(plan.values, {}, {}, stream, progress);
-            });
-            original.origin().requireUnchanged();
-        }
-        m_script->write(
-            [&](std::ostream& stream) { stream << planScript(plan, m_weightsPath.filename()); });
-    });
+    return plan.replace_extension(".weights.pth");
 }
 
-void PlanFiles::commit()
+PlannedExport exportWithPlan(const Network& original, const Network& edited, const Recipe& recipe,
+                             const ExportTargets& targets, const NamedTensors& sample,
+                             const Progress& progress)
 {
-    inContext(m_scriptPath.string(), [&] {
-        if (m_weights)
-            m_weights->commit();
-        m_script->commit();
+    const Origin& origin = original.origin();
+    PlannedExport done;
+    std::optional<AtomicFile> script;
+    std::optional<AtomicFile> weights;
+    const Strings notReproduced = inContext(targets.plan.string(), [&] {
+        if (targets.plan.extension() != ".py")
+            fail("a plan is a Python file, so the name must end in .py");
+        requireFree(targets.plan, targets.model, origin);
+        script.emplace(targets.plan);
+        return origin.reading([&] {
+            const TrainingPlan plan = makePlan(original, edited, recipe, progress);
+            if (!plan.values.empty()) {
+                done.weights = planWeightsPath(targets.plan);
+                requireFree(done.weights, targets.model, origin);
+                weights.emplace(done.weights).write([&](std::ostream& stream) {
+                    weights::writeCheckpoint(plan.values, {}, {}, stream, progress);
+                });
+            }
+            script->write(
+                [&](std::ostream& stream) { stream << planScript(plan, done.weights.filename()); });
+            return plan.notReproduced;
+        });
     });
+
+    done.result = exportModel(edited, targets.model, sample, progress);
+    inContext(targets.plan.string(), [&] {
+        if (weights)
+            weights->commit();
+        script->commit();
+    });
+    for (const std::string& step : notReproduced)
+        done.result.warnings.push_back(concat("The plan cannot reproduce ", step, '.'));
+    return done;
 }
 
 } // namespace moduscope

@@ -141,9 +141,7 @@ void FoldFinder::requireOnlyReaders(const std::string& module,
 {
     for (const Module::Slot& slot : m_network.module(module)->tensors) {
         const std::string name = joinPath(module, slot.name);
-        Strings aliases = m_network.outline().namesOf(slot.tensor);
-        std::erase(aliases, name);
-        if (!aliases.empty())
+        if (const Strings aliases = m_network.outline().aliasesOf(name); !aliases.empty())
             fail(name, " is tied to ", aliases.front());
         for (auto [at, end] = m_readers.equal_range(name); at != end; ++at) {
             if (std::ranges::count(readers, at->second) == 0)

@@ -57,9 +57,7 @@ int64_t replaceLayer(const std::string& path, int64_t classes, const at::Generat
         if (entry.isRecorded && !entry.requiresGrad && name == weightName)
             edit.warnings.push_back(
                 concat(path, " is frozen, as it was; unfreeze it to train it."));
-        Strings aliases = network.outline().namesOf(*id);
-        std::erase(aliases, name);
-        if (!aliases.empty())
+        if (const Strings aliases = network.outline().aliasesOf(name); !aliases.empty())
             edit.warnings.push_back(concat(name, " was untied from ", abridged(aliases), '.'));
         surgery.setTensor(name, std::move(entry));
     }

@@ -45,10 +45,7 @@ void mergeAdapters(Edit& edit)
                                     adapter.alpha.value_or(edit.option<double>("alpha")));
             });
         });
-        Strings aliases =
-            before.outline().namesOf(before.outline().findTensor(adapter.base).value());
-        std::erase(aliases, adapter.base);
-        if (!aliases.empty())
+        if (const Strings aliases = before.outline().aliasesOf(adapter.base); !aliases.empty())
             edit.warnings.push_back(concat(adapter.base, " was untied from ", abridged(aliases),
                                            ", which had no part in the adapter."));
         surgery.setTensor(adapter.base, std::move(entry));

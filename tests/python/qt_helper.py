@@ -2,6 +2,7 @@
 
 import json
 import os
+import runpy
 import sys
 import warnings
 from pathlib import Path
@@ -11,6 +12,7 @@ import torch
 from nets import EditedBlock, Forward, tied, twins
 from PIL import Image
 from safetensors.torch import save_file
+from safetensors.torch import load_file
 from sklearn.metrics import confusion_matrix
 from support import assert_close, load, save
 from torch import nn
@@ -143,6 +145,8 @@ def generate(folder):
         save(model, fmt, x, name=fmt)
     tied_model, ids = tied()
     save(tied_model, "pt2", ids, name="tied")
+    save(tied_model, "traced", ids, name="tied")
+    np.save("ids.npy", ids.numpy())
     save(Endless(), "scripted", name="endless")
     baked = lambda m, x: m.fc(x) + torch.arange(4, device=x.device) * m.plain  # noqa: E731
     for fmt in ("pt2", "traced"):
@@ -181,6 +185,19 @@ def confirm(path):
     assert_close(reloaded(x), expected(x), 1e-5)
 
 
+def confirm_plan(folder):
+    torch.manual_seed(0)
+    model, x = twins()
+    features = model.blocks(model.stem(x)).mean((2, 3))
+    runpy.run_path(f"{folder}/plan.py")["apply"](model)
+    torch.manual_seed(0)
+    assert_close(model(x), nn.Linear(4, 3)(features), 1e-5)
+    assert sorted(model.state_dict()) == sorted(load_file(f"{folder}/out.safetensors"))
+    frozen = [name for name, p in model.named_parameters() if not p.requires_grad]
+    assert frozen == [*dict(model.blocks[0].named_parameters("blocks.0")), "blocks.1.conv.weight"]
+
+
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    {"generate": generate, "confirm": confirm}[sys.argv[1]](sys.argv[2])
+    commands = {"generate": generate, "confirm": confirm, "confirm_plan": confirm_plan}
+    commands[sys.argv[1]](sys.argv[2])

@@ -5,6 +5,7 @@
 
 #include <QJsonDocument>
 #include <QJsonObject>
+#include <QProcess>
 #include <QSignalSpy>
 
 namespace moduscope::test {
@@ -71,6 +72,16 @@ bool settle(Workspace& workspace)
     }
     QCoreApplication::processEvents(); // layouts and queued replots
     return true;
+}
+
+QString objectionsOfPython(const QString& check, const QString& path)
+{
+    QProcess python;
+    python.start(qEnvironmentVariable("MODUSCOPE_PYTHON"),
+                 {qEnvironmentVariable("MODUSCOPE_HELPER"), check, path});
+    const bool agrees = python.waitForFinished(-1) && python.exitStatus() == QProcess::NormalExit
+        && python.exitCode() == 0;
+    return agrees ? QString() : "failed: " + python.readAllStandardError();
 }
 
 } // namespace moduscope::test

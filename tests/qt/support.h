@@ -22,6 +22,9 @@ Network openFixture(const QString& name);
 /// Values that it has computed with PyTorch.
 QJsonArray expectedByPython(const QString& key);
 
+/// What one of its checks has against an export; empty if nothing.
+QString objectionsOfPython(const QString& check, const QString& path);
+
 /// Adds the column "file", with the same model as a .pt2, scripted and traced.
 void addFormatRows();
 

@@ -46,7 +46,7 @@ private slots:
 
         const QString target = m_folder->filePath("frozen.safetensors");
         ui.chooseFromMenu("File", "Export");
-        ui.answerFileDialog(target);
+        ui.answerExportDialog(target);
         ui.open(target);
         QCOMPARE(ui.ticks({"blocks", "blocks.0.conv", "fc"}), "~-x");
         ui.clickRow("blocks.0.conv");
@@ -171,7 +171,7 @@ private slots:
                         "shrinking.pth has changed since it was opened");
         ui.clickCheckBox("fc");
         ui.chooseFromMenu("File", "Export");
-        ui.answerFileDialog(m_folder->filePath("out.pth"));
+        ui.answerExportDialog(m_folder->filePath("out.pth"));
         VERIFY_CONTAINS(ui.banner(), "has changed since it was opened");
         QVERIFY(!QFile::exists(m_folder->filePath("out.pth")));
         QCOMPARE(ui.ticks({"fc"}), "-");

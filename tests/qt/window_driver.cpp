@@ -157,6 +157,12 @@ void WindowDriver::answerFileDialog(const QString& path)
     wait();
 }
 
+void WindowDriver::answerExportDialog(const QString& path)
+{
+    replaceText(find<QLineEdit>("target"), path);
+    clickInDialog("Export");
+}
+
 void WindowDriver::clickInDialog(const QString& text)
 {
     clickLabelled<QPushButton>(dialog(), text);

@@ -44,6 +44,7 @@ public:
     static QDialog* dialog();
     /// Enters a path into the open file dialog and accepts it.
     void answerFileDialog(const QString& path);
+    void answerExportDialog(const QString& path);
     void clickInDialog(const QString& text);
     static void replaceText(QWidget& field, const QString& text);
     void open(const QString& path);

@@ -3,20 +3,6 @@
 #include "widgets/plots/confusion_plot.h"
 
 namespace moduscope::test {
-namespace {
-
-/// What Python has against an exported file; empty if nothing.
-QString objectionsOfPython(const QString& path)
-{
-    QProcess python;
-    python.start(qEnvironmentVariable("MODUSCOPE_PYTHON"),
-                 {qEnvironmentVariable("MODUSCOPE_HELPER"), "confirm", path});
-    const bool agrees = python.waitForFinished(-1) && python.exitStatus() == QProcess::NormalExit
-        && python.exitCode() == 0;
-    return agrees ? QString() : "failed: " + python.readAllStandardError();
-}
-
-} // namespace
 
 class WindowTest : public QObject {
     Q_OBJECT
@@ -87,10 +73,10 @@ private slots:
         const QString target = m_folder->filePath("out." + QFileInfo(file).suffix());
         QVERIFY(ui.window.isWindowModified());
         ui.clickTool("Export");
-        ui.answerFileDialog(target);
+        ui.answerExportDialog(target);
         VERIFY_CONTAINS(ui.label("outcome"), "frozen state and outputs");
         QVERIFY(!ui.window.isWindowModified());
-        QCOMPARE(objectionsOfPython(target), "");
+        QCOMPARE(objectionsOfPython("confirm", target), "");
     }
 
     void demoGivesAMatrixInOneClick()
@@ -199,12 +185,13 @@ private slots:
 
         m_ui->press(Qt::CTRL | Qt::Key_Q);
         m_ui->clickInDialog("Export");
-        m_ui->answerFileDialog(m_folder->filePath("wrong.onnx"));
+        m_ui->answerExportDialog(m_folder->filePath("wrong.onnx"));
+        m_ui->clickInDialog("Cancel");
         QVERIFY(m_ui->window.isVisible());
 
         m_ui->press(Qt::CTRL | Qt::Key_Q);
         m_ui->clickInDialog("Export");
-        m_ui->answerFileDialog(m_folder->filePath("kept"));
+        m_ui->answerExportDialog(m_folder->filePath("kept"));
         QVERIFY(QFile::exists(m_folder->filePath("kept.pt2")));
         QVERIFY(!m_ui->window.isVisible());
     }

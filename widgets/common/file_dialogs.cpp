@@ -44,17 +44,13 @@ void askForFolder(QWidget* parent, const QString& title, const PathCallback& cho
 }
 
 void askForTarget(QWidget* parent, const QString& title, const QString& filter,
-                  const QString& suggestion, const PathCallback& chosen)
+                  const QString& suggestion, const PathCallback& chosen, bool confirms)
 {
     QFileDialog* dialog = newDialog(parent, title, filter, QFileDialog::AnyFile, chosen);
     dialog->setAcceptMode(QFileDialog::AcceptSave);
+    dialog->setOption(QFileDialog::DontConfirmOverwrite, !confirms);
     dialog->setDefaultSuffix(QFileInfo(suggestion).suffix());
     dialog->selectFile(suggestion);
-    // Each filter reads "Title (*.suffix)".
-    QObject::connect(dialog, &QFileDialog::filterSelected, dialog,
-                     [dialog](const QString& selected) {
-                         dialog->setDefaultSuffix(selected.section("*.", -1).chopped(1));
-                     });
     dialog->open();
 }
 

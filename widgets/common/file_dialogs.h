@@ -18,8 +18,9 @@ void askForFile(QWidget* parent, const QString& title, const QString& filter,
 /// Links are not followed: a virtual environment's `python` is one, and works only by that name.
 void askForProgram(QWidget* parent, const QString& title, const PathCallback& chosen);
 void askForFolder(QWidget* parent, const QString& title, const PathCallback& chosen);
-/// The suffix of `suggestion` is added to a name that has none.
+/// The suffix of `suggestion` is added to a name that has none. Without `confirms`, asking before
+/// a file is replaced is left to the caller.
 void askForTarget(QWidget* parent, const QString& title, const QString& filter,
-                  const QString& suggestion, const PathCallback& chosen);
+                  const QString& suggestion, const PathCallback& chosen, bool confirms = true);
 
 } // namespace moduscope

@@ -37,7 +37,7 @@ QStringList tiesIn(const Network& network, size_t namesBegin, size_t namesEnd)
     std::unordered_set<TensorId> told;
     for (size_t index = namesBegin; index < namesEnd && lines.size() <= mostLines; ++index) {
         const Outline::TensorName& name = network.outline().tensorNames()[index];
-        const Strings aliases = aliasesOf(network, name);
+        const Strings aliases = network.outline().aliasesOf(name.name);
         if (!aliases.empty() && told.insert(name.tensor).second)
             lines << PartText::tr("%1 is tied to %2").arg(toQt(name.name), toQt(abridged(aliases)));
     }

@@ -18,7 +18,7 @@ TensorTableModel::TensorTableModel(const TensorInspector& inspector, QObject* pa
 void TensorTableModel::setSubtree(const Snapshot& network, size_t node)
 {
     if (m_network && &m_network->outline() == &network->outline() && m_node == node) {
-        if (haveSameValues(*std::exchange(m_network, network), *network))
+        if (std::exchange(m_network, network)->computesSameAs(*network))
             announce(StateColumn, StateColumn);
         else
             announce(ShapeColumn, StdColumn);
@@ -81,7 +81,7 @@ QString TensorTableModel::text(int row, int column) const
             return entry.held ? tr("held") : tr("updating");
         return toQt(stateName(entry));
     case TiesColumn:
-        return toQt(abridged(aliasesOf(*m_network, name), 1));
+        return toQt(abridged(m_network->outline().aliasesOf(name.name), 1));
     default:
         const Statistics* statistics = m_inspector.statistics(entry.value);
         if (statistics != nullptr && column == MeanColumn
@@ -107,7 +107,7 @@ QString TensorTableModel::toolTip(int row, int column) const
     }
     if (column != NameColumn && column != TiesColumn)
         return {};
-    const Strings aliases = aliasesOf(*m_network, name);
+    const Strings aliases = m_network->outline().aliasesOf(name.name);
     return plainToolTip(aliases.empty()
                             ? toQt(name.name)
                             : tr("%1 is tied to %2").arg(toQt(name.name), toQt(abridged(aliases))));
