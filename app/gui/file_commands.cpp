@@ -17,6 +17,7 @@ FileCommands::FileCommands(Workspace& workspace, QWidget& window)
     : m_workspace(workspace)
     , m_window(window)
 {
+    connect(&workspace.document, &Document::opened, this, [this] { m_lastExport = {}; });
 }
 
 void FileCommands::chooseModel()
@@ -110,8 +111,11 @@ QString FileCommands::suggestedPath(const QString& ending) const
 void FileCommands::exportModel(const Document::Callback& onExported)
 {
     auto* dialog = new ExportDialog(m_workspace.document, suggestedPath({}), &m_window);
+    if (!m_lastExport.first.isEmpty())
+        dialog->offer(m_lastExport.first, m_lastExport.second);
     connect(dialog, &ExportDialog::chosen, this,
             [this, onExported](const QString& path, const QString& plan) {
+                m_lastExport = {path, plan};
                 const auto& preview = m_workspace.preview.result();
                 m_workspace.document.exportTo(
                     path, preview ? preview->sample.inputs : NamedTensors(), onExported, plan);

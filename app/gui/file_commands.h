@@ -36,6 +36,8 @@ private:
 
     Workspace& m_workspace;
     QWidget& m_window;
+    /// The file and the plan, for this model.
+    std::pair<QString, QString> m_lastExport;
 };
 
 } // namespace moduscope

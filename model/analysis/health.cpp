@@ -72,7 +72,7 @@ void examine(const std::string& name, const TensorEntry& entry, const Progress& 
                 peak));
 
     if (scan.min == scan.max && scan.nans + scan.infinities == 0) {
-        if (scan.count > 1)
+        if (scan.count > 1 && !(peak == 0 && name.find("lora_B.") != name.npos)) // it starts so
             note(peak == 0 ? Kind::AllZero : Kind::Constant, scan.count,
                  peak == 0 ? "All zero" : "Constant: " + entry.value.valueText(0));
     } else if (entry.isParameter() && scan.channelPeaks.size() > 1) {

@@ -1,5 +1,6 @@
 #include "model/analysis/presets.h"
 
+#include "model/analysis/adapters.h"
 #include "model/analysis/roles.h"
 #include "model/analysis/short_selector.h"
 #include "model/core/selector.h"
@@ -91,6 +92,9 @@ PresetSteps allButHead(const Network& network)
     const Strings tied = namesWhere(network, [&](const Name& name) {
         return trained[name.tensor] == Want::In && !isInHead(name);
     });
+    if (!findAdapters(network).empty())
+        result.warnings.emplace_back(
+            "That froze the adapters too. To train them, unfreeze **.lora_*.");
     if (!tied.empty()) {
         result.warnings.push_back(concat("The head is tied to ", abridged(tied),
                                          ", which therefore stays trainable too."));

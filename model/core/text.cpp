@@ -131,7 +131,8 @@ std::string bytesText(int64_t bytes)
 {
     auto size = double(bytes);
     for (const char* unit : {" kB", " MB", " GB", " TB"}) {
-        if (bytes >= 1000 && (size /= 1000) < 999.5)
+        size /= 1000;
+        if (bytes >= 1000 && size < 999.5)
             return concat(std::fixed, std::setprecision(size < 99.95 ? 1 : 0), size, unit);
     }
     return counted(bytes, "byte");

@@ -11,7 +11,7 @@ namespace moduscope {
 
 inline QString toQt(std::string_view text)
 {
-    return QString::fromUtf8(text.data(), std::ssize(text));
+    return QString::fromUtf8(QByteArrayView(text));
 }
 
 inline QStringList toQt(const Strings& texts)

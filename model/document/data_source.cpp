@@ -32,6 +32,11 @@ DataSource::DataSource(Document& document, Jobs& jobs, Reporter& reporter)
         m_opening.drop();
         setDataset(nullptr, {});
     });
+    // Class folders get their ids from the model's class names, which a new head drops.
+    connect(&document, &Document::edited, this, [this] {
+        if (m_dataset && m_document.network()->origin().classNames != m_modelClasses)
+            open(fromPath(m_dataset->path()), m_options);
+    });
     // First on the quick lane, so it has ended before any model is open.
     jobs.start(
         Jobs::Lane::Quick, {}, [](const Progress&) { return availableDevices(); },
@@ -73,6 +78,7 @@ void DataSource::setOptions(const DataOptions& options,
 void DataSource::load(const std::filesystem::path& path, const DataOptions& options,
                       const std::function<void(const Loaded&)>& finished)
 {
+    m_modelClasses = m_document.network()->origin().classNames;
     const auto work = [network = m_document.network(), path, options,
                        run = m_runOptions](const Progress& progress) {
         Runner runner(*network, run);

@@ -61,6 +61,8 @@ private:
     NewestJob m_opening;
     std::shared_ptr<const Dataset> m_dataset;
     DataOptions m_options;
+    /// Those that the data was last read with.
+    Strings m_modelClasses;
     int64_t m_sampleIndex = 0;
     std::filesystem::path m_inputFile;
     std::vector<Device> m_devices = {Device()};

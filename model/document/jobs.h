@@ -114,11 +114,12 @@ public:
         drop();
         m_ticket = std::make_shared<bool>();
         m_stop = jobs.start(lane, title, std::move(work),
-                            [this, ticket = std::weak_ptr(m_ticket), finished](auto outcome) {
+                            [this, ticket = std::weak_ptr(m_ticket),
+                             finished = std::move(finished)](auto&& outcome) {
                                 if (ticket.expired())
                                     return;
                                 m_ticket.reset();
-                                finished(std::move(outcome));
+                                finished(std::forward<decltype(outcome)>(outcome));
                             });
     }
 

@@ -98,6 +98,23 @@ void addTensors(const Network& original, const Network& edited, const Progress& 
     }
 }
 
+/// No file tells a module under two names from two modules with tied tensors. Edits go by the name.
+void addUnshared(const Network& original, TrainingPlan& plan)
+{
+    std::set<std::string> paths;
+    for (const std::string& name : plan.rebuilt)
+        paths.emplace(parentPath(name));
+    for (const TrainingPlan::LowRank& adapter : plan.adapters)
+        paths.emplace(parentPath(adapter.base));
+    const auto hasTie = [&](const Module::Slot& slot) {
+        return original.outline().namesOf(slot.tensor).size() > 1;
+    };
+    for (const std::string& path : paths) {
+        if (!path.empty() && std::ranges::any_of(original.module(path)->tensors, hasTie))
+            plan.unshared.push_back(path);
+    }
+}
+
 /// A checkpoint of a wrapped model has the wrapper's name in front of every key.
 void stripWrappers(const Network& network, TrainingPlan& plan)
 {
@@ -111,7 +128,8 @@ void stripWrappers(const Network& network, TrainingPlan& plan)
         prefix += name + '.';
     }
     const auto strip = [&](std::string& name) { name.erase(0, prefix.size()); };
-    for (Strings* names : {&plan.frozen, &plan.trainable, &plan.held, &plan.removed, &plan.rebuilt})
+    for (Strings* names :
+         {&plan.frozen, &plan.trainable, &plan.held, &plan.unshared, &plan.removed, &plan.rebuilt})
         std::ranges::for_each(*names, strip);
     std::ranges::for_each(plan.adapters, strip, &TrainingPlan::LowRank::base);
     std::ranges::for_each(plan.values, strip, &NamedTensor::name);
@@ -143,6 +161,7 @@ TrainingPlan makePlan(const Network& original, const Network& edited, const Reci
     TrainingPlan plan{.notReproduced = leftOutOfPlan(original, edited, recipe)};
     addStructure(original, edited, plan);
     addTensors(original, edited, progress, plan);
+    addUnshared(original, plan);
     stripWrappers(original, plan);
     return plan;
 }

@@ -18,6 +18,7 @@ struct TrainingPlan {
     Strings frozen;
     Strings trainable;
     Strings held;
+    Strings unshared;
     Strings skipped;
     Strings folded;
     Strings removed;

@@ -48,6 +48,7 @@ std::map<std::string, std::string, std::less<>> tablesOf(const TrainingPlan& pla
     add("FROZEN", plan.frozen);
     add("TRAINABLE", plan.trainable);
     add("HELD", plan.held);
+    add("UNSHARED", plan.unshared);
     add("SKIPPED", plan.skipped);
     add("FOLDED", plan.folded);
     add("REMOVED", plan.removed);

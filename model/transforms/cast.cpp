@@ -108,7 +108,7 @@ Transform castTransform()
              {"megatron_amp_O2", "Store the parameters in it (megatron_amp_O2)", true}},
             cast,
             /*needsProgram=*/false,
-            "the model keeps its dtypes; use autocast in the script"};
+            "the model keeps its dtypes, and only values that other steps changed arrive rounded"};
 }
 
 } // namespace moduscope

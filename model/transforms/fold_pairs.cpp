@@ -83,7 +83,7 @@ FoldPair FoldFinder::pairOf(const std::string& norm) const
         const auto feeder = m_feeders.find(site);
         const Site* layer = m_feeders.count(site) == 1 ? &m_listing.sites[feeder->second] : nullptr;
         if (layer == nullptr || (layer->op != "linear" && !layer->op.starts_with("conv")))
-            fail("it does not follow a convolution or a linear layer");
+            fail("it does not follow a convolution or a linear operator");
         if (layer->path != pair.layer)
             fail("it follows both ", pair.layer, " and ", layer->path);
         if (layer->readers.size() != 1)

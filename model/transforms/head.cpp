@@ -24,6 +24,10 @@ std::set<size_t> layersOf(const Edit& edit)
                  " has no linear layer or convolution that is known to be its last; select the "
                  "classifier");
         layers.insert(*layer);
+        // A distilled model averages two heads.
+        const auto twin = edit.network.outline().findNode("head");
+        if (node == 0 && twin && nodes[*layer].path.starts_with("head_dist"))
+            layers.insert(findClassifier(edit.network, *twin).value_or(*layer));
         node = nodes[node].end - 1;
     }
     if (layers.empty())
@@ -37,8 +41,15 @@ int64_t replaceLayer(const std::string& path, int64_t classes, const at::Generat
 {
     const Network& network = surgery.before();
     const std::string weightName = joinPath(path, "weight");
-    if (network.module(path)->child("lora_A"))
-        fail(path, " has an adapter; merge it first");
+    const bool hasAdapter =
+        network.module(path)->child("lora_A") && network.module(path)->child("lora_B");
+    if (hasAdapter) {
+        surgery.module(path).removeChild("lora_A");
+        surgery.module(path).removeChild("lora_B");
+        edit.warnings.push_back(
+            concat("The adapter of ", path,
+                   " was removed, and the new weight is trainable in its place."));
+    }
     if (network.module(path)->type().starts_with("ConvTranspose")
         || hasInputsFirst(network, weightName))
         fail(path, " keeps its outputs along axis 1, which a head cannot");
@@ -54,6 +65,7 @@ int64_t replaceLayer(const std::string& path, int64_t classes, const at::Generat
         TensorEntry entry = network.tensor(*id);
         entry.value =
             freshValues(name == weightName ? shape : Shape{classes}, fanIn, entry.value, generator);
+        entry.requiresGrad = entry.requiresGrad || (hasAdapter && name == weightName);
         if (entry.isRecorded && !entry.requiresGrad && name == weightName)
             edit.warnings.push_back(
                 concat(path, " is frozen, as it was; unfreeze it to train it."));

@@ -5,6 +5,8 @@
 #include "model/transforms/registry.h"
 #include "model/transforms/value_edit.h"
 
+#include <set>
+
 namespace moduscope {
 namespace {
 

@@ -1,4 +1,5 @@
 #include "model/analysis/adapters.h"
+#include "model/analysis/classifier.h"
 #include "model/transforms/registry.h"
 #include "model/transforms/surgery.h"
 #include "model/transforms/value_edit.h"
@@ -53,9 +54,11 @@ Snippet adaptedWeight(const Adapter& adapter, const Shape& shape, bool hasInputs
     return s;
 }
 
+using Halves = std::pair<ModulePtr, ModulePtr>;
+
 /// The shapes and the initial values are PEFT's.
-void addAdapter(const Adapter& adapter, const at::Generator& generator, Surgery& surgery,
-                Network& network)
+Halves newHalves(const Adapter& adapter, const at::Generator& generator, const Surgery& surgery,
+                 Network& network)
 {
     const Tensor& base = surgery.before().tensor(adapter.base).value;
     const bool isTransposed = hasInputsFirst(surgery.before(), adapter.base);
@@ -66,19 +69,15 @@ void addAdapter(const Adapter& adapter, const at::Generator& generator, Surgery&
     up[0] = std::exchange(down[0], adapter.rank);
     up[1] = adapter.rank;
 
-    const auto add = [&](const std::string& tensor, const Tensor& values,
-                         std::vector<Setting> settings) {
+    const auto holder = [&](const Tensor& values, std::vector<Setting> settings) {
         const TensorId id = network.addTensor({.value = values, .requiresGrad = true});
-        surgery.module(adapter.layer)
-            .addChild(std::string(lastComponent(parentPath(tensor))),
-                      share({.qualifiedType = std::string(adapterType),
-                             .tensors = {{"weight", id}},
-                             .settings = std::move(settings)}));
+        return share({.qualifiedType = std::string(adapterType),
+                      .tensors = {{"weight", id}},
+                      .settings = std::move(settings)});
     };
-    add(adapter.down, freshValues(down, base.elementCount() / up[0], base, generator),
-        adapterSettings(adapter.alpha.value()));
-    add(adapter.up, Tensor(at::zeros(up, base.torch().scalar_type())), {});
-    surgery.rewrite.adapted[adapter.base] = adaptedWeight(adapter, base.shape(), isTransposed);
+    return {holder(freshValues(down, base.elementCount() / up[0], base, generator),
+                   adapterSettings(adapter.alpha.value())),
+            holder(Tensor(at::zeros(up, base.torch().scalar_type())), {})};
 }
 
 void addAdapters(Edit& edit)
@@ -114,11 +113,28 @@ void addAdapters(Edit& edit)
         edit.warnings.push_back(
             concat("These have an adapter already: ", abridged(adapted, 3), '.'));
 
+    // Layers with one weight, such as a module under two names, get one adapter.
+    std::map<std::pair<TensorId, bool>, Halves> made;
     for (const std::string& weight : weights) {
         const std::string layer(parentPath(weight));
-        addAdapter({layer, weight, joinPath(layer, "lora_A.weight"),
-                    joinPath(layer, "lora_B.weight"), rank, alpha},
-                   generator, surgery, edit.network);
+        const Adapter adapter{
+            layer, weight, joinPath(layer, "lora_A.weight"), joinPath(layer, "lora_B.weight"),
+            rank,  alpha};
+        const bool isTransposed = hasInputsFirst(before, weight);
+        Halves& halves = made[{before.outline().findTensor(weight).value(), isTransposed}];
+        if (!halves.first)
+            halves = newHalves(adapter, generator, surgery, edit.network);
+        surgery.module(layer).addChild("lora_A", halves.first);
+        surgery.module(layer).addChild("lora_B", halves.second);
+        surgery.rewrite.adapted[weight] =
+            adaptedWeight(adapter, before.tensor(weight).value.shape(), isTransposed);
+    }
+    if (const auto head = findClassifier(before); head && weights.size() > 1) {
+        const std::string& path = before.outline().nodes()[*head].path;
+        if (std::ranges::count(weights, joinPath(path, "weight")) > 0)
+            edit.warnings.push_back(concat("The head's weight is now frozen too. To train a new "
+                                           "head in full, leave it out with ",
+                                           inQuotes('!' + Selector::escape(path)), '.'));
     }
     for (const TensorId id : bases) {
         edit.network.tensor(id).requiresGrad = false;
@@ -126,7 +142,7 @@ void addAdapters(Edit& edit)
     }
     surgery.finish();
     edit.summary =
-        concat("Added ", counted(std::ssize(weights), "adapter"), " with ",
+        concat("Added ", counted(std::ssize(made), "adapter"), " with ",
                counted(edit.network.countParameters().total - before.countParameters().total,
                        "trainable parameter"),
                ", and froze the weights beneath.");

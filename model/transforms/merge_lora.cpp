@@ -45,10 +45,21 @@ void mergeAdapters(Edit& edit)
                                     adapter.alpha.value_or(edit.option<double>("alpha")));
             });
         });
-        if (const Strings aliases = before.outline().aliasesOf(adapter.base); !aliases.empty())
+        const Strings aliases = before.outline().aliasesOf(adapter.base);
+        const auto mergesAlike = [&](const std::string& alias) {
+            const std::string layer(parentPath(alias));
+            return edit.selection.covered[before.outline().findNode(layer).value()]
+                && before.outline().findTensor(joinPath(layer, "lora_B.weight"))
+                == before.outline().findTensor(adapter.up);
+        };
+        if (std::ranges::all_of(aliases, mergesAlike)) {
+            edit.network.tensor(before.outline().findTensor(adapter.base).value()) =
+                std::move(entry);
+        } else {
             edit.warnings.push_back(concat(adapter.base, " was untied from ", abridged(aliases),
                                            ", which had no part in the adapter."));
-        surgery.setTensor(adapter.base, std::move(entry));
+            surgery.setTensor(adapter.base, std::move(entry));
+        }
         surgery.module(adapter.layer).removeChild("lora_A");
         surgery.module(adapter.layer).removeChild("lora_B");
         ++count;

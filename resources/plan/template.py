@@ -4,6 +4,10 @@
 #: when that table is empty, and so are all lines that start like this one.
 from __future__ import annotations
 
+#: if UNSHARED SKIPPED
+import copy
+
+#: end
 #: if NOT_REPRODUCED
 import warnings
 
@@ -16,6 +20,10 @@ from functools import partial
 from pathlib import Path
 
 #: end
+#: if SKIPPED REBUILT
+from typing import Any
+
+#: end
 import torch
 from torch import nn
 
@@ -24,6 +32,10 @@ TRAINABLE: list[str] = []
 #: if HELD
 # Normalisation layers whose statistics must not move.
 HELD: list[str] = []
+#: end
+#: if UNSHARED
+# Edited modules with tied tensors. One that the model has under two names becomes two.
+UNSHARED: list[str] = []
 #: end
 #: if SKIPPED
 # Modules that hand on their input.
@@ -94,9 +106,16 @@ def apply(model: nn.Module) -> nn.Module:
             raise ValueError(f"{name} is {list(shape)} here and {list(value.shape)} in the plan")
     #: end
 
+    #: if UNSHARED
+    for name in UNSHARED:
+        _unshare(model, name)
+    #: end
     #: if SKIPPED
     for name in SKIPPED:
-        setattr(*_place(model, name), Skip())
+        old = model.get_submodule(name)
+        is_plain = type(old).__module__.startswith("torch.nn.") and not any(old.children())
+        is_plain = is_plain and not isinstance(old, nn.RNNBase)
+        setattr(*_place(model, name), nn.Identity() if is_plain else Skip(old))
     #: end
     #: if FOLDED
     for name in FOLDED:
@@ -106,16 +125,21 @@ def apply(model: nn.Module) -> nn.Module:
     #: end
     #: if REMOVED
     for name in REMOVED:
-        setattr(*_place(model, name), None)
+        _remove_bias(*_place(model, name))
     #: end
     #: if REBUILT
     for name in REBUILT:
-        _rebuild(*_place(model, name), values[name])
+        _rebuild(model, name, values[name])
     #: end
     #: if ADAPTERS
+    made: dict[int, nn.Module] = {}  # layers with one weight share their adapter
     for base, (scale, is_private) in ADAPTERS.items():
-        down, up = (values[_adapter_name(base, half)] for half in "AB")
-        _adapt(*_place(model, base), down, up, scale, is_private)
+        layer, attribute = _place(model, base)
+        for half in "AB":
+            value = values[_adapter_name(base, half)]
+            holder = nn.ParameterDict({"weight": _get(model, base).new_empty(value.shape)})
+            layer.add_module(f"lora_{half}", made.setdefault(value.data_ptr(), holder))
+        _adapt(layer, attribute, scale, is_private)
     #: end
     #: if WEIGHTS
     with torch.no_grad():
@@ -164,20 +188,72 @@ def _train_but_hold(norm: nn.Module, mode: bool = True) -> nn.Module:
 
 
 #: end
+#: if UNSHARED
+def _unshare(model: nn.Module, path: str) -> None:
+    parent = model
+    for name in path.split("."):
+        child = parent.get_submodule(name)
+        if sum(m is child for _, m in model.named_modules(remove_duplicate=False)) > 1:
+            child = copy.copy(child)
+            vars(child).update({k: v.copy() for k, v in vars(child).items() if isinstance(v, dict)})
+            setattr(parent, name, child)
+        parent = child
+
+
+#: end
 #: if SKIPPED
 class Skip(nn.Module):
-    def forward(self, *arguments: object, **keywords: object) -> torch.Tensor:
-        return next(a for a in (*arguments, *keywords.values()) if isinstance(a, torch.Tensor))
+    """Hands on its first tensor. The old module runs once, to show if a tuple is expected."""
+
+    def __init__(self, old: nn.Module) -> None:
+        super().__init__()
+        vars(self).update(old=copy.deepcopy(old), length=None)  # a copy has no ties
+
+    def __getattr__(self, name: str) -> Any:  # noqa: ANN401
+        return getattr(vars(self).get("old"), name)  # its parent may ask for its settings
+
+    @torch.no_grad()
+    def _probe(self, x: torch.Tensor, /, *arguments: object, **keywords: object) -> None:
+        result = self.old.to(x)(*(x.clone() if a is x else a for a in arguments), **keywords)
+        vars(self)["length"] = len(result) if isinstance(result, tuple) else 0
+        self.old.to("meta")
+
+    def forward(self, *arguments: object, **keywords: object) -> object:
+        x = next(a for a in (*arguments, *keywords.values()) if isinstance(a, torch.Tensor))
+        if self.length is None:
+            self._probe(x, *arguments, **keywords)
+        return (x, *[None] * (self.length - 1)) if self.length else x
+
+
+#: end
+#: if REMOVED
+def _remove_bias(layer: nn.Module, attribute: str) -> None:
+    zeros = torch.zeros_like(_get(layer, attribute))
+    setattr(layer, attribute, None)
+    if not type(layer).forward.__module__.startswith("torch."):  # it may not cope with None
+        delattr(layer, attribute)
+        layer.register_buffer(attribute, zeros, persistent=False)
 
 
 #: end
 #: if REBUILT
-def _rebuild(layer: nn.Module, attribute: str, value: torch.Tensor) -> None:
+def _rebuild(model: nn.Module, name: str, value: torch.Tensor) -> None:
+    layer, attribute = _place(model, name)
     old = _get(layer, "weight")
+    was_tied = sum(p is old for _, p in model.named_parameters(remove_duplicate=False)) > 1
     setattr(layer, attribute, nn.Parameter(old.new_empty(value.shape), old.requires_grad))
-    for count in ("out_features", "out_channels"):
-        if hasattr(layer, count) and attribute == "weight" and value.shape != old.shape:
-            vars(layer)[count] = len(value)
+    if attribute != "weight":
+        return
+    # The layer, timm and transformers keep the class count in these.
+    owners: list[Any] = [
+        m for path, m in model.named_modules() if name.startswith(f"{path}." if path else "")
+    ]
+    for owner in [*owners, *(m.config for m in owners if hasattr(m, "config"))]:
+        for count in ("out_features", "out_channels", "num_classes", "num_labels"):
+            if getattr(owner, count, None) == len(old) != len(value):
+                setattr(owner, count, len(value))
+        if was_tied and getattr(owner, "tie_word_embeddings", False):
+            owner.tie_word_embeddings = False
 
 
 #: end
@@ -196,17 +272,7 @@ def _add_low_rank(
     return output + _low_rank(layer, inputs[0], scale)
 
 
-def _adapt(
-    layer: nn.Module,
-    attribute: str,
-    down: torch.Tensor,
-    up: torch.Tensor,
-    scale: float,
-    is_private: bool,
-) -> None:
-    for name, value in (("lora_A", down), ("lora_B", up)):
-        weight = nn.Parameter(_get(layer, attribute).new_empty(value.shape))
-        layer.add_module(name, nn.ParameterDict({"weight": weight}))
+def _adapt(layer: nn.Module, attribute: str, scale: float, is_private: bool) -> None:
     kind = type(layer)
     is_linear, is_transposed = kind.forward is nn.Linear.forward, kind.__name__ == "Conv1D"
     if is_private and (is_linear or is_transposed):

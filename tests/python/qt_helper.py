@@ -11,10 +11,9 @@ import numpy as np
 import torch
 from nets import EditedBlock, Forward, tied, twins
 from PIL import Image
-from safetensors.torch import save_file
-from safetensors.torch import load_file
+from safetensors.torch import load_file, save_file
 from sklearn.metrics import confusion_matrix
-from support import assert_close, load, save
+from support import assert_close, load, save, save_exported
 from torch import nn
 from torch.nn import functional as F
 from torch.utils.flop_counter import FlopCounterMode
@@ -143,6 +142,8 @@ def generate(folder):
     model, x = twins()
     for fmt in ("pt2", "scripted", "traced"):
         save(model, fmt, x, name=fmt)
+    names = {"moduscope.json": json.dumps({"class_names": list("edcba")})}
+    save_exported(torch.export.export(model, (x,)), "named", extra_files=names)
     tied_model, ids = tied()
     save(tied_model, "pt2", ids, name="tied")
     save(tied_model, "traced", ids, name="tied")

@@ -109,12 +109,19 @@ def test_embeddings_and_norms_get_no_adapter_and_ties_are_told():
         ([{**LORA, "select": "type:BatchNorm2d"}], "no linear layer"),
         ([LORA, LORA], "without an adapter"),
         ([{"op": "merge_lora"}], "no layer with an adapter"),
-        ([LORA, {"op": "head", "classes": 2}], "merge it first"),
     ],
 )
 def test_bad_steps(steps, words):
     model, x = twins()
     assert words in refused("inspect", save(model, "pt2", x), *recipe(*steps))
+
+
+def test_a_head_and_an_adapter_on_it(fmt):
+    model, x = twins()
+    head = {"op": "head", "classes": 2}
+    assert "leave it out with '!fc'" in warnings_of(save(model, fmt, x), head, LORA)
+    flags = flags_of(load(applied(model, fmt, x, LORA, head)))
+    assert {n: f for n, f in flags.items() if "fc" in n} == {"fc.weight": True, "fc.bias": True}
 
 
 def test_set_tensors(fmt):

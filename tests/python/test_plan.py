@@ -177,6 +177,57 @@ def test_plan_unties_and_reaches_attention():
     confirm_plan(model, save(model, "pt2", x), {"x": x}, {"op": "lora"}, TRAINED)
 
 
+class Aliased(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.first = self.second = nn.Sequential(nn.Linear(4, 4), nn.Tanh())
+
+    def forward(self, x):
+        return self.second(self.first(x))
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        [{"op": "lora"}, TRAINED],
+        [{"op": "lora"}, TRAINED, {"op": "merge_lora"}],
+        [{"op": "lora", "select": "second"}, TRAINED],
+        [{"op": "head", "classes": 2}],
+    ],
+)
+def test_plan_for_a_module_under_two_names(steps):
+    model, x = Aliased().eval(), torch.randn(2, 4)
+    path = save(model, "pt2", x)
+    confirm_plan(model, path, {"x": x}, *steps)
+    total = cli("inspect", path, *recipe(*steps))["parameters"]["total"]
+    assert sum(parameter.numel() for parameter in model.parameters()) == total
+
+
+def test_plan_skips_attention_and_removes_biases_that_code_needs():
+    model, inputs = unsettled(gpt2()), tokens(2)
+    steps = [{"op": "bypass", "select": "**.h.1.attn"}, {"op": "remove_bias", "select": "**.h.0"}]
+    confirm_plan(model, save(model, "pt2", *inputs.values()), inputs, *steps)
+    assert "model.transformer.h.0.mlp.c_fc.weight" in moved_by_training(
+        copy.deepcopy(model), inputs
+    )
+
+    layer = nn.TransformerEncoderLayer(8, 2, 16, batch_first=True)
+    model, x = nn.Sequential(nn.TransformerEncoder(layer, 2)).eval(), torch.randn(2, 5, 8)
+    confirm_plan(model, save(model, "pt2", x), {"x": x}, {"op": "bypass", "select": "0.layers.0"})
+
+
+def test_a_new_head_updates_the_libraries_class_counts():
+    model, inputs = distilbert().eval(), tokens(2)
+    confirm_plan(model, save(model, "pt2", *inputs.values()), inputs, {"op": "head", "classes": 5})
+    assert model.model(**inputs, labels=torch.tensor([0, 4])).loss.isfinite()
+    assert len(model.model.config.id2label) == 5
+
+    model = timm.models.VisionTransformerDistilled(16, 8, embed_dim=8, depth=1, num_heads=2).eval()
+    x = torch.randn(2, 3, 16, 16)
+    confirm_plan(model, save(model, "pt2", x), {"x": x}, {"op": "head", "classes": 5})
+    assert (model.num_classes, model.head.out_features, model.head_dist.out_features) == (5, 5, 5)
+
+
 def test_plan_from_the_checkpoint_of_a_wrapped_model():
     model, x = twins()
     path = saved({f"module.{name}": value for name, value in model.state_dict().items()})

@@ -4,6 +4,7 @@
 #include "tests/qt/window_driver.h"
 #include "widgets/common/banner.h"
 
+#include <QDialog>
 #include <QLineEdit>
 #include <QTemporaryDir>
 #include <QTest>
@@ -60,10 +61,26 @@ private slots:
         type("target", m_folder->filePath("out"));
         ui.click("wantsPlan");
         type("plan", m_folder->filePath("plan"));
-        ui.clickInDialog("Export");
+        QTest::keyClick(&ui.find<QLineEdit>("plan"), Qt::Key_Return);
+        ui.wait();
         VERIFY_CONTAINS(ui.label("outcome"),
                         "Exported out.safetensors, plan.py and plan.weights.pth");
         QCOMPARE(objectionsOfPython("confirm_plan", m_folder->path()), "");
+        ui.clickTool("Export");
+        ui.clickInDialog("Export");
+        VERIFY_CONTAINS(notice(), "would replace out.safetensors, plan.py, plan.weights.pth");
+    }
+
+    void classFoldersFollowANewHead()
+    {
+        m_ui->open(fixture("named.pt2"));
+        m_ui->drop({fixture("images")});
+        const auto firstLabel = [&] { return m_ui->workspace.data.dataset()->labels().front(); };
+        QCOMPARE(firstLabel(), 4);
+        transform("New head", {{"classes", "6"}});
+        QCOMPARE(firstLabel(), 0);
+        m_ui->press(QKeySequence::Undo);
+        QCOMPARE(firstLabel(), 4);
     }
 
     void saysWhatIsKeptAndLost()

@@ -1,6 +1,7 @@
 #include "tests/qt/window_driver.h"
 
 #include <QAbstractItemModelTester>
+#include <QSignalSpy>
 #include <QtWidgets>
 
 namespace moduscope::test {

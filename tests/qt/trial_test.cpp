@@ -6,6 +6,7 @@
 #include "widgets/map/parameter_map.h"
 #include "widgets/tree/module_tree_view.h"
 
+#include <QSignalSpy>
 #include <QtWidgets>
 
 namespace moduscope::test {

@@ -46,9 +46,10 @@ def fingerprint(source: Path, flags: list[str], tool: bytes) -> str:
 
 
 def main() -> int:
-    build, cache = map(Path, sys.argv[1:])
+    program = sys.argv[1]
+    build, cache = map(Path, sys.argv[2:])
     cache.mkdir(parents=True, exist_ok=True)
-    version = subprocess.check_output(["clang-tidy", "--version"]).split(b"Host CPU")[0]
+    version = subprocess.check_output([program, "--version"]).split(b"Host CPU")[0]
     tool = version + (ROOT / ".clang-tidy").read_bytes()
     database = json.loads((build / "compile_commands.json").read_text())
     commands = {Path(entry["file"]).resolve(): entry["command"] for entry in database}
@@ -61,7 +62,7 @@ def main() -> int:
         stamp = cache / fingerprint(source, flags, tool)
         if stamp.exists():
             return True
-        command = ["clang-tidy", "--quiet", str(source), "--", *flags]
+        command = [program, "--quiet", str(source), "--", *flags]
         result = subprocess.run(command, capture_output=True, text=True, check=False)
         if result.returncode == 0:
             stamp.touch()

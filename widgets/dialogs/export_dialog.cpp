@@ -18,6 +18,8 @@
 #include <QLineEdit>
 #include <QPushButton>
 #include <QRadioButton>
+#include <QRegularExpression>
+#include <QStyle>
 
 namespace moduscope {
 namespace {
@@ -82,7 +84,6 @@ ExportDialog::ExportDialog(const Document& document, const QString& stem, QWidge
     planRow->setEnabled(false);
     auto* buttons = new QDialogButtonBox(QDialogButtonBox::Cancel);
     m_export = buttons->addButton(tr("Export"), QDialogButtonBox::AcceptRole);
-    m_export->setDefault(true);
 
     auto* form = new QFormLayout(this);
     form->addRow(createFormats(*document.network()));
@@ -95,6 +96,7 @@ ExportDialog::ExportDialog(const Document& document, const QString& stem, QWidge
     form->addRow(buttons);
     const int width = 95 * fontMetrics().averageCharWidth();
     resize(width, heightForWidth(width));
+    m_export->setDefault(true);
     m_path->setFocus();
 
     connect(m_choice, &QButtonGroup::idClicked, this, &ExportDialog::followFormat);
@@ -142,6 +144,14 @@ QString ExportDialog::planPath() const
 {
     const QString typed = pathIn(*m_plan);
     return QFileInfo(typed).suffix().isEmpty() ? typed + ".py" : typed;
+}
+
+void ExportDialog::offer(const QString& path, const QString& plan)
+{
+    m_path->setText(path);
+    m_wantsPlan->setChecked(!plan.isEmpty());
+    if (!plan.isEmpty())
+        m_plan->setText(plan);
 }
 
 void ExportDialog::followFormat()

@@ -22,6 +22,9 @@ public:
     /// Deletes itself when closed. `stem` is the path to offer, without an extension.
     ExportDialog(const Document& document, const QString& stem, QWidget* parent);
 
+    /// Fills in the choices of an earlier export.
+    void offer(const QString& path, const QString& plan);
+
     /// Stays open for a name that cannot be right, and once before replacing a file.
     void accept() override;
 

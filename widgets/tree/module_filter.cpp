@@ -22,7 +22,7 @@ Selection selectOrSearch(const Network& network, QString& text)
             Selection selection = Selector(search.toStdString()).select(network);
             text = search;
             return selection;
-        } catch (const Error&) {
+        } catch (const Error&) { // NOLINT(bugprone-empty-catch)
             // The word itself fails too, and its message suggests near names.
         }
     }

@@ -185,13 +185,16 @@ void TreePanel::followEdit()
 {
     const QStringList selected = selectedPaths();
     const Snapshot& network = m_workspace.document.network();
-    const bool keepsNodes = &m_model.network()->outline() == &network->outline();
+    const Snapshot before = m_model.network();
+    const bool keepsNodes = &before->outline() == &network->outline();
     m_view->setMarks({});
     m_model.setNetwork(network);
     if (!keepsNodes || !m_filterBox->text().isEmpty())
         applyFilter(selected);
     if (!keepsNodes)
         showShapes();
+    if (!before->computesSameAs(*network))
+        m_view->resizeColumnToContents(ModuleTreeModel::DtypeColumn);
 }
 
 void TreePanel::followFocus()
