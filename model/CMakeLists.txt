@@ -15,12 +15,16 @@ add_library(moduscope_engine STATIC
     analysis/changes.cpp
     analysis/check.cpp
     analysis/classifier.cpp
+    analysis/flow_graph.cpp
+    analysis/flow_scope.cpp
+    analysis/flow_sites.cpp
     analysis/hyperparameters.cpp
     analysis/key_match.cpp
     analysis/presets.cpp
     analysis/roles.cpp
     analysis/shares.cpp
     analysis/short_selector.cpp
+    analysis/site_shapes.cpp
     analysis/training_state.cpp
     core/glob.cpp
     core/module.cpp

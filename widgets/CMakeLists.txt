@@ -1,3 +1,9 @@
+# Graphviz's folder has headers with names such as types.h, so only this file gets it on its path.
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(graphviz REQUIRED IMPORTED_TARGET GLOBAL libgvc libcgraph)
+add_library(moduscope_graph_layout STATIC dataflow/graph_layout.cpp)
+target_link_libraries(moduscope_graph_layout PRIVATE moduscope_engine PkgConfig::graphviz Qt6::Gui)
+
 add_library(moduscope_widgets STATIC
     common/banner.cpp
     common/fields.cpp
@@ -6,6 +12,10 @@ add_library(moduscope_widgets STATIC
     common/plain_text.cpp
     common/steady_box.cpp
     common/tables.cpp
+    dataflow/dataflow_panel.cpp
+    dataflow/flow_drawing.cpp
+    dataflow/flow_items.cpp
+    dataflow/flow_view.cpp
     dialogs/data_settings_dialog.cpp
     dialogs/export_dialog.cpp
     dialogs/import_dialog.cpp
@@ -17,6 +27,10 @@ add_library(moduscope_widgets STATIC
     dialogs/trial_view.cpp
     history/history_model.cpp
     history/history_panel.cpp
+    layers/layer_plot.cpp
+    layers/layer_series.cpp
+    layers/layers_panel.cpp
+    layers/remark_line.cpp
     map/icicle.cpp
     map/map_canvas.cpp
     map/map_painting.cpp
@@ -57,6 +71,6 @@ add_library(moduscope_widgets STATIC
 set_target_properties(moduscope_widgets PROPERTIES AUTOMOC ON)
 target_link_libraries(moduscope_widgets
     PUBLIC moduscope_document Qt6::Widgets
-    PRIVATE QCustomPlotQt6::QCustomPlotQt6)
+    PRIVATE moduscope_graph_layout QCustomPlotQt6::QCustomPlotQt6)
 target_precompile_headers(moduscope_widgets PRIVATE
     <QtWidgets/QtWidgets> <qcustomplot.h> <filesystem> <sstream> <stop_token>)

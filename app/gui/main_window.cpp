@@ -2,9 +2,11 @@
 
 #include "model/document/convert.h"
 #include "widgets/common/palette.h"
+#include "widgets/dataflow/dataflow_panel.h"
 #include "widgets/dialogs/transform_dialog.h"
 #include "widgets/dialogs/transform_menu.h"
 #include "widgets/history/history_panel.h"
+#include "widgets/layers/layers_panel.h"
 #include "widgets/map/map_panel.h"
 #include "widgets/map/preset_menu.h"
 #include "widgets/module/module_panel.h"
@@ -51,6 +53,7 @@ MainWindow::MainWindow(Workspace& workspace)
     , m_tree(new TreePanel(workspace))
     , m_module(new ModulePanel(workspace))
     , m_evaluation(new EvaluationPanel(workspace))
+    , m_dataflow(new DataflowPanel(workspace, *m_tree))
     , m_tabs(new QTabWidget)
     , m_presets(new PresetMenu(workspace, this))
 {
@@ -95,6 +98,8 @@ QWidget* MainWindow::createModelPage()
     addGated(new ActivationsPanel(m_workspace), tr("Activations"), tr("Showing activations"));
     addGated(m_evaluation, tr("Evaluation"), tr("Evaluating"));
     m_tabs->addTab(new CheckPanel(m_workspace), tr("Check"));
+    addGated(m_dataflow, tr("Dataflow"), tr("Showing the dataflow"));
+    addGated(new LayersPanel(m_workspace, *m_tree), tr("Layers"), tr("Measuring the layers"));
     connect(m_module, &ModulePanel::keyRequested, &m_files, &FileCommands::openKey);
     auto* page = new QSplitter;
     page->addWidget(left);
@@ -194,7 +199,9 @@ void MainWindow::createMenus()
         addModelAction(view, "tab", m_tabs->tabText(tab), Qt::CTRL | Qt::Key(Qt::Key_1 + tab),
                        [this, tab] { m_tabs->setCurrentIndex(tab); });
     view.addSeparator();
-    view.addAction(tr("Show &reshapes"), m_tree, &TreePanel::setShowReshapes)->setCheckable(true);
+    QAction* reshapes = view.addAction(tr("Show &reshapes"), m_tree, &TreePanel::setShowReshapes);
+    reshapes->setCheckable(true);
+    connect(reshapes, &QAction::triggered, m_dataflow, &DataflowPanel::setShowReshapes);
 
     QMenu& run = *menuBar()->addMenu(tr("&Run"));
     QAction* evaluation =

@@ -10,6 +10,7 @@ class QTabWidget;
 
 namespace moduscope {
 
+class DataflowPanel;
 class EvaluationPanel;
 class ModulePanel;
 class TreePanel;
@@ -44,6 +45,7 @@ private:
     TreePanel* m_tree;
     ModulePanel* m_module;
     EvaluationPanel* m_evaluation;
+    DataflowPanel* m_dataflow;
     QTabWidget* m_tabs;
     QMenu* m_presets;
     QPointer<QDialog> m_transformDialog;

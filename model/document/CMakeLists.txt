@@ -1,12 +1,14 @@
 add_library(moduscope_document STATIC
     comparer.cpp
     data_source.cpp
+    dataflow.cpp
     document.cpp
     document_edits.cpp
     evaluator.cpp
     health_check.cpp
     history.cpp
     jobs.cpp
+    layer_study.cpp
     preview.cpp
     reporter.h
     revisions.cpp

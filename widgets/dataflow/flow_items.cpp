@@ -1,0 +1,124 @@
+#include "widgets/dataflow/flow_items.h"
+
+#include "widgets/map/map_painting.h"
+
+#include <QGraphicsScene>
+#include <QPainter>
+
+#include <utility>
+
+namespace moduscope {
+namespace {
+
+constexpr int frameRoom = 6;
+
+QColor inkOf(const QPalette& palette, int alpha)
+{
+    QColor ink = palette.text().color();
+    ink.setAlpha(alpha);
+    return ink;
+}
+
+} // namespace
+
+FlowNodeItem::FlowNodeItem(const FlowDrawing& drawing, size_t index)
+    : m_node(drawing.graph().nodes[index])
+    , m_caption(drawing.captions[index])
+    , m_rect(drawing.layout.nodes[index].toRect())
+{
+    setZValue(1);
+}
+
+void FlowNodeItem::setShare(const Share& share)
+{
+    m_share = share;
+    update();
+}
+
+void FlowNodeItem::setChosen(bool chosen)
+{
+    if (std::exchange(m_isChosen, chosen) != chosen)
+        update();
+}
+
+QRectF FlowNodeItem::boundingRect() const
+{
+    return m_rect.adjusted(-frameRoom, -frameRoom, frameRoom, frameRoom);
+}
+
+void FlowNodeItem::paint(QPainter* painter, const QStyleOptionGraphicsItem* /*option*/,
+                         QWidget* /*widget*/)
+{
+    const QPalette palette = scene()->palette();
+    const bool isCall = m_node.kind == FlowGraph::Node::Kind::Call;
+    const bool hasParameters = m_share.parameters > 0;
+    const double radius = isCall ? 0 : m_rect.height() / 2.0;
+    painter->setFont(scene()->font());
+    if (hasParameters)
+        paintParameters(*painter, palette);
+
+    const bool isInert = m_node.isBypassed || m_node.isIdle;
+    painter->setPen(QPen(inkOf(palette, 150), 1, isInert ? Qt::DashLine : Qt::SolidLine));
+    painter->setBrush(hasParameters ? QBrush() : isCall ? palette.window() : palette.base());
+    painter->drawRoundedRect(m_rect, radius, radius);
+    if (!hasParameters) {
+        const QRect text = m_rect.adjusted(0, 4, 0, -4);
+        painter->setPen(inkOf(palette, 255));
+        painter->drawText(text, Qt::AlignHCenter | Qt::AlignTop, m_caption.title);
+        painter->setPen(inkOf(palette, 175));
+        painter->drawText(text, Qt::AlignHCenter | Qt::AlignBottom, m_caption.detail);
+    }
+    if (m_isChosen)
+        paintFrame(*painter, m_rect.adjusted(-4, -4, 4, 4), Qt::SolidLine, palette);
+}
+
+void FlowNodeItem::paintParameters(QPainter& painter, const QPalette& palette) const
+{
+    const int half = m_rect.height() / 2;
+    const double trainable = double(m_share.trainable) / double(m_share.parameters);
+    const QRectF bar(m_rect.left(), 0, m_rect.width() * trainable, 1);
+    Share lower = m_share;
+    lower.hasUpdatingStatistics = false;                  // its mark belongs in the top corner only
+    painter.setRenderHint(QPainter::Antialiasing, false); // or the halves would show a seam
+    paintShare(painter, m_rect.adjusted(0, 0, 0, half - m_rect.height()), m_share, {},
+               m_caption.title, palette);
+    paintShare(painter, m_rect.adjusted(0, half, 0, 0), lower, {bar}, m_caption.detail, palette);
+    painter.setRenderHint(QPainter::Antialiasing);
+}
+
+FlowEdgeItem::FlowEdgeItem(const FlowDrawing& drawing, size_t index)
+    : m_place(drawing.layout.edges[index])
+    , m_label(drawing.edgeLabels[qsizetype(index)])
+{
+    constexpr double arrowRoom = 12;
+    m_bounds = m_place.curve.controlPointRect()
+                   .adjusted(-arrowRoom, -arrowRoom, arrowRoom, arrowRoom)
+                   .united(m_place.label);
+}
+
+void FlowEdgeItem::setEmphasised(bool emphasised)
+{
+    if (std::exchange(m_isEmphasised, emphasised) != emphasised)
+        update();
+}
+
+void FlowEdgeItem::paint(QPainter* painter, const QStyleOptionGraphicsItem* /*option*/,
+                         QWidget* /*widget*/)
+{
+    const QPalette palette = scene()->palette();
+    const QColor ink = inkOf(palette, m_isEmphasised ? 255 : 150);
+    painter->strokePath(m_place.curve, QPen(ink, m_isEmphasised ? 2 : 1));
+
+    const QPointF base = m_place.curve.currentPosition();
+    const QPointF along = m_place.tip - base;
+    const QPointF across = QPointF(-along.y(), along.x()) / 2;
+    painter->setPen(Qt::NoPen);
+    painter->setBrush(ink);
+    painter->drawPolygon(QPolygonF({m_place.tip, base + across, base - across}));
+
+    painter->setFont(scene()->font());
+    painter->setPen(inkOf(palette, m_isEmphasised ? 255 : 190));
+    painter->drawText(m_place.label, Qt::AlignCenter, m_label);
+}
+
+} // namespace moduscope

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "model/analysis/shares.h"
+#include "widgets/dataflow/flow_drawing.h"
+
+#include <QGraphicsItem>
+
+namespace moduscope {
+
+// Both refer to a drawing, which must outlive them, and take their colours from the view.
+
+/// A call, filled as in the parameter map, or an input or output.
+class FlowNodeItem : public QGraphicsItem {
+public:
+    FlowNodeItem(const FlowDrawing& drawing, size_t index);
+
+    void setShare(const Share& share);
+    void setChosen(bool chosen);
+    bool isChosen() const { return m_isChosen; }
+
+    QRectF boundingRect() const override;
+    void paint(QPainter* painter, const QStyleOptionGraphicsItem* option, QWidget* widget) override;
+
+private:
+    void paintParameters(QPainter& painter, const QPalette& palette) const;
+
+    const FlowGraph::Node& m_node;
+    const FlowDrawing::Caption& m_caption;
+    QRect m_rect;
+    Share m_share;
+    bool m_isChosen = false;
+};
+
+class FlowEdgeItem : public QGraphicsItem {
+public:
+    FlowEdgeItem(const FlowDrawing& drawing, size_t index);
+
+    /// For the edges of a selected node, which are then easy to follow.
+    void setEmphasised(bool emphasised);
+
+    QRectF boundingRect() const override { return m_bounds; }
+    void paint(QPainter* painter, const QStyleOptionGraphicsItem* option, QWidget* widget) override;
+
+private:
+    const GraphLayout::Edge& m_place;
+    QString m_label;
+    QRectF m_bounds;
+    bool m_isEmphasised = false;
+};
+
+} // namespace moduscope

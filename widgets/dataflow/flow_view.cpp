@@ -1,0 +1,251 @@
+#include "widgets/dataflow/flow_view.h"
+
+#include "model/analysis/shares.h"
+#include "model/core/totals.h"
+#include "model/document/convert.h"
+#include "widgets/common/plain_text.h"
+#include "widgets/dataflow/flow_items.h"
+#include "widgets/map/part_text.h"
+
+#include <QHelpEvent>
+#include <QKeyEvent>
+#include <QMouseEvent>
+#include <QToolTip>
+#include <QWheelEvent>
+
+#include <algorithm>
+#include <cmath>
+
+namespace moduscope {
+namespace {
+
+constexpr double zoomStep = 1.25;
+
+bool isCall(const FlowGraph::Node& node)
+{
+    return node.kind == FlowGraph::Node::Kind::Call;
+}
+
+} // namespace
+
+FlowView::FlowView(QWidget* parent)
+    : QGraphicsView(parent)
+{
+    setScene(new QGraphicsScene(this));
+    setAccessibleName(tr("Dataflow graph"));
+    setRenderHint(QPainter::Antialiasing);
+    setDragMode(ScrollHandDrag);
+}
+
+FlowView::~FlowView()
+{
+    scene()->clear(); // before the drawing that the items refer to
+}
+
+void FlowView::setDrawing(std::shared_ptr<const FlowDrawing> drawing)
+{
+    const bool keepsView =
+        m_drawing && drawing && m_drawing->graph().scope == drawing->graph().scope;
+    scene()->clear();
+    m_nodes.clear();
+    m_edges.clear();
+    m_current.reset();
+    m_drawing = std::move(drawing);
+    if (!m_drawing)
+        return;
+    for (size_t node = 0; node < m_drawing->graph().nodes.size(); ++node)
+        scene()->addItem(m_nodes.emplace_back(new FlowNodeItem(*m_drawing, node)));
+    for (size_t edge = 0; edge < m_drawing->graph().edges.size(); ++edge)
+        scene()->addItem(m_edges.emplace_back(new FlowEdgeItem(*m_drawing, edge)));
+    setSceneRect(m_drawing->layout.bounds + QMarginsF(12, 12, 12, 12));
+    if (keepsView || m_nodes.empty())
+        return;
+    // A graph that would be too small to read starts at its top instead.
+    const double scale = std::clamp(scaleToFit(), 0.75, 1.0);
+    setTransform(QTransform::fromScale(scale, scale));
+    centerOn(m_drawing->layout.nodes.front().center().x(), sceneRect().top());
+}
+
+void FlowView::setNetwork(const Snapshot& network)
+{
+    m_shares = std::make_unique<Shares>(network);
+    // Unlike the map's shares, totals count a tied tensor under each of its names.
+    const std::vector<Totals> totals = totalsOf(*network);
+    for (size_t index = 0; index < m_nodes.size(); ++index) {
+        const FlowGraph::Node& node = m_drawing->graph().nodes[index];
+        if (const auto found = network->outline().findNode(node.path); found && isCall(node)) {
+            const Totals& total = totals[*found];
+            m_nodes[index]->setShare({total.parameters, total.trainable, total.hasFrozen,
+                                      total.hasUnrecorded,
+                                      m_shares->of({*found}).hasUpdatingStatistics});
+        }
+    }
+}
+
+void FlowView::setSelection(const QStringList& paths, const QString& current)
+{
+    if (!m_drawing)
+        return;
+    const FlowGraph& graph = m_drawing->graph();
+    if (m_current && toQt(graph.nodes[*m_current].path) != current)
+        m_current.reset();
+    for (size_t index = 0; index < m_nodes.size() && isCall(graph.nodes[index]); ++index) {
+        const QString path = toQt(graph.nodes[index].path);
+        m_nodes[index]->setChosen(paths.contains(path));
+        if (!m_current && path == current) {
+            m_current = index;
+            ensureVisible(m_nodes[index]);
+        }
+    }
+    for (size_t edge = 0; edge < m_edges.size(); ++edge)
+        m_edges[edge]->setEmphasised(isChosen(graph.edges[edge].from)
+                                     || isChosen(graph.edges[edge].to));
+}
+
+bool FlowView::isChosen(size_t node) const
+{
+    return m_nodes.at(node)->isChosen();
+}
+
+void FlowView::zoomBy(double factor)
+{
+    const double scale = std::clamp(transform().m11() * factor, std::min(scaleToFit(), 0.25), 4.0);
+    setTransform(QTransform::fromScale(scale, scale));
+}
+
+void FlowView::showAll()
+{
+    zoomBy(std::min(scaleToFit(), 1.0) / transform().m11());
+}
+
+double FlowView::scaleToFit() const
+{
+    const QSize room = (maximumViewportSize() - QSize(2, 2)).expandedTo({1, 1});
+    return std::min(room.width() / std::max(1.0, sceneRect().width()),
+                    room.height() / std::max(1.0, sceneRect().height()));
+}
+
+void FlowView::changeEvent(QEvent* event)
+{
+    if (event->type() == QEvent::PaletteChange)
+        scene()->setPalette(palette());
+    QGraphicsView::changeEvent(event);
+}
+
+bool FlowView::viewportEvent(QEvent* event)
+{
+    if (event->type() != QEvent::ToolTip)
+        return QGraphicsView::viewportEvent(event);
+    const auto* help = static_cast<QHelpEvent*>(event);
+    const auto node = nodeAt(help->pos());
+    QToolTip::showText(help->globalPos(), node ? plainToolTip(describe(*node)) : QString(), this);
+    return true;
+}
+
+void FlowView::keyPressEvent(QKeyEvent* event)
+{
+    switch (event->key()) {
+    case Qt::Key_Down:
+    case Qt::Key_Up:
+        step(event->key() == Qt::Key_Down ? 1 : -1);
+        break;
+    case Qt::Key_Return:
+    case Qt::Key_Enter:
+        if (m_current)
+            enter(*m_current);
+        break;
+    case Qt::Key_Backspace:
+        emit upRequested();
+        break;
+    case Qt::Key_Plus:
+    case Qt::Key_Equal:
+    case Qt::Key_Minus:
+        zoomBy(event->key() == Qt::Key_Minus ? 1 / zoomStep : zoomStep);
+        break;
+    case Qt::Key_0:
+        showAll();
+        break;
+    default:
+        QGraphicsView::keyPressEvent(event);
+    }
+}
+
+void FlowView::mousePressEvent(QMouseEvent* event)
+{
+    const auto node = nodeAt(event->pos());
+    if (event->button() == Qt::BackButton)
+        emit upRequested();
+    else if (event->button() == Qt::LeftButton && node && isCall(m_drawing->graph().nodes[*node]))
+        choose(*node, event->modifiers().testFlag(Qt::ControlModifier));
+    else
+        QGraphicsView::mousePressEvent(event);
+}
+
+void FlowView::mouseDoubleClickEvent(QMouseEvent* event)
+{
+    if (event->button() != Qt::LeftButton)
+        mousePressEvent(event);
+    else if (const auto node = nodeAt(event->pos()))
+        enter(*node);
+    else
+        showAll();
+}
+
+void FlowView::wheelEvent(QWheelEvent* event)
+{
+    if (!event->modifiers().testFlag(Qt::ControlModifier)) {
+        QGraphicsView::wheelEvent(event);
+        return;
+    }
+    setTransformationAnchor(AnchorUnderMouse);
+    zoomBy(std::pow(zoomStep, event->angleDelta().y() / double(QWheelEvent::DefaultDeltasPerStep)));
+    setTransformationAnchor(AnchorViewCenter);
+}
+
+std::optional<size_t> FlowView::nodeAt(const QPoint& position) const
+{
+    const QPointF point = mapToScene(position);
+    for (size_t node = 0; node < m_nodes.size(); ++node) {
+        if (m_drawing->layout.nodes[node].contains(point))
+            return node;
+    }
+    return std::nullopt;
+}
+
+QString FlowView::describe(size_t node) const
+{
+    const FlowGraph::Node& call = m_drawing->graph().nodes[node];
+    const auto found = m_shares ? m_shares->network()->outline().findNode(call.path) : std::nullopt;
+    QStringList lines = {toQt(describePath(call.path))};
+    if (found && isCall(call) && m_shares->of({*found}).parameters > 0)
+        lines = linesAbout(*m_shares, {*found});
+    if (m_drawing->captions[node].canEnter)
+        lines << tr("Double-click to look inside.");
+    return lines.join('\n');
+}
+
+void FlowView::choose(size_t node, bool extends)
+{
+    m_current = node;
+    emit chosen(toQt(m_drawing->graph().nodes[node].path), extends);
+}
+
+void FlowView::step(int by)
+{
+    const size_t next = m_current ? *m_current + by : 0;
+    if (next < m_nodes.size() && isCall(m_drawing->graph().nodes[next])) {
+        ensureVisible(m_nodes[next]);
+        choose(next, false);
+    }
+}
+
+void FlowView::enter(size_t node)
+{
+    const FlowGraph::Node& call = m_drawing->graph().nodes[node];
+    if (m_drawing->captions[node].canEnter)
+        emit entered({call.path, call.call});
+    else if (!isCall(call))
+        emit upRequested();
+}
+
+} // namespace moduscope

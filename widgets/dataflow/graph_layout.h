@@ -1,0 +1,41 @@
+#pragma once
+
+#include <QPainterPath>
+#include <QRectF>
+
+#include <vector>
+
+namespace moduscope {
+
+/// A directed graph as sizes alone, so that no name from a file reaches Graphviz's parsers.
+struct GraphSizes {
+    struct Edge {
+        size_t from = 0;
+        size_t to = 0;
+        /// Empty for none.
+        QSize label;
+    };
+
+    std::vector<QSize> nodes;
+    std::vector<Edge> edges;
+};
+
+/// Where they go, in the same order and units, with y downwards.
+struct GraphLayout {
+    struct Edge {
+        /// Ends where the arrowhead starts.
+        QPainterPath curve;
+        QPointF tip;
+        QRectF label;
+    };
+
+    std::vector<QRectF> nodes;
+    std::vector<Edge> edges;
+    QRectF bounds;
+};
+
+/// From top to bottom, by Graphviz's `dot`. It cannot be cancelled, so it is for a worker and for
+/// graphs of bounded size. Throws Error.
+GraphLayout layOut(const GraphSizes& sizes);
+
+} // namespace moduscope

@@ -1,0 +1,270 @@
+#include "widgets/layers/layer_plot.h"
+
+#include "widgets/plots/index_ticker.h"
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+namespace moduscope {
+namespace {
+
+using Style = LayerSeries::Style;
+
+/// The end of a long name says more than its start.
+QString tickName(const QString& name)
+{
+    constexpr qsizetype most = 22;
+    return name.size() > most ? "…" + name.last(most - 1) : name;
+}
+
+} // namespace
+
+LayerPlot::LayerPlot(QWidget* parent)
+    : ThemedPlot(parent)
+    , m_shade(new QCPBars(xAxis, yAxis2))
+    , m_bars(new QCPBars(xAxis, yAxis))
+    , m_low(addGraph())
+    , m_high(addGraph())
+{
+    setAccessibleName(tr("Plot across the layers"));
+    setFocusPolicy(Qt::StrongFocus);
+    axisRect()->setRangeDrag(Qt::Horizontal);
+    axisRect()->setRangeZoom(Qt::Horizontal);
+    axisRect()->setMinimumMargins({80, 6, 12, 6});
+    yAxis2->setRange(0, 1); // hidden, for what is placed by the edges
+    m_shade->setWidth(1);
+    m_shade->setPen(Qt::NoPen);
+    m_shade->setAntialiased(false);
+
+    const QColor teal(0x21918c);
+    m_bars->setBrush(teal);
+    m_bars->setPen(QPen(teal));
+    m_low->setPen(Qt::NoPen);
+    m_high->setPen(Qt::NoPen);
+    m_high->setBrush(QColor(teal.red(), teal.green(), teal.blue(), 70));
+    m_high->setChannelFillGraph(m_low);
+
+    const auto addMark = [&](Mark mark, const QString& name, QCPScatterStyle::ScatterShape shape,
+                             const QColor& colour) {
+        QCPGraph* graph = m_marks.at(mark) = addGraph(xAxis, mark < Zero ? yAxis : yAxis2);
+        graph->setName(name);
+        graph->setPen(QPen(colour));
+        graph->setLineStyle(mark == Plain ? QCPGraph::lsLine : QCPGraph::lsNone);
+        graph->setScatterStyle(
+            QCPScatterStyle(shape, QPen(colour, 1.5), Qt::NoBrush, mark == Plain ? 4 : 7));
+        graph->setAdaptiveSampling(false);
+    };
+    addMark(Plain, {}, QCPScatterStyle::ssDisc, teal);
+    addMark(Trainable, tr("trainable"), QCPScatterStyle::ssDisc, 0xe07b10);
+    addMark(Frozen, tr("frozen"), QCPScatterStyle::ssSquare, 0x3f8fd2);
+    addMark(Zero, tr("exactly 0"), QCPScatterStyle::ssTriangleInverted, 0x8a8a8a);
+    addMark(Absent, {}, QCPScatterStyle::ssCross, 0x8a8a8a);
+    addMark(NonFinite, tr("NaN or infinity"), QCPScatterStyle::ssStar, 0xe020c0);
+
+    // Above the data, where it hides none.
+    plotLayout()->insertRow(0);
+    plotLayout()->addElement(0, 0, legend);
+    plotLayout()->setRowStretchFactor(0, 0.001);
+    legend->setFillOrder(QCPLegend::foColumnsFirst);
+    legend->setBorderPen(Qt::NoPen);
+    legend->setBrush(Qt::NoBrush);
+    legend->setMargins({80, 4, 0, 0});
+    legend->setVisible(true);
+    LayerPlot::applyPalette();
+}
+
+void LayerPlot::setSeries(LayerSeries series)
+{
+    const bool keepsZoom = series.points.size() == m_series.points.size();
+    m_series = std::move(series);
+    if (!keepsZoom)
+        m_current.reset();
+    m_bars->data()->clear();
+    for (int index = 0; index < graphCount(); ++index)
+        graph(index)->data()->clear();
+    QStringList names;
+    for (const LayerSeries::Point& point : m_series.points) {
+        addPoint(double(names.size()), point);
+        names << tickName(point.name);
+    }
+    IndexTicker::install(*xAxis, names);
+    yAxis->setLabel(m_series.quantity);
+    fitValues();
+    showLegend();
+    if (!keepsZoom)
+        showAll();
+    setFocusPath(m_focus);
+}
+
+void LayerPlot::addPoint(double key, const LayerSeries::Point& point)
+{
+    constexpr double top = 0.98;
+    constexpr double bottom = 0.02;
+    if (point.hasNonFinite || !point.value)
+        m_marks.at(point.hasNonFinite ? NonFinite : Absent)->addData(key, top);
+    const double value = withinPlotLimits(point.value.value_or(qQNaN()));
+    const bool isOffScale = m_series.style == Style::Logarithmic && value == 0;
+    if (isOffScale)
+        m_marks[Zero]->addData(key, bottom);
+    if (isOffScale || !std::isfinite(value)) {
+        m_marks[Plain]->addData(key, qQNaN()); // breaks the line
+    } else if (m_series.style == Style::Bars) {
+        m_bars->addData(key, value);
+    } else {
+        m_marks.at(!point.isFrozen       ? Plain
+                       : *point.isFrozen ? Frozen
+                                         : Trainable)
+            ->addData(key, value);
+        if (m_series.style == Style::Line) {
+            m_low->addData(key, withinPlotLimits(value - point.spread));
+            m_high->addData(key, withinPlotLimits(value + point.spread));
+        }
+    }
+}
+
+void LayerPlot::fitValues()
+{
+    const bool isLogarithmic = m_series.style == Style::Logarithmic;
+    std::vector<double> values;
+    for (const LayerSeries::Point& point : m_series.points) {
+        for (const double side : {-point.spread, point.spread}) {
+            const double value = withinPlotLimits(point.value.value_or(qQNaN()) + side);
+            if (std::isfinite(value) && (!isLogarithmic || value > 0))
+                values.push_back(value);
+        }
+    }
+    // A mask holds the type's lowest value, beside which everything else would be a flat line.
+    if (constexpr double masklike = 1e30;
+        std::ranges::count_if(values, [](double value) { return std::abs(value) > masklike; }) * 4
+        < std::ssize(values))
+        std::erase_if(values, [](double value) { return std::abs(value) > masklike; });
+    if (values.empty())
+        values = {1};
+    const auto [low, high] = std::ranges::minmax(values);
+
+    yAxis->setScaleType(isLogarithmic ? QCPAxis::stLogarithmic : QCPAxis::stLinear);
+    yAxis->setTicker(isLogarithmic ? QSharedPointer<QCPAxisTicker>(new QCPAxisTickerLog)
+                                   : QSharedPointer<QCPAxisTicker>::create());
+    if (isLogarithmic) {
+        // Whole decades, so that there are ticks, and room for the marks along the edges.
+        const double room = std::max(0.05, (std::log10(high) - std::log10(low)) * 0.06);
+        yAxis->setRange(std::pow(10, std::floor(std::log10(low) - room)),
+                        withinPlotLimits(std::pow(10, std::ceil(std::log10(high) + room))));
+    } else {
+        const double floor = std::min(0.0, low);
+        const double room = high > floor ? (high - floor) * 0.06 : 1;
+        yAxis->setRange(m_series.style == Style::Bars ? 0 : floor - room, high + room);
+    }
+}
+
+void LayerPlot::showAll()
+{
+    xAxis->setRange(-1, double(m_series.points.size()));
+    replot(rpQueuedReplot);
+}
+
+void LayerPlot::showLegend()
+{
+    m_marks[Absent]->setName(m_series.absence);
+    legend->clearItems();
+    for (QCPGraph* marks : m_marks) {
+        if (marks != m_marks[Plain] && marks->dataCount() > 0)
+            marks->addToLegend();
+    }
+}
+
+void LayerPlot::setFocusPath(const QString& path)
+{
+    m_focus = path;
+    if (m_current && m_series.points[*m_current].path != path)
+        m_current.reset();
+    m_shade->data()->clear();
+    const QString prefix = path + '.';
+    for (size_t index = 0; index < m_series.points.size(); ++index) {
+        const QString& own = m_series.points[index].path;
+        if (own == path || own.startsWith(prefix))
+            m_shade->addData(double(index), 1);
+        if (own == path && !m_current)
+            m_current = index;
+    }
+    replot(rpQueuedReplot);
+}
+
+QString LayerPlot::currentText() const
+{
+    if (!m_current)
+        return {};
+    const LayerSeries::Point& point = m_series.points[*m_current];
+    return point.name + ": " + point.details;
+}
+
+QString LayerPlot::describeAt(const QPoint& position) const
+{
+    const auto index = pointAt(position);
+    return index ? m_series.points[*index].name + '\n' + m_series.points[*index].details : "";
+}
+
+void LayerPlot::applyPalette()
+{
+    ThemedPlot::applyPalette();
+    QColor faint = palette().color(QPalette::Text);
+    faint.setAlpha(30);
+    m_shade->setBrush(faint);
+    yAxis->grid()->setPen(QPen(faint));
+    yAxis->grid()->setZeroLinePen(QPen(palette().color(QPalette::Mid)));
+    yAxis->grid()->setVisible(true);
+    legend->setTextColor(palette().color(QPalette::Text));
+}
+
+void LayerPlot::keyPressEvent(QKeyEvent* event)
+{
+    if (event->key() != Qt::Key_Left && event->key() != Qt::Key_Right) {
+        ThemedPlot::keyPressEvent(event);
+        return;
+    }
+    const size_t next = m_current ? *m_current + (event->key() == Qt::Key_Right ? 1 : -1) : 0;
+    if (next >= m_series.points.size())
+        return;
+    if (!xAxis->range().contains(double(next)))
+        xAxis->moveRange(double(next) - xAxis->range().center());
+    choose(next);
+}
+
+void LayerPlot::mousePressEvent(QMouseEvent* event)
+{
+    m_pressedAt = event->pos();
+    ThemedPlot::mousePressEvent(event);
+}
+
+void LayerPlot::mouseReleaseEvent(QMouseEvent* event)
+{
+    ThemedPlot::mouseReleaseEvent(event);
+    const bool isClick = event->button() == Qt::LeftButton
+        && (event->pos() - m_pressedAt).manhattanLength() < QApplication::startDragDistance();
+    if (const auto index = pointAt(event->pos()); index && isClick)
+        choose(*index);
+}
+
+void LayerPlot::mouseDoubleClickEvent(QMouseEvent* /*event*/)
+{
+    m_pressedAt = {}; // its release is no click on what has moved under the pointer
+    showAll();
+}
+
+std::optional<size_t> LayerPlot::pointAt(const QPoint& position) const
+{
+    const double index = std::round(xAxis->pixelToCoord(position.x()));
+    if (!axisRect()->rect().contains(position) || index < 0
+        || index >= double(m_series.points.size()))
+        return std::nullopt;
+    return size_t(index);
+}
+
+void LayerPlot::choose(size_t point)
+{
+    m_current = point;
+    emit chosen(m_series.points[point].path);
+}
+
+} // namespace moduscope
