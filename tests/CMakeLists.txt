@@ -14,6 +14,7 @@ find_package(Qt6 REQUIRED COMPONENTS Test)
 # One executable holds all suites, since linking LibTorch and Qt is slow.
 set(suites dialogs document export freezing history map plots runs selectors sequences steps
     traversal tree trial weights window)
+list(APPEND suites dataflow layers)
 list(TRANSFORM suites REPLACE "(.+)" "qt/\\1_test.cpp" OUTPUT_VARIABLE suite_sources)
 add_executable(moduscope-tests qt/main.cpp qt/support.cpp qt/window_driver.cpp ${suite_sources})
 set_target_properties(moduscope-tests PROPERTIES AUTOMOC ON)

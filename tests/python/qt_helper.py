@@ -11,6 +11,7 @@ import numpy as np
 import torch
 from nets import EditedBlock, Forward, tied, twins
 from PIL import Image
+from qt_flow import generate_flow
 from safetensors.torch import load_file, save_file
 from sklearn.metrics import confusion_matrix
 from support import assert_close, load, save, save_exported
@@ -176,6 +177,7 @@ def generate(folder):
     expected |= generate_weights(model, x) | generate_presets()
     expected |= {"memory": adam_memory(), "negated": negated_head(model, x)}
     generate_large()
+    expected |= generate_flow(model, x)
     Path("expected.json").write_text(json.dumps(expected))
 
 
