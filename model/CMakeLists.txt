@@ -85,7 +85,10 @@ add_library(moduscope_engine_aten OBJECT
     analysis/health.cpp
     analysis/portrait.cpp
     capture/capture.cpp
+    capture/explain.cpp
     capture/mosaic.cpp
+    capture/objective.cpp
+    capture/survey.cpp
     core/error.cpp
     core/statistics.cpp
     core/tensor.cpp
@@ -119,6 +122,7 @@ add_library(moduscope_engine_aten OBJECT
     formats/pt2/schema.cpp
     formats/pt2/signature.cpp
     formats/pt2/sites.cpp
+    formats/pt2/sources.cpp
     formats/pt2/symbolic.cpp
     formats/pt2/weight_uses.cpp
     formats/pt2/writer.cpp
@@ -142,6 +146,7 @@ add_library(moduscope_engine_aten OBJECT
     program/meter.cpp
     program/pass.cpp
     program/provenance.cpp
+    program/recorder.cpp
     program/rewrite_rules.cpp
     program/run_support.cpp
     program/runner.cpp
@@ -199,6 +204,7 @@ add_library(moduscope_engine_jit OBJECT
     formats/torchscript/reader.cpp
     formats/torchscript/rewriter.cpp
     formats/torchscript/script_program.cpp
+    formats/torchscript/sources.cpp
     formats/torchscript/writer.cpp
     formats/torchscript/zeros.cpp
 )

@@ -1,7 +1,9 @@
 #include "model/capture/capture.h"
 
 #include "model/core/selector.h"
+#include "model/core/torch_types.h"
 #include "model/data/dataset.h"
+#include "model/program/program.h"
 #include "model/program/runner.h"
 
 #include <ATen/core/Tensor.h>
@@ -11,16 +13,50 @@
 namespace moduscope {
 namespace {
 
-Runner makeRunner(const Network& network, const CaptureRequest& request)
+std::set<SiteId> sitesOf(const Network& network, const Strings& paths)
 {
-    Taps taps{.allShapes = request.allShapes, .costs = request.costs};
-    for (const std::string& path : request.taps) {
-        const std::vector<SiteId>& sites = network.module(path)->sites;
-        taps.kept.insert(sites.begin(), sites.end());
+    std::set<SiteId> sites;
+    for (const std::string& path : paths)
+        sites.insert(network.module(path)->sites.begin(), network.module(path)->sites.end());
+    return sites;
+}
+
+/// `objectiveClass` gets the class of the first sample that runs.
+Runner makeRunner(const Network& network, const CaptureRequest& request, int64_t& objectiveClass)
+{
+    if (!request.gradientTaps.empty() && !request.objective)
+        fail("gradients need a class or a loss");
+    Taps taps{sitesOf(network, request.taps),
+              request.allShapes,
+              request.costs,
+              sitesOf(network, request.inputTaps),
+              sitesOf(network, request.gradientTaps),
+              sitesOf(network, request.measuredTaps),
+              request.times,
+              {},
+              request.budget,
+              request.keepsPartial};
+    if (request.objective) {
+        taps.objective = [objective = *request.objective,
+                          &objectiveClass](const NamedTensors& outputs, int64_t rows) {
+            int64_t later = 0;
+            return objective.valueOf(outputs, rows, objectiveClass < 0 ? objectiveClass : later);
+        };
     }
     RunOptions run = request.run;
     run.followsModeSteps = true;
     return {network, run, std::move(taps)};
+}
+
+/// A detached tensor shares its values, and has a flag and a gradient of its own.
+Network withGradients(Network network)
+{
+    for (TensorId id = 0; id < network.tensorCount(); ++id) {
+        if (TensorEntry& entry = network.tensor(id);
+            entry.isParameter() && entry.value.isDifferentiable())
+            entry.value = Tensor(entry.value.torch().detach().requires_grad_());
+    }
+    return network;
 }
 
 Capture collect(const Network& network, Pass pass, Strings warnings)
@@ -31,20 +67,62 @@ Capture collect(const Network& network, Pass pass, Strings warnings)
             paths.emplace(site, &node.path);
     }
 
-    Capture result{.warnings = std::move(warnings)};
+    Capture result{.warnings = std::move(warnings), .keptBytes = pass.keptBytes};
+    size_t order = 0;
     for (Pass::Record& record : pass.records) {
-        if (const auto path = paths.find(record.site); path != paths.end())
-            result.calls[*path->second].push_back(
-                {std::move(record.shapes), std::move(record.tensors), std::move(record.cost)});
+        const auto path = paths.find(record.site);
+        if (path == paths.end())
+            continue;
+        if (record.isOverBudget && std::ranges::count(result.overBudget, *path->second) == 0)
+            result.overBudget.push_back(*path->second);
+        result.calls[*path->second].push_back(
+            {std::move(record.shapes), std::move(record.tensors), std::move(record.cost),
+             std::move(record.inputs), std::move(record.gradients), std::move(record.statistics),
+             record.gradientNorm, record.seconds, order++});
     }
+    if (pass.failure) {
+        SiteId site = pass.failure->site();
+        while (!paths.contains(site) && site != 0)
+            site = network.program().listing().sites[site].caller;
+        result.failure = {site == 0 ? "" : *paths.at(site), pass.failure->what(),
+                          pass.failure->details()};
+        return result;
+    }
+
     Capture::Call& root = result.calls[""].emplace_back();
     root.cost = std::move(pass.cost);
+    root.order = order;
     for (const NamedTensor& output : pass.outputs) {
         const Tensor copy(output.value.torch().to(at::kCPU, false, /*copy=*/true));
         result.outputs.push_back({output.name, copy});
         root.shapes.push_back(copy.shape());
         root.tensors.push_back(copy);
     }
+    return result;
+}
+
+/// Calls `run` for the pass, and adds what the request asks for beyond it.
+Capture captureWith(const Network& given, const CaptureRequest& request,
+                    const std::function<Pass(Runner&, Strings& warnings)>& run)
+{
+    const Network network = request.objective ? withGradients(given) : given;
+    int64_t objectiveClass = -1;
+    Runner runner = makeRunner(network, request, objectiveClass);
+    Strings warnings;
+    Pass pass = run(runner, warnings);
+    std::ranges::copy(runner.warnings(), std::back_inserter(warnings));
+
+    Capture result = collect(network, std::move(pass), std::move(warnings));
+    result.objectiveClass = objectiveClass;
+    for (TensorId id = 0; request.objective && id < network.tensorCount(); ++id) {
+        if (const at::Tensor& gradient = network.tensor(id).value.torch().grad();
+            gradient.defined())
+            result.parameterGradientNorms[id] =
+                packed(gradient).to(at::kFloat).norm().item<double>();
+    }
+    if (!result.overBudget.empty())
+        result.warnings.push_back(concat("The memory budget of ", bytesText(request.budget),
+                                         " has no room for ", abridged(result.overBudget, 3), '.'));
     return result;
 }
 
@@ -78,17 +156,21 @@ Cost Capture::costOf(const std::string& path) const
     return total;
 }
 
-NamedTensors Capture::tensorsOf(const std::string& path) const
+NamedTensors Capture::tensorsOf(const std::string& path, Part part) const
 {
+    const auto list = std::array{&Call::tensors, &Call::inputs, &Call::gradients}.at(size_t(part));
+    const char* suffix = std::array{"", "/input", "/grad"}.at(size_t(part));
     NamedTensors named;
     const auto found = calls.find(path);
     for (size_t call = 0; found != calls.end() && call < found->second.size(); ++call) {
-        const std::vector<Tensor>& tensors = found->second[call].tensors;
+        const std::vector<Tensor>& tensors = found->second[call].*list;
         const std::string name =
-            concat(path.empty() ? "output" : path, call > 0 ? concat('@', call) : "");
-        for (size_t member = 0; member < tensors.size(); ++member)
-            named.push_back(
-                {tensors.size() > 1 ? concat(name, ':', member) : name, tensors[member]});
+            concat(path.empty() ? "output" : path, call > 0 ? concat('@', call) : "", suffix);
+        for (size_t member = 0; member < tensors.size(); ++member) {
+            if (tensors[member].defined())
+                named.push_back(
+                    {tensors.size() > 1 ? concat(name, ':', member) : name, tensors[member]});
+        }
     }
     return named;
 }
@@ -130,23 +212,29 @@ Strings resolveTaps(const Network& network, const Strings& selectors, Strings& w
 Capture capture(const Network& network, const NamedTensors& inputs, const CaptureRequest& request,
                 const Progress& progress)
 {
-    Runner runner = makeRunner(network, request);
-    Pass pass = runner.run(inputs, progress);
-    return collect(network, std::move(pass), runner.warnings());
+    Capture result = captureWith(
+        network, request, [&](Runner& runner, Strings&) { return runner.run(inputs, progress); });
+    if (const auto root = result.calls.find("");
+        root != result.calls.end() && std::ranges::count(request.inputTaps, "") > 0) {
+        for (const NamedTensor& input : inputs)
+            root->second.front().inputs.push_back(input.value);
+    }
+    return result;
 }
 
 Capture capture(const Network& network, const Dataset& data, int64_t batchSize,
                 const CaptureRequest& request, const Progress& progress)
 {
-    Runner runner = makeRunner(network, request);
-    std::vector<PartialPass> parts;
-    Strings warnings = data.warnings();
-    forEachBatch(data, batchSize, request.run.device, progress, warnings, [&](const Batch& batch) {
-        const int64_t rows = std::ssize(batch.samples);
-        parts.push_back({runner.run(batch.inputs, progress), rows, rows});
+    return captureWith(network, request, [&](Runner& runner, Strings& warnings) {
+        std::vector<PartialPass> parts;
+        warnings = data.warnings();
+        forEachBatch(data, batchSize, request.run.device, progress, warnings,
+                     [&](const Batch& batch) {
+                         const int64_t rows = std::ssize(batch.samples);
+                         parts.push_back({runner.run(batch.inputs, progress), rows, rows});
+                     });
+        return joinPasses(std::move(parts));
     });
-    std::ranges::copy(runner.warnings(), std::back_inserter(warnings));
-    return collect(network, joinPasses(std::move(parts)), std::move(warnings));
 }
 
 } // namespace moduscope

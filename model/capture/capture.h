@@ -1,7 +1,9 @@
 #pragma once
 
+#include "model/capture/objective.h"
 #include "model/core/network.h"
 #include "model/core/progress.h"
+#include "model/core/statistics.h"
 #include "model/program/cost.h"
 #include "model/program/device.h"
 
@@ -19,6 +21,20 @@ struct CaptureRequest {
     RunOptions run;
     /// With `allShapes`, note what each node takes in and what it costs too.
     bool costs = false;
+    /// The nodes whose inputs are kept.
+    Strings inputTaps;
+    /// Those whose outputs' gradients are. They need an `objective`.
+    Strings gradientTaps;
+    /// Those that get statistics and gradient norms, for which no tensor is kept.
+    Strings measuredTaps;
+    /// With one, the pass also runs backwards. Frozen parameters get gradients too, on copies.
+    std::optional<Objective> objective;
+    /// Time every node that is recorded.
+    bool times = false;
+    /// The bytes that may be kept. What does not fit is left out, with a warning.
+    int64_t budget = INT64_MAX;
+    /// An operator that fails ends the capture instead of throwing.
+    bool keepsPartial = false;
 };
 
 /// What nodes output in one forward pass. All tensors are private copies on the CPU.
@@ -29,17 +45,47 @@ struct Capture {
         /// Empty unless the node was tapped.
         std::vector<Tensor> tensors;
         Cost cost;
+        /// As they were when the call began, without weights. A recorded graph has a module's
+        /// inputs in the order of their first use, and only those that it used.
+        std::vector<Tensor> inputs;
+        /// Like `tensors`; undefined where no gradient arrived.
+        std::vector<Tensor> gradients;
+        /// Like `shapes`.
+        std::vector<Statistics> statistics;
+        std::optional<double> gradientNorm;
+        double seconds = 0;
+        /// Calls that finish later have a higher one.
+        size_t order = 0;
     };
+
+    struct Failure {
+        /// The innermost node around the operator.
+        std::string path;
+        /// With the operator and the shapes of its arguments.
+        std::string message;
+        std::string details;
+    };
+
+    /// What tensorsOf() can list.
+    enum class Part { Outputs, Inputs, Gradients };
 
     NamedTensors outputs;
     /// By path, in order of calling. A node that did not run is absent.
     std::map<std::string, std::vector<Call>> calls;
     Strings warnings;
+    std::optional<Failure> failure;
+    /// The nodes of which something was not kept.
+    Strings overBudget;
+    int64_t keptBytes = 0;
+    /// The class that the objective took for the first sample.
+    int64_t objectiveClass = -1;
+    std::map<TensorId, double> parameterGradientNorms;
 
     /// The cost of a node over all its calls, with the input shapes of the first.
     Cost costOf(const std::string& path) const;
     /// A node's tensors as `<path>`, `<path>@1` for its second call, `<path>:0` for a member.
-    NamedTensors tensorsOf(const std::string& path) const;
+    /// Inputs and gradients have `/input` and `/grad` before the member.
+    NamedTensors tensorsOf(const std::string& path, Part part = Part::Outputs) const;
 };
 
 /// The paths that selectors name as taps. Hidden reshapes count only when asked for by their

@@ -32,6 +32,8 @@ struct RunOptions {
     Precision precision = Precision::Full;
     /// Runs are in eval mode, except with this for the modules that a `mode` step has switched.
     bool followsModeSteps = false;
+    /// Autograd records the run, for the tensors that require it.
+    bool withGradients = false;
 
     bool operator==(const RunOptions&) const = default;
 };

@@ -1,8 +1,10 @@
 #pragma once
 
 #include "model/core/module.h"
+#include "model/core/statistics.h"
 #include "model/core/tensor.h"
 #include "model/program/cost.h"
+#include "model/program/program.h"
 
 namespace moduscope {
 
@@ -16,6 +18,17 @@ struct Pass {
         std::vector<Tensor> tensors;
         /// Where costs were asked for. Like the shapes, for the batch as the program ran it.
         Cost cost;
+        // The rest is there where Taps asks for it.
+        std::vector<Tensor> inputs;
+        /// Like `tensors`; undefined where none arrived.
+        std::vector<Tensor> gradients;
+        /// Of each tensor. Where a batch runs in pieces, of the first piece.
+        std::vector<Statistics> statistics;
+        /// Over all tensors.
+        std::optional<double> gradientNorm;
+        double seconds = 0;
+        /// Something that was asked for has not been kept.
+        bool isOverBudget = false;
     };
 
     /// On the device that ran the pass.
@@ -24,6 +37,9 @@ struct Pass {
     std::vector<Record> records;
     /// Of the whole pass.
     Cost cost;
+    int64_t keptBytes = 0;
+    /// With Taps::keepsPartial. There are no outputs then.
+    std::optional<ForwardError> failure;
 };
 
 /// A pass over `rows` samples, of which the first `kept` are real and the rest padding.
@@ -39,5 +55,15 @@ struct PartialPass {
 /// as long as the batch, or else axis 0 if that is a multiple of it (heads or windows folded
 /// in). A tensor with neither does not depend on the batch, and comes from the first pass.
 Pass joinPasses(std::vector<PartialPass> parts);
+
+/// The axis along which joinPasses() joins a tensor, and how long it is for each sample.
+struct BatchAxis {
+    int64_t axis = 0;
+    int64_t factor = 1;
+};
+
+/// From the tensor's shape in passes over `rows` samples each. Nothing if it has no such axis.
+std::optional<BatchAxis> batchAxisOf(const std::vector<Shape>& shapes,
+                                     const std::vector<int64_t>& rows);
 
 } // namespace moduscope

@@ -19,17 +19,34 @@ struct Observer {
     std::function<void(SiteId, const std::vector<Tensor>&)> onOutput;
     /// Checked between operators.
     Progress progress;
+    /// Called as each tapped site starts, with the tensors that it takes other than weights.
+    std::function<void(SiteId, const std::vector<Tensor>&)> onInput;
 };
 
-/// A program bound to a network's tensors on one device. It runs in eval mode without
-/// gradients, and a run leaves the network and the inputs as they were.
+/// An operator has failed. The message names it and the shapes of its arguments.
+class ForwardError : public Error {
+public:
+    ForwardError(SiteId site, const std::string& message, std::string details)
+        : Error(message, std::move(details))
+        , m_site(site)
+    {
+    }
+
+    /// The operator's, or else that of the call around it.
+    SiteId site() const { return m_site; }
+
+private:
+    SiteId m_site;
+};
+
+/// A program bound to a network's tensors on one device. A run leaves the network and the
+/// inputs as they were.
 class Executable {
 public:
     virtual ~Executable() = default;
 
     /// `inputs` follow Listing::inputs; optional ones may be undefined. Returns the output's
-    /// tensors in order, named where they sit in a dict. A failure names the node and the
-    /// shapes of its arguments.
+    /// tensors in order, named where they sit in a dict. Throws ForwardError.
     virtual NamedTensors run(const std::vector<Tensor>& inputs, const Observer& observer) = 0;
 };
 

@@ -31,6 +31,16 @@ void collectTensors(const c10::IValue& value, const std::string& name, NamedTens
     }
 }
 
+std::vector<Tensor> tensorsAmong(c10::ArrayRef<c10::IValue> values)
+{
+    std::vector<Tensor> tensors;
+    for (const c10::IValue& value : values) {
+        for (NamedTensor& member : tensorsIn(value))
+            tensors.push_back(std::move(member.value));
+    }
+    return tensors;
+}
+
 } // namespace
 
 AutocastScope::AutocastScope(at::DeviceType device, std::optional<at::ScalarType> dtype,
@@ -50,7 +60,8 @@ AutocastScope::~AutocastScope()
 }
 
 RunScope::RunScope(const RunOptions& options)
-    : m_device(at::Device(options.device.name))
+    : m_gradMode(options.withGradients)
+    , m_device(at::Device(options.device.name))
 {
     // cuDNN would otherwise run float32 convolutions with the 10-bit mantissa of TF32.
     static std::once_flag once;
@@ -108,17 +119,19 @@ NamedTensors tensorsIn(const c10::IValue& value)
 
 void reportOutput(const Observer& observer, SiteId site, c10::ArrayRef<c10::IValue> values)
 {
-    std::vector<Tensor> tensors;
-    for (const c10::IValue& value : values) {
-        for (NamedTensor& member : tensorsIn(value))
-            tensors.push_back(std::move(member.value));
-    }
-    if (observer.onOutput && !tensors.empty())
+    if (const std::vector<Tensor> tensors = tensorsAmong(values);
+        observer.onOutput && !tensors.empty())
         observer.onOutput(site, tensors);
 }
 
-void failAt(const std::string& path, std::string_view op, c10::ArrayRef<c10::IValue> arguments,
-            const std::exception& cause)
+void reportInput(const Observer& observer, SiteId site, c10::ArrayRef<c10::IValue> values)
+{
+    if (observer.onInput)
+        observer.onInput(site, tensorsAmong(values));
+}
+
+void failAt(SiteId site, const std::string& path, std::string_view op,
+            c10::ArrayRef<c10::IValue> arguments, const std::exception& cause)
 {
     Strings shapes;
     for (const c10::IValue& argument : arguments) {
@@ -128,9 +141,10 @@ void failAt(const std::string& path, std::string_view op, c10::ArrayRef<c10::IVa
         }
     }
     const Error error = toError(cause);
-    throw Error(concat("the forward pass failed in ", describePath(path), ", at ", op, '(',
-                       abridged(shapes), "): ", error.what()),
-                error.details());
+    throw ForwardError(site,
+                       concat("the forward pass failed in ", describePath(path), ", at ", op, '(',
+                              abridged(shapes), "): ", error.what()),
+                       error.details());
 }
 
 } // namespace moduscope

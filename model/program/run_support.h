@@ -27,14 +27,14 @@ private:
     bool m_wasEnabled;
 };
 
-/// The thread state of a forward pass: no gradients, the device, the precision.
+/// The thread state of a forward pass: the grad mode, the device, the precision.
 class RunScope {
 public:
     explicit RunScope(const RunOptions& options);
 
 private:
     TorchSilence m_silence;
-    c10::AutoGradMode m_gradMode{false};
+    c10::AutoGradMode m_gradMode;
     c10::OptionalDeviceGuard m_device;
     std::optional<AutocastScope> m_autocast;
 };
@@ -53,8 +53,10 @@ NamedTensors tensorsIn(const c10::IValue& value);
 
 void reportOutput(const Observer& observer, SiteId site, c10::ArrayRef<c10::IValue> values);
 
-/// Throws the Error for an operator that failed.
-[[noreturn]] void failAt(const std::string& path, std::string_view op,
+void reportInput(const Observer& observer, SiteId site, c10::ArrayRef<c10::IValue> values);
+
+/// Throws the ForwardError for an operator that failed.
+[[noreturn]] void failAt(SiteId site, const std::string& path, std::string_view op,
                          c10::ArrayRef<c10::IValue> arguments, const std::exception& cause);
 
 } // namespace moduscope

@@ -2,7 +2,7 @@
 
 #include "model/core/torch_types.h"
 #include "model/program/inputs.h"
-#include "model/program/meter.h"
+#include "model/program/recorder.h"
 
 #include <ATen/CPUGeneratorImpl.h>
 #include <ATen/ops/arange.h>
@@ -20,10 +20,15 @@ Runner::Runner(const Network& network, const RunOptions& options, Taps taps)
     network.requireRunnable();
     const Listing& listing = network.program().listing();
     std::vector<bool> tapped(listing.sites.size(), m_taps.allShapes);
-    for (const SiteId site : m_taps.kept)
-        tapped.at(site) = true;
+    for (const auto* sites :
+         {&m_taps.kept, &m_taps.keptInputs, &m_taps.keptGradients, &m_taps.measured}) {
+        for (const SiteId site : *sites)
+            tapped.at(site) = true;
+    }
+    m_options.withGradients = m_taps.objective != nullptr;
+    const c10::AutoGradMode gradMode(m_options.withGradients); // for moving the weights
     m_executable = inContext(concat("cannot prepare the model on ", options.device.name),
-                             [&] { return network.program().prepare(network, options, tapped); });
+                             [&] { return network.program().prepare(network, m_options, tapped); });
     if (options.followsModeSteps && !listing.trainingModules.empty())
         m_inEvalMode =
             network.program().prepare(network, {options.device, options.precision}, tapped);
@@ -52,18 +57,19 @@ Pass Runner::run(const NamedTensors& inputs, const Progress& progress)
     if (!m_needsRecordedSize) {
         if (std::optional<Pass> pass = runTrial(bound, rows, recorded, progress)) {
             m_provenSizes.insert(rows);
-            return m_inEvalMode ? runOnce(bound, progress) : std::move(*pass);
+            return m_inEvalMode || m_taps.objective ? runOnce(bound, progress) : std::move(*pass);
         }
-        m_needsRecordedSize = true;
-        m_warnings.push_back(concat("The model works only with the batch size that it was saved "
-                                    "with, ",
-                                    recorded, ", so it ran at that size."));
     }
     Pass pass = runInPieces(bound, rows, recorded, progress);
+    if (!pass.failure && !std::exchange(m_needsRecordedSize, true)) {
+        m_warnings.push_back(
+            concat("The model works only with the batch size that it was saved with, ", recorded,
+                   ", so it ran at that size."));
+    }
     const auto hasRows = [&](const NamedTensor& output) {
         return std::ranges::any_of(output.value.shape(), [&](int64_t n) { return n % rows == 0; });
     };
-    if (rows > 1 && std::ranges::none_of(pass.outputs, hasRows)) {
+    if (rows > 1 && !pass.failure && std::ranges::none_of(pass.outputs, hasRows)) {
         fail("the model's input ", inQuotes(spec.name), " takes ", shapeText(*spec.recordedShape),
              ", not ", shapeText(bound[batched.front()].shape()),
              ", and its output has no axis along which pieces could be joined");
@@ -90,29 +96,36 @@ std::vector<size_t> Runner::batchedInputs(const Inputs& inputs) const
     return batched;
 }
 
-Pass Runner::runOnce(const Inputs& inputs, const Progress& progress)
+Pass Runner::runOnce(const Inputs& inputs, const Progress& progress, int64_t realRows,
+                     int64_t pieces)
 {
-    Pass pass;
-    std::optional<Meter> meter;
-    if (m_taps.costs && m_taps.allShapes)
-        meter.emplace(m_network.program().listing(), inputs);
-    const auto record = [&](SiteId site, const std::vector<Tensor>& tensors) {
-        Pass::Record entry{.site = site, .cost = meter ? meter->finish(site, tensors) : Cost()};
-        const at::DisableRecordFunctionGuard copiesAreOurs;
-        for (const Tensor& tensor : tensors) {
-            entry.shapes.push_back(tensor.shape());
-            if (m_taps.kept.contains(site))
-                entry.tensors.emplace_back(tensor.torch().to(at::kCPU, false, /*copy=*/true));
-        }
-        pass.records.push_back(std::move(entry));
-    };
-    pass.outputs = m_executable->run(inputs, {record, progress});
-    if (meter) {
-        pass.cost = meter->finish(0, {});
-        for (const NamedTensor& output : pass.outputs)
-            pass.cost.outputBytes += output.value.byteCount();
+    // So that nodes before the first parameter get gradients too.
+    Inputs given = inputs;
+    for (Tensor& input : given) {
+        if (m_taps.objective && input.defined() && input.isDifferentiable())
+            input = Tensor(input.torch().detach().requires_grad_());
     }
-    return pass;
+
+    Recorder recorder(m_network.program().listing(), m_taps, m_taps.budget / pieces, given,
+                      m_options.device);
+    Pass& pass = recorder.pass();
+    Executable& executable = m_isInTrial && m_inEvalMode ? *m_inEvalMode : *m_executable;
+    try {
+        recorder.setOutputs(executable.run(given, recorder.observer(progress)));
+    } catch (const ForwardError& error) {
+        if (!m_taps.keepsPartial || m_isInTrial)
+            throw;
+        pass.failure = error;
+        return std::move(pass);
+    }
+    if (m_taps.objective && !m_isInTrial) {
+        const c10::AutoGradMode gradMode(true);
+        const Tensor objective = m_taps.objective(pass.outputs, realRows);
+        inContext("the backward pass failed", [&] { objective.torch().backward(); });
+    }
+    for (NamedTensor& output : pass.outputs)
+        output.value = Tensor(output.value.torch().detach());
+    return std::move(pass);
 }
 
 Pass Runner::runInPieces(const Inputs& inputs, int64_t rows, int64_t size, const Progress& progress)
@@ -128,7 +141,10 @@ Pass Runner::runInPieces(const Inputs& inputs, int64_t rows, int64_t size, const
         Inputs piece = inputs;
         for (const size_t i : batched)
             piece[i] = Tensor(inputs[i].torch().index_select(0, picked));
-        parts.push_back({runOnce(piece, progress), size, std::min(size, rows - first)});
+        const int64_t real = std::min(size, rows - first);
+        parts.push_back({runOnce(piece, progress, real, (rows + size - 1) / size), size, real});
+        if (parts.back().pass.failure)
+            return joinPasses({std::move(parts.back())});
     }
     return joinPasses(std::move(parts));
 }
@@ -136,24 +152,20 @@ Pass Runner::runInPieces(const Inputs& inputs, int64_t rows, int64_t size, const
 std::optional<Pass> Runner::runTrial(const Inputs& inputs, int64_t rows, int64_t recorded,
                                      const Progress& progress)
 {
-    // In train mode, the pieces of a batch never give what the whole does.
-    const auto swapModes = [this] {
-        if (m_inEvalMode)
-            m_executable.swap(m_inEvalMode);
-    };
-    swapModes();
-    const auto restore = c10::make_scope_exit(swapModes);
+    // It runs in eval mode, as in train mode the pieces of a batch never give what the whole does.
+    m_isInTrial = true;
+    const auto restore = c10::make_scope_exit([this] { m_isInTrial = false; });
 
     // Two pieces, because a slice or a loop with the old size baked in gets the first one right.
     const int64_t compared = std::min(rows, 2 * recorded);
-    const Pass expected = runInPieces(inputs, compared, recorded, progress);
+    Pass expected;
     std::optional<Pass> pass;
     try {
+        expected = runInPieces(inputs, compared, recorded, progress);
         pass = runOnce(inputs, progress);
     } catch (const Error&) {
-        return std::nullopt;
+        return std::nullopt; // a fault of the pieces shows again when they run in earnest
     }
-
     const Pass actual = joinPasses({{{pass->outputs, {}}, rows, compared}});
     const auto agree = [&](const NamedTensor& left, const NamedTensor& right) {
         const bool isReduced = m_options.precision != Precision::Full

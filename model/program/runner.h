@@ -16,6 +16,21 @@ struct Taps {
     bool allShapes = false;
     /// With `allShapes`, record the Cost of every site as well.
     bool costs = false;
+    /// The sites whose inputs are copied.
+    std::set<SiteId> keptInputs;
+    /// Those whose outputs' gradients are, given an `objective`.
+    std::set<SiteId> keptGradients;
+    /// Those that get statistics and gradient norms, for which nothing is kept.
+    std::set<SiteId> measured;
+    /// Time every site that is recorded.
+    bool times = false;
+    /// The number to run backwards from, given the outputs and how many of their rows are real.
+    /// Gradients add up in the network's tensors that require them.
+    std::function<Tensor(const NamedTensors& outputs, int64_t rows)> objective;
+    /// How many bytes may be kept in one run.
+    int64_t budget = INT64_MAX;
+    /// An operator that fails ends the pass instead of throwing.
+    bool keepsPartial = false;
 };
 
 /// Runs a network on batches of any size. Not for use from two threads at once.
@@ -35,7 +50,9 @@ public:
 private:
     using Inputs = std::vector<Tensor>;
 
-    Pass runOnce(const Inputs& inputs, const Progress& progress);
+    /// `realRows` of the samples count, and it is one of `pieces` that share the budget.
+    Pass runOnce(const Inputs& inputs, const Progress& progress, int64_t realRows = INT64_MAX,
+                 int64_t pieces = 1);
     /// Runs the first `rows` samples, `size` at a time.
     Pass runInPieces(const Inputs& inputs, int64_t rows, int64_t size, const Progress& progress);
     /// The pass at the batch's own size, if it agrees with one at the recorded size.
@@ -52,6 +69,7 @@ private:
     std::unique_ptr<Executable> m_inEvalMode;
     std::set<int64_t> m_provenSizes;
     bool m_needsRecordedSize = false;
+    bool m_isInTrial = false;
     Strings m_warnings;
 };
 

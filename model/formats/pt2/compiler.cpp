@@ -188,7 +188,10 @@ private:
     void inlineSubgraph(const Json& node, const Target& target, Scope& scope, Block& block)
     {
         const Json* graph = nullptr;
-        Instruction enter{.kind = Kind::EnterAutocast, .name = target.name};
+        const bool isAutocast = target.name == "wrap_with_autocast";
+        const bool setsContext = isAutocast || target.name == "wrap_with_set_grad_enabled";
+        Instruction enter{.kind = isAutocast ? Kind::EnterAutocast : Kind::EnterGradMode,
+                          .name = target.name};
         std::vector<Operand> operands;
         for (const Json& input : listAt(node, "inputs")) {
             const Json& argument = input.at("arg");
@@ -210,12 +213,13 @@ private:
         Scope inner;
         bind(graph->at("inputs"),
              {operands.end() - std::ssize(graph->at("inputs")), operands.end()}, inner);
-        const bool isAutocast = target.name == "wrap_with_autocast";
-        if (isAutocast)
+        if (setsContext)
             block.instructions.push_back(std::move(enter));
         const std::vector<Operand> results = compileNodes(*graph, inner, block);
-        if (isAutocast)
-            block.instructions.push_back({.kind = Kind::LeaveAutocast, .name = target.name});
+        if (setsContext)
+            block.instructions.push_back(
+                {.kind = isAutocast ? Kind::LeaveAutocast : Kind::LeaveGradMode,
+                 .name = target.name});
         bind(listAt(node, "outputs"), results, scope);
     }
 

@@ -119,6 +119,38 @@ private:
     std::map<SiteId, Call> m_calls;
 };
 
+/// A call takes what it reads from outside, in the order of first use. `weights` do not count.
+void findEntries(Block& block, SiteId enclosing, const std::set<Slot>& weights, const Plan& plan,
+                 const Listing& listing)
+{
+    std::map<SiteId, std::pair<Instruction*, size_t>> open;
+    std::unordered_map<Slot, SiteId> owners;
+    for (Instruction& instruction : block.instructions) {
+        if (!instruction.call)
+            continue;
+        std::vector<SiteId> calls;
+        for (SiteId call = *instruction.call; call > enclosing; call = listing.sites[call].caller)
+            calls.insert(calls.begin(), call);
+        std::vector<Slot> read = instruction.readSlots();
+        std::erase_if(read,
+                      [&](Slot slot) { return !plan.holdsTensor[slot] || weights.contains(slot); });
+
+        for (const SiteId call : calls) {
+            if (open.try_emplace(call, &instruction, instruction.entries.size()).second)
+                instruction.entries.push_back({call});
+            std::vector<Slot>& inputs = open[call].first->entries[open[call].second].inputs;
+            for (const Slot slot : read) {
+                if (!listing.isWithin(owners[slot], call) && std::ranges::count(inputs, slot) == 0)
+                    inputs.push_back(slot);
+            }
+        }
+        if (instruction.site)
+            instruction.entries.push_back({*instruction.site, read});
+        for (const Slot slot : instruction.resultSlots())
+            owners[slot] = *instruction.call;
+    }
+}
+
 void findReleases(Block& block)
 {
     std::vector<Slot> results;
@@ -169,13 +201,15 @@ std::set<Slot> findWrites(const Block& block)
     return written;
 }
 
-void analyseBlock(Block& block, SiteId enclosing, const Plan& plan, const Listing& listing)
+void analyseBlock(Block& block, SiteId enclosing, const std::set<Slot>& weights, const Plan& plan,
+                  const Listing& listing)
 {
     ExitFinder(block, enclosing, plan, listing).run();
+    findEntries(block, enclosing, weights, plan, listing);
     findReleases(block);
     for (Instruction& instruction : block.instructions) {
         for (Block& nested : instruction.blocks)
-            analyseBlock(nested, instruction.call.value_or(enclosing), plan, listing);
+            analyseBlock(nested, instruction.call.value_or(enclosing), weights, plan, listing);
     }
 }
 
@@ -183,7 +217,12 @@ void analyseBlock(Block& block, SiteId enclosing, const Plan& plan, const Listin
 
 void analyseDataflow(Plan& plan, const Listing& listing)
 {
-    analyseBlock(plan.main, 0, plan, listing);
+    std::set<Slot> weights;
+    for (size_t i = 0; i < plan.sources.size(); ++i) {
+        if (plan.sources[i].kind == Plan::Source::Kind::Tensor)
+            weights.insert(plan.main.parameters[i]);
+    }
+    analyseBlock(plan.main, 0, weights, plan, listing);
     plan.written = findWrites(plan.main);
 }
 

@@ -42,6 +42,7 @@ public:
     {
         while (!m_autocast.empty()) // innermost first, which a list does not promise
             m_autocast.pop_back();
+        c10::GradMode::set_enabled(m_gradModes.front());
     }
 
     Interpreter(const Interpreter&) = delete;
@@ -57,6 +58,10 @@ public:
         }
         for (const Instruction& instruction : block.instructions) {
             m_context.observer.progress.throwIfCancelled();
+            for (const Entry& entry : instruction.entries) {
+                if (m_context.observer.onInput && m_context.taps[entry.site])
+                    reportInput(m_context.observer, entry.site, valuesIn(entry.inputs));
+            }
             execute(instruction);
             notify(instruction);
             for (const Slot slot : instruction.released)
@@ -111,7 +116,8 @@ private:
         } catch (const std::exception& exception) {
             if (!instruction.blocks.empty() && dynamic_cast<const Error*>(&exception) != nullptr)
                 throw; // a node inside has been named already
-            failAt(m_context.listing.sites[instruction.call.value_or(0)].path, instruction.name,
+            failAt(instruction.site.value_or(instruction.call.value_or(0)),
+                   m_context.listing.sites[instruction.call.value_or(0)].path, instruction.name,
                    fetch(instruction.arguments), exception);
         }
     }
@@ -132,6 +138,14 @@ private:
             return {};
         case Instruction::Kind::LeaveAutocast:
             m_autocast.pop_back();
+            return {};
+        case Instruction::Kind::EnterGradMode:
+            m_gradModes.push_back(m_gradModes.front() && x.at(0).toBool());
+            c10::GradMode::set_enabled(m_gradModes.back());
+            return {};
+        case Instruction::Kind::LeaveGradMode:
+            m_gradModes.pop_back();
+            c10::GradMode::set_enabled(m_gradModes.back());
             return {};
         case Instruction::Kind::Cond:
             return runBlock(blocks[isTrue(x[0]) ? 0 : 1], membersOf(x[1]));
@@ -174,13 +188,15 @@ private:
         return carried;
     }
 
+    Values valuesIn(const std::vector<Slot>& slots) const
+    {
+        return c10::fmap(slots, [&](Slot slot) { return m_values[slot]; });
+    }
+
     void notify(const Instruction& instruction) const
     {
         const auto report = [&](SiteId site, const std::vector<Slot>& slots) {
-            Values values;
-            for (const Slot slot : slots)
-                values.push_back(m_values[slot]);
-            reportOutput(m_context.observer, site, values);
+            reportOutput(m_context.observer, site, valuesIn(slots));
         };
         if (instruction.site && m_context.taps[*instruction.site])
             report(*instruction.site, instruction.resultSlots());
@@ -193,6 +209,8 @@ private:
     const RunContext& m_context;
     Values m_values;
     std::list<AutocastScope> m_autocast;
+    /// The first is the run's own.
+    std::vector<bool> m_gradModes = {c10::GradMode::is_enabled()};
 };
 
 } // namespace

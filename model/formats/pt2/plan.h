@@ -43,12 +43,20 @@ struct Exit {
     std::vector<Slot> outputs;
 };
 
+/// A site that starts with an instruction, and the tensors from outside that it reads.
+struct Entry {
+    SiteId site = 0;
+    std::vector<Slot> inputs;
+};
+
 struct Instruction {
     enum class Kind {
         Operator,
         Symbolic,
         EnterAutocast,
         LeaveAutocast,
+        EnterGradMode,
+        LeaveGradMode,
         Cond,
         WhileLoop,
         Map,
@@ -68,6 +76,8 @@ struct Instruction {
     std::optional<SiteId> site;
     /// The result is the first argument itself, changed in place or not at all.
     bool returnsFirstArgument = false;
+    /// Outermost first.
+    std::vector<Entry> entries;
     /// Innermost first.
     std::vector<Exit> exits;
     /// Values that nothing reads after this instruction.

@@ -4,6 +4,7 @@
 #include "model/formats/pt2/exported_program.h"
 #include "model/formats/pt2/signature.h"
 #include "model/formats/pt2/sites.h"
+#include "model/formats/pt2/sources.h"
 #include "model/formats/pt2/weight_uses.h"
 
 #include <ATen/ops/empty.h>
@@ -155,6 +156,7 @@ std::shared_ptr<const Program> read(const ModelSource& source, TreeBuilder& tree
         for (const auto& [name, tensor] : stored)
             views[name] = viewIdentity(tensor.value.torch());
         attributeWeights(archive->model.at("graph_module"), views, archive->listing);
+        noteSources(archive->model.at("graph_module"), archive->listing);
         archive->listing.inputs = readInputs(*archive);
         fillTree(*archive, std::move(stored), tree);
         return makeProgram(std::move(archive));

@@ -5,6 +5,7 @@
 #include "model/formats/torchscript/nodes.h"
 #include "model/formats/torchscript/probes.h"
 #include "model/formats/torchscript/provenance.h"
+#include "model/formats/torchscript/sources.h"
 
 #include <unordered_set>
 
@@ -59,7 +60,7 @@ public:
         }
         m_graph->registerOutput(output);
         if (m_taps == nullptr) {
-            noteReaders();
+            noteDataflow(*m_graph, m_siteOf, m_listing);
             m_listing.convertsInputs = inputs.size() > 1 && isConverted(*inputs[1]);
         }
         return {m_graph, std::move(m_listing), std::move(m_locations), std::move(m_sites),
@@ -194,6 +195,8 @@ private:
             ? findSite(node, frame).value()
             : listSite(m_listing.addCall(callee.path, frame.call, qualifiedTypeOf(*type)), node,
                        frame, {callee.path});
+        if (m_taps != nullptr && (*m_taps)[call])
+            insertEntry(*m_graph, call, activationsAmong(inputs));
         jit::Value* output = inlineMethod(callee, method, inputs, call);
         if (m_taps != nullptr && (*m_taps)[call])
             insertTap(*m_graph, call, returnedValues(call, output, inputs));
@@ -264,12 +267,29 @@ private:
     {
         const std::optional<SiteId> site = findSite(node, frame);
         insertCheckpoint(*m_graph, site.value_or(frame.call), inputs);
+        if (site && (*m_taps)[*site])
+            insertEntry(*m_graph, *site, activationsAmong(inputs));
         Values outputs = clone(node, frame);
         if (!m_training.contains(frame.instance.path))
             setTrainingFlags(*outputs.front()->node(), false);
         if (site && (*m_taps)[*site])
             insertTap(*m_graph, *site, outputs);
         return outputs;
+    }
+
+    /// Without attributes, and without the numbers that a trace passes as tensors.
+    Values activationsAmong(Values values) const
+    {
+        std::erase_if(values, [&](jit::Value* value) {
+            const jit::Node* node = value->node();
+            const bool isNumber = node->kind() == c10::prim::Constant
+                && (!node->hasAttribute(c10::attr::value)
+                    || node->kindOf(c10::attr::value) != jit::AttributeKind::t
+                    || node->t(c10::attr::value).dim() == 0);
+            return !holdsTensors(value->type()) || node->kind() == c10::prim::GetAttr || isNumber
+                || m_sizes.contains(value);
+        });
+        return values;
     }
 
     /// Tracing does arithmetic on sizes with tensors, and writes plain numbers as tensors too.
@@ -286,20 +306,6 @@ private:
                 return false;
         }
         return hasSize;
-    }
-
-    void noteReaders()
-    {
-        for (const auto& [node, site] : m_siteOf) {
-            for (const jit::Use& use : node->output(0)->uses()) {
-                const auto reader = m_siteOf.find(use.user);
-                const bool asksForSizes = use.user->kind().is_aten() && use.offset == 0
-                    && !use.user->outputs().empty() && !holdsTensors(use.user->output(0)->type());
-                if (reader != m_siteOf.end() || !asksForSizes)
-                    m_listing.sites[site].readers.push_back(
-                        reader == m_siteOf.end() ? 0 : reader->second);
-            }
-        }
     }
 
     const Archive& m_archive;

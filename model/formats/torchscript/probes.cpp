@@ -18,6 +18,12 @@ void passCheckpoint(jit::Stack& stack)
                         currentScope->arguments.toTupleRef().elements());
 }
 
+void passEntry(jit::Stack& stack)
+{
+    const c10::IValue values = jit::pop(stack);
+    reportInput(currentScope->observer, SiteId(jit::pop(stack).toInt()), values);
+}
+
 void passTap(jit::Stack& stack)
 {
     const c10::IValue values = jit::pop(stack);
@@ -30,6 +36,8 @@ void insertProbe(jit::Graph& graph, const char* name, SiteId site,
     // CONSERVATIVE gives them side effects, which keeps them in place.
     static const jit::RegisterOperators registration({
         jit::Operator("moduscope::checkpoint(int site, Any values) -> ()", passCheckpoint,
+                      c10::AliasAnalysisKind::CONSERVATIVE),
+        jit::Operator("moduscope::enter(int site, Any values) -> ()", passEntry,
                       c10::AliasAnalysisKind::CONSERVATIVE),
         jit::Operator("moduscope::tap(int site, Any values) -> ()", passTap,
                       c10::AliasAnalysisKind::CONSERVATIVE),
@@ -44,6 +52,11 @@ void insertProbe(jit::Graph& graph, const char* name, SiteId site,
 void insertCheckpoint(jit::Graph& graph, SiteId site, c10::ArrayRef<jit::Value*> arguments)
 {
     insertProbe(graph, "moduscope::checkpoint", site, arguments);
+}
+
+void insertEntry(jit::Graph& graph, SiteId site, c10::ArrayRef<jit::Value*> values)
+{
+    insertProbe(graph, "moduscope::enter", site, values);
 }
 
 void insertTap(jit::Graph& graph, SiteId site, c10::ArrayRef<jit::Value*> values)

@@ -11,7 +11,8 @@ namespace moduscope::torchscript {
 /// Inserts a node that notes which operator is about to run, and lets the run be cancelled.
 void insertCheckpoint(jit::Graph& graph, SiteId site, c10::ArrayRef<jit::Value*> arguments);
 
-/// Inserts a node that hands values to the observer.
+// These insert a node that hands the observer what a site takes, and what it gives.
+void insertEntry(jit::Graph& graph, SiteId site, c10::ArrayRef<jit::Value*> values);
 void insertTap(jit::Graph& graph, SiteId site, c10::ArrayRef<jit::Value*> values);
 
 /// What those nodes talk to while a graph runs on this thread.

@@ -59,7 +59,8 @@ public:
             // The interpreter wraps whatever a node throws, Cancelled too.
             observer.progress.throwIfCancelled();
             const Site& site = m_archive->listing.sites[probes.site];
-            failAt(site.path, site.isCall() ? "forward" : site.op, probes.arguments, exception);
+            failAt(probes.site, site.path, site.isCall() ? "forward" : site.op, probes.arguments,
+                   exception);
         }
         return tensorsIn(stack.back());
     }

@@ -1,0 +1,129 @@
+#include "model/capture/explain.h"
+
+#include "model/core/torch_types.h"
+#include "model/program/program.h"
+#include "model/program/runner.h"
+
+#include <ATen/ops/ones.h>
+
+#include <charconv>
+
+namespace moduscope {
+namespace {
+
+/// Those of the node's first call.
+std::vector<SiteId> attentionSites(const Network& network, const std::string& path)
+{
+    const std::vector<SiteId>& own = network.module(path)->sites;
+    if (own.empty())
+        return {};
+    const Listing& listing = network.program().listing();
+    std::vector<SiteId> sites = listing.sites[own.front()].isCall()
+        ? listing.operatorsOf(own.front())
+        : std::vector{own.front()};
+    std::erase_if(sites, [&](SiteId site) {
+        return listing.sites[site].op != "scaled_dot_product_attention";
+    });
+    return sites;
+}
+
+/// `arguments` are the query, the key, the value and perhaps a mask.
+at::Tensor weightsFrom(const std::vector<at::Tensor>& arguments, std::optional<double> scale,
+                       bool isCausal)
+{
+    const at::Tensor& query = arguments[0];
+    at::Tensor scores = query.matmul(arguments[1].transpose(-2, -1))
+                            .mul(scale.value_or(1 / std::sqrt(double(query.size(-1)))));
+    if (isCausal)
+        scores = scores.masked_fill(at::ones({scores.size(-2), scores.size(-1)}, at::kBool).triu(1),
+                                    -INFINITY);
+    if (arguments.size() > 3) {
+        const at::Tensor& mask = arguments[3];
+        scores = mask.scalar_type() == at::kBool ? scores.masked_fill(mask.logical_not(), -INFINITY)
+                                                 : scores.add(mask);
+    }
+    // A query that may see nothing gets zeros.
+    return scores.softmax(-1).masked_fill(scores.isneginf().all(-1, /*keepdim=*/true), 0);
+}
+
+std::optional<double> scaleOf(const Site& site)
+{
+    const auto setting = std::ranges::find(site.settings, "scale", &Setting::name);
+    double scale = 0;
+    if (setting == site.settings.end()
+        || std::from_chars(setting->value.data(), std::to_address(setting->value.end()), scale).ec
+            != std::errc())
+        return std::nullopt;
+    return scale;
+}
+
+} // namespace
+
+Tensor gradCam(const Network& network, const NamedTensors& inputs, const std::string& path,
+               int64_t classId, const RunOptions& run, const Progress& progress)
+{
+    const Capture pass = capture(network, inputs,
+                                 {.taps = {path},
+                                  .run = run,
+                                  .gradientTaps = {path},
+                                  .objective = Objective{.classId = classId}},
+                                 progress);
+    const auto calls = pass.calls.find(path);
+    if (calls == pass.calls.end())
+        fail(describePath(path), " did not run on this input");
+    const Capture::Call& call = calls->second.back();
+    if (call.shapes.front().size() != 4 || call.tensors.front().elementCount() == 0)
+        fail("Grad-CAM needs feature maps, but ", describePath(path), " gives ",
+             shapesText(call.shapes));
+    if (call.gradients.empty() || !call.gradients.front().defined())
+        fail("no gradient reaches ", describePath(path));
+
+    const at::Tensor weights =
+        call.gradients.front().torch().to(at::kFloat).mean({2, 3}, /*keepdim=*/true);
+    const at::Tensor map = call.tensors.front().torch().to(at::kFloat).mul(weights).sum(1).relu();
+    const at::Tensor peak = map.amax({1, 2}, /*keepdim=*/true);
+    return Tensor(map.div(peak.masked_fill(peak.eq(0), 1)));
+}
+
+bool hasFusedAttention(const Network& network, const std::string& path)
+{
+    return attentionSites(network, path).size() == 1;
+}
+
+Tensor attentionWeights(const Network& network, const NamedTensors& inputs, const std::string& path,
+                        const RunOptions& run, const Progress& progress)
+{
+    if (!hasFusedAttention(network, path))
+        fail(describePath(path), " does not run exactly one scaled_dot_product_attention");
+    const SiteId site = attentionSites(network, path).front();
+    const Pass pass =
+        Runner(network, run, {.kept = {site}, .keptInputs = {site}}).run(inputs, progress);
+    if (pass.records.empty() || pass.records.front().inputs.size() < 3)
+        fail("the fused attention of ", describePath(path), " did not run on this input");
+
+    const Pass::Record& record = pass.records.front();
+    std::vector<at::Tensor> arguments;
+    for (const Tensor& input : record.inputs)
+        arguments.push_back(input.isDifferentiable() ? input.torch().to(at::kFloat)
+                                                     : input.torch());
+    // With grouped queries, several heads share a key and a value.
+    for (size_t i = 1; i < 3 && arguments[0].dim() == 4; ++i)
+        arguments[i] =
+            arguments[i].repeat_interleave(arguments[0].size(1) / arguments[i].size(1), 1);
+
+    // A script decides as it runs whether attention is causal, so the output has to tell.
+    const at::Tensor& output = record.tensors.front().torch();
+    const auto scale = scaleOf(network.program().listing().sites[site]);
+    const auto errorOf = [&](const at::Tensor& weights) {
+        return relativeError(weights.matmul(arguments[2]), output);
+    };
+    const at::Tensor plain = weightsFrom(arguments, scale, false);
+    const at::Tensor causal = weightsFrom(arguments, scale, true);
+    const at::Tensor& best = errorOf(causal) < errorOf(plain) ? causal : plain;
+    if (errorOf(best) > (at::isReducedFloatingType(output.scalar_type()) ? 5e-2 : 1e-3))
+        fail("the attention weights of ", describePath(path),
+             " cannot be computed from its arguments");
+    return Tensor(best.dim() == 3 ? best.unsqueeze(1) : best);
+}
+
+} // namespace moduscope
