@@ -89,7 +89,10 @@ add_library(moduscope_engine_aten OBJECT
     analysis/health.cpp
     analysis/portrait.cpp
     capture/capture.cpp
+    capture/explain.cpp
     capture/mosaic.cpp
+    capture/objective.cpp
+    capture/survey.cpp
     core/error.cpp
     core/statistics.cpp
     core/tensor.cpp
@@ -123,6 +126,7 @@ add_library(moduscope_engine_aten OBJECT
     formats/pt2/schema.cpp
     formats/pt2/signature.cpp
     formats/pt2/sites.cpp
+    formats/pt2/sources.cpp
     formats/pt2/symbolic.cpp
     formats/pt2/weight_uses.cpp
     formats/pt2/writer.cpp
@@ -146,6 +150,7 @@ add_library(moduscope_engine_aten OBJECT
     program/meter.cpp
     program/pass.cpp
     program/provenance.cpp
+    program/recorder.cpp
     program/rewrite_rules.cpp
     program/run_support.cpp
     program/runner.cpp
@@ -203,6 +208,7 @@ add_library(moduscope_engine_jit OBJECT
     formats/torchscript/reader.cpp
     formats/torchscript/rewriter.cpp
     formats/torchscript/script_program.cpp
+    formats/torchscript/sources.cpp
     formats/torchscript/writer.cpp
     formats/torchscript/zeros.cpp
 )
