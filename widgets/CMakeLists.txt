@@ -27,6 +27,7 @@ add_library(moduscope_widgets STATIC
     dialogs/trial_view.cpp
     history/history_model.cpp
     history/history_panel.cpp
+    layers/layer_axes.cpp
     layers/layer_plot.cpp
     layers/layer_series.cpp
     layers/layers_panel.cpp

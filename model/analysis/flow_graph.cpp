@@ -95,8 +95,23 @@ private:
     {
         const auto [port, isNew] = m_ports.try_emplace({kind, tensor});
         if (isNew)
-            port->second = addNode(kind, otherEnd);
+            port->second = addNode(kind, beyondReshapes(otherEnd, kind));
         return port->second;
+    }
+
+    /// A port is named after something that the tree shows.
+    SiteId beyondReshapes(SiteId site, Kind kind) const
+    {
+        while (!m_showsReshapes && isReshape(m_sites[site].op)) {
+            const bool isInput = kind == Kind::Input;
+            const std::vector<SiteId>& next =
+                isInput ? m_sites.sourcesOf(site) : m_sites[site].readers;
+            // Only onwards, as a loop can lead back.
+            if (next.empty() || (isInput ? next.front() >= site : next.front() <= site))
+                break;
+            site = next.front();
+        }
+        return site;
     }
 
     void connectReader(SiteId reader)

@@ -25,10 +25,10 @@ FlowScope scopeAround(const Network& network, const FlowScope& inner)
         return {};
     const Outline::Node& parent = outline.nodes()[outline.nodes()[*node].parent];
     const std::vector<SiteId>& own = outline.nodes()[*node].module->sites;
-    if (inner.call >= own.size() || parent.module->sites.empty())
+    if (inner.call >= own.size())
         return {parent.path};
 
-    // The caller is the parent, unless another module reaches in or shares this one.
+    // The caller is the parent, unless that is a container or another module reaches in.
     const std::vector<Site>& sites = network.program().listing().sites;
     const SiteId caller = sites[own[inner.call]].caller;
     if (const auto found = outline.findNode(sites[caller].path)) {

@@ -45,12 +45,20 @@ class Routes(nn.Module):
         return self.head(self.skip(y).view(-1, 2, 3))
 
 
+def densely(_model, x):
+    features = [x]
+    for _ in range(48):
+        features.append(torch.stack(features).sum(0))
+    return features[-1]
+
+
 def generate_routes():
     model, x = Routes().eval(), torch.randn(2, 4)
     for fmt in ("pt2", "scripted", "traced"):
         save(model, fmt, x, name=f"routes_{fmt}")
     np.save("routes.npy", x.numpy())
     save(nn.Sequential(*(nn.Tanh() for _ in range(400))), "traced", x, name="long")
+    save(Forward(densely), "traced", x, name="dense")
     rooted = lambda m, x: m.last(torch.sqrt(m.first(x) - 100))  # noqa: E731
     save(Forward(rooted, first=nn.Linear(4, 4), last=nn.Linear(4, 4)), "pt2", x, name="rooted")
 
@@ -78,6 +86,12 @@ def innermost_outputs(model, x):
     return [*outputs, model.fc(outputs[-1])]
 
 
+def first_reduced(stem, x):
+    """The first node that autocast changes. On a CPU it leaves a traced convolution alone."""
+    with torch.autocast("cpu", torch.bfloat16), torch.jit.optimized_execution(False):
+        return "stem" if stem(x).dtype == torch.bfloat16 else "fc"
+
+
 def generate_flow(model, x):
     """`model` is Twins."""
     outputs = innermost_outputs(model, x)
@@ -93,6 +107,7 @@ def generate_flow(model, x):
     loss = F.cross_entropy(scores, torch.full((len(x),), 3), reduction="sum")
     return {
         "routeShapes": generate_routes(),
+        "firstReduced": [first_reduced(m, x) for m in (model.stem, torch.jit.trace(model.stem, x))],
         "layerMeans": [y.mean().item() for y in outputs],
         "layerSpreads": [y.std().item() for y in outputs],
         "layerZeros": [100 * (y == 0).double().mean().item() for y in outputs],

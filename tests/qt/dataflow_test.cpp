@@ -103,6 +103,9 @@ private slots:
         QCOMPARE(labels()["view>head"], shapes[3].toString());
         m_ui->clickRow("steps");
         QCOMPARE(edges(), "0>1 1>out in>0");
+        m_ui->click("flowUp");
+        m_ui->wait();
+        QVERIFY(view().isChosen(nodeNamed("steps.0")) && !view().isChosen(nodeNamed("stem")));
         m_ui->clickRow("skip");
         QCOMPARE(graph().scope.path, "");
         VERIFY_CONTAINS(m_ui->label("flowNote"), "skip is not drawn");
@@ -114,7 +117,7 @@ private slots:
         QFETCH(QString, file);
         openRoutes(file);
         m_ui->doubleClick(*view().viewport(), rectOf("cell@1").center());
-        QCOMPARE(place(), "routes_" + file + " › cell");
+        QCOMPARE(place(), "routes_" + file.section('.', 0, 0) + " › cell");
         QCOMPARE(edges(), "add@1>out fc@1>relu@1 in>add@1 in>fc@1 relu@1>add@1");
         QCOMPARE(focus(), "cell");
         m_ui->clickRow("cell.fc");
@@ -192,7 +195,6 @@ private slots:
         QCOMPARE(edges(), all);
         VERIFY_CONTAINS(m_ui->label("flowNote"), "For shapes, drop an input");
         m_ui->drop({fixture("routes.npy")});
-        m_ui->press(Qt::CTRL | Qt::Key_5);
         QCOMPARE(edges(), all);
         VERIFY_CONTAINS(m_ui->find<Banner>("flowProblem").text(), "stem");
     }
@@ -208,6 +210,13 @@ private slots:
         QVERIFY(view().transform().m11() > scale);
         m_ui->press(Qt::Key_0);
         QCOMPARE(view().verticalScrollBar()->maximum(), view().verticalScrollBar()->minimum());
+    }
+
+    void denseGraphIsCutSooner()
+    {
+        m_ui->open(fixture("dense.pt"));
+        m_ui->press(Qt::CTRL | Qt::Key_5);
+        VERIFY_CONTAINS(m_ui->label("flowNote"), "of its 96 calls");
     }
 
     void namesStayPlainText()

@@ -117,7 +117,10 @@ private slots:
         QCOMPARE(focus(), "blocks.1.conv");
 
         pressIn("layersComparison", Qt::Key_Down);
-        VERIFY_CONTAINS(m_ui->label("layersVerdict"), "The drift starts at stem");
+        VERIFY_CONTAINS(
+            m_ui->label("layersVerdict"),
+            "The drift starts at "
+                + expectedByPython("firstReduced")[file == "traced.pt" ? 1 : 0].toString());
     }
 
     void pointsLeadToTheirNodes()

@@ -31,7 +31,6 @@ private:
     void followFocus();
     /// Selects in the tree, and stays in this graph.
     void choose(const QString& path, bool extends);
-    /// Shows the graph around the present one, or a given ancestor's.
     void goUp();
     void goTo(const QString& path);
     void layOutResult();

@@ -26,6 +26,16 @@ bool isCall(const FlowGraph::Node& node)
     return node.kind == FlowGraph::Node::Kind::Call;
 }
 
+/// By its own selection, or that of a container whose place it takes.
+bool isCovered(std::string_view path, const FlowScope& scope, const QStringList& selected)
+{
+    for (; !path.empty() && path != scope.path; path = parentPath(path)) {
+        if (selected.contains(toQt(path)))
+            return true;
+    }
+    return false;
+}
+
 } // namespace
 
 FlowView::FlowView(QWidget* parent)
@@ -35,6 +45,7 @@ FlowView::FlowView(QWidget* parent)
     setAccessibleName(tr("Dataflow graph"));
     setRenderHint(QPainter::Antialiasing);
     setDragMode(ScrollHandDrag);
+    setAcceptDrops(false); // dropped files are the window's
 }
 
 FlowView::~FlowView()
@@ -91,7 +102,7 @@ void FlowView::setSelection(const QStringList& paths, const QString& current)
         m_current.reset();
     for (size_t index = 0; index < m_nodes.size() && isCall(graph.nodes[index]); ++index) {
         const QString path = toQt(graph.nodes[index].path);
-        m_nodes[index]->setChosen(paths.contains(path));
+        m_nodes[index]->setChosen(isCovered(graph.nodes[index].path, graph.scope, paths));
         if (!m_current && path == current) {
             m_current = index;
             ensureVisible(m_nodes[index]);
@@ -215,10 +226,12 @@ std::optional<size_t> FlowView::nodeAt(const QPoint& position) const
 QString FlowView::describe(size_t node) const
 {
     const FlowGraph::Node& call = m_drawing->graph().nodes[node];
-    const auto found = m_shares ? m_shares->network()->outline().findNode(call.path) : std::nullopt;
     QStringList lines = {toQt(describePath(call.path))};
-    if (found && isCall(call) && m_shares->of({*found}).parameters > 0)
-        lines = linesAbout(*m_shares, {*found});
+    if (m_shares && isCall(call)) {
+        const auto found = m_shares->network()->outline().findNode(call.path);
+        if (found && m_shares->of({*found}).parameters > 0)
+            lines = linesAbout(*m_shares, {*found});
+    }
     if (m_drawing->captions[node].canEnter)
         lines << tr("Double-click to look inside.");
     return lines.join('\n');

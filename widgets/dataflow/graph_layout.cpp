@@ -24,7 +24,9 @@ std::string dotText(const GraphSizes& sizes)
                        ", height=", sizes.nodes[node].height() / pointsPerInch, "];");
     }
     for (const GraphSizes::Edge& edge : sizes.edges) {
-        text += concat(edge.from, " -> ", edge.to);
+        // Neighbours in the list pull hardest, which keeps the main path straight.
+        text +=
+            concat(edge.from, " -> ", edge.to, " [weight=", edge.to == edge.from + 1 ? 20 : 1, ']');
         // An empty table is the one kind of label that has a size without a text and a font.
         if (!edge.label.isEmpty()) {
             text +=

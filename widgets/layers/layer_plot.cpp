@@ -1,24 +1,12 @@
 #include "widgets/layers/layer_plot.h"
 
-#include "widgets/plots/index_ticker.h"
+#include "widgets/layers/layer_axes.h"
 
-#include <algorithm>
 #include <cmath>
-#include <vector>
 
 namespace moduscope {
-namespace {
 
 using Style = LayerSeries::Style;
-
-/// The end of a long name says more than its start.
-QString tickName(const QString& name)
-{
-    constexpr qsizetype most = 22;
-    return name.size() > most ? "…" + name.last(most - 1) : name;
-}
-
-} // namespace
 
 LayerPlot::LayerPlot(QWidget* parent)
     : ThemedPlot(parent)
@@ -62,9 +50,14 @@ LayerPlot::LayerPlot(QWidget* parent)
     addMark(Absent, {}, QCPScatterStyle::ssCross, 0x8a8a8a);
     addMark(NonFinite, tr("NaN or infinity"), QCPScatterStyle::ssStar, 0xe020c0);
 
-    // Above the data, where it hides none.
+    // Above the data, where it hides none. Alone in its row, it would limit the plot's width.
+    auto* legendRow = new QCPLayoutGrid;
     plotLayout()->insertRow(0);
-    plotLayout()->addElement(0, 0, legend);
+    plotLayout()->addElement(0, 0, legendRow);
+    legendRow->addElement(0, 0, legend);
+    legendRow->addElement(0, 1, new QCPLayoutElement(this));
+    legendRow->setColumnStretchFactor(0, 0.001);
+    legendRow->setMinimumSize(0, fontMetrics().height() + 8);
     plotLayout()->setRowStretchFactor(0, 0.001);
     legend->setFillOrder(QCPLegend::foColumnsFirst);
     legend->setBorderPen(Qt::NoPen);
@@ -72,6 +65,8 @@ LayerPlot::LayerPlot(QWidget* parent)
     legend->setMargins({80, 4, 0, 0});
     legend->setVisible(true);
     LayerPlot::applyPalette();
+    connect(xAxis, qOverload<const QCPRange&>(&QCPAxis::rangeChanged), this,
+            [this](const QCPRange& shown) { fitValues(*yAxis, m_series, shown); });
 }
 
 void LayerPlot::setSeries(LayerSeries series)
@@ -83,14 +78,11 @@ void LayerPlot::setSeries(LayerSeries series)
     m_bars->data()->clear();
     for (int index = 0; index < graphCount(); ++index)
         graph(index)->data()->clear();
-    QStringList names;
-    for (const LayerSeries::Point& point : m_series.points) {
-        addPoint(double(names.size()), point);
-        names << tickName(point.name);
-    }
-    IndexTicker::install(*xAxis, names);
+    for (size_t index = 0; index < m_series.points.size(); ++index)
+        addPoint(double(index), m_series.points[index]);
+    nameTicks(*xAxis, m_series);
     yAxis->setLabel(m_series.quantity);
-    fitValues();
+    fitValues(*yAxis, m_series, xAxis->range());
     showLegend();
     if (!keepsZoom)
         showAll();
@@ -120,41 +112,6 @@ void LayerPlot::addPoint(double key, const LayerSeries::Point& point)
             m_low->addData(key, withinPlotLimits(value - point.spread));
             m_high->addData(key, withinPlotLimits(value + point.spread));
         }
-    }
-}
-
-void LayerPlot::fitValues()
-{
-    const bool isLogarithmic = m_series.style == Style::Logarithmic;
-    std::vector<double> values;
-    for (const LayerSeries::Point& point : m_series.points) {
-        for (const double side : {-point.spread, point.spread}) {
-            const double value = withinPlotLimits(point.value.value_or(qQNaN()) + side);
-            if (std::isfinite(value) && (!isLogarithmic || value > 0))
-                values.push_back(value);
-        }
-    }
-    // A mask holds the type's lowest value, beside which everything else would be a flat line.
-    if (constexpr double masklike = 1e30;
-        std::ranges::count_if(values, [](double value) { return std::abs(value) > masklike; }) * 4
-        < std::ssize(values))
-        std::erase_if(values, [](double value) { return std::abs(value) > masklike; });
-    if (values.empty())
-        values = {1};
-    const auto [low, high] = std::ranges::minmax(values);
-
-    yAxis->setScaleType(isLogarithmic ? QCPAxis::stLogarithmic : QCPAxis::stLinear);
-    yAxis->setTicker(isLogarithmic ? QSharedPointer<QCPAxisTicker>(new QCPAxisTickerLog)
-                                   : QSharedPointer<QCPAxisTicker>::create());
-    if (isLogarithmic) {
-        // Whole decades, so that there are ticks, and room for the marks along the edges.
-        const double room = std::max(0.05, (std::log10(high) - std::log10(low)) * 0.06);
-        yAxis->setRange(std::pow(10, std::floor(std::log10(low) - room)),
-                        withinPlotLimits(std::pow(10, std::ceil(std::log10(high) + room))));
-    } else {
-        const double floor = std::min(0.0, low);
-        const double room = high > floor ? (high - floor) * 0.06 : 1;
-        yAxis->setRange(m_series.style == Style::Bars ? 0 : floor - room, high + room);
     }
 }
 
@@ -209,7 +166,7 @@ void LayerPlot::applyPalette()
 {
     ThemedPlot::applyPalette();
     QColor faint = palette().color(QPalette::Text);
-    faint.setAlpha(30);
+    faint.setAlpha(22);
     m_shade->setBrush(faint);
     yAxis->grid()->setPen(QPen(faint));
     yAxis->grid()->setZeroLinePen(QPen(palette().color(QPalette::Mid)));

@@ -37,7 +37,6 @@ private:
     enum Mark { Plain, Trainable, Frozen, Zero, Absent, NonFinite, MarkCount };
 
     void addPoint(double key, const LayerSeries::Point& point);
-    void fitValues();
     void showAll();
     void showLegend();
     std::optional<size_t> pointAt(const QPoint& position) const;

@@ -3,6 +3,7 @@
 #include "model/document/convert.h"
 
 #include <QCoreApplication>
+#include <QtGlobal>
 
 #include <algorithm>
 #include <cmath>
@@ -19,15 +20,17 @@ QString brief(double value)
     return QString::number(value, 'g', 3);
 }
 
-/// Null if no point has a value.
+/// By magnitude. Null if no point has a value.
 const Point* extreme(const LayerSeries& series, bool largest)
 {
     const Point* best = nullptr;
+    double record = 0;
     for (const Point& point : series.points) {
-        if (point.value && !std::isnan(*point.value)
-            && (best == nullptr
-                || (largest ? point.value > best->value : point.value < best->value)))
+        const double size = std::abs(point.value.value_or(qQNaN()));
+        if (!std::isnan(size) && (best == nullptr || (largest ? size > record : size < record))) {
             best = &point;
+            record = size;
+        }
     }
     return best;
 }
@@ -54,7 +57,7 @@ public:
         series.absence = measure == Measure::Gradients ? tr("no gradient") : tr("no finite value");
         if (measure == Measure::Mean) {
             describe(Style::Line, tr("Mean ± standard deviation"),
-                     tr("The largest mean is %1, at %2."));
+                     tr("The mean farthest from 0 is %1, at %2."));
         } else if (measure == Measure::Spread) {
             describe(Style::Logarithmic, tr("Standard deviation"),
                      tr("The largest standard deviation is %1, at %2."));
