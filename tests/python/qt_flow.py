@@ -45,6 +45,16 @@ class Routes(nn.Module):
         return self.head(self.skip(y).view(-1, 2, 3))
 
 
+class Forked(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.rare = nn.Linear(4, 4)
+        self.usual = nn.Linear(4, 4)
+
+    def forward(self, x):
+        return self.rare(x) if x.size(0) > 100 else self.usual(x)
+
+
 def densely(_model, x):
     features = [x]
     for _ in range(48):
@@ -59,6 +69,7 @@ def generate_routes():
     np.save("routes.npy", x.numpy())
     save(nn.Sequential(*(nn.Tanh() for _ in range(400))), "traced", x, name="long")
     save(Forward(densely), "traced", x, name="dense")
+    save(Forked(), "scripted", name="routes_forked")
     rooted = lambda m, x: m.last(torch.sqrt(m.first(x) - 100))  # noqa: E731
     save(Forward(rooted, first=nn.Linear(4, 4), last=nn.Linear(4, 4)), "pt2", x, name="rooted")
 

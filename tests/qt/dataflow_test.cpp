@@ -92,6 +92,7 @@ private slots:
         QCOMPARE(edges(),
                  "cell>cell@1 cell@1>gate gate>head head>out in>side in>stem side>gate "
                  "stem>steps.0 steps.0>steps.1 steps.1>cell");
+        QVERIFY(std::ranges::none_of(graph().nodes, &FlowGraph::Node::isIdle));
         const QJsonArray shapes = expectedByPython("routeShapes");
         QCOMPARE(labels()["in>stem"], shapes[0].toString());
         QCOMPARE(labels()["stem>steps.0"], shapes[1].toString());
@@ -159,6 +160,14 @@ private slots:
         QCOMPARE(labels(), before);
     }
 
+    void branchThatWasNotTakenSaysSo()
+    {
+        openRoutes("forked.pt");
+        QCOMPARE(edges(), "in>rare in>usual rare>out usual>out");
+        VERIFY_CONTAINS(view().drawing()->captions[nodeNamed("rare")].detail, "did not run");
+        QVERIFY(!graph().nodes[nodeNamed("usual")].isIdle);
+    }
+
     void sharesSelectionAndFrozenStateWithTheTree()
     {
         openRoutes("pt2.pt2");
@@ -174,6 +183,17 @@ private slots:
         m_ui->clickCheckBox("stem");
         QVERIFY(coloursOf("stem") > 1); // hatched
         QCOMPARE(view().drawing(), drawing);
+    }
+
+    void followsThePalette()
+    {
+        openRoutes("pt2.pt2");
+        const auto restore =
+            qScopeGuard([light = QApplication::palette()] { QApplication::setPalette(light); });
+        QApplication::setPalette(QPalette(QColor(0x303030), QColor(0x303030)));
+        m_ui->wait();
+        const QPoint inside = rectOf("gate").topLeft() + QPoint(5, 8);
+        QVERIFY(view().viewport()->grab().toImage().pixelColor(inside).lightness() < 128);
     }
 
     void worksOnlyWhileShown()

@@ -34,21 +34,20 @@ LayerPlot::LayerPlot(QWidget* parent)
     m_high->setChannelFillGraph(m_low);
 
     const auto addMark = [&](Mark mark, const QString& name, QCPScatterStyle::ScatterShape shape,
-                             const QColor& colour) {
+                             const QColor& colour, double size = 7) {
         QCPGraph* graph = m_marks.at(mark) = addGraph(xAxis, mark < Zero ? yAxis : yAxis2);
         graph->setName(name);
         graph->setPen(QPen(colour));
         graph->setLineStyle(mark == Plain ? QCPGraph::lsLine : QCPGraph::lsNone);
-        graph->setScatterStyle(
-            QCPScatterStyle(shape, QPen(colour, 1.5), Qt::NoBrush, mark == Plain ? 4 : 7));
+        graph->setScatterStyle(QCPScatterStyle(shape, QPen(colour, 1.5), Qt::NoBrush, size));
         graph->setAdaptiveSampling(false);
     };
-    addMark(Plain, {}, QCPScatterStyle::ssDisc, teal);
+    addMark(Plain, {}, QCPScatterStyle::ssDisc, teal, 4);
     addMark(Trainable, tr("trainable"), QCPScatterStyle::ssDisc, 0xe07b10);
     addMark(Frozen, tr("frozen"), QCPScatterStyle::ssSquare, 0x3f8fd2);
     addMark(Zero, tr("exactly 0"), QCPScatterStyle::ssTriangleInverted, 0x8a8a8a);
     addMark(Absent, {}, QCPScatterStyle::ssCross, 0x8a8a8a);
-    addMark(NonFinite, tr("NaN or infinity"), QCPScatterStyle::ssStar, 0xe020c0);
+    addMark(NonFinite, tr("NaN or infinity"), QCPScatterStyle::ssStar, 0xe020c0, 13);
 
     // Above the data, where it hides none. Alone in its row, it would limit the plot's width.
     auto* legendRow = new QCPLayoutGrid;

@@ -1,0 +1,108 @@
+#include "app/gui/main_window.h"
+#include "widgets/dataflow/dataflow_panel.h"
+#include "widgets/dialogs/transform_menu.h"
+#include "widgets/module/module_panel.h"
+#include "widgets/panels/evaluation_panel.h"
+#include "widgets/panels/run_picker.h"
+#include "widgets/tree/tree_panel.h"
+
+#include <QMenuBar>
+#include <QMessageBox>
+#include <QTabWidget>
+#include <QToolBar>
+#include <QToolButton>
+
+namespace moduscope {
+
+QAction* MainWindow::addModelAction(QMenu& menu, const char* name, const QString& text,
+                                    const QKeySequence& shortcut,
+                                    const std::function<void()>& trigger)
+{
+    QAction* action = menu.addAction(text, shortcut, this, trigger);
+    action->setObjectName(name);
+    m_modelActions.append(action);
+    return action;
+}
+
+void MainWindow::createMenus()
+{
+    Document& document = m_workspace.document;
+    QMenu& file = *menuBar()->addMenu(tr("&File"));
+    QAction* open =
+        file.addAction(tr("&Open…"), QKeySequence::Open, &m_files, &FileCommands::chooseModel);
+    file.addAction(tr("Open model fo&lder…"), &m_files, &FileCommands::chooseModelFolder);
+    QAction* import =
+        file.addAction(tr("&Import…"), Qt::CTRL | Qt::Key_I, &m_files, &FileCommands::importModel);
+    file.addAction(tr("Open the &demo"), &m_files, &FileCommands::openDemo);
+    addModelAction(file, "openFolder", tr("Open image &folder…"), {},
+                   [this] { m_evaluation->chooseFolder(); });
+    addModelAction(file, "openTensors", tr("Open &tensor file…"), {},
+                   [this] { m_evaluation->chooseFile(); });
+    file.addSeparator();
+    addModelAction(file, "loadWeights", tr("Load &weights…"), Qt::CTRL | Qt::Key_L,
+                   [this] { m_files.loadWeights(); });
+    addModelAction(file, "compare", tr("&Compare with…"), {}, [this] {
+        m_tabs->setCurrentWidget(m_module);
+        m_module->compare();
+    });
+    file.addSeparator();
+    addModelAction(file, "applyRecipe", tr("&Apply recipe…"), {},
+                   [this] { m_files.applyRecipe(); });
+    addModelAction(file, "saveRecipe", tr("&Save recipe…"), QKeySequence::Save,
+                   [this] { m_files.saveRecipe(); });
+    QAction* save = addModelAction(file, "export", tr("&Export…"), Qt::CTRL | Qt::SHIFT | Qt::Key_S,
+                                   [this] { m_files.exportModel(); });
+    file.addSeparator();
+    file.addAction(tr("&Quit"), Qt::CTRL | Qt::Key_Q, this, &QWidget::close);
+
+    QMenu& edit = *menuBar()->addMenu(tr("&Edit"));
+    m_undo = edit.addAction(tr("&Undo"), QKeySequence::Undo, &document, &Document::undo);
+    m_redo = edit.addAction(tr("&Redo"), &document, &Document::redo);
+    m_redo->setShortcuts({Qt::CTRL | Qt::SHIFT | Qt::Key_Z, Qt::CTRL | Qt::Key_Y});
+    edit.addSeparator();
+    addModelAction(edit, "find", tr("&Filter the tree"), QKeySequence::Find,
+                   [this] { m_tree->focusFilter(); });
+
+    menuBar()->addMenu(m_presets);
+    auto& transform = *new TransformMenu(document, this);
+    connect(&transform, &TransformMenu::chosen, this, &MainWindow::askForStep);
+    menuBar()->addMenu(&transform);
+    m_tree->addTreeActions(QList{m_presets->menuAction()} + transform.actions());
+
+    QMenu& view = *menuBar()->addMenu(tr("&View"));
+    for (int tab = 0; tab < m_tabs->count(); ++tab)
+        addModelAction(view, "tab", m_tabs->tabText(tab), Qt::CTRL | Qt::Key(Qt::Key_1 + tab),
+                       [this, tab] { m_tabs->setCurrentIndex(tab); });
+    view.addSeparator();
+    QAction* reshapes = view.addAction(tr("Show &reshapes"), m_tree, &TreePanel::setShowReshapes);
+    reshapes->setCheckable(true);
+    connect(reshapes, &QAction::triggered, m_dataflow, &DataflowPanel::setShowReshapes);
+
+    QMenu& run = *menuBar()->addMenu(tr("&Run"));
+    QAction* evaluation =
+        addModelAction(run, "evaluate", tr("&Evaluate"), Qt::Key_F5, [this] { evaluate(); });
+
+    menuBar()->addMenu(tr("&Help"))->addAction(tr("&About"), this, [this] {
+        QMessageBox::about(
+            this, tr("About Moduscope"),
+            tr("Moduscope %1, an inspector for PyTorch models.\n\nThis program uses QCustomPlot "
+               "and "
+               "is therefore under the GPL, version 3 or later. The demo's data is Fashion-MNIST "
+               "by Zalando Research (MIT licence).")
+                .arg(MODUSCOPE_VERSION));
+    });
+
+    QToolBar* tools = addToolBar(tr("Tools"));
+    tools->setMovable(false);
+    tools->addActions({open, import});
+    tools->addSeparator();
+    tools->addActions({m_undo, m_redo, transform.menuAction()});
+    static_cast<QToolButton*>(tools->widgetForAction(transform.menuAction()))
+        ->setPopupMode(QToolButton::InstantPopup);
+    tools->addSeparator();
+    tools->addActions({evaluation, save});
+    tools->addSeparator();
+    tools->addWidget(new RunPicker(m_workspace.data));
+}
+
+} // namespace moduscope
