@@ -88,6 +88,8 @@ add_library(moduscope_engine_aten OBJECT
     capture/explain.cpp
     capture/mosaic.cpp
     capture/objective.cpp
+    capture/pooling.cpp
+    capture/spool.cpp
     capture/survey.cpp
     core/error.cpp
     core/statistics.cpp

@@ -6,6 +6,9 @@ find_package(LibTorch 2.11 REQUIRED)
 add_executable(write-cpp-archives tools/write_cpp_archives.cpp)
 target_link_libraries(write-cpp-archives PRIVATE LibTorch::LibTorch)
 
+add_executable(capture-bench bench/capture_bench.cpp)
+target_link_libraries(capture-bench PRIVATE moduscope_engine)
+
 if(NOT MODUSCOPE_GUI)
     return()
 endif()

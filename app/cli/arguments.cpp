@@ -9,6 +9,8 @@ using Command = Arguments::Command;
 
 constexpr const char* keyHelp =
     "The network to take from a nested checkpoint, such as ema; . is all of it";
+constexpr const char* dataHelp = "A folder of class folders, or an .npz or .safetensors file";
+constexpr const char* inputHelp = "An image, an .npy batch or a file of tensors";
 constexpr const char* jsonHelp = "Print one JSON object and nothing else";
 
 CLI::App* addCommand(CLI::App& app, const char* name, Command command, const char* description,
@@ -105,9 +107,51 @@ void addImport(CLI::App& app, Arguments& arguments)
     sub->add_flag("--json", arguments.json, jsonHelp);
 }
 
+void addGradientOptions(CLI::App& sub, Arguments& arguments, const char* help)
+{
+    CLI::Option* gradients = sub.add_flag("--gradients", arguments.gradients, help);
+    sub.add_option("--class", arguments.classId,
+                   "The class to take gradients of; by default the top one")
+        ->check(CLI::NonNegativeNumber);
+    sub.add_flag("--loss", arguments.loss,
+                 "Take them of the cross-entropy with that class as the label")
+        ->needs(gradients);
+}
+
+CLI::App* addCapture(CLI::App& app, Arguments& arguments)
+{
+    CLI::App* sub =
+        addCommand(app, "capture", Command::Capture, "Save what nodes output", arguments);
+    const auto addNodes = [&](const char* flag, Strings& target, const char* help) {
+        sub->add_option(flag, target, help)->type_name("SEL")->allow_extra_args(false);
+    };
+    CLI::Option* input = sub->add_option("--input", arguments.input, inputHelp);
+    sub->add_option("--data", arguments.data, dataHelp)->excludes(input);
+    addNodes("--tap", arguments.taps, "The nodes to capture; may be repeated");
+    sub->add_flag("--inputs", arguments.inputs, "Save their inputs too");
+    addGradientOptions(*sub, arguments, "Save the gradients of their outputs too");
+    sub->add_option("--pool", arguments.pooling,
+                    "Reduce them over tokens or pixels: mean, max or first")
+        ->type_name("HOW");
+    addNodes("--grad-cam", arguments.gradCams, "Save Grad-CAM at these nodes");
+    addNodes("--attention", arguments.attentions,
+             "Save the weights of these nodes' fused attention");
+    sub->add_option("-o,--output", arguments.output, "The .safetensors file to write")->required();
+    return sub;
+}
+
+CLI::App* addLayers(CLI::App& app, Arguments& arguments)
+{
+    CLI::App* sub = addCommand(app, "layers", Command::Layers,
+                               "Show statistics and times along one forward pass", arguments);
+    sub->add_option("--input", arguments.input, inputHelp);
+    addGradientOptions(*sub, arguments, "Add gradient norms");
+    sub->add_flag("--drift", arguments.drift, "Compare with the unedited model in 32-true");
+    return sub;
+}
+
 void addCommands(CLI::App& app, Arguments& arguments)
 {
-    constexpr const char* dataHelp = "A folder of class folders, or an .npz or .safetensors file";
 
     CLI::App* inspect =
         addCommand(app, "inspect", Command::Inspect, "Show the module tree and tensors", arguments);
@@ -152,24 +196,15 @@ void addCommands(CLI::App& app, Arguments& arguments)
                      "Also write a Python file whose apply(model) edits the eager model")
         ->type_name("PLAN.py");
 
-    CLI::App* capture =
-        addCommand(app, "capture", Command::Capture, "Save what nodes output", arguments);
-    CLI::Option* input = capture->add_option("--input", arguments.input,
-                                             "An image, an .npy batch or a file of tensors");
-    capture->add_option("--data", arguments.data, dataHelp)->excludes(input);
-    capture->add_option("--tap", arguments.taps, "The nodes to capture; may be repeated")
-        ->type_name("SEL")
-        ->allow_extra_args(false);
-    capture->add_option("-o,--output", arguments.output, "The .safetensors file to write")
-        ->required();
-
+    CLI::App* capture = addCapture(app, arguments);
+    CLI::App* layers = addLayers(app, arguments);
     CLI::App* eval = addCommand(app, "eval", Command::Eval,
                                 "Compute the confusion matrix and the report", arguments);
     eval->add_option("--data", arguments.data, dataHelp)->required();
     eval->add_option("--predictions", arguments.predictions,
                      "Write each sample's prediction as CSV");
 
-    for (CLI::App* sub : {capture, eval}) {
+    for (CLI::App* sub : {capture, layers, eval}) {
         addRunOptions(*sub, arguments);
         addDataOptions(*sub, arguments.dataOptions);
     }

@@ -7,7 +7,7 @@
 namespace moduscope::cli {
 
 struct Arguments {
-    enum class Command { Inspect, Export, Capture, Eval, Import, Check };
+    enum class Command { Inspect, Export, Capture, Eval, Import, Check, Layers };
     /// A step from --freeze or --unfreeze, or the path of a recipe.
     using EditSource = std::variant<Step, std::filesystem::path>;
 
@@ -40,6 +40,15 @@ struct Arguments {
     std::string otherKey;
     ImportRequest import;
     Strings taps;
+    Strings gradCams;
+    Strings attentions;
+    std::string pooling = "none";
+    bool inputs = false;
+    bool gradients = false;
+    bool loss = false;
+    /// -1 is the top class.
+    int64_t classId = -1;
+    bool drift = false;
     std::filesystem::path output;
     std::filesystem::path predictions;
     std::filesystem::path plan;

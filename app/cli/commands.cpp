@@ -1,13 +1,11 @@
 #include "app/cli/commands.h"
 
+#include "app/cli/result_file.h"
 #include "model/analysis/check.h"
-#include "model/capture/capture.h"
-#include "model/data/safetensors.h"
 #include "model/eval/evaluate.h"
 #include "model/eval/report.h"
 #include "model/formats/export.h"
 #include "model/formats/open.h"
-#include "model/io/atomic_file.h"
 #include "model/plan/plan_files.h"
 #include "model/transforms/recipe.h"
 #include "model/transforms/transform.h"
@@ -18,61 +16,6 @@ namespace moduscope::cli {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// A result file. Opened before the work, so that a bad path does not cost a whole run.
-class ResultFile {
-public:
-    ResultFile(const fs::path& path, const Arguments& arguments)
-        : m_path(path)
-    {
-        inContext(path.string(), [&] {
-            for (const fs::path& source :
-                 {arguments.model, arguments.data, arguments.input, arguments.dataOptions.labels}) {
-                if (std::error_code ignored; fs::equivalent(path, source, ignored))
-                    fail("it is one of this command's inputs, and would be overwritten");
-            }
-            m_file = std::make_unique<AtomicFile>(path);
-        });
-    }
-
-    void write(const std::function<void(std::ostream&)>& writer)
-    {
-        inContext(m_path.string(), [&] {
-            m_file->write(writer);
-            m_file->commit();
-        });
-    }
-
-private:
-    fs::path m_path;
-    std::unique_ptr<AtomicFile> m_file;
-};
-
-RunOptions runOptions(const Arguments& arguments)
-{
-    return {chooseDevice(arguments.device), precisionNamed(arguments.precision)};
-}
-
-/// The model's first output as `output`, then every call of every tap.
-NamedTensors tensorsToSave(const Capture& captured, const Strings& taps, Output& output)
-{
-    NamedTensors tensors;
-    if (!captured.outputs.empty())
-        tensors.push_back({"output", captured.outputs.front().value});
-    for (const std::string& path : taps) {
-        if (!captured.calls.contains(path))
-            output.warnings.push_back(concat(path, " did not run on this input."));
-        for (NamedTensor& tensor : captured.tensorsOf(path)) {
-            if (path == "output")
-                tensor.name.insert(0, ".");
-            if (tensor.name != "output")
-                tensors.push_back(std::move(tensor));
-        }
-        if (path == "output")
-            output.warnings.emplace_back("The module named 'output' is saved as '.output'.");
-    }
-    return tensors;
-}
 
 OrderedJson reportJson(const Report& report)
 {
@@ -131,6 +74,11 @@ std::string matrixText(const ConfusionMatrix& matrix)
 }
 
 } // namespace
+
+RunOptions runOptions(const Arguments& arguments)
+{
+    return {chooseDevice(arguments.device), precisionNamed(arguments.precision)};
+}
 
 Network loadEdited(const Arguments& arguments, const Progress& progress, Output& output,
                    Provenance* provenance)
@@ -225,50 +173,6 @@ void runExport(const Arguments& arguments, const Progress& progress, Output& out
     output.text +=
         concat("Wrote the plan ", arguments.plan.string(),
                weights.empty() ? "" : ", which needs " + weights.string() + " beside it", ".\n");
-}
-
-void runCapture(const Arguments& arguments, const Progress& progress, Output& output)
-{
-    if (arguments.input.empty() && arguments.data.empty())
-        fail("capture needs --input or --data");
-    if (arguments.output.extension() != ".safetensors")
-        fail(arguments.output.string(),
-             ": captures are saved as safetensors, so the name must end in .safetensors");
-    CaptureRequest request{.run = runOptions(arguments)};
-    ResultFile file(arguments.output, arguments);
-    const Network network = loadEdited(arguments, progress, output);
-    network.requireRunnable();
-    request.taps = inContext(arguments.model.string(),
-                             [&] { return resolveTaps(network, arguments.taps, output.warnings); });
-
-    Capture captured;
-    if (arguments.data.empty()) {
-        const PreprocessingRequest& preprocessing = arguments.dataOptions.preprocessing;
-        const NamedTensors inputs =
-            readInput(arguments.input, network, preprocessing,
-                      preprocessing.isEmpty() && !network.origin().preprocessing ? output.warnings
-                                                                                 : output.notes);
-        captured = inContext(arguments.input.string(),
-                             [&] { return capture(network, inputs, request, progress); });
-    } else {
-        const auto data = openDataset(arguments.data, network, arguments.dataOptions);
-        std::ranges::copy(data->notes(), std::back_inserter(output.notes));
-        captured = capture(network, *data, arguments.batchSize, request, progress);
-    }
-    output.warn(captured.warnings);
-
-    const NamedTensors tensors = tensorsToSave(captured, request.taps, output);
-    file.write([&](std::ostream& stream) { writeSafetensors(tensors, stream); });
-    OrderedJson listed = OrderedJson::array();
-    for (const auto& [name, value] : tensors) {
-        listed.push_back({{"name", name}, {"shape", value.shape()}, {"dtype", value.dtype()}});
-        output.text += concat(name, "  ", value.dtype(), shapeText(value.shape()), '\n');
-    }
-    output.json = {{"output", arguments.output.string()},
-                   {"tensors", listed},
-                   {"device", request.run.device.name}};
-    output.text += concat("Wrote ", arguments.output.string(), ", computed on ",
-                          request.run.device.name, ".\n");
 }
 
 void runEval(const Arguments& arguments, const Progress& progress, Output& output)

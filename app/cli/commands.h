@@ -1,8 +1,10 @@
 #pragma once
 
 #include "app/cli/arguments.h"
+#include "model/capture/objective.h"
 #include "model/core/selector.h"
 #include "model/io/json.h"
+#include "model/program/device.h"
 #include "model/transforms/recipe.h"
 
 namespace moduscope::cli {
@@ -22,6 +24,11 @@ struct Output {
 
     void warn(const Strings& more) { warnings.insert(warnings.end(), more.begin(), more.end()); }
 };
+
+RunOptions runOptions(const Arguments& arguments);
+Objective objectiveOf(const Arguments& arguments);
+/// Reads --input, and notes how.
+NamedTensors readInputFile(const Network& network, const Arguments& arguments, Output& output);
 
 /// What led to an edited network.
 struct Provenance {
@@ -45,6 +52,7 @@ void runInspect(const Arguments& arguments, const Progress& progress, Output& ou
 void runCheck(const Arguments& arguments, const Progress& progress, Output& output);
 void runExport(const Arguments& arguments, const Progress& progress, Output& output);
 void runCapture(const Arguments& arguments, const Progress& progress, Output& output);
+void runLayers(const Arguments& arguments, const Progress& progress, Output& output);
 void runEval(const Arguments& arguments, const Progress& progress, Output& output);
 
 } // namespace moduscope::cli

@@ -92,6 +92,9 @@ int run(const Arguments& arguments)
     case Arguments::Command::Capture:
         runCapture(arguments, progress, output);
         break;
+    case Arguments::Command::Layers:
+        runLayers(arguments, progress, output);
+        break;
     case Arguments::Command::Eval:
         runEval(arguments, progress, output);
         break;

@@ -237,4 +237,22 @@ Capture capture(const Network& network, const Dataset& data, int64_t batchSize,
     });
 }
 
+Strings captureEachBatch(const Network& network, const Dataset& data, int64_t batchSize,
+                         const CaptureRequest& request, const Progress& progress,
+                         const std::function<void(const Batch&, const Capture&)>& consume)
+{
+    return captureWith(
+               network, request,
+               [&](Runner& runner, Strings& warnings) {
+                   warnings = data.warnings();
+                   forEachBatch(
+                       data, batchSize, request.run.device, progress, warnings,
+                       [&](const Batch& batch) {
+                           consume(batch, collect(network, runner.run(batch.inputs, progress), {}));
+                       });
+                   return Pass();
+               })
+        .warnings;
+}
+
 } // namespace moduscope

@@ -12,6 +12,7 @@
 namespace moduscope {
 
 class Dataset;
+struct Batch;
 
 struct CaptureRequest {
     /// Paths of modules and wrappers.
@@ -98,5 +99,10 @@ Capture capture(const Network& network, const NamedTensors& inputs, const Captur
 /// Captures all samples, `batchSize` at a time (0 chooses), and joins the batches in memory.
 Capture capture(const Network& network, const Dataset& data, int64_t batchSize,
                 const CaptureRequest& request, const Progress& progress = {});
+
+/// The same, but each batch goes to `consume` and is then dropped. Returns the warnings.
+Strings captureEachBatch(const Network& network, const Dataset& data, int64_t batchSize,
+                         const CaptureRequest& request, const Progress& progress,
+                         const std::function<void(const Batch&, const Capture&)>& consume);
 
 } // namespace moduscope

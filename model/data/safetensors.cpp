@@ -5,6 +5,7 @@
 #include "model/io/json.h"
 #include "model/io/mapped_file.h"
 
+#include <ATen/core/functional.h>
 #include <array>
 #include <bit>
 
@@ -133,14 +134,12 @@ TensorFile openSafetensors(const std::filesystem::path& path)
     return file;
 }
 
-void writeSafetensors(const NamedTensors& tensors, std::ostream& stream,
-                      const std::map<std::string, std::string>& metadata, const Progress& progress)
+Strings writeSafetensorsHeader(const NamedTensors& tensors, std::ostream& stream,
+                               const std::map<std::string, std::string>& metadata)
 {
     std::vector<std::pair<std::string, at::Tensor>> ordered;
-    for (const NamedTensor& tensor : tensors) {
-        const at::Tensor& value = tensor.value.torch();
-        ordered.emplace_back(tensor.name, value.is_quantized() ? value.dequantize() : value);
-    }
+    for (const NamedTensor& tensor : tensors)
+        ordered.emplace_back(tensor.name, tensor.value.torch());
     // The widest types go first, which keeps every tensor aligned.
     std::ranges::stable_sort(ordered, std::greater(),
                              [](const auto& entry) { return entry.second.element_size(); });
@@ -166,10 +165,22 @@ void writeSafetensors(const NamedTensors& tensors, std::ostream& stream,
     text.resize((text.size() + lengthBytes - 1) / lengthBytes * lengthBytes, ' ');
     const uint64_t length = text.size();
     stream.write(reinterpret_cast<const char*>(&length), lengthBytes) << text;
+    return c10::fmap(ordered, [](const auto& entry) { return entry.first; });
+}
+
+void writeSafetensors(const NamedTensors& tensors, std::ostream& stream,
+                      const std::map<std::string, std::string>& metadata, const Progress& progress)
+{
+    NamedTensors plain = tensors;
+    std::map<std::string, Tensor> values;
+    for (auto& [name, value] : plain) {
+        value = value.torch().is_quantized() ? Tensor(value.torch().dequantize()) : value;
+        values[name] = value;
+    }
     int64_t done = 0;
-    for (const auto& entry : ordered) {
-        progress.advance(done++, std::ssize(ordered));
-        const at::Tensor bytes = packed(entry.second);
+    for (const std::string& name : writeSafetensorsHeader(plain, stream, metadata)) {
+        progress.advance(done++, std::ssize(plain));
+        const at::Tensor bytes = packed(values.at(name).torch());
         stream.write(static_cast<const char*>(bytes.const_data_ptr()),
                      std::streamsize(bytes.nbytes()));
         MappedFile::release(bytes.const_data_ptr(), bytes.nbytes());

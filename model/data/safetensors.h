@@ -28,6 +28,10 @@ bool looksLikeSafetensors(std::string_view start);
 /// Throws Error unless every tensor has bytes of its own within the file.
 SafetensorsHeader readSafetensorsHeader(const std::filesystem::path& path);
 TensorFile openSafetensors(const std::filesystem::path& path);
+/// The start of a file for tensors of these dtypes and shapes. Returns the order in which their
+/// bytes must follow.
+Strings writeSafetensorsHeader(const NamedTensors& tensors, std::ostream& stream,
+                               const std::map<std::string, std::string>& metadata = {});
 void writeSafetensors(const NamedTensors& tensors, std::ostream& stream,
                       const std::map<std::string, std::string>& metadata = {},
                       const Progress& progress = {});

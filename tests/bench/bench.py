@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import freezing
+import hooks
 import large_models
 
 HERE = Path(__file__).resolve().parent
@@ -93,6 +94,7 @@ def main() -> None:
             arguments.rounds,
         )
         large_models.report(folder, arguments.rounds)
+        hooks.report(folder)
         freezing.report(folder, arguments.rounds)
 
 

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "app/cli/arguments.h"
+#include "model/io/atomic_file.h"
+
+#include <memory>
+
+namespace moduscope::cli {
+
+/// A result file. Opened before the work, so that a bad path does not cost a whole run.
+class ResultFile {
+public:
+    ResultFile(const std::filesystem::path& path, const Arguments& arguments)
+        : m_path(path)
+    {
+        inContext(path.string(), [&] {
+            for (const std::filesystem::path& source :
+                 {arguments.model, arguments.data, arguments.input, arguments.dataOptions.labels}) {
+                if (std::error_code ignored; std::filesystem::equivalent(path, source, ignored))
+                    fail("it is one of this command's inputs, and would be overwritten");
+            }
+            m_file = std::make_unique<AtomicFile>(path);
+        });
+    }
+
+    void write(const std::function<void(std::ostream&)>& writer)
+    {
+        inContext(m_path.string(), [&] {
+            m_file->write(writer);
+            m_file->commit();
+        });
+    }
+
+private:
+    std::filesystem::path m_path;
+    std::unique_ptr<AtomicFile> m_file;
+};
+
+} // namespace moduscope::cli

@@ -1,0 +1,144 @@
+"""Inputs, gradients, Grad-CAM and attention, against hooks and autograd."""
+
+from collections import defaultdict
+
+import pytest
+import torch
+from architectures import ARCHITECTURES, build
+from nets import Forward, Twice, twins
+from support import assert_close, capture, cli, leaves, refused, save, tensor_file
+from torch import nn
+from torch.nn import functional as F
+
+
+def watched(model, inputs, objective):
+    """What capture calls the first input, the output and its gradient, for every call."""
+    seen, calls, open_calls = {}, defaultdict(int), defaultdict(list)
+
+    def before(name, _, arguments):
+        key = name + (f"@{calls[name]}" if calls[name] else "")
+        calls[name] += 1
+        open_calls[name].append(key)
+        if len(arguments) == 1 and isinstance(arguments[0], torch.Tensor):
+            seen[f"{key}/input"] = arguments[0].detach().clone()
+
+    def after(name, _, __, output):
+        key = open_calls[name].pop()
+        if isinstance(output, torch.Tensor):
+            seen[key] = output.detach().clone()
+            if output.requires_grad:
+                output.register_hook(lambda grad: seen.update({f"{key}/grad": grad.clone()}))
+
+    for name, module in list(model.named_modules())[1:]:
+        module.register_forward_pre_hook(lambda *a, name=name: before(name, *a))
+        module.register_forward_hook(lambda *a, name=name: after(name, *a))
+    inputs = [x.clone().requires_grad_(x.is_floating_point()) for x in inputs]
+    objective(leaves(model(*inputs))[0]).backward()
+    return seen
+
+
+def top_scores(scores):
+    return scores.amax(1).sum()
+
+
+@pytest.mark.parametrize(
+    ("name", "fmt"),
+    [
+        (name, fmt)
+        for name in ("torchvision-resnet18", "timm-vit", "transformers-distilbert")
+        for fmt in ("pt2", *ARCHITECTURES[name][2])
+    ],
+)
+def test_inputs_and_gradients_of_every_module(name, fmt):
+    model, make_inputs = build(name)
+    inputs = make_inputs(2)
+    path = save(model, fmt, *inputs.values())
+    captured = capture(path, inputs, "--inputs", "--gradients", taps=["type:*"])
+    assert torch.equal(captured["output"], capture(path, inputs)["output"]) or "vit" in name
+    expected = watched(model, inputs.values(), top_scores)
+    for part in ("/input", "/grad"):
+        keys = [key for key in expected if key.endswith(part)]
+        shared = [key for key in keys if key in captured]
+        assert len(shared) >= 0.6 * len(keys)
+        for key in shared:
+            assert_close(captured[key], expected[key])
+
+
+@pytest.mark.parametrize("rows", [1, 5])
+def test_loss_gradients_of_a_frozen_model_at_another_batch_size(fmt, rows):
+    model, x = twins()
+    batch = torch.randn(rows, 3, 8, 8)
+    options = ["--freeze", ".", "--gradients", "--loss", "--class", 2, "--inputs"]
+    captured = capture(save(model, fmt, x), batch, *options, taps=["blocks.0.bn", "blocks.0.act"])
+    labels = torch.full((rows,), 2)
+    expected = watched(model, [batch], lambda y: F.cross_entropy(y, labels, reduction="sum"))
+    # The activation overwrites both its input and the output of bn.
+    for key in ("blocks.0.bn", "blocks.0.bn/grad", "blocks.0.act/input", "blocks.0.act/grad"):
+        assert_close(captured[key], expected[key])
+
+
+def test_padding_gets_no_gradient():
+    model = Forward(lambda m, x: m.fc(x.view(2, 4)), fc=nn.Linear(4, 3))
+    path, x = save(model, "pt2", torch.randn(2, 4)), torch.randn(3, 4)
+    listed = cli("layers", path, "--input", tensor_file(x=x), "--gradients", "--class", 1)
+    model.fc(x)[:, 1].sum().backward()
+    norms = [parameter["grad_norm"] for parameter in listed["parameters"]]
+    assert norms == pytest.approx([p.grad.norm().item() for p in model.parameters()], rel=1e-5)
+
+
+def test_each_call_and_each_functional_call_has_its_own(fmt):
+    model, x = Twice().eval(), torch.randn(2, 4)
+    captured = capture(save(model, fmt, x), x, "--inputs", "--gradients", taps=["cell op:relu"])
+    first = model.cell.fc(x)
+    second = model.cell.fc(F.relu(first))
+    result = F.relu(second)
+    (gradient,) = torch.autograd.grad(top_scores(model.other(result)), result)
+    assert_close(captured["cell.wrap_fn_relu_0/input"], first)
+    assert_close(captured["cell.wrap_fn_relu_0@1/input"], second)
+    assert_close(captured["cell.wrap_fn_relu_0@1/grad"], gradient)
+
+
+def test_no_gradient_passes_a_no_grad_block():
+    def forward(m, x):
+        with torch.no_grad():
+            features = m.backbone(x)
+        return m.fc(features)
+
+    model, x = Forward(forward, backbone=nn.Linear(4, 4), fc=nn.Linear(4, 3)), torch.randn(2, 4)
+    captured = capture(save(model, "pt2", x), x, "--gradients", taps=["type:Linear"])
+    assert sorted(captured) == ["backbone", "fc", "fc/grad", "output"]
+
+
+def test_grad_cam(fmt):
+    model, make_inputs = build("torchvision-resnet18")
+    x = make_inputs(2)["x"]
+    path = save(model, fmt, x)
+    captured = capture(path, x, "--grad-cam", "layer3", "--class", 7)
+    seen = watched(model, [x], lambda scores: scores[:, 7].sum())
+    heat = (seen["layer3/grad"].mean((2, 3), keepdim=True) * seen["layer3"]).sum(1).relu()
+    assert_close(captured["layer3/grad_cam"], heat / heat.amax((1, 2), keepdim=True))
+
+    start = ["capture", path, "--input", tensor_file(x=x), "-o", "o.safetensors", "--grad-cam"]
+    assert "needs feature maps" in refused(*start, "fc")
+    assert "no class 1000" in refused(*start, "layer3", "--class", 1000)
+
+
+class Fused(nn.Module):
+    def __init__(self, is_causal, is_masked):
+        super().__init__()
+        self.is_causal, self.is_masked = is_causal, is_masked
+
+    def forward(self, x):
+        mask = x[:, :1, :, :1].transpose(2, 3) > -1 if self.is_masked else None
+        return F.scaled_dot_product_attention(
+            x, 2 * x, x.sin(), mask, is_causal=self.is_causal, scale=0.3
+        )
+
+
+@pytest.mark.parametrize(("is_causal", "is_masked"), [(True, False), (False, True)])
+def test_fused_attention_is_computed_again(fmt, is_causal, is_masked):
+    x = torch.randn(2, 3, 5, 4)
+    path = save(nn.Sequential(Fused(is_causal, is_masked)).eval(), fmt, x)
+    allowed = torch.ones(5, 5).tril().bool() if is_causal else x[:, :1, :, :1].transpose(2, 3) > -1
+    expected = (0.3 * x @ (2 * x).transpose(2, 3)).masked_fill(~allowed, -torch.inf).softmax(-1)
+    assert_close(capture(path, x, "--attention", "0")["0/attention"], expected)
