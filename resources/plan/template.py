@@ -80,26 +80,31 @@ def apply(model: nn.Module) -> nn.Module:
     #: if REMOVED
     needed += REMOVED
     #: end
+    #: if WEIGHTS
+    values = torch.load(Path(__file__).with_name(WEIGHTS), weights_only=True)
     new: set[str] = set()
+    #: end
     #: if REBUILT
     new.update(REBUILT)
     #: end
     #: if ADAPTERS
-    needed += ADAPTERS
     halves = {_adapter_name(base, half) for base in ADAPTERS for half in "AB"}
     if any(_has(model, name) for name in halves):
         raise ValueError("The model has the plan's adapters already.")
     new.update(halves)
     #: end
     #: if WEIGHTS
-    values = torch.load(Path(__file__).with_name(WEIGHTS), weights_only=True)
-    needed += values
+    needed = [name for name in (*needed, *values) if name not in new]
     #: end
-    # A new tensor needs only a place: a bias that is None, or the layer for an adapter.
-    needed = [name.partition(".lora_")[0] if name in new else name for name in needed]
-    missing = [n for n in needed if not _has(model, n, may_be_none=n in new)]
+    #: if REBUILT
+    needed += [f"{name.rpartition('.')[0]}.weight".lstrip(".") for name in REBUILT]
+    #: end
+    #: if ADAPTERS
+    needed += ADAPTERS
+    #: end
+    missing = [name for name in dict.fromkeys(needed) if not _has(model, name)]
     if missing:
-        raise KeyError(f"The model lacks {', '.join(dict.fromkeys(missing))}")
+        raise KeyError(f"The model lacks {', '.join(missing)}")
     #: if WEIGHTS
     for name, value in values.items():
         if name not in new and (shape := _get(model, name).shape) != value.shape:
@@ -168,9 +173,9 @@ def _place(model: nn.Module, name: str) -> tuple[nn.Module, str]:
     return model.get_submodule(path), attribute
 
 
-def _has(model: nn.Module, name: str, may_be_none: bool = False) -> bool:
+def _has(model: nn.Module, name: str) -> bool:
     try:
-        return getattr(*_place(model, name)) is not None or may_be_none
+        return getattr(*_place(model, name)) is not None
     except AttributeError:
         return False
 

@@ -68,10 +68,8 @@ def report(folder: Path) -> None:
         }
         for tool, command in commands.items():
             plain, one, every = json.loads(subprocess.check_output(command).splitlines()[-1])
-            print(
-                f"| {title}, {tool} | {1000 * plain:.0f} ms | {one / plain:.2f} | {every / plain:.2f} |",
-                flush=True,
-            )
+            ratios = f"{one / plain:.2f} | {every / plain:.2f}"
+            print(f"| {title}, {tool} | {1000 * plain:.0f} ms | {ratios} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,8 @@
 """moduscope-cli layers, and captures of a whole data set."""
 
-import os
 import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 import torch
@@ -150,12 +151,13 @@ def test_memory_does_not_grow_with_the_data():
     def peak_megabytes(rows):
         data = tensor_file("data", x=torch.randn(rows, 2))
         options = ["--data", data, "--tap", "0", "--batch-size", "8", "-o", "o.safetensors"]
-        # A shell in between, as a child's peak starts from that of its parent.
-        script = '"$@" >/dev/null & while kill -0 $! 2>/dev/null; do grep -s VmHWM /proc/$!/status; sleep .02; done'
-        lines = subprocess.check_output(
-            ["sh", "-c", script + "; true", "sh", CLI, "capture", path, *options], text=True
+        # A child's peak starts from that of its parent, so a small Python goes in between.
+        measure = (
+            "import os, sys; a = sys.argv[1:]; print(os.wait4(os.spawnv(1, a[0], a), 0)[2][2])"
         )
-        assert os.stat("o.safetensors").st_size > rows * 200_000  # noqa: PTH116
-        return max(int(line.split()[1]) for line in lines.splitlines()) / 1024
+        command = [sys.executable, "-S", "-c", measure, CLI, "capture", path, *options]
+        kilobytes = int(subprocess.check_output(command).splitlines()[-1])
+        assert Path("o.safetensors").stat().st_size > rows * 200_000
+        return kilobytes / 1024
 
     assert peak_megabytes(1600) - peak_megabytes(160) < 100  # the captures grow by 288 MB

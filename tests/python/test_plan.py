@@ -228,6 +228,12 @@ def test_a_new_head_updates_the_libraries_class_counts():
     assert (model.num_classes, model.head.out_features, model.head_dist.out_features) == (5, 5, 5)
 
 
+def test_plan_for_a_model_that_is_one_layer(fmt):
+    model, x = nn.Linear(4, 4), torch.randn(2, 4)
+    steps = [{"op": "head", "classes": 2}, {"op": "lora"}, {**TRAINED, "select": "lora_B"}]
+    confirm_plan(model, save(model, fmt, x), {"input": x}, *steps)
+
+
 def test_plan_from_the_checkpoint_of_a_wrapped_model():
     model, x = twins()
     path = saved({f"module.{name}": value for name, value in model.state_dict().items()})
