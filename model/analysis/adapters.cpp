@@ -1,7 +1,8 @@
 #include "model/analysis/adapters.h"
 
+#include "model/analysis/hyperparameters.h"
+
 #include <algorithm>
-#include <charconv>
 
 namespace moduscope {
 namespace {
@@ -13,17 +14,6 @@ std::string loneTensor(const Outline& outline, const std::string& path)
     if (!node || outline.nodes()[*node].tensorsEnd != outline.nodes()[*node].tensorsBegin + 1)
         return {};
     return outline.tensorNames()[outline.nodes()[*node].tensorsBegin].name;
-}
-
-std::optional<double> alphaIn(const Module& module)
-{
-    const auto setting = std::ranges::find(module.settings, "alpha", &Setting::name);
-    double alpha = 0;
-    if (setting == module.settings.end()
-        || std::from_chars(setting->value.data(), std::to_address(setting->value.end()), alpha).ec
-            != std::errc())
-        return std::nullopt;
-    return alpha;
 }
 
 /// Nothing for a square matrix, and for one without a bias.
@@ -50,7 +40,7 @@ std::vector<Adapter> findAdapters(const Network& network)
         Adapter adapter{.layer = layer,
                         .down = loneTensor(outline, node.path),
                         .up = loneTensor(outline, joinPath(layer, "lora_B")),
-                        .alpha = alphaIn(*node.module)};
+                        .alpha = numberOf(node.module->settings, "alpha")};
         for (const char* name : {"base_layer.weight", "in_proj_weight", "weight"}) {
             if (outline.findTensor(joinPath(layer, name)))
                 adapter.base = joinPath(layer, name);

@@ -4,6 +4,7 @@
 #include "model/program/wrappers.h"
 
 #include <algorithm>
+#include <charconv>
 
 namespace moduscope {
 namespace {
@@ -160,6 +161,21 @@ std::string sourceOf(const Network& network, const std::string& path)
             return listing.sites[id].source;
     }
     return {};
+}
+
+std::string settingOf(const std::vector<Setting>& settings, std::string_view name)
+{
+    const auto found = std::ranges::find(settings, name, &Setting::name);
+    return found == settings.end() ? std::string() : found->value;
+}
+
+std::optional<double> numberOf(const std::vector<Setting>& settings, std::string_view name)
+{
+    const std::string text = settingOf(settings, name);
+    double number = 0;
+    const bool isRead =
+        std::from_chars(text.data(), text.data() + text.size(), number).ec == std::errc();
+    return isRead ? std::optional(number) : std::nullopt;
 }
 
 } // namespace moduscope

@@ -2,6 +2,8 @@
 
 #include "model/core/network.h"
 
+#include <optional>
+
 namespace moduscope {
 
 /// What goes between the brackets in `print(model)`: "3, 64, kernel_size=(7, 7), stride=(2, 2)".
@@ -14,5 +16,10 @@ std::string hyperparametersOf(const Network& network, const Module& module);
 /// an imported file tells, so otherwise it is the first line of its `forward` that computes. Empty
 /// where the file has neither.
 std::string sourceOf(const Network& network, const std::string& path);
+
+/// Empty if there is no such setting.
+std::string settingOf(const std::vector<Setting>& settings, std::string_view name);
+/// Nothing if there is none, or if it is no number.
+std::optional<double> numberOf(const std::vector<Setting>& settings, std::string_view name);
 
 } // namespace moduscope

@@ -1,12 +1,13 @@
 #include "model/capture/explain.h"
 
+#include "model/analysis/hyperparameters.h"
 #include "model/core/torch_types.h"
 #include "model/program/program.h"
 #include "model/program/runner.h"
 
 #include <ATen/ops/ones.h>
 
-#include <charconv>
+#include <cmath>
 
 namespace moduscope {
 namespace {
@@ -44,17 +45,6 @@ at::Tensor weightsFrom(const std::vector<at::Tensor>& arguments, std::optional<d
     }
     // A query that may see nothing gets zeros.
     return scores.softmax(-1).masked_fill(scores.isneginf().all(-1, /*keepdim=*/true), 0);
-}
-
-std::optional<double> scaleOf(const Site& site)
-{
-    const auto setting = std::ranges::find(site.settings, "scale", &Setting::name);
-    double scale = 0;
-    if (setting == site.settings.end()
-        || std::from_chars(setting->value.data(), std::to_address(setting->value.end()), scale).ec
-            != std::errc())
-        return std::nullopt;
-    return scale;
 }
 
 } // namespace
@@ -113,7 +103,7 @@ Tensor attentionWeights(const Network& network, const NamedTensors& inputs, cons
 
     // A script decides as it runs whether attention is causal, so the output has to tell.
     const at::Tensor& output = record.tensors.front().torch();
-    const auto scale = scaleOf(network.program().listing().sites[site]);
+    const auto scale = numberOf(network.program().listing().sites[site].settings, "scale");
     const auto errorOf = [&](const at::Tensor& weights) {
         return relativeError(weights.matmul(arguments[2]), output);
     };

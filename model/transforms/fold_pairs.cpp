@@ -1,9 +1,9 @@
 #include "model/transforms/fold_pairs.h"
 
+#include "model/analysis/hyperparameters.h"
 #include "model/program/program.h"
 
 #include <algorithm>
-#include <charconv>
 
 namespace moduscope {
 namespace {
@@ -13,20 +13,13 @@ bool isBatchNorm(const Site& site)
     return site.op.find("batch_norm") != std::string::npos;
 }
 
-std::string settingOf(const std::vector<Setting>& settings, std::string_view name)
-{
-    const auto found = std::ranges::find(settings, name, &Setting::name);
-    return found == settings.end() ? std::string() : found->value;
-}
-
 double epsilonOf(const Site& site, const Module& module)
 {
-    std::string text = settingOf(site.settings, "eps");
-    text = text.empty() ? settingOf(module.settings, "eps") : text;
-    double epsilon = 0;
-    if (std::from_chars(text.data(), text.data() + text.size(), epsilon).ec != std::errc())
-        fail("its eps is not a constant");
-    return epsilon;
+    for (const auto* settings : {&site.settings, &module.settings}) {
+        if (const auto epsilon = numberOf(*settings, "eps"))
+            return *epsilon;
+    }
+    fail("its eps is not a constant");
 }
 
 } // namespace

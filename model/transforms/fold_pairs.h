@@ -27,12 +27,12 @@ public:
 
     /// The modules that run a batch normalisation.
     Strings norms() const;
-    /// The module that computes the input of one of them; empty if there is none.
-    std::string feederOf(const std::string& norm) const;
     /// Throws Error with the reason why it cannot be folded.
     FoldPair pairOf(const std::string& norm) const;
 
 private:
+    /// The module that computes its input; empty if there is none.
+    std::string feederOf(const std::string& norm) const;
     void requireOnlyReaders(const std::string& module, const std::vector<SiteId>& readers) const;
     void requireFittingLayer(FoldPair& pair) const;
 
