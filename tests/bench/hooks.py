@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 PASSES = Path(__file__).resolve().parents[2] / "build/bin/capture-bench"
 # title: the module that gets the one tap
-TAPS = {"ResNet-18": "layer3", "GPT-2": "transformer.h.6"}
+TAPS = {"ResNet-18": "layer3", "GPT-2": "model.transformer.h.6"}
 REPEATS = 21
 
 
@@ -24,10 +24,16 @@ def build(title: str) -> "tuple[torch.nn.Module, torch.Tensor]":
     import torch
     import torchvision
 
+    class Logits(torch.nn.Module):
+        def __init__(self) -> None:
+            super().__init__()
+            self.model = gpt2()
+
+        def forward(self, ids: torch.Tensor) -> object:
+            return self.model(ids).logits
+
     if title == "GPT-2":
-        model = gpt2()
-        model.config.return_dict = False  # type: ignore[union-attr]
-        return model, torch.randint(50257, (1, 64))
+        return Logits(), torch.randint(50257, (1, 64))
     return torchvision.models.resnet18().eval(), torch.randn(1, 3, 224, 224)
 
 
