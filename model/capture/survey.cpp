@@ -4,6 +4,7 @@
 #include "model/program/program.h"
 
 #include <algorithm>
+#include <c10/util/accumulate.h>
 
 namespace moduscope {
 namespace {
@@ -147,8 +148,8 @@ Survey survey(const Network& network, const NamedTensors& inputs, const RunOptio
         const bool isTimed = times != timed.calls.end() && call < times->second.size();
         if (!record->statistics.empty())
             result.rows.push_back({*path, call, record->statistics.front(),
-                                   isTimed ? times->second[call].seconds : 0,
-                                   record->gradientNorm});
+                                   isTimed ? times->second[call].seconds : 0, record->gradientNorm,
+                                   c10::multiply_integers(record->shapes.front())});
     }
     result.firstNonFinite = firstNonFinite(network, inputs, places);
     result.parameters = parametersOf(network, measured);

@@ -17,6 +17,8 @@ struct Survey {
         double seconds = 0;
         /// Absent without an objective, and where no gradient arrives.
         std::optional<double> gradientNorm;
+        /// How many values `statistics` is about.
+        int64_t count = 0;
     };
 
     struct NonFinite {

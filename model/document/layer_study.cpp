@@ -1,7 +1,6 @@
 #include "model/document/layer_study.h"
 
 #include <functional>
-#include <numeric>
 #include <utility>
 
 namespace moduscope {
@@ -9,24 +8,6 @@ namespace {
 
 using Answer = std::shared_ptr<const LayerAnswer>;
 using Kind = LayerQuestion::Kind;
-
-/// A survey counts zeros but not elements, so those come from the shapes of a pass.
-std::vector<std::optional<double>> zeroShares(const Survey& survey, const Capture& pass)
-{
-    std::vector<std::optional<double>> shares;
-    for (const Survey::Row& row : survey.rows) {
-        std::optional<double>& share = shares.emplace_back();
-        const auto calls = pass.calls.find(row.path);
-        if (calls == pass.calls.end() || row.call >= calls->second.size())
-            continue;
-        const Shape& shape = calls->second[row.call].shapes.at(0);
-        const int64_t count =
-            std::reduce(shape.begin(), shape.end(), int64_t{1}, std::multiplies());
-        if (count > 0)
-            share = double(row.statistics.zeros) / double(count);
-    }
-    return shares;
-}
 
 Answer compute(const LayerQuestion& question, const Network& original, const Network& network,
                const DataSource::SampleReader& readSample, const RunOptions& run,
@@ -38,9 +19,6 @@ Answer compute(const LayerQuestion& question, const Network& original, const Net
     LayerAnswer answer{question, sample->description};
     if (question.kind == Kind::Values) {
         answer.survey = survey(network, sample->inputs, run, {}, progress);
-        const CaptureRequest shapes{.allShapes = true, .run = run, .keepsPartial = true};
-        answer.zeroShares =
-            zeroShares(answer.survey, capture(network, sample->inputs, shapes, progress));
     } else if (question.kind == Kind::Gradients) {
         answer.survey = survey(network, sample->inputs, run, question.objective, progress);
     } else if (question.precision) {

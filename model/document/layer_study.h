@@ -28,8 +28,6 @@ struct LayerAnswer {
     LayerQuestion question;
     QString sample;
     Survey survey;
-    /// For values: by row of the survey, the share of its tensor that is zero.
-    std::vector<std::optional<double>> zeroShares;
     Drift drift;
 };
 

@@ -166,9 +166,10 @@ private:
             point.details = row.gradientNorm ? tr("gradient norm %1").arg(*row.gradientNorm)
                                              : tr("no gradient arrives");
         } else if (measure == Measure::Zeros) {
-            if (const std::optional<double> share = answer.zeroShares.at(index)) {
-                point.value = 100 * *share;
-                point.details = tr("%1% zeros; %2").arg(brief(100 * *share), point.details);
+            if (row.count > 0) {
+                const double share = double(row.statistics.zeros) / double(row.count);
+                point.value = 100 * share;
+                point.details = tr("%1% zeros; %2").arg(brief(100 * share), point.details);
             }
         } else if (const auto& moments = statistics.finite) {
             point.value = measure == Measure::Mean ? moments->mean : moments->deviation;
