@@ -86,9 +86,13 @@ add_library(moduscope_engine_aten OBJECT
     analysis/portrait.cpp
     capture/capture.cpp
     capture/explain.cpp
+    capture/input_picture.cpp
     capture/mosaic.cpp
     capture/objective.cpp
+    capture/predictions.cpp
+    capture/random_input.cpp
     capture/survey.cpp
+    capture/tensor_writer.cpp
     core/error.cpp
     core/statistics.cpp
     core/tensor.cpp
