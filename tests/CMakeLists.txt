@@ -14,8 +14,10 @@ find_package(Qt6 REQUIRED COMPONENTS Test)
 # One executable holds all suites, since linking LibTorch and Qt is slow.
 set(suites dialogs document export freezing history map plots runs selectors sequences steps
     traversal tree trial weights window)
+list(APPEND suites activations hooks)
 list(TRANSFORM suites REPLACE "(.+)" "qt/\\1_test.cpp" OUTPUT_VARIABLE suite_sources)
 add_executable(moduscope-tests qt/main.cpp qt/support.cpp qt/window_driver.cpp ${suite_sources})
+target_sources(moduscope-tests PRIVATE qt/activations_driver.cpp)
 set_target_properties(moduscope-tests PROPERTIES AUTOMOC ON)
 target_link_libraries(moduscope-tests PRIVATE
     moduscope_window Qt6::Test QCustomPlotQt6::QCustomPlotQt6)

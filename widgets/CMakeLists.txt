@@ -1,4 +1,10 @@
 add_library(moduscope_widgets STATIC
+    activations/exhibit.cpp
+    activations/input_bar.cpp
+    activations/pins_view.cpp
+    activations/saving.cpp
+    activations/slice_picker.cpp
+    activations/tensor_browser.cpp
     common/banner.cpp
     common/fields.cpp
     common/file_dialogs.cpp
@@ -42,8 +48,10 @@ add_library(moduscope_widgets STATIC
     panels/status_bar.cpp
     panels/text_table_model.cpp
     panels/welcome_page.cpp
+    plots/bar_plot.cpp
     plots/confusion_plot.cpp
     plots/heat_map.cpp
+    plots/heat_map_overlay.cpp
     plots/histogram_plot.cpp
     plots/index_ticker.cpp
     plots/tensor_view.cpp

@@ -6,6 +6,7 @@ add_library(moduscope_document STATIC
     evaluator.cpp
     health_check.cpp
     history.cpp
+    hook_runner.cpp
     jobs.cpp
     preview.cpp
     reporter.h

@@ -1,5 +1,6 @@
 #include "model/document/data_source.h"
 
+#include "model/capture/random_input.h"
 #include "model/document/convert.h"
 #include "model/program/inputs.h"
 #include "model/program/runner.h"
@@ -13,12 +14,15 @@ DataSource::Sample readSample(const Dataset& data, int64_t index)
     if (batch.samples.empty())
         fail("cannot read ", join(batch.unreadable));
     std::string description = data.sourceOf(index);
+    std::optional<int64_t> knownLabel;
     if (!data.labels().empty()) {
         const int64_t label = data.labels()[index];
+        if (label >= 0)
+            knownLabel = label;
         const bool hasName = label >= 0 && label < std::ssize(data.classNames());
         description += concat(", labelled ", hasName ? data.classNames()[label] : concat(label));
     }
-    return {std::move(batch.inputs), toQt(description)};
+    return {std::move(batch.inputs), toQt(description), knownLabel};
 }
 
 } // namespace
@@ -106,7 +110,7 @@ void DataSource::setDataset(std::shared_ptr<const Dataset> dataset, DataOptions 
     m_dataset = std::move(dataset);
     m_options = std::move(options);
     m_sampleIndex = 0;
-    m_inputFile.clear();
+    m_source = m_dataset ? Source::Data : Source::Example;
     emit datasetChanged();
     emit sampleChanged();
 }
@@ -116,35 +120,60 @@ void DataSource::setSampleIndex(int64_t index)
     if (!m_dataset || index < 0 || index >= m_dataset->size())
         return;
     m_sampleIndex = index;
-    m_inputFile.clear();
+    m_source = Source::Data;
     emit sampleChanged();
 }
 
 void DataSource::setInputFile(const QString& path)
 {
     m_inputFile = toPath(path);
+    m_source = Source::File;
+    emit sampleChanged();
+}
+
+void DataSource::setExampleInput()
+{
+    m_source = Source::Example;
+    emit sampleChanged();
+}
+
+void DataSource::setRandomInput(const QString& shapes, int seed)
+{
+    m_randomShapes = shapes;
+    m_seed = seed;
+    m_source = Source::Random;
     emit sampleChanged();
 }
 
 DataSource::SampleReader DataSource::sampleReader() const
 {
-    return
-        [file = m_inputFile, data = m_dataset, index = m_sampleIndex,
-         preprocessing = m_options.preprocessing](const Network& network) -> std::optional<Sample> {
-            if (!file.empty()) {
-                Strings notes = {file.filename()};
-                NamedTensors inputs = readInput(file, network, preprocessing, notes);
-                return Sample{std::move(inputs), toQt(join(notes, ". "))};
-            }
-            if (data)
-                return readSample(*data, index);
-            std::optional<ExampleInput> example = exampleInput(network);
-            if (!example)
-                return std::nullopt;
-            return Sample{std::move(example->tensors),
-                          example->stored ? tr("the example stored in the model file")
-                                          : tr("seeded random values of the recorded shape")};
+    switch (m_source) {
+    case Source::Data:
+        return [data = m_dataset, index = m_sampleIndex](const Network&) {
+            return readSample(*data, index);
         };
+    case Source::File:
+        return [file = m_inputFile, request = m_options.preprocessing](const Network& network) {
+            Strings notes = {file.filename()};
+            NamedTensors inputs = readInput(file, network, request, notes);
+            return Sample{std::move(inputs), toQt(join(notes, ". "))};
+        };
+    case Source::Random:
+        return [shapes = m_randomShapes.toStdString(), seed = m_seed](const Network& network) {
+            return Sample{randomInput(network, shapes, seed),
+                          tr("random values from seed %1").arg(seed)};
+        };
+    case Source::Example:
+        break;
+    }
+    return [](const Network& network) -> std::optional<Sample> {
+        std::optional<ExampleInput> example = exampleInput(network);
+        if (!example)
+            return std::nullopt;
+        return Sample{std::move(example->tensors),
+                      example->stored ? tr("the example stored in the model file")
+                                      : tr("seeded random values of the recorded shape")};
+    };
 }
 
 void DataSource::setRunOptions(const RunOptions& options)

@@ -13,7 +13,11 @@ public:
     struct Sample {
         NamedTensors inputs;
         QString description;
+        /// The class of a sample of labelled data.
+        std::optional<int64_t> label;
     };
+    /// Where the current sample comes from.
+    enum class Source { Data, File, Example, Random };
     /// Reads a sample on a worker thread. Gives nothing if the model has no input yet.
     using SampleReader = std::function<std::optional<Sample>(const Network&)>;
 
@@ -34,8 +38,11 @@ public:
     void setSampleIndex(int64_t index);
     /// Makes an image or a tensor file the current sample, until another one is chosen.
     void setInputFile(const QString& path);
-    bool hasInputFile() const { return !m_inputFile.empty(); }
-    /// For the input file, else the data set's current sample, else the model's own example.
+    /// Likewise the example that the model's file records.
+    void setExampleInput();
+    /// Likewise seeded random values. See randomInput() for `shapes`.
+    void setRandomInput(const QString& shapes, int seed);
+    Source source() const { return m_source; }
     SampleReader sampleReader() const;
 
     /// Only the CPU until the search for GPUs, which can take a while, has ended.
@@ -64,7 +71,10 @@ private:
     /// Those that the data was last read with.
     Strings m_modelClasses;
     int64_t m_sampleIndex = 0;
+    Source m_source = Source::Example;
     std::filesystem::path m_inputFile;
+    QString m_randomShapes;
+    int m_seed = 0;
     std::vector<Device> m_devices = {Device()};
     RunOptions m_runOptions;
 };

@@ -1,7 +1,7 @@
 #include "model/document/preview.h"
 
 #include "model/capture/capture.h"
-#include "model/core/statistics.h"
+#include "model/capture/input_picture.h"
 #include "model/document/convert.h"
 
 namespace moduscope {
@@ -11,31 +11,49 @@ using Result = std::shared_ptr<const PreviewResult>;
 
 QString callsText(const std::vector<Capture::Call>& calls)
 {
-
     return toQt(concat(shapesText(calls.front().shapes),
                        calls.size() > 1 ? concat(" ×", calls.size()) : ""));
 }
 
+QImage toQImage(const Image& rgb)
+{
+    if (rgb.pixels.empty())
+        return {};
+    return QImage(rgb.pixels.data(), rgb.width, rgb.height, qsizetype{3} * rgb.width,
+                  QImage::Format_RGB888)
+        .convertToFormat(QImage::Format_RGB32);
+}
+
 Result compute(const Network& network, const DataSource::SampleReader& readSample,
-               const QString& focus, const RunOptions& run, const Progress& progress)
+               const PreprocessingRequest& preprocessing, const QString& focus,
+               const RunOptions& run, const Progress& progress)
 {
     std::optional<DataSource::Sample> sample = readSample(network);
     if (!sample)
         return nullptr;
     const std::string path = focus.toStdString();
+    const CaptureRequest request{
+        .taps = {path}, .allShapes = true, .run = run, .costs = true, .keepsPartial = true};
     const Capture captured = inContext(sample->description.toStdString(), [&] {
-        return capture(network, sample->inputs, {{path}, /*allShapes=*/true, run, /*costs=*/true},
-                       progress);
+        return capture(network, sample->inputs, request, progress);
     });
 
-    auto result = std::make_shared<PreviewResult>(
-        PreviewResult{std::move(*sample), {}, focus, {}, captured.costOf(path)});
+    auto result = std::make_shared<PreviewResult>(PreviewResult{
+        .sample = *sample,
+        .focus = focus,
+        .outputs = captured.tensorsOf(path),
+        .cost = captured.costOf(path),
+        .picture = toQImage(pictureOf(network, sample->inputs, preprocessing)),
+        .inputsText = toQt(describeInputs(sample->inputs)),
+        .predictions = topPredictions(network, captured.outputs),
+        .warnings = toQt(captured.warnings),
+    });
     for (const auto& [node, calls] : captured.calls)
         result->shapes.insert(toQt(node), callsText(calls));
-    for (const auto& [name, value] : captured.tensorsOf(path)) {
-        const std::string summary =
-            concat(value.dtype(), shapeText(value.shape()), ": ", statisticsOf(value).text());
-        result->outputs.push_back({toQt(name), toQt(summary), Mosaic(value)});
+    if (const auto& failure = captured.failure) {
+        result->failure = {sample->description + ": " + toQt(failure->message),
+                           toQt(failure->details)};
+        result->failedNode = toQt(failure->path);
     }
     return result;
 }
@@ -53,8 +71,8 @@ Preview::Preview(Document& document, DataSource& data, Jobs& jobs)
         if (isRunning())
             refresh(); // stops the pass, and starts it again behind the edit
     });
-    connect(&data, &DataSource::sampleChanged, this, &Preview::refresh);
-    connect(&data, &DataSource::runOptionsChanged, this, &Preview::refresh);
+    connect(&data, &DataSource::sampleChanged, this, &Preview::startOver);
+    connect(&data, &DataSource::runOptionsChanged, this, &Preview::startOver);
 }
 
 void Preview::setFocus(const QString& path)
@@ -72,8 +90,9 @@ void Preview::reset()
 {
     m_focus.clear();
     m_result.reset();
+    m_resultSoFar.reset();
     m_problem.reset();
-    refresh();
+    startOver();
     emit focusChanged();
     emit changed();
 }
@@ -82,7 +101,13 @@ void Preview::followEdit()
 {
     setFocus(m_focus);
     if (!m_network->computesSameAs(*m_document.network()))
-        refresh();
+        startOver();
+}
+
+void Preview::startOver()
+{
+    refresh();
+    emit outdated();
 }
 
 void Preview::refresh()
@@ -93,12 +118,14 @@ void Preview::refresh()
         return;
     }
     const auto work = [network = m_network, reader = m_data.sampleReader(), focus = m_focus,
+                       preprocessing = m_data.options().preprocessing,
                        run = m_data.runOptions()](const Progress& progress) {
-        return compute(*network, reader, focus, run, progress);
+        return compute(*network, reader, preprocessing, focus, run, progress);
     };
     m_job.start(m_jobs, Jobs::Lane::Quick, {}, work, [this](const Outcome<Result>& outcome) {
-        m_result = outcome.value.value_or(nullptr);
-        m_problem = outcome.problem;
+        m_resultSoFar = outcome.value.value_or(nullptr);
+        m_problem = m_resultSoFar ? m_resultSoFar->failure : outcome.problem;
+        m_result = m_problem ? nullptr : m_resultSoFar;
         emit changed();
     });
 }

@@ -11,6 +11,7 @@ import numpy as np
 import torch
 from nets import EditedBlock, Forward, tied, twins
 from PIL import Image
+from qt_activations import confirm_activations, generate_activations
 from safetensors.torch import load_file, save_file
 from sklearn.metrics import confusion_matrix
 from support import assert_close, load, save, save_exported
@@ -175,6 +176,7 @@ def generate(folder):
         }
     expected |= generate_weights(model, x) | generate_presets()
     expected |= {"memory": adam_memory(), "negated": negated_head(model, x)}
+    generate_activations()
     generate_large()
     Path("expected.json").write_text(json.dumps(expected))
 
@@ -201,4 +203,5 @@ def confirm_plan(folder):
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     commands = {"generate": generate, "confirm": confirm, "confirm_plan": confirm_plan}
+    commands["confirm_activations"] = confirm_activations
     commands[sys.argv[1]](sys.argv[2])

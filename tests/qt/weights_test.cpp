@@ -102,7 +102,7 @@ private slots:
         for (const QJsonValueRef count : expectedByPython("histogram"))
             counts.push_back(count.toInteger());
         QCOMPARE(ui.workspace.tensors.portrait()->histogram, counts);
-        const auto& histogram = ui.find<HistogramPlot>();
+        const auto& histogram = ui.find<HistogramPlot>("weightHistogram");
         const double lowest = ui.workspace.tensors.portrait()->statistics.finite->min;
         const QPoint firstBar(qRound(histogram.xAxis->coordToPixel(lowest)) + 1, 50);
         QVERIFY(histogram.describeAt(firstBar).startsWith(QString("%1 from").arg(counts.front())));

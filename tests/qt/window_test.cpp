@@ -52,8 +52,8 @@ private slots:
         QTest::keyClick(&ui.find<QSpinBox>("sample"), Qt::Key_Up);
         ui.wait();
         VERIFY_CONTAINS(ui.label("outputSummary"), "blocks.1  float32[1, 4, 6, 6]");
-        const std::vector<float>& captured =
-            ui.workspace.preview.result()->outputs.at(0).mosaic.values;
+        const std::vector<float> captured =
+            ui.workspace.preview.result()->outputs.at(0).value.toFloats();
         const QJsonArray block = expectedByPython("block");
         QCOMPARE(std::ssize(captured), block.size());
         for (int i = 0; i < block.size(); ++i)

@@ -67,6 +67,7 @@ PortraitView::PortraitView(Workspace& workspace, QWidget* parent)
 {
     m_summary->setObjectName("tensorSummary");
     m_problem->setObjectName("tensorProblem");
+    m_histogram->setObjectName("weightHistogram");
     m_map->setObjectName("weightMap");
     m_map->setMinimumSize(160, 100);
     m_histogram->setMinimumSize(140, 100);

@@ -1,37 +1,60 @@
 #pragma once
 
+#include "model/document/hook_runner.h"
+
 #include <QWidget>
 
 class QComboBox;
 class QLabel;
+class QPushButton;
 class QSpinBox;
 
 namespace moduscope {
 
 class Banner;
-class TensorView;
+class PinsView;
+class TensorBrowser;
 class Workspace;
 
-/// What the focused node outputs on the current sample.
+/// What the focused node, or a pinned one, takes in and gives on the current sample.
 class ActivationsPanel : public QWidget {
     Q_OBJECT
 public:
     explicit ActivationsPanel(Workspace& workspace, QWidget* parent = nullptr);
 
+protected:
+    void keyPressEvent(QKeyEvent* event) override;
+    void showEvent(QShowEvent* event) override;
+    void hideEvent(QHideEvent* event) override;
+
 private:
-    void showSample();
+    QLayout* createChoices();
+    Hook::Role role() const;
+    Target target() const;
+    /// Whether the role can be had of the focused node at all.
+    bool isOffered() const;
+    /// Asks for what the preview's own pass does not keep.
+    void request();
+    std::vector<Record> records() const;
     void showResult();
-    void showOutput();
+    void showProblem();
+    void showTarget(Hook::Role shown, const Recording& recording);
     QString hint() const;
 
     Workspace& m_workspace;
-    QSpinBox* m_sample;
-    QLabel* m_sampleText;
+    HookRunner m_hooks;
     Banner* m_problem;
-    QComboBox* m_outputs;
-    QLabel* m_summary;
-    TensorView* m_view;
+    /// What it was last given, so that a warning that was dismissed stays away.
+    QStringList m_said;
+    QPushButton* m_goToFailure;
+    QComboBox* m_role;
+    QComboBox* m_member;
+    QComboBox* m_target;
+    QSpinBox* m_class;
+    QLabel* m_targetText;
+    TensorBrowser* m_browser;
     QLabel* m_hint;
+    PinsView* m_pins;
 };
 
 } // namespace moduscope

@@ -88,6 +88,8 @@ void HeatMap::setGrid(Grid grid, std::optional<QCPRange> range)
     const bool sameSize = grid.rows == m_grid.rows && grid.columns == m_grid.columns;
     m_grid = std::move(grid);
     m_rows = m_columns = {.step = 0}; // no span has that, so the view is filled anew
+    // Hard edges would hide the picture, but between tiles smoothing would blur the gaps.
+    m_map->setInterpolate(!m_grid.backdrop.isNull() && m_grid.tiles.size() == 1);
     m_map->setDataRange(range ? *range : finiteRange());
     if (!sameSize)
         resetZoom();
@@ -192,38 +194,6 @@ void HeatMap::fillView()
     }
 }
 
-void HeatMap::drawOverlay(QCPPainter& painter) const
-{
-    const QSizeF size(axisRect()->width() / xAxis->range().size(),
-                      axisRect()->height() / yAxis->range().size());
-    const auto rectOf = [&](Cell cell) {
-        return QRectF(
-            centreOf(cell) - QPointF(size.width(), size.height()) / 2,
-            QSizeF(size.width() * double(m_columns.step), size.height() * double(m_rows.step)));
-    };
-    for (const Cell& cell : m_infinities)
-        painter.fillRect(rectOf(cell), Qt::red);
-
-    QFont small = font();
-    small.setPixelSize(std::min(QFontInfo(font()).pixelSize(),
-                                int(std::min(size.width() / 2.6, size.height() * 0.7)) + 1));
-    constexpr int smallestLegible = 7;
-    if (!m_grid.label || small.pixelSize() < smallestLegible)
-        return;
-    painter.setFont(small);
-    const QCPRange range = m_map->dataRange();
-    for (int64_t row = m_rows.first; row < m_rows.end; ++row) {
-        for (int64_t column = m_columns.first; column < m_columns.end; ++column) {
-            const double value = m_grid.value({row, column}).value_or(0);
-            // Viridis gets lighter all the way, and the middle of it needs dark text.
-            QColor ink = (value - range.lower) / range.size() > 0.55 ? Qt::black : Qt::white;
-            ink.setAlpha(value == 0 ? 90 : 255);
-            painter.setPen(ink);
-            painter.drawText(rectOf({row, column}), Qt::AlignCenter, m_grid.label({row, column}));
-        }
-    }
-}
-
 std::optional<HeatMap::Cell> HeatMap::cellAt(const QPoint& position) const
 {
     const Cell cell{std::llround(yAxis->pixelToCoord(position.y())),
@@ -251,9 +221,14 @@ void HeatMap::applyPalette()
     styleAxis(*m_colourBar->axis());
 }
 
-void HeatMap::mouseDoubleClickEvent(QMouseEvent* /*event*/)
+void HeatMap::mouseDoubleClickEvent(QMouseEvent* event)
 {
-    resetZoom();
+    const bool isZoomed = xAxis->range().size() < double(m_grid.columns) * 0.999
+        || yAxis->range().size() < double(m_grid.rows) * 0.999;
+    if (isZoomed)
+        resetZoom();
+    else if (const std::optional<Cell> cell = cellAt(event->pos()))
+        emit cellActivated(*cell);
 }
 
 } // namespace moduscope

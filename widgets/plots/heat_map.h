@@ -17,6 +17,13 @@ public:
         int64_t row = 0;
         int64_t column = 0;
     };
+    /// A block of cells that is a picture of its own.
+    struct Tile {
+        Cell corner;
+        int64_t rows = 0;
+        int64_t columns = 0;
+        QString caption;
+    };
     struct Grid {
         int64_t rows = 0;
         int64_t columns = 0;
@@ -28,6 +35,9 @@ public:
         std::function<QString(Cell)> label;
         /// Blocks keep the value that is farthest from 0, for values whose sign is incidental.
         bool keepsExtremes = false;
+        std::vector<Tile> tiles;
+        /// If not null, it shows through every tile.
+        QImage backdrop;
     };
 
     explicit HeatMap(QWidget* parent = nullptr);
@@ -44,6 +54,10 @@ public:
     std::optional<Cell> cellAt(const QPoint& position) const;
     QPointF centreOf(Cell cell) const;
     QString describeAt(const QPoint& position) const override;
+
+signals:
+    /// A double click while there is no zoom for it to undo.
+    void cellActivated(moduscope::HeatMap::Cell cell);
 
 protected:
     void applyPalette() override;
@@ -66,6 +80,7 @@ private:
     QCPRange finiteRange() const;
     std::optional<double> blockMaximum(Cell corner) const;
     void fillView();
+    void drawTiles(QCPPainter& painter) const;
     void drawOverlay(QCPPainter& painter) const;
 
     Grid m_grid;

@@ -1,7 +1,9 @@
 #include "widgets/plots/tensor_view.h"
 
+#include "model/analysis/portrait.h"
 #include "model/document/convert.h"
 #include "widgets/common/plain_text.h"
+#include "widgets/plots/bar_plot.h"
 #include "widgets/plots/heat_map.h"
 #include "widgets/plots/index_ticker.h"
 
@@ -10,74 +12,39 @@
 namespace moduscope {
 namespace {
 
-QString describeValue(const Mosaic& mosaic, int64_t index)
+/// An empty range is refused, which would leave the previous one.
+QCPRange colourRange(const Mosaic::Range& range)
 {
-    constexpr int floatDigits = 9;
-    return toQt(shapeText(mosaic.positionOf(index))) + " = "
-        + QString::number(mosaic.values[index], 'g', floatDigits);
+    const double padding = range.low == range.high ? std::max(1.0, std::abs(range.low)) / 2 : 0;
+    return {range.low - padding, range.high + padding};
+}
+
+/// The value's place between the least and the greatest of its tile.
+double withinTile(const Mosaic& mosaic, int64_t index)
+{
+    const auto [low, high] = mosaic.tileRanges[index / (mosaic.tileRows * mosaic.tileColumns)];
+    return (mosaic.values[index] - low) / (high > low ? high - low : 1);
+}
+
+std::vector<HeatMap::Tile> tilesOf(const Mosaic& mosaic, const QString& axisName)
+{
+    constexpr int64_t mostDecorated = 4096;
+    std::vector<HeatMap::Tile> tiles;
+    for (int64_t tile = 0; mosaic.tiles <= mostDecorated && tile < mosaic.tiles; ++tile) {
+        const QString caption = mosaic.leading.empty() ? QString()
+            : mosaic.leading.size() == 1
+            ? QString("%1 %2").arg(axisName).arg(tile)
+            : toQt(shapeText(positionIn(mosaic.leading, tile))).remove(' ');
+        tiles.push_back({{tile / mosaic.tilesAcross * (mosaic.tileRows + mosaic.gap),
+                          tile % mosaic.tilesAcross * (mosaic.tileColumns + mosaic.gap)},
+                         mosaic.tileRows,
+                         mosaic.tileColumns,
+                         caption});
+    }
+    return tiles;
 }
 
 } // namespace
-
-class BarPlot : public ThemedPlot {
-public:
-    BarPlot()
-        : m_bars(new QCPBars(xAxis, yAxis))
-    {
-        axisRect()->setRangeDrag(Qt::Horizontal);
-        axisRect()->setRangeZoom(Qt::Horizontal);
-        yAxis->setLabel(TensorView::tr("Value"));
-        const QColor teal(0x21918c);
-        m_bars->setBrush(teal);
-        m_bars->setPen(QPen(teal)); // keeps bars narrower than a pixel visible
-    }
-
-    void setVector(const std::shared_ptr<const Mosaic>& vector, const QStringList& names)
-    {
-        m_vector = vector;
-        m_names = names.size() == std::ssize(vector->values) ? names : QStringList();
-        IndexTicker::install(*xAxis, m_names);
-        xAxis->setLabel(m_names.isEmpty() ? TensorView::tr("Index") : TensorView::tr("Class"));
-        QVector<double> keys;
-        QVector<double> heights;
-        for (const float value : vector->values) {
-            keys.append(double(keys.size()));
-            heights.append(std::isfinite(value) ? value : 0);
-        }
-        m_bars->setData(keys, heights, /*alreadySorted=*/true);
-        const double low = std::min(0.0, std::ranges::min(heights));
-        const double high = std::ranges::max(heights);
-        const double margin = high > low ? (high - low) / 20 : 1;
-        // Hanging from zero, the best of all-negative logits would be the shortest bar.
-        m_bars->setBaseValue(high < 0 ? low - margin : 0);
-        for (QCPBarsData& bar : *m_bars->data())
-            bar.value -= m_bars->baseValue();
-        yAxis->setRange(low - margin, high + margin);
-        resetZoom();
-    }
-
-    QString describeAt(const QPoint& position) const override
-    {
-        const int64_t index = std::llround(xAxis->pixelToCoord(position.x()));
-        if (!m_vector || index < 0 || index >= std::ssize(m_vector->values))
-            return {};
-        return (m_names.value(index) + ' ' + describeValue(*m_vector, index)).trimmed();
-    }
-
-protected:
-    void mouseDoubleClickEvent(QMouseEvent* /*event*/) override { resetZoom(); }
-
-private:
-    void resetZoom()
-    {
-        xAxis->setRange(-0.6, m_bars->dataCount() - 0.4);
-        replot(rpQueuedReplot);
-    }
-
-    QCPBars* m_bars;
-    std::shared_ptr<const Mosaic> m_vector;
-    QStringList m_names;
-};
 
 TensorView::TensorView(QWidget* parent)
     : QStackedWidget(parent)
@@ -88,41 +55,88 @@ TensorView::TensorView(QWidget* parent)
     addWidget(m_empty);
     addWidget(m_bars);
     addWidget(m_maps);
+    m_empty->setObjectName("emptyTensor");
+    m_maps->setObjectName("activationMap");
     IndexTicker::install(*m_maps->xAxis, {});
     IndexTicker::install(*m_maps->yAxis, {});
-    m_maps->xAxis->setLabel(tr("Index along the last axis"));
-    m_maps->yAxis->setLabel(tr("Index along the axis before it"));
-    m_maps->colourBar().setLabel(tr("Value"));
+
+    connect(m_maps, &HeatMap::cellActivated, this, [this](HeatMap::Cell cell) {
+        const int64_t index = m_mosaic->indexAt(cell.row, cell.column);
+        if (index < 0)
+            return;
+        auto slice = m_mosaic->positionOf(index);
+        for (int64_t axis = std::ssize(slice) - 1, freed = 0; freed < 2; --axis) {
+            if (m_mosaic->slice[axis] == Mosaic::all) {
+                slice[axis] = Mosaic::all;
+                ++freed;
+            }
+        }
+        emit tileActivated(slice);
+    });
 }
 
-void TensorView::setMosaic(const std::shared_ptr<const Mosaic>& mosaic, const QStringList& names)
+void TensorView::setMosaic(const std::shared_ptr<const Mosaic>& mosaic, const QStringList& names,
+                           const MosaicLook& look)
 {
+    QStringList keptAxes;
+    for (qsizetype axis = 0; axis < std::ssize(mosaic->slice); ++axis) {
+        if (mosaic->slice[axis] == Mosaic::all)
+            keptAxes.append(look.axisNames.value(axis, tr("Axis %1").arg(axis)));
+    }
     if (mosaic->values.empty()) {
+        m_mosaic.reset();
+        m_maps->setGrid({});
         setCurrentWidget(m_empty);
-        return;
-    }
-    if (mosaic->isVector) {
-        m_bars->setVector(mosaic, names);
+    } else if (mosaic->isVector) {
+        m_bars->setVector(mosaic, names, keptAxes.value(0));
         setCurrentWidget(m_bars);
-        return;
+    } else {
+        m_mosaic = mosaic;
+        showMaps(look, keptAxes);
     }
+}
+
+void TensorView::showMaps(const MosaicLook& look, const QStringList& keptAxes)
+{
+    using Scale = MosaicLook::Scale;
+    const Mosaic& mosaic = *m_mosaic;
+    const bool isRelative = look.scale == Scale::EachTile && mosaic.tiles > 1;
+    const double bulk = mosaic.bulk.high - mosaic.bulk.low; // 0 for a sparse tensor
+    const bool hasOutliers = mosaic.range.high - mosaic.range.low > 10 * bulk;
+    const bool clips =
+        bulk > 0 && (look.scale == Scale::Bulk || (look.scale == Scale::Automatic && hasOutliers));
+    // Of logits, which are mostly negative, the largest matter and not the farthest from 0.
+    const bool isMostlyNegative = 4 * mosaic.bulk.high < -mosaic.bulk.low;
 
     // Across several tiles a cell's coordinates mean nothing.
-    m_maps->xAxis->setVisible(mosaic->tiles == 1);
-    m_maps->yAxis->setVisible(mosaic->tiles == 1);
-    m_maps->setSquareCells(mosaic->tiles > 1 && mosaic->rows() * 8 > mosaic->columns());
-    m_maps->setGrid({
-        .rows = mosaic->rows(),
-        .columns = mosaic->columns(),
-        .value = [mosaic](HeatMap::Cell cell) -> std::optional<double> {
-            const int64_t index = mosaic->indexAt(cell.row, cell.column);
-            return index < 0 ? std::nullopt : std::optional(mosaic->values[index]);
-        },
-        .describe =
-            [mosaic](HeatMap::Cell cell) {
-                return describeValue(*mosaic, mosaic->indexAt(cell.row, cell.column));
-            },
-    });
+    m_maps->xAxis->setVisible(mosaic.tiles == 1);
+    m_maps->yAxis->setVisible(mosaic.tiles == 1);
+    m_maps->xAxis->setLabel(keptAxes.last());
+    m_maps->yAxis->setLabel(keptAxes[keptAxes.size() - 2]);
+    m_maps->colourBar().setLabel(isRelative  ? tr("From each map's minimum to its maximum")
+                                     : clips ? tr("Value, 1st to 99th percentile")
+                                             : tr("Value"));
+    const auto [shorter, longer] = std::minmax({mosaic.rows(), mosaic.columns()});
+    m_maps->setSquareCells(!look.backdrop.isNull()
+                           || longer < shorter * (mosaic.tiles > 1 ? 8 : 2));
+
+    const auto value = [shown = m_mosaic, isRelative](HeatMap::Cell cell) -> std::optional<double> {
+        const int64_t index = shown->indexAt(cell.row, cell.column);
+        if (index < 0)
+            return std::nullopt;
+        return isRelative ? withinTile(*shown, index) : shown->values[index];
+    };
+    const auto describe = [shown = m_mosaic](HeatMap::Cell cell) {
+        return toQt(shown->describe(shown->indexAt(cell.row, cell.column)));
+    };
+    m_maps->setGrid({.rows = mosaic.rows(),
+                     .columns = mosaic.columns(),
+                     .value = value,
+                     .describe = describe,
+                     .keepsExtremes = !isMostlyNegative,
+                     .tiles = tilesOf(mosaic, keptAxes.first()),
+                     .backdrop = look.backdrop.convertToFormat(QImage::Format_Grayscale8)},
+                    isRelative ? QCPRange(0, 1) : colourRange(clips ? mosaic.bulk : mosaic.range));
     setCurrentWidget(m_maps);
 }
 
