@@ -89,8 +89,10 @@ add_library(moduscope_engine_aten OBJECT
     capture/input_picture.cpp
     capture/mosaic.cpp
     capture/objective.cpp
+    capture/pooling.cpp
     capture/predictions.cpp
     capture/random_input.cpp
+    capture/spool.cpp
     capture/survey.cpp
     capture/tensor_writer.cpp
     core/error.cpp
