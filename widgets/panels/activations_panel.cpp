@@ -218,8 +218,8 @@ void ActivationsPanel::showProblem()
 void ActivationsPanel::showTarget(Role shown, const Recording& recording)
 {
     const bool needsTarget = shown == Role::Gradient || shown == Role::GradCam;
-    const bool isOfUse = needsTarget
-        || std::ranges::count(m_pins->runner().request().hooks, Role::Gradient, &Hook::role) > 0;
+    // A target that fails leaves no pinned gradient to click on.
+    const bool isOfUse = needsTarget || m_pins->runner().problem();
     m_target->setVisible(isOfUse);
     m_class->setVisible(isOfUse && target().kind == Target::Kind::Class);
 
