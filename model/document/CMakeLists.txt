@@ -7,6 +7,7 @@ add_library(moduscope_document STATIC
     evaluator.cpp
     health_check.cpp
     history.cpp
+    hook_runner.cpp
     jobs.cpp
     layer_study.cpp
     preview.cpp

@@ -20,7 +20,10 @@ Answer compute(const LayerQuestion& question, const Network& original, const Net
     if (question.kind == Kind::Values) {
         answer.survey = survey(network, sample->inputs, run, {}, progress);
     } else if (question.kind == Kind::Gradients) {
-        answer.survey = survey(network, sample->inputs, run, question.objective, progress);
+        Objective objective = question.objective;
+        if (objective.kind == Objective::Kind::Loss && objective.classId < 0)
+            objective.classId = std::max<int64_t>(-1, sample->label.value_or(-1));
+        answer.survey = survey(network, sample->inputs, run, objective, progress);
     } else if (question.precision) {
         answer.drift = drift(network, {run.device, Precision::Full}, network,
                              {run.device, *question.precision}, sample->inputs, progress);

@@ -11,6 +11,7 @@ import numpy as np
 import torch
 from nets import EditedBlock, Forward, tied, twins
 from PIL import Image
+from qt_activations import confirm_activations, generate_activations
 from qt_flow import generate_flow
 from safetensors.torch import load_file, save_file
 from sklearn.metrics import confusion_matrix
@@ -176,6 +177,7 @@ def generate(folder):
         }
     expected |= generate_weights(model, x) | generate_presets()
     expected |= {"memory": adam_memory(), "negated": negated_head(model, x)}
+    generate_activations()
     generate_large()
     expected |= generate_flow(model, x)
     Path("expected.json").write_text(json.dumps(expected))
@@ -203,4 +205,5 @@ def confirm_plan(folder):
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     commands = {"generate": generate, "confirm": confirm, "confirm_plan": confirm_plan}
+    commands["confirm_activations"] = confirm_activations
     commands[sys.argv[1]](sys.argv[2])

@@ -127,6 +127,9 @@ void LayersPanel::ask()
     if (question.kind == Kind::Drift && m_comparison->currentData().isValid())
         question.precision = Precision(m_comparison->currentData().toInt());
     m_comparison->setVisible(question.kind == Kind::Drift);
+    m_class->setSpecialValueText(question.objective.kind == Objective::Kind::Loss
+                                     ? tr("the label, or the top class")
+                                     : tr("the top class"));
     m_objective->setVisible(question.kind == Kind::Gradients);
     m_class->setVisible(question.kind == Kind::Gradients);
     m_soundness->setVisible(question.kind != Kind::Drift);

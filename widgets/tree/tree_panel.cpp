@@ -264,7 +264,7 @@ void TreePanel::select(const QStringList& paths, const QString& current)
 
 void TreePanel::showShapes()
 {
-    const auto& result = m_workspace.preview.result();
+    const auto& result = m_workspace.preview.resultSoFar();
     m_model.setShapes(result ? result->shapes : QHash<QString, QString>());
     m_view->resizeColumnToContents(ModuleTreeModel::ShapeColumn);
 }
