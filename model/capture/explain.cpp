@@ -12,20 +12,19 @@
 namespace moduscope {
 namespace {
 
-/// Those of the node's first call.
-std::vector<SiteId> attentionSites(const Network& network, const std::string& path)
+/// Of all the node's calls: a script lists those in branches that it does not take too.
+std::set<SiteId> attentionSites(const Network& network, const std::string& path)
 {
-    const std::vector<SiteId>& own = network.module(path)->sites;
-    if (own.empty())
-        return {};
-    const Listing& listing = network.program().listing();
-    std::vector<SiteId> sites = listing.sites[own.front()].isCall()
-        ? listing.operatorsOf(own.front())
-        : std::vector{own.front()};
-    std::erase_if(sites, [&](SiteId site) {
-        return listing.sites[site].op != "scaled_dot_product_attention";
-    });
-    return sites;
+    std::set<SiteId> found;
+    for (const SiteId own : network.module(path)->sites) {
+        const Listing& listing = network.program().listing();
+        for (const SiteId site :
+             listing.sites[own].isCall() ? listing.operatorsOf(own) : std::vector{own}) {
+            if (listing.sites[site].op == "scaled_dot_product_attention")
+                found.insert(site);
+        }
+    }
+    return found;
 }
 
 /// `arguments` are the query, the key, the value and perhaps a mask.
@@ -77,7 +76,8 @@ Tensor gradCam(const Network& network, const NamedTensors& inputs, const std::st
 
 bool hasFusedAttention(const Network& network, const std::string& path)
 {
-    return attentionSites(network, path).size() == 1;
+    const size_t count = attentionSites(network, path).size();
+    return count > 0 && count <= network.module(path)->sites.size();
 }
 
 Tensor attentionWeights(const Network& network, const NamedTensors& inputs, const std::string& path,
@@ -85,14 +85,15 @@ Tensor attentionWeights(const Network& network, const NamedTensors& inputs, cons
 {
     if (!hasFusedAttention(network, path))
         fail(describePath(path), " does not run exactly one scaled_dot_product_attention");
-    const SiteId site = attentionSites(network, path).front();
+    const std::set<SiteId> sites = attentionSites(network, path);
     const Pass pass =
-        Runner(network, run, {.kept = {site}, .keptInputs = {site}}).run(inputs, progress);
+        Runner(network, run, {.kept = sites, .keptInputs = sites}).run(inputs, progress);
     if (pass.records.empty() || pass.records.front().inputs.size() < 3)
         fail("the fused attention of ", describePath(path), " did not run on this input");
 
     const Pass::Record& record = pass.records.front();
     std::vector<at::Tensor> arguments;
+    arguments.reserve(record.inputs.size());
     for (const Tensor& input : record.inputs)
         arguments.push_back(input.isDifferentiable() ? input.torch().to(at::kFloat)
                                                      : input.torch());
@@ -103,7 +104,7 @@ Tensor attentionWeights(const Network& network, const NamedTensors& inputs, cons
 
     // A script decides as it runs whether attention is causal, so the output has to tell.
     const at::Tensor& output = record.tensors.front().torch();
-    const auto scale = numberOf(network.program().listing().sites[site].settings, "scale");
+    const auto scale = numberOf(network.program().listing().sites[record.site].settings, "scale");
     const auto errorOf = [&](const at::Tensor& weights) {
         return relativeError(weights.matmul(arguments[2]), output);
     };

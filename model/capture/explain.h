@@ -13,8 +13,8 @@ Tensor gradCam(const Network& network, const NamedTensors& inputs, const std::st
 /// Whether the node is, or runs just one, attention operator that keeps its weights to itself.
 bool hasFusedAttention(const Network& network, const std::string& path);
 
-/// That operator's weights, [samples, heads, queries, keys], computed again from its arguments.
-/// Throws Error unless they give its output.
+/// That operator's weights in its first call, [samples, heads, queries, keys], computed again from
+/// its arguments. Throws Error unless they give its output.
 Tensor attentionWeights(const Network& network, const NamedTensors& inputs, const std::string& path,
                         const RunOptions& run = {}, const Progress& progress = {});
 

@@ -5,6 +5,7 @@
 #include "model/io/atomic_file.h"
 
 #include <fstream>
+#include <optional>
 
 namespace moduscope {
 

@@ -6,7 +6,7 @@ namespace moduscope {
 
 // Answers across layers. Their rows are the calls of the innermost nodes, in execution order: the
 // leaves of the tree and the functional wrappers, without reshapes. A row is about the first
-// tensor that its call gave.
+// tensor that its call gave. A survey leaves out integers, such as positions and masks.
 
 struct Survey {
     struct Row {

@@ -22,7 +22,8 @@ struct Pass {
         std::vector<Tensor> inputs;
         /// Like `tensors`; undefined where none arrived.
         std::vector<Tensor> gradients;
-        /// Of each tensor. Where a batch runs in pieces, of the first piece.
+        /// Of each tensor, unless the first holds integers. Where a batch runs in pieces, they are
+        /// of the first piece.
         std::vector<Statistics> statistics;
         /// Over all tensors.
         std::optional<double> gradientNorm;

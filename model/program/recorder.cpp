@@ -95,7 +95,7 @@ void Recorder::leave(SiteId site, const std::vector<Tensor>& tensors)
     }
     for (const Tensor& tensor : tensors) {
         record.shapes.push_back(tensor.shape());
-        if (m_taps.measured.contains(site))
+        if (m_taps.measured.contains(site) && tensors.front().isDifferentiable())
             record.statistics.push_back(statisticsOf(Tensor(tensor.torch().detach())));
     }
     if (m_taps.kept.contains(site))

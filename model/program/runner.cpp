@@ -9,6 +9,7 @@
 #include <c10/util/ScopeExit.h>
 
 #include <algorithm>
+#include <c10/core/GradMode.h>
 
 namespace moduscope {
 

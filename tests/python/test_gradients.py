@@ -6,7 +6,7 @@ import pytest
 import torch
 from architectures import ARCHITECTURES, build
 from nets import Forward, Twice, twins
-from support import assert_close, capture, cli, leaves, refused, save, tensor_file
+from support import assert_close, capture, cli, hooked, leaves, refused, save, tensor_file
 from torch import nn
 from torch.nn import functional as F
 
@@ -54,7 +54,9 @@ def test_inputs_and_gradients_of_every_module(name, fmt):
     inputs = make_inputs(2)
     path = save(model, fmt, *inputs.values())
     captured = capture(path, inputs, "--inputs", "--gradients", taps=["type:*"])
-    assert torch.equal(captured["output"], capture(path, inputs)["output"]) or "vit" in name
+    plain = capture(path, inputs)["output"]
+    assert torch.equal(capture(path, inputs, "--inputs", taps=["**"])["output"], plain)
+    assert_close(captured["output"], plain, 1e-5)  # some kernels differ under autograd
     expected = watched(model, inputs.values(), top_scores)
     for part in ("/input", "/grad"):
         keys = [key for key in expected if key.endswith(part)]
@@ -62,6 +64,48 @@ def test_inputs_and_gradients_of_every_module(name, fmt):
         assert len(shared) >= 0.6 * len(keys)
         for key in shared:
             assert_close(captured[key], expected[key])
+
+
+def lone(captured, part):
+    (value,) = [value for name, value in captured.items() if part in name]
+    return value
+
+
+def test_the_residual_sum_of_a_resnet(fmt):
+    model, make_inputs = build("torchvision-resnet18")
+    x = make_inputs(2)["x"]
+    _, calls = hooked(model, x)
+    expected = calls["layer2.0.bn2"][0][0] + calls["layer2.0.downsample"][0][0]
+    assert_close(lone(capture(save(model, fmt, x), x, taps=["layer2.0 op:add"]), "add"), expected)
+
+
+@pytest.mark.parametrize(
+    ("name", "fmt"),
+    [
+        (n, f)
+        for n in ("timm-vit", "transformers-distilbert")
+        for f in ("pt2", *ARCHITECTURES[n][2])
+    ],
+)
+def test_attention_by_hand(name, fmt):
+    model, make_inputs = build(name)
+    inputs = make_inputs(2)
+    _, calls = hooked(model, *inputs.values())
+    if name == "timm-vit":
+        layer, heads, hidden = "blocks.1.attn", model.blocks[1].attn.num_heads, torch.tensor(False)
+        parts = calls[f"{layer}.qkv"][0][0].chunk(3, -1)
+    else:
+        layer, heads = "model.distilbert.transformer.layer.1.attention", 4
+        hidden = inputs["attention_mask"][:, None, None] == 0
+        parts = [calls[f"{layer}.{part}_lin"][0][0] for part in "qkv"]
+    query, key, value = (part.unflatten(-1, (heads, -1)).transpose(1, 2) for part in parts)
+    scores = query @ key.transpose(2, 3) / query.size(3) ** 0.5
+    weights = scores.masked_fill(hidden, -torch.inf).softmax(-1)
+
+    path, tap = save(model, fmt, *inputs.values()), f"{layer} op:scaled_dot_product_attention"
+    captured = capture(path, inputs, "--attention", layer, taps=[tap])
+    assert_close(captured[f"{layer}/attention"], weights)
+    assert_close(lone(captured, "wrap_fn_scaled"), weights @ value)
 
 
 @pytest.mark.parametrize("rows", [1, 5])

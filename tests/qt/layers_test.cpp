@@ -103,6 +103,19 @@ private slots:
         VERIFY_CONTAINS(m_ui->find<Banner>("layersProblem").text(), "no class 5");
     }
 
+    void theLossTakesTheSamplesLabel()
+    {
+        open("pt2.pt2", "data.npz");
+        show("Gradients");
+        pressIn("layersObjective", Qt::Key_Down);
+        for (const int sample : {1, 2}) {
+            m_ui->workspace.data.setSampleIndex(sample);
+            m_ui->wait();
+            VERIFY_CONTAINS(m_ui->label("layersVerdict"),
+                            QString("the loss against class %1").arg(sample));
+        }
+    }
+
     void driftStartsAtTheEdit_data() { addFormatRows(); }
     void driftStartsAtTheEdit()
     {

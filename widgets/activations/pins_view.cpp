@@ -198,6 +198,7 @@ void PinsView::showRecords()
         m_chosen.clear();
 
     std::vector<TextTableModel::Row> rows;
+    rows.reserve(recording.records.size());
     for (const auto& [hook, name, tensor] : recording.records) {
         rows.push_back({{name},
                         {toQt(tensor.dtype() + shapeText(tensor.shape()))},
