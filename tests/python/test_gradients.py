@@ -142,6 +142,34 @@ def test_each_call_and_each_functional_call_has_its_own(fmt):
     assert_close(captured["cell.wrap_fn_relu_0@1/grad"], gradient)
 
 
+class Looping(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.fc, self.untaken = nn.Linear(4, 4), nn.Linear(4, 4)
+
+    def forward(self, x):
+        for _ in range(x.size(1) - 1):
+            x = self.fc(x).relu_() if bool(x.abs().sum() > 0) else self.untaken(x)
+        return x
+
+
+def test_records_inside_loops_and_branches():
+    model, x = Looping().eval(), torch.randn(2, 4)
+    captured = capture(save(model, "scripted"), x, "--inputs", "--gradients", taps=["type:Linear"])
+    expected = watched(model, [x], top_scores)
+    assert sorted(captured) == sorted([*expected, "output"])
+    assert len(expected) == 9
+    for key, value in expected.items():
+        assert_close(captured[key], value)
+
+    branching = Forward(lambda _, x: torch.cond(x.sum() > 0, torch.sin, torch.cos, (x * 2,)).exp())
+    x = x.abs()
+    captured = capture(save(branching, "pt2", x), x, "--inputs", "--gradients", taps=["op:sin"])
+    result = (x * 2).sin().requires_grad_()
+    assert_close(lone(captured, "/input"), x * 2)
+    assert_close(lone(captured, "/grad"), torch.autograd.grad(top_scores(result.exp()), result)[0])
+
+
 def test_no_gradient_passes_a_no_grad_block():
     def forward(m, x):
         with torch.no_grad():
