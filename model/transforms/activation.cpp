@@ -109,7 +109,9 @@ void replaceActivations(Edit& edit)
     if (edits.empty())
         fail(trimmed(
             concat(inQuotes(edit.step.select), " has no activation. ", join(edit.warnings, " "))));
-    edit.network.setProgram(before.program().edited(edits));
+    Rewrite rewrite{.edits = std::move(edits)};
+    rewrite.noteChanges(before, edit.network); // a PReLU takes its parameter along
+    edit.network.setProgram(before.program().rewritten(rewrite));
 
     Strings kinds;
     for (const auto& [kind, count] : replaced)
