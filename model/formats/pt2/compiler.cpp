@@ -144,8 +144,7 @@ private:
     {
         if (reachesOutside(target.name))
             throw Unsupported("refused, as it reaches files or other processes");
-        instruction.handle = c10::Dispatcher::singleton().findSchema(
-            {concat(target.space, "::", target.name), target.overload});
+        instruction.handle = findOperator(target);
         if (!instruction.handle)
             throw Unsupported("");
 

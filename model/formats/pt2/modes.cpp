@@ -1,8 +1,7 @@
 #include "model/formats/pt2/modes.h"
 
+#include "model/formats/pt2/operands.h"
 #include "model/program/run_support.h"
-
-#include <ATen/core/dispatch/Dispatcher.h>
 
 namespace moduscope::pt2 {
 namespace {
@@ -22,8 +21,7 @@ void restoreTrainingFlag(Json& node)
 bool setFlags(Json& node, bool training)
 {
     const Target target(node);
-    const auto op = c10::Dispatcher::singleton().findSchema(
-        {concat(target.space, "::", target.name), target.overload});
+    const auto op = findOperator(target);
     const std::vector<c10::Argument> formals =
         op ? op->schema().arguments() : std::vector<c10::Argument>();
     const auto isGiven = [&](size_t i) {

@@ -92,4 +92,10 @@ Operand decodeOperand(const Json& argument, const Scope& scope, const c10::TypeP
     return operand;
 }
 
+std::optional<c10::OperatorHandle> findOperator(const Target& target)
+{
+    return c10::Dispatcher::singleton().findSchema(
+        {concat(target.space, "::", target.name), target.overload});
+}
+
 } // namespace moduscope::pt2

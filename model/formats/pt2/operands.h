@@ -14,6 +14,9 @@ public:
     using Error::Error;
 };
 
+/// Nothing if this LibTorch has no such operator.
+std::optional<c10::OperatorHandle> findOperator(const Target& target);
+
 /// Decodes an argument. `expected` is the operator's type for it, where there is a schema.
 Operand decodeOperand(const Json& argument, const Scope& scope, const c10::TypePtr& expected = {});
 

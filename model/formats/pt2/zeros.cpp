@@ -1,8 +1,7 @@
 #include "model/formats/pt2/zeros.h"
 
+#include "model/formats/pt2/operands.h"
 #include "model/program/rewrite_rules.h"
-
-#include <ATen/core/dispatch/Dispatcher.h>
 
 #include <algorithm>
 
@@ -48,8 +47,7 @@ private:
 
     static bool isOptional(const Target& target, const std::string& argument)
     {
-        const auto op = c10::Dispatcher::singleton().findSchema(
-            {concat(target.space, "::", target.name), target.overload});
+        const auto op = findOperator(target);
         const auto index = op ? op->schema().argumentIndexWithName(argument) : std::nullopt;
         return index
             && op->schema().arguments()[*index].type()->kind() == c10::TypeKind::OptionalType;
