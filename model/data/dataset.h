@@ -4,6 +4,7 @@
 #include "model/data/class_names.h"
 #include "model/data/preprocessing.h"
 #include "model/program/device.h"
+#include "model/data/label_map.h"
 
 namespace moduscope {
 
@@ -17,12 +18,40 @@ struct Batch {
     std::vector<int64_t> samples;
     /// For each sample that could not be read: its name and the cause.
     Strings unreadable;
+    /// Where tokens or pixels have labels: their class ids as int64, with a row for each sample.
+    /// Padding is `ignoredLabel`.
+    Tensor labels;
+};
+
+/// A sample of text.
+struct Passage {
+    /// Bytes of `text`.
+    struct Span {
+        size_t begin = 0;
+        size_t end = 0;
+    };
+
+    std::string text;
+    /// Where tokens have labels: by a token's position, its whole word. Empty for special tokens.
+    std::vector<Span> words;
+    /// What the tokenizer made of it, by position.
+    Strings tokens;
+};
+
+/// What became of one of the data's labels.
+struct MappedLabel {
+    /// As the data writes it.
+    std::string label;
+    int64_t count = 0;
+    /// A class id or `ignoredLabel`. Nothing if no class fits, which Dataset::obstacle() then says.
+    std::optional<int64_t> id;
 };
 
 struct DataOptions {
     PreprocessingRequest preprocessing;
     /// A file of class names; if empty, those of the model or of the data.
     std::filesystem::path labels;
+    LabelMap labelMap;
 };
 
 /// Samples that stay on disk until they are read. It may be read from several threads.
@@ -36,9 +65,22 @@ public:
     /// Where a sample comes from, such as its file within the folder.
     virtual std::string sourceOf(int64_t sample) const = 0;
 
+    /// Nothing unless the data is text.
+    virtual std::optional<Passage> passageOf(int64_t /*sample*/) const { return std::nullopt; }
+
     const std::filesystem::path& path() const { return m_path; }
-    /// One class id for each sample. Empty for data without labels.
+    /// One class id for each sample. Empty for data without labels, and where batches carry them.
     const std::vector<int64_t>& labels() const { return m_labels; }
+    bool batchesHaveLabels() const { return m_batchesHaveLabels; }
+    bool hasLabels() const { return m_batchesHaveLabels || !m_labels.empty(); }
+    const std::vector<MappedLabel>& mapping() const { return m_mapping; }
+    /// Why the data cannot be evaluated until its labels are mapped. Empty if it can.
+    const std::string& obstacle() const { return m_obstacle; }
+    /// Where the label map gives several of the model's classes one new name: by the model's class
+    /// id, the id that it counts as, which is the lowest of its group. Otherwise empty.
+    const std::vector<int64_t>& mergedClasses() const { return m_mergedClasses; }
+    /// How many words lie beyond the length that the model takes, and so are not evaluated.
+    int64_t truncatedWords() const { return m_truncatedWords; }
     /// By class id. May be empty, or shorter than the model's output.
     const Strings& classNames() const { return m_classNames; }
     /// How samples become inputs, and folders become class ids.
@@ -48,6 +90,11 @@ public:
 protected:
     std::filesystem::path m_path;
     std::vector<int64_t> m_labels;
+    bool m_batchesHaveLabels = false;
+    std::vector<MappedLabel> m_mapping;
+    std::string m_obstacle;
+    std::vector<int64_t> m_mergedClasses;
+    int64_t m_truncatedWords = 0;
     Strings m_classNames;
     Strings m_notes;
     Strings m_warnings;

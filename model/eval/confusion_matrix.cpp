@@ -48,7 +48,7 @@ std::string ConfusionMatrix::nameAt(size_t index) const
     return names.empty() ? std::to_string(labels[index]) : names[index];
 }
 
-std::vector<double> ConfusionMatrix::normalized() const
+std::vector<double> ConfusionMatrix::normalized(Normalization /*by*/) const
 {
     std::vector<double> shares;
     shares.reserve(counts.size());

@@ -5,6 +5,9 @@
 
 namespace moduscope {
 
+/// What the cells of a matrix are divided by: nothing, or the sum of their row, column or all.
+enum class Normalization { None, Rows, Columns, Total };
+
 /// Rows are true classes, columns predicted ones. Classes in neither are left out.
 struct ConfusionMatrix {
     /// The class id of each row and column, ascending.
@@ -22,8 +25,11 @@ struct ConfusionMatrix {
     double accuracy() const;
     /// The class's name, or else its id.
     std::string nameAt(size_t index) const;
-    /// Each row divided by its sum. An empty row stays 0.
-    std::vector<double> normalized() const;
+    /// Row by row. An empty row or column stays 0.
+    std::vector<double> normalized(Normalization by = Normalization::Rows) const;
+    std::vector<int64_t> columnSums() const;
+    /// Wilson's 95% interval for the accuracy.
+    std::pair<double, double> accuracyInterval() const;
 };
 
 /// Counts pairs of class ids on the device that holds them. `classNames` are by id.

@@ -1,0 +1,83 @@
+#pragma once
+
+#include "model/eval/calibration.h"
+#include "model/eval/confusion_matrix.h"
+#include "model/program/device.h"
+
+#include <memory>
+#include <optional>
+
+namespace moduscope {
+
+struct Entities;
+class ScoreTable;
+
+/// What has a label, and so what a matrix counts.
+enum class Unit { Sample, Token, Pixel };
+
+/// "sample", "token", "pixel".
+std::string_view unitName(Unit unit);
+
+struct Prediction {
+    /// An index into the data set.
+    int64_t sample = 0;
+    int64_t truth = 0;
+    int64_t predicted = 0;
+    /// The predicted class's probability: the softmax of the scores, unless they already are one.
+    /// NaN where it is not known.
+    float confidence = 0;
+    /// The token's place in its sample, and that of the last one where an entity spans several.
+    int32_t position = 0;
+    int32_t lastPosition = 0;
+    /// The pixels of one sample that fall into one cell are one prediction, with their mean
+    /// confidence.
+    int32_t count = 1;
+};
+
+struct Evaluation {
+    ConfusionMatrix matrix;
+    /// Of all that counts: what is readable and not labelled -100. By sample, then by position.
+    std::vector<Prediction> predictions;
+    RunOptions run;
+    /// From reading the first sample to having the matrix.
+    double seconds = 0;
+    Strings warnings;
+
+    Unit unit = Unit::Sample;
+    /// How many samples the data has, and how many the run got through.
+    int64_t dataSize = 0;
+    int64_t samplesDone = 0;
+    /// How many labels were -100.
+    int64_t ignored = 0;
+    /// For each sample that could not be read: its name and the cause.
+    Strings unreadable;
+    /// How often the true class was among the five best. Only with scores for more than five.
+    std::optional<int64_t> topFiveHits;
+    /// Empty where there are no confidences.
+    Calibration calibration;
+    /// Null where there are no scores, or they were not kept. See classCurves().
+    std::shared_ptr<const ScoreTable> scores;
+    /// Null unless tokens have BIO tags.
+    std::shared_ptr<const Entities> entities;
+    /// For each pixel that counts, whether it is right.
+    std::vector<bool> pixelHits;
+
+    /// The predictions were read from a file, so `run` says nothing.
+    bool isImported = false;
+    /// What such a file says of each prediction's source. May be empty.
+    Strings sources;
+
+    /// It was cancelled.
+    bool isPartial() const { return samplesDone < dataSize; }
+    std::optional<double> topFiveAccuracy() const;
+
+    /// "Accuracy 93.10% (931 of 1,000 samples) on cpu, 32-true, in 0.4 s."
+    std::string summary() const;
+    /// "95% interval 91.4% to 94.5%; top-5 99.8%; entity F1 0.6120."
+    std::string details() const;
+};
+
+/// The indices of the predictions in one cell, given by class ids, most confident first.
+std::vector<size_t> predictionsIn(const std::vector<Prediction>& predictions, int64_t truth, int64_t predicted);
+
+} // namespace moduscope

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "model/eval/confusion_matrix.h"
+
+#include <filesystem>
+
+namespace moduscope {
+
+enum class ClassOrder {
+    Id,
+    /// The class with the largest share of mistakes first.
+    Error,
+    /// Classes that are confused with each other sit together.
+    Confusion,
+};
+
+/// Indices into the matrix, in the order to show them.
+std::vector<size_t> orderClasses(const ConfusionMatrix& matrix, ClassOrder order);
+
+/// A cell off the diagonal, by indices into the matrix.
+struct Confusion {
+    size_t row = 0;
+    size_t column = 0;
+    int64_t count = 0;
+};
+
+/// The fullest such cells first. None is empty.
+std::vector<Confusion> worstConfusions(const ConfusionMatrix& matrix, size_t limit);
+
+/// A name in `folder`, which is made if need be, that no file has yet:
+/// `<prefix>[Normalized_]Confusion_matrix_<YYYYmmdd-HHMMSS>.<extension>`. Throws Error.
+std::filesystem::path freeMatrixPath(const std::filesystem::path& folder, const std::string& prefix, bool isNormalized, const std::string& extension);
+
+} // namespace moduscope

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "model/data/dataset.h"
+#include "model/eval/evaluation.h"
+
+#include <ostream>
+
+namespace moduscope {
+
+/// What a page says beside the figures.
+struct ReviewContext {
+    std::string title;
+    /// Such as {"Model", "resnet18.pt2"} and {"Recipe", "freeze layer1; prune 0.5"}.
+    std::vector<std::pair<std::string, std::string>> facts;
+    /// With both, the page shows samples of the worst confusions.
+    const Network* network = nullptr;
+    const Dataset* data = nullptr;
+    PreprocessingRequest preprocessing;
+};
+
+/// One HTML file that loads nothing and runs no script.
+void writeReviewPage(const Evaluation& evaluation, const ReviewContext& context, std::ostream& stream, const Progress& progress = {});
+
+} // namespace moduscope

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "model/eval/evaluation.h"
+#include "model/eval/report.h"
+
+namespace moduscope {
+
+/// What changed from one run to another.
+struct RunComparison {
+    struct ClassChange {
+        int64_t id = 0;
+        /// All 0 where a run does not have the class.
+        Report::Row before;
+        Report::Row after;
+    };
+    /// Indices into the predictions of the two runs. Not kept for pixels.
+    struct Pair {
+        size_t before = 0;
+        size_t after = 0;
+    };
+
+    /// Over the classes of both: the counts after, less those before.
+    ConfusionMatrix difference;
+    /// In the order of `difference`.
+    std::vector<ClassChange> classes;
+
+    /// Whether the runs are of the same samples. If not, the rest is empty, and `verdict` says why.
+    bool isPaired = false;
+    int64_t pairedCount = 0;
+    int64_t fixedCount = 0;
+    int64_t brokenCount = 0;
+    std::vector<Pair> fixed;
+    std::vector<Pair> broken;
+    /// McNemar's exact test, two-sided.
+    double pValue = 1;
+    /// "12 fixed, 31 broken. McNemar's p = 0.0054, so the loss is unlikely to be noise."
+    std::string verdict;
+};
+
+RunComparison compareRuns(const Evaluation& before, const Evaluation& after);
+
+} // namespace moduscope
