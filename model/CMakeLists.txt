@@ -39,10 +39,18 @@ add_library(moduscope_engine STATIC
     data/class_names.cpp
     data/image.cpp
     data/jpeg.cpp
+    data/label_map.cpp
     data/numpy.cpp
     data/png.cpp
     data/resample.cpp
+    eval/calibration.cpp
+    eval/curves.cpp
+    eval/entities.cpp
+    eval/evaluation.cpp
+    eval/matrix_views.cpp
     eval/report.cpp
+    eval/run_comparison.cpp
+    eval/score_table.cpp
     formats/annotations.cpp
     formats/export_notes.cpp
     formats/pickle/calls.cpp
@@ -59,6 +67,8 @@ add_library(moduscope_engine STATIC
     io/checksum.cpp
     io/files.cpp
     io/mapped_file.cpp
+    io/records.cpp
+    io/table.cpp
     io/zip_reader.cpp
     plan/plan_files.cpp
     plan/script.cpp

@@ -52,6 +52,11 @@ Tensor::Tensor(at::Tensor value)
     m_isDifferentiable = m_value->is_floating_point() || m_value->is_complex();
 }
 
+Tensor Tensor::fromIntegers(const std::vector<int64_t>& values)
+{
+    return Tensor(at::tensor(values, at::kLong));
+}
+
 Tensor Tensor::fromFloats(const std::vector<float>& values, const Shape& shape)
 {
     return Tensor(at::tensor(values, at::kFloat).reshape(shape));

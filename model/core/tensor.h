@@ -26,6 +26,9 @@ public:
     explicit Tensor(at::Tensor value);
     static Tensor fromFloats(const std::vector<float>& values, const Shape& shape);
 
+    /// A vector of int64.
+    static Tensor fromIntegers(const std::vector<int64_t>& values);
+
     bool defined() const { return m_value != nullptr; }
     const at::Tensor& torch() const { return *m_value; }
 

@@ -43,6 +43,13 @@ std::string lowercase(std::string_view text)
     return result;
 }
 
+std::string loosely(std::string_view name)
+{
+    std::string key = lowercase(name);
+    std::erase_if(key, [](unsigned char letter) { return letter < 128 && std::isalnum(letter) == 0; });
+    return key;
+}
+
 std::string_view trimmed(std::string_view text)
 {
     constexpr std::string_view blanks = " \t\r\n";

@@ -20,6 +20,8 @@ template <typename... Parts> std::string concat(const Parts&... parts)
 
 std::string inQuotes(std::string_view text);
 std::string lowercase(std::string_view text);
+/// In lower case, without spaces and punctuation: "T-shirt/top" and "t_shirt_top" become one.
+std::string loosely(std::string_view name);
 std::string_view trimmed(std::string_view text);
 Strings split(std::string_view text, char separator);
 std::string join(const Strings& parts, std::string_view separator = ", ");

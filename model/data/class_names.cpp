@@ -10,14 +10,6 @@ namespace {
 
 using Json = nlohmann::json;
 
-std::string loosely(const std::string& name)
-{
-    std::string key = lowercase(name);
-    std::erase_if(key,
-                  [](unsigned char letter) { return letter < 128 && std::isalnum(letter) == 0; });
-    return key;
-}
-
 std::optional<int64_t> idFrom(const Json& value)
 {
     if (value.is_number() && value == value.get<int64_t>())

@@ -32,8 +32,9 @@ struct ConfusionMatrix {
     std::pair<double, double> accuracyInterval() const;
 };
 
-/// Counts pairs of class ids on the device that holds them. `classNames` are by id.
+/// Counts pairs of class ids on the device that holds them. `classNames` are by id. With
+/// `weights`, each pair counts that many times.
 ConfusionMatrix countConfusions(const Tensor& truth, const Tensor& predicted,
-                                const Strings& classNames);
+                                const Strings& classNames, const Tensor& weights = {});
 
 } // namespace moduscope

@@ -1,6 +1,7 @@
 #include "model/eval/evaluate.h"
 
 #include "model/program/runner.h"
+#include "model/io/table.h"
 
 #include <ATen/core/Tensor.h>
 #include <ATen/ops/cat.h>
@@ -112,25 +113,7 @@ private:
     std::vector<at::Tensor> m_confidences;
 };
 
-/// A leading quote keeps a spreadsheet from taking the text for a formula.
-std::string csvField(std::string text)
-{
-    if (text.find_first_of("=+-@\t\r") == 0)
-        text.insert(0, 1, '\'');
-    if (text.find_first_of(",;\"\r\n\t") == std::string::npos)
-        return text;
-    return concat('"', join(split(text, '"'), "\"\""), '"');
-}
-
 } // namespace
-
-std::string Evaluation::summary() const
-{
-    return concat(std::fixed, std::setprecision(2), "Accuracy ", 100 * matrix.accuracy(), "% (",
-                  groupedDigits(matrix.correct()), " of ", counted(matrix.total(), "sample"),
-                  ") on ", run.device.name, ", ", precisionName(run.precision), ", in ", seconds,
-                  " s.");
-}
 
 Tensor classScores(const NamedTensors& outputs, int64_t rows)
 {

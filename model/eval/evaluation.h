@@ -6,6 +6,7 @@
 
 #include <memory>
 #include <optional>
+#include <span>
 
 namespace moduscope {
 
@@ -32,6 +33,8 @@ struct Prediction {
     /// The pixels of one sample that fall into one cell are one prediction, with their mean
     /// confidence.
     int32_t count = 1;
+
+    bool isRight() const { return truth == predicted; }
 };
 
 struct Evaluation {
@@ -79,5 +82,10 @@ struct Evaluation {
 
 /// The indices of the predictions in one cell, given by class ids, most confident first.
 std::vector<size_t> predictionsIn(const std::vector<Prediction>& predictions, int64_t truth, int64_t predicted);
+
+/// The predictions at the start that are of one sample.
+std::span<const Prediction> firstSampleOf(std::span<const Prediction> predictions);
+
+ConfusionMatrix countPredictions(const std::vector<Prediction>& predictions, const Strings& classNames);
 
 } // namespace moduscope

@@ -13,6 +13,9 @@ struct Report {
         double recall = 0;
         double f1 = 0;
         int64_t support = 0;
+
+        /// From how often a class was right, predicted and true.
+        static Row of(std::string name, int64_t hits, int64_t predicted, int64_t support);
     };
 
     explicit Report(const ConfusionMatrix& matrix);
@@ -23,8 +26,18 @@ struct Report {
     Row macroAverage{"macro avg"};
     Row weightedAverage{"weighted avg"};
 
+    /// The last three rows of the table. That of the accuracy has it as its F1, and NaN beside it.
+    std::vector<Row> totals() const;
     /// As scikit-learn prints it with `digits=4`.
     std::string text() const;
 };
+
+Report::Row macroAverageOf(const std::vector<Report::Row>& rows);
+Report::Row weightedAverageOf(const std::vector<Report::Row>& rows);
+
+/// "0.9310". Nothing for NaN.
+std::string fourDigits(double value);
+/// The table that scikit-learn and seqeval print.
+std::string reportText(const std::vector<Report::Row>& classes, const std::vector<Report::Row>& totals);
 
 } // namespace moduscope

@@ -56,12 +56,11 @@ std::string readStart(const fs::path& path, size_t limit)
     return bytes;
 }
 
-std::string readText(const fs::path& path)
+std::string readText(const fs::path& path, size_t limit)
 {
-    constexpr size_t limit = size_t{64} << 20;
     std::string bytes = readStart(path, limit + 1);
     if (bytes.size() > limit)
-        fail("it is too large for a text file of this kind (over 64 MB)");
+        fail("it is too large for a text file of this kind (over ", limit >> 20, " MB)");
     if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF"))
         return fromUtf16(std::move(bytes));
     if (bytes.find('\0') != std::string::npos)

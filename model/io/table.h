@@ -4,6 +4,7 @@
 
 #include <filesystem>
 #include <optional>
+#include <array>
 
 namespace moduscope {
 
@@ -38,6 +39,10 @@ public:
     std::vector<double> numbers(size_t column) const;
 
 private:
+    void findColumns();
+    /// Whether any number in the file shows this to be a decimal mark.
+    bool hasDecimal(char mark) const;
+
     std::string m_text;
     /// Where each cell of each row starts in m_text, and lastly the end.
     std::vector<size_t> m_starts;
@@ -45,9 +50,13 @@ private:
     /// Those of the file that hold anything.
     std::vector<size_t> m_columns;
     std::vector<int64_t> m_lines;
+    /// How many cells each row has in the file.
+    std::vector<size_t> m_cellCounts;
     size_t m_first = 0;
     Strings m_header;
     char m_separator = ',';
+    /// Of the point and the comma, once asked.
+    mutable std::array<std::optional<bool>, 2> m_hasDecimal;
 };
 
 /// With a decimal point or comma, and nothing else around it.

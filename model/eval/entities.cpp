@@ -1,0 +1,132 @@
+#include "model/eval/entities.h"
+
+#include "model/data/label_map.h"
+
+#include <algorithm>
+#include <map>
+#include <span>
+
+namespace moduscope {
+namespace {
+
+using Tags = std::map<int64_t, Tag>;
+
+/// A run of the labelled tokens of one sample.
+struct Entity {
+    /// An index into the sorted types.
+    int64_t type = 0;
+    size_t first = 0;
+    size_t last = 0;
+
+    bool overlaps(const Entity& other) const { return first <= other.last && other.first <= last; }
+};
+
+/// An I- tag that continues nothing starts an entity, as in the CoNLL scorer.
+std::vector<Entity> entitiesIn(std::span<const Prediction> tokens, int64_t Prediction::*side, const Tags& tags, const Strings& types)
+{
+    std::vector<Entity> found;
+    Tag previous;
+    for (size_t i = 0; i < tokens.size(); ++i) {
+        const Tag& tag = tags.at(tokens[i].*side);
+        const bool continues = (tag.prefix == 'I' || tag.prefix == 'E') && (previous.prefix == 'B' || previous.prefix == 'I') && tag.type == previous.type;
+        if (continues)
+            found.back().last = i;
+        else if (tag.prefix != 'O')
+            found.push_back({std::ranges::lower_bound(types, tag.type) - types.begin(), i, i});
+        previous = tag;
+    }
+    return found;
+}
+
+/// Sorts the entities of one sample into the cells of the matrix.
+void judge(std::span<const Prediction> tokens, const std::vector<Entity>& truths, const std::vector<Entity>& guesses, int64_t types, Entities& result)
+{
+    const int64_t boundary = types;
+    const int64_t none = types + 1;
+    const auto add = [&](const Entity& entity, int64_t row, int64_t column, int64_t& kind) {
+        float confidence = 0;
+        for (size_t i = entity.first; i <= entity.last; ++i)
+            confidence += tokens[i].confidence / float(entity.last - entity.first + 1);
+        result.predictions.push_back({tokens.front().sample, row, column, confidence, tokens[entity.first].position, tokens[entity.last].position});
+        ++result.matrix.counts[row * (types + 2) + column];
+        ++kind;
+    };
+    for (const Entity& truth : truths) {
+        const auto guess = std::ranges::find_if(guesses, [&](const Entity& other) { return truth.overlaps(other); });
+        if (guess == guesses.end())
+            add(truth, truth.type, none, result.missed);
+        else if (guess->first != truth.first || guess->last != truth.last)
+            add(truth, truth.type, boundary, result.wrongBoundary);
+        else
+            add(truth, truth.type, guess->type, guess->type == truth.type ? result.correct : result.wrongType);
+    }
+    for (const Entity& guess : guesses) {
+        if (std::ranges::none_of(truths, [&](const Entity& other) { return guess.overlaps(other); }))
+            add(guess, none, guess.type, result.spurious);
+    }
+}
+
+/// seqeval takes F1 from the two ratios, which can differ from scikit-learn's in the last bit.
+Report::Row rowOf(std::string name, int64_t hits, int64_t guessed, int64_t support)
+{
+    Report::Row row = Report::Row::of(std::move(name), hits, guessed, support);
+    row.f1 = hits == 0 ? 0 : 2 * row.precision * row.recall / (row.precision + row.recall);
+    return row;
+}
+
+} // namespace
+
+std::string Entities::text() const { return reportText(types, {microAverage, macroAverage, weightedAverage}); }
+
+std::string Entities::summary() const
+{
+    return concat(groupedDigits(correct), " correct, ", groupedDigits(wrongType), " of the wrong type, ", groupedDigits(wrongBoundary),
+                  " with a wrong boundary, ", groupedDigits(missed), " missed, ", groupedDigits(spurious), " spurious.");
+}
+
+std::shared_ptr<const Entities> findEntities(const Evaluation& evaluation)
+{
+    if (evaluation.unit != Unit::Token)
+        return nullptr;
+    Tags tags;
+    Strings types;
+    for (size_t i = 0; i < evaluation.matrix.size(); ++i) {
+        const std::optional<Tag> tag = Tag::from(evaluation.matrix.nameAt(i));
+        if (!tag)
+            return nullptr;
+        tags[evaluation.matrix.labels[i]] = *tag;
+        if (tag->prefix != 'O' && std::ranges::count(types, tag->type) == 0)
+            types.push_back(tag->type);
+    }
+    if (types.empty())
+        return nullptr;
+    std::ranges::sort(types);
+
+    const auto result = std::make_shared<Entities>();
+    ConfusionMatrix& matrix = result->matrix;
+    matrix.names = types;
+    matrix.names.insert(matrix.names.end(), {"(wrong boundary)", "(none)"});
+    while (matrix.size() < matrix.names.size())
+        matrix.labels.push_back(int64_t(matrix.size()));
+    matrix.counts.resize(matrix.size() * matrix.size());
+
+    std::vector<int64_t> guessed(types.size());
+    int64_t allGuessed = 0;
+    for (std::span<const Prediction> rest = evaluation.predictions; !rest.empty();) {
+        const std::span<const Prediction> tokens = firstSampleOf(rest);
+        const std::vector<Entity> guesses = entitiesIn(tokens, &Prediction::predicted, tags, types);
+        judge(tokens, entitiesIn(tokens, &Prediction::truth, tags, types), guesses, std::ssize(types), *result);
+        for (const Entity& guess : guesses)
+            ++guessed[guess.type];
+        allGuessed += std::ssize(guesses);
+        rest = rest.subspan(tokens.size());
+    }
+    for (size_t i = 0; i < types.size(); ++i)
+        result->types.push_back(rowOf(types[i], matrix.at(i, i), guessed[i], matrix.rowSum(i)));
+    result->macroAverage = macroAverageOf(result->types);
+    result->weightedAverage = weightedAverageOf(result->types);
+    result->microAverage = rowOf(result->microAverage.name, result->correct, allGuessed, result->macroAverage.support);
+    return result;
+}
+
+} // namespace moduscope

@@ -1,0 +1,75 @@
+#include "model/eval/evaluation.h"
+
+#include "model/eval/entities.h"
+
+#include <algorithm>
+#include <cmath>
+#include <iomanip>
+
+namespace moduscope {
+
+std::string_view unitName(Unit unit)
+{
+    constexpr std::array names = {"sample", "token", "pixel"};
+    return names.at(size_t(unit));
+}
+
+std::optional<double> Evaluation::topFiveAccuracy() const
+{
+    return topFiveHits ? std::optional(double(*topFiveHits) / double(matrix.total())) : std::nullopt;
+}
+
+std::string Evaluation::summary() const
+{
+    const std::string partial = concat("Partial: cancelled after ", groupedDigits(samplesDone), " of ", counted(dataSize, "sample"), ". ");
+    const std::string how = concat(std::fixed, std::setprecision(2), " on ", run.device.name, ", ", precisionName(run.precision), ", in ", seconds, " s");
+    return concat(isPartial() ? partial : "", std::fixed, std::setprecision(2), "Accuracy ", 100 * matrix.accuracy(), "% (",
+                  groupedDigits(matrix.correct()), " of ", counted(matrix.total(), unitName(unit)), ')', isImported ? "" : how, '.');
+}
+
+std::string Evaluation::details() const
+{
+    const auto percent = [](double share) { return concat(std::fixed, std::setprecision(2), 100 * share, '%'); };
+    const auto [low, high] = matrix.accuracyInterval();
+    Strings parts = {concat("95% interval ", percent(low), " to ", percent(high))};
+    if (unit != Unit::Sample)
+        parts.back() += concat(", were ", unitName(unit), "s independent");
+    if (const std::optional<double> topFive = topFiveAccuracy())
+        parts.push_back("top-5 " + percent(*topFive));
+    if (entities)
+        parts.push_back(concat("entity F1 ", std::fixed, std::setprecision(4), entities->microAverage.f1));
+    return join(parts, "; ") + '.';
+}
+
+std::vector<size_t> predictionsIn(const std::vector<Prediction>& predictions, int64_t truth, int64_t predicted)
+{
+    std::vector<size_t> indices;
+    for (size_t i = 0; i < predictions.size(); ++i) {
+        if (predictions[i].truth == truth && predictions[i].predicted == predicted)
+            indices.push_back(i);
+    }
+    std::ranges::stable_sort(indices, std::greater(), [&](size_t i) {
+        return std::isnan(predictions[i].confidence) ? -1 : predictions[i].confidence;
+    });
+    return indices;
+}
+
+ConfusionMatrix countPredictions(const std::vector<Prediction>& predictions, const Strings& classNames)
+{
+    std::vector<int64_t> truth;
+    std::vector<int64_t> predicted;
+    std::vector<int64_t> counts;
+    for (const Prediction& prediction : predictions) {
+        truth.push_back(prediction.truth);
+        predicted.push_back(prediction.predicted);
+        counts.push_back(prediction.count);
+    }
+    return countConfusions(Tensor::fromIntegers(truth), Tensor::fromIntegers(predicted), classNames, Tensor::fromIntegers(counts));
+}
+
+std::span<const Prediction> firstSampleOf(std::span<const Prediction> predictions)
+{
+    return {predictions.begin(), std::ranges::find_if(predictions, [&](const Prediction& other) { return other.sample != predictions.front().sample; })};
+}
+
+} // namespace moduscope

@@ -1,0 +1,156 @@
+#include "model/eval/run_comparison.h"
+
+#include <algorithm>
+#include <cmath>
+#include <iomanip>
+#include <map>
+
+namespace moduscope {
+namespace {
+
+/// The chance that fair coins split at least this unevenly.
+double mcNemar(int64_t fixed, int64_t broken)
+{
+    const int64_t total = fixed + broken;
+    const int64_t fewer = std::min(fixed, broken);
+    double logTerm = -double(total) * std::log(2.0);
+    for (int64_t k = 1; k <= fewer; ++k)
+        logTerm += std::log(double(total - k + 1) / double(k));
+    // The tail, from its largest term down, relative to that term.
+    double tail = 0;
+    double term = 1;
+    for (int64_t k = fewer; k >= 0 && term > 1e-20; --k) {
+        tail += term;
+        term *= double(k) / double(total - k + 1);
+    }
+    return std::min(1.0, 2 * std::exp(logTerm) * tail);
+}
+
+void subtractMatrices(const ConfusionMatrix& before, const ConfusionMatrix& after, RunComparison& result)
+{
+    ConfusionMatrix& difference = result.difference;
+    std::ranges::set_union(before.labels, after.labels, std::back_inserter(difference.labels));
+    difference.counts.resize(difference.size() * difference.size());
+    for (const int64_t id : difference.labels) {
+        result.classes.push_back({id});
+        if (!before.names.empty() || !after.names.empty())
+            difference.names.push_back(std::to_string(id));
+    }
+    const auto add = [&](const ConfusionMatrix& matrix, int64_t sign, Report::Row RunComparison::ClassChange::*side) {
+        const Report report(matrix);
+        std::vector<size_t> places;
+        for (const int64_t id : matrix.labels)
+            places.push_back(std::ranges::lower_bound(difference.labels, id) - difference.labels.begin());
+        for (size_t row = 0; row < matrix.size(); ++row) {
+            result.classes[places[row]].*side = report.classes[row];
+            if (!matrix.names.empty())
+                difference.names[places[row]] = matrix.names[row];
+            for (size_t column = 0; column < matrix.size(); ++column)
+                difference.counts[places[row] * difference.size() + places[column]] += sign * matrix.at(row, column);
+        }
+    };
+    add(before, -1, &RunComparison::ClassChange::before);
+    add(after, 1, &RunComparison::ClassChange::after);
+}
+
+/// What one run has of one sample.
+struct Share {
+    std::span<const Prediction> predictions;
+    /// Where its pixels start in Evaluation::pixelHits.
+    size_t firstPixel = 0;
+    /// How often each class is the true one.
+    std::map<int64_t, int64_t> truths() const
+    {
+        std::map<int64_t, int64_t> counts;
+        for (const Prediction& prediction : predictions)
+            counts[prediction.truth] += prediction.count;
+        return counts;
+    }
+    size_t size() const
+    {
+        size_t sum = 0;
+        for (const Prediction& prediction : predictions)
+            sum += prediction.count;
+        return sum;
+    }
+};
+
+std::map<int64_t, Share> sharesOf(const Evaluation& evaluation)
+{
+    std::map<int64_t, Share> shares;
+    size_t pixels = 0;
+    for (std::span<const Prediction> rest = evaluation.predictions; !rest.empty();) {
+        const Share share{firstSampleOf(rest), pixels};
+        shares.emplace(rest.front().sample, share);
+        pixels += share.size();
+        rest = rest.subspan(share.predictions.size());
+    }
+    return shares;
+}
+
+/// Returns why the runs cannot be paired, or nothing.
+std::string pair(const Evaluation& before, const Evaluation& after, RunComparison& result)
+{
+    const bool arePixels = before.unit == Unit::Pixel;
+    if (before.unit != after.unit || (before.dataSize != after.dataSize && !before.isImported && !after.isImported))
+        return "they are of different data";
+    if (arePixels && (before.pixelHits.empty() || after.pixelHits.empty()))
+        return "a file of predictions does not say which pixels are right";
+    const std::map<int64_t, Share> later = sharesOf(after);
+    for (const auto& [sample, old] : sharesOf(before)) {
+        const auto found = later.find(sample);
+        if (found == later.end())
+            continue;
+        const Share& now = found->second;
+        if (arePixels ? old.truths() != now.truths() : !std::ranges::equal(old.predictions, now.predictions, {}, &Prediction::truth, &Prediction::truth))
+            return concat("sample ", sample, " has another label in each");
+        const size_t size = old.size();
+        result.pairedCount += int64_t(size);
+        for (size_t i = 0; i < size; ++i) {
+            const bool wasRight = arePixels ? before.pixelHits[old.firstPixel + i] : old.predictions[i].isRight();
+            const bool isRight = arePixels ? after.pixelHits[now.firstPixel + i] : now.predictions[i].isRight();
+            if (wasRight == isRight)
+                continue;
+            ++(isRight ? result.fixedCount : result.brokenCount);
+            if (!arePixels) {
+                (isRight ? result.fixed : result.broken)
+                    .push_back({size_t(&old.predictions[i] - before.predictions.data()), size_t(&now.predictions[i] - after.predictions.data())});
+            }
+        }
+    }
+    return result.pairedCount == 0 ? "they share no sample" : "";
+}
+
+std::string verdictOn(const RunComparison& result, const Evaluation& before, const Evaluation& after)
+{
+    constexpr double significance = 0.05;
+    const std::string_view unit = unitName(before.unit);
+    std::string text = concat(groupedDigits(result.fixedCount), " fixed, ", groupedDigits(result.brokenCount), " broken");
+    if (result.pairedCount < std::max(before.matrix.total(), after.matrix.total()))
+        text += concat(", of the ", counted(result.pairedCount, unit), " that both runs have");
+    if (result.fixedCount + result.brokenCount == 0)
+        return text + '.';
+    text += ". McNemar's p " + (result.pValue < 1e-4 ? "< 0.0001" : concat("= ", std::setprecision(2), result.pValue));
+    if (result.pValue >= significance)
+        return text + ", so the difference may be noise.";
+    text += concat(", so the ", result.fixedCount > result.brokenCount ? "gain" : "loss", " is unlikely to be noise");
+    return text + (before.unit == Unit::Sample ? "." : concat(", were ", unit, "s independent."));
+}
+
+} // namespace
+
+RunComparison compareRuns(const Evaluation& before, const Evaluation& after)
+{
+    RunComparison result;
+    if (const std::string obstacle = pair(before, after, result); !obstacle.empty()) {
+        result = {.verdict = concat("The runs cannot be compared sample by sample, as ", obstacle, '.')};
+    } else {
+        result.isPaired = true;
+        result.pValue = mcNemar(result.fixedCount, result.brokenCount);
+        result.verdict = verdictOn(result, before, after);
+    }
+    subtractMatrices(before.matrix, after.matrix, result);
+    return result;
+}
+
+} // namespace moduscope

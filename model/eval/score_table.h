@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <cstdio>
+#include <memory>
+#include <span>
+#include <vector>
+
+namespace moduscope {
+
+/// Every class's probability for each thing judged. Exact curves need them all, so they go to a
+/// temporary file a block at a time, and memory stays flat. Once filled, threads may share it.
+class ScoreTable {
+public:
+    static constexpr int64_t mostValues = int64_t{1} << 28;
+
+    /// It holds one in `stride` of the things judged.
+    ScoreTable(int64_t classes, int64_t stride);
+
+    /// Throws Error when the table would be too large, or the file cannot be written.
+    void add(int64_t truth, std::span<const float> probabilities);
+
+    int64_t classes() const { return m_classes; }
+    int64_t stride() const { return m_stride; }
+    const std::vector<int32_t>& truths() const { return m_truths; }
+    /// In the order of truths().
+    std::vector<float> column(int64_t classId) const;
+
+private:
+    void storeBlock();
+
+    int64_t m_classes;
+    int64_t m_stride;
+    int64_t m_blockRows;
+    std::vector<int32_t> m_truths;
+    /// The rows that are not in the file yet. There, a block lies class by class.
+    std::vector<float> m_recent;
+    std::unique_ptr<std::FILE, int (*)(std::FILE*)> m_file{nullptr, std::fclose};
+};
+
+} // namespace moduscope
