@@ -15,6 +15,6 @@ if(MODUSCOPE_GUI)
     target_link_libraries(moduscope_window PUBLIC moduscope_widgets)
     target_compile_definitions(moduscope_window PUBLIC MODUSCOPE_VERSION="${PROJECT_VERSION}")
 
-    add_executable(moduscope gui/main.cpp)
+    add_executable(moduscope gui/draw_matrix.cpp gui/main.cpp)
     target_link_libraries(moduscope PRIVATE moduscope_window)
 endif()

@@ -31,6 +31,22 @@ add_library(moduscope_widgets STATIC
     dialogs/transform_dialog.cpp
     dialogs/transform_menu.cpp
     dialogs/trial_view.cpp
+    evaluation/calibration_page.cpp
+    evaluation/classes_page.cpp
+    evaluation/compare_page.cpp
+    evaluation/evaluation_panel.cpp
+    evaluation/matrix_controls.cpp
+    evaluation/matrix_page.cpp
+    evaluation/matrix_view.cpp
+    evaluation/predictions_dialog.cpp
+    evaluation/report_table.cpp
+    evaluation/results_view.cpp
+    evaluation/runs_page.cpp
+    evaluation/sample_delegate.cpp
+    evaluation/sample_list.cpp
+    evaluation/sample_model.cpp
+    evaluation/save_menu.cpp
+    evaluation/sorted_table.cpp
     history/history_model.cpp
     history/history_panel.cpp
     layers/layer_axes.cpp
@@ -55,22 +71,26 @@ add_library(moduscope_widgets STATIC
     module/values_model.cpp
     panels/activations_panel.cpp
     panels/check_panel.cpp
-    panels/evaluation_panel.cpp
     panels/forward_gate.cpp
     panels/notice_bar.cpp
-    panels/results_view.cpp
     panels/run_picker.cpp
     panels/status_bar.cpp
     panels/text_table_model.cpp
     panels/welcome_page.cpp
     plots/bar_plot.cpp
+    plots/colour_map.cpp
     plots/confusion_plot.cpp
+    plots/confusion_plot_input.cpp
     plots/heat_map.cpp
+    plots/heat_map_blocks.cpp
     plots/heat_map_overlay.cpp
     plots/histogram_plot.cpp
     plots/index_ticker.cpp
+    plots/matrix_display.cpp
+    plots/matrix_figure.cpp
     plots/tensor_view.cpp
     plots/themed_plot.cpp
+    plots/unit_plot.cpp
     tree/module_filter.cpp
     tree/module_tree_model.cpp
     tree/module_tree_view.cpp

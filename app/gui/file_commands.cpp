@@ -1,11 +1,13 @@
 #include "app/gui/file_commands.h"
 
 #include "model/document/convert.h"
+#include "model/document/prediction_drop.h"
 #include "model/io/mapped_file.h"
 #include "widgets/common/file_dialogs.h"
 #include "widgets/dialogs/export_dialog.h"
 #include "widgets/dialogs/import_dialog.h"
 #include "widgets/dialogs/load_weights_dialog.h"
+#include "widgets/evaluation/predictions_dialog.h"
 
 #include <QDir>
 #include <QMessageBox>
@@ -83,13 +85,29 @@ void FileCommands::openDemo()
     });
 }
 
+void FileCommands::choosePredictions()
+{
+    (new PredictionsDialog(m_workspace.evaluator, {}, &m_window))->open();
+}
+
 void FileCommands::openDropped(const QStringList& paths)
 {
+    if (const auto drop = PredictionDrop::from(paths, m_workspace.document.network() != nullptr)) {
+        if (drop->isComplete)
+            m_workspace.evaluator.openPredictions(drop->request);
+        else
+            (new PredictionsDialog(m_workspace.evaluator, drop->request, &m_window))->open();
+        return;
+    }
     QHash<Workspace::FileRole, QString> files;
     for (const QString& path : paths) {
         // With nothing open it can only be meant as a model, and the error will say what it is.
         const bool isFirst = !m_workspace.document.network() && paths.size() == 1;
-        files[isFirst ? Workspace::FileRole::Model : Workspace::roleOf(path)] = path;
+        const auto role = isFirst ? Workspace::FileRole::Model : Workspace::roleOf(path);
+        if (role == Workspace::FileRole::Predictions)
+            m_workspace.evaluator.openPredictions({path}); // several make runs to compare
+        else
+            files[role] = path;
     }
     const Workspace::Request request{
         files[Workspace::FileRole::Model], files[Workspace::FileRole::Recipe],

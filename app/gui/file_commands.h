@@ -20,7 +20,9 @@ public:
     void importModel();
     void loadWeights();
     void openDemo();
-    /// Opens each file as what it seems to be: a model, a recipe, data or an input.
+    /// Asks for predictions that were made elsewhere.
+    void choosePredictions();
+    /// Opens each file as what it seems to be: a model, a recipe, data, an input or predictions.
     void openDropped(const QStringList& paths);
     void exportModel(const Document::Callback& onExported = {});
     void applyRecipe();

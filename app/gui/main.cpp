@@ -1,4 +1,6 @@
+#include "app/gui/draw_matrix.h"
 #include "app/gui/main_window.h"
+#include "model/document/prediction_drop.h"
 
 #include <QApplication>
 #include <QCommandLineParser>
@@ -7,6 +9,8 @@
 
 #include <csignal>
 #include <iostream>
+#include <optional>
+#include <string_view>
 
 namespace moduscope {
 namespace {
@@ -40,8 +44,33 @@ void screenshotWhenIdle(MainWindow& window, Workspace& workspace, const QString&
     });
 }
 
+/// Nothing unless the arguments name predictions. Two `.npy` files are true, then predicted.
+std::optional<PredictionRequest> predictionsOf(const QCommandLineParser& parser)
+{
+    const QStringList paths = parser.positionalArguments();
+    const std::optional<PredictionDrop> drop = PredictionDrop::from(paths, /*hasModel=*/false);
+    if (!drop || !drop->request.labels.isEmpty())
+        return std::nullopt;
+    return PredictionRequest{paths.front(), paths.value(1), parser.value("labels"),
+                             parser.value("label-map")};
+}
+
+int runDrawing(int argc, char** argv)
+{
+    try {
+        if (argc != 3)
+            fail("--draw-matrix takes one JOB.json");
+        drawMatrix(argv[0], argv[2]);
+        return 0;
+    } catch (const std::exception& exception) {
+        return complain(Problem::from(exception).message);
+    }
+}
+
 int run(int argc, char** argv)
 {
+    if (argc > 1 && std::string_view(argv[1]) == "--draw-matrix")
+        return runDrawing(argc, argv);
     // Without a display Qt aborts, even for --help.
     const bool hasDisplay = !qEnvironmentVariableIsEmpty("DISPLAY")
         || !qEnvironmentVariableIsEmpty("WAYLAND_DISPLAY")
@@ -56,11 +85,16 @@ int run(int argc, char** argv)
     parser.setApplicationDescription("Inspect, edit, evaluate and export PyTorch models.");
     parser.addPositionalArgument(
         "MODEL", "A .pt2, TorchScript, checkpoint or safetensors file, or a folder of weights.",
-        "[MODEL]");
+        "[MODEL |");
+    parser.addPositionalArgument("PREDICTIONS",
+                                 "A CSV of true and predicted labels, or TRUE.npy PREDICTED.npy.",
+                                 "PREDICTIONS]");
     parser.addOptions({
         {"key", "The network to take from a nested checkpoint.", "KEY"},
-        {"data", "A folder of class folders, or an .npz or .safetensors file.", "PATH"},
+        {"data", "A folder of class folders, or a file of labelled data.", "PATH"},
         {"recipe", "Apply the steps of a recipe.", "FILE"},
+        {"labels", "The class names of PREDICTIONS.", "FILE"},
+        {"label-map", "Rename or merge the labels of PREDICTIONS.", "FILE"},
         {"demo", "Open the built-in model and data."},
         {"screenshot", "Load, evaluate if there is data, save the window and exit.", "FILE.png"},
     });
@@ -70,9 +104,13 @@ int run(int argc, char** argv)
         return complain(parser.errorText());
     parser.process(application); // for --help and --version
 
-    const QStringList models = parser.positionalArguments();
-    if (models.size() + (parser.isSet("demo") ? 1 : 0) > 1)
-        return complain("give one MODEL, or --demo");
+    const std::optional<PredictionRequest> predictions = predictionsOf(parser);
+    const QStringList models = predictions ? QStringList() : parser.positionalArguments();
+    if (models.size() + (parser.isSet("demo") ? 1 : 0) + (predictions ? 1 : 0) > 1)
+        return complain("give one MODEL, or PREDICTIONS, or --demo");
+    if (!predictions && (parser.isSet("labels") || parser.isSet("label-map")))
+        return complain("--labels and --label-map need PREDICTIONS. For data, use Settings on the "
+                        "Evaluation tab");
     if (models.isEmpty() && !parser.isSet("demo")
         && (parser.isSet("data") || parser.isSet("recipe")))
         return complain("--data and --recipe need a MODEL or --demo");
@@ -93,7 +131,10 @@ int run(int argc, char** argv)
         screenshotWhenIdle(window, workspace, parser.value("screenshot"));
     }
     window.show();
-    workspace.open(request);
+    if (predictions)
+        workspace.evaluator.openPredictions(*predictions);
+    else
+        workspace.open(request);
     return QApplication::exec();
 }
 

@@ -4,6 +4,7 @@
 #include "widgets/common/palette.h"
 #include "widgets/dataflow/dataflow_panel.h"
 #include "widgets/dialogs/transform_dialog.h"
+#include "widgets/evaluation/evaluation_panel.h"
 #include "widgets/history/history_panel.h"
 #include "widgets/layers/layers_panel.h"
 #include "widgets/map/map_panel.h"
@@ -11,7 +12,6 @@
 #include "widgets/module/module_panel.h"
 #include "widgets/panels/activations_panel.h"
 #include "widgets/panels/check_panel.h"
-#include "widgets/panels/evaluation_panel.h"
 #include "widgets/panels/forward_gate.h"
 #include "widgets/panels/notice_bar.h"
 #include "widgets/panels/status_bar.h"
@@ -23,6 +23,7 @@
 #include <QScreen>
 #include <QSplitter>
 #include <QStackedWidget>
+#include <QTabBar>
 #include <QTabWidget>
 #include <QVBoxLayout>
 
@@ -66,8 +67,10 @@ MainWindow::MainWindow(Workspace& workspace)
     connect(&document.undoStack(), &QUndoStack::cleanChanged, this, &MainWindow::updateState);
     connect(&workspace.data, &DataSource::datasetChanged, this, [this] {
         if (m_workspace.data.dataset() && m_tabs->currentIndex() == 0)
-            m_tabs->setCurrentWidget(m_evaluation->parentWidget());
+            m_tabs->setCurrentWidget(m_evaluationGate);
     });
+    connect(&document, &Document::opened, this, &MainWindow::updatePages);
+    connect(&workspace.evaluator, &Evaluator::resultChanged, this, &MainWindow::updatePages);
     updateState();
 }
 
@@ -81,20 +84,25 @@ QWidget* MainWindow::createModelPage()
     left->addWidget(new MapPanel(m_workspace, *m_tree, m_presets->actions()));
     left->addWidget(history);
     left->setSizes({5600, 2800, 1600});
+    m_treeColumn = left;
 
     const auto addGated = [this](QWidget* panel, const QString& title, const QString& purpose) {
         auto* gate = new ForwardGate(m_workspace.document, panel, purpose);
         connect(gate, &ForwardGate::importRequested, &m_files, &FileCommands::importModel);
         m_tabs->addTab(gate, title);
+        return gate;
     };
     m_tabs->setObjectName("panels");
     m_tabs->addTab(m_module, tr("Module"));
-    addGated(new ActivationsPanel(m_workspace), tr("Activations"), tr("Showing activations"));
-    addGated(m_evaluation, tr("Evaluation"), tr("Evaluating"));
+    QWidget* activations =
+        addGated(new ActivationsPanel(m_workspace), tr("Activations"), tr("Showing activations"));
+    m_evaluationGate = addGated(m_evaluation, tr("Evaluation"), tr("Evaluating"));
     m_tabs->addTab(new CheckPanel(m_workspace), tr("Check"));
     addGated(m_dataflow, tr("Dataflow"), tr("Showing the dataflow"));
     addGated(new LayersPanel(m_workspace, *m_tree), tr("Layers"), tr("Measuring the layers"));
     connect(m_module, &ModulePanel::keyRequested, &m_files, &FileCommands::openKey);
+    connect(m_evaluation, &EvaluationPanel::sampleSent, this,
+            [this, activations] { m_tabs->setCurrentWidget(activations); });
     auto* page = new QSplitter;
     page->addWidget(left);
     page->addWidget(m_tabs);
@@ -108,17 +116,17 @@ void MainWindow::createCentralWidget()
     connect(welcome, &WelcomePage::openRequested, &m_files, &FileCommands::chooseModel);
     connect(welcome, &WelcomePage::importRequested, &m_files, &FileCommands::importModel);
     connect(welcome, &WelcomePage::demoRequested, &m_files, &FileCommands::openDemo);
-    auto* pages = new QStackedWidget;
-    pages->addWidget(welcome);
-    pages->addWidget(createModelPage());
-    connect(&m_workspace.document, &Document::opened, pages,
-            [pages] { pages->setCurrentIndex(1); });
+    connect(welcome, &WelcomePage::predictionsRequested, &m_files,
+            &FileCommands::choosePredictions);
+    m_pages = new QStackedWidget;
+    m_pages->addWidget(welcome);
+    m_pages->addWidget(createModelPage());
 
     setCentralWidget(new QWidget);
     auto* layout = new QVBoxLayout(centralWidget());
     layout->setContentsMargins(6, 6, 6, 0);
     layout->addWidget(new NoticeBar(m_workspace));
-    layout->addWidget(pages, 1);
+    layout->addWidget(m_pages, 1);
 }
 
 void MainWindow::askForStep(const Transform& transform)
@@ -135,8 +143,7 @@ void MainWindow::askForStep(const Transform& transform)
 
 void MainWindow::evaluate()
 {
-    m_tabs->setCurrentWidget(
-        m_evaluation->parentWidget()); // which says what to do if there is no data yet
+    m_tabs->setCurrentWidget(m_evaluationGate); // which says what to do if there is no data yet
     m_workspace.evaluator.start();
 }
 
@@ -155,6 +162,22 @@ void MainWindow::updateState()
         document.network() ? fromPath(document.network()->origin().fileName()) : QString();
     setWindowTitle(name.isEmpty() ? "Moduscope[*]" : name + "[*] – Moduscope");
     setWindowModified(!document.undoStack().isClean());
+}
+
+void MainWindow::updatePages()
+{
+    const Snapshot& network = m_workspace.document.network();
+    const RunPtr& run = m_workspace.evaluator.result();
+    m_pages->setCurrentIndex(network || run ? 1 : 0);
+    m_treeColumn->setVisible(network && !m_hideTree->isChecked());
+    m_tabs->tabBar()->setVisible(network != nullptr);
+    // Ctrl+Tab would reach the other panels even without the bar.
+    for (int tab = 0; tab < m_tabs->count(); ++tab)
+        m_tabs->setTabEnabled(tab, network || !run || m_tabs->widget(tab) == m_evaluationGate);
+    m_evaluationGate->setCurrentIndex(run || (network && network->isRunnable()) ? 0 : 1);
+    if (run && !run->network && run != m_lastShown.lock())
+        m_tabs->setCurrentWidget(m_evaluationGate);
+    m_lastShown = run;
 }
 
 void MainWindow::closeEvent(QCloseEvent* event)

@@ -6,6 +6,7 @@
 #include <QPointer>
 
 class QDialog;
+class QStackedWidget;
 class QTabWidget;
 
 namespace moduscope {
@@ -39,6 +40,8 @@ private:
     void askForStep(const Transform& transform);
     void evaluate();
     void updateState();
+    /// Shows the welcome page, the model, or without one the review of predictions alone.
+    void updatePages();
 
     Workspace& m_workspace;
     FileCommands m_files;
@@ -48,10 +51,16 @@ private:
     DataflowPanel* m_dataflow;
     QTabWidget* m_tabs;
     QMenu* m_presets;
+    QStackedWidget* m_pages = nullptr;
+    QWidget* m_treeColumn = nullptr;
+    QStackedWidget* m_evaluationGate = nullptr;
     QPointer<QDialog> m_transformDialog;
     QList<QAction*> m_modelActions;
     QAction* m_undo = nullptr;
     QAction* m_redo = nullptr;
+    QAction* m_hideTree = nullptr;
+    /// Imported predictions bring their tab to the front, but only once.
+    std::weak_ptr<const EvaluationResult> m_lastShown;
     bool m_mayClose = false;
 };
 

@@ -1,8 +1,8 @@
 #include "app/gui/main_window.h"
 #include "widgets/dataflow/dataflow_panel.h"
 #include "widgets/dialogs/transform_menu.h"
+#include "widgets/evaluation/evaluation_panel.h"
 #include "widgets/module/module_panel.h"
-#include "widgets/panels/evaluation_panel.h"
 #include "widgets/panels/run_picker.h"
 #include "widgets/tree/tree_panel.h"
 
@@ -36,8 +36,9 @@ void MainWindow::createMenus()
     file.addAction(tr("Open the &demo"), &m_files, &FileCommands::openDemo);
     addModelAction(file, "openFolder", tr("Open image &folder…"), {},
                    [this] { m_evaluation->chooseFolder(); });
-    addModelAction(file, "openTensors", tr("Open &tensor file…"), {},
+    addModelAction(file, "openData", tr("Open da&ta file…"), {},
                    [this] { m_evaluation->chooseFile(); });
+    file.addAction(tr("Open &predictions…"), &m_files, &FileCommands::choosePredictions);
     file.addSeparator();
     addModelAction(file, "loadWeights", tr("Load &weights…"), Qt::CTRL | Qt::Key_L,
                    [this] { m_files.loadWeights(); });
@@ -60,8 +61,11 @@ void MainWindow::createMenus()
     m_redo = edit.addAction(tr("&Redo"), &document, &Document::redo);
     m_redo->setShortcuts({Qt::CTRL | Qt::SHIFT | Qt::Key_Z, Qt::CTRL | Qt::Key_Y});
     edit.addSeparator();
-    addModelAction(edit, "find", tr("&Filter the tree"), QKeySequence::Find,
-                   [this] { m_tree->focusFilter(); });
+    addModelAction(edit, "find", tr("&Filter the tree"), QKeySequence::Find, [this] {
+        m_hideTree->setChecked(false);
+        updatePages();
+        m_tree->focusFilter();
+    });
 
     menuBar()->addMenu(m_presets);
     auto& transform = *new TransformMenu(document, this);
@@ -74,6 +78,9 @@ void MainWindow::createMenus()
         addModelAction(view, "tab", m_tabs->tabText(tab), Qt::CTRL | Qt::Key(Qt::Key_1 + tab),
                        [this, tab] { m_tabs->setCurrentIndex(tab); });
     view.addSeparator();
+    m_hideTree = addModelAction(view, "hideTree", tr("&Hide the tree"), Qt::Key_F9,
+                                [this] { updatePages(); });
+    m_hideTree->setCheckable(true);
     QAction* reshapes = view.addAction(tr("Show &reshapes"), m_tree, &TreePanel::setShowReshapes);
     reshapes->setCheckable(true);
     connect(reshapes, &QAction::triggered, m_dataflow, &DataflowPanel::setShowReshapes);

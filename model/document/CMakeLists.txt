@@ -1,18 +1,23 @@
 add_library(moduscope_document STATIC
+    baseline.cpp
     comparer.cpp
     data_source.cpp
     dataflow.cpp
     document.cpp
     document_edits.cpp
+    evaluation_result.cpp
     evaluator.cpp
     health_check.cpp
     history.cpp
     hook_runner.cpp
+    indexed_matrix.cpp
     jobs.cpp
     layer_study.cpp
+    prediction_drop.cpp
     preview.cpp
     reporter.h
     revisions.cpp
+    sample_shelf.cpp
     step_trial.cpp
     tensor_inspector.cpp
     workspace.cpp

@@ -2,6 +2,7 @@
 
 #include "model/data/safetensors.h"
 #include "model/document/convert.h"
+#include "model/eval/prediction_files.h"
 
 #include <QDir>
 #include <QFileInfo>
@@ -45,6 +46,8 @@ Workspace::FileRole Workspace::roleOf(const QString& path)
 {
     const QFileInfo info(path);
     const QString suffix = info.suffix().toLower();
+    if (QStringList{"csv", "tsv", "txt"}.contains(suffix) && looksLikePredictions(toPath(path)))
+        return FileRole::Predictions;
     if (holdsWeights(info))
         return FileRole::Model;
     if (info.isDir() || suffix == "npz" || suffix == "safetensors")

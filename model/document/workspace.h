@@ -1,9 +1,11 @@
 #pragma once
 
+#include "model/document/baseline.h"
 #include "model/document/comparer.h"
 #include "model/document/evaluator.h"
 #include "model/document/health_check.h"
 #include "model/document/preview.h"
+#include "model/document/sample_shelf.h"
 #include "model/document/step_trial.h"
 #include "model/document/tensor_inspector.h"
 
@@ -27,7 +29,7 @@ public:
     };
 
     /// What a file that was dropped is meant as.
-    enum class FileRole { Model, Recipe, Data, Input };
+    enum class FileRole { Model, Recipe, Data, Input, Predictions };
     static FileRole roleOf(const QString& path);
 
     void open(const Request& request);
@@ -42,6 +44,8 @@ public:
     Preview preview{document, data, jobs};
     StepTrial trial{document, data, jobs};
     Evaluator evaluator{document, data, jobs, reporter};
+    Baseline baseline{evaluator, jobs};
+    SampleShelf samples{jobs};
     TensorInspector tensors{document, preview, jobs};
     HealthCheck health{document, jobs};
     Comparer comparer{document, jobs, reporter};

@@ -17,6 +17,9 @@ WelcomePage::WelcomePage(QWidget* parent)
     auto* open = new QPushButton(tr("Open model…"));
     auto* import = new QPushButton(tr("Import by name or class…"));
     connect(import, &QPushButton::clicked, this, &WelcomePage::importRequested);
+    auto* predictions = new QPushButton(tr("Review predictions…"));
+    predictions->setObjectName("reviewPredictions");
+    connect(predictions, &QPushButton::clicked, this, &WelcomePage::predictionsRequested);
     auto* demo = new QPushButton(tr("Try the demo"));
     demo->setObjectName("tryDemo");
     connect(open, &QPushButton::clicked, this, &WelcomePage::openRequested);
@@ -26,14 +29,16 @@ WelcomePage::WelcomePage(QWidget* parent)
     buttons->addStretch();
     buttons->addWidget(open);
     buttons->addWidget(import);
+    buttons->addWidget(predictions);
     buttons->addWidget(demo);
     buttons->addStretch();
     auto* layout = new QVBoxLayout(this);
     layout->addStretch(2);
     layout->addWidget(title, 0, Qt::AlignHCenter);
-    layout->addWidget(
-        hintLabel(tr("Drop a checkpoint, a safetensors file or a Hugging Face folder here to see "
-                     "its weights,\nor a torch.export (.pt2) or TorchScript file to run it too.")));
+    layout->addWidget(hintLabel(
+        tr("Drop a checkpoint, a safetensors file or a Hugging Face folder here to see "
+           "its weights,\nor a torch.export (.pt2) or TorchScript file to run it too.\n"
+           "A CSV of true and predicted labels, or a pair of .npy files, needs no model.")));
     layout->addLayout(buttons);
     layout->addStretch(3);
 }

@@ -13,6 +13,7 @@ public:
 signals:
     void openRequested();
     void importRequested();
+    void predictionsRequested();
     void demoRequested();
 };
 

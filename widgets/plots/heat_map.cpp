@@ -1,33 +1,10 @@
 #include "widgets/plots/heat_map.h"
 
-#include <array>
+#include "widgets/plots/colour_map.h"
+
 #include <cmath>
 
 namespace moduscope {
-namespace {
-
-QCPColorGradient viridis()
-{
-    // Nine even samples of the map by Nathaniel Smith and Stéfan van der Walt (CC0).
-    constexpr std::array<QRgb, 9> stops = {0x440154, 0x472d7b, 0x3b528b, 0x2c728e, 0x21918c,
-                                           0x28ae80, 0x5ec962, 0xaddc30, 0xfde725};
-    QCPColorGradient gradient;
-    for (size_t i = 0; i < stops.size(); ++i)
-        gradient.setColorStopAt(double(i) / (stops.size() - 1), QColor(stops[i]));
-    gradient.setNanHandling(QCPColorGradient::nhNanColor);
-    gradient.setNanColor(Qt::magenta);
-    return gradient;
-}
-
-/// QCPColorMap's ranges name the centres of the outer cells, but the edges if there is just one.
-QCPRange centres(int64_t first, int64_t step, int blocks)
-{
-    const double edge = double(first) - 0.5;
-    const double inset = blocks == 1 ? 0 : double(step) / 2;
-    return {edge + inset, edge + double(step * blocks) - inset};
-}
-
-} // namespace
 
 class HeatMap::Overlay : public QCPLayerable {
 public:
@@ -64,7 +41,7 @@ HeatMap::HeatMap(QWidget* parent)
     m_colourBar->setRangeDrag(false);
     m_colourBar->setRangeZoom(false);
     m_map->setColorScale(m_colourBar);
-    m_map->setGradient(viridis());
+    setColours({});
     m_map->setInterpolate(false);
     yAxis->setRangeReversed(true);
     HeatMap::applyPalette();
@@ -96,6 +73,19 @@ void HeatMap::setGrid(Grid grid, std::optional<QCPRange> range)
     replot(rpQueuedReplot);
 }
 
+void HeatMap::setColours(const ColourMap& colours)
+{
+    if (std::exchange(m_colours, colours) == colours)
+        return;
+    QCPColorGradient gradient;
+    for (const auto& [share, colour] : colours.stops())
+        gradient.setColorStopAt(share, colour);
+    gradient.setLevelCount(colours.boostsFaint ? 4001 : 351); // odd, so that 0 has a level
+    gradient.setNanHandling(QCPColorGradient::nhNanColor);
+    gradient.setNanColor(Qt::magenta);
+    m_map->setGradient(gradient);
+}
+
 void HeatMap::resetZoom()
 {
     xAxis->setRange(-0.5, double(m_grid.columns) - 0.5);
@@ -123,33 +113,6 @@ QCPRange HeatMap::finiteRange() const
     return {low - padding, high + padding};
 }
 
-HeatMap::Span HeatMap::spanOf(const QCPAxis& axis, int64_t cells, int pixels)
-{
-    Span span{std::clamp<int64_t>(std::llround(axis.range().lower), 0, cells),
-              std::clamp<int64_t>(std::llround(axis.range().upper) + 1, 0, cells)};
-    span.step = (span.end - span.first) / std::max(1, pixels) + 1;
-    return span;
-}
-
-std::optional<double> HeatMap::blockMaximum(Cell corner) const
-{
-    std::optional<double> maximum;
-    for (int64_t row = corner.row; row < std::min(corner.row + m_rows.step, m_grid.rows); ++row) {
-        const int64_t end = std::min(corner.column + m_columns.step, m_grid.columns);
-        for (int64_t column = corner.column; column < end; ++column) {
-            const std::optional<double> value = m_grid.value({row, column});
-            if (value && !std::isfinite(*value))
-                return value;
-            if (value
-                && (!maximum
-                    || (m_grid.keepsExtremes ? std::abs(*value) > std::abs(*maximum)
-                                             : *value > *maximum)))
-                maximum = value;
-        }
-    }
-    return maximum;
-}
-
 void HeatMap::adjustLayout()
 {
     const QSize room = axisRect()->size().grownBy(plotLayout()->margins());
@@ -163,35 +126,6 @@ void HeatMap::adjustLayout()
         return;
     plotLayout()->setMargins(margins);
     plotLayout()->update(QCPLayoutElement::upLayout);
-}
-
-void HeatMap::fillView()
-{
-    const Span rows = spanOf(*yAxis, m_grid.rows, axisRect()->height());
-    const Span columns = spanOf(*xAxis, m_grid.columns, axisRect()->width());
-    if (rows == m_rows && columns == m_columns)
-        return;
-    m_rows = rows;
-    m_columns = columns;
-    m_infinities.clear();
-
-    QCPColorMapData& blocks = *m_map->data();
-    blocks.clearAlpha();
-    blocks.setSize(columns.blocks(), rows.blocks());
-    blocks.setRange(centres(columns.first, columns.step, columns.blocks()),
-                    centres(rows.first, rows.step, rows.blocks()));
-    for (int y = 0; y < rows.blocks(); ++y) {
-        for (int x = 0; x < columns.blocks(); ++x) {
-            const Cell corner{rows.first + y * rows.step, columns.first + x * columns.step};
-            const std::optional<double> value = blockMaximum(corner);
-            const bool isInfinite = value && std::isinf(*value);
-            blocks.setCell(x, y, value && !isInfinite ? *value : m_map->dataRange().lower);
-            if (isInfinite)
-                m_infinities.push_back(corner);
-            if (!value)
-                blocks.setAlpha(x, y, 0);
-        }
-    }
 }
 
 std::optional<HeatMap::Cell> HeatMap::cellAt(const QPoint& position) const

@@ -1,8 +1,12 @@
 #pragma once
 
+#include "widgets/plots/colour_map.h"
 #include "widgets/plots/themed_plot.h"
 
+#include <functional>
+#include <memory>
 #include <optional>
+#include <vector>
 
 namespace moduscope {
 
@@ -16,6 +20,8 @@ public:
     struct Cell {
         int64_t row = 0;
         int64_t column = 0;
+
+        bool operator==(const Cell&) const = default;
     };
     /// A block of cells that is a picture of its own.
     struct Tile {
@@ -38,6 +44,9 @@ public:
         std::vector<Tile> tiles;
         /// If not null, it shows through every tile.
         QImage backdrop;
+        /// If set, all other cells are 0, and are not read to fill the view. The values must be
+        /// finite, and blocks keep the extremes.
+        std::shared_ptr<const std::vector<Cell>> filled;
     };
 
     explicit HeatMap(QWidget* parent = nullptr);
@@ -45,6 +54,7 @@ public:
     /// Keeps the zoom if the size stays the same. The colours span the finite values unless a
     /// range is given.
     void setGrid(Grid grid, std::optional<QCPRange> range = std::nullopt);
+    void setColours(const ColourMap& colours);
     void resetZoom();
     /// Leaves margins so that the whole grid has square cells. Otherwise it fills the widget.
     void setSquareCells(bool square) { m_squareCells = square; }
@@ -63,6 +73,10 @@ protected:
     void applyPalette() override;
     void adjustLayout() override;
     void mouseDoubleClickEvent(QMouseEvent* event) override;
+    /// Draws over the colours.
+    virtual void drawOverlay(QCPPainter& painter) const;
+    /// In pixels, at the present zoom.
+    QSizeF cellSize() const;
 
 private:
     class Overlay;
@@ -80,12 +94,13 @@ private:
     QCPRange finiteRange() const;
     std::optional<double> blockMaximum(Cell corner) const;
     void fillView();
+    void fillSparsely(QCPColorMapData& blocks) const;
     void drawTiles(QCPPainter& painter) const;
-    void drawOverlay(QCPPainter& painter) const;
 
     Grid m_grid;
     QCPColorMap* m_map;
     QCPColorScale* m_colourBar;
+    std::optional<ColourMap> m_colours;
     bool m_squareCells = true;
     Span m_rows;
     Span m_columns;

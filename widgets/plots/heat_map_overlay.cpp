@@ -41,11 +41,16 @@ void HeatMap::drawTiles(QCPPainter& painter) const
     painter.restore();
 }
 
+QSizeF HeatMap::cellSize() const
+{
+    return {axisRect()->width() / xAxis->range().size(),
+            axisRect()->height() / yAxis->range().size()};
+}
+
 void HeatMap::drawOverlay(QCPPainter& painter) const
 {
     drawTiles(painter);
-    const QSizeF size(axisRect()->width() / xAxis->range().size(),
-                      axisRect()->height() / yAxis->range().size());
+    const QSizeF size = cellSize();
     const auto rectOf = [&](Cell cell) {
         return QRectF(
             centreOf(cell) - QPointF(size.width(), size.height()) / 2,
@@ -64,12 +69,14 @@ void HeatMap::drawOverlay(QCPPainter& painter) const
     const QCPRange range = m_map->dataRange();
     for (int64_t row = m_rows.first; row < m_rows.end; ++row) {
         for (int64_t column = m_columns.first; column < m_columns.end; ++column) {
+            const QString label = m_grid.label({row, column});
+            if (label.isEmpty())
+                continue;
             const double value = m_grid.value({row, column}).value_or(0);
-            // Viridis gets lighter all the way, and the middle of it needs dark text.
-            QColor ink = (value - range.lower) / range.size() > 0.55 ? Qt::black : Qt::white;
+            QColor ink = m_colours->inkAt((value - range.lower) / range.size());
             ink.setAlpha(value == 0 ? 90 : 255);
             painter.setPen(ink);
-            painter.drawText(rectOf({row, column}), Qt::AlignCenter, m_grid.label({row, column}));
+            painter.drawText(rectOf({row, column}), Qt::AlignCenter, label);
         }
     }
 }

@@ -1,0 +1,85 @@
+#include "model/document/baseline.h"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <tuple>
+
+namespace moduscope {
+namespace {
+
+using Result = std::shared_ptr<const RunChanges>;
+
+Result compare(const RunPtr& before, const RunPtr& after)
+{
+    RunComparison comparison = compareRuns(before->evaluation, after->evaluation);
+    const auto confidence = [&after](const RunComparison::Pair& pair) {
+        const float value = after->evaluation.predictions[pair.after].confidence;
+        return std::isnan(value) ? 0 : value;
+    };
+    std::ranges::stable_sort(comparison.fixed, std::greater(), confidence);
+    std::ranges::stable_sort(comparison.broken, std::greater(), confidence);
+    auto difference = std::make_shared<IndexedMatrix>(
+        std::move(comparison.difference), after->matrix->unit, IndexedMatrix::Kind::Difference);
+    return std::make_shared<RunChanges>(
+        RunChanges{before, after, std::move(comparison), std::move(difference)});
+}
+
+} // namespace
+
+Baseline::Baseline(Evaluator& evaluator, Jobs& jobs)
+    : m_evaluator(evaluator)
+    , m_jobs(jobs)
+{
+    connect(&evaluator, &Evaluator::runsChanged, this, &Baseline::refresh);
+    connect(&evaluator, &Evaluator::resultChanged, this, &Baseline::refresh);
+}
+
+void Baseline::choose(const RunPtr& run)
+{
+    m_chosen = run;
+    refresh();
+}
+
+RunPtr Baseline::pick() const
+{
+    const RunPtr& reviewed = m_evaluator.result();
+    if (!reviewed)
+        return nullptr;
+    std::vector<RunPtr> others = m_evaluator.runs();
+    std::erase(others, reviewed);
+    const auto fitness = [&reviewed, chosen = m_chosen.lock()](const RunPtr& run) {
+        const bool hasSameData = run->dataset && reviewed->dataset
+            ? run->dataset->path() == reviewed->dataset->path()
+            : run->evaluation.dataSize == reviewed->evaluation.dataSize;
+        return std::tuple(run == chosen, hasSameData, !run->evaluation.isPartial());
+    };
+    return others.empty() ? nullptr : *std::ranges::max_element(others, {}, fitness);
+}
+
+void Baseline::refresh()
+{
+    const RunPtr run = pick();
+    if (run == m_run && m_evaluator.result() == m_reviewed)
+        return;
+    m_run = run;
+    m_reviewed = m_evaluator.result();
+    m_changes.reset();
+    m_problem.reset();
+    m_job.drop();
+    if (m_run) {
+        m_job.start(
+            m_jobs, Jobs::Lane::Quick, {},
+            [before = m_run, after = m_reviewed](const Progress&) {
+                return compare(before, after);
+            },
+            [this](const Outcome<Result>& outcome) {
+                m_changes = outcome.value.value_or(nullptr);
+                m_problem = outcome.problem;
+                emit changed();
+            });
+    }
+    emit changed();
+}
+
+} // namespace moduscope

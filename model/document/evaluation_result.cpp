@@ -1,0 +1,46 @@
+#include "model/document/evaluation_result.h"
+
+#include "model/document/convert.h"
+#include "model/eval/entities.h"
+
+#include <QObject>
+
+namespace moduscope {
+
+EvaluationResult::EvaluationResult(Evaluation finished)
+    : evaluation(std::move(finished))
+    , report(evaluation.matrix)
+    , matrix(std::make_shared<IndexedMatrix>(evaluation.matrix,
+                                             std::string(unitName(evaluation.unit))))
+{
+    if (evaluation.entities) {
+        entityMatrix = std::make_shared<IndexedMatrix>(evaluation.entities->matrix, "entity",
+                                                       IndexedMatrix::Kind::Entities);
+    }
+}
+
+QString EvaluationResult::title() const
+{
+    return QObject::tr("Run %1: %2").arg(number).arg(network ? recipeText() : dataName());
+}
+
+QString EvaluationResult::modelName() const
+{
+    return network ? fromPath(network->origin().fileName()) : QString();
+}
+
+QString EvaluationResult::recipeText() const
+{
+    if (!network)
+        return QObject::tr("made elsewhere");
+    return steps.isEmpty() ? QObject::tr("unedited") : steps.join("; ");
+}
+
+QString EvaluationResult::dataName() const
+{
+    const QString file = files.predicted.isEmpty() ? files.path : files.predicted;
+    return (dataset ? fromPath(dataset->path()) : file)
+        .section('/', -1, -1, QString::SectionSkipEmpty);
+}
+
+} // namespace moduscope

@@ -1,0 +1,99 @@
+#include "model/document/sample_shelf.h"
+
+#include "model/capture/input_picture.h"
+#include "model/document/convert.h"
+
+#include <algorithm>
+
+namespace moduscope {
+namespace {
+
+QImage thumbnailOf(const Image& rgb)
+{
+    if (rgb.pixels.empty())
+        return {};
+    const QImage whole = QImage(rgb.pixels.data(), rgb.width, rgb.height, qsizetype{3} * rgb.width,
+                                QImage::Format_RGB888)
+                             .convertToFormat(QImage::Format_RGB32);
+    constexpr int side = SampleShelf::pictureSide;
+    return std::max(rgb.width, rgb.height) <= side
+        ? whole
+        : whole.scaled(side, side, Qt::KeepAspectRatio, Qt::SmoothTransformation);
+}
+
+SampleCard readCard(const EvaluationResult& run, int64_t sample)
+{
+    SampleCard card{toQt(run.dataset->sourceOf(sample))};
+    if (run.look == EvaluationResult::Look::Text) {
+        card.passage = run.dataset->passageOf(sample);
+    } else if (run.look == EvaluationResult::Look::Picture) {
+        const Batch batch = run.dataset->read(sample, 1);
+        if (batch.samples.empty())
+            card.problem = toQt(join(batch.unreadable));
+        else
+            card.picture = thumbnailOf(pictureOf(*run.network, batch.inputs, run.preprocessing));
+    }
+    return card;
+}
+
+qsizetype bytesOf(const SampleCard& card)
+{
+    size_t bytes = 1000 + card.picture.sizeInBytes();
+    if (const auto& passage = card.passage) {
+        bytes += passage->text.size() + passage->words.size() * sizeof(Passage::Span)
+            + passage->tokens.size() * sizeof(std::string);
+    }
+    return qsizetype(bytes);
+}
+
+} // namespace
+
+SampleShelf::SampleShelf(Jobs& jobs, qsizetype bytes)
+    : m_jobs(jobs)
+    , m_cards(bytes)
+{
+}
+
+const SampleCard* SampleShelf::find(const EvaluationResult& run, int64_t sample) const
+{
+    return m_cards.object({run.number, sample});
+}
+
+void SampleShelf::request(const RunPtr& run, int64_t sample)
+{
+    // What has waited longest has been scrolled out of view. If not, painting asks for it again.
+    constexpr size_t mostWaiting = 128;
+    const Request wanted{run, sample};
+    if (std::ranges::find(m_waiting, wanted) == m_waiting.end())
+        m_waiting.push_back(wanted);
+    if (m_waiting.size() > mostWaiting)
+        m_waiting.pop_front();
+    if (!m_job.isRunning())
+        readNext();
+}
+
+void SampleShelf::readNext()
+{
+    std::erase_if(m_waiting, [this](const Request& request) {
+        return find(*request.first, request.second) != nullptr;
+    });
+    if (m_waiting.empty())
+        return;
+    const Request next = m_waiting.front();
+    m_waiting.pop_front();
+    m_job.start(
+        m_jobs, Jobs::Lane::Quick, {},
+        [next](const Progress&) { return readCard(*next.first, next.second); },
+        [this, next](const Outcome<SampleCard>& outcome) {
+            auto* card = new SampleCard(outcome.value.value_or(SampleCard()));
+            if (outcome.problem)
+                card->problem = outcome.problem->message;
+            // One that is larger than the shelf would be refused, and asked for without end.
+            m_cards.insert({next.first->number, next.second}, card,
+                           std::min(bytesOf(*card), m_cards.maxCost() / 4));
+            readNext();
+            emit arrived();
+        });
+}
+
+} // namespace moduscope

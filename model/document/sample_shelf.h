@@ -1,0 +1,57 @@
+#pragma once
+
+#include "model/document/evaluation_result.h"
+#include "model/document/jobs.h"
+
+#include <QCache>
+#include <QImage>
+
+#include <deque>
+#include <optional>
+#include <utility>
+
+namespace moduscope {
+
+/// A sample as a list shows it.
+struct SampleCard {
+    QString source;
+    /// As the model sees it, but no larger than SampleShelf::pictureSide.
+    QImage picture;
+    std::optional<Passage> passage;
+    /// Why it could not be read again.
+    QString problem;
+};
+
+/// Reads the samples that lists ask for, and keeps a bounded number.
+/// Each is a job of its own on the quick lane, so an edit waits for one sample at most, and a
+/// running evaluation holds up none.
+class SampleShelf : public QObject {
+    Q_OBJECT
+public:
+    static constexpr int pictureSide = 160;
+    static constexpr qsizetype defaultBytes = 48'000'000;
+
+    explicit SampleShelf(Jobs& jobs, qsizetype bytes = defaultBytes);
+
+    /// Null until it has arrived. It is good until control returns to the event loop.
+    const SampleCard* find(const EvaluationResult& run, int64_t sample) const;
+    /// The run must have data.
+    void request(const RunPtr& run, int64_t sample);
+    qsizetype bytesHeld() const { return m_cards.totalCost(); }
+
+signals:
+    void arrived();
+
+private:
+    using Request = std::pair<RunPtr, int64_t>;
+
+    void readNext();
+
+    Jobs& m_jobs;
+    NewestJob m_job;
+    std::deque<Request> m_waiting;
+    /// By the run's number and the sample.
+    QCache<std::pair<int, qint64>, SampleCard> m_cards;
+};
+
+} // namespace moduscope

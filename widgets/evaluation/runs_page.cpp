@@ -1,0 +1,118 @@
+#include "widgets/evaluation/runs_page.h"
+
+#include "model/document/convert.h"
+#include "model/document/evaluator.h"
+#include "widgets/common/plain_text.h"
+#include "widgets/common/tables.h"
+#include "widgets/evaluation/sorted_table.h"
+
+#include <QBoxLayout>
+#include <QHeaderView>
+#include <QPushButton>
+#include <QShortcut>
+#include <QTableView>
+
+#include <algorithm>
+
+namespace moduscope {
+namespace {
+
+using Cell = SortedTable::Cell;
+
+enum Column { Number, State, Steps, Accuracy, MacroF1, Data, Model, Arithmetic, Place };
+
+Cell cellOf(const Evaluator& evaluator, const EvaluationResult& run, Column column)
+{
+    const Evaluation& evaluation = run.evaluation;
+    switch (column) {
+    case Number:
+        return Cell::count(run.number);
+    case State: {
+        QStringList marks;
+        if (!evaluator.whyStale(run).isEmpty())
+            marks.append(RunsPage::tr("stale"));
+        if (evaluation.isPartial())
+            marks.append(RunsPage::tr("partial"));
+        if (!marks.isEmpty())
+            return {"⚠ " + marks.join(", ")};
+        return {run.network ? RunsPage::tr("current") : RunsPage::tr("imported")};
+    }
+    case Steps:
+        return {run.recipeText()};
+    case Accuracy:
+        return Cell::ratio(run.report.accuracy);
+    case MacroF1:
+        return Cell::ratio(run.report.macroAverage.f1);
+    case Data:
+        return {run.dataName()};
+    case Model:
+        return {run.modelName()};
+    case Arithmetic:
+        return {run.network ? toQt(precisionName(evaluation.run.precision)) : QString()};
+    case Place:
+        return {run.network ? toQt(evaluation.run.device.name) : QString()};
+    }
+    return {};
+}
+
+} // namespace
+
+RunsPage::RunsPage(Evaluator& evaluator, QWidget* parent)
+    : QWidget(parent)
+    , m_evaluator(evaluator)
+    , m_runs(new SortedTable({tr("Run"), tr("State"), tr("Recipe"), tr("Accuracy"), tr("Macro F1"),
+                              tr("Data"), tr("Model"), tr("Precision"), tr("Device")},
+                             this))
+    , m_table(m_runs->createView("runs"))
+{
+    QHeaderView& header = *m_table->horizontalHeader();
+    header.setSectionResizeMode(Number, QHeaderView::ResizeToContents);
+    header.setMaximumSectionSize(40 * fontMetrics().averageCharWidth());
+    header.setStretchLastSection(true);
+    auto* remove = new QPushButton(tr("Remove run"));
+    remove->setObjectName("removeRun");
+    QLabel* hint = plainLabel(tr("The other tabs show the selected run. A run keeps its weights in "
+                                 "memory until it is removed."));
+    hint->setForegroundRole(QPalette::PlaceholderText);
+
+    auto* footer = new QHBoxLayout;
+    footer->addWidget(hint, 1);
+    footer->addWidget(remove);
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins(0, 3, 0, 0);
+    layout->addWidget(m_table, 1);
+    layout->addLayout(footer);
+
+    const auto removeReviewed = [this] { m_evaluator.remove(RunPtr(m_evaluator.result())); };
+    connect(remove, &QPushButton::clicked, this, removeReviewed);
+    connect(new QShortcut(QKeySequence::Delete, m_table, nullptr, nullptr, Qt::WidgetShortcut),
+            &QShortcut::activated, this, removeReviewed);
+    onRowChosen(*m_table,
+                [this](int row) { m_evaluator.review(m_evaluator.runs()[m_runs->itemAt(row)]); });
+    connect(&evaluator, &Evaluator::runsChanged, this, &RunsPage::listRuns);
+    connect(&evaluator, &Evaluator::resultChanged, this, &RunsPage::markReviewed);
+    connect(&evaluator, &Evaluator::stateChanged, this, [this] {
+        if (const int rows = m_runs->rowCount({}); rows > 0)
+            emit m_runs->dataChanged(m_runs->index(0, State), m_runs->index(rows - 1, State));
+    });
+    listRuns();
+}
+
+void RunsPage::listRuns()
+{
+    m_runs->setItems(
+        m_evaluator.runs().size(),
+        [&evaluator = m_evaluator, runs = m_evaluator.runs()](size_t item, int column) {
+            return cellOf(evaluator, *runs[item], Column(column));
+        });
+    markReviewed();
+}
+
+void RunsPage::markReviewed()
+{
+    const std::vector<RunPtr>& runs = m_evaluator.runs();
+    if (const auto found = std::ranges::find(runs, m_evaluator.result()); found != runs.end())
+        m_table->setCurrentIndex(m_runs->index(m_runs->rowOf(found - runs.begin()), 0));
+}
+
+} // namespace moduscope

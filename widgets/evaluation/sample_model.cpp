@@ -1,0 +1,123 @@
+#include "widgets/evaluation/sample_model.h"
+
+#include "model/document/convert.h"
+#include "model/eval/entities.h"
+#include "model/eval/result_files.h"
+#include "widgets/common/plain_text.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace moduscope {
+namespace {
+
+QString joined(QStringList parts, const QString& separator)
+{
+    parts.removeAll(QString());
+    return parts.join(separator);
+}
+
+/// A tooltip does not wrap by itself.
+QString wrapped(QString text)
+{
+    constexpr qsizetype width = 80;
+    constexpr qsizetype longest = 2000;
+    if (text.size() > longest)
+        text = text.left(longest) + "…";
+    for (qsizetype at = text.indexOf(' ', width); at >= 0; at = text.indexOf(' ', at + width))
+        text[at] = '\n';
+    return text;
+}
+
+} // namespace
+
+SampleModel::SampleModel(SampleShelf& shelf, QObject* parent)
+    : QAbstractListModel(parent)
+    , m_shelf(shelf)
+{
+}
+
+void SampleModel::setItems(RunPtr run, std::vector<Item> items, bool areEntities)
+{
+    beginResetModel();
+    m_run = std::move(run);
+    m_items = std::move(items);
+    m_areEntities = areEntities;
+    endResetModel();
+}
+
+const Prediction& SampleModel::predictionAt(int row) const
+{
+    const Evaluation& evaluation = m_run->evaluation;
+    return (m_areEntities ? evaluation.entities->predictions
+                          : evaluation.predictions)[m_items[row].prediction];
+}
+
+void SampleModel::fetch(int row) const
+{
+    if (m_run->dataset && cardAt(row) == nullptr)
+        m_shelf.request(m_run, predictionAt(row).sample);
+}
+
+const SampleCard* SampleModel::cardAt(int row) const
+{
+    return m_shelf.find(*m_run, predictionAt(row).sample);
+}
+
+SampleModel::Excerpt SampleModel::excerptAt(int row) const
+{
+    const SampleCard* card = cardAt(row);
+    if (card == nullptr || !card->passage)
+        return {};
+    const std::string_view text = card->passage->text;
+    const std::vector<Passage::Span>& words = card->passage->words;
+    const Prediction& prediction = predictionAt(row);
+    const auto last = size_t(std::max(prediction.position, prediction.lastPosition));
+    if (m_run->evaluation.unit != Unit::Token || last >= words.size())
+        return {.after = toQt(text)};
+    const size_t begin = std::min(words[prediction.position].begin, text.size());
+    const size_t end = std::clamp(words[last].end, begin, text.size());
+    return {toQt(text.substr(0, begin)), toQt(text.substr(begin, end - begin)),
+            toQt(text.substr(end))};
+}
+
+QString SampleModel::confidenceAt(int row) const
+{
+    const Prediction& prediction = predictionAt(row);
+    const bool isPixels = m_run->evaluation.unit == Unit::Pixel;
+    return joined({std::isnan(prediction.confidence)
+                       ? QString()
+                       : QString::number(100 * prediction.confidence, 'f', 1) + '%',
+                   isPixels ? tr("%1 px").arg(shortCount(prediction.count)) : QString()},
+                  ", ");
+}
+
+QString SampleModel::sourceAt(int row) const
+{
+    if (const SampleCard* card = cardAt(row))
+        return card->problem.isEmpty() ? card->source : card->problem;
+    const QString source = m_run->dataset || m_areEntities
+        ? QString()
+        : toQt(sourceOf(m_run->evaluation, m_items[row].prediction, nullptr));
+    return source.isEmpty() ? tr("sample %1").arg(predictionAt(row).sample) : source;
+}
+
+int SampleModel::rowCount(const QModelIndex& parent) const
+{
+    return parent.isValid() ? 0 : int(m_items.size());
+}
+
+QVariant SampleModel::data(const QModelIndex& index, int role) const
+{
+    if (!index.isValid() || (role != Qt::DisplayRole && role != Qt::ToolTipRole))
+        return {};
+    const int row = index.row();
+    const QStringList parts = {confidenceAt(row), remarkAt(row), sourceAt(row)};
+    if (role == Qt::DisplayRole)
+        return joined(parts, " · ");
+    const auto [before, marked, after] = excerptAt(row);
+    const QString text = marked.isEmpty() ? before + after : before + '[' + marked + ']' + after;
+    return plainToolTip(joined(parts + QStringList{wrapped(text)}, "\n"));
+}
+
+} // namespace moduscope

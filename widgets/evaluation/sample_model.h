@@ -1,0 +1,56 @@
+#pragma once
+
+#include "model/document/sample_shelf.h"
+
+#include <QAbstractListModel>
+
+#include <optional>
+#include <vector>
+
+namespace moduscope {
+
+/// Some predictions of one run. Their samples are read only once they are looked at.
+class SampleModel : public QAbstractListModel {
+    Q_OBJECT
+public:
+    struct Item {
+        /// An index into the run's predictions, or into those of its entities.
+        size_t prediction = 0;
+        /// Such as "cat: dog → cat". May be empty.
+        QString remark;
+    };
+    /// A passage cut around the token or the entity. Without one, all is `after`.
+    struct Excerpt {
+        QString before;
+        QString marked;
+        QString after;
+    };
+
+    SampleModel(SampleShelf& shelf, QObject* parent);
+
+    void setItems(RunPtr run, std::vector<Item> items, bool areEntities);
+    const RunPtr& run() const { return m_run; }
+    const Prediction& predictionAt(int row) const;
+    /// Asks for the row's sample if it is not at hand.
+    void fetch(int row) const;
+    /// Null until it has been fetched, and for a run without data.
+    const SampleCard* cardAt(int row) const;
+    Excerpt excerptAt(int row) const;
+    /// "98.1%", with the number of pixels where they are counted.
+    QString confidenceAt(int row) const;
+    const QString& remarkAt(int row) const { return m_items[row].remark; }
+
+    int rowCount(const QModelIndex& parent) const override;
+    /// The text is "98.1% · remark · source".
+    QVariant data(const QModelIndex& index, int role) const override;
+
+private:
+    QString sourceAt(int row) const;
+
+    SampleShelf& m_shelf;
+    RunPtr m_run;
+    std::vector<Item> m_items;
+    bool m_areEntities = false;
+};
+
+} // namespace moduscope

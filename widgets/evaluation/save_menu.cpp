@@ -1,0 +1,133 @@
+#include "widgets/evaluation/save_menu.h"
+
+#include "model/document/convert.h"
+#include "model/document/workspace.h"
+#include "model/eval/result_files.h"
+#include "model/eval/review_page.h"
+#include "model/io/atomic_file.h"
+#include "widgets/common/file_dialogs.h"
+
+#include <QClipboard>
+#include <QFileInfo>
+#include <QGuiApplication>
+
+#include <algorithm>
+#include <sstream>
+
+namespace moduscope {
+namespace {
+
+ReviewContext contextOf(const EvaluationResult& run)
+{
+    ReviewContext context{.title = run.dataName().toStdString(),
+                          .network = run.network.get(),
+                          .data = run.dataset.get(),
+                          .preprocessing = run.preprocessing};
+    if (run.network) {
+        context.title = concat(run.modelName().toStdString(), " on ", context.title);
+        context.facts = {{"Model", run.modelName().toStdString()},
+                         {"Recipe", run.recipeText().toStdString()}};
+    }
+    context.facts.emplace_back(run.network ? "Data" : "Predictions", run.dataName().toStdString());
+    return context;
+}
+
+/// Whether saving there would destroy what the run was read from.
+bool isSourceOf(const EvaluationResult& run, const QString& path)
+{
+    const QStringList sources = {run.files.path, run.files.labels, run.files.labelMap,
+                                 run.dataset ? fromPath(run.dataset->path()) : QString()};
+    return QFileInfo::exists(path) && std::ranges::any_of(sources, [&path](const QString& source) {
+               return QFileInfo(source) == QFileInfo(path);
+           });
+}
+
+} // namespace
+
+SaveMenu::SaveMenu(Workspace& workspace, DisplayGetter display, QWidget* parent)
+    : QMenu(parent)
+    , m_workspace(workspace)
+    , m_display(std::move(display))
+{
+    addFile(tr("Review as one &HTML page…"), "-review.html",
+            [](const EvaluationResult& run, std::ostream& stream, const Progress& progress) {
+                writeReviewPage(run.evaluation, contextOf(run), stream, progress);
+            });
+    addSeparator();
+    addAction(tr("&Matrix as PNG…"), this, [this] { saveMatrix(MatrixFormat::Png); });
+    addAction(tr("Matrix as P&DF…"), this, [this] { saveMatrix(MatrixFormat::Pdf); });
+    addAction(tr("Matrix as CS&V…"), this, [this] { saveMatrix(MatrixFormat::Csv); });
+    addSeparator();
+    const auto report = [](ReportFormat format) {
+        return [format](const EvaluationResult& run, std::ostream& stream, const Progress&) {
+            writeReport(run.evaluation, format, stream);
+        };
+    };
+    addFile(tr("Report as &text…"), "-report.txt", report(ReportFormat::Text));
+    addFile(tr("Report as &JSON…"), "-report.json", report(ReportFormat::Json));
+    addFile(tr("Report as C&SV…"), "-report.csv", report(ReportFormat::Csv));
+    addAction(tr("&Copy the report"), this, [this] {
+        std::ostringstream text;
+        writeReport(m_workspace.evaluator.result()->evaluation, ReportFormat::Text, text);
+        QGuiApplication::clipboard()->setText(toQt(text.str()));
+        emit m_workspace.reporter.done(tr("Copied the report."), {});
+    });
+    addSeparator();
+    addFile(tr("&Predictions as CSV…"), "-predictions.csv",
+            [](const EvaluationResult& run, std::ostream& stream, const Progress&) {
+                writePredictions(run.evaluation, run.dataset.get(), stream);
+            });
+}
+
+void SaveMenu::saveMatrix(MatrixFormat format)
+{
+    using Kind = IndexedMatrix::Kind;
+    const std::shared_ptr<const MatrixDisplay> display = m_display();
+    const Kind kind = display->source()->kind;
+    const char* prefix = kind == Kind::Counts ? ""
+        : kind == Kind::Entities              ? "Entity_"
+                                              : "Difference_";
+    askForFolder(parentWidget(), tr("Save the matrix into"),
+                 [this, display, format, prefix](const QString& folder) {
+                     start([=](const Progress&) {
+                         return fromPath(saveMatrixInto(*display, format, toPath(folder), prefix));
+                     });
+                 });
+}
+
+void SaveMenu::addFile(const QString& text, const QString& ending, const Writer& write)
+{
+    const QString title = QString(text).remove('&').remove("…");
+    addAction(text, this, [this, title, ending, write] {
+        // The run at the time of asking, as another may finish while the dialog is open.
+        const RunPtr run = m_workspace.evaluator.result();
+        const auto save = [run, write](const QString& path, const Progress& progress) {
+            inContext(path.toStdString(), [&] {
+                if (isSourceOf(*run, path))
+                    fail("the run was read from this file; choose another name");
+                AtomicFile file(toPath(path));
+                file.write([&](std::ostream& stream) { write(*run, stream, progress); });
+                progress.throwIfCancelled();
+                file.commit();
+            });
+            return path;
+        };
+        const QString stem =
+            QFileInfo(run->network ? run->modelName() : run->dataName()).completeBaseName();
+        askForTarget(parentWidget(), title, "*." + QFileInfo(ending).suffix(), stem + ending,
+                     [this, save](const QString& path) { start(std::bind_front(save, path)); });
+    });
+}
+
+void SaveMenu::start(const std::function<QString(const Progress&)>& work)
+{
+    m_workspace.jobs.start(Jobs::Lane::Long, tr("Saving"), work,
+                           [&reporter = m_workspace.reporter](const Outcome<QString>& outcome) {
+                               if (outcome.value)
+                                   emit reporter.done(tr("Saved %1.").arg(*outcome.value), {});
+                               else
+                                   reporter.reportUnfinished(tr("Saving"), outcome);
+                           });
+}
+
+} // namespace moduscope

@@ -1,0 +1,65 @@
+#include "widgets/plots/colour_map.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+namespace moduscope {
+namespace {
+
+using Samples = std::array<QRgb, 9>;
+
+const Samples& samplesOf(ColourMap::Kind kind)
+{
+    static constexpr std::array<Samples, 3> all = {{
+        // Nine even samples of the map by Nathaniel Smith and Stéfan van der Walt (CC0).
+        {0x440154, 0x472d7b, 0x3b528b, 0x2c728e, 0x21918c, 0x28ae80, 0x5ec962, 0xaddc30, 0xfde725},
+        {0x0b4a8f, 0x3576b8, 0x74a6d4, 0xb7d1e8, 0xf2f2f2, 0xf6cba0, 0xe89a4e, 0xc2680f, 0x853e00},
+        {0xb4dcff, 0x6cb0ee, 0x3f80bb, 0x315374, 0x242424, 0x6e4824, 0xb36d22, 0xe89a40, 0xffd09a},
+    }};
+    return all.at(size_t(kind));
+}
+
+/// Raises the distance from the colour of 0 to a power.
+double bent(const ColourMap& map, double share, double power)
+{
+    if (!map.boostsFaint)
+        return share;
+    if (map.kind == ColourMap::Kind::Viridis)
+        return std::pow(share, power);
+    return 0.5 + std::copysign(std::pow(std::abs(2 * share - 1), power), share - 0.5) / 2;
+}
+
+constexpr double boost = 3;
+
+} // namespace
+
+QColor ColourMap::at(double share) const
+{
+    const Samples& samples = samplesOf(kind);
+    const double place = bent(*this, share > 0 ? std::min(share, 1.0) : 0, 1 / boost) * 8;
+    const size_t below = std::min<size_t>(size_t(place), 7);
+    const auto mix = [&](int (*channel)(QRgb)) {
+        return qRound(
+            std::lerp(channel(samples[below]), channel(samples[below + 1]), place - double(below)));
+    };
+    return {mix(qRed), mix(qGreen), mix(qBlue)};
+}
+
+QColor ColourMap::inkAt(double share) const
+{
+    return qGray(at(share).rgb()) > 120 ? Qt::black : Qt::white;
+}
+
+QGradientStops ColourMap::stops() const
+{
+    const int steps = boostsFaint ? 16 : 8;
+    QGradientStops all;
+    for (int step = 0; step <= steps; ++step) {
+        const double share = bent(*this, double(step) / steps, boost);
+        all.append({share, at(share)});
+    }
+    return all;
+}
+
+} // namespace moduscope

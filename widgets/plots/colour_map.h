@@ -1,0 +1,26 @@
+#pragma once
+
+#include <QBrush>
+#include <QColor>
+
+namespace moduscope {
+
+/// The colour for each share, from 0 to 1, of a range of values.
+struct ColourMap {
+    /// The diverging ones run from blue to orange, through a middle that suits the background.
+    enum class Kind { Viridis, DivergingOnLight, DivergingOnDark };
+
+    QColor at(double share) const;
+    /// Black or white, whichever can be read on that colour.
+    QColor inkAt(double share) const;
+    /// Enough of them that a linear gradient through them looks like at().
+    QGradientStops stops() const;
+
+    bool operator==(const ColourMap&) const = default;
+
+    Kind kind = Kind::Viridis;
+    /// Spends most colours on values near 0, so that one mistake shows beside fifty hits.
+    bool boostsFaint = false;
+};
+
+} // namespace moduscope
