@@ -15,18 +15,21 @@ endif()
 find_package(Qt6 REQUIRED COMPONENTS Test)
 
 # One executable holds all suites, since linking LibTorch and Qt is slow.
-set(suites activations dataflow dialogs document export freezing history hooks layers map plots runs
-    selectors sequences steps traversal tree trial weights window)
+set(suites activations dataflow dialogs document export freezing history hooks layers map plots
+    predictions review runs selectors sequences steps traversal tree trial weights window)
 list(TRANSFORM suites REPLACE "(.+)" "qt/\\1_test.cpp" OUTPUT_VARIABLE suite_sources)
 add_executable(moduscope-tests
-    qt/activations_driver.cpp qt/main.cpp qt/support.cpp qt/window_driver.cpp ${suite_sources})
+    qt/activations_driver.cpp qt/main.cpp qt/review_driver.cpp qt/support.cpp qt/window_driver.cpp
+    ${suite_sources})
+add_dependencies(moduscope-tests moduscope)
 set_target_properties(moduscope-tests PROPERTIES AUTOMOC ON)
 target_link_libraries(moduscope-tests PRIVATE
     moduscope_window Qt6::Test QCustomPlotQt6::QCustomPlotQt6)
 target_precompile_headers(moduscope-tests PRIVATE <QtTest/QtTest> <qcustomplot.h> <filesystem>)
 
-add_executable(window-bench bench/window_bench.cpp)
-target_link_libraries(window-bench PRIVATE moduscope_window Qt6::Test)
+add_executable(window-bench bench/review_bench.cpp bench/window_bench.cpp)
+target_link_libraries(window-bench PRIVATE
+    moduscope_window Qt6::Test QCustomPlotQt6::QCustomPlotQt6)
 
 set(fixtures ${CMAKE_CURRENT_BINARY_DIR}/fixtures)
 set(helper ${CMAKE_CURRENT_SOURCE_DIR}/python/qt_helper.py)

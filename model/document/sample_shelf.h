@@ -37,7 +37,6 @@ public:
     const SampleCard* find(const EvaluationResult& run, int64_t sample) const;
     /// The run must have data.
     void request(const RunPtr& run, int64_t sample);
-    qsizetype bytesHeld() const { return m_cards.totalCost(); }
 
 signals:
     void arrived();

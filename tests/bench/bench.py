@@ -14,6 +14,7 @@ from typing import NamedTuple
 import freezing
 import hooks
 import large_models
+import review
 
 HERE = Path(__file__).resolve().parent
 CLI = HERE.parents[1] / "build/bin/moduscope-cli"
@@ -95,6 +96,7 @@ def main() -> None:
         )
         large_models.report(folder, arguments.rounds)
         hooks.report(folder)
+        review.report(folder, arguments.rounds)
         freezing.report(folder, arguments.rounds)
 
 

@@ -1,6 +1,9 @@
-// window-bench MODEL [--undo | FILTER...]: times the real window for bench.py, and prints JSON.
+// Times the real window for bench.py, and prints JSON.
+//     window-bench MODEL [--undo | FILTER...]
+//     window-bench --review TRUE.npy PREDICTED.npy [NAMES]
 
 #include "app/gui/main_window.h"
+#include "tests/bench/review_bench.h"
 #include "widgets/tree/module_tree_view.h"
 
 #include <QApplication>
@@ -26,11 +29,9 @@ double megabytes(std::string_view key)
     return NAN;
 }
 
-using Timer = std::function<double(const std::function<void()>&)>;
-
 /// Freezes the whole model by a click and undoes that by its keys, several times over.
 QJsonObject freezeAndUndo(moduscope::Document& document, moduscope::ModuleTreeView& tree,
-                          const Timer& seconds)
+                          const moduscope::Timer& seconds)
 {
     constexpr size_t repeats = 9;
     const moduscope::Snapshot original = document.original();
@@ -90,6 +91,11 @@ int main(int argc, char** argv)
         return double(timer.nsecsElapsed()) / 1e9;
     };
     seconds([] {});
+    if (arguments.value(1) == "--review") {
+        const QJsonDocument figures(timeReview(workspace, window, arguments.mid(2), seconds));
+        std::cout << figures.toJson().toStdString();
+        return 0;
+    }
 
     const double before = megabytes("VmRSS:");
     QJsonObject figures{{"open", seconds([&] { workspace.open({arguments.at(1)}); })}};

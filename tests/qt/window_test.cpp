@@ -1,4 +1,4 @@
-#include "tests/qt/window_driver.h"
+#include "tests/qt/review_driver.h"
 #include "widgets/common/banner.h"
 #include "widgets/plots/confusion_plot.h"
 
@@ -6,7 +6,7 @@ namespace moduscope::test {
 
 class WindowTest : public QObject {
     Q_OBJECT
-    std::unique_ptr<WindowDriver> m_ui;
+    std::unique_ptr<ReviewDriver> m_ui;
     std::unique_ptr<QTemporaryDir> m_folder;
 
     static QWidget& field(const char* name)
@@ -17,7 +17,7 @@ class WindowTest : public QObject {
 private slots:
     void init()
     {
-        m_ui = std::make_unique<WindowDriver>();
+        m_ui = std::make_unique<ReviewDriver>();
         m_folder = std::make_unique<QTemporaryDir>();
     }
 
@@ -46,7 +46,7 @@ private slots:
         ui.clickTool("Redo");
         QCOMPARE(ui.workspace.document.undoStack().undoText(), "activation blocks.1 (name swiglu)");
 
-        ui.chooseFromMenu("File", "Open tensor file");
+        ui.chooseFromMenu("File", "Open data file");
         ui.answerFileDialog(fixture("data.npz"));
         ui.press(Qt::CTRL | Qt::Key_2);
         QTest::keyClick(&ui.find<QSpinBox>("sample"), Qt::Key_Up);
@@ -61,7 +61,7 @@ private slots:
 
         ui.clickTool("Evaluate");
         ui.wait();
-        auto& plot = ui.find<ConfusionPlot>();
+        auto& plot = ui.find<ConfusionPlot>("matrix");
         QVERIFY(plot.isVisible());
         plot.replot();
         const QJsonArray confusion = expectedByPython("confusion");
@@ -83,7 +83,7 @@ private slots:
     {
         m_ui->click("tryDemo");
         m_ui->wait();
-        auto& plot = m_ui->find<ConfusionPlot>();
+        auto& plot = m_ui->find<ConfusionPlot>("matrix");
         QVERIFY(plot.isVisible());
         VERIFY_CONTAINS(m_ui->label("evaluationSummary"),
                         QRegularExpression(R"(9\d\d of 1,000 samples\) on c)"));
@@ -93,12 +93,11 @@ private slots:
         QCOMPARE(m_ui->find<QComboBox>("device").currentText().toStdString(),
                  chooseDevice("auto").name);
 
-        m_ui->click("normalize");
+        m_ui->pick("normalization", 1);
         QCOMPARE(plot.colourBar().dataRange().upper, 1.0);
-        m_ui->click("saveMatrix");
-        m_ui->answerFileDialog(m_folder->path());
+        m_ui->save("Matrix as PNG", m_folder->path());
         QCOMPARE(QDir(m_folder->path()).entryList({"Normalized_Confusion_matrix_*.png"}).size(), 1);
-        m_ui->click("copyReport");
+        m_ui->save("Copy the report");
         VERIFY_CONTAINS(QGuiApplication::clipboard()->text(), "weighted avg");
     }
 
@@ -206,7 +205,7 @@ private slots:
         QVERIFY(!m_ui->window.isVisible());
 
         m_ui.reset();
-        m_ui = std::make_unique<WindowDriver>();
+        m_ui = std::make_unique<ReviewDriver>();
         m_ui->open(fixture("traced.pt"));
         m_ui->chooseFromMenu("File", "Apply recipe");
         m_ui->answerFileDialog(m_folder->filePath("kept.json"));

@@ -1,0 +1,76 @@
+#include "tests/bench/review_bench.h"
+
+#include "widgets/plots/confusion_plot.h"
+
+#include <QComboBox>
+#include <QTest>
+
+#include <algorithm>
+#include <map>
+#include <vector>
+
+namespace moduscope {
+namespace {
+
+class PaintCounter : public QObject {
+public:
+    int count = 0;
+
+    bool eventFilter(QObject* /*watched*/, QEvent* event) override
+    {
+        count += event->type() == QEvent::Paint ? 1 : 0;
+        return false;
+    }
+};
+
+} // namespace
+
+QJsonObject timeReview(Workspace& workspace, MainWindow& window, const QStringList& files,
+                       const Timer& seconds)
+{
+    QJsonObject figures{
+        {"open", seconds([&] {
+             workspace.evaluator.openPredictions({files.at(0), files.at(1), files.value(2)});
+         })}};
+    figures["correct"] = qint64(workspace.evaluator.result()->evaluation.matrix.correct());
+    auto& plot = *window.findChild<ConfusionPlot*>("matrix");
+    auto& normalization = *plot.parentWidget()->findChild<QComboBox*>("normalization");
+    PaintCounter paints;
+    plot.installEventFilter(&paints);
+    seconds([] {});
+    if (!plot.isVisible() || paints.count > 0 || plot.axisRect()->width() < plot.height() / 2)
+        qFatal("the matrix had not been painted");
+
+    std::map<QString, std::vector<double>> times;
+    const auto time = [&](const char* name, const std::function<void()>& action) {
+        const int before = paints.count;
+        times[name].push_back(seconds(action));
+        if (paints.count == before)
+            qFatal("%s painted nothing", name);
+    };
+    // From all classes down to a few, where each has its name and its count, and back.
+    constexpr int notches = 26;
+    const QPoint centre = plot.axisRect()->center();
+    for (int notch = 0; notch < 2 * notches; ++notch) {
+        time("zoom", [&] {
+            QWheelEvent wheel(centre, plot.mapToGlobal(centre), {},
+                              {0, notch < notches ? 120 : -120}, Qt::NoButton, {},
+                              Qt::NoScrollPhase, false);
+            QApplication::sendEvent(&plot, &wheel);
+        });
+        const QPoint target = centre + QPoint(20, 20) * (notch % 2 == 0 ? 1 : -1);
+        QTest::mousePress(&plot, Qt::LeftButton, {}, centre);
+        time("pan", [&] { QTest::mouseMove(&plot, target); });
+        seconds([&] { QTest::mouseRelease(&plot, Qt::LeftButton, {}, target); });
+        time("normalise",
+             [&] { QTest::keyClick(&normalization, notch % 6 < 3 ? Qt::Key_Down : Qt::Key_Up); });
+    }
+    for (auto& [name, all] : times) {
+        std::ranges::sort(all);
+        figures[name] = all[all.size() / 2];
+        figures[name + "_worst"] = all.back();
+    }
+    return figures;
+}
+
+} // namespace moduscope

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "app/gui/main_window.h"
+
+#include <QJsonObject>
+#include <QStringList>
+
+#include <functional>
+
+namespace moduscope {
+
+/// The seconds from an action until its work is done and the window has been painted.
+using Timer = std::function<double(const std::function<void()>&)>;
+
+/// Opens the true labels, the predicted ones and the class names in `files`, then zooms, pans and
+/// renormalises the matrix by the mouse and the keyboard.
+QJsonObject timeReview(Workspace& workspace, MainWindow& window, const QStringList& files,
+                       const Timer& seconds);
+
+} // namespace moduscope

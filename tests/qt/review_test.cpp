@@ -1,0 +1,142 @@
+#include "tests/qt/review_driver.h"
+#include "widgets/evaluation/sample_model.h"
+#include "widgets/plots/confusion_plot.h"
+#include "widgets/plots/unit_plot.h"
+
+namespace moduscope::test {
+namespace {
+
+/// The same sentence over and over, with a special token first.
+class Sentences : public Dataset {
+public:
+    int64_t size() const override { return 1000; }
+    Batch read(int64_t /*first*/, int64_t /*count*/) const override { return {}; }
+    std::string sourceOf(int64_t sample) const override { return concat("line ", sample); }
+    std::optional<Passage> passageOf(int64_t /*sample*/) const override
+    {
+        return Passage{"Zoë saw New York", {{}, {0, 4}, {5, 8}, {9, 12}, {13, 17}}};
+    }
+};
+
+} // namespace
+
+/// The review of runs of a model.
+class ReviewTest : public QObject {
+    Q_OBJECT
+private slots:
+    void demoFromCellToActivationsToComparison()
+    {
+        ReviewDriver ui;
+        ui.click("tryDemo");
+        ui.wait();
+        ui.watchModels();
+        QCOMPARE(ui.window.size(), QSize(1280, 720));
+        QVERIFY2(ui.plot().axisRect()->width() >= 330,
+                 qPrintable(QString::number(ui.plot().axisRect()->width())));
+
+        const RunPtr first = ui.workspace.evaluator.result();
+        ui.clickMatrix(1, 1);
+        const int count = int(ui.samples().size());
+        QCOMPARE(count, first->evaluation.matrix.at(1, 1));
+        const auto& model = *qobject_cast<SampleModel*>(ui.find<QListView>("cellSamples").model());
+        QCOMPARE(model.cardAt(0)->picture.size(), QSize(28, 28));
+        QVERIFY(model.cardAt(count - 1) == nullptr); // out of view, so not read
+        QVERIFY(model.predictionAt(0).confidence > model.predictionAt(count - 1).confidence);
+        ui.clickSample(1);
+        QVERIFY(ui.find<QSpinBox>("sample").isVisible());
+        QCOMPARE(ui.workspace.data.sampleIndex(), model.predictionAt(1).sample);
+
+        ui.press(Qt::CTRL | Qt::Key_3);
+        ui.plot().setFocus();
+        for (const Qt::Key key : {Qt::Key_Return, Qt::Key_Right, Qt::Key_Return})
+            ui.press(key);
+        QCOMPARE(ui.workspace.data.sampleIndex(), model.predictionAt(2).sample);
+
+        ui.press(Qt::CTRL | Qt::Key_3);
+        ui.clickTab("reviewTabs", "Classes");
+        ui.clickCell("report", 6);
+        const auto& roc = ui.find<UnitPlot>("rocCurve");
+        QVERIFY(roc.isVisible());
+        QCOMPARE(ui.label("curvesCaption"), "Shirt against the rest");
+        VERIFY_CONTAINS(roc.curve().title, "ROC area 0.9");
+
+        ui.workspace.document.apply({{"prune", ".", false, {{"amount", 0.5}}}});
+        ui.wait();
+        ui.clickTab("reviewTabs", "Runs");
+        QCOMPARE(ui.cells("runs", 1), QStringList({"⚠ stale"}));
+        ui.press(Qt::Key_F5);
+        QCOMPARE(ui.cells("runs", 1), QStringList({"⚠ stale", "current"}));
+        QCOMPARE(ui.cells("runs", 2), QStringList({"unedited", ui.steps()}));
+        QCOMPARE(ui.cells("runs", 7).back(), "32-true");
+        const int64_t lost = first->evaluation.matrix.correct()
+            - ui.workspace.evaluator.result()->evaluation.matrix.correct();
+        QVERIFY(lost > 0);
+        QCOMPARE(ui.samples("brokenSamples").size() - ui.samples("fixedSamples").size(), lost);
+        ui.clickCell("runs", 0);
+        VERIFY_CONTAINS(ui.label("evaluationSummary"),
+                        "Out of date: the model has changed. Run 1.");
+
+        ui.workspace.open({fixture("pt2.pt2")});
+        ui.wait();
+        ui.click("earlierRuns");
+        QCOMPARE(ui.cells("runs", 1), QStringList({"⚠ stale", "⚠ stale"}));
+    }
+
+    void cancellingKeepsAPartialRun()
+    {
+        ReviewDriver ui;
+
+        ui.workspace.open(ui.workspace.demo());
+        ui.wait();
+        connect(&ui.workspace.jobs, &Jobs::activityChanged, this, [&ui] {
+            if (const auto activity = ui.workspace.jobs.activity(); activity && activity->done > 0)
+                ui.workspace.jobs.cancelActivity();
+        });
+        ui.press(Qt::Key_F5);
+        VERIFY_CONTAINS(ui.label("evaluationSummary"), "Partial");
+        ui.clickTab("reviewTabs", "Runs");
+        QCOMPARE(ui.cells("runs", 1), QStringList({"⚠ partial"}));
+    }
+
+    void unreadableFilesAreAllListed()
+    {
+        ReviewDriver ui;
+        QDir(ui.folder.path()).mkdir("a");
+        QFile::copy(fixture("images/a/0.png"), ui.folder.filePath("a/0.png"));
+        for (int file = 1; file <= 12; ++file)
+            ui.write(QString("a/%1.png").arg(file), "\x89PNG\r\n\x1a\n cut short");
+        ui.drop({fixture("traced.pt"), ui.folder.path()});
+        ui.press(Qt::Key_F5);
+        ui.clickTab("reviewTabs", "Unreadable (12)");
+        QCOMPARE(ui.cells("unreadable", 0).filter(".png").size(), 12);
+    }
+
+    void wordsAreMarkedAndTheShelfIsBounded()
+    {
+        Evaluation evaluation{.matrix = {{0}, {}, {1000}}, .unit = Unit::Token};
+        std::vector<SampleModel::Item> items;
+        for (int sample = 0; sample < 100; ++sample) {
+            evaluation.predictions.push_back({.sample = sample, .position = 3, .lastPosition = 4});
+            items.push_back({size_t(sample)});
+        }
+        const auto run = std::make_shared<EvaluationResult>(evaluation);
+        run->dataset = std::make_shared<Sentences>();
+        run->look = EvaluationResult::Look::Text;
+        Workspace workspace;
+        SampleShelf shelf(workspace.jobs, 20'000);
+        SampleModel model(shelf, nullptr);
+        model.setItems(run, items, false);
+        for (int row = 0; row < 100; ++row)
+            model.fetch(row);
+        QVERIFY(settle(workspace));
+        QCOMPARE(model.excerptAt(99).before, "Zoë saw ");
+        QCOMPARE(model.excerptAt(99).marked, "New York");
+        QVERIFY(model.cardAt(0) == nullptr);
+    }
+};
+
+const bool reviewRegistered = registerSuite<ReviewTest>("review");
+
+} // namespace moduscope::test
+
+#include "review_test.moc"
