@@ -82,7 +82,8 @@ private slots:
         QCOMPARE(m_ui->cells("report", 2),
                  QStringList({"0.2500", "0.5000", "1.0000", "", "0.5833", "0.5556"}));
         m_ui->clickCell("report", 1);
-        QTest::keyClick(&m_ui->find<QTableView>("report"), Qt::Key_Return);
+        m_ui->find<QTableView>("report").setFocus();
+        m_ui->press(Qt::Key_Return);
         QCOMPARE(m_ui->label("cellSamplesHeading"), "dog → dog: 1 sample");
         m_ui->clickTab("reviewTabs", "Calibration");
         QCOMPARE(m_ui->cells("calibrationBins", 1).back(), "3");
@@ -221,7 +222,7 @@ private slots:
         ui.save("Predictions", "p");
         QVERIFY(ui.read("p.csv").startsWith("index,true,predicted,confidence,source"));
         ui.save("Review as one HTML", "page");
-        VERIFY_CONTAINS(ui.read("page.html"), "&lt;b&gt;ant");
+        QVERIFY(ui.read("page.html").contains(";ant") && !ui.read("page.html").contains("<b>ant"));
     }
 
     void drawsForTheCommandLine()

@@ -116,7 +116,7 @@ void ReviewDriver::save(const QString& item, const QString& path)
     });
     QTest::mouseClick(&button, Qt::LeftButton);
     if (!path.isEmpty())
-        answerFileDialog(folder.filePath(path));
+        answerFileDialog(QDir(folder.path()).filePath(path));
     wait();
 }
 

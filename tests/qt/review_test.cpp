@@ -1,5 +1,5 @@
 #include "tests/qt/review_driver.h"
-#include "widgets/evaluation/sample_model.h"
+#include "widgets/evaluation/sample_list.h"
 #include "widgets/plots/confusion_plot.h"
 #include "widgets/plots/unit_plot.h"
 
@@ -132,6 +132,21 @@ private slots:
         QCOMPARE(model.excerptAt(99).before, "Zoë saw ");
         QCOMPARE(model.excerptAt(99).marked, "New York");
         QVERIFY(model.cardAt(0) == nullptr);
+
+        SampleList list(shelf, "words");
+        list.showSamples("LOC → PER", run, items);
+        list.show();
+        const auto showsMark = [&list] {
+            const QImage image = list.grab().toImage();
+            for (int pixel = 0; pixel < image.width() * image.height(); ++pixel) {
+                const QColor colour =
+                    image.pixelColor(pixel % image.width(), pixel / image.width());
+                if (colour.red() > 240 && colour.red() - colour.blue() > 90 && colour.green() > 200)
+                    return true;
+            }
+            return false;
+        };
+        QTRY_VERIFY(showsMark());
     }
 };
 

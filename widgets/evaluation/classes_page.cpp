@@ -6,6 +6,7 @@
 #include "widgets/evaluation/report_table.h"
 #include "widgets/plots/unit_plot.h"
 
+#include <QAction>
 #include <QTableView>
 #include <QVBoxLayout>
 
@@ -42,10 +43,18 @@ ClassesPage::ClassesPage(Jobs& jobs, QWidget* parent)
     setContentsMargins(0, 3, 0, 0);
 
     onRowChosen(*m_table, [this](int row) { chooseClass(m_report->itemAt(row)); });
-    connect(m_table, &QTableView::activated, this, [this](const QModelIndex& index) {
-        if (const size_t item = m_report->itemAt(index.row()); item < m_run->report.classes.size())
-            emit classActivated(item);
-    });
+    // Not activated(), which some desktops send for the single click that asks for the curves.
+    const auto activate = [this] {
+        const int row = m_table->currentIndex().row();
+        if (row >= 0 && m_report->itemAt(row) < m_run->report.classes.size())
+            emit classActivated(m_report->itemAt(row));
+    };
+    connect(m_table, &QTableView::doubleClicked, this, activate);
+    auto* enter = new QAction(m_table);
+    enter->setShortcuts({Qt::Key_Return, Qt::Key_Enter});
+    enter->setShortcutContext(Qt::WidgetShortcut);
+    m_table->addAction(enter);
+    connect(enter, &QAction::triggered, this, activate);
 }
 
 void ClassesPage::setRun(const RunPtr& run)

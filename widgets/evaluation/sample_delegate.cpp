@@ -13,7 +13,7 @@ namespace {
 using Look = EvaluationResult::Look;
 
 constexpr int margin = 3;
-constexpr int pictureSide = 80;
+constexpr int pictureSide = 76;
 constexpr int passageLines = 3;
 
 void writeLine(QPainter& painter, const QRect& area, Qt::Alignment alignment, const QString& text)
