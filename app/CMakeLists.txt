@@ -2,10 +2,21 @@ find_package(CLI11 2.1 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 add_executable(moduscope-cli
-    cli/arguments.cpp cli/capture.cpp cli/commands.cpp cli/layers.cpp cli/inspect.cpp cli/inspect_weights.cpp cli/main.cpp
-    cli/tree_text.cpp)
+    cli/arguments.cpp
+    cli/capture.cpp
+    cli/commands.cpp
+    cli/compare.cpp
+    cli/inspect.cpp
+    cli/inspect_weights.cpp
+    cli/layers.cpp
+    cli/main.cpp
+    cli/matrix_files.cpp
+    cli/review.cpp
+    cli/tree_text.cpp
+)
 target_link_libraries(moduscope-cli PRIVATE moduscope_engine CLI11::CLI11 nlohmann_json::nlohmann_json)
-target_compile_definitions(moduscope-cli PRIVATE MODUSCOPE_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(moduscope-cli PRIVATE MODUSCOPE_VERSION="${PROJECT_VERSION}"
+    MODUSCOPE_HAS_WINDOW=$<IF:$<BOOL:${MODUSCOPE_GUI}>,true,false>)
 
 if(MODUSCOPE_GUI)
     # A library, so that the tests drive the very window that users get.

@@ -36,6 +36,7 @@ add_library(moduscope_engine STATIC
     core/text.cpp
     core/totals.cpp
     core/traversal.cpp
+    data/batch_reader.cpp
     data/class_names.cpp
     data/image.cpp
     data/jpeg.cpp
@@ -46,9 +47,16 @@ add_library(moduscope_engine STATIC
     eval/calibration.cpp
     eval/curves.cpp
     eval/entities.cpp
+    eval/evaluate.cpp
     eval/evaluation.cpp
+    eval/evaluation_json.cpp
+    eval/html.cpp
+    eval/label_pairs.cpp
     eval/matrix_views.cpp
+    eval/page_figures.cpp
     eval/report.cpp
+    eval/result_files.cpp
+    eval/review_page.cpp
     eval/run_comparison.cpp
     eval/score_table.cpp
     formats/annotations.cpp
@@ -121,7 +129,9 @@ add_library(moduscope_engine_aten OBJECT
     data/tensor_dataset.cpp
     data/tensor_file.cpp
     eval/confusion_matrix.cpp
-    eval/evaluate.cpp
+    eval/prediction_files.cpp
+    eval/scores.cpp
+    eval/tally.cpp
     formats/export.cpp
     formats/open.cpp
     formats/pt2/casts.cpp

@@ -150,6 +150,85 @@ CLI::App* addLayers(CLI::App& app, Arguments& arguments)
     return sub;
 }
 
+void addLabelMap(CLI::App& sub, Arguments& arguments)
+{
+    const auto load = [&arguments](const std::string& path) {
+        arguments.labelMap = path;
+        arguments.dataOptions.labelMap = LabelMap::load(path);
+    };
+    sub.add_option_function<std::string>("--label-map", load,
+                                         "Rename or merge the data's labels: JSON, or two columns")
+        ->type_name("FILE");
+}
+
+void addReviewOptions(CLI::App& sub, Arguments& arguments)
+{
+    addLabelMap(sub, arguments);
+    CLI::Option_group& group = *sub.add_option_group("Saving");
+    group.add_option("--predictions", arguments.predictions, "Each prediction, as CSV")
+        ->type_name("FILE");
+    group.add_option("--report", arguments.report, "The report, as .txt, .json or .csv")
+        ->type_name("FILE");
+    group.add_option("--html", arguments.page, "One page with all of it")->type_name("FILE");
+    group.add_option("--matrix", arguments.matrix, "The matrix, into this folder")
+        ->type_name("DIR");
+    group
+        .add_option("--matrix-format", arguments.matrixFormats,
+                    "Its formats, joined by commas; by default png")
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->check(CLI::IsMember({"png", "pdf", "csv"}));
+    group.add_option("--prefix", arguments.prefix, "The start of its name");
+    CLI::Option* by =
+        group.add_option("--normalize-by", arguments.normalization, "Divide it by these sums")
+            ->check(CLI::IsMember({"rows", "columns", "total"}));
+    group
+        .add_flag_callback(
+            "--normalize", [&arguments] { arguments.normalization = "rows"; },
+            "The same as --normalize-by rows")
+        ->excludes(by);
+    sub.add_flag("--curves", arguments.curves, "Add precision-recall and ROC curves to the JSON");
+}
+
+CLI::App* addEval(CLI::App& app, Arguments& arguments)
+{
+    CLI::App* sub = addCommand(app, "eval", Command::Eval,
+                               "Compute the confusion matrix and the report", arguments);
+    sub->add_option("--data", arguments.data, dataHelp)->required();
+    addReviewOptions(*sub, arguments);
+    return sub;
+}
+
+CLI::App* addCompare(CLI::App& app, Arguments& arguments)
+{
+    CLI::App* sub =
+        addCommand(app, "compare", Command::Compare,
+                   "Evaluate the model and variants of it, and say what each changes", arguments);
+    sub->add_option("--data", arguments.data, dataHelp)->required();
+    sub->add_option("--variant", arguments.variants,
+                    "A recipe to apply to the model; may be repeated")
+        ->type_name("RECIPE")
+        ->allow_extra_args(false)
+        ->required();
+    addLabelMap(*sub, arguments);
+    return sub;
+}
+
+void addReport(CLI::App& app, Arguments& arguments)
+{
+    CLI::App* sub = app.add_subcommand("report", "Review predictions that were made elsewhere");
+    sub->callback([&arguments] { arguments.command = Command::Report; });
+    sub->add_option("PREDICTIONS", arguments.data,
+                    "A CSV file of true and predicted labels, or an .npy file of true ones")
+        ->required();
+    sub->add_option("PREDICTED", arguments.input,
+                    "With that .npy file, one of predicted ids or of scores");
+    sub->add_option("--labels", arguments.dataOptions.labels, "Class names: a text list or JSON")
+        ->type_name("FILE");
+    sub->add_flag("--json", arguments.json, jsonHelp);
+    addReviewOptions(*sub, arguments);
+}
+
 void addCommands(CLI::App& app, Arguments& arguments)
 {
 
@@ -198,13 +277,11 @@ void addCommands(CLI::App& app, Arguments& arguments)
 
     CLI::App* capture = addCapture(app, arguments);
     CLI::App* layers = addLayers(app, arguments);
-    CLI::App* eval = addCommand(app, "eval", Command::Eval,
-                                "Compute the confusion matrix and the report", arguments);
-    eval->add_option("--data", arguments.data, dataHelp)->required();
-    eval->add_option("--predictions", arguments.predictions,
-                     "Write each sample's prediction as CSV");
+    CLI::App* eval = addEval(app, arguments);
+    CLI::App* compare = addCompare(app, arguments);
+    addReport(app, arguments);
 
-    for (CLI::App* sub : {capture, layers, eval}) {
+    for (CLI::App* sub : {capture, layers, eval, compare}) {
         addRunOptions(*sub, arguments);
         addDataOptions(*sub, arguments.dataOptions);
     }

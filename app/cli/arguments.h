@@ -7,7 +7,7 @@
 namespace moduscope::cli {
 
 struct Arguments {
-    enum class Command { Inspect, Export, Capture, Eval, Import, Check, Layers };
+    enum class Command { Inspect, Export, Capture, Eval, Import, Check, Layers, Compare, Report };
     /// A step from --freeze or --unfreeze, or the path of a recipe.
     using EditSource = std::variant<Step, std::filesystem::path>;
 
@@ -23,6 +23,7 @@ struct Arguments {
     /// 0 chooses.
     int64_t batchSize = 0;
 
+    /// For `report`, these two are its files.
     std::filesystem::path data;
     std::filesystem::path input;
     DataOptions dataOptions;
@@ -52,6 +53,17 @@ struct Arguments {
     std::filesystem::path output;
     std::filesystem::path predictions;
     std::filesystem::path plan;
+
+    std::vector<std::filesystem::path> variants;
+    bool curves = false;
+    std::filesystem::path report;
+    std::filesystem::path page;
+    std::filesystem::path matrix;
+    Strings matrixFormats = {"png"};
+    std::string normalization = "none";
+    std::string prefix;
+    /// Where `dataOptions.labelMap` was read from.
+    std::filesystem::path labelMap;
 };
 
 /// Nothing if --help or --version was asked for and has been printed. Throws Error for bad usage.

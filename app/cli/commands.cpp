@@ -1,83 +1,32 @@
 #include "app/cli/commands.h"
 
-#include "app/cli/result_file.h"
 #include "model/analysis/check.h"
-#include "model/eval/evaluate.h"
-#include "model/eval/report.h"
 #include "model/formats/export.h"
 #include "model/formats/open.h"
 #include "model/plan/plan_files.h"
 #include "model/transforms/recipe.h"
 #include "model/transforms/transform.h"
 
-#include <iomanip>
-
 namespace moduscope::cli {
-namespace {
-
-namespace fs = std::filesystem;
-
-OrderedJson reportJson(const Report& report)
-{
-    OrderedJson json;
-    const auto add = [&](const Report::Row& row) {
-        json[row.name] = {{"precision", row.precision},
-                          {"recall", row.recall},
-                          {"f1-score", row.f1},
-                          {"support", row.support}};
-    };
-    std::ranges::for_each(report.classes, add);
-    json["accuracy"] = report.accuracy;
-    add(report.macroAverage);
-    add(report.weightedAverage);
-    return json;
-}
-
-OrderedJson evaluationJson(const Evaluation& evaluation)
-{
-    const ConfusionMatrix& matrix = evaluation.matrix;
-    Strings names;
-    OrderedJson rows = OrderedJson::array();
-    for (size_t row = 0; row < matrix.size(); ++row) {
-        names.push_back(matrix.nameAt(row));
-        rows.push_back(std::span(matrix.counts).subspan(row * matrix.size(), matrix.size()));
-    }
-    return {{"samples", matrix.total()},
-            {"accuracy", matrix.accuracy()},
-            {"labels", matrix.labels},
-            {"names", names},
-            {"confusion", std::move(rows)},
-            {"report", reportJson(Report(matrix))},
-            {"device", evaluation.run.device.name},
-            {"precision", precisionName(evaluation.run.precision)},
-            {"seconds", evaluation.seconds}};
-}
-
-std::string matrixText(const ConfusionMatrix& matrix)
-{
-    constexpr size_t widestPrinted = 20;
-    if (matrix.size() > widestPrinted)
-        return concat("The confusion matrix has ", matrix.size(), " classes; --json gives it.\n");
-    const auto cell = std::setw(int(std::max(std::to_string(matrix.total()).size(),
-                                             std::to_string(matrix.labels.back()).size()))
-                                + 2);
-    std::string text = concat("Rows are true classes, columns predicted ones.\n", cell, "");
-    for (const int64_t label : matrix.labels)
-        text += concat(cell, label);
-    for (size_t row = 0; row < matrix.size(); ++row) {
-        text += concat('\n', cell, matrix.labels[row]);
-        for (size_t column = 0; column < matrix.size(); ++column)
-            text += concat(cell, matrix.at(row, column));
-        text += matrix.names.empty() ? "" : "  " + matrix.names[row];
-    }
-    return text + '\n';
-}
-
-} // namespace
 
 RunOptions runOptions(const Arguments& arguments)
 {
     return {chooseDevice(arguments.device), precisionNamed(arguments.precision)};
+}
+
+EvaluationOptions evaluationOptions(const Arguments& arguments)
+{
+    return {.run = runOptions(arguments), .batchSize = arguments.batchSize};
+}
+
+Step applyNoted(Network& network, const std::string& place, const Step& step,
+                const Progress& progress, Output& output)
+{
+    StepResult result = inContext(place, [&] { return applyStep(network, step, progress); });
+    network = std::move(result.network);
+    output.notes.push_back(concat(describe(step), ": ", result.summary));
+    output.warn(result.warnings);
+    return std::move(result.step);
 }
 
 Network loadEdited(const Arguments& arguments, const Progress& progress, Output& output,
@@ -86,7 +35,7 @@ Network loadEdited(const Arguments& arguments, const Progress& progress, Output&
     // Recipes are read first: a typo should not have to wait for a large model.
     std::vector<std::pair<std::string, Step>> steps;
     for (const Arguments::EditSource& source : arguments.edits) {
-        if (const auto* path = std::get_if<fs::path>(&source)) {
+        if (const auto* path = std::get_if<std::filesystem::path>(&source)) {
             int number = 0;
             for (Step& step : loadRecipe(*path))
                 steps.emplace_back(concat(path->string(), ": step ", ++number), std::move(step));
@@ -100,13 +49,9 @@ Network loadEdited(const Arguments& arguments, const Progress& progress, Output&
     if (provenance != nullptr)
         provenance->original = network;
     for (const auto& step : steps) {
-        StepResult result =
-            inContext(step.first, [&] { return applyStep(network, step.second, progress); });
-        network = std::move(result.network);
+        Step applied = applyNoted(network, step.first, step.second, progress, output);
         if (provenance != nullptr)
-            provenance->recipe.push_back(std::move(result.step));
-        output.notes.push_back(concat(describe(step.second), ": ", result.summary));
-        output.warn(result.warnings);
+            provenance->recipe.push_back(std::move(applied));
     }
     return network;
 }
@@ -173,27 +118,6 @@ void runExport(const Arguments& arguments, const Progress& progress, Output& out
     output.text +=
         concat("Wrote the plan ", arguments.plan.string(),
                weights.empty() ? "" : ", which needs " + weights.string() + " beside it", ".\n");
-}
-
-void runEval(const Arguments& arguments, const Progress& progress, Output& output)
-{
-    const RunOptions run = runOptions(arguments);
-    std::optional<ResultFile> predictions;
-    if (!arguments.predictions.empty())
-        predictions.emplace(arguments.predictions, arguments);
-    const Network network = loadEdited(arguments, progress, output);
-    network.requireRunnable();
-    const auto data = openDataset(arguments.data, network, arguments.dataOptions);
-    std::ranges::copy(data->notes(), std::back_inserter(output.notes));
-
-    const Evaluation evaluation = evaluate(network, *data, run, arguments.batchSize, progress);
-    output.warn(evaluation.warnings);
-    if (predictions)
-        predictions->write(
-            [&](std::ostream& stream) { writePredictions(evaluation, *data, stream); });
-    output.json = evaluationJson(evaluation);
-    output.text = concat(matrixText(evaluation.matrix), '\n', Report(evaluation.matrix).text(),
-                         '\n', evaluation.summary(), '\n');
 }
 
 } // namespace moduscope::cli

@@ -3,11 +3,14 @@
 #include "app/cli/arguments.h"
 #include "model/capture/objective.h"
 #include "model/core/selector.h"
+#include "model/eval/evaluate.h"
 #include "model/io/json.h"
 #include "model/program/device.h"
 #include "model/transforms/recipe.h"
 
 namespace moduscope::cli {
+
+inline constexpr int interruptedStatus = 130;
 
 /// What a command has to say. Nothing is printed before it has succeeded, so a failure leaves
 /// one message and nothing else.
@@ -26,6 +29,7 @@ struct Output {
 };
 
 RunOptions runOptions(const Arguments& arguments);
+EvaluationOptions evaluationOptions(const Arguments& arguments);
 Objective objectiveOf(const Arguments& arguments);
 /// Reads --input, and notes how.
 NamedTensors readInputFile(const Network& network, const Arguments& arguments, Output& output);
@@ -35,6 +39,10 @@ struct Provenance {
     std::optional<Network> original;
     Recipe recipe;
 };
+
+/// Applies a step in place and notes what it did. Returns it as a recipe would keep it.
+Step applyNoted(Network& network, const std::string& place, const Step& step,
+                const Progress& progress, Output& output);
 
 /// Opens the model and applies the edits.
 Network loadEdited(const Arguments& arguments, const Progress& progress, Output& output,
@@ -53,6 +61,8 @@ void runCheck(const Arguments& arguments, const Progress& progress, Output& outp
 void runExport(const Arguments& arguments, const Progress& progress, Output& output);
 void runCapture(const Arguments& arguments, const Progress& progress, Output& output);
 void runLayers(const Arguments& arguments, const Progress& progress, Output& output);
+void runCompare(const Arguments& arguments, const Progress& progress, Output& output);
+void runReport(const Arguments& arguments, const Progress& progress, Output& output);
 void runEval(const Arguments& arguments, const Progress& progress, Output& output);
 
 } // namespace moduscope::cli

@@ -9,7 +9,6 @@ namespace moduscope::cli {
 namespace {
 
 constexpr int badInput = 2;
-constexpr int interrupted = 130;
 
 /// Ctrl+C or `kill` stops the job in order, which removes temporary files and ends an import's
 /// Python. A second one ends the process.
@@ -95,6 +94,12 @@ int run(const Arguments& arguments)
     case Arguments::Command::Layers:
         runLayers(arguments, progress, output);
         break;
+    case Arguments::Command::Compare:
+        runCompare(arguments, progress, output);
+        break;
+    case Arguments::Command::Report:
+        runReport(arguments, progress, output);
+        break;
     case Arguments::Command::Eval:
         runEval(arguments, progress, output);
         break;
@@ -119,7 +124,7 @@ int main(int argc, char** argv)
     } catch (const Cancelled&) {
         cli::clearProgress();
         std::cerr << "moduscope-cli: interrupted\n";
-        return cli::interrupted;
+        return cli::interruptedStatus;
     } catch (const std::exception& exception) {
         cli::clearProgress();
         std::cerr << "moduscope-cli: " << cli::printable(toError(exception).what()) << '\n';

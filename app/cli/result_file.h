@@ -15,7 +15,8 @@ public:
     {
         inContext(path.string(), [&] {
             for (const std::filesystem::path& source :
-                 {arguments.model, arguments.data, arguments.input, arguments.dataOptions.labels}) {
+                 {arguments.model, arguments.data, arguments.input, arguments.dataOptions.labels,
+                  arguments.labelMap}) {
                 if (std::error_code ignored; std::filesystem::equivalent(path, source, ignored))
                     fail("it is one of this command's inputs, and would be overwritten");
             }

@@ -46,7 +46,8 @@ std::string lowercase(std::string_view text)
 std::string loosely(std::string_view name)
 {
     std::string key = lowercase(name);
-    std::erase_if(key, [](unsigned char letter) { return letter < 128 && std::isalnum(letter) == 0; });
+    std::erase_if(key,
+                  [](unsigned char letter) { return letter < 128 && std::isalnum(letter) == 0; });
     return key;
 }
 

@@ -2,9 +2,9 @@
 
 #include "model/core/progress.h"
 #include "model/data/class_names.h"
+#include "model/data/label_map.h"
 #include "model/data/preprocessing.h"
 #include "model/program/device.h"
-#include "model/data/label_map.h"
 
 namespace moduscope {
 

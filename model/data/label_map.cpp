@@ -21,10 +21,12 @@ std::string canonical(std::string_view label)
 void add(LabelMap& map, std::string_view label, std::string_view target)
 {
     if (trimmed(label).empty() || trimmed(target).empty())
-        fail("the entry for ", inQuotes(concat(label, target)), " lacks one side. To leave a label out, map it to ", leftOut);
+        fail("the entry for ", inQuotes(concat(label, target)),
+             " lacks one side. To leave a label out, map it to ", leftOut);
     const auto [entry, isNew] = map.targets.emplace(canonical(label), canonical(target));
     if (!isNew && entry->second != canonical(target))
-        fail(inQuotes(label), " is mapped to both ", inQuotes(entry->second), " and ", inQuotes(target));
+        fail(inQuotes(label), " is mapped to both ", inQuotes(entry->second), " and ",
+             inQuotes(target));
 }
 
 void readJson(std::string_view text, LabelMap& map)
@@ -34,7 +36,8 @@ void readJson(std::string_view text, LabelMap& map)
         fail(R"(expected an object such as {"kitten": "cat"})");
     for (const auto& [label, target] : json.items()) {
         if (target.is_structured() || target.is_boolean())
-            fail(inQuotes(label), " must be mapped to a name, an id or null, not ", shortened(jsonText(target), 40));
+            fail(inQuotes(label), " must be mapped to a name, an id or null, not ",
+                 shortened(jsonText(target), 40));
         if (target.is_string())
             add(map, label, target.get<std::string>());
         else
@@ -45,13 +48,17 @@ void readJson(std::string_view text, LabelMap& map)
 void readTable(std::string_view text, LabelMap& map)
 {
     Table table(text);
-    const auto from = table.findHeader({"from", "old", "source", "label", "original", "old label", "data"});
-    if (from && from == table.findHeader({"to", "new", "target", "class", "mapped", "new label", "model"}))
+    const auto from =
+        table.findHeader({"from", "old", "source", "label", "original", "old label", "data"});
+    if (from
+        && from
+            == table.findHeader({"to", "new", "target", "class", "mapped", "new label", "model"}))
         table.takeHeader(*from);
     if (table.columnCount() != 2)
         fail("expected two columns, a label and what it becomes, but it has ", table.columnCount());
     for (size_t row = 0; row < table.rowCount(); ++row)
-        inContext(concat("line ", table.lineOf(row)), [&] { add(map, table.cell(row, 0), table.cell(row, 1)); });
+        inContext(concat("line ", table.lineOf(row)),
+                  [&] { add(map, table.cell(row, 0), table.cell(row, 1)); });
 }
 
 } // namespace
@@ -69,7 +76,10 @@ LabelMap LabelMap::load(const std::filesystem::path& path)
     });
 }
 
-std::string LabelMap::text() const { return jsonText(OrderedJson(targets), 2) + '\n'; }
+std::string LabelMap::text() const
+{
+    return jsonText(OrderedJson(targets), 2) + '\n';
+}
 
 std::optional<std::string> LabelMap::find(const std::string& label) const
 {

@@ -6,9 +6,9 @@
 #include <ATen/ops/_unique.h>
 #include <ATen/ops/cat.h>
 
-#include <numeric>
-#include <cmath>
 #include <algorithm>
+#include <cmath>
+#include <numeric>
 
 namespace moduscope {
 namespace {
@@ -62,14 +62,17 @@ std::vector<int64_t> ConfusionMatrix::columnSums() const
 
 std::vector<double> ConfusionMatrix::normalized(Normalization by) const
 {
-    std::vector<int64_t> divisors = by == Normalization::Columns ? columnSums() : std::vector<int64_t>(size(), by == Normalization::Total ? total() : 1);
+    std::vector<int64_t> divisors = by == Normalization::Columns
+        ? columnSums()
+        : std::vector<int64_t>(size(), by == Normalization::Total ? total() : 1);
     std::vector<double> shares;
     shares.reserve(counts.size());
     for (size_t row = 0; row < size(); ++row) {
         if (by == Normalization::Rows)
             std::ranges::fill(divisors, rowSum(row));
         for (size_t column = 0; column < size(); ++column)
-            shares.push_back(at(row, column) == 0 ? 0 : double(at(row, column)) / double(divisors[column]));
+            shares.push_back(
+                at(row, column) == 0 ? 0 : double(at(row, column)) / double(divisors[column]));
     }
     return shares;
 }
@@ -99,12 +102,14 @@ ConfusionMatrix countConfusions(const Tensor& truth, const Tensor& predicted,
     const at::Tensor cells =
         index.narrow(0, 0, samples).mul(size).add(index.narrow(0, samples, samples));
 
-    const at::Tensor counts = cells.new_zeros({size * size}).index_add_(0, cells, weights.defined() ? weights.torch() : cells.new_ones({samples}));
-    ConfusionMatrix matrix{.labels = toIntegers(present),
-                           .counts = toIntegers(counts)};
+    const at::Tensor counts =
+        cells.new_zeros({size * size})
+            .index_add_(0, cells, weights.defined() ? weights.torch() : cells.new_ones({samples}));
+    ConfusionMatrix matrix{.labels = toIntegers(present), .counts = toIntegers(counts)};
     for (size_t i = 0; i < matrix.size() && !classNames.empty(); ++i) {
         const int64_t id = matrix.labels[i];
-        matrix.names.push_back(id >= 0 && id < std::ssize(classNames) ? classNames[id] : std::to_string(id));
+        matrix.names.push_back(id >= 0 && id < std::ssize(classNames) ? classNames[id]
+                                                                      : std::to_string(id));
     }
     return matrix;
 }

@@ -17,7 +17,8 @@ std::optional<Curves> classCurves(const Evaluation& evaluation, int64_t classId)
     double positives = 0;
     for (size_t i = 0; i < scores.size(); ++i) {
         if (!std::isnan(scores[i]))
-            positives += ranked.emplace_back(scores[i], table->truths()[i] == classId).second ? 1 : 0;
+            positives +=
+                ranked.emplace_back(scores[i], table->truths()[i] == classId).second ? 1 : 0;
     }
     const double negatives = double(ranked.size()) - positives;
     if (positives == 0 || negatives == 0)
@@ -32,9 +33,11 @@ std::optional<Curves> classCurves(const Evaluation& evaluation, int64_t classId)
         if (i + 1 < ranked.size() && ranked[i + 1].first == ranked[i].first)
             continue;
         const auto taken = double(i + 1);
-        const Curves::Point point{ranked[i].first, hits / taken, hits / positives, (taken - hits) / negatives};
+        const Curves::Point point{ranked[i].first, hits / taken, hits / positives,
+                                  (taken - hits) / negatives};
         curves.averagePrecision += (point.recall - last.recall) * point.precision;
-        curves.rocArea += (point.falsePositiveRate - last.falsePositiveRate) * (point.recall + last.recall) / 2;
+        curves.rocArea +=
+            (point.falsePositiveRate - last.falsePositiveRate) * (point.recall + last.recall) / 2;
         last = curves.points.emplace_back(point);
     }
     return curves;

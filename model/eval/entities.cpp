@@ -22,13 +22,15 @@ struct Entity {
 };
 
 /// An I- tag that continues nothing starts an entity, as in the CoNLL scorer.
-std::vector<Entity> entitiesIn(std::span<const Prediction> tokens, int64_t Prediction::*side, const Tags& tags, const Strings& types)
+std::vector<Entity> entitiesIn(std::span<const Prediction> tokens, int64_t Prediction::*side,
+                               const Tags& tags, const Strings& types)
 {
     std::vector<Entity> found;
     Tag previous;
     for (size_t i = 0; i < tokens.size(); ++i) {
         const Tag& tag = tags.at(tokens[i].*side);
-        const bool continues = (tag.prefix == 'I' || tag.prefix == 'E') && (previous.prefix == 'B' || previous.prefix == 'I') && tag.type == previous.type;
+        const bool continues = (tag.prefix == 'I' || tag.prefix == 'E')
+            && (previous.prefix == 'B' || previous.prefix == 'I') && tag.type == previous.type;
         if (continues)
             found.back().last = i;
         else if (tag.prefix != 'O')
@@ -39,7 +41,8 @@ std::vector<Entity> entitiesIn(std::span<const Prediction> tokens, int64_t Predi
 }
 
 /// Sorts the entities of one sample into the cells of the matrix.
-void judge(std::span<const Prediction> tokens, const std::vector<Entity>& truths, const std::vector<Entity>& guesses, int64_t types, Entities& result)
+void judge(std::span<const Prediction> tokens, const std::vector<Entity>& truths,
+           const std::vector<Entity>& guesses, int64_t types, Entities& result)
 {
     const int64_t boundary = types;
     const int64_t none = types + 1;
@@ -47,21 +50,25 @@ void judge(std::span<const Prediction> tokens, const std::vector<Entity>& truths
         float confidence = 0;
         for (size_t i = entity.first; i <= entity.last; ++i)
             confidence += tokens[i].confidence / float(entity.last - entity.first + 1);
-        result.predictions.push_back({tokens.front().sample, row, column, confidence, tokens[entity.first].position, tokens[entity.last].position});
+        result.predictions.push_back({tokens.front().sample, row, column, confidence,
+                                      tokens[entity.first].position, tokens[entity.last].position});
         ++result.matrix.counts[row * (types + 2) + column];
         ++kind;
     };
     for (const Entity& truth : truths) {
-        const auto guess = std::ranges::find_if(guesses, [&](const Entity& other) { return truth.overlaps(other); });
+        const auto guess = std::ranges::find_if(
+            guesses, [&](const Entity& other) { return truth.overlaps(other); });
         if (guess == guesses.end())
             add(truth, truth.type, none, result.missed);
         else if (guess->first != truth.first || guess->last != truth.last)
             add(truth, truth.type, boundary, result.wrongBoundary);
         else
-            add(truth, truth.type, guess->type, guess->type == truth.type ? result.correct : result.wrongType);
+            add(truth, truth.type, guess->type,
+                guess->type == truth.type ? result.correct : result.wrongType);
     }
     for (const Entity& guess : guesses) {
-        if (std::ranges::none_of(truths, [&](const Entity& other) { return guess.overlaps(other); }))
+        if (std::ranges::none_of(truths,
+                                 [&](const Entity& other) { return guess.overlaps(other); }))
             add(guess, none, guess.type, result.spurious);
     }
 }
@@ -76,12 +83,16 @@ Report::Row rowOf(std::string name, int64_t hits, int64_t guessed, int64_t suppo
 
 } // namespace
 
-std::string Entities::text() const { return reportText(types, {microAverage, macroAverage, weightedAverage}); }
+std::string Entities::text() const
+{
+    return reportText(types, totals());
+}
 
 std::string Entities::summary() const
 {
-    return concat(groupedDigits(correct), " correct, ", groupedDigits(wrongType), " of the wrong type, ", groupedDigits(wrongBoundary),
-                  " with a wrong boundary, ", groupedDigits(missed), " missed, ", groupedDigits(spurious), " spurious.");
+    return concat(groupedDigits(correct), " correct, ", groupedDigits(wrongType),
+                  " of the wrong type, ", groupedDigits(wrongBoundary), " with a wrong boundary, ",
+                  groupedDigits(missed), " missed, ", groupedDigits(spurious), " spurious.");
 }
 
 std::shared_ptr<const Entities> findEntities(const Evaluation& evaluation)
@@ -115,7 +126,8 @@ std::shared_ptr<const Entities> findEntities(const Evaluation& evaluation)
     for (std::span<const Prediction> rest = evaluation.predictions; !rest.empty();) {
         const std::span<const Prediction> tokens = firstSampleOf(rest);
         const std::vector<Entity> guesses = entitiesIn(tokens, &Prediction::predicted, tags, types);
-        judge(tokens, entitiesIn(tokens, &Prediction::truth, tags, types), guesses, std::ssize(types), *result);
+        judge(tokens, entitiesIn(tokens, &Prediction::truth, tags, types), guesses,
+              std::ssize(types), *result);
         for (const Entity& guess : guesses)
             ++guessed[guess.type];
         allGuessed += std::ssize(guesses);
@@ -125,7 +137,8 @@ std::shared_ptr<const Entities> findEntities(const Evaluation& evaluation)
         result->types.push_back(rowOf(types[i], matrix.at(i, i), guessed[i], matrix.rowSum(i)));
     result->macroAverage = macroAverageOf(result->types);
     result->weightedAverage = weightedAverageOf(result->types);
-    result->microAverage = rowOf(result->microAverage.name, result->correct, allGuessed, result->macroAverage.support);
+    result->microAverage =
+        rowOf(result->microAverage.name, result->correct, allGuessed, result->macroAverage.support);
     return result;
 }
 

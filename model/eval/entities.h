@@ -28,6 +28,10 @@ struct Entities {
     /// One for each count of that matrix, with the entity's first and last position.
     std::vector<Prediction> predictions;
 
+    std::vector<Report::Row> totals() const
+    {
+        return {microAverage, macroAverage, weightedAverage};
+    }
     /// As seqeval prints it with `digits=4`.
     std::string text() const;
     /// "512 correct, 40 of the wrong type, 61 with a wrong boundary, 223 missed, 90 spurious."

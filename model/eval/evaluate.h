@@ -22,9 +22,11 @@ struct EvaluationOptions {
 Tensor classScores(const NamedTensors& outputs, int64_t rows);
 
 /// Streams the data through the network.
-Evaluation evaluateWith(const Network& network, const Dataset& data, const EvaluationOptions& options, const Progress& progress = {});
+Evaluation evaluateWith(const Network& network, const Dataset& data,
+                        const EvaluationOptions& options, const Progress& progress = {});
 /// The same with the other options at their defaults.
-Evaluation evaluate(const Network& network, const Dataset& data, const RunOptions& run, int64_t batchSize = 0, const Progress& progress = {});
+Evaluation evaluate(const Network& network, const Dataset& data, const RunOptions& run,
+                    int64_t batchSize = 0, const Progress& progress = {});
 
 /// Writes the columns index, true, predicted, confidence and source.
 void writePredictions(const Evaluation& evaluation, const Dataset& data, std::ostream& stream);

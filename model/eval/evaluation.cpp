@@ -16,20 +16,26 @@ std::string_view unitName(Unit unit)
 
 std::optional<double> Evaluation::topFiveAccuracy() const
 {
-    return topFiveHits ? std::optional(double(*topFiveHits) / double(matrix.total())) : std::nullopt;
+    return topFiveHits ? std::optional(double(*topFiveHits) / double(matrix.total()))
+                       : std::nullopt;
 }
 
 std::string Evaluation::summary() const
 {
-    const std::string partial = concat("Partial: cancelled after ", groupedDigits(samplesDone), " of ", counted(dataSize, "sample"), ". ");
-    const std::string how = concat(std::fixed, std::setprecision(2), " on ", run.device.name, ", ", precisionName(run.precision), ", in ", seconds, " s");
-    return concat(isPartial() ? partial : "", std::fixed, std::setprecision(2), "Accuracy ", 100 * matrix.accuracy(), "% (",
-                  groupedDigits(matrix.correct()), " of ", counted(matrix.total(), unitName(unit)), ')', isImported ? "" : how, '.');
+    const std::string partial = concat("Partial: cancelled after ", groupedDigits(samplesDone),
+                                       " of ", counted(dataSize, "sample"), ". ");
+    const std::string how = concat(std::fixed, std::setprecision(2), " on ", run.device.name, ", ",
+                                   precisionName(run.precision), ", in ", seconds, " s");
+    return concat(isPartial() ? partial : "", std::fixed, std::setprecision(2), "Accuracy ",
+                  100 * matrix.accuracy(), "% (", groupedDigits(matrix.correct()), " of ",
+                  counted(matrix.total(), unitName(unit)), ')', isImported ? "" : how, '.');
 }
 
 std::string Evaluation::details() const
 {
-    const auto percent = [](double share) { return concat(std::fixed, std::setprecision(2), 100 * share, '%'); };
+    const auto percent = [](double share) {
+        return concat(std::fixed, std::setprecision(2), 100 * share, '%');
+    };
     const auto [low, high] = matrix.accuracyInterval();
     Strings parts = {concat("95% interval ", percent(low), " to ", percent(high))};
     if (unit != Unit::Sample)
@@ -37,11 +43,18 @@ std::string Evaluation::details() const
     if (const std::optional<double> topFive = topFiveAccuracy())
         parts.push_back("top-5 " + percent(*topFive));
     if (entities)
-        parts.push_back(concat("entity F1 ", std::fixed, std::setprecision(4), entities->microAverage.f1));
+        parts.push_back(
+            concat("entity F1 ", std::fixed, std::setprecision(4), entities->microAverage.f1));
     return join(parts, "; ") + '.';
 }
 
-std::vector<size_t> predictionsIn(const std::vector<Prediction>& predictions, int64_t truth, int64_t predicted)
+std::string Evaluation::ignoredText() const
+{
+    return concat("Ignored ", counted(ignored, unitName(unit)), " labelled -100.");
+}
+
+std::vector<size_t> predictionsIn(const std::vector<Prediction>& predictions, int64_t truth,
+                                  int64_t predicted)
 {
     std::vector<size_t> indices;
     for (size_t i = 0; i < predictions.size(); ++i) {
@@ -54,7 +67,8 @@ std::vector<size_t> predictionsIn(const std::vector<Prediction>& predictions, in
     return indices;
 }
 
-ConfusionMatrix countPredictions(const std::vector<Prediction>& predictions, const Strings& classNames)
+ConfusionMatrix countPredictions(const std::vector<Prediction>& predictions,
+                                 const Strings& classNames)
 {
     std::vector<int64_t> truth;
     std::vector<int64_t> predicted;
@@ -64,12 +78,15 @@ ConfusionMatrix countPredictions(const std::vector<Prediction>& predictions, con
         predicted.push_back(prediction.predicted);
         counts.push_back(prediction.count);
     }
-    return countConfusions(Tensor::fromIntegers(truth), Tensor::fromIntegers(predicted), classNames, Tensor::fromIntegers(counts));
+    return countConfusions(Tensor::fromIntegers(truth), Tensor::fromIntegers(predicted), classNames,
+                           Tensor::fromIntegers(counts));
 }
 
 std::span<const Prediction> firstSampleOf(std::span<const Prediction> predictions)
 {
-    return {predictions.begin(), std::ranges::find_if(predictions, [&](const Prediction& other) { return other.sample != predictions.front().sample; })};
+    return {predictions.begin(), std::ranges::find_if(predictions, [&](const Prediction& other) {
+                return other.sample != predictions.front().sample;
+            })};
 }
 
 } // namespace moduscope

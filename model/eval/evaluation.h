@@ -52,6 +52,8 @@ struct Evaluation {
     int64_t samplesDone = 0;
     /// How many labels were -100.
     int64_t ignored = 0;
+    /// See Dataset::truncatedWords().
+    int64_t truncatedWords = 0;
     /// For each sample that could not be read: its name and the cause.
     Strings unreadable;
     /// How often the true class was among the five best. Only with scores for more than five.
@@ -78,14 +80,18 @@ struct Evaluation {
     std::string summary() const;
     /// "95% interval 91.4% to 94.5%; top-5 99.8%; entity F1 0.6120."
     std::string details() const;
+    /// "Ignored 3 samples labelled -100."
+    std::string ignoredText() const;
 };
 
 /// The indices of the predictions in one cell, given by class ids, most confident first.
-std::vector<size_t> predictionsIn(const std::vector<Prediction>& predictions, int64_t truth, int64_t predicted);
+std::vector<size_t> predictionsIn(const std::vector<Prediction>& predictions, int64_t truth,
+                                  int64_t predicted);
 
 /// The predictions at the start that are of one sample.
 std::span<const Prediction> firstSampleOf(std::span<const Prediction> predictions);
 
-ConfusionMatrix countPredictions(const std::vector<Prediction>& predictions, const Strings& classNames);
+ConfusionMatrix countPredictions(const std::vector<Prediction>& predictions,
+                                 const Strings& classNames);
 
 } // namespace moduscope

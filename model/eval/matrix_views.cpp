@@ -91,10 +91,12 @@ std::vector<Confusion> worstConfusions(const ConfusionMatrix& matrix, size_t lim
     return cells;
 }
 
-std::filesystem::path freeMatrixPath(const std::filesystem::path& folder, const std::string& prefix, bool isNormalized, const std::string& extension)
+std::filesystem::path freeMatrixPath(const std::filesystem::path& folder, const std::string& prefix,
+                                     bool isNormalized, const std::string& extension)
 {
     if (prefix.find('/') != std::string::npos)
-        fail("the prefix ", inQuotes(prefix), " is the start of a file's name, so it cannot have a slash");
+        fail("the prefix ", inQuotes(prefix),
+             " is the start of a file's name, so it cannot have a slash");
     std::error_code error;
     std::filesystem::create_directories(folder, error);
     if (error)
@@ -103,7 +105,9 @@ std::filesystem::path freeMatrixPath(const std::filesystem::path& folder, const 
     for (std::time_t time = std::time(nullptr);; ++time) {
         std::tm local{};
         localtime_r(&time, &local);
-        std::filesystem::path path = folder / concat(prefix, isNormalized ? "Normalized_" : "", "Confusion_matrix_", std::put_time(&local, "%Y%m%d-%H%M%S"), '.', extension);
+        std::filesystem::path path = folder
+            / concat(prefix, isNormalized ? "Normalized_" : "", "Confusion_matrix_",
+                     std::put_time(&local, "%Y%m%d-%H%M%S"), '.', extension);
         if (!std::filesystem::exists(std::filesystem::symlink_status(path, error)))
             return path;
     }

@@ -29,6 +29,7 @@ std::vector<Confusion> worstConfusions(const ConfusionMatrix& matrix, size_t lim
 
 /// A name in `folder`, which is made if need be, that no file has yet:
 /// `<prefix>[Normalized_]Confusion_matrix_<YYYYmmdd-HHMMSS>.<extension>`. Throws Error.
-std::filesystem::path freeMatrixPath(const std::filesystem::path& folder, const std::string& prefix, bool isNormalized, const std::string& extension);
+std::filesystem::path freeMatrixPath(const std::filesystem::path& folder, const std::string& prefix,
+                                     bool isNormalized, const std::string& extension);
 
 } // namespace moduscope

@@ -2,15 +2,18 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <iomanip>
 #include <numeric>
 #include <span>
-#include <cmath>
 
 namespace moduscope {
 namespace {
 
-double ratio(int64_t part, int64_t whole) { return whole == 0 ? 0 : double(part) / double(whole); }
+double ratio(int64_t part, int64_t whole)
+{
+    return whole == 0 ? 0 : double(part) / double(whole);
+}
 
 /// Adds in NumPy's order. Averages of small counts often lie on a rounding tie of the fourth
 /// digit, where the last bit decides what is printed.
@@ -59,20 +62,29 @@ size_t characterCount(std::string_view utf8)
 
 Report::Row Report::Row::of(std::string name, int64_t hits, int64_t predicted, int64_t support)
 {
-    return {std::move(name), ratio(hits, predicted), ratio(hits, support), ratio(2 * hits, predicted + support), support};
+    return {std::move(name), ratio(hits, predicted), ratio(hits, support),
+            ratio(2 * hits, predicted + support), support};
 }
 
-Report::Row macroAverageOf(const std::vector<Report::Row>& rows) { return averageOf(rows, "macro avg", false); }
+Report::Row macroAverageOf(const std::vector<Report::Row>& rows)
+{
+    return averageOf(rows, "macro avg", false);
+}
 
-Report::Row weightedAverageOf(const std::vector<Report::Row>& rows) { return averageOf(rows, "weighted avg", true); }
+Report::Row weightedAverageOf(const std::vector<Report::Row>& rows)
+{
+    return averageOf(rows, "weighted avg", true);
+}
 
 Report::Report(const ConfusionMatrix& matrix)
     : accuracy(matrix.accuracy())
 {
     const std::vector<int64_t> predicted = matrix.columnSums();
     for (size_t i = 0; i < matrix.size(); ++i) {
-        classes.push_back(Row::of(matrix.names.empty() ? matrix.nameAt(i) : concat(matrix.names[i], " (label id: ", matrix.labels[i], ')'),
-                                  matrix.at(i, i), predicted[i], matrix.rowSum(i)));
+        classes.push_back(Row::of(
+            matrix.names.empty() ? matrix.nameAt(i)
+                                 : concat(matrix.names[i], " (label id: ", matrix.labels[i], ')'),
+            matrix.at(i, i), predicted[i], matrix.rowSum(i)));
     }
     macroAverage = macroAverageOf(classes);
     weightedAverage = weightedAverageOf(classes);
@@ -83,14 +95,18 @@ std::vector<Report::Row> Report::totals() const
     return {{"accuracy", NAN, NAN, accuracy, macroAverage.support}, macroAverage, weightedAverage};
 }
 
-std::string Report::text() const { return reportText(classes, totals()); }
+std::string Report::text() const
+{
+    return reportText(classes, totals());
+}
 
 std::string fourDigits(double value)
 {
     return std::isnan(value) ? "" : concat(std::fixed, std::setprecision(4), value);
 }
 
-std::string reportText(const std::vector<Report::Row>& classes, const std::vector<Report::Row>& totals)
+std::string reportText(const std::vector<Report::Row>& classes,
+                       const std::vector<Report::Row>& totals)
 {
     size_t width = 0;
     for (const auto* rows : {&classes, &totals}) {
@@ -107,7 +123,9 @@ std::string reportText(const std::vector<Report::Row>& classes, const std::vecto
     for (const auto* rows : {&classes, &totals}) {
         result += '\n';
         for (const Report::Row& row : *rows)
-            result += line(row.name, {fourDigits(row.precision), fourDigits(row.recall), fourDigits(row.f1), std::to_string(row.support)});
+            result += line(row.name,
+                           {fourDigits(row.precision), fourDigits(row.recall), fourDigits(row.f1),
+                            std::to_string(row.support)});
     }
     return result;
 }

@@ -38,6 +38,7 @@ Report::Row weightedAverageOf(const std::vector<Report::Row>& rows);
 /// "0.9310". Nothing for NaN.
 std::string fourDigits(double value);
 /// The table that scikit-learn and seqeval print.
-std::string reportText(const std::vector<Report::Row>& classes, const std::vector<Report::Row>& totals);
+std::string reportText(const std::vector<Report::Row>& classes,
+                       const std::vector<Report::Row>& totals);
 
 } // namespace moduscope

@@ -8,7 +8,8 @@
 namespace moduscope {
 
 /// With the classes' names along both edges.
-void writeMatrixCsv(const ConfusionMatrix& matrix, Normalization normalization, std::ostream& stream);
+void writeMatrixCsv(const ConfusionMatrix& matrix, Normalization normalization,
+                    std::ostream& stream);
 
 enum class ReportFormat { Text, Json, Csv };
 

@@ -19,6 +19,7 @@ struct ReviewContext {
 };
 
 /// One HTML file that loads nothing and runs no script.
-void writeReviewPage(const Evaluation& evaluation, const ReviewContext& context, std::ostream& stream, const Progress& progress = {});
+void writeReviewPage(const Evaluation& evaluation, const ReviewContext& context,
+                     std::ostream& stream, const Progress& progress = {});
 
 } // namespace moduscope

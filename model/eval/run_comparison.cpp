@@ -26,7 +26,8 @@ double mcNemar(int64_t fixed, int64_t broken)
     return std::min(1.0, 2 * std::exp(logTerm) * tail);
 }
 
-void subtractMatrices(const ConfusionMatrix& before, const ConfusionMatrix& after, RunComparison& result)
+void subtractMatrices(const ConfusionMatrix& before, const ConfusionMatrix& after,
+                      RunComparison& result)
 {
     ConfusionMatrix& difference = result.difference;
     std::ranges::set_union(before.labels, after.labels, std::back_inserter(difference.labels));
@@ -36,17 +37,20 @@ void subtractMatrices(const ConfusionMatrix& before, const ConfusionMatrix& afte
         if (!before.names.empty() || !after.names.empty())
             difference.names.push_back(std::to_string(id));
     }
-    const auto add = [&](const ConfusionMatrix& matrix, int64_t sign, Report::Row RunComparison::ClassChange::*side) {
+    const auto add = [&](const ConfusionMatrix& matrix, int64_t sign,
+                         Report::Row RunComparison::ClassChange::*side) {
         const Report report(matrix);
         std::vector<size_t> places;
         for (const int64_t id : matrix.labels)
-            places.push_back(std::ranges::lower_bound(difference.labels, id) - difference.labels.begin());
+            places.push_back(std::ranges::lower_bound(difference.labels, id)
+                             - difference.labels.begin());
         for (size_t row = 0; row < matrix.size(); ++row) {
             result.classes[places[row]].*side = report.classes[row];
             if (!matrix.names.empty())
                 difference.names[places[row]] = matrix.names[row];
             for (size_t column = 0; column < matrix.size(); ++column)
-                difference.counts[places[row] * difference.size() + places[column]] += sign * matrix.at(row, column);
+                difference.counts[places[row] * difference.size() + places[column]] +=
+                    sign * matrix.at(row, column);
         }
     };
     add(before, -1, &RunComparison::ClassChange::before);
@@ -92,7 +96,8 @@ std::map<int64_t, Share> sharesOf(const Evaluation& evaluation)
 std::string pair(const Evaluation& before, const Evaluation& after, RunComparison& result)
 {
     const bool arePixels = before.unit == Unit::Pixel;
-    if (before.unit != after.unit || (before.dataSize != after.dataSize && !before.isImported && !after.isImported))
+    if (before.unit != after.unit
+        || (before.dataSize != after.dataSize && !before.isImported && !after.isImported))
         return "they are of different data";
     if (arePixels && (before.pixelHits.empty() || after.pixelHits.empty()))
         return "a file of predictions does not say which pixels are right";
@@ -102,38 +107,47 @@ std::string pair(const Evaluation& before, const Evaluation& after, RunCompariso
         if (found == later.end())
             continue;
         const Share& now = found->second;
-        if (arePixels ? old.truths() != now.truths() : !std::ranges::equal(old.predictions, now.predictions, {}, &Prediction::truth, &Prediction::truth))
+        if (arePixels ? old.truths() != now.truths()
+                      : !std::ranges::equal(old.predictions, now.predictions, {},
+                                            &Prediction::truth, &Prediction::truth))
             return concat("sample ", sample, " has another label in each");
         const size_t size = old.size();
         result.pairedCount += int64_t(size);
         for (size_t i = 0; i < size; ++i) {
-            const bool wasRight = arePixels ? before.pixelHits[old.firstPixel + i] : old.predictions[i].isRight();
-            const bool isRight = arePixels ? after.pixelHits[now.firstPixel + i] : now.predictions[i].isRight();
+            const bool wasRight =
+                arePixels ? before.pixelHits[old.firstPixel + i] : old.predictions[i].isRight();
+            const bool isRight =
+                arePixels ? after.pixelHits[now.firstPixel + i] : now.predictions[i].isRight();
             if (wasRight == isRight)
                 continue;
             ++(isRight ? result.fixedCount : result.brokenCount);
             if (!arePixels) {
                 (isRight ? result.fixed : result.broken)
-                    .push_back({size_t(&old.predictions[i] - before.predictions.data()), size_t(&now.predictions[i] - after.predictions.data())});
+                    .push_back({size_t(&old.predictions[i] - before.predictions.data()),
+                                size_t(&now.predictions[i] - after.predictions.data())});
             }
         }
     }
     return result.pairedCount == 0 ? "they share no sample" : "";
 }
 
-std::string verdictOn(const RunComparison& result, const Evaluation& before, const Evaluation& after)
+std::string verdictOn(const RunComparison& result, const Evaluation& before,
+                      const Evaluation& after)
 {
     constexpr double significance = 0.05;
     const std::string_view unit = unitName(before.unit);
-    std::string text = concat(groupedDigits(result.fixedCount), " fixed, ", groupedDigits(result.brokenCount), " broken");
+    std::string text = concat(groupedDigits(result.fixedCount), " fixed, ",
+                              groupedDigits(result.brokenCount), " broken");
     if (result.pairedCount < std::max(before.matrix.total(), after.matrix.total()))
         text += concat(", of the ", counted(result.pairedCount, unit), " that both runs have");
     if (result.fixedCount + result.brokenCount == 0)
         return text + '.';
-    text += ". McNemar's p " + (result.pValue < 1e-4 ? "< 0.0001" : concat("= ", std::setprecision(2), result.pValue));
+    text += ". McNemar's p "
+        + (result.pValue < 1e-4 ? "< 0.0001" : concat("= ", std::setprecision(2), result.pValue));
     if (result.pValue >= significance)
         return text + ", so the difference may be noise.";
-    text += concat(", so the ", result.fixedCount > result.brokenCount ? "gain" : "loss", " is unlikely to be noise");
+    text += concat(", so the ", result.fixedCount > result.brokenCount ? "gain" : "loss",
+                   " is unlikely to be noise");
     return text + (before.unit == Unit::Sample ? "." : concat(", were ", unit, "s independent."));
 }
 
@@ -143,7 +157,8 @@ RunComparison compareRuns(const Evaluation& before, const Evaluation& after)
 {
     RunComparison result;
     if (const std::string obstacle = pair(before, after, result); !obstacle.empty()) {
-        result = {.verdict = concat("The runs cannot be compared sample by sample, as ", obstacle, '.')};
+        result = {.verdict =
+                      concat("The runs cannot be compared sample by sample, as ", obstacle, '.')};
     } else {
         result.isPaired = true;
         result.pValue = mcNemar(result.fixedCount, result.brokenCount);

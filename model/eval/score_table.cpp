@@ -33,8 +33,11 @@ void ScoreTable::storeBlock()
         block[i] = m_recent[i % m_blockRows * m_classes + i / m_blockRows];
     if (!m_file)
         m_file.reset(std::tmpfile());
-    if (!m_file || std::fwrite(block.data(), sizeof(float), block.size(), m_file.get()) != block.size() || std::fflush(m_file.get()) != 0)
-        fail("the scores cannot be written to a temporary file: ", lowercase(std::generic_category().message(errno)));
+    if (!m_file
+        || std::fwrite(block.data(), sizeof(float), block.size(), m_file.get()) != block.size()
+        || std::fflush(m_file.get()) != 0)
+        fail("the scores cannot be written to a temporary file: ",
+             lowercase(std::generic_category().message(errno)));
     m_recent.clear();
 }
 
@@ -44,7 +47,9 @@ std::vector<float> ScoreTable::column(int64_t classId) const
     const auto bytes = ssize_t(m_blockRows * sizeof(float));
     std::vector<float> values(blocks * m_blockRows);
     for (int64_t block = 0; block < blocks; ++block) {
-        if (pread(fileno(m_file.get()), &values[block * m_blockRows], bytes, (block * m_classes + classId) * bytes) != bytes)
+        if (pread(fileno(m_file.get()), &values[block * m_blockRows], bytes,
+                  (block * m_classes + classId) * bytes)
+            != bytes)
             fail("the scores cannot be read back from their temporary file");
     }
     for (int64_t i = classId; i < std::ssize(m_recent); i += m_classes)

@@ -1,8 +1,8 @@
 #include "model/io/records.h"
 
 #include <algorithm>
-#include <map>
 #include <functional>
+#include <map>
 
 namespace moduscope {
 namespace {
@@ -24,7 +24,8 @@ std::string_view bare(std::string_view text)
 
 size_t RecordReader::usedWidth() const
 {
-    return m_fields.rend() - std::find_if_not(m_fields.rbegin(), m_fields.rend(), std::mem_fn(&std::string::empty));
+    return m_fields.rend()
+        - std::find_if_not(m_fields.rbegin(), m_fields.rend(), std::mem_fn(&std::string::empty));
 }
 
 size_t RecordReader::closingQuote(size_t opening) const
@@ -35,11 +36,13 @@ size_t RecordReader::closingQuote(size_t opening) const
     if (quote == none)
         return none;
     const size_t after = m_text.find_first_not_of(' ', quote + 1);
-    if (after != none && m_text[after] != m_separator && m_text[after] != '\n' && m_text[after] != '\r')
+    if (after != none && m_text[after] != m_separator && m_text[after] != '\n'
+        && m_text[after] != '\r')
         return none;
     // Two stray quotes in different rows of a TSV file must not join them.
     const std::string_view inside = m_text.substr(opening, quote - opening);
-    const bool spansRows = m_separator == '\t' && inside.find('\t') != none && inside.find_first_of("\r\n") != none;
+    const bool spansRows =
+        m_separator == '\t' && inside.find('\t') != none && inside.find_first_of("\r\n") != none;
     return spansRows ? none : quote;
 }
 
@@ -50,7 +53,8 @@ std::string RecordReader::readField()
     const size_t first = m_position;
     if (closing != none)
         m_position = closing;
-    while (m_position < m_text.size() && m_text[m_position] != m_separator && m_text[m_position] != '\n' && m_text[m_position] != '\r')
+    while (m_position < m_text.size() && m_text[m_position] != m_separator
+           && m_text[m_position] != '\n' && m_text[m_position] != '\r')
         ++m_position;
     if (closing == none)
         return std::string(bare(m_text.substr(first, m_position - first)));
@@ -96,7 +100,8 @@ Dialect guessDialect(std::string_view text, std::string_view separators)
         widths.erase(1);
         for (const auto& [width, count] : widths) {
             const double share = double(count) / records;
-            const bool isBetter = separator == best.separator ? share >= bestShare : share > bestShare;
+            const bool isBetter =
+                separator == best.separator ? share >= bestShare : share > bestShare;
             if (isBetter && share > 0.25) {
                 best = {separator, width};
                 bestShare = share;

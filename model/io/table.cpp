@@ -18,7 +18,8 @@ bool looksGrouped(std::string_view text, char mark)
         text.remove_prefix(1);
     const size_t at = text.find(mark);
     return at >= 1 && at <= 3 && text.size() == at + 4 && text.front() != '0'
-        && std::ranges::count_if(text, [](char letter) { return letter < '0' || letter > '9'; }) == 1;
+        && std::ranges::count_if(text, [](char letter) { return letter < '0' || letter > '9'; })
+        == 1;
 }
 
 bool isTitle(const RecordReader& reader, size_t width)
@@ -37,19 +38,23 @@ Table::Table(std::string_view text, char separator)
         text.remove_prefix(5);
     }
     // Commas come last, since they also stand in numbers and in sentences.
-    const Dialect dialect = guessDialect(text, separator == 0 ? std::string_view("\t;|,") : std::string_view(&separator, 1));
+    const Dialect dialect = guessDialect(
+        text, separator == 0 ? std::string_view("\t;|,") : std::string_view(&separator, 1));
     m_separator = dialect.separator;
 
     RecordReader reader(text, m_separator);
     m_width = dialect.width;
-    for (RecordReader ahead = reader; ahead.next() && ahead.fields().size() != dialect.width && dialect.width > 1;)
+    for (RecordReader ahead = reader;
+         ahead.next() && ahead.fields().size() != dialect.width && dialect.width > 1;)
         m_width = std::max(m_width, ahead.usedWidth());
     size_t titles = 0;
     while (reader.next()) {
         const Strings& fields = reader.fields();
         if (reader.usedWidth() > m_width) {
-            fail("line ", reader.line(), " has ", reader.usedWidth(), " cells, but the others have ", m_width,
-                 ". Text or a number with ", m_separator == '\t' ? "a tab" : inQuotes({&m_separator, 1}), " in it needs quotes");
+            fail("line ", reader.line(), " has ", reader.usedWidth(),
+                 " cells, but the others have ", m_width, ". Text or a number with ",
+                 m_separator == '\t' ? "a tab" : inQuotes({&m_separator, 1}),
+                 " in it needs quotes");
         }
         if (titles == m_lines.size() && isTitle(reader, m_width))
             ++titles;
@@ -101,8 +106,8 @@ void Table::takeHeader(size_t row)
         size_t wide = 0;
         while (cell(wide, columnCount() - 1).empty())
             ++wide;
-        fail("line ", lineOf(wide), " has ", m_columns.back() + 1, " cells, but the header has ", m_cellCounts[m_first],
-             ", so it is unclear which column is which");
+        fail("line ", lineOf(wide), " has ", m_columns.back() + 1, " cells, but the header has ",
+             m_cellCounts[m_first], ", so it is unclear which column is which");
     }
     m_header.clear();
     for (size_t column = 0; column < columnCount(); ++column)
@@ -127,7 +132,8 @@ std::optional<size_t> Table::findColumn(const Strings& names) const
     for (const std::string& name : names) {
         if (std::ranges::count(m_header, loosely(name), loosely) > 1)
             fail("several columns are named ", inQuotes(name), ", so it is unclear which is meant");
-        if (const auto found = std::ranges::find(m_header, loosely(name), loosely); found != m_header.end())
+        if (const auto found = std::ranges::find(m_header, loosely(name), loosely);
+            found != m_header.end())
             return found - m_header.begin();
     }
     return std::nullopt;
@@ -147,18 +153,22 @@ bool Table::hasDecimal(char mark) const
 
 std::vector<double> Table::numbers(size_t column) const
 {
-    const std::string name = m_header.empty() ? concat("column ", column + 1) : inQuotes(m_header[column]);
+    const std::string name =
+        m_header.empty() ? concat("column ", column + 1) : inQuotes(m_header[column]);
     std::vector<double> values;
     for (size_t row = 0; row < rowCount(); ++row) {
         const std::string_view text = cell(row, column);
         const std::optional<double> value = text.empty() ? std::nan("") : numberIn(text);
         if (!value)
-            fail("line ", lineOf(row), " has ", inQuotes(shortened(text, 40)), " in ", name, ", which is not a number");
-        const bool isOpen = looksGrouped(text, ',') ? hasDecimal('.') || (m_separator != ';' && !hasDecimal(','))
-                                                    : looksGrouped(text, '.') && hasDecimal(',');
+            fail("line ", lineOf(row), " has ", inQuotes(shortened(text, 40)), " in ", name,
+                 ", which is not a number");
+        const bool isOpen = looksGrouped(text, ',')
+            ? hasDecimal('.') || (m_separator != ';' && !hasDecimal(','))
+            : looksGrouped(text, '.') && hasDecimal(',');
         if (isOpen) {
             fail("line ", lineOf(row), " has ", inQuotes(text), " in ", name,
-                 ", where the mark may be decimal or set off thousands. Save numbers with a decimal point, and no other mark");
+                 ", where the mark may be decimal or set off thousands. Save numbers with a "
+                 "decimal point, and no other mark");
         }
         values.push_back(*value);
     }
@@ -181,7 +191,8 @@ std::optional<double> numberIn(std::string_view text)
 std::optional<int64_t> wholeNumberIn(std::string_view text)
 {
     const std::optional<double> value = numberIn(text);
-    if (!value || *value != std::floor(*value) || std::abs(*value) > 1e15 || looksGrouped(text, ','))
+    if (!value || *value != std::floor(*value) || std::abs(*value) > 1e15
+        || looksGrouped(text, ','))
         return std::nullopt;
     return int64_t(*value);
 }

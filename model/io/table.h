@@ -2,9 +2,9 @@
 
 #include "model/core/text.h"
 
+#include <array>
 #include <filesystem>
 #include <optional>
-#include <array>
 
 namespace moduscope {
 

@@ -1,0 +1,78 @@
+#include "app/cli/commands.h"
+#include "model/eval/evaluation_json.h"
+#include "model/transforms/recipe.h"
+
+#include <algorithm>
+#include <iomanip>
+
+namespace moduscope::cli {
+namespace {
+
+std::string changesText(const RunComparison& comparison)
+{
+    constexpr size_t shown = 10;
+    const auto changeOf = [&](size_t i) {
+        return comparison.classes[i].after.f1 - comparison.classes[i].before.f1;
+    };
+    std::vector<size_t> changed;
+    for (size_t i = 0; i < comparison.classes.size(); ++i) {
+        if (changeOf(i) != 0)
+            changed.push_back(i);
+    }
+    std::ranges::stable_sort(changed, std::greater(),
+                             [&](size_t i) { return std::abs(changeOf(i)); });
+    changed.resize(std::min(changed.size(), shown));
+    std::string text = changed.empty() ? "" : "  The largest changes in F1:\n";
+    for (const size_t i : changed) {
+        text += concat("    ", changeOf(i) > 0 ? "+" : "", fourDigits(changeOf(i)), " to ",
+                       fourDigits(comparison.classes[i].after.f1), "  ",
+                       comparison.difference.nameAt(i), '\n');
+    }
+    return text;
+}
+
+} // namespace
+
+void runCompare(const Arguments& arguments, const Progress& progress, Output& output)
+{
+    const EvaluationOptions options = evaluationOptions(arguments);
+    // All variants are made first, since one that fails should not cost the runs before it.
+    std::vector<Recipe> recipes;
+    std::ranges::transform(arguments.variants, std::back_inserter(recipes), loadRecipe);
+    std::vector<Network> networks = {loadEdited(arguments, progress, output)};
+    networks.front().requireRunnable();
+    for (size_t i = 0; i < recipes.size(); ++i) {
+        Network network = networks.front();
+        for (size_t step = 0; step < recipes[i].size(); ++step)
+            applyNoted(network, concat(arguments.variants[i].string(), ": step ", step + 1),
+                       recipes[i][step], progress, output);
+        networks.push_back(std::move(network));
+    }
+    const auto data = openDataset(arguments.data, networks.front(), arguments.dataOptions);
+    std::ranges::copy(data->notes(), std::back_inserter(output.notes));
+
+    const Evaluation first = evaluateWith(networks.front(), *data, options, progress);
+    output.warn(first.warnings);
+    for (size_t i = 0; i < networks.size(); ++i) {
+        const std::string name = (i == 0 ? arguments.model : arguments.variants[i - 1]).string();
+        const Evaluation run = i == 0
+            ? first
+            : inContext(name, [&] { return evaluateWith(networks[i], *data, options, progress); });
+        for (const std::string& warning : run.warnings) {
+            if (std::ranges::count(first.warnings, warning) == 0)
+                output.warnings.push_back(concat(name, ": ", warning));
+        }
+        const RunComparison comparison = compareRuns(first, run);
+        output.text += concat(name, "\n  ", run.summary(), "\n  ", run.details(), '\n');
+        if (i > 0)
+            output.text += concat("  ", comparison.verdict, '\n', changesText(comparison));
+        if (arguments.json) {
+            OrderedJson& json = output.json["runs"].emplace_back(evaluationJson(run));
+            json["variant"] = i == 0 ? OrderedJson() : OrderedJson(name);
+            json.update(comparisonJson(comparison));
+            json["warnings"] = run.warnings;
+        }
+    }
+}
+
+} // namespace moduscope::cli

@@ -1,0 +1,152 @@
+#include "app/cli/commands.h"
+#include "app/cli/matrix_files.h"
+#include "app/cli/result_file.h"
+#include "model/eval/evaluate.h"
+#include "model/eval/evaluation_json.h"
+#include "model/eval/matrix_views.h"
+#include "model/eval/prediction_files.h"
+#include "model/eval/result_files.h"
+#include "model/eval/review_page.h"
+
+#include <iomanip>
+
+namespace moduscope::cli {
+namespace {
+
+std::string worstText(const ConfusionMatrix& matrix)
+{
+    std::string text = concat("The confusion matrix has ", matrix.size(),
+                              " classes; --json and --matrix give it.\n");
+    const std::vector<Confusion> worst = worstConfusions(matrix, 10);
+    if (!worst.empty())
+        text += "The worst confusions, true → predicted:\n";
+    for (const Confusion& cell : worst)
+        text += concat(std::setw(9), cell.count, "  ", matrix.nameAt(cell.row), " → ",
+                       matrix.nameAt(cell.column), '\n');
+    return text;
+}
+
+std::string matrixText(const ConfusionMatrix& matrix)
+{
+    constexpr size_t widestPrinted = 20;
+    if (matrix.size() > widestPrinted)
+        return worstText(matrix);
+    const auto cell = std::setw(int(std::max(std::to_string(matrix.total()).size(),
+                                             std::to_string(matrix.labels.back()).size()))
+                                + 2);
+    std::string text = concat("Rows are true classes, columns predicted ones.\n", cell, "");
+    for (const int64_t label : matrix.labels)
+        text += concat(cell, label);
+    for (size_t row = 0; row < matrix.size(); ++row) {
+        text += concat('\n', cell, matrix.labels[row]);
+        for (size_t column = 0; column < matrix.size(); ++column)
+            text += concat(cell, matrix.at(row, column));
+        text += matrix.names.empty() ? "" : "  " + matrix.names[row];
+    }
+    return text + '\n';
+}
+
+/// What `eval` and `report` print and save. The files are opened before the work.
+class Review {
+public:
+    explicit Review(const Arguments& arguments)
+        : m_arguments(arguments)
+    {
+        if (!arguments.report.empty())
+            reportFormatOf(arguments.report);
+        const auto open = [&](std::optional<ResultFile>& file, const std::filesystem::path& path) {
+            if (!path.empty())
+                file.emplace(path, arguments);
+        };
+        open(m_predictions, arguments.predictions);
+        open(m_report, arguments.report);
+        open(m_page, arguments.page);
+        checkMatrixFolder(arguments);
+    }
+
+    void present(const Evaluation& evaluation, const ReviewContext& context,
+                 const Progress& progress, Output& output)
+    {
+        output.warn(evaluation.warnings);
+        if (m_arguments.json) {
+            output.json = evaluationJson(evaluation);
+            if (m_arguments.curves)
+                output.json["curves"] = curvesJson(evaluation);
+        } else {
+            std::ostringstream report;
+            writeReport(evaluation, ReportFormat::Text, report);
+            output.text = concat(matrixText(evaluation.matrix), '\n', report.str(), '\n');
+            if (!evaluation.isPartial())
+                output.text += concat(evaluation.details(), '\n', evaluation.summary(), '\n');
+        }
+        if (evaluation.isPartial()) {
+            output.warnings.emplace_back(
+                "The run was interrupted, so the result is partial and no file was written.");
+            output.status = interruptedStatus;
+            return;
+        }
+        if (m_predictions)
+            m_predictions->write(
+                [&](std::ostream& stream) { writePredictions(evaluation, context.data, stream); });
+        if (m_report)
+            m_report->write([&](std::ostream& stream) {
+                writeReport(evaluation, reportFormatOf(m_arguments.report), stream);
+            });
+        if (m_page)
+            m_page->write([&](std::ostream& stream) {
+                writeReviewPage(evaluation, context, stream, progress);
+            });
+        saveMatrix(evaluation, m_arguments, progress, output);
+    }
+
+private:
+    const Arguments& m_arguments;
+    std::optional<ResultFile> m_predictions;
+    std::optional<ResultFile> m_report;
+    std::optional<ResultFile> m_page;
+};
+
+} // namespace
+
+void runEval(const Arguments& arguments, const Progress& progress, Output& output)
+{
+    EvaluationOptions options = evaluationOptions(arguments);
+    options.keepsScores = arguments.curves;
+    options.keepsPartial = true;
+    Review review(arguments);
+    Provenance provenance;
+    const Network network = loadEdited(arguments, progress, output, &provenance);
+    provenance.original.reset();
+    network.requireRunnable();
+    const auto data = openDataset(arguments.data, network, arguments.dataOptions);
+    std::ranges::copy(data->notes(), std::back_inserter(output.notes));
+
+    Strings steps;
+    for (const Step& step : provenance.recipe)
+        steps.push_back(describe(step));
+    const std::string model = network.origin().fileName();
+    const ReviewContext context{
+        concat(model, " on ", displayName(arguments.data)),
+        {{"Model", model},
+         {"Edits", steps.empty() ? "none" : join(steps, "; ")},
+         {"Data", concat(displayName(arguments.data), ". ", join(data->notes(), " "))}},
+        &network,
+        data.get(),
+        arguments.dataOptions.preprocessing};
+    review.present(evaluateWith(network, *data, options, progress), context, progress, output);
+}
+
+void runReport(const Arguments& arguments, const Progress& progress, Output& output)
+{
+    Review review(arguments);
+    const Evaluation evaluation =
+        readPredictions({arguments.data, arguments.input, arguments.dataOptions.labels,
+                         arguments.dataOptions.labelMap});
+    review.present(
+        evaluation,
+        {concat("Predictions in ",
+                displayName(arguments.input.empty() ? arguments.data : arguments.input))},
+        progress, output);
+}
+
+} // namespace moduscope::cli

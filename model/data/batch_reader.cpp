@@ -1,0 +1,76 @@
+#include "model/data/batch_reader.h"
+
+#include "model/program/runner.h"
+
+#include <algorithm>
+
+namespace moduscope {
+namespace {
+
+int64_t chooseBatchSize(const Dataset& data, const Device& device)
+{
+    for (int64_t first = 0; first < data.size(); ++first) {
+        if (const Batch batch = data.read(first, 1); !batch.inputs.empty()) {
+            const Tensor& input = batch.inputs.front().value;
+            const bool tokens = input.dtype() == "int64" || input.dtype() == "int32";
+            return defaultBatchSize(input.elementCount(), tokens, device);
+        }
+    }
+    return 1;
+}
+
+} // namespace
+
+BatchReader::BatchReader(const Dataset& data, int64_t batchSize, const Device& device)
+    : m_data(data)
+    , m_batchSize(batchSize > 0 ? batchSize : chooseBatchSize(data, device))
+{
+    request(m_batchSize);
+}
+
+void BatchReader::request(int64_t count)
+{
+    if (m_done < m_data.size())
+        m_next = std::async(std::launch::async, &Dataset::read, &m_data, m_done,
+                            std::min({count, m_batchSize, m_data.size() - m_done}));
+}
+
+std::optional<Batch> BatchReader::next()
+{
+    if (!m_next.valid())
+        return std::nullopt;
+    Batch batch = m_next.get();
+    const int64_t taken = std::ssize(batch.samples) + std::ssize(batch.unreadable);
+    m_done += taken;
+    // What is read beyond a change of shape is wasted, so short batches lower the request.
+    request(2 * taken);
+    std::ranges::copy(batch.unreadable, std::back_inserter(m_unreadable));
+    return batch;
+}
+
+void BatchReader::report(Strings& warnings) const
+{
+    if (std::ssize(m_unreadable) == m_data.size())
+        fail("no sample could be read: ", abridged(m_unreadable, 3));
+    if (!m_unreadable.empty())
+        warnings.push_back(concat("Skipped ", counted(std::ssize(m_unreadable), "unreadable file"),
+                                  ": ", abridged(m_unreadable, 20), '.'));
+}
+
+void forEachBatch(const Dataset& data, int64_t batchSize, const Device& device,
+                  const Progress& progress, Strings& warnings,
+                  const std::function<void(const Batch&)>& consume)
+{
+    inContext(data.path().string(), [&] {
+        progress.advance(0, data.size());
+        BatchReader reader(data, batchSize, device);
+        while (const std::optional<Batch> batch = reader.next()) {
+            if (!batch->samples.empty())
+                consume(*batch);
+            progress.advance(reader.done(), data.size());
+        }
+        reader.report(warnings);
+    });
+}
+
+} // namespace moduscope

@@ -1,0 +1,18 @@
+#pragma once
+
+// Private to the engine and the command line.
+
+#include "model/eval/evaluation.h"
+#include "model/eval/run_comparison.h"
+#include "model/io/json.h"
+
+namespace moduscope {
+
+/// What `eval --json` prints, but for notes and warnings.
+OrderedJson evaluationJson(const Evaluation& evaluation);
+/// For each class that has them, in the order of the matrix.
+OrderedJson curvesJson(const Evaluation& evaluation);
+/// The keys that `compare` adds to a run.
+OrderedJson comparisonJson(const RunComparison& comparison);
+
+} // namespace moduscope

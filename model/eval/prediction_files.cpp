@@ -1,0 +1,255 @@
+#include "model/eval/prediction_files.h"
+
+#include "model/data/dataset.h"
+#include "model/data/numpy.h"
+#include "model/eval/entities.h"
+#include "model/eval/label_pairs.h"
+#include "model/eval/tally.h"
+#include "model/io/files.h"
+#include "model/io/table.h"
+
+#include <ATen/core/Tensor.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <numeric>
+
+namespace moduscope {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Earlier names win.
+const std::array<Strings, 2> sideColumns = {
+    Strings{"true", "y_true", "true label", "true class", "ground truth", "truth", "actual", "gold",
+            "label", "target", "labels", "targets"},
+    Strings{"predicted", "y_pred", "predicted label", "predicted class", "prediction", "pred",
+            "pred label", "predictions", "preds", "y_hat"}};
+
+/// `rows` have all but their labels. `sources` may be empty.
+void fill(Evaluation& result, const LabelColumns& columns, const LabelIds& ids,
+          std::vector<Prediction> rows, const Strings& sources)
+{
+    std::ranges::copy(ids.warnings, std::back_inserter(result.warnings));
+    for (size_t i = 0; i < rows.size(); ++i) {
+        Prediction& row = rows[i];
+        row.truth = ids.sides[0][i];
+        row.predicted = ids.sides[1][i];
+        if (row.truth == ignoredLabel) {
+            result.ignored += row.count;
+            continue;
+        }
+        if (row.predicted == ignoredLabel)
+            fail(columns.placeOf(i), " has a true label, but the prediction ", ignoredLabel);
+        if (result.unit != Unit::Pixel)
+            result.calibration.add(row.confidence, row.isRight());
+        result.predictions.push_back(row);
+        if (!sources.empty())
+            result.sources.push_back(sources[i]);
+    }
+    if (result.predictions.empty())
+        fail(rows.empty() ? "it has no predictions"
+                          : "every true label is -100, so nothing counts");
+    result.dataSize = result.samplesDone = rows.back().sample + 1;
+    result.matrix = countPredictions(result.predictions, ids.names);
+    result.entities = findEntities(result);
+}
+
+Strings textsOf(const Table& table, std::optional<size_t> column)
+{
+    Strings texts;
+    for (size_t row = 0; column && row < table.rowCount(); ++row)
+        texts.emplace_back(table.cell(row, *column));
+    return texts;
+}
+
+/// An optional column's whole numbers. Empty unless all are such, and none is negative.
+std::vector<int64_t> countsIn(const Table& table, const Strings& names)
+{
+    std::vector<int64_t> values;
+    for (const std::string& text : textsOf(table, table.findColumn(names))) {
+        values.push_back(wholeNumberIn(text).value_or(-1));
+        if (values.back() < 0 || values.back() > INT32_MAX)
+            return {};
+    }
+    return values;
+}
+
+/// What the optional columns say. An index that repeats groups the tokens of a sentence.
+std::vector<Prediction> rowsOf(const Table& table, Evaluation& result)
+{
+    std::vector<int64_t> samples = countsIn(table, {"index", "sentence", "sentence id"});
+    if (!std::ranges::is_sorted(samples))
+        samples.clear();
+    const std::vector<int64_t> pixels = samples.empty() ? samples : countsIn(table, {"pixels"});
+    if (!pixels.empty())
+        result.unit = Unit::Pixel;
+    else if (std::ranges::adjacent_find(samples) != samples.end())
+        result.unit = Unit::Token;
+
+    Strings confidences = textsOf(table, table.findColumn({"confidence"}));
+    std::vector<Prediction> rows(table.rowCount());
+    for (size_t i = 0; i < rows.size(); ++i) {
+        Prediction& row = rows[i];
+        row.sample = samples.empty() ? int64_t(i) : samples[i];
+        row.count = pixels.empty() ? 1 : int32_t(pixels[i]);
+        if (i > 0 && rows[i - 1].sample == row.sample)
+            row.position = row.lastPosition = rows[i - 1].position + 1;
+        row.confidence = confidences.empty() ? NAN : float(numberIn(confidences[i]).value_or(NAN));
+    }
+    if (std::ranges::any_of(
+            rows, [](const Prediction& row) { return row.confidence < 0 || row.confidence > 1; })) {
+        result.warnings.emplace_back("The confidences are not all within 0..1, and are not used.");
+        for (Prediction& row : rows)
+            row.confidence = NAN;
+    }
+    return rows;
+}
+
+/// Takes the header, and returns the true and the predicted column.
+std::array<size_t, 2> findSides(Table& table, Strings& warnings)
+{
+    Strings first;
+    for (size_t column = 0; column < table.columnCount(); ++column)
+        first.push_back(inQuotes(shortened(table.cell(0, column), 30)));
+    if (const std::optional<size_t> header = table.findHeader(sideColumns[1]))
+        table.takeHeader(*header);
+    std::array<size_t, 2> columns{};
+    for (size_t side = 0; side < 2; ++side) {
+        const std::optional<size_t> column = table.findColumn(sideColumns[side]);
+        if (!column) {
+            fail("it needs a header that names the true labels (true, label, target or y_true) and "
+                 "the predicted ones (predicted, "
+                 "prediction, pred or y_pred), but its first row has ",
+                 abridged(first, 8));
+        }
+        columns[side] = *column;
+        for (const std::string& name : sideColumns[side]) {
+            if (const auto other = table.findColumn({name}); other && other != column)
+                warnings.push_back(concat("The column ", inQuotes(table.header()[*column]),
+                                          " is used, and not ", inQuotes(table.header()[*other]),
+                                          '.'));
+        }
+    }
+    return columns;
+}
+
+Evaluation readTable(const PredictionFiles& files, const ClassNames& names)
+{
+    if (looksLikeNpy(readStart(files.path, 16)))
+        fail("an .npy file holds only one side; give that of the true labels, then that of the "
+             "predictions");
+    Evaluation result;
+    Table table = Table::load(files.path);
+    const auto [truth, predicted] = findSides(table, result.warnings);
+    const LabelColumns columns{{textsOf(table, truth), textsOf(table, predicted)},
+                               [&](size_t row) { return concat("line ", table.lineOf(row)); }};
+    std::vector<Prediction> rows = rowsOf(table, result);
+    fill(result, columns, resolveLabels(columns, names, files.labelMap), std::move(rows),
+         textsOf(table,
+                 table.findColumn({"source", "path", "file", "file name", "image", "text", "word",
+                                   "token", "id"})));
+    return result;
+}
+
+/// A vector of ids, or a row of scores for each sample.
+at::Tensor readArray(const fs::path& path)
+{
+    return inContext(path.string(), [&] {
+        if (!looksLikeNpy(readStart(path, 16)))
+            fail("of two files, both must be .npy arrays");
+        const TensorFile file = openNpy(path);
+        if (file.tensors.empty())
+            fail("it holds text or objects, not class ids; save names as a CSV file");
+        const at::Tensor values = file.tensors.front().readAll().torch();
+        if (values.dim() < 1 || values.dim() > 2 || values.numel() == 0)
+            fail("expected a class id or a row of scores for each sample, not the shape ",
+                 shapeText(values.sizes().vec()));
+        return values.dim() == 2 ? values.squeeze(1) : values;
+    });
+}
+
+Strings idTexts(const at::Tensor& array)
+{
+    const at::Tensor ids =
+        (array.dim() == 2 ? array.to(at::kFloat).argmax(1) : array).to(at::kDouble).contiguous();
+    Strings texts;
+    for (const double id : std::span(ids.const_data_ptr<double>(), ids.numel()))
+        texts.push_back(id == std::floor(id) && std::abs(id) < 1e15 ? std::to_string(int64_t(id))
+                                                                    : realText(id));
+    return texts;
+}
+
+Evaluation judgeScores(const at::Tensor& scores, const std::vector<int64_t>& truths,
+                       const Strings& names)
+{
+    constexpr int64_t step = 1024;
+    Tally tally(
+        {names, {}, std::ssize(truths), true, [](int64_t row) { return concat("row ", row); }});
+    const at::Tensor labels = Tensor::fromIntegers(truths).torch().unsqueeze(1);
+    for (int64_t first = 0; first < scores.size(0); first += step) {
+        std::vector<int64_t> samples(std::min(step, scores.size(0) - first));
+        std::iota(samples.begin(), samples.end(), first);
+        tally.add(samples,
+                  {Unit::Sample,
+                   Tensor(scores.slice(0, first, first + step).to(at::kFloat).unsqueeze(1)),
+                   Tensor(labels.slice(0, first, first + step))});
+    }
+    return tally.finish();
+}
+
+Evaluation readArrays(const PredictionFiles& files, const ClassNames& names)
+{
+    const at::Tensor truth = readArray(files.path);
+    const at::Tensor predicted = readArray(files.predicted);
+    return inContext(concat(files.path.string(), " and ", files.predicted.string()), [&] {
+        if (truth.size(0) != predicted.size(0))
+            fail("one has ", counted(truth.size(0), "row"), " and the other ",
+                 groupedDigits(predicted.size(0)));
+        if (truth.dim() == 2 && !truth.ne(0).sum(1).eq(1).all().item<bool>())
+            fail("the first holds scores, but the true labels must come first");
+        const LabelColumns columns{{idTexts(truth), idTexts(predicted)},
+                                   [](size_t row) { return concat("row ", row); }};
+        const LabelIds ids = resolveLabels(columns, names, files.labelMap);
+        if (predicted.dim() == 2 && files.labelMap.isEmpty())
+            return judgeScores(predicted, ids.sides[0], ids.names);
+        std::vector<Prediction> rows(truth.size(0), {.confidence = NAN});
+        for (size_t i = 0; i < rows.size(); ++i)
+            rows[i].sample = int64_t(i);
+        Evaluation result;
+        fill(result, columns, ids, std::move(rows), {});
+        return result;
+    });
+}
+
+} // namespace
+
+bool looksLikePredictions(const fs::path& path)
+{
+    try {
+        Table table = Table::load(path);
+        Strings warnings;
+        findSides(table, warnings);
+        return true;
+    } catch (const std::exception&) {
+        return false;
+    }
+}
+
+Evaluation readPredictions(const PredictionFiles& files)
+{
+    const auto start = std::chrono::steady_clock::now();
+    const ClassNames names = files.labels.empty() ? ClassNames() : ClassNames::load(files.labels);
+    Evaluation result = files.predicted.empty()
+        ? inContext(files.path.string(), [&] { return readTable(files, names); })
+        : readArrays(files, names);
+    result.isImported = true;
+    if (result.ignored > 0)
+        result.warnings.push_back(result.ignoredText());
+    result.seconds =
+        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    return result;
+}
+
+} // namespace moduscope

@@ -1,0 +1,211 @@
+#include "model/eval/tally.h"
+
+#include "model/data/dataset.h"
+#include "model/eval/entities.h"
+
+#include <ATen/core/Tensor.h>
+#include <ATen/ops/arange.h>
+#include <ATen/ops/where.h>
+#include <ATen/ops/zeros_like.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <utility>
+
+namespace moduscope {
+namespace {
+
+constexpr int64_t topCount = 5;
+
+at::Tensor onDevice(const std::vector<int64_t>& values, at::Device device)
+{
+    return Tensor::fromIntegers(values).torch().to(device, /*non_blocking=*/true);
+}
+
+/// One prediction for each sample and cell.
+std::vector<Prediction> grouped(const std::vector<Prediction>& pixels)
+{
+    std::map<std::array<int64_t, 3>, std::pair<int32_t, double>> cells;
+    auto cell = cells.end();
+    for (const Prediction& pixel : pixels) {
+        // Neighbours mostly fall into the same cell.
+        if (const std::array key{pixel.sample, pixel.truth, pixel.predicted};
+            cell == cells.end() || cell->first != key)
+            cell = cells.try_emplace(key).first;
+        ++cell->second.first;
+        cell->second.second += pixel.confidence;
+    }
+    std::vector<Prediction> groups;
+    groups.reserve(cells.size());
+    for (const auto& [key, sums] : cells)
+        groups.push_back(
+            {key[0], key[1], key[2], float(sums.second / sums.first), 0, 0, sums.first});
+    return groups;
+}
+
+} // namespace
+
+void Tally::checkLabel(int64_t label, int64_t sample) const
+{
+    if (label != ignoredLabel && (label < 0 || label >= m_classes)) {
+        fail(m_setup.placeOf(sample), " has the label ", label, ", but the model has only ",
+             m_classes, " classes",
+             m_result.unit == Unit::Sample
+                 ? ""
+                 : ". To leave a label out, map it to -100 in a label map");
+    }
+}
+
+void Tally::begin(const Scored& batch)
+{
+    m_classes = batch.scores.torch().size(2);
+    m_result.unit = batch.unit;
+    if (std::vector<int64_t>& merged = m_setup.mergedClasses; !merged.empty()) {
+        while (std::ssize(merged) < m_classes)
+            merged.push_back(std::ssize(merged));
+        merged.resize(m_classes);
+    }
+    if (m_classes > topCount)
+        m_result.topFiveHits = 0;
+    if (m_setup.keepsScores) {
+        const int64_t values = m_setup.samples * batch.scores.torch().size(1) * m_classes;
+        // Odd, so that it does not pick the same columns of every row of pixels.
+        const int64_t stride =
+            batch.unit == Unit::Pixel ? (values / (ScoreTable::mostValues / 8) + 1) | 1 : 1;
+        m_scores = std::make_shared<ScoreTable>(m_classes, stride);
+    }
+}
+
+void Tally::add(const std::vector<int64_t>& samples, const Scored& batch)
+{
+    if (m_classes == 0)
+        begin(batch);
+    const at::Tensor& all = batch.scores.torch();
+    if (all.size(2) != m_classes)
+        fail("the model gives ", m_classes, " scores for one sample, and ", all.size(2),
+             " for another");
+
+    const at::Tensor labels = batch.labels.torch().contiguous();
+    const auto* label = labels.const_data_ptr<int64_t>();
+    const int64_t positions = labels.size(1);
+    std::vector<Prediction> predictions;
+    std::vector<int64_t> places;
+    std::vector<int64_t> truths;
+    for (int64_t i = 0; i < labels.numel(); ++i) {
+        checkLabel(label[i], samples[i / positions]);
+        if (label[i] == ignoredLabel)
+            continue;
+        const auto position = int32_t(i % positions);
+        predictions.push_back({samples[i / positions], label[i], 0, 0, position, position});
+        places.push_back(i);
+        truths.push_back(label[i]);
+    }
+    m_result.ignored += labels.numel() - std::ssize(places);
+    if (places.empty())
+        return;
+
+    at::Tensor scores = all.flatten(0, 1);
+    if (std::ssize(places) < labels.numel())
+        scores = scores.index_select(0, onDevice(places, all.device()));
+    m_pending.push_back(judge(Tensor(scores), Tensor(onDevice(truths, all.device()))));
+    m_pending.back().predictions = std::move(predictions);
+
+    constexpr int64_t mostPending = 1 << 20;
+    m_pendingValues += scores.numel();
+    if (all.is_cpu() || m_pendingValues > mostPending) {
+        for (Pending& pending : std::exchange(m_pending, {}))
+            collect(pending);
+        m_pendingValues = 0;
+    }
+}
+
+Tally::Pending Tally::judge(const Tensor& scores, const Tensor& truths) const
+{
+    at::Tensor ranked = scores.torch();
+    const at::Tensor truth = truths.torch().unsqueeze(1);
+    const at::Tensor areProbabilities =
+        ranked.amin(1, true).ge(0).logical_and(ranked.sum(1, true).sub(1).abs().lt(1e-4));
+    at::Tensor probabilities = at::where(areProbabilities, ranked, ranked.softmax(1));
+    at::Tensor predicted = ranked.argmax(1);
+    if (!m_setup.mergedClasses.empty()) {
+        const at::Tensor merged = onDevice(m_setup.mergedClasses, ranked.device());
+        predicted = merged.index_select(0, predicted);
+        probabilities = at::zeros_like(probabilities).index_add_(1, merged, probabilities);
+        ranked = probabilities;
+    }
+    Pending pending{.predicted = Tensor(predicted),
+                    .confidences = Tensor(probabilities.gather(1, predicted.unsqueeze(1)))};
+    if (m_result.topFiveHits) {
+        // Of equal scores scikit-learn ranks the later class first.
+        const at::Tensor own = ranked.gather(1, truth);
+        const at::Tensor isLater = at::arange(m_classes, truth.options()).gt(truth);
+        const at::Tensor ahead = ranked.gt(own).logical_or_(ranked.eq(own).logical_and_(isLater));
+        pending.inTopFive = Tensor(ahead.sum(1, true).lt(topCount).logical_and(own.eq(own)).sum());
+    }
+    if (m_scores)
+        pending.probabilities = Tensor(probabilities);
+    return pending;
+}
+
+void Tally::keepScores(const Pending& pending)
+{
+    const at::Tensor values = pending.probabilities.torch().cpu().contiguous();
+    try {
+        for (int64_t i = 0; i < values.size(0); ++i) {
+            if (m_collected++ % m_scores->stride() == 0)
+                m_scores->add(pending.predictions[i].truth,
+                              {values.const_data_ptr<float>() + i * m_classes, size_t(m_classes)});
+        }
+    } catch (const Error& error) {
+        m_result.warnings.push_back(concat("There are no curves, as ", error.what(), '.'));
+        m_scores.reset();
+    }
+}
+
+void Tally::collect(Pending& pending)
+{
+    const at::Tensor predicted = pending.predicted.torch().cpu();
+    const std::vector<float> confidences = pending.confidences.toFloats();
+    const auto* id = predicted.const_data_ptr<int64_t>();
+    const bool arePixels = m_result.unit == Unit::Pixel;
+    for (size_t i = 0; i < confidences.size(); ++i) {
+        Prediction& prediction = pending.predictions[i];
+        prediction.predicted = id[i];
+        prediction.confidence = confidences[i];
+        m_broken += std::isnan(confidences[i]) ? 1 : 0;
+        m_result.calibration.add(confidences[i], prediction.isRight());
+        if (arePixels)
+            m_result.pixelHits.push_back(prediction.isRight());
+    }
+    if (m_result.topFiveHits)
+        *m_result.topFiveHits += pending.inTopFive.torch().item<int64_t>();
+    if (m_scores)
+        keepScores(pending);
+    std::ranges::copy(arePixels ? grouped(pending.predictions) : std::move(pending.predictions),
+                      std::back_inserter(m_result.predictions));
+}
+
+Evaluation Tally::finish()
+{
+    for (Pending& pending : std::exchange(m_pending, {}))
+        collect(pending);
+    if (m_result.predictions.empty())
+        fail("every label is ", ignoredLabel, ", so nothing counts");
+    m_result.matrix = countPredictions(m_result.predictions, m_setup.classNames);
+    m_result.entities = findEntities(m_result);
+    m_result.scores = m_scores;
+    m_result.dataSize = m_result.samplesDone = m_setup.samples;
+
+    Strings& warnings = m_result.warnings;
+    if (m_broken > 0)
+        warnings.push_back(concat("The scores of ", counted(m_broken, unitName(m_result.unit)),
+                                  " hold NaN or infinity."));
+    if (const int64_t names = std::ssize(m_setup.classNames); names != 0 && names != m_classes) {
+        warnings.push_back(concat("The model has ", m_classes, " classes, but the data has ", names,
+                                  ". Check that their ids agree, or give a file of class names."));
+    }
+    return std::move(m_result);
+}
+
+} // namespace moduscope

@@ -1,0 +1,66 @@
+#pragma once
+
+#include "model/eval/score_table.h"
+#include "model/eval/scores.h"
+
+#include <functional>
+
+namespace moduscope {
+
+/// Turns scores into predictions and figures. What it computes stays on the device until much has
+/// gathered, so that batches do not wait for copies to the host.
+class Tally {
+public:
+    struct Setup {
+        /// By class id.
+        Strings classNames;
+        /// See Dataset::mergedClasses().
+        std::vector<int64_t> mergedClasses;
+        /// How many samples there will be.
+        int64_t samples = 0;
+        bool keepsScores = false;
+        /// For errors: "row 3 (cats/1.jpg)".
+        std::function<std::string(int64_t sample)> placeOf;
+    };
+
+    explicit Tally(Setup setup)
+        : m_setup(std::move(setup))
+    {
+    }
+
+    void add(const std::vector<int64_t>& samples, const Scored& batch);
+    /// Throws Error unless the label is one of the classes that the first batch has shown, or -100.
+    void checkLabel(int64_t label, int64_t sample) const;
+    /// 0 before the first batch.
+    int64_t classes() const { return m_classes; }
+    bool isEmpty() const { return m_pending.empty() && m_result.predictions.empty(); }
+
+    /// Throws Error if nothing counts.
+    Evaluation finish();
+
+private:
+    /// The labelled positions of one batch, still on the device.
+    struct Pending {
+        std::vector<Prediction> predictions;
+        Tensor predicted;
+        Tensor confidences;
+        Tensor inTopFive;
+        Tensor probabilities;
+    };
+
+    void begin(const Scored& batch);
+    Pending judge(const Tensor& scores, const Tensor& truths) const;
+    void collect(Pending& pending);
+    void keepScores(const Pending& pending);
+
+    Setup m_setup;
+    int64_t m_classes = 0;
+    std::vector<Pending> m_pending;
+    int64_t m_pendingValues = 0;
+    int64_t m_collected = 0;
+    int64_t m_broken = 0;
+    std::shared_ptr<ScoreTable> m_scores;
+    Evaluation m_result;
+};
+
+} // namespace moduscope
