@@ -97,7 +97,8 @@ std::vector<Report::Row> Report::totals() const
 
 std::string Report::text() const
 {
-    return reportText(classes, totals());
+    // Where nothing at all is right, scikit-learn's counts become floats.
+    return reportText(classes, totals(), accuracy == 0 ? ".0" : "");
 }
 
 std::string fourDigits(double value)
@@ -106,7 +107,7 @@ std::string fourDigits(double value)
 }
 
 std::string reportText(const std::vector<Report::Row>& classes,
-                       const std::vector<Report::Row>& totals)
+                       const std::vector<Report::Row>& totals, std::string_view afterSupport)
 {
     size_t width = 0;
     for (const auto* rows : {&classes, &totals}) {
@@ -125,7 +126,7 @@ std::string reportText(const std::vector<Report::Row>& classes,
         for (const Report::Row& row : *rows)
             result += line(row.name,
                            {fourDigits(row.precision), fourDigits(row.recall), fourDigits(row.f1),
-                            std::to_string(row.support)});
+                            concat(row.support, afterSupport)});
     }
     return result;
 }

@@ -39,6 +39,6 @@ Report::Row weightedAverageOf(const std::vector<Report::Row>& rows);
 std::string fourDigits(double value);
 /// The table that scikit-learn and seqeval print.
 std::string reportText(const std::vector<Report::Row>& classes,
-                       const std::vector<Report::Row>& totals);
+                       const std::vector<Report::Row>& totals, std::string_view afterSupport = {});
 
 } // namespace moduscope
