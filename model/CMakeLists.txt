@@ -5,6 +5,8 @@ find_package(PNG REQUIRED)
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(PkgConfig REQUIRED)
+pkg_check_modules(libexif REQUIRED IMPORTED_TARGET GLOBAL libexif)
+pkg_check_modules(webp REQUIRED IMPORTED_TARGET GLOBAL libwebp libwebpdemux)
 pkg_check_modules(libzip REQUIRED IMPORTED_TARGET GLOBAL libzip)
 pkg_check_modules(turbojpeg REQUIRED IMPORTED_TARGET GLOBAL libturbojpeg)
 
@@ -36,13 +38,25 @@ add_library(moduscope_engine STATIC
     core/text.cpp
     core/totals.cpp
     core/traversal.cpp
+    data/bmp.cpp
+    data/class_mapping.cpp
     data/class_names.cpp
+    data/column_roles.cpp
+    data/columns.cpp
+    data/conll.cpp
+    data/exif.cpp
     data/image.cpp
+    data/image_folder.cpp
     data/jpeg.cpp
+    data/json_lines.cpp
     data/label_map.cpp
     data/numpy.cpp
     data/png.cpp
     data/resample.cpp
+    data/tensor_dataset.cpp
+    data/text_inputs.cpp
+    data/tokeniser.cpp
+    data/webp.cpp
     eval/calibration.cpp
     eval/curves.cpp
     eval/entities.cpp
@@ -91,8 +105,9 @@ add_library(moduscope_engine STATIC
 target_include_directories(moduscope_engine PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(moduscope_engine
     PUBLIC Threads::Threads
-    PRIVATE nlohmann_json::nlohmann_json OpenSSL::Crypto PNG::PNG PkgConfig::libzip
-            PkgConfig::turbojpeg ZLIB::ZLIB $<LINK_ONLY:LibTorch::LibTorch>)
+    PRIVATE nlohmann_json::nlohmann_json OpenSSL::Crypto PNG::PNG PkgConfig::libexif
+            PkgConfig::libzip PkgConfig::turbojpeg PkgConfig::webp ZLIB::ZLIB
+            $<LINK_ONLY:LibTorch::LibTorch>)
 
 add_library(moduscope_engine_aten OBJECT
     analysis/comparison.cpp
@@ -115,11 +130,16 @@ add_library(moduscope_engine_aten OBJECT
     core/torch_types.cpp
     core/tree_builder.cpp
     data/dataset.cpp
-    data/image_folder.cpp
+    data/idx.cpp
+    data/image_set.cpp
+    data/open_data.cpp
     data/preprocessing.cpp
     data/safetensors.cpp
-    data/tensor_dataset.cpp
+    data/table_dataset.cpp
     data/tensor_file.cpp
+    data/tensor_labels.cpp
+    data/text_dataset.cpp
+    data/torch_file.cpp
     eval/confusion_matrix.cpp
     eval/evaluate.cpp
     formats/export.cpp
@@ -159,6 +179,7 @@ add_library(moduscope_engine_aten OBJECT
     formats/weights/tensor_recipes.cpp
     formats/weights/zip_container.cpp
     import/importer.cpp
+    import/python.cpp
     plan/plan.cpp
     program/device.cpp
     program/flops.cpp

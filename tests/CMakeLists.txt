@@ -15,7 +15,7 @@ endif()
 find_package(Qt6 REQUIRED COMPONENTS Test)
 
 # One executable holds all suites, since linking LibTorch and Qt is slow.
-set(suites activations dataflow dialogs document export freezing history hooks layers map plots runs
+set(suites activations data dataflow dialogs document export freezing history hooks layers map plots runs
     selectors sequences steps traversal tree trial weights window)
 list(TRANSFORM suites REPLACE "(.+)" "qt/\\1_test.cpp" OUTPUT_VARIABLE suite_sources)
 add_executable(moduscope-tests

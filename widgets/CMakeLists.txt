@@ -18,6 +18,9 @@ add_library(moduscope_widgets STATIC
     common/plain_text.cpp
     common/steady_box.cpp
     common/tables.cpp
+    data/data_form.cpp
+    data/mapping_editor.cpp
+    data/mapping_model.cpp
     dataflow/dataflow_panel.cpp
     dataflow/flow_drawing.cpp
     dataflow/flow_items.cpp

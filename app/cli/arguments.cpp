@@ -9,7 +9,8 @@ using Command = Arguments::Command;
 
 constexpr const char* keyHelp =
     "The network to take from a nested checkpoint, such as ema; . is all of it";
-constexpr const char* dataHelp = "A folder of class folders, or an .npz or .safetensors file";
+constexpr const char* dataHelp = "Class folders; a CSV, TSV, JSON Lines or CoNLL file; tensors as "
+                                 ".npz, .safetensors or .pt; or IDX files";
 constexpr const char* inputHelp = "An image, an .npy batch or a file of tensors";
 constexpr const char* jsonHelp = "Print one JSON object and nothing else";
 
@@ -75,8 +76,31 @@ void addDataOptions(CLI::App& sub, DataOptions& options)
     addSize("--crop", request.crop, "Then crop a square of this size from the centre");
     addList("--mean", request.mean, "Subtract from pixels scaled to 0..1");
     addList("--std", request.deviation, "Then divide by this");
-    group.add_option("--labels", options.labels, "Class names: a text list or JSON")
+    group.add_flag("--exif", request.followsExif, "Turn images as their EXIF data says");
+
+    CLI::Option_group& labels = *sub.add_option_group("Reading labels");
+    labels.add_option("--labels", options.labels, "Class names: a text list or JSON")
         ->type_name("FILE");
+    labels
+        .add_option_function<std::string>(
+            "--label-map",
+            [&options](const std::string& path) { options.labelMap = LabelMap::load(path); },
+            "Rename or merge labels: a JSON object or a table of two columns")
+        ->type_name("FILE");
+
+    CLI::Option_group& text = *sub.add_option_group("Reading tables and text");
+    text.add_option("--label-column", options.labelColumn,
+                    "The labels, by name or by number from 1")
+        ->type_name("COLUMN");
+    text.add_option("--input-column", options.inputColumns,
+                    "The image paths, the text or a feature; may be repeated")
+        ->type_name("COLUMN")
+        ->allow_extra_args(false);
+    text.add_option("--tokenizer", options.tokenizer,
+                    "A Hugging Face name or folder; by default the model's own")
+        ->type_name("NAME");
+    text.add_option("--max-length", options.maxLength, "Truncate text to this many tokens")
+        ->check(CLI::Range(1, 1 << 24));
 }
 
 void addImport(CLI::App& app, Arguments& arguments)

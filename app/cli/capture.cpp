@@ -128,7 +128,7 @@ void runCapture(const Arguments& arguments, const Progress& progress, Output& ou
         for (const auto& [name, value] : tensors)
             saved.push_back({name, value.dtype(), value.shape()});
     } else {
-        const auto data = openDataset(arguments.data, network, arguments.dataOptions);
+        const auto data = openDataset(arguments.data, network, arguments.dataOptions, progress);
         std::ranges::copy(data->notes(), std::back_inserter(output.notes));
         Spool spool(arguments.output);
         bool isFirst = true;

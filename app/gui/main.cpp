@@ -59,7 +59,7 @@ int run(int argc, char** argv)
         "[MODEL]");
     parser.addOptions({
         {"key", "The network to take from a nested checkpoint.", "KEY"},
-        {"data", "A folder of class folders, or an .npz or .safetensors file.", "PATH"},
+        {"data", "Class folders, a table, text, tensors or IDX files.", "PATH"},
         {"recipe", "Apply the steps of a recipe.", "FILE"},
         {"demo", "Open the built-in model and data."},
         {"screenshot", "Load, evaluate if there is data, save the window and exit.", "FILE.png"},

@@ -107,10 +107,16 @@ ClassNames ClassNames::load(const std::filesystem::path& path)
     });
 }
 
+std::optional<int64_t> ClassNames::findExactly(const std::string& name) const
+{
+    const auto exact = m_exact.find(name);
+    return exact == m_exact.end() ? std::nullopt : std::optional(exact->second);
+}
+
 std::optional<int64_t> ClassNames::find(const std::string& name) const
 {
-    if (const auto exact = m_exact.find(name); exact != m_exact.end())
-        return exact->second;
+    if (const auto exact = findExactly(name))
+        return exact;
     const auto loose = m_loose.find(loosely(name));
     return loose == m_loose.end() || loose->first.empty() ? std::nullopt
                                                           : std::optional(loose->second);

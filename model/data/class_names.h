@@ -25,6 +25,7 @@ public:
     /// The id of a name or of an alias such as a WordNet id. Where nothing matches exactly, case
     /// and punctuation are ignored, as a folder cannot be called "T-shirt/top".
     std::optional<int64_t> find(const std::string& name) const;
+    std::optional<int64_t> findExactly(const std::string& name) const;
 
 private:
     /// The last of `aliases` is the name to show.

@@ -1,11 +1,10 @@
 #include "model/data/dataset.h"
 
-#include "model/data/image_folder.h"
-#include "model/data/tensor_dataset.h"
-#include "model/io/files.h"
+#include "model/data/class_mapping.h"
 #include "model/program/runner.h"
 
 #include <ATen/core/Tensor.h>
+#include <ATen/ops/cat.h>
 
 #include <future>
 
@@ -26,32 +25,40 @@ int64_t chooseBatchSize(const Dataset& data, const Device& device)
 
 } // namespace
 
-std::shared_ptr<const Dataset> openDataset(const std::filesystem::path& path,
-                                           const Network& network, const DataOptions& options)
+Batch Dataset::readSamples(std::span<const int64_t> samples) const
 {
-    const ClassNames names = options.labels.empty()
-        ? ClassNames(network.origin().classNames, network.origin().classAliases)
-        : ClassNames::load(options.labels);
-    return inContext(path.string(), [&] {
-        std::error_code ignored;
-        return std::filesystem::is_directory(path, ignored)
-            ? openImageFolder(path, network, options, names)
-            : openTensorDataset(path, network, options, names);
-    });
+    std::vector<Batch> parts;
+    Batch batch;
+    for (const int64_t sample : samples) {
+        parts.push_back(read(sample, 1));
+        batch.samples.push_back(sample);
+    }
+    const auto joined = [&](const auto& tensorOf) {
+        std::vector<at::Tensor> rows;
+        rows.reserve(parts.size());
+        for (const Batch& part : parts)
+            rows.push_back(tensorOf(part).torch());
+        return Tensor(rows.front().dim() == 0 ? rows.front() : at::cat(rows));
+    };
+    for (size_t i = 0; !parts.empty() && i < parts.front().inputs.size(); ++i) {
+        batch.inputs.push_back({parts.front().inputs[i].name,
+                                joined([i](const Batch& part) { return part.inputs[i].value; })});
+    }
+    if (!parts.empty() && m_batchesHaveLabels)
+        batch.labels = joined([](const Batch& part) { return part.labels; });
+    return batch;
 }
 
-NamedTensors readInput(const std::filesystem::path& path, const Network& network,
-                       const PreprocessingRequest& preprocessing, Strings& notes)
+void Dataset::adopt(ClassMapping mapping)
 {
-    return inContext(path.string(), [&]() -> NamedTensors {
-        if (!looksLikeImage(readStart(path, 16)))
-            return readInputTensors(path, network);
-        const Image image = readImage(path);
-        const Preprocessing chosen = choosePreprocessing(
-            network, preprocessing, Preprocessing::Size{image.width, image.height});
-        notes.push_back(concat("Preprocessing: ", chosen.describe(), '.'));
-        return {{"image", Tensor(chosen.apply(image).torch().unsqueeze(0))}};
-    });
+    for (int64_t& label : m_labels)
+        label = mapping.ids[label];
+    m_mapping = std::move(mapping.labels);
+    m_obstacle = std::move(mapping.obstacle);
+    m_mergedClasses = std::move(mapping.mergedClasses);
+    m_classNames = std::move(mapping.classNames);
+    std::ranges::move(mapping.notes, std::back_inserter(m_notes));
+    std::ranges::move(mapping.warnings, std::back_inserter(m_warnings));
 }
 
 void forEachBatch(const Dataset& data, int64_t batchSize, const Device& device,

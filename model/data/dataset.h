@@ -2,9 +2,11 @@
 
 #include "model/core/progress.h"
 #include "model/data/class_names.h"
+#include "model/data/label_map.h"
 #include "model/data/preprocessing.h"
 #include "model/program/device.h"
-#include "model/data/label_map.h"
+
+#include <span>
 
 namespace moduscope {
 
@@ -52,16 +54,43 @@ struct DataOptions {
     /// A file of class names; if empty, those of the model or of the data.
     std::filesystem::path labels;
     LabelMap labelMap;
+    /// Of a table, by name or by number from 1. If empty, they are worked out.
+    std::string labelColumn;
+    Strings inputColumns;
+    /// A Hugging Face name or a folder; if empty, the one that the model was imported with.
+    std::string tokenizer;
+    /// In tokens. 0 stands for as many as the model and the tokenizer allow.
+    int64_t maxLength = 0;
+
+    bool operator==(const DataOptions&) const = default;
 };
+
+/// What the reader of a kind of data is given. It lasts only while the data is opened.
+struct DataRequest {
+    const std::filesystem::path& path;
+    const Network& network;
+    const DataOptions& options;
+    const ClassNames& names;
+    const Progress& progress;
+};
+
+struct ClassMapping;
 
 /// Samples that stay on disk until they are read. It may be read from several threads.
 class Dataset {
 public:
+    enum class Kind { Images, Tensors, Features, Text };
+
     virtual ~Dataset() = default;
 
+    virtual Kind kind() const { return Kind::Tensors; }
     virtual int64_t size() const = 0;
     /// Samples from `first` on: `count` at most, fewer where the next one has another shape.
     virtual Batch read(int64_t first, int64_t count) const = 0;
+    /// Likewise for any samples: a batch of the first few of them, in the order given.
+    virtual Batch readSamples(std::span<const int64_t> samples) const;
+    /// How many tokens a sample has in a batch of its own. 0 unless the data is text.
+    virtual int64_t lengthOf(int64_t /*sample*/) const { return 0; }
     /// Where a sample comes from, such as its file within the folder.
     virtual std::string sourceOf(int64_t sample) const = 0;
 
@@ -88,6 +117,9 @@ public:
     const Strings& warnings() const { return m_warnings; }
 
 protected:
+    /// Takes over its findings, and turns `m_labels` from entries of its tally into class ids.
+    void adopt(ClassMapping mapping);
+
     std::filesystem::path m_path;
     std::vector<int64_t> m_labels;
     bool m_batchesHaveLabels = false;
@@ -100,10 +132,11 @@ protected:
     Strings m_warnings;
 };
 
-/// Opens a folder of class folders or a file of tensors, to be fed to `network`. Throws Error
-/// naming the path and the cause.
+/// Opens data of any kind, told apart by content, to be fed to `network`. Throws Error naming the
+/// path and the cause.
 std::shared_ptr<const Dataset> openDataset(const std::filesystem::path& path,
-                                           const Network& network, const DataOptions& options = {});
+                                           const Network& network, const DataOptions& options = {},
+                                           const Progress& progress = {});
 
 /// One batch of input: an image, an `.npy` array or a file of tensors.
 NamedTensors readInput(const std::filesystem::path& path, const Network& network,

@@ -3,11 +3,24 @@
 #include "model/core/error.h"
 #include "model/io/files.h"
 
+#include <algorithm>
+
 namespace moduscope {
 namespace {
 
 constexpr std::string_view jpegSignature = "\xFF\xD8\xFF";
 constexpr std::string_view pngSignature = "\x89PNG";
+
+bool looksLikeWebp(std::string_view start)
+{
+    return start.starts_with("RIFF") && start.size() > 8 && start.substr(8).starts_with("WEBP");
+}
+
+/// Text may start with BM too, but the length of a header has zeros.
+bool looksLikeBmp(std::string_view start)
+{
+    return start.starts_with("BM") && start.size() > 15 && start[15] == '\0';
+}
 
 } // namespace
 
@@ -24,7 +37,15 @@ Image::Image(int64_t columns, int64_t rows, int channelCount)
 
 bool looksLikeImage(std::string_view start)
 {
-    return start.starts_with(jpegSignature) || start.starts_with(pngSignature);
+    return start.starts_with(jpegSignature) || start.starts_with(pngSignature)
+        || looksLikeWebp(start) || looksLikeBmp(start);
+}
+
+bool isNamedLikeImage(std::string_view name)
+{
+    static const Strings extensions = {"jpg", "jpeg", "jpe", "jfif", "png", "webp", "bmp"};
+    const size_t dot = name.rfind('.');
+    return dot != name.npos && std::ranges::count(extensions, lowercase(name.substr(dot + 1))) > 0;
 }
 
 Image readImage(const std::filesystem::path& path)
@@ -32,8 +53,12 @@ Image readImage(const std::filesystem::path& path)
     constexpr size_t maxFileSize = size_t{1} << 30;
     const std::string file = readStart(path, maxFileSize);
     if (!looksLikeImage(file))
-        fail("it is neither a JPEG nor a PNG image");
+        fail("it is not a JPEG, PNG, WebP or BMP image");
     const std::span bytes(reinterpret_cast<const uint8_t*>(file.data()), file.size());
+    if (looksLikeWebp(file))
+        return decodeWebp(bytes);
+    if (looksLikeBmp(file))
+        return decodeBmp(bytes);
     return file.starts_with(jpegSignature) ? decodeJpeg(bytes) : decodePng(bytes);
 }
 

@@ -22,15 +22,18 @@ struct Image {
     const uint8_t* row(int y) const { return pixels.data() + size_t(y) * width * channels; }
 };
 
-/// Whether a file that starts like this is a JPEG or PNG image.
+/// Whether a file that starts like this is a JPEG, PNG, WebP or BMP image.
 bool looksLikeImage(std::string_view start);
+bool isNamedLikeImage(std::string_view name);
 
-/// Decodes a JPEG or PNG file to RGB as Pillow's `convert("RGB")` does, except that 16-bit grey
+/// Decodes an image file to RGB as Pillow's `convert("RGB")` does, except that 16-bit grey
 /// is scaled instead of clipped.
 Image readImage(const std::filesystem::path& path);
 
 Image decodeJpeg(std::span<const uint8_t> bytes);
 Image decodePng(std::span<const uint8_t> bytes);
+Image decodeWebp(std::span<const uint8_t> bytes);
+Image decodeBmp(std::span<const uint8_t> bytes);
 
 /// Pillow's `convert("L")`.
 Image toGrey(const Image& rgb);

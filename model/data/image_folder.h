@@ -6,8 +6,6 @@ namespace moduscope {
 
 /// A folder with one folder of images for each class, in the order of torchvision's ImageFolder.
 /// Folders get the ids of their names where those are known, and otherwise count up as sorted.
-std::shared_ptr<const Dataset> openImageFolder(const std::filesystem::path& path,
-                                               const Network& network, const DataOptions& options,
-                                               const ClassNames& names);
+std::shared_ptr<const Dataset> openImageFolder(const DataRequest& request);
 
 } // namespace moduscope

@@ -23,7 +23,7 @@ struct ImageModel {
     bool hasImageNetHead = false;
 };
 
-ImageModel examine(const Network& network)
+ImageModel examine(const Network& network, bool areGrey)
 {
     ImageModel model;
     std::optional<int64_t> channels;
@@ -37,7 +37,10 @@ ImageModel examine(const Network& network)
     }
 
     const std::vector<InputSpec>& inputs = network.program().listing().inputs;
-    if (const auto shape = inputs.empty() ? std::nullopt : inputs.front().recordedShape) {
+    const auto shape = inputs.empty() ? std::nullopt : inputs.front().recordedShape;
+    if (areGrey && (shape ? shape->size() != 4 : !channels)) {
+        channels = 1;
+    } else if (shape) {
         if (shape->size() != 4 || ((*shape)[1] != 1 && (*shape)[1] != 3)) {
             fail("images become [batch, 1 or 3, height, width], but the model's input ",
                  inQuotes(inputs.front().name), " takes ", shapeText(*shape));
@@ -145,9 +148,9 @@ std::string Preprocessing::describe() const
 }
 
 Preprocessing choosePreprocessing(const Network& network, const PreprocessingRequest& request,
-                                  std::optional<Size> commonSize)
+                                  std::optional<Size> commonSize, bool areGrey)
 {
-    const ImageModel model = examine(network);
+    const ImageModel model = examine(network, areGrey);
     if (!request.isEmpty())
         return requested(request, model.channels);
     if (const auto& stored = network.origin().preprocessing) {

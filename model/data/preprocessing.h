@@ -13,6 +13,8 @@ struct PreprocessingRequest {
     std::optional<int> crop;
     std::vector<double> mean;
     std::vector<double> deviation;
+    /// Turn image files as their EXIF data says. It is no step, so isEmpty() ignores it.
+    bool followsExif = false;
 
     bool isEmpty() const { return !resize && !crop && mean.empty() && deviation.empty(); }
     bool operator==(const PreprocessingRequest&) const = default;
@@ -50,8 +52,10 @@ struct Preprocessing {
 };
 
 /// The request. If it is empty, what the model's file says, or else what its input and classes
-/// imply. `commonSize` is the size of the images, if they all seem to have the same.
+/// imply. `commonSize` is the size of the images, if they all seem to have the same. Images
+/// that `areGrey` stay so unless the model takes colour.
 Preprocessing choosePreprocessing(const Network& network, const PreprocessingRequest& request,
-                                  std::optional<Preprocessing::Size> commonSize);
+                                  std::optional<Preprocessing::Size> commonSize,
+                                  bool areGrey = false);
 
 } // namespace moduscope

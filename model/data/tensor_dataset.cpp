@@ -1,16 +1,28 @@
 #include "model/data/tensor_dataset.h"
 
-#include "model/data/tensor_file.h"
+#include "model/data/tensor_labels.h"
 #include "model/program/inputs.h"
 #include "model/program/program.h"
 
-#include <ATen/core/Tensor.h>
-
-#include <cmath>
+#include <algorithm>
 #include <mutex>
 
 namespace moduscope {
 namespace {
+
+/// A tuple has the inputs in order, and lastly the labels.
+void nameByPosition(std::vector<StoredTensor>& tensors, const std::vector<InputSpec>& specs)
+{
+    const auto required = std::ranges::count(specs, false, &InputSpec::optional);
+    const bool hasLabels = std::ssize(tensors) > std::max<int64_t>(required, 1);
+    const size_t inputs = tensors.size() - (hasLabels ? 1 : 0);
+    if (inputs > specs.size()) {
+        fail("it is a list of ", tensors.size(), " tensors, but the model takes ",
+             counted(std::ssize(specs), "input"), ". Stack the samples, and save a tuple (x, y)");
+    }
+    for (size_t i = 0; i < tensors.size(); ++i)
+        tensors[i].name = i < inputs ? specs[i].name : "labels";
+}
 
 /// A file's tensors sorted by what they are for.
 struct Roles {
@@ -18,13 +30,22 @@ struct Roles {
     std::optional<StoredTensor> labels;
     Strings unused;
 
-    Roles(TensorFile file, const Network& network)
+    Roles(TensorFile file, const Network& network, const std::string& labelName,
+          const Progress& progress)
         : unused(std::move(file.skipped))
     {
         std::vector<StoredTensor>& tensors = file.tensors;
         const std::vector<InputSpec>& specs = network.program().listing().inputs;
-        for (const char* name : {"labels", "label", "targets", "target", "y"}) {
-            const auto found = std::ranges::find(tensors, name, &StoredTensor::name);
+        if (file.verify)
+            file.verify(progress);
+        if (file.isSequence)
+            nameByPosition(tensors, specs);
+        Strings labelNames(labelTensorNames.begin(), labelTensorNames.end());
+        if (!labelName.empty())
+            labelNames = {lowercase(labelName)};
+        for (const std::string& name : labelNames) {
+            const auto found = std::ranges::find(
+                tensors, name, [](const StoredTensor& tensor) { return lowercase(tensor.name); });
             const bool isInput = std::ranges::count(specs, name, &InputSpec::name) > 0;
             if (labels || found == tensors.end() || tensors.size() == 1
                 || (isInput && found->name != "labels"))
@@ -37,6 +58,9 @@ struct Roles {
         Strings names;
         for (const StoredTensor& tensor : tensors)
             names.push_back(tensor.name);
+        if (!labels && !labelName.empty())
+            fail("it has no tensor of labels named ", inQuotes(labelName), "; found ",
+                 abridged(names));
         const auto matches = matchInputs(network, names);
         for (size_t i = 0; i < tensors.size(); ++i) {
             if (std::ranges::count(matches, std::optional(i)) == 0)
@@ -49,30 +73,14 @@ struct Roles {
     }
 };
 
-std::vector<int64_t> readLabels(const StoredTensor& stored, int64_t rows)
-{
-    if (stored.shape != Shape{rows} && stored.shape != Shape{rows, 1}) {
-        fail(inQuotes(stored.name), " has shape ", shapeText(stored.shape), ", but ", rows,
-             " samples need one class id each: ", shapeText({rows}));
-    }
-    const at::Tensor values = stored.readAll().torch().to(at::kDouble).contiguous();
-    std::vector<int64_t> labels;
-    for (const double value : std::span(values.const_data_ptr<double>(), rows)) {
-        if (value != ignoredLabel && (value != std::floor(value) || value < 0 || value > INT32_MAX))
-            fail("the label in row ", labels.size(), " is ", value, ", which is not a class id");
-        labels.push_back(int64_t(value));
-    }
-    return labels;
-}
-
 class TensorDataset : public Dataset {
 public:
-    TensorDataset(const std::filesystem::path& path, const Network& network,
-                  const DataOptions& options, const ClassNames& names)
-        : m_roles(openTensorFile(path), network)
+    explicit TensorDataset(const DataRequest& request)
+        : m_roles(openTensorFile(request.path), request.network, request.options.labelColumn,
+                  request.progress)
     {
-        m_path = path;
-        m_classNames = names.names();
+        m_path = request.path;
+        m_classNames = request.names.names();
         if (m_roles.inputs.empty() || m_roles.inputs.front().shape.empty()
             || m_roles.inputs.front().shape.front() == 0)
             fail("it has no samples");
@@ -87,13 +95,13 @@ public:
             }
             described.push_back(concat(input.name, ' ', input.dtype, shapeText(input.shape)));
         }
-        if (m_roles.labels)
-            m_labels = readLabels(*m_roles.labels, m_rows);
 
         m_notes.push_back(concat("Tensors are used as they are: ", join(described), '.'));
+        if (m_roles.labels)
+            readLabels(*m_roles.labels, request);
         if (!m_roles.unused.empty())
             m_warnings.push_back(concat("Not used: ", abridged(m_roles.unused), '.'));
-        if (!options.preprocessing.isEmpty())
+        if (!request.options.preprocessing.isEmpty())
             m_warnings.emplace_back("Resize, crop, mean and std apply to image files only.");
     }
 
@@ -109,6 +117,8 @@ public:
         }
         for (int64_t sample = first; sample < first + count; ++sample)
             batch.samples.push_back(sample);
+        if (m_streamedLabels)
+            batch.labels = m_streamedLabels->readRows(first, count);
         return batch;
     }
 
@@ -118,23 +128,43 @@ public:
     }
 
 private:
+    void readLabels(const StoredTensor& stored, const DataRequest& request)
+    {
+        if (stored.shape.empty() || stored.shape.front() != m_rows) {
+            fail(inQuotes(stored.name), " has shape ", shapeText(stored.shape), ", but ", m_rows,
+                 " samples need a row each");
+        }
+        // Labels of tokens have the shape of the token ids.
+        const auto hasTokens = [&](const StoredTensor& input) {
+            return input.shape == stored.shape && input.dtype.starts_with("int");
+        };
+        const bool mayBeOneHot = stored.shape.size() == 2
+            && stored.shape[1] == likelyClassCount(request.network)
+            && std::ranges::none_of(m_roles.inputs, hasTokens);
+        TensorLabels labels(stored, mayBeOneHot, request);
+        m_labels = labels.entries();
+        adopt(labels.mapping());
+        m_batchesHaveLabels = m_labels.empty();
+        if (m_batchesHaveLabels)
+            m_streamedLabels = std::move(labels);
+    }
+
     Roles m_roles;
+    std::optional<TensorLabels> m_streamedLabels;
     int64_t m_rows = 0;
     mutable std::mutex m_mutex;
 };
 
 } // namespace
 
-std::shared_ptr<const Dataset> openTensorDataset(const std::filesystem::path& path,
-                                                 const Network& network, const DataOptions& options,
-                                                 const ClassNames& names)
+std::shared_ptr<const Dataset> openTensorDataset(const DataRequest& request)
 {
-    return std::make_shared<TensorDataset>(path, network, options, names);
+    return std::make_shared<TensorDataset>(request);
 }
 
 NamedTensors readInputTensors(const std::filesystem::path& path, const Network& network)
 {
-    const Roles roles(openTensorFile(path), network);
+    const Roles roles(openTensorFile(path), network, {}, {});
     NamedTensors inputs;
     for (const StoredTensor& input : roles.inputs)
         inputs.push_back({input.name, input.readAll()});

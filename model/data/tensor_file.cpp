@@ -4,6 +4,7 @@
 #include "model/core/torch_types.h"
 #include "model/data/numpy.h"
 #include "model/data/safetensors.h"
+#include "model/data/torch_file.h"
 #include "model/io/files.h"
 #include "model/io/zip_reader.h"
 
@@ -70,9 +71,18 @@ std::function<void(uint64_t, std::span<char>)> bytesOfFile(std::shared_ptr<std::
     };
 }
 
+bool looksLikeTensorFile(const std::filesystem::path& path)
+{
+    const std::string start = readStart(path, 64);
+    return ZipReader::looksLikeZip(start) || looksLikeNpy(start) || looksLikeSafetensors(start)
+        || looksLikeTorchFile(path);
+}
+
 TensorFile openTensorFile(const std::filesystem::path& path)
 {
     const std::string start = readStart(path, 64);
+    if (!looksLikeSafetensors(start) && looksLikeTorchFile(path))
+        return openTorchFile(path);
     if (ZipReader::looksLikeZip(start))
         return openNpz(path);
     if (looksLikeNpy(start))
@@ -80,7 +90,7 @@ TensorFile openTensorFile(const std::filesystem::path& path)
     if (looksLikeSafetensors(start))
         return openSafetensors(path);
     const std::string foreign = describeForeign(start);
-    fail("this is not an .npz, .npy or safetensors file", foreign.empty() ? "" : ": it is ",
+    fail("this is not an .npz, .npy, .pt or safetensors file", foreign.empty() ? "" : ": it is ",
          foreign);
 }
 

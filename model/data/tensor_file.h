@@ -1,8 +1,10 @@
 #pragma once
 
+#include "model/core/progress.h"
 #include "model/core/tensor.h"
 #include "model/core/text.h"
 
+#include <array>
 #include <filesystem>
 #include <functional>
 #include <span>
@@ -32,9 +34,18 @@ struct TensorFile {
     std::vector<StoredTensor> tensors;
     /// Arrays of text or of Python objects.
     Strings skipped;
+    /// It is a tuple, so its tensors have an order instead of names.
+    bool isSequence = false;
+    /// Where reading does not check the values as it goes: throws Error if they are damaged.
+    std::function<void(const Progress&)> verify;
 };
 
-/// Opens an `.npz`, `.npy` or safetensors file, told apart by content.
+/// What the tensor of labels may be called, the likeliest first.
+inline constexpr auto labelTensorNames =
+    std::to_array<std::string_view>({"labels", "label", "targets", "target", "y"});
+
+bool looksLikeTensorFile(const std::filesystem::path& path);
+/// Opens an `.npz`, `.npy`, safetensors or torch.save file, told apart by content.
 TensorFile openTensorFile(const std::filesystem::path& path);
 
 /// For StoredTensor::readBytes, where the bytes lie at `start` of a plain file.

@@ -1,5 +1,6 @@
 add_library(moduscope_document STATIC
     comparer.cpp
+    data_preview.cpp
     data_source.cpp
     dataflow.cpp
     document.cpp

@@ -13,16 +13,12 @@ DataSource::Sample readSample(const Dataset& data, int64_t index)
     Batch batch = inContext(data.path().string(), [&] { return data.read(index, 1); });
     if (batch.samples.empty())
         fail("cannot read ", join(batch.unreadable));
-    std::string description = data.sourceOf(index);
-    std::optional<int64_t> knownLabel;
-    if (!data.labels().empty()) {
-        const int64_t label = data.labels()[index];
-        if (label >= 0)
-            knownLabel = label;
-        const bool hasName = label >= 0 && label < std::ssize(data.classNames());
-        description += concat(", labelled ", hasName ? data.classNames()[label] : concat(label));
-    }
-    return {std::move(batch.inputs), toQt(description), knownLabel};
+    DataSource::Sample sample{std::move(batch.inputs), toQt(captionOf(data, index))};
+    if (!data.labels().empty() && data.labels()[index] >= 0)
+        sample.label = data.labels()[index];
+    if (const auto passage = data.passageOf(index))
+        sample.tokens = toQt(tokensText(data, *passage, batch.labels));
+    return sample;
 }
 
 } // namespace
@@ -58,7 +54,13 @@ void DataSource::open(const QString& path, const DataOptions& options,
         emit m_reporter.failed({tr("%1: open a model before its data.").arg(path), {}});
         return;
     }
-    load(toPath(path), options, [this, onOpened](const Loaded& outcome) {
+    // The columns of one file say nothing about those of another.
+    DataOptions own = options;
+    if (m_dataset && m_dataset->path() != toPath(path) && options == m_options) {
+        own.labelColumn.clear();
+        own.inputColumns.clear();
+    }
+    load(toPath(path), own, [this, onOpened](const Loaded& outcome) {
         if (!outcome.value)
             m_reporter.reportUnfinished(tr("Opening the data"), outcome);
         else if (onOpened)
@@ -69,24 +71,50 @@ void DataSource::open(const QString& path, const DataOptions& options,
 void DataSource::setOptions(const DataOptions& options,
                             const std::function<void(const std::optional<Problem>&)>& finished)
 {
-    if (m_dataset) {
-        load(m_dataset->path(), options,
-             [finished](const Loaded& outcome) { finished(outcome.problem); });
+    setOptions(m_dataset ? m_dataset->path() : std::filesystem::path(), options, finished);
+}
+
+void DataSource::setOptions(const std::filesystem::path& path, const DataOptions& options,
+                            const std::function<void(const std::optional<Problem>&)>& finished)
+{
+    if (!path.empty() && m_document.network()) {
+        load(path, options, [finished](const Loaded& outcome) { finished(outcome.problem); });
         return;
     }
+    if (m_dataset)
+        setDataset(nullptr, options);
     m_options = options;
     emit sampleChanged();
     finished({});
 }
 
+void DataSource::forgetRefusedPath()
+{
+    m_wantedPath = m_dataset ? m_dataset->path() : std::filesystem::path();
+}
+
+void DataSource::preview(const std::filesystem::path& path, const DataOptions& options,
+                         NewestJob& job,
+                         const std::function<void(const Outcome<DataPreview>&)>& finished)
+{
+    const auto work = [network = m_document.network(), path, options](const Progress& progress) {
+        if (!network)
+            fail("open a model before its data");
+        return DataPreview::of(path, *network, options, progress);
+    };
+    // An evaluation may hold the long lane for minutes.
+    job.start(m_jobs, Jobs::Lane::Quick, {}, work, finished);
+}
+
 void DataSource::load(const std::filesystem::path& path, const DataOptions& options,
                       const std::function<void(const Loaded&)>& finished)
 {
+    m_wantedPath = path;
     m_modelClasses = m_document.network()->origin().classNames;
     const auto work = [network = m_document.network(), path, options,
                        run = m_runOptions](const Progress& progress) {
         Runner runner(*network, run);
-        auto dataset = openDataset(path, *network, options);
+        auto dataset = openDataset(path, *network, options, progress);
         inContext(path.string(), [&] {
             if (const Batch first = dataset->read(0, 1); !first.samples.empty())
                 runner.run(first.inputs, progress);
@@ -108,6 +136,7 @@ void DataSource::load(const std::filesystem::path& path, const DataOptions& opti
 void DataSource::setDataset(std::shared_ptr<const Dataset> dataset, DataOptions options)
 {
     m_dataset = std::move(dataset);
+    forgetRefusedPath();
     m_options = std::move(options);
     m_sampleIndex = 0;
     m_source = m_dataset ? Source::Data : Source::Example;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/data/dataset.h"
+#include "model/document/data_preview.h"
 #include "model/document/document.h"
 
 namespace moduscope {
@@ -15,6 +15,8 @@ public:
         QString description;
         /// The class of a sample of labelled data.
         std::optional<int64_t> label;
+        /// Of text: its first tokens.
+        QString tokens;
     };
     /// Where the current sample comes from.
     enum class Source { Data, File, Example, Random };
@@ -33,6 +35,15 @@ public:
     /// reporter, and the old options stay.
     void setOptions(const DataOptions& options,
                     const std::function<void(const std::optional<Problem>&)>& finished);
+    /// The same for the data at `path`, or for none if that is empty.
+    void setOptions(const std::filesystem::path& path, const DataOptions& options,
+                    const std::function<void(const std::optional<Problem>&)>& finished);
+    /// That of the open data, or of data that was refused since, which other options may mend.
+    const std::filesystem::path& wantedPath() const { return m_wantedPath; }
+    void forgetRefusedPath();
+    /// Opens data on a worker, as the newest request of `job`, and changes nothing.
+    void preview(const std::filesystem::path& path, const DataOptions& options, NewestJob& job,
+                 const std::function<void(const Outcome<DataPreview>&)>& finished);
 
     int64_t sampleIndex() const { return m_sampleIndex; }
     void setSampleIndex(int64_t index);
@@ -67,6 +78,7 @@ private:
     Reporter& m_reporter;
     NewestJob m_opening;
     std::shared_ptr<const Dataset> m_dataset;
+    std::filesystem::path m_wantedPath;
     DataOptions m_options;
     /// Those that the data was last read with.
     Strings m_modelClasses;

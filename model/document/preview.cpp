@@ -3,6 +3,7 @@
 #include "model/capture/capture.h"
 #include "model/capture/input_picture.h"
 #include "model/document/convert.h"
+#include "model/document/pictures.h"
 
 namespace moduscope {
 namespace {
@@ -13,15 +14,6 @@ QString callsText(const std::vector<Capture::Call>& calls)
 {
     return toQt(concat(shapesText(calls.front().shapes),
                        calls.size() > 1 ? concat(" ×", calls.size()) : ""));
-}
-
-QImage toQImage(const Image& rgb)
-{
-    if (rgb.pixels.empty())
-        return {};
-    return QImage(rgb.pixels.data(), rgb.width, rgb.height, qsizetype{3} * rgb.width,
-                  QImage::Format_RGB888)
-        .convertToFormat(QImage::Format_RGB32);
 }
 
 Result compute(const Network& network, const DataSource::SampleReader& readSample,
@@ -44,7 +36,7 @@ Result compute(const Network& network, const DataSource::SampleReader& readSampl
         .outputs = captured.tensorsOf(path),
         .cost = captured.costOf(path),
         .picture = toQImage(pictureOf(network, sample->inputs, preprocessing)),
-        .inputsText = toQt(describeInputs(sample->inputs)),
+        .inputsText = (sample->tokens + '\n' + toQt(describeInputs(sample->inputs))).trimmed(),
         .predictions = topPredictions(network, captured.outputs),
         .warnings = toQt(captured.warnings),
     });

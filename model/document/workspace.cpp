@@ -1,6 +1,8 @@
 #include "model/document/workspace.h"
 
+#include "model/data/idx.h"
 #include "model/data/safetensors.h"
+#include "model/data/torch_file.h"
 #include "model/document/convert.h"
 
 #include <QDir>
@@ -47,9 +49,12 @@ Workspace::FileRole Workspace::roleOf(const QString& path)
     const QString suffix = info.suffix().toLower();
     if (holdsWeights(info))
         return FileRole::Model;
-    if (info.isDir() || suffix == "npz" || suffix == "safetensors")
+    const QStringList data = {"npz",    "safetensors", "csv",    "tsv", "txt",  "jsonl",
+                              "ndjson", "conll",       "conllu", "iob", "iob2", "bio"};
+    if (info.isDir() || data.contains(suffix) || holdsIdx(toPath(path))
+        || ((suffix == "pt" || suffix == "pth") && holdsSavedSamples(toPath(path))))
         return FileRole::Data;
-    if (QStringList{"jpg", "jpeg", "png", "npy"}.contains(suffix))
+    if (suffix == "npy" || isNamedLikeImage(path.toStdString()))
         return FileRole::Input;
     return suffix == "json" ? FileRole::Recipe : FileRole::Model;
 }

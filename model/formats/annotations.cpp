@@ -57,6 +57,8 @@ Annotations annotationsOf(const Json& json)
     read(adaptersKey, result.adapters);
     read("class_aliases", result.classAliases);
     read("checkpoint_names", result.checkpointNames);
+    read("tokenizer", result.tokenizer);
+    read("tokenizer_options", result.tokenizerOptions);
     read("frozen", result.frozen);
     read("trainable", result.trainable);
     read("order", result.order);

@@ -32,6 +32,9 @@ struct Annotations {
     std::shared_ptr<const Preprocessing> preprocessing;
     std::vector<ModuleNote> modules;
     std::map<std::string, std::string> checkpointNames;
+    /// A Hugging Face name or a folder, and its `revision` and `subfolder` if it has any.
+    std::string tokenizer;
+    std::map<std::string, std::string> tokenizerOptions;
     /// Where the model and its tokenizer came from, for showing.
     std::vector<Content> sources;
 

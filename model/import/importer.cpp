@@ -3,70 +3,16 @@
 #include "model/core/torch_types.h"
 #include "model/formats/export.h"
 #include "model/formats/open.h"
-#include "model/import/process.h"
 #include "model/io/atomic_file.h"
-#include "model/io/json.h"
 #include "model/program/inputs.h"
 #include "model/program/runner.h"
 
-#include <fstream>
+#include <iomanip>
 
 namespace moduscope {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// The names and texts of the Python files in resources/importer.
-constexpr auto importerFiles = std::to_array<std::pair<std::string_view, std::string_view>>({
-#include "importer_files.inc"
-});
-
-/// The interpreter that CMake was given, if any.
-constexpr const char* builtWithPython =
-#include "default_python.inc"
-    ;
-
-class ScratchFolder {
-public:
-    ScratchFolder()
-        : m_path(fs::absolute(fs::temp_directory_path()) / "moduscope-XXXXXX")
-    {
-        if (mkdtemp(m_path.data()) == nullptr)
-            fail("cannot make the folder ", m_path, ": ", std::generic_category().message(errno));
-    }
-    ~ScratchFolder()
-    {
-        std::error_code ignored;
-        fs::remove_all(m_path, ignored);
-    }
-    ScratchFolder(const ScratchFolder&) = delete;
-    ScratchFolder& operator=(const ScratchFolder&) = delete;
-
-    std::string file(std::string_view name) const { return concat(m_path, '/', name); }
-
-private:
-    std::string m_path;
-};
-
-void unpackImporter(const ScratchFolder& scratch)
-{
-    for (const auto& [name, text] : importerFiles) {
-        const fs::path path = scratch.file(name);
-        fs::create_directories(path.parent_path());
-        if (!(std::ofstream(path) << text << std::flush))
-            fail("cannot write ", path.string());
-    }
-}
-
-bool hasTorch(const fs::path& environment)
-{
-    std::error_code ignored;
-    for (const fs::directory_entry& entry : fs::directory_iterator(environment / "lib", ignored)) {
-        if (fs::exists(entry.path() / "site-packages/torch", ignored))
-            return true;
-    }
-    return false;
-}
 
 void announce(const Progress& progress, const std::string& stage)
 {
@@ -84,37 +30,6 @@ void convertWeights(const ImportRequest& request, const fs::path& target, const 
     if (!weights.origin().key.empty())
         result.notes.push_back(
             concat("The weights are those under ", inQuotes(weights.origin().key), '.'));
-}
-
-void runScript(const Strings& command, const Progress& progress, ImportResult& result)
-{
-    std::string error;
-    bool hasFinished = false;
-    const auto onLine = [&](const std::string& line) {
-        const auto event = OrderedJson::parse(line, nullptr, /*allow_exceptions=*/false);
-        if (event.contains("stage")) {
-            announce(progress, event.at("stage").get<std::string>());
-            progress.advance(event.value("done", 0), event.value("total", 0) + 1);
-        } else if (event.contains("error")) {
-            error = event.at("error").get<std::string>();
-        } else if (event.contains("notes")) {
-            std::ranges::copy(event.value("notes", Strings()), std::back_inserter(result.notes));
-            result.warnings = event.value("warnings", Strings());
-            hasFinished = true;
-        }
-    };
-    announce(progress, "Starting Python");
-    const ProcessEnd end = inContext(concat("cannot run the Python interpreter ", command.front()),
-                                     [&] { return runProcess(command, onLine, progress); });
-    if (hasFinished)
-        return;
-    if (error.empty()) {
-        const std::string_view output = trimmed(end.errorOutput);
-        error = concat(command.front(), " ended without a result",
-                       end.failure.empty() ? "" : " (" + end.failure + ')',
-                       output.empty() ? "" : ": ", output.substr(output.rfind('\n') + 1));
-    }
-    throw Error(error, end.errorOutput);
 }
 
 /// Python has checked the file in Python. This checks it in the interpreter that will run it here.
@@ -151,19 +66,6 @@ std::string ImportResult::summary() const
                   '.');
 }
 
-std::string defaultPython()
-{
-    if (const char* chosen = std::getenv("MODUSCOPE_PYTHON"); chosen != nullptr && *chosen != '\0')
-        return chosen;
-    for (const char* variable : {"VIRTUAL_ENV", "CONDA_PREFIX"}) {
-        if (const char* environment = std::getenv(variable);
-            environment != nullptr && hasTorch(environment))
-            return concat(environment, "/bin/python3");
-    }
-    std::error_code ignored;
-    return fs::exists(builtWithPython, ignored) ? builtWithPython : "python3";
-}
-
 ImportResult importModel(const ImportRequest& request, const Progress& progress)
 {
     if (request.spec.find(':') == std::string::npos || request.spec.starts_with('-'))
@@ -181,10 +83,8 @@ ImportResult importModel(const ImportRequest& request, const Progress& progress)
     });
 
     ImportResult result;
-    const ScratchFolder scratch;
-    unpackImporter(scratch);
-    Strings command = {request.python.empty() ? defaultPython() : request.python, scratch.file({}),
-                       request.spec, "--output=" + file->temporaryPath().string(),
+    const ImporterScript scratch;
+    Strings command = {request.spec, "--output=" + file->temporaryPath().string(),
                        "--reference=" + scratch.file("reference.pth")};
     for (const std::string& shape : request.inputShapes)
         command.push_back("--input-shape=" + shape);
@@ -200,7 +100,9 @@ ImportResult importModel(const ImportRequest& request, const Progress& progress)
     inContext(
         concat(request.spec, request.weights.empty() ? "" : " with " + request.weights.string()),
         [&] {
-            runScript(command, progress, result);
+            const auto [notes, warnings] = scratch.run(request.python, command, progress);
+            std::ranges::copy(notes, std::back_inserter(result.notes));
+            result.warnings = warnings;
             announce(progress, "Checking it in Moduscope");
             inContext("nothing was written, as the new file failed its check", [&] {
                 const Network network = openModel(file->temporaryPath(), {progress.stop, {}});

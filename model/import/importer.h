@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/core/network.h"
+#include "model/import/python.h"
 
 namespace moduscope {
 
@@ -33,10 +34,6 @@ struct ImportResult {
     /// What was checked, in a sentence.
     std::string summary() const;
 };
-
-/// `$MODUSCOPE_PYTHON`, else the active virtual or conda environment if it has PyTorch, else the
-/// one that Moduscope was built with, else `python3`.
-std::string defaultPython();
 
 /// Builds the model in Python, which runs its code, and writes it as a .pt2. The output is replaced
 /// only after the new file has given the original's outputs. Throws Error naming the cause.

@@ -9,10 +9,10 @@
 #include <memory>
 
 namespace moduscope {
+namespace {
 
-std::string sha256Of(const std::filesystem::path& path, const Progress& progress)
+std::string digestOf(std::istream& file, const Progress& progress)
 {
-    std::ifstream file = openForReading(path);
     const std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)> context(EVP_MD_CTX_new(),
                                                                           EVP_MD_CTX_free);
     bool works = context && EVP_DigestInit_ex(context.get(), EVP_sha256(), nullptr) == 1;
@@ -28,6 +28,20 @@ std::string sha256Of(const std::filesystem::path& path, const Progress& progress
     for (const int byte : digest)
         text += concat(std::hex, std::setfill('0'), std::setw(2), byte);
     return text;
+}
+
+} // namespace
+
+std::string sha256Of(const std::filesystem::path& path, const Progress& progress)
+{
+    std::ifstream file = openForReading(path);
+    return digestOf(file, progress);
+}
+
+std::string sha256OfBytes(const std::string& bytes)
+{
+    std::istringstream stream(bytes);
+    return digestOf(stream, {});
 }
 
 } // namespace moduscope

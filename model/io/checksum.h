@@ -9,5 +9,6 @@ namespace moduscope {
 
 /// As `sha256sum` prints it.
 std::string sha256Of(const std::filesystem::path& path, const Progress& progress = {});
+std::string sha256OfBytes(const std::string& bytes);
 
 } // namespace moduscope

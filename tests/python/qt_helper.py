@@ -12,6 +12,7 @@ import torch
 from nets import EditedBlock, Forward, tied, twins
 from PIL import Image
 from qt_activations import confirm_activations, generate_activations
+from qt_data import generate_data
 from qt_flow import generate_flow
 from safetensors.torch import load_file, save_file
 from sklearn.metrics import confusion_matrix
@@ -178,6 +179,7 @@ def generate(folder):
     expected |= generate_weights(model, x) | generate_presets()
     expected |= {"memory": adam_memory(), "negated": negated_head(model, x)}
     generate_activations()
+    generate_data()
     generate_large()
     expected |= generate_flow(model, x)
     Path("expected.json").write_text(json.dumps(expected))

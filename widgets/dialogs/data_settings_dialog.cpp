@@ -2,108 +2,163 @@
 
 #include "model/document/convert.h"
 #include "widgets/common/banner.h"
-#include "widgets/common/file_dialogs.h"
 #include "widgets/common/plain_text.h"
+#include "widgets/data/data_form.h"
+#include "widgets/data/mapping_editor.h"
+#include "widgets/data/mapping_model.h"
 
 #include <QDialogButtonBox>
-#include <QFormLayout>
-#include <QLineEdit>
+#include <QGridLayout>
+#include <QListWidget>
 #include <QPointer>
-#include <QPushButton>
-#include <QSpinBox>
 
 namespace moduscope {
-namespace {
-
-QSpinBox* sizeField(const char* name, std::optional<int> size)
-{
-    auto* box = new QSpinBox;
-    box->setObjectName(name);
-    box->setRange(0, PreprocessingRequest::largestSide);
-    box->setSpecialValueText(DataSettingsDialog::tr("not set"));
-    box->setValue(size.value_or(0));
-    return box;
-}
-
-QLineEdit* listField(const char* name, const std::vector<double>& values, const QString& example)
-{
-    auto* line = new QLineEdit(toQt(numbersText(values)));
-    line->setObjectName(name);
-    line->setPlaceholderText(DataSettingsDialog::tr("not set; ImageNet's is %1").arg(example));
-    return line;
-}
-
-std::optional<int> sizeIn(const QSpinBox& box)
-{
-    return box.value() == 0 ? std::nullopt : std::optional(box.value());
-}
-
-std::vector<double> listIn(const QLineEdit& line)
-{
-    return line.text().trimmed().isEmpty() ? std::vector<double>()
-                                           : parseNumbers(line.text().toStdString());
-}
-
-} // namespace
 
 DataSettingsDialog::DataSettingsDialog(DataSource& source, QWidget* parent)
     : QDialog(parent)
     , m_source(source)
-    , m_labels(new QLineEdit(fromPath(source.options().labels)))
-    , m_resize(sizeField("resize", source.options().preprocessing.resize))
-    , m_crop(sizeField("crop", source.options().preprocessing.crop))
-    , m_mean(listField("mean", source.options().preprocessing.mean, "0.485,0.456,0.406"))
-    , m_deviation(listField("std", source.options().preprocessing.deviation, "0.229,0.224,0.225"))
+    , m_form(new DataForm(source.wantedPath(), source.options()))
+    , m_mapping(new MappingModel(source.options().labelMap, this))
+    , m_editor(new MappingEditor(*m_mapping))
+    , m_samples(new QListWidget)
+    , m_summary(plainLabel())
     , m_problem(new Banner)
 {
+    constexpr int typingPauseMs = 300;
+    const int line = fontMetrics().height();
     setAttribute(Qt::WA_DeleteOnClose);
     setWindowTitle(tr("Data settings"));
-    setMinimumWidth(75 * fontMetrics().averageCharWidth());
-    m_labels->setObjectName("labels");
-    m_labels->setPlaceholderText(tr("those of the model, or the folder names"));
-    auto* browse = new QPushButton(tr("Browse…"));
-    browse->setAutoDefault(false);
-    connect(browse, &QPushButton::clicked, this, [this] {
-        askForFile(this, tr("Class names"), tr("Class names (*.txt *.json)"),
-                   [this](const QString& path) { m_labels->setText(path); });
-    });
-    auto* labelsRow = new QHBoxLayout;
-    labelsRow->addWidget(m_labels);
-    labelsRow->addWidget(browse);
+    m_summary->setObjectName("dataSummary");
+    m_samples->setObjectName("dataSamples");
+    m_samples->setSelectionMode(QAbstractItemView::NoSelection);
+    m_samples->setWordWrap(true);
+    m_samples->setResizeMode(QListView::Adjust);
+    m_samples->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    m_samples->setIconSize({6 * line, 6 * line});
+    m_samples->setFixedHeight(11 * line);
 
     auto* buttons = new QDialogButtonBox(QDialogButtonBox::Ok | QDialogButtonBox::Cancel);
-    connect(buttons, &QDialogButtonBox::accepted, this, &DataSettingsDialog::accept);
-    connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
+    auto* layout = new QGridLayout(this);
+    layout->addWidget(m_form, 0, 0);
+    layout->addWidget(m_editor, 0, 1);
+    layout->setColumnStretch(0, 1);
+    layout->setColumnStretch(1, 1);
+    layout->setRowStretch(0, 1);
+    for (QWidget* widget :
+         std::initializer_list<QWidget*>{m_summary, m_samples, m_problem, buttons})
+        layout->addWidget(widget, layout->rowCount(), 0, 1, 2);
+    resize(62 * line, 42 * line);
 
-    auto* form = new QFormLayout(this);
-    form->addRow(tr("Class names file"), labelsRow);
-    form->addRow(
-        plainLabel(tr("Images are scaled to 0..1. With nothing set below, the rest is chosen from "
-                      "the model; once anything is set, what is not set is skipped.")));
-    form->addRow(tr("&Resize shorter side"), m_resize);
-    form->addRow(tr("Centre &crop"), m_crop);
-    form->addRow(tr("&Mean"), m_mean);
-    form->addRow(tr("&Std"), m_deviation);
-    form->addRow(m_problem);
-    form->addRow(buttons);
+    m_delay.setSingleShot(true);
+    m_delay.setInterval(typingPauseMs);
+    connect(&m_delay, &QTimer::timeout, this, &DataSettingsDialog::refresh);
+    connect(m_form, &DataForm::changed, &m_delay, qOverload<>(&QTimer::start));
+    connect(m_mapping, &MappingModel::labelMapChanged, this, &DataSettingsDialog::refresh);
+    connect(m_editor, &MappingEditor::failed, m_problem, &Banner::showProblem);
+    connect(buttons, &QDialogButtonBox::accepted, this, &DataSettingsDialog::accept);
+    connect(buttons, &QDialogButtonBox::rejected, this, &DataSettingsDialog::reject);
+
+    const auto& open = source.dataset();
+    m_form->showFieldsFor(open && open->path() == source.wantedPath() ? std::optional(open->kind())
+                                                                      : std::nullopt);
+    refresh();
+}
+
+std::optional<DataOptions> DataSettingsDialog::options()
+{
+    m_delay.stop();
+    m_preview.drop();
+    try {
+        DataOptions options = m_form->options();
+        options.labelMap = m_mapping->labelMap();
+        return options;
+    } catch (const Error& error) {
+        m_summary->clear();
+        m_problem->showProblem(Problem::from(error));
+        return std::nullopt;
+    }
+}
+
+void DataSettingsDialog::refresh()
+{
+    const std::optional<DataOptions> chosen = options();
+    if (!chosen)
+        return;
+    if (m_form->path().empty()) {
+        showPreview({});
+        m_summary->setText(tr("Choose data to see its labels and a few samples here."));
+        return;
+    }
+    m_summary->setText(tr("Reading the data…"));
+    m_source.preview(m_form->path(), *chosen, m_preview,
+                     [this](const Outcome<DataPreview>& outcome) { showPreview(outcome); });
+}
+
+void DataSettingsDialog::showPreview(const Outcome<DataPreview>& outcome)
+{
+    const DataPreview preview = outcome.value.value_or(DataPreview());
+    m_editor->showDataset(preview.dataset);
+    showSamples(preview.samples);
+    m_summary->clear();
+    m_problem->showWarnings({});
+    if (outcome.problem)
+        m_problem->showProblem(*outcome.problem);
+    if (!preview.dataset) {
+        if (m_form->path() != m_source.wantedPath() || !m_source.dataset())
+            m_form->showFieldsFor(std::nullopt);
+        return;
+    }
+
+    const Dataset& data = *preview.dataset;
+    m_form->showFieldsFor(data.kind());
+    m_summary->setText(toQt(concat(counted(data.size(), "sample"), ". ", join(data.notes(), " "))));
+    QStringList warnings = toQt(data.warnings());
+    if (!data.obstacle().empty())
+        warnings.prepend(tr("It cannot be evaluated yet: %1.").arg(toQt(data.obstacle())));
+    m_problem->showWarnings(warnings);
+}
+
+void DataSettingsDialog::showSamples(const std::vector<DataPreview::Sample>& samples)
+{
+    const bool hasPictures =
+        std::ranges::any_of(samples, [](const auto& sample) { return !sample.picture.isNull(); });
+    const int line = fontMetrics().height();
+    m_samples->clear();
+    m_samples->setViewMode(hasPictures ? QListView::IconMode : QListView::ListMode);
+    m_samples->setMovement(QListView::Static);
+    m_samples->setGridSize(hasPictures ? QSize(14 * line, 10 * line) : QSize());
+    m_samples->setAlternatingRowColors(!hasPictures);
+    for (const auto& [caption, picture, text] : samples) {
+        auto* item = new QListWidgetItem(caption + '\n' + text, m_samples);
+        item->setToolTip(plainToolTip(item->text()));
+        if (picture.isNull())
+            continue;
+        const QSize room = m_samples->iconSize() * devicePixelRatio();
+        item->setIcon(QPixmap::fromImage(picture.scaled(
+            room, Qt::KeepAspectRatio,
+            picture.width() < room.width() ? Qt::FastTransformation : Qt::SmoothTransformation)));
+    }
 }
 
 void DataSettingsDialog::accept()
 {
-    try {
-        const DataOptions options{
-            {sizeIn(*m_resize), sizeIn(*m_crop), listIn(*m_mean), listIn(*m_deviation)},
-            toPath(m_labels->text())};
-        m_source.setOptions(options,
-                            [self = QPointer(this)](const std::optional<Problem>& problem) {
-                                if (self && problem)
-                                    self->m_problem->showProblem(*problem);
-                                else if (self)
-                                    self->done(Accepted);
-                            });
-    } catch (const Error& error) {
-        m_problem->showProblem(Problem::from(error));
-    }
+    const std::optional<DataOptions> chosen = options();
+    if (!chosen)
+        return;
+    m_source.setOptions(m_form->path(), *chosen,
+                        [self = QPointer(this)](const std::optional<Problem>& problem) {
+                            if (self && problem)
+                                self->showPreview({.problem = problem});
+                            else if (self)
+                                self->done(Accepted);
+                        });
+}
+
+void DataSettingsDialog::reject()
+{
+    m_preview.drop();
+    m_source.forgetRefusedPath();
+    QDialog::reject();
 }
 
 } // namespace moduscope

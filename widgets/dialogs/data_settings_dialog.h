@@ -3,15 +3,20 @@
 #include "model/document/data_source.h"
 
 #include <QDialog>
+#include <QTimer>
 
-class QLineEdit;
-class QSpinBox;
+class QLabel;
+class QListWidget;
 
 namespace moduscope {
 
 class Banner;
+class DataForm;
+class MappingEditor;
+class MappingModel;
 
-/// Asks for a file of class names and for the preprocessing of images.
+/// Asks how to read the data, and shows what comes of it: the classes of its labels, and a few
+/// samples as the model will see them.
 class DataSettingsDialog : public QDialog {
     Q_OBJECT
 public:
@@ -20,15 +25,25 @@ public:
 
     /// Closes once the data has been read with the new settings. Otherwise it says why not.
     void accept() override;
+    void reject() override;
 
 private:
+    /// Nothing, and the reason in the banner, if a field cannot be understood.
+    std::optional<DataOptions> options();
+    void refresh();
+    void showPreview(const Outcome<DataPreview>& outcome);
+    void showSamples(const std::vector<DataPreview::Sample>& samples);
+
     DataSource& m_source;
-    QLineEdit* m_labels;
-    QSpinBox* m_resize;
-    QSpinBox* m_crop;
-    QLineEdit* m_mean;
-    QLineEdit* m_deviation;
+    DataForm* m_form;
+    MappingModel* m_mapping;
+    MappingEditor* m_editor;
+    QListWidget* m_samples;
+    QLabel* m_summary;
     Banner* m_problem;
+    /// Lets people finish typing.
+    QTimer m_delay;
+    NewestJob m_preview;
 };
 
 } // namespace moduscope

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from moduscope.examples import made_up
 from moduscope.messages import ExportError, abridged, describe
 from moduscope.source import Example, Json, Shape, Source
+from moduscope.tokenising import has_vocabulary
 
 if TYPE_CHECKING:
     from transformers import PreTrainedModel
@@ -112,9 +113,10 @@ def hf_example(source: Source, name: str, shapes: list[Shape], options: Json) ->
             tokenizer = hf.AutoTokenizer.from_pretrained(name, **options)
         except (OSError, ValueError, TypeError, ImportError):
             tokenizer = None
-        # Without its files, a tokenizer is still built, from little but special tokens.
-        if tokenizer is not None and len(tokenizer) > len(tokenizer.all_special_tokens) + 1:
+        if tokenizer is not None and has_vocabulary(tokenizer):
             source.metadata["tokenizer"] = name
+            if place := {k: str(options[k]) for k in ("revision", "subfolder") if k in options}:
+                source.metadata["tokenizer_options"] = place
             text = "The quick brown fox jumps over the lazy dog. " * ids.shape[-1]
             encoded = tokenizer([text] * len(ids), truncation=True, max_length=ids.shape[-1])
             inputs.update({k: torch.tensor(v) for k, v in encoded.items() if k in accepted})

@@ -1,4 +1,4 @@
-"""The Python half of `moduscope-cli import`.
+"""The Python half of `moduscope-cli import`, and of reading text.
 
 Standard output carries only JSON lines: stages, and last either notes and warnings (status 0) or an
 error (status 2).
@@ -24,6 +24,7 @@ from moduscope.hugging_face import from_hf
 from moduscope.local import from_file
 from moduscope.messages import ExportError, describe
 from moduscope.source import Json, Shape, Source
+from moduscope.tokenising import tokenise
 from moduscope.vision import from_timm, from_torchvision
 from moduscope.weights import load_weights
 
@@ -116,7 +117,10 @@ def main() -> int:
         print(json.dumps(message), file=channel, flush=True)
 
     try:
-        convert(words, send)
+        if words[:1] == ["--tokenise"]:
+            tokenise(Path(words[1]), Path(words[2]), send)
+        else:
+            convert(words, send)
     except (Exception, SystemExit) as error:
         traceback.print_exc()
         send({"error": describe(error)})

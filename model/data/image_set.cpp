@@ -1,0 +1,116 @@
+#include "model/data/image_set.h"
+
+#include "model/data/exif.h"
+
+#include <ATen/ops/stack.h>
+
+#include <atomic>
+#include <numeric>
+#include <thread>
+
+namespace moduscope {
+
+Batch ImageSet::read(int64_t first, int64_t count) const
+{
+    std::vector<int64_t> samples(count);
+    std::iota(samples.begin(), samples.end(), first);
+    return readSamples(samples);
+}
+
+Batch ImageSet::readSamples(std::span<const int64_t> samples) const
+{
+    std::vector<Tensor> decoded(samples.size());
+    Strings problems(samples.size());
+    std::atomic<size_t> next = 0;
+    const auto work = [&] {
+        for (size_t i = next++; i < samples.size(); i = next++) {
+            try {
+                decoded[i] = m_preprocessing.apply(imageOf(samples[i]));
+            } catch (const std::exception& exception) {
+                problems[i] = toError(exception).what();
+            }
+        }
+    };
+    const size_t threads = m_decodesInParallel ? std::thread::hardware_concurrency() : 1;
+    std::vector<std::jthread> others;
+    while (others.size() + 1 < std::min(threads, samples.size()))
+        others.emplace_back(work);
+    work();
+    others.clear();
+
+    Batch batch;
+    std::vector<at::Tensor> images;
+    for (size_t i = 0; i < samples.size(); ++i) {
+        if (!decoded[i].defined()) {
+            batch.unreadable.push_back(concat(sourceOf(samples[i]), " (", problems[i], ')'));
+            continue;
+        }
+        if (!images.empty() && decoded[i].torch().sizes() != images.front().sizes())
+            break;
+        images.push_back(decoded[i].torch());
+        batch.samples.push_back(samples[i]);
+    }
+    if (!images.empty())
+        batch.inputs.push_back({"images", Tensor(at::stack(images))});
+    return batch;
+}
+
+void ImageSet::setPreprocessing(const Preprocessing& steps, const Network& network,
+                                const PreprocessingRequest& request)
+{
+    m_preprocessing = steps;
+    if (request.isEmpty() && !network.origin().preprocessing) {
+        m_warnings.push_back(
+            concat("No preprocessing was given, so this was chosen: ", steps.describe(), '.'));
+    } else {
+        m_notes.push_back(concat("Preprocessing: ", steps.describe(), '.'));
+    }
+}
+
+void ImageFiles::prepare(const DataRequest& request)
+{
+    const PreprocessingRequest& wanted = request.options.preprocessing;
+    int64_t rotated = 0;
+    for (const std::string& file : m_files) {
+        request.progress.throwIfCancelled();
+        const int orientation = readOrientation(m_folder / file);
+        rotated += orientation == uprightOrientation ? 0 : 1;
+        if (wanted.followsExif)
+            m_orientations.push_back(uint8_t(orientation));
+    }
+    if (wanted.followsExif) {
+        m_notes.push_back(concat("EXIF rotation is applied to ", counted(rotated, "image"), '.'));
+    } else if (rotated > 0) {
+        m_warnings.push_back(concat("The EXIF rotation of ", counted(rotated, "image"),
+                                    " is ignored, as torchvision does; --exif applies it."));
+    }
+    setPreprocessing(choosePreprocessing(request.network, wanted, commonSize()), request.network,
+                     wanted);
+}
+
+Image ImageFiles::imageOf(int64_t sample) const
+{
+    return turnedUpright(readImage(m_folder / m_files[sample]),
+                         m_orientations.empty() ? uprightOrientation : m_orientations[sample]);
+}
+
+/// Judged from a few images spread over the data set.
+std::optional<Preprocessing::Size> ImageFiles::commonSize() const
+{
+    constexpr int64_t probes = 8;
+    std::optional<Preprocessing::Size> common;
+    for (int64_t i = 0; i < size(); i += size() / probes + 1) {
+        try {
+            const Image image = imageOf(i);
+            const Preprocessing::Size found{image.width, image.height};
+            if (common && common != found)
+                return std::nullopt;
+            common = found;
+        } catch (const Error&) {
+            continue; // reported when its turn comes
+        }
+    }
+    return common;
+}
+
+} // namespace moduscope

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "model/data/columns.h"
+#include "model/data/corpus.h"
+
+#include <variant>
+
+namespace moduscope {
+
+bool looksLikeJsonLines(std::string_view text, const std::filesystem::path& path);
+
+/// Reads an object a line, or one list of objects. Lists of words and of their tags make a
+/// corpus. Other keys become columns.
+std::variant<Corpus, Columns> readJsonLines(std::string_view text, const DataRequest& request);
+
+} // namespace moduscope

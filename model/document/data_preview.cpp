@@ -1,0 +1,90 @@
+#include "model/document/data_preview.h"
+
+#include "model/capture/input_picture.h"
+#include "model/document/convert.h"
+#include "model/document/pictures.h"
+
+namespace moduscope {
+namespace {
+
+std::string valuesText(const Tensor& features)
+{
+    constexpr int64_t mostValues = 12;
+    Strings values;
+    for (int64_t i = 0; i < std::min(features.elementCount(), mostValues); ++i)
+        values.push_back(features.valueText(i));
+    return join(values) + (features.elementCount() > mostValues ? ", …" : "");
+}
+
+DataPreview::Sample sampleOf(const Dataset& data, int64_t index, const Network& network,
+                             const PreprocessingRequest& preprocessing)
+{
+    constexpr int largestSide = 256;
+    DataPreview::Sample sample{.caption = toQt(captionOf(data, index))};
+    const Batch batch = data.read(index, 1);
+    if (batch.samples.empty()) {
+        sample.text = toQt("Skipped: " + join(batch.unreadable));
+    } else if (const auto passage = data.passageOf(index)) {
+        sample.text = toQt(tokensText(data, *passage, batch.labels));
+    } else {
+        sample.text = toQt(describeInputs(batch.inputs));
+        if (data.kind() == Dataset::Kind::Features)
+            sample.text = toQt(valuesText(batch.inputs.front().value));
+        sample.picture = toQImage(pictureOf(network, batch.inputs, preprocessing));
+        if (std::max(sample.picture.width(), sample.picture.height()) > largestSide) {
+            sample.picture = sample.picture.scaled(largestSide, largestSide, Qt::KeepAspectRatio,
+                                                   Qt::SmoothTransformation);
+        }
+    }
+    return sample;
+}
+
+} // namespace
+
+DataPreview DataPreview::of(const std::filesystem::path& path, const Network& network,
+                            const DataOptions& options, const Progress& progress)
+{
+    constexpr int64_t shown = 4;
+    network.requireRunnable();
+    DataPreview preview{openDataset(path, network, options, progress)};
+    const int64_t size = preview.dataset->size();
+    const int64_t count = std::min(shown, size);
+    for (int64_t i = 0; i < count; ++i) {
+        progress.throwIfCancelled();
+        preview.samples.push_back(
+            sampleOf(*preview.dataset, i * size / count, network, options.preprocessing));
+    }
+    return preview;
+}
+
+std::string classTitle(const Dataset& data, int64_t id)
+{
+    return id >= 0 && id < std::ssize(data.classNames()) ? data.classNames()[id] : concat(id);
+}
+
+std::string captionOf(const Dataset& data, int64_t sample)
+{
+    if (data.labels().empty())
+        return data.sourceOf(sample);
+    const int64_t label = data.labels()[sample];
+    return concat(data.sourceOf(sample),
+                  label == ignoredLabel ? ", in no class"
+                                        : ", labelled " + classTitle(data, label));
+}
+
+std::string tokensText(const Dataset& data, const Passage& passage, const Tensor& labels)
+{
+    constexpr size_t mostTokens = 48;
+    const std::vector<float> ids = labels.defined() ? labels.toFloats() : std::vector<float>();
+    Strings parts;
+    for (size_t i = 0; i < std::min(passage.tokens.size(), mostTokens); ++i) {
+        const std::string title =
+            i < ids.size() && ids[i] >= 0 ? classTitle(data, int64_t(ids[i])) : "O";
+        parts.push_back(title == "O" ? passage.tokens[i] : concat(passage.tokens[i], '/', title));
+    }
+    if (passage.tokens.size() > mostTokens)
+        parts.push_back(concat("… (", passage.tokens.size(), " tokens)"));
+    return join(parts, " ");
+}
+
+} // namespace moduscope

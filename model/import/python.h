@@ -1,0 +1,36 @@
+#pragma once
+
+#include "model/core/progress.h"
+
+namespace moduscope {
+
+/// `$MODUSCOPE_PYTHON`, else the active virtual or conda environment if it has PyTorch, else the
+/// one that Moduscope was built with, else `python3`.
+std::string defaultPython();
+
+/// The program in resources/importer, and a temporary folder that lasts as long as this.
+class ImporterScript {
+public:
+    struct Remarks {
+        Strings notes;
+        Strings warnings;
+    };
+
+    ImporterScript();
+    ~ImporterScript();
+    ImporterScript(const ImporterScript&) = delete;
+    ImporterScript& operator=(const ImporterScript&) = delete;
+
+    /// A place in the folder, for what goes to Python or comes back.
+    std::string file(std::string_view name) const { return concat(m_folder, '/', name); }
+    /// An empty `python` means defaultPython(). Throws Error with the script's message.
+    Remarks run(const std::string& python, const Strings& arguments,
+                const Progress& progress) const;
+
+private:
+    void unpack() const;
+
+    std::string m_folder;
+};
+
+} // namespace moduscope
