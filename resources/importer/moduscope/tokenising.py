@@ -9,20 +9,24 @@ import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from moduscope.messages import ExportError
 from moduscope.source import Json
 
+if TYPE_CHECKING:
+    from transformers import BatchEncoding
+    from transformers import PreTrainedTokenizerBase as Tokenizer
+
 CHUNK = 2000
 
 
-def has_vocabulary(tokenizer: Any) -> bool:
+def has_vocabulary(tokenizer: Tokenizer) -> bool:
     """Without its files, a tokenizer is still built, from little but special tokens."""
     return len(tokenizer) > len(tokenizer.all_special_tokens) + 1
 
 
-def load(name: str, options: Json) -> Any:
+def load(name: str, options: Json) -> Tokenizer:
     # Importing PyTorch would take longer than all the rest, and transformers does without it.
     sys.modules.setdefault("torch", None)  # type: ignore[arg-type]
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
@@ -45,13 +49,16 @@ def load(name: str, options: Json) -> Any:
     return tokenizer
 
 
-def encode(tokenizer: Any, samples: list[list[str]], are_words: bool, **options: Any) -> Any:
+def encode(
+    tokenizer: Tokenizer, samples: list[list[str]], are_words: bool, limit: int | None
+) -> BatchEncoding:
+    options: Json = {"truncation": limit is not None, "max_length": limit}
     if are_words:
         return tokenizer(samples, is_split_into_words=True, **options)
     return tokenizer(*map(list, zip(*samples, strict=True)), **options)
 
 
-def count_words(tokenizer: Any, encoded: Any, row: int) -> int:
+def count_words(tokenizer: Tokenizer, encoded: BatchEncoding, row: int) -> int:
     if not tokenizer.is_fast:
         return len(tokenizer.decode(encoded["input_ids"][row], skip_special_tokens=True).split())
     words = zip(encoded.sequence_ids(row), encoded.word_ids(row), strict=True)
@@ -81,9 +88,11 @@ def tokenise(source: Path, target: Path, send: Callable[[Json], None]) -> None:
     for start in range(0, len(samples), CHUNK):
         send({"stage": "Tokenising", "done": start, "total": len(samples)})
         chunk = samples[start : start + CHUNK]
-        encoded = encode(tokenizer, chunk, are_words, truncation=True, max_length=limit)
+        encoded = encode(tokenizer, chunk, are_words, limit)
         full = [row for row, ids in enumerate(encoded["input_ids"]) if len(ids) == limit]
-        whole = encode(tokenizer, [chunk[row] for row in full], are_words) if full else {}
+        whole = (
+            encode(tokenizer, [chunk[row] for row in full], are_words, None) if full else encoded
+        )
         for index, row in enumerate(full):
             truncated_samples += len(whole["input_ids"][index]) > limit
             truncated_words += count_words(tokenizer, whole, index)
