@@ -50,6 +50,7 @@ add_library(moduscope_engine STATIC
     data/jpeg.cpp
     data/json_lines.cpp
     data/label_map.cpp
+    data/label_tally.cpp
     data/numpy.cpp
     data/png.cpp
     data/resample.cpp

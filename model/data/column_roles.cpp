@@ -5,6 +5,7 @@
 #include "model/program/program.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 #include <set>
 
@@ -105,7 +106,7 @@ private:
         std::set<std::string_view> values;
         for (size_t row = 0; row < m_columns.rows; ++row) {
             const std::string_view cell = m_columns.cell(row, column);
-            if (isNumber(cell) && !isId(cell))
+            if (std::isfinite(numberIn(cell).value_or(NAN)) && !isId(cell))
                 return false;
             values.insert(cell);
         }

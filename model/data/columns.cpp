@@ -50,26 +50,40 @@ std::optional<size_t> findNamedHeader(const Columns& cells, const DataRequest& r
     return std::nullopt;
 }
 
-/// Whether the first row is of another kind than the rest.
-bool startsWithHeader(const Columns& cells, const DataRequest& request)
+/// The first row that fills more than half of the columns. A title may have a comma in it.
+size_t firstFullRow(const Columns& cells)
+{
+    for (size_t row = 0; row < cells.rows; ++row) {
+        for (size_t column = 0; column < cells.count; ++column) {
+            const std::string_view cell = cells.cell(row, column);
+            if (isNumber(cell) || (!cell.empty() && column >= cells.count / 2))
+                return row;
+        }
+    }
+    return 0;
+}
+
+/// Whether the row `top` is of another kind than those below.
+bool isHeader(const Columns& cells, size_t top, const DataRequest& request)
 {
     constexpr size_t enoughRows = 10;
     const auto isShort = [](std::string_view cell) { return std::ranges::count(cell, ' ') < 2; };
     bool countsFromZero = cells.count > 2; // as pandas names the columns of an array
-    const size_t first = cells.cell(0, 0).empty() ? 1 : 0;
+    const size_t first = cells.cell(top, 0).empty() ? 1 : 0;
     bool areOddWords = cells.rows >= enoughRows;
     for (size_t column = 0; column < cells.count; ++column) {
-        const std::string cell(cells.cell(0, column));
-        if (!cell.empty() && !isNumber(cell) && cells.mostly(column, isNumber, 1))
+        const std::string cell(cells.cell(top, column));
+        if (!cell.empty() && !isNumber(cell) && cells.mostly(column, isNumber, top + 1))
             return true;
-        if (!isNamedLikeImage(cell) && cells.mostly(column, isNamedLikeImage, 1))
+        if (!isNamedLikeImage(cell) && cells.mostly(column, isNamedLikeImage, top + 1))
             return true;
-        if (std::ranges::count(textColumnNames(), lowercase(cell)) > 0 && !recurs(cells, 0, column))
+        if (std::ranges::count(textColumnNames(), lowercase(cell)) > 0
+            && !recurs(cells, top, column))
             return true;
         countsFromZero &= column < first || cell == std::to_string(column - first);
         areOddWords &= isShort(cell) && !isNumber(cell) && !isNamedLikeImage(cell)
             && !request.names.find(cell) && !request.options.labelMap.find(cell)
-            && !recurs(cells, 0, column);
+            && !recurs(cells, top, column);
     }
     return countsFromZero || areOddWords;
 }
@@ -81,8 +95,8 @@ Columns Columns::ofTable(std::string_view text, const DataRequest& request)
     const auto table = std::make_shared<Table>(text);
     if (const auto row = findNamedHeader(viewOf(table), request))
         table->takeHeader(*row);
-    else if (startsWithHeader(viewOf(table), request))
-        table->takeHeader();
+    else if (const size_t top = firstFullRow(viewOf(table)); isHeader(viewOf(table), top, request))
+        table->takeHeader(top);
     return viewOf(table);
 }
 

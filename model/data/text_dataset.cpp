@@ -155,6 +155,13 @@ private:
                                         " to ", m_tokens.limit, " tokens, which leaves out ",
                                         counted(m_truncatedWords, "word"), '.'));
         }
+        Strings blank;
+        for (const Corpus::Sample& sample : m_corpus.samples) {
+            if (!m_corpus.hasWords() && std::ranges::count(sample.parts, "") > 0)
+                blank.push_back(std::to_string(sample.line));
+        }
+        if (!blank.empty())
+            m_warnings.push_back(concat("The text is empty in line ", abridged(blank), '.'));
         int64_t padded = 0;
         int64_t vanished = -m_truncatedWords;
         for (int64_t sample = 0; sample < size(); ++sample) {
