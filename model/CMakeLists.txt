@@ -38,6 +38,7 @@ add_library(moduscope_engine STATIC
     core/text.cpp
     core/totals.cpp
     core/traversal.cpp
+    data/batch_reader.cpp
     data/bmp.cpp
     data/class_mapping.cpp
     data/class_names.cpp
@@ -61,9 +62,16 @@ add_library(moduscope_engine STATIC
     eval/calibration.cpp
     eval/curves.cpp
     eval/entities.cpp
+    eval/evaluate.cpp
     eval/evaluation.cpp
+    eval/evaluation_json.cpp
+    eval/html.cpp
+    eval/label_pairs.cpp
     eval/matrix_views.cpp
+    eval/page_figures.cpp
     eval/report.cpp
+    eval/result_files.cpp
+    eval/review_page.cpp
     eval/run_comparison.cpp
     eval/score_table.cpp
     formats/annotations.cpp
@@ -142,7 +150,9 @@ add_library(moduscope_engine_aten OBJECT
     data/text_dataset.cpp
     data/torch_file.cpp
     eval/confusion_matrix.cpp
-    eval/evaluate.cpp
+    eval/prediction_files.cpp
+    eval/scores.cpp
+    eval/tally.cpp
     formats/export.cpp
     formats/open.cpp
     formats/pt2/casts.cpp
