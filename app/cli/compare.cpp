@@ -48,7 +48,8 @@ void runCompare(const Arguments& arguments, const Progress& progress, Output& ou
                        recipes[i][step], progress, output);
         networks.push_back(std::move(network));
     }
-    const auto data = openDataset(arguments.data, networks.front(), arguments.dataOptions);
+    const auto data =
+        openDataset(arguments.data, networks.front(), arguments.dataOptions, progress);
     std::ranges::copy(data->notes(), std::back_inserter(output.notes));
 
     const Evaluation first = evaluateWith(networks.front(), *data, options, progress);

@@ -118,7 +118,7 @@ void runEval(const Arguments& arguments, const Progress& progress, Output& outpu
     const Network network = loadEdited(arguments, progress, output, &provenance);
     provenance.original.reset();
     network.requireRunnable();
-    const auto data = openDataset(arguments.data, network, arguments.dataOptions);
+    const auto data = openDataset(arguments.data, network, arguments.dataOptions, progress);
     std::ranges::copy(data->notes(), std::back_inserter(output.notes));
 
     Strings steps;
