@@ -9,7 +9,8 @@ using Command = Arguments::Command;
 
 constexpr const char* keyHelp =
     "The network to take from a nested checkpoint, such as ema; . is all of it";
-constexpr const char* dataHelp = "A folder of class folders, or an .npz or .safetensors file";
+constexpr const char* dataHelp = "Class folders; a CSV, TSV, JSON Lines or CoNLL file; tensors as "
+                                 ".npz, .safetensors or .pt; or IDX files";
 constexpr const char* inputHelp = "An image, an .npy batch or a file of tensors";
 constexpr const char* jsonHelp = "Print one JSON object and nothing else";
 
@@ -75,8 +76,31 @@ void addDataOptions(CLI::App& sub, DataOptions& options)
     addSize("--crop", request.crop, "Then crop a square of this size from the centre");
     addList("--mean", request.mean, "Subtract from pixels scaled to 0..1");
     addList("--std", request.deviation, "Then divide by this");
-    group.add_option("--labels", options.labels, "Class names: a text list or JSON")
+    group.add_flag("--exif", request.followsExif, "Turn images as their EXIF data says");
+
+    CLI::Option_group& labels = *sub.add_option_group("Reading labels");
+    labels.add_option("--labels", options.labels, "Class names: a text list or JSON")
         ->type_name("FILE");
+    labels
+        .add_option_function<std::string>(
+            "--label-map",
+            [&options](const std::string& path) { options.labelMap = LabelMap::load(path); },
+            "Rename or merge labels: a JSON object or a table of two columns")
+        ->type_name("FILE");
+
+    CLI::Option_group& text = *sub.add_option_group("Reading tables and text");
+    text.add_option("--label-column", options.labelColumn,
+                    "The labels, by name or by number from 1")
+        ->type_name("COLUMN");
+    text.add_option("--input-column", options.inputColumns,
+                    "The image paths, the text or a feature; may be repeated")
+        ->type_name("COLUMN")
+        ->allow_extra_args(false);
+    text.add_option("--tokenizer", options.tokenizer,
+                    "A Hugging Face name or folder; by default the model's own")
+        ->type_name("NAME");
+    text.add_option("--max-length", options.maxLength, "Truncate text to this many tokens")
+        ->check(CLI::Range(1, 1 << 24));
 }
 
 void addImport(CLI::App& app, Arguments& arguments)
@@ -150,6 +174,85 @@ CLI::App* addLayers(CLI::App& app, Arguments& arguments)
     return sub;
 }
 
+void addLabelMap(CLI::App& sub, Arguments& arguments)
+{
+    const auto load = [&arguments](const std::string& path) {
+        arguments.labelMap = path;
+        arguments.dataOptions.labelMap = LabelMap::load(path);
+    };
+    sub.add_option_function<std::string>("--label-map", load,
+                                         "Rename or merge the data's labels: JSON, or two columns")
+        ->type_name("FILE");
+}
+
+void addReviewOptions(CLI::App& sub, Arguments& arguments)
+{
+    addLabelMap(sub, arguments);
+    CLI::Option_group& group = *sub.add_option_group("Saving");
+    group.add_option("--predictions", arguments.predictions, "Each prediction, as CSV")
+        ->type_name("FILE");
+    group.add_option("--report", arguments.report, "The report, as .txt, .json or .csv")
+        ->type_name("FILE");
+    group.add_option("--html", arguments.page, "One page with all of it")->type_name("FILE");
+    group.add_option("--matrix", arguments.matrix, "The matrix, into this folder")
+        ->type_name("DIR");
+    group
+        .add_option("--matrix-format", arguments.matrixFormats,
+                    "Its formats, joined by commas; by default png")
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->check(CLI::IsMember({"png", "pdf", "csv"}));
+    group.add_option("--prefix", arguments.prefix, "The start of its name");
+    CLI::Option* by =
+        group.add_option("--normalize-by", arguments.normalization, "Divide it by these sums")
+            ->check(CLI::IsMember({"rows", "columns", "total"}));
+    group
+        .add_flag_callback(
+            "--normalize", [&arguments] { arguments.normalization = "rows"; },
+            "The same as --normalize-by rows")
+        ->excludes(by);
+    sub.add_flag("--curves", arguments.curves, "Add precision-recall and ROC curves to the JSON");
+}
+
+CLI::App* addEval(CLI::App& app, Arguments& arguments)
+{
+    CLI::App* sub = addCommand(app, "eval", Command::Eval,
+                               "Compute the confusion matrix and the report", arguments);
+    sub->add_option("--data", arguments.data, dataHelp)->required();
+    addReviewOptions(*sub, arguments);
+    return sub;
+}
+
+CLI::App* addCompare(CLI::App& app, Arguments& arguments)
+{
+    CLI::App* sub =
+        addCommand(app, "compare", Command::Compare,
+                   "Evaluate the model and variants of it, and say what each changes", arguments);
+    sub->add_option("--data", arguments.data, dataHelp)->required();
+    sub->add_option("--variant", arguments.variants,
+                    "A recipe to apply to the model; may be repeated")
+        ->type_name("RECIPE")
+        ->allow_extra_args(false)
+        ->required();
+    addLabelMap(*sub, arguments);
+    return sub;
+}
+
+void addReport(CLI::App& app, Arguments& arguments)
+{
+    CLI::App* sub = app.add_subcommand("report", "Review predictions that were made elsewhere");
+    sub->callback([&arguments] { arguments.command = Command::Report; });
+    sub->add_option("PREDICTIONS", arguments.data,
+                    "A CSV file of true and predicted labels, or an .npy file of true ones")
+        ->required();
+    sub->add_option("PREDICTED", arguments.input,
+                    "With that .npy file, one of predicted ids or of scores");
+    sub->add_option("--labels", arguments.dataOptions.labels, "Class names: a text list or JSON")
+        ->type_name("FILE");
+    sub->add_flag("--json", arguments.json, jsonHelp);
+    addReviewOptions(*sub, arguments);
+}
+
 void addCommands(CLI::App& app, Arguments& arguments)
 {
 
@@ -198,13 +301,11 @@ void addCommands(CLI::App& app, Arguments& arguments)
 
     CLI::App* capture = addCapture(app, arguments);
     CLI::App* layers = addLayers(app, arguments);
-    CLI::App* eval = addCommand(app, "eval", Command::Eval,
-                                "Compute the confusion matrix and the report", arguments);
-    eval->add_option("--data", arguments.data, dataHelp)->required();
-    eval->add_option("--predictions", arguments.predictions,
-                     "Write each sample's prediction as CSV");
+    CLI::App* eval = addEval(app, arguments);
+    CLI::App* compare = addCompare(app, arguments);
+    addReport(app, arguments);
 
-    for (CLI::App* sub : {capture, layers, eval}) {
+    for (CLI::App* sub : {capture, layers, eval, compare}) {
         addRunOptions(*sub, arguments);
         addDataOptions(*sub, arguments.dataOptions);
     }

@@ -91,7 +91,7 @@ int run(int argc, char** argv)
                                  "PREDICTIONS]");
     parser.addOptions({
         {"key", "The network to take from a nested checkpoint.", "KEY"},
-        {"data", "A folder of class folders, or a file of labelled data.", "PATH"},
+        {"data", "Class folders, a table, text, tensors or IDX files.", "PATH"},
         {"recipe", "Apply the steps of a recipe.", "FILE"},
         {"labels", "The class names of PREDICTIONS.", "FILE"},
         {"label-map", "Rename or merge the labels of PREDICTIONS.", "FILE"},

@@ -1,6 +1,7 @@
 add_library(moduscope_document STATIC
     baseline.cpp
     comparer.cpp
+    data_preview.cpp
     data_source.cpp
     dataflow.cpp
     document.cpp
