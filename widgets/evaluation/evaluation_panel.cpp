@@ -114,7 +114,7 @@ void EvaluationPanel::chooseFile()
     const QString tables = "*.csv *.tsv";
     const QString tensors = "*.npz *.safetensors *.pt *.pth";
     const QString idx = "*-ubyte *-ubyte.gz *.idx *.idx.gz";
-    const QString text = "*.jsonl *.ndjson *.conll *.txt";
+    const QString text = "*.jsonl *.ndjson *.conll *.conllu *.iob *.iob2 *.bio *.txt";
     askForFile(this, tr("Open labelled data"),
                tr("All data (%1 %2 %3 %4);;Tables of image paths, features or text (%1);;"
                   "Tensors (%2);;IDX files, as of MNIST (%3);;JSON Lines and CoNLL (%4)")
