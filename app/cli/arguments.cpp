@@ -81,12 +81,6 @@ void addDataOptions(CLI::App& sub, DataOptions& options)
     CLI::Option_group& labels = *sub.add_option_group("Reading labels");
     labels.add_option("--labels", options.labels, "Class names: a text list or JSON")
         ->type_name("FILE");
-    labels
-        .add_option_function<std::string>(
-            "--label-map",
-            [&options](const std::string& path) { options.labelMap = LabelMap::load(path); },
-            "Rename or merge labels: a JSON object or a table of two columns")
-        ->type_name("FILE");
 
     CLI::Option_group& text = *sub.add_option_group("Reading tables and text");
     text.add_option("--label-column", options.labelColumn,
