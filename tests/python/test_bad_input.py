@@ -155,7 +155,7 @@ def test_data_of_the_wrong_shape(fmt):
 GOOD = np.zeros((4, 3, 8, 8), "float32")
 BAD_DATA = {
     "'labels'": {"x": GOOD},
-    "one class id each": {"x": GOOD, "labels": np.eye(4)},
+    "labels of shape [4, 4]": {"x": GOOD, "labels": np.eye(4)},
     "4 samples": {"x": GOOD, "labels": np.zeros(3)},
     "row 1 is 0.5": {"x": GOOD, "labels": [0, 0.5, 1, 1]},
     "row 2 is -1": {"x": GOOD, "labels": [0, 0, -1, 1]},
