@@ -28,6 +28,7 @@ class DataTest : public QObject {
 
     void openDialog()
     {
+        m_ui->clickTab("panels", "Evaluation");
         m_ui->click("dataSettings");
         m_ui->wait();
         new QAbstractItemModelTester(inDialog<QTableView>("classMapping").model(),
@@ -96,11 +97,11 @@ private slots:
         VERIFY_CONTAINS(inDialog<QListWidget>("dataSamples").item(0)->text(),
                         "[CLS] ann/B-PER bo/I-PER ##s met [SEP]");
 
-        m_ui->clickInDialog("Save map…");
+        m_ui->clickInDialog("Save map");
         m_ui->answerFileDialog(m_folder.filePath("map.json"));
         m_ui->clickInDialog("Clear map");
         VERIFY_CONTAINS(classes(), "no class");
-        m_ui->clickInDialog("Load map…");
+        m_ui->clickInDialog("Load map");
         m_ui->answerFileDialog(m_folder.filePath("map.json"));
         m_ui->click("byType");
         QCOMPARE(classes(), "B-LOC (3)|B-PER (1)|B-LOC (3)|I-PER (2)|O (0)");
