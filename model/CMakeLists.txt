@@ -73,6 +73,7 @@ add_library(moduscope_engine STATIC
     eval/result_files.cpp
     eval/review_page.cpp
     eval/run_comparison.cpp
+    eval/schedule.cpp
     eval/score_table.cpp
     formats/annotations.cpp
     formats/export_notes.cpp
@@ -113,7 +114,7 @@ add_library(moduscope_engine STATIC
 )
 target_include_directories(moduscope_engine PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(moduscope_engine
-    PUBLIC Threads::Threads
+    PUBLIC Threads::Threads ${CMAKE_DL_LIBS}
     PRIVATE nlohmann_json::nlohmann_json OpenSSL::Crypto PNG::PNG PkgConfig::libexif
             PkgConfig::libzip PkgConfig::turbojpeg PkgConfig::webp ZLIB::ZLIB
             $<LINK_ONLY:LibTorch::LibTorch>)
@@ -149,10 +150,25 @@ add_library(moduscope_engine_aten OBJECT
     data/tensor_labels.cpp
     data/text_dataset.cpp
     data/torch_file.cpp
+    data/upload.cpp
     eval/confusion_matrix.cpp
+    eval/feed.cpp
+    eval/forward.cpp
+    eval/lanes.cpp
     eval/prediction_files.cpp
     eval/scores.cpp
     eval/tally.cpp
+    fast/convolution.cpp
+    fast/cuts.cpp
+    fast/effects.cpp
+    fast/epilogue.cpp
+    fast/first_token.cpp
+    fast/fusion.cpp
+    fast/graph.cpp
+    fast/linear.cpp
+    fast/memory.cpp
+    fast/routine.cpp
+    fast/winograd.cpp
     formats/export.cpp
     formats/open.cpp
     formats/pt2/casts.cpp
@@ -162,6 +178,7 @@ add_library(moduscope_engine_aten OBJECT
     formats/pt2/exported_program.cpp
     formats/pt2/inference.cpp
     formats/pt2/interpreter.cpp
+    formats/pt2/lowering.cpp
     formats/pt2/modes.cpp
     formats/pt2/nodes.cpp
     formats/pt2/operands.cpp
@@ -248,6 +265,7 @@ add_library(moduscope_engine_jit OBJECT
     formats/torchscript/casts.cpp
     formats/torchscript/conversions.cpp
     formats/torchscript/flatten.cpp
+    formats/torchscript/lowering.cpp
     formats/torchscript/method_editor.cpp
     formats/torchscript/nodes.cpp
     formats/torchscript/objects.cpp

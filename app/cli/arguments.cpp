@@ -208,11 +208,21 @@ void addReviewOptions(CLI::App& sub, Arguments& arguments)
     sub.add_flag("--curves", arguments.curves, "Add precision-recall and ROC curves to the JSON");
 }
 
+void addPlanOptions(CLI::App& sub, Arguments& arguments, bool caches)
+{
+    sub.add_flag("--exact", arguments.exact, "Run the model as it is, without the faster plan");
+    if (caches) {
+        sub.add_option("--cache-size", arguments.cacheSize, "Memory for activations that later runs start from")
+            ->type_name("MB")->check(CLI::Range(0, 1 << 30))->capture_default_str();
+    }
+}
+
 CLI::App* addEval(CLI::App& app, Arguments& arguments)
 {
     CLI::App* sub = addCommand(app, "eval", Command::Eval,
                                "Compute the confusion matrix and the report", arguments);
     sub->add_option("--data", arguments.data, dataHelp)->required();
+    addPlanOptions(*sub, arguments, false);
     addReviewOptions(*sub, arguments);
     return sub;
 }
@@ -228,6 +238,7 @@ CLI::App* addCompare(CLI::App& app, Arguments& arguments)
         ->type_name("RECIPE")
         ->allow_extra_args(false)
         ->required();
+    addPlanOptions(*sub, arguments, true);
     addLabelMap(*sub, arguments);
     return sub;
 }

@@ -3,6 +3,7 @@
 #include "model/data/dataset.h"
 #include "model/import/importer.h"
 #include "model/transforms/step.h"
+#include "model/eval/cache.h"
 
 namespace moduscope::cli {
 
@@ -55,6 +56,9 @@ struct Arguments {
     std::filesystem::path plan;
 
     std::vector<std::filesystem::path> variants;
+    bool exact = false;
+    /// In megabytes.
+    int64_t cacheSize = EvaluationCache::defaultBudget >> 20;
     bool curves = false;
     std::filesystem::path report;
     std::filesystem::path page;

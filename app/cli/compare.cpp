@@ -35,7 +35,8 @@ std::string changesText(const RunComparison& comparison)
 
 void runCompare(const Arguments& arguments, const Progress& progress, Output& output)
 {
-    const EvaluationOptions options = evaluationOptions(arguments);
+    EvaluationOptions options = evaluationOptions(arguments);
+    options.cache = std::make_shared<EvaluationCache>(arguments.cacheSize << 20);
     // All variants are made first, since one that fails should not cost the runs before it.
     std::vector<Recipe> recipes;
     std::ranges::transform(arguments.variants, std::back_inserter(recipes), loadRecipe);
@@ -53,7 +54,10 @@ void runCompare(const Arguments& arguments, const Progress& progress, Output& ou
     std::ranges::copy(data->notes(), std::back_inserter(output.notes));
 
     const Evaluation first = evaluateWith(networks.front(), *data, options, progress);
+    // Every variant starts from the first run, so theirs are of no use to each other.
+    options.addsToCache = false;
     output.warn(first.warnings);
+    std::ranges::copy(first.notes, std::back_inserter(output.notes));
     for (size_t i = 0; i < networks.size(); ++i) {
         const std::string name = (i == 0 ? arguments.model : arguments.variants[i - 1]).string();
         const Evaluation run = i == 0

@@ -68,6 +68,7 @@ public:
                  const Progress& progress, Output& output)
     {
         output.warn(evaluation.warnings);
+        std::ranges::copy(evaluation.notes, std::back_inserter(output.notes));
         if (m_arguments.json) {
             output.json = evaluationJson(evaluation);
             if (m_arguments.curves)

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 namespace moduscope {
-namespace {
 
 int64_t chooseBatchSize(const Dataset& data, const Device& device)
 {
@@ -18,8 +17,6 @@ int64_t chooseBatchSize(const Dataset& data, const Device& device)
     }
     return 1;
 }
-
-} // namespace
 
 BatchReader::BatchReader(const Dataset& data, int64_t batchSize, const Device& device)
     : m_data(data)
@@ -48,13 +45,12 @@ std::optional<Batch> BatchReader::next()
     return batch;
 }
 
-void BatchReader::report(Strings& warnings) const
+void reportUnreadable(const Strings& unreadable, int64_t samples, Strings& warnings)
 {
-    if (std::ssize(m_unreadable) == m_data.size())
-        fail("no sample could be read: ", abridged(m_unreadable, 3));
-    if (!m_unreadable.empty())
-        warnings.push_back(concat("Skipped ", counted(std::ssize(m_unreadable), "unreadable file"),
-                                  ": ", abridged(m_unreadable, 20), '.'));
+    if (std::ssize(unreadable) == samples)
+        fail("no sample could be read: ", abridged(unreadable, 3));
+    if (!unreadable.empty())
+        warnings.push_back(concat("Skipped ", counted(std::ssize(unreadable), "unreadable file"), ": ", abridged(unreadable, 20), '.'));
 }
 
 void forEachBatch(const Dataset& data, int64_t batchSize, const Device& device,
@@ -69,7 +65,7 @@ void forEachBatch(const Dataset& data, int64_t batchSize, const Device& device,
                 consume(*batch);
             progress.advance(reader.done(), data.size());
         }
-        reader.report(warnings);
+        reportUnreadable(reader.unreadable(), data.size(), warnings);
     });
 }
 

@@ -18,8 +18,6 @@ public:
     /// How many samples next() has passed, and which of them it could not read.
     int64_t done() const { return m_done; }
     const Strings& unreadable() const { return m_unreadable; }
-    /// Says what was skipped. Throws Error if that is everything.
-    void report(Strings& warnings) const;
 
 private:
     void request(int64_t count);
@@ -30,5 +28,10 @@ private:
     Strings m_unreadable;
     std::future<Batch> m_next;
 };
+
+int64_t chooseBatchSize(const Dataset& data, const Device& device);
+
+/// Says what was skipped. Throws Error if that is all `samples`.
+void reportUnreadable(const Strings& unreadable, int64_t samples, Strings& warnings);
 
 } // namespace moduscope

@@ -77,7 +77,7 @@ struct DataRequest {
 struct ClassMapping;
 
 /// Samples that stay on disk until they are read. It may be read from several threads.
-class Dataset {
+class Dataset : public std::enable_shared_from_this<Dataset> {
 public:
     enum class Kind { Images, Tensors, Features, Text };
 

@@ -3,7 +3,7 @@
 #include "model/data/batch_reader.h"
 #include "model/eval/result_files.h"
 #include "model/eval/tally.h"
-#include "model/program/runner.h"
+#include "model/eval/feed.h"
 
 #include <algorithm>
 #include <chrono>
@@ -27,7 +27,7 @@ Tensor labelsOf(const Batch& batch, const Dataset& data)
 Evaluation evaluateWith(const Network& network, const Dataset& data,
                         const EvaluationOptions& options, const Progress& progress)
 {
-    Runner runner(network, options.run);
+    network.requireRunnable();
     return inContext(data.path().string(), [&] {
         if (!data.obstacle().empty())
             fail(data.obstacle());
@@ -39,40 +39,43 @@ Evaluation evaluateWith(const Network& network, const Dataset& data,
                      [&](int64_t sample) {
                          return concat("row ", sample, " (", data.sourceOf(sample), ')');
                      }});
-        BatchReader reader(data, options.batchSize, options.run.device);
+        Strings unreadable;
         int64_t done = 0;
+        const auto consume = [&](const Batch& batch, const NamedTensors& outputs) {
+            if (!batch.samples.empty()) {
+                const bool isFirst = tally.classes() == 0;
+                tally.add(batch.samples, finder.find(outputs, labelsOf(batch, data)));
+                // A bad label in the last row should not cost a whole run.
+                for (int64_t sample = 0; isFirst && sample < std::ssize(data.labels()); ++sample)
+                    tally.checkLabel(data.labels()[sample], sample);
+            }
+            std::ranges::copy(batch.unreadable, std::back_inserter(unreadable));
+            done += std::ssize(batch.samples) + std::ssize(batch.unreadable);
+            progress.advance(done, data.size());
+        };
+        Feed::Outcome outcome;
         try {
             progress.advance(0, data.size());
-            while (const std::optional<Batch> batch = reader.next()) {
-                if (!batch->samples.empty()) {
-                    const bool isFirst = tally.classes() == 0;
-                    tally.add(batch->samples,
-                              finder.find(runner.run(batch->inputs, progress).outputs,
-                                          labelsOf(*batch, data)));
-                    // A bad label in the last row should not cost a whole run.
-                    for (int64_t sample = 0; isFirst && sample < std::ssize(data.labels());
-                         ++sample)
-                        tally.checkLabel(data.labels()[sample], sample);
-                }
-                done = reader.done();
-                progress.advance(done, data.size());
-            }
+            Feed::run(network, data, options, progress.stop, consume, outcome);
         } catch (const Cancelled&) {
             if (!options.keepsPartial || tally.isEmpty())
                 throw;
         }
         Strings warnings = data.warnings();
-        reader.report(warnings);
+        reportUnreadable(unreadable, data.size(), warnings);
         Evaluation result = tally.finish();
         result.seconds =
             std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
         result.run = options.run;
         result.samplesDone = done;
-        result.unreadable = reader.unreadable();
+        result.unreadable = std::move(unreadable);
+        result.usedPlan = outcome.usedPlan;
+        result.usedCache = outcome.usedCache;
+        result.notes = outcome.notes;
         result.truncatedWords = data.truncatedWords();
         if (result.ignored > 0)
             warnings.push_back(result.ignoredText());
-        for (const Strings& more : {warnings, finder.warnings(), runner.warnings()})
+        for (const Strings& more : {warnings, finder.warnings(), outcome.warnings})
             std::ranges::copy(more, std::back_inserter(result.warnings));
         return result;
     });

@@ -2,6 +2,7 @@
 
 #include "model/data/dataset.h"
 #include "model/eval/evaluation.h"
+#include "model/eval/cache.h"
 
 #include <ostream>
 
@@ -15,6 +16,19 @@ struct EvaluationOptions {
     bool keepsScores = false;
     /// A run that is cancelled after its first batch returns what it has, instead of throwing.
     bool keepsPartial = false;
+    /// Runs the program as it is and in the data's order, instead of the faster evaluation plan.
+    bool isExact = false;
+    /// May be null.
+    std::shared_ptr<EvaluationCache> cache;
+    /// Off for a trial whose values should not take the place of those that are kept.
+    bool addsToCache = true;
+
+    /// One of `count` equal stretches of the samples.
+    struct Share {
+        int64_t index = 0;
+        int64_t count = 1;
+    };
+    Share share;
 };
 
 /// The output that holds class scores: the one named "logits", or else the first that has a row

@@ -67,6 +67,11 @@ struct Evaluation {
     /// For each pixel that counts, whether it is right.
     std::vector<bool> pixelHits;
 
+    /// Whether it ran by the evaluation plan, and from values that an earlier run has left.
+    bool usedPlan = false;
+    bool usedCache = false;
+    Strings notes;
+
     /// The predictions were read from a file, so `run` says nothing.
     bool isImported = false;
     /// What such a file says of each prediction's source. May be empty.

@@ -81,8 +81,11 @@ OrderedJson evaluationJson(const Evaluation& evaluation)
     json["confusion"] = rowsOf(matrix);
     json["report"] = reportJson(report.classes, report.totals());
     json["device"] = evaluation.run.device.name;
-    if (!evaluation.isImported)
+    if (!evaluation.isImported) {
         json["precision"] = precisionName(evaluation.run.precision);
+        json["plan"] = evaluation.usedPlan;
+        json["reused"] = evaluation.usedCache;
+    }
     json["seconds"] = evaluation.seconds;
     json["unit"] = unitName(evaluation.unit);
     json["partial"] = evaluation.isPartial();

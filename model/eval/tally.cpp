@@ -192,6 +192,7 @@ Evaluation Tally::finish()
         collect(pending);
     if (m_result.predictions.empty())
         fail("every label is ", ignoredLabel, ", so nothing counts");
+    std::ranges::stable_sort(m_result.predictions, {}, &Prediction::sample);
     m_result.matrix = countPredictions(m_result.predictions, m_setup.classNames);
     m_result.entities = findEntities(m_result);
     m_result.scores = m_scores;

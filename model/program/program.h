@@ -11,6 +11,9 @@
 namespace moduscope {
 
 class Network;
+namespace fast {
+struct Graph;
+}
 
 /// Watches one run.
 struct Observer {
@@ -66,6 +69,13 @@ public:
     /// its output is the run's.
     virtual std::unique_ptr<Executable> prepare(const Network& network, const RunOptions& options,
                                                 const std::vector<bool>& taps) const = 0;
+
+    /// Writes the forward pass in eval mode, with the network's tensors, into an empty graph for the
+    /// evaluation plan. Throws Error for a program that no such graph can hold.
+    virtual void lower(const Network& /*network*/, const RunOptions& /*options*/, fast::Graph& /*graph*/) const
+    {
+        fail("its kind of program has none");
+    }
 
     /// Throws Error for a change that does not fit the graph.
     virtual std::shared_ptr<const Program> rewritten(const Rewrite& rewrite) const = 0;

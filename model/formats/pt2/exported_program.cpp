@@ -5,6 +5,7 @@
 #include "model/formats/pt2/rewriter.h"
 #include "model/formats/pt2/writer.h"
 #include "model/program/run_support.h"
+#include "model/formats/pt2/lowering.h"
 
 namespace moduscope::pt2 {
 namespace {
@@ -103,6 +104,11 @@ public:
                                         const std::vector<bool>& taps) const override
     {
         return std::make_unique<BoundPlan>(m_archive, m_plan, network, options, taps);
+    }
+
+    void lower(const Network& network, const RunOptions& options, fast::Graph& graph) const override
+    {
+        pt2::lower(*m_archive, *m_plan, network, at::Device(options.device.name), graph);
     }
 
     std::shared_ptr<const Program> rewritten(const Rewrite& rewrite) const override

@@ -9,6 +9,7 @@
 #include "model/formats/torchscript/writer.h"
 #include "model/program/rewrite_rules.h"
 #include "model/program/run_support.h"
+#include "model/formats/torchscript/lowering.h"
 
 #include <torch/csrc/jit/runtime/graph_executor.h>
 #include <torch/csrc/jit/runtime/interpreter.h>
@@ -101,6 +102,11 @@ public:
                                         const std::vector<bool>& taps) const override
     {
         return std::make_unique<BoundScript>(m_archive, network, options, taps);
+    }
+
+    void lower(const Network& network, const RunOptions& options, fast::Graph& graph) const override
+    {
+        torchscript::lower(m_archive, network, at::Device(options.device.name), graph);
     }
 
     std::shared_ptr<const Program> rewritten(const Rewrite& rewrite) const override

@@ -1,0 +1,302 @@
+#include "model/eval/forward.h"
+
+#include "model/core/torch_types.h"
+#include "model/eval/lanes.h"
+#include "model/fast/cuts.h"
+#include "model/program/inputs.h"
+
+#include <ATen/ops/arange.h>
+
+#include <algorithm>
+#include <iomanip>
+
+namespace moduscope {
+namespace {
+
+bool isOutOfMemory(const std::exception& exception)
+{
+    const std::string_view message = exception.what();
+    return message.find("out of memory") != message.npos || message.find("can't allocate memory") != message.npos;
+}
+
+/// `count` rows from `first` on. Padding repeats the last sample, which is sure to be valid.
+NamedTensors rowsOf(NamedTensors inputs, int64_t rows, int64_t first, int64_t count)
+{
+    for (NamedTensor& input : inputs) {
+        const at::Tensor& value = input.value.torch();
+        if (value.dim() > 0 && value.size(0) == rows && (first > 0 || count != rows))
+            input.value = Tensor(value.index_select(0, at::arange(first, first + count, value.options().dtype(at::kLong)).clamp_max(rows - 1)));
+    }
+    return inputs;
+}
+
+/// What the file says of the batch size.
+struct Rows {
+    int64_t least = 1;
+    int64_t most = INT64_MAX;
+    /// The size that it was recorded at, unless others are declared.
+    int64_t recorded = 0;
+
+    explicit Rows(const Network& network)
+    {
+        for (const InputSpec& spec : network.program().listing().inputs) {
+            if (spec.isNumber || !spec.recordedShape || spec.recordedShape->empty())
+                continue;
+            if (spec.dimensions && spec.dimensions->front().size < 0) {
+                least = spec.dimensions->front().min;
+                most = spec.dimensions->front().max;
+            } else {
+                recorded = spec.recordedShape->front();
+            }
+            return;
+        }
+    }
+};
+
+/// Throws Error unless the first `compared` of the `rows` samples have the expected outputs.
+void requireAgreement(const NamedTensors& actual, int64_t rows, const NamedTensors& expected, int64_t compared, bool isReduced)
+{
+    if (actual.size() != expected.size())
+        fail("it gives other outputs");
+    const NamedTensors start = joinPasses({{{actual}, rows, compared}}).outputs;
+    for (size_t i = 0; i < expected.size(); ++i) {
+        const at::Tensor& value = expected[i].value.torch();
+        const double error = relativeError(start[i].value.torch().cpu(), value.cpu());
+        if (error > (isReduced || at::isReducedFloatingType(value.scalar_type()) ? 5e-2 : 1e-4))
+            fail("its outputs differ on the first samples, by ", std::setprecision(2), error);
+    }
+}
+
+} // namespace
+
+Forward::Forward(const Network& network, const RunOptions& options, fast::Memory& memory, bool plans)
+    : m_network(network)
+    , m_options(options)
+    , m_memory(memory)
+    , m_warnings(network.program().listing().runWarnings())
+{
+    if (!plans)
+        return;
+    try {
+        m_memory.holdTensorsOf(m_routine.emplace(network, options, memory.prepared).graph());
+    } catch (const std::exception& exception) {
+        m_notes.push_back(concat("The model ran as it is, without the faster plan: ", toError(exception).what(), '.'));
+    }
+}
+
+void Forward::dropPlan(const std::string& reason)
+{
+    m_routine.reset();
+    warn({concat("The faster plan failed its check, so the model ran as it is: ", reason, '.')});
+}
+
+void Forward::warn(const Strings& warnings)
+{
+    const std::scoped_lock lock(m_mutex);
+    for (const std::string& warning : warnings) {
+        if (std::ranges::count(m_warnings, warning) == 0)
+            m_warnings.push_back(warning);
+    }
+}
+
+Strings Forward::warnings() const
+{
+    const std::scoped_lock lock(m_mutex);
+    Strings warnings = m_warnings;
+    if (m_mostRows < INT64_MAX)
+        warnings.push_back(concat("Memory ran out, so batches were cut to ", counted(m_mostRows, "sample"), '.'));
+    return warnings;
+}
+
+NamedTensors Forward::inPieces(const Request& request, int64_t size, bool pads, const RunPiece& runPiece) const
+{
+    std::vector<PartialPass> parts;
+    for (int64_t first = 0; first < request.rows; first += size) {
+        const int64_t real = std::min(size, request.rows - first);
+        const int64_t count = pads ? size : real;
+        parts.push_back({{runPiece([&] { return rowsOf(request.inputs(), request.rows, first, count); }, parts.size())}, count, real});
+    }
+    return joinPasses(std::move(parts)).outputs;
+}
+
+NamedTensors Forward::runPlain(const Request& request)
+{
+    std::unique_ptr<Runner> runner;
+    if (const std::scoped_lock lock(m_mutex); !m_runners.empty()) {
+        runner = std::move(m_runners.back());
+        m_runners.pop_back();
+    }
+    if (!runner)
+        runner = std::make_unique<Runner>(m_network, m_options);
+    NamedTensors outputs = inPieces(request, std::min<int64_t>(request.rows, m_mostRows), false,
+                                    [&](const auto& inputs, size_t) { return runner->run(inputs(), {request.stop}).outputs; });
+    warn(runner->warnings());
+    const std::scoped_lock lock(m_mutex);
+    m_runners.push_back(std::move(runner));
+    return outputs;
+}
+
+NamedTensors Forward::runPlanned(const Request& request, fast::Measures* measures)
+{
+    const Rows limits(m_network);
+    const int64_t usual = m_onlyRows > 0 ? m_onlyRows : std::clamp(request.rows, limits.least, limits.most);
+    const int64_t size = std::min<int64_t>(usual, m_mostRows);
+    // What is kept is of pieces of the usual size.
+    std::vector<fast::KeyedValues>* kept = size == usual ? request.kept : nullptr;
+    return inPieces(request, size, true, [&](const auto& inputs, size_t piece) {
+        fast::Routine::Call call{.measures = measures, .stop = request.stop};
+        bool hasRead = false;
+        call.inputs = [&] {
+            Strings warnings;
+            std::vector<Tensor> bound = bindInputs(m_network, inputs(), warnings);
+            warn(warnings);
+            hasRead = true;
+            return bound;
+        };
+        fast::KeyedValues made;
+        if (kept != nullptr) {
+            kept->resize(std::max(kept->size(), piece + 1));
+            call.known = &(*kept)[piece];
+            call.onValue = [&](fast::Key key, const c10::IValue& value) {
+                if (m_wanted.contains(key))
+                    made.emplace(key, value);
+            };
+        }
+        NamedTensors outputs = m_routine->run(call);
+        m_hasReused = m_hasReused || !hasRead;
+        for (auto& [key, value] : made) {
+            if (!(*kept)[piece].contains(key) && m_memory.reserve(fast::bytesOf(value), m_budget))
+                (*kept)[piece].emplace(key, std::move(value));
+        }
+        return outputs;
+    });
+}
+
+NamedTensors Forward::run(const Request& request)
+{
+    for (bool plans = usesPlan();;) {
+        const int64_t rows = std::min<int64_t>(request.rows, m_mostRows);
+        try {
+            return plans ? runPlanned(request) : runPlain(request);
+        } catch (const Cancelled&) {
+            throw;
+        } catch (const std::exception& exception) {
+            if (isOutOfMemory(exception) && rows > 1) {
+                m_mostRows = std::min<int64_t>(m_mostRows, (rows + 1) / 2);
+                // The plain program finds out for itself which batch sizes a file can take.
+                plans = plans && m_onlyRows == 0;
+            } else if (!std::exchange(plans, false)) {
+                throw; // only the plain program's errors name the module
+            }
+        }
+    }
+}
+
+/// Two recorded batches are compared, since a size that is baked in gets the first one right.
+std::optional<NamedTensors> Forward::check(const Request& first, int lanes)
+{
+    const int64_t recorded = Rows(m_network).recorded;
+    const int64_t compared = std::min(first.rows, 2 * std::max<int64_t>(1, recorded));
+    const NamedTensors start = rowsOf(first.inputs(), first.rows, 0, compared);
+    const Request fresh{first.inputs, first.rows, nullptr, first.stop};
+    NamedTensors expected;
+    NamedTensors actual;
+    std::string fault;
+    const auto attempt = [&](const std::stop_token& stop) {
+        try {
+            actual = runPlanned({fresh.inputs, fresh.rows, nullptr, stop}, &m_memory.measures);
+            fault.clear();
+        } catch (const Cancelled&) {
+            throw;
+        } catch (const std::exception& exception) {
+            fault = toError(exception).what();
+        }
+    };
+    const auto compare = [&] {
+        try {
+            if (fault.empty())
+                requireAgreement(actual, first.rows, expected, compared, m_options.precision != Precision::Full);
+        } catch (const Error& error) {
+            fault = error.what();
+        }
+    };
+    m_onlyRows = recorded > 0 ? first.rows : 0;
+    const auto work = [&](size_t index, const std::stop_token& stop) {
+        if (index == 0)
+            expected = runPlain({[&]() -> const NamedTensors& { return start; }, compared, nullptr, stop});
+        else
+            attempt(stop);
+        return [] {};
+    };
+    if (lanes > 1) {
+        runInLanes(2, lanes, first.stop, work);
+    } else {
+        work(0, first.stop);
+        work(1, first.stop);
+    }
+    m_runners.clear(); // on a GPU it has a copy of the weights
+    while (isOutOfMemory(Error(fault)) && recorded == 0 && std::min<int64_t>(first.rows, m_mostRows) > 1) {
+        m_mostRows = (std::min<int64_t>(first.rows, m_mostRows) + 1) / 2;
+        attempt(first.stop);
+    }
+    compare();
+    if (!fault.empty() && recorded > 0 && recorded != first.rows) {
+        m_onlyRows = recorded;
+        attempt(first.stop);
+        compare();
+        if (fault.empty())
+            warn({onlyBatchSizeWarning(recorded)});
+    }
+    if (fault.empty())
+        return actual;
+    dropPlan(fault);
+    return std::nullopt;
+}
+
+std::optional<NamedTensors> Forward::begin(const Request& first, int lanes, int64_t batches, int64_t budget)
+{
+    if (!m_routine)
+        return std::nullopt;
+    const std::unordered_set<fast::Key> kinds = m_routine->kinds();
+    std::optional<NamedTensors> outputs;
+    if (m_memory.checkedRows && std::ranges::all_of(kinds, [&](fast::Key kind) { return m_memory.checkedKinds.contains(kind); })) {
+        m_onlyRows = *m_memory.checkedRows;
+        try {
+            if (budget > 0)
+                runPlanned(first, &m_memory.measures);
+        } catch (const Cancelled&) {
+            throw;
+        } catch (const std::exception&) {
+            return std::nullopt; // run() meets it again, and knows what to do
+        }
+    } else {
+        outputs = check(first, lanes);
+        if (!outputs)
+            return std::nullopt;
+        if (m_memory.checkedRows.value_or(m_onlyRows) != m_onlyRows) {
+            m_memory.checkedKinds.clear();
+            for (std::vector<fast::KeptBatch>& chunk : m_memory.chunks) {
+                for (fast::KeptBatch& batch : chunk)
+                    batch.pieces.clear();
+            }
+            m_memory.recount();
+        }
+        m_memory.checkedRows = m_onlyRows;
+        m_memory.checkedKinds.insert(kinds.begin(), kinds.end());
+    }
+    if (budget == 0)
+        return outputs;
+    const int64_t pieces = batches * (m_onlyRows > 0 ? (first.rows + m_onlyRows - 1) / m_onlyRows : 1);
+    m_budget = budget;
+    m_wanted = fast::chooseCuts(m_routine->graph(), m_memory.measures, budget / pieces);
+    m_memory.makeRoom(m_routine->graph(), m_wanted, pieces, budget);
+    return std::nullopt;
+}
+
+void Forward::end()
+{
+    if (m_routine)
+        m_memory.prepared = m_routine->prepared();
+}
+
+} // namespace moduscope

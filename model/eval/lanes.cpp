@@ -1,0 +1,103 @@
+#include "model/eval/lanes.h"
+
+#include "model/core/error.h"
+
+#include <ATen/Parallel.h>
+#include <dlfcn.h>
+#include <malloc.h>
+
+#include <condition_variable>
+#include <map>
+#include <mutex>
+#include <thread>
+#include <algorithm>
+
+namespace moduscope {
+namespace {
+
+/// at::set_num_threads() would also change what threads start with from then on.
+void computeAlone()
+{
+    at::get_num_threads(); // LibTorch sets the count on a thread's first call
+    for (const char* name : {"omp_set_num_threads", "MKL_Set_Num_Threads_Local"}) {
+        if (void* function = dlsym(RTLD_DEFAULT, name))
+            reinterpret_cast<void (*)(int)>(function)(1);
+    }
+}
+
+} // namespace
+
+int availableThreads() { return at::get_num_threads(); }
+
+void runInLanes(size_t count, int lanes, const std::stop_token& stop, const std::function<std::function<void()>(size_t, const std::stop_token&)>& work)
+{
+    std::mutex mutex;
+    std::condition_variable_any changed;
+    std::map<size_t, std::function<void()>> finished;
+    size_t started = 0;
+    size_t delivered = 0;
+
+    const auto lane = [&](const std::stop_token& own) {
+        if (lanes > 1)
+            computeAlone();
+        std::unique_lock lock(mutex);
+        // Not far ahead, so that memory does not depend on the amount of data.
+        while (changed.wait(lock, own, [&] { return started < delivered + 2 * size_t(lanes); }) && started < count && !own.stop_requested()) {
+            const size_t index = started++;
+            lock.unlock();
+            std::function<void()> result;
+            try {
+                result = work(index, own);
+            } catch (...) {
+                result = [exception = std::current_exception()] { std::rethrow_exception(exception); };
+            }
+            lock.lock();
+            finished[index] = std::move(result);
+            changed.notify_all();
+        }
+    };
+    std::vector<std::jthread> threads;
+    while (threads.size() < std::min<size_t>(lanes, count))
+        threads.emplace_back(lane);
+
+    try {
+        for (size_t index = 0; index < count; ++index) {
+            std::unique_lock lock(mutex);
+            // Polled, as a signal handler may ask for the stop, and must not run a callback.
+            while (!changed.wait_for(lock, std::chrono::milliseconds(20), [&] { return finished.contains(index); })) {
+                if (stop.stop_requested())
+                    throw Cancelled();
+            }
+            const std::function<void()> deliver = std::move(finished.extract(index).mapped());
+            ++delivered;
+            lock.unlock();
+            changed.notify_all();
+            deliver();
+        }
+    } catch (...) {
+        std::ranges::for_each(threads, &std::jthread::request_stop);
+        throw;
+    }
+}
+
+PageKeeper::PageKeeper()
+{
+#ifdef __GLIBC__
+    // The largest threshold that glibc takes. It gets there by itself once such a block is freed.
+    mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    mallopt(M_TRIM_THRESHOLD, INT32_MAX);
+    // This much padding keeps it from unmapping a thread's emptied heaps.
+    mallopt(M_TOP_PAD, 64 << 20);
+#endif
+}
+
+PageKeeper::~PageKeeper()
+{
+#ifdef __GLIBC__
+    mallopt(M_TRIM_THRESHOLD, 64 << 20);
+    mallopt(M_TOP_PAD, 128 << 10);
+    malloc_trim(0);
+#endif
+}
+
+} // namespace moduscope

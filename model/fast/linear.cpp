@@ -1,0 +1,63 @@
+#include "model/fast/layers.h"
+
+#include <ATen/ops/linear.h>
+
+namespace moduscope::fast {
+namespace {
+
+struct Linear : Layer {
+    using Layer::Layer;
+
+    at::Tensor weight;
+    std::optional<at::Tensor> bias;
+    /// For MKL, which otherwise packs the weight in every call. May be undefined.
+    at::Tensor packed;
+};
+
+} // namespace
+
+std::optional<c10::OperatorHandle> findOperator(const char* name, const char* overload)
+{
+    return c10::Dispatcher::singleton().findSchema({name, overload});
+}
+
+at::Tensor callBoxed(const c10::OperatorHandle& handle, Stack arguments)
+{
+    handle.callBoxed(arguments);
+    return std::move(arguments.front()).toTensor();
+}
+
+Kernel prepareLinear(const Target& target)
+{
+    return [target](Stack& stack) {
+        // MKL's packed form takes some megabytes however small the weight is.
+        constexpr int64_t smallestPacked = 1 << 16;
+        constexpr int64_t usualRows = 512;
+        static const auto pack = findOperator("mkl::_mkl_reorder_linear_weight");
+        auto layer = c10::make_intrusive<Linear>(stack[0].toTensor());
+        layer->weight = stack[0].toTensor();
+        layer->bias = stack[1].toOptional<at::Tensor>();
+        at::Tensor& weight = layer->weight;
+        if (target.reduced && weight.scalar_type() == at::kFloat) {
+            weight = weight.to(*target.reduced);
+            if (layer->bias)
+                layer->bias = layer->bias->to(*target.reduced);
+        }
+        if (pack && target.packsWeights && weight.is_cpu() && weight.scalar_type() == at::kFloat && weight.dim() == 2 && weight.numel() >= smallestPacked)
+            layer->packed = callBoxed(*pack, {weight.contiguous(), usualRows});
+        stack = {c10::IValue::make_capsule(std::move(layer))};
+    };
+}
+
+void runLinear(Stack& stack)
+{
+    static const auto multiply = findOperator("mkl::_mkl_linear");
+    const at::Tensor input = std::move(stack[0]).toTensor();
+    const Linear& layer = objectIn<Linear>(stack[1]);
+    const bool usesPacked = multiply && layer.packed.defined() && input.scalar_type() == at::kFloat && input.dim() >= 2 && input.numel() > 0 && input.size(-1) == layer.weight.size(1);
+    // A packed right-hand matrix suits any number of rows, so it is told the present one.
+    stack = {usesPacked ? callBoxed(*multiply, {input, layer.packed, layer.weight, layer.bias, input.numel() / input.size(-1)})
+                        : at::linear(input, layer.weight, layer.bias)};
+}
+
+} // namespace moduscope::fast

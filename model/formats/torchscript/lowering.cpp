@@ -1,0 +1,245 @@
+#include "model/formats/torchscript/lowering.h"
+
+#include "model/formats/torchscript/arguments.h"
+#include "model/formats/torchscript/flatten.h"
+#include "model/formats/torchscript/nodes.h"
+#include "model/formats/torchscript/objects.h"
+
+#include <torch/csrc/jit/runtime/graph_executor.h>
+#include <torch/csrc/jit/runtime/interpreter.h>
+
+namespace moduscope::torchscript {
+namespace {
+
+using fast::Stack;
+using fast::ValueId;
+namespace prim = c10::prim;
+
+bool isMutable(const c10::TypePtr& type)
+{
+    return holdsTensors(type) || type->kind() == c10::TypeKind::ListType || type->kind() == c10::TypeKind::DictType || type->kind() == c10::TypeKind::AnyType
+        || std::ranges::any_of(type->containedTypes(), isMutable);
+}
+
+bool onlyRaises(jit::Block& block)
+{
+    return std::any_of(block.nodes().begin(), block.nodes().end(), [](const jit::Node* node) { return node->kind() == prim::RaiseException; });
+}
+
+/// Takes out the checkpoints and their arguments.
+void removeProbes(jit::Graph& graph)
+{
+    std::vector<jit::Node*> probes;
+    forEachNode(*graph.block(), [&](jit::Node& node) {
+        if (node.kind().toQualString() == std::string_view("moduscope::checkpoint"))
+            probes.push_back(&node);
+    });
+    for (jit::Node* probe : probes) {
+        jit::Node* arguments = probe->input(1)->node();
+        probe->destroy();
+        if (!arguments->hasUses())
+            arguments->destroy();
+    }
+}
+
+class Lowering {
+public:
+    Lowering(fast::Graph& graph, c10::IValue self)
+        : m_graph(graph)
+        , m_self(std::move(self))
+    {
+    }
+
+    void bind(const jit::Value* value, ValueId id) { m_values[value] = id; }
+    ValueId valueOf(const jit::Value* value) const { return m_values.at(value); }
+
+    /// Turns every attribute that is read, in any block, into a constant.
+    void bindAttributes(jit::Graph& source)
+    {
+        std::unordered_map<const jit::Value*, c10::IValue> objects = {{source.inputs().front(), m_self}};
+        std::unordered_map<const void*, ValueId> shared;
+        std::vector<jit::Node*> reads;
+        forEachNode(*source.block(), [&](jit::Node& node) {
+            if (node.kind() == prim::SetAttr)
+                throw fast::Unplannable("its forward pass assigns to attributes");
+            if (node.kind() != prim::GetAttr || !objects.contains(node.input()))
+                return;
+            reads.push_back(&node);
+            const c10::IValue value = objects.at(node.input()).toObjectRef().getAttr(node.s(c10::attr::name));
+            if (value.isObject()) {
+                objects[node.output()] = value;
+                return;
+            }
+            // One value for one tensor or list, so that a change to it is seen by all its readers.
+            const void* identity = value.isTensor() ? value.toTensor().unsafeGetTensorImpl() : value.isPtrType() ? value.internalToPointer() : nullptr;
+            if (identity == nullptr || !shared.contains(identity))
+                shared[identity] = m_graph.addConstant(value);
+            jit::Value* input = source.addInput()->setType(node.output()->type());
+            node.output()->replaceAllUsesWith(input);
+            bind(input, shared[identity]);
+        });
+        for (auto read = reads.rbegin(); read != reads.rend(); ++read) {
+            if ((*read)->hasUses())
+                throw fast::Unplannable("it passes objects around");
+            (*read)->destroy();
+        }
+        if (source.inputs().front()->hasUses())
+            throw fast::Unplannable("it passes objects around");
+    }
+
+    void addBlock(jit::Block& block)
+    {
+        for (jit::Node* node : block.nodes()) {
+            if (node->kind() == prim::Constant)
+                bind(node->output(), m_graph.addConstant(jit::toIValue(node->output()).value_or(c10::IValue())));
+            else if (node->kind() == prim::unchecked_cast)
+                bind(node->output(), valueOf(node->input()));
+            else if (jit::Block* branch = branchTaken(*node))
+                addBranch(*node, *branch);
+            else
+                addNode(*node);
+        }
+    }
+
+private:
+    /// Null unless the node is an If of which only one branch can get to its end.
+    jit::Block* branchTaken(jit::Node& node) const
+    {
+        if (node.kind() != prim::If)
+            return nullptr;
+        if (const c10::IValue* condition = m_graph.constantOf(valueOf(node.input())))
+            return node.blocks()[condition->toBool() ? 0 : 1];
+        return onlyRaises(*node.blocks()[0]) ? node.blocks()[1] : onlyRaises(*node.blocks()[1]) ? node.blocks()[0] : nullptr;
+    }
+
+    void addBranch(jit::Node& node, jit::Block& branch)
+    {
+        addBlock(branch);
+        for (size_t i = 0; i < node.outputs().size(); ++i)
+            bind(node.output(i), valueOf(branch.outputs()[i]));
+    }
+
+    /// Control flow, containers and arithmetic on sizes are left to TorchScript's interpreter.
+    fast::Node interpreted(jit::Node& node)
+    {
+        fast::Node result{.op = node.kind().toQualString()};
+        const auto fragment = std::make_shared<jit::Graph>();
+        const auto capture = [&](jit::Value* value) {
+            result.inputs.push_back(valueOf(value));
+            return fragment->addInput()->setType(value->type());
+        };
+        jit::Node* copy = fragment->insertNode(fragment->createClone(&node, capture));
+        for (jit::Value* output : copy->outputs())
+            fragment->registerOutput(output);
+
+        bool writes = false;
+        bool hasConstantTensors = false;
+        forEachNode(*fragment->block(), [&](jit::Node& inner) {
+            const c10::FunctionSchema* schema = inner.maybeSchema();
+            writes = writes || (schema != nullptr && schema->is_mutable());
+            hasConstantTensors = hasConstantTensors || (inner.kind() == prim::Constant && holdsTensors(inner.output()->type()));
+            if (const auto handle = dispatched(inner))
+                fast::callOf(*handle, {}); // refuses a random one
+            // Its checkpoints are gone, so it could be neither cancelled nor guarded.
+            const std::string_view name = inner.kind().toUnqualString();
+            if (inner.kind() == prim::Loop)
+                throw fast::Unplannable("it has a loop");
+            if (&inner != copy && (name == "lstm" || name == "gru" || name.starts_with("rnn_")))
+                throw fast::Unplannable("it has a recurrent layer within a branch");
+            result.variant = fast::combined(result.variant, describe(inner));
+        });
+        if (hasConstantTensors)
+            throw fast::Unplannable("it has a constant tensor within a branch");
+        if (const c10::FunctionSchema* schema = node.maybeSchema()) {
+            fast::takeEffects(*schema, result);
+        } else {
+            result.mayAlias = true;
+            for (size_t i = 0; writes && i < result.inputs.size(); ++i) {
+                if (m_graph.values[result.inputs[i]].isMutable)
+                    result.written.push_back(i);
+            }
+        }
+        result.kernel = [code = jit::Code(fragment, "fragment")](Stack& stack) {
+            const jit::GraphOptimizerEnabledGuard unoptimised(false);
+            jit::InterpreterState(code).run(stack);
+        };
+        return result;
+    }
+
+    /// Values are numbered in order within a fragment, so equal fragments give equal keys.
+    static fast::Key describe(const jit::Node& node)
+    {
+        fast::Key key = fast::keyOf(std::string_view(node.kind().toQualString()));
+        if (node.kind() == prim::Constant)
+            key = fast::combined(key, fast::keyOf(jit::toIValue(node.output()).value_or(c10::IValue())));
+        for (const jit::Value* input : node.inputs())
+            key = fast::combined(key, input->unique());
+        for (const jit::Value* output : node.outputs())
+            key = fast::combined(fast::combined(key, output->unique()), fast::keyOf(std::string_view(output->type()->str())));
+        for (const jit::Block* block : node.blocks())
+            key = fast::combined(key, describe(*block->return_node()));
+        return key;
+    }
+
+    static std::optional<c10::OperatorHandle> dispatched(const jit::Node& node)
+    {
+        const jit::Operator* op = node.maybeOperator();
+        return op != nullptr && op->isC10Op() ? c10::Dispatcher::singleton().findSchema(op->schema().operator_name()) : std::nullopt;
+    }
+
+    void addNode(jit::Node& node)
+    {
+        const auto handle = dispatched(node);
+        fast::Node added = handle ? fast::callOf(*handle, c10::fmap(node.inputs(), [&](const jit::Value* value) { return valueOf(value); })) : interpreted(node);
+
+        // Conditions on settings, such as `self.downsample is not None`, are decided now.
+        const bool asksIdentity = node.kind() == c10::aten::__is__ || node.kind() == c10::aten::__isnot__;
+        const auto isKnown = [&](ValueId value) { return m_graph.constantOf(value) != nullptr && (asksIdentity || !m_graph.values[value].isMutable); };
+        if (!handle && node.blocks().empty() && node.kind() != prim::Uninitialized && node.outputs().size() == 1 && !isMutable(node.output()->type()) && std::ranges::all_of(added.inputs, isKnown)) {
+            Stack stack = c10::fmap(added.inputs, [&](ValueId value) { return *m_graph.constantOf(value); });
+            added.kernel(stack);
+            bind(node.output(), m_graph.addConstant(stack.front()));
+            return;
+        }
+        for (const jit::Value* output : node.outputs()) {
+            added.outputs.push_back(m_graph.addValue(isMutable(output->type())));
+            bind(output, added.outputs.back());
+        }
+        m_graph.nodes.push_back(std::move(added));
+    }
+
+    fast::Graph& m_graph;
+    c10::IValue m_self;
+    std::unordered_map<const jit::Value*, ValueId> m_values;
+};
+
+} // namespace
+
+void lower(const std::shared_ptr<const Archive>& archive, const Network& network, at::Device device, fast::Graph& graph)
+{
+    const std::shared_ptr<jit::Graph> source = flattenForRunning(*archive, std::vector<bool>(archive->listing.sites.size()), {});
+    retargetDevices(*source, device);
+    removeProbes(*source);
+    const jit::Module module = bindTensors(*archive, network, [](const at::Tensor& value, const auto*) { return value; });
+    switchToEval(module, {});
+
+    Lowering lowering(graph, module._ivalue());
+    const auto unpack = [archive, device](Stack& stack) {
+        std::vector<Tensor> inputs;
+        for (const c10::IValue& input : stack[0].toTupleRef().elements())
+            inputs.push_back(input.isNone() ? Tensor() : Tensor(input.toTensor()));
+        stack = makeArguments(*archive, inputs, device);
+    };
+    fast::Node arguments{"arguments", 0, unpack, {graph.input}};
+    for (const jit::Value* input : source->inputs().slice(1)) {
+        arguments.outputs.push_back(graph.addValue(isMutable(input->type())));
+        lowering.bind(input, arguments.outputs.back());
+    }
+    graph.nodes.push_back(std::move(arguments));
+    lowering.bindAttributes(*source);
+    lowering.addBlock(*source->block());
+    graph.outputs = {lowering.valueOf(source->outputs().front())};
+    graph.outputNames = {""};
+}
+
+} // namespace moduscope::torchscript
