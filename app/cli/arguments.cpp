@@ -212,8 +212,11 @@ void addPlanOptions(CLI::App& sub, Arguments& arguments, bool caches)
 {
     sub.add_flag("--exact", arguments.exact, "Run the model as it is, without the faster plan");
     if (caches) {
-        sub.add_option("--cache-size", arguments.cacheSize, "Memory for activations that later runs start from")
-            ->type_name("MB")->check(CLI::Range(0, 1 << 30))->capture_default_str();
+        sub.add_option("--cache-size", arguments.cacheSize,
+                       "Memory for activations that later runs start from")
+            ->type_name("MB")
+            ->check(CLI::Range(0, 1 << 30))
+            ->capture_default_str();
     }
 }
 

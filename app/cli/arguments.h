@@ -1,9 +1,9 @@
 #pragma once
 
 #include "model/data/dataset.h"
+#include "model/eval/cache.h"
 #include "model/import/importer.h"
 #include "model/transforms/step.h"
-#include "model/eval/cache.h"
 
 namespace moduscope::cli {
 

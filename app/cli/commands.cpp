@@ -16,7 +16,8 @@ RunOptions runOptions(const Arguments& arguments)
 
 EvaluationOptions evaluationOptions(const Arguments& arguments)
 {
-    return {.run = runOptions(arguments), .batchSize = arguments.batchSize, .isExact = arguments.exact};
+    return {
+        .run = runOptions(arguments), .batchSize = arguments.batchSize, .isExact = arguments.exact};
 }
 
 Step applyNoted(Network& network, const std::string& place, const Step& step,

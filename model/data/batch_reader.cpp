@@ -50,7 +50,8 @@ void reportUnreadable(const Strings& unreadable, int64_t samples, Strings& warni
     if (std::ssize(unreadable) == samples)
         fail("no sample could be read: ", abridged(unreadable, 3));
     if (!unreadable.empty())
-        warnings.push_back(concat("Skipped ", counted(std::ssize(unreadable), "unreadable file"), ": ", abridged(unreadable, 20), '.'));
+        warnings.push_back(concat("Skipped ", counted(std::ssize(unreadable), "unreadable file"),
+                                  ": ", abridged(unreadable, 20), '.'));
 }
 
 void forEachBatch(const Dataset& data, int64_t batchSize, const Device& device,

@@ -1,9 +1,9 @@
 #include "model/eval/evaluate.h"
 
 #include "model/data/batch_reader.h"
+#include "model/eval/feed.h"
 #include "model/eval/result_files.h"
 #include "model/eval/tally.h"
-#include "model/eval/feed.h"
 
 #include <algorithm>
 #include <chrono>

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "model/data/dataset.h"
-#include "model/eval/evaluation.h"
 #include "model/eval/cache.h"
+#include "model/eval/evaluation.h"
 
 #include <ostream>
 

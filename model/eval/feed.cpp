@@ -16,7 +16,8 @@ namespace {
 class Chunk {
 public:
     /// With `kept`, which is null without a cache, nothing is read until it is needed.
-    Chunk(const Dataset& data, std::span<const int64_t> samples, const Device& device, std::vector<fast::KeptBatch>* kept)
+    Chunk(const Dataset& data, std::span<const int64_t> samples, const Device& device,
+          std::vector<fast::KeptBatch>* kept)
         : m_data(data)
         , m_samples(samples)
         , m_device(device)
@@ -37,7 +38,8 @@ public:
                 read();
             return m_inputs[index];
         };
-        return {inputs, std::ssize(batch(index).samples), m_isCached ? &(*m_kept)[index].pieces : nullptr, stop};
+        return {inputs, std::ssize(batch(index).samples),
+                m_isCached ? &(*m_kept)[index].pieces : nullptr, stop};
     }
 
     void run(Forward& forward, const std::stop_token& stop)
@@ -45,7 +47,8 @@ public:
         outputs.resize(size());
         for (size_t i = 0; i < size(); ++i) {
             if (!outputs[i])
-                outputs[i] = batch(i).samples.empty() ? NamedTensors() : forward.run(request(i, stop));
+                outputs[i] =
+                    batch(i).samples.empty() ? NamedTensors() : forward.run(request(i, stop));
         }
         m_inputs.clear();
     }
@@ -68,7 +71,9 @@ private:
         }
         if (m_kept->empty())
             *m_kept = std::move(batches);
-        else if (!std::ranges::equal(batches, *m_kept, [](const auto& a, const auto& b) { return a.batch.samples == b.batch.samples; }))
+        else if (!std::ranges::equal(batches, *m_kept, [](const auto& a, const auto& b) {
+                     return a.batch.samples == b.batch.samples;
+                 }))
             fail("its files have changed since the last run; open it again");
         m_inputs = std::move(inputs);
     }
@@ -91,7 +96,8 @@ EvaluationCache::EvaluationCache(int64_t budget)
 
 EvaluationCache::~EvaluationCache() = default;
 
-void Feed::run(const Network& network, const Dataset& data, const EvaluationOptions& options, const std::stop_token& stop, const Consumer& consume, Outcome& outcome)
+void Feed::run(const Network& network, const Dataset& data, const EvaluationOptions& options,
+               const std::stop_token& stop, const Consumer& consume, Outcome& outcome)
 {
     const PageKeeper pages;
     const Schedule schedule(network, data, options);
@@ -100,8 +106,9 @@ void Feed::run(const Network& network, const Dataset& data, const EvaluationOpti
     EvaluationCache& cache = caches ? *options.cache : unshared;
     const std::scoped_lock lock(cache.m_mutex);
     const int64_t budget = cache.budget();
-    if (const fast::Memory* old = cache.m_memory.get();
-        old == nullptr || old->setting.data.lock().get() != &data || old->setting.run != options.run || old->setting.chunks != schedule.chunks || old->bytes > budget) {
+    if (const fast::Memory* old = cache.m_memory.get(); old == nullptr
+        || old->setting.data.lock().get() != &data || old->setting.run != options.run
+        || old->setting.chunks != schedule.chunks || old->bytes > budget) {
         cache.m_memory = std::make_unique<fast::Memory>();
         cache.m_memory->setting = {data.weak_from_this(), options.run, schedule.chunks};
         cache.m_memory->chunks.resize(schedule.chunks.size());
@@ -118,8 +125,10 @@ void Feed::run(const Network& network, const Dataset& data, const EvaluationOpti
     const auto open = [&](size_t index) {
         std::vector<fast::KeptBatch>& kept = memory.chunks[index];
         const bool isNew = kept.empty();
-        const bool keeps = !isNew || (budget > 0 && options.addsToCache && forward.usesPlan() && memory.bytes < budget);
-        auto chunk = std::make_shared<Chunk>(data, schedule.chunks[index], options.run.device, keeps ? &kept : nullptr);
+        const bool keeps = !isNew
+            || (budget > 0 && options.addsToCache && forward.usesPlan() && memory.bytes < budget);
+        auto chunk = std::make_shared<Chunk>(data, schedule.chunks[index], options.run.device,
+                                             keeps ? &kept : nullptr);
         for (size_t i = 0; keeps && isNew && i < chunk->size(); ++i)
             memory.bytes += chunk->batch(i).labels.byteCount();
         return chunk;
@@ -131,18 +140,22 @@ void Feed::run(const Network& network, const Dataset& data, const EvaluationOpti
         Chunk& chunk = *opened.emplace_back(open(opened.size()));
         hasBegun = !chunk.batch(0).samples.empty();
         if (hasBegun)
-            chunk.outputs = {forward.begin(chunk.request(0, stop), schedule.lanes, std::ssize(schedule.chunks), options.addsToCache ? budget : 0)};
+            chunk.outputs = {forward.begin(chunk.request(0, stop), schedule.lanes,
+                                           std::ssize(schedule.chunks),
+                                           options.addsToCache ? budget : 0)};
     }
-    runInLanes(schedule.chunks.size(), schedule.lanes, stop, [&](size_t index, const std::stop_token& laneStop) {
-        const std::shared_ptr<Chunk> chunk = index < opened.size() ? std::move(opened[index]) : open(index);
-        if (schedule.lanes > 1)
-            chunk->run(forward, laneStop);
-        return [&, chunk] {
-            chunk->run(forward, stop);
-            for (size_t i = 0; i < chunk->size(); ++i)
-                consume(chunk->batch(i), chunk->outputs[i].value());
-        };
-    });
+    runInLanes(schedule.chunks.size(), schedule.lanes, stop,
+               [&](size_t index, const std::stop_token& laneStop) {
+                   const std::shared_ptr<Chunk> chunk =
+                       index < opened.size() ? std::move(opened[index]) : open(index);
+                   if (schedule.lanes > 1)
+                       chunk->run(forward, laneStop);
+                   return [&, chunk] {
+                       chunk->run(forward, stop);
+                       for (size_t i = 0; i < chunk->size(); ++i)
+                           consume(chunk->batch(i), chunk->outputs[i].value());
+                   };
+               });
 }
 
 } // namespace moduscope

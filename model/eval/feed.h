@@ -19,7 +19,8 @@ public:
     };
 
     /// Calls `consume` on this thread. Fills in `outcome` even if it throws.
-    static void run(const Network& network, const Dataset& data, const EvaluationOptions& options, const std::stop_token& stop, const Consumer& consume, Outcome& outcome);
+    static void run(const Network& network, const Dataset& data, const EvaluationOptions& options,
+                    const std::stop_token& stop, const Consumer& consume, Outcome& outcome);
 };
 
 } // namespace moduscope

@@ -16,7 +16,8 @@ namespace {
 bool isOutOfMemory(const std::exception& exception)
 {
     const std::string_view message = exception.what();
-    return message.find("out of memory") != message.npos || message.find("can't allocate memory") != message.npos;
+    return message.find("out of memory") != message.npos
+        || message.find("can't allocate memory") != message.npos;
 }
 
 /// `count` rows from `first` on. Padding repeats the last sample, which is sure to be valid.
@@ -25,7 +26,10 @@ NamedTensors rowsOf(NamedTensors inputs, int64_t rows, int64_t first, int64_t co
     for (NamedTensor& input : inputs) {
         const at::Tensor& value = input.value.torch();
         if (value.dim() > 0 && value.size(0) == rows && (first > 0 || count != rows))
-            input.value = Tensor(value.index_select(0, at::arange(first, first + count, value.options().dtype(at::kLong)).clamp_max(rows - 1)));
+            input.value = Tensor(value.index_select(
+                0,
+                at::arange(first, first + count, value.options().dtype(at::kLong))
+                    .clamp_max(rows - 1)));
     }
     return inputs;
 }
@@ -54,7 +58,8 @@ struct Rows {
 };
 
 /// Throws Error unless the first `compared` of the `rows` samples have the expected outputs.
-void requireAgreement(const NamedTensors& actual, int64_t rows, const NamedTensors& expected, int64_t compared, bool isReduced)
+void requireAgreement(const NamedTensors& actual, int64_t rows, const NamedTensors& expected,
+                      int64_t compared, bool isReduced)
 {
     if (actual.size() != expected.size())
         fail("it gives other outputs");
@@ -69,7 +74,8 @@ void requireAgreement(const NamedTensors& actual, int64_t rows, const NamedTenso
 
 } // namespace
 
-Forward::Forward(const Network& network, const RunOptions& options, fast::Memory& memory, bool plans)
+Forward::Forward(const Network& network, const RunOptions& options, fast::Memory& memory,
+                 bool plans)
     : m_network(network)
     , m_options(options)
     , m_memory(memory)
@@ -80,7 +86,8 @@ Forward::Forward(const Network& network, const RunOptions& options, fast::Memory
     try {
         m_memory.holdTensorsOf(m_routine.emplace(network, options, memory.prepared).graph());
     } catch (const std::exception& exception) {
-        m_notes.push_back(concat("The model ran as it is, without the faster plan: ", toError(exception).what(), '.'));
+        m_notes.push_back(concat(
+            "The model ran as it is, without the faster plan: ", toError(exception).what(), '.'));
     }
 }
 
@@ -104,17 +111,23 @@ Strings Forward::warnings() const
     const std::scoped_lock lock(m_mutex);
     Strings warnings = m_warnings;
     if (m_mostRows < INT64_MAX)
-        warnings.push_back(concat("Memory ran out, so batches were cut to ", counted(m_mostRows, "sample"), '.'));
+        warnings.push_back(
+            concat("Memory ran out, so batches were cut to ", counted(m_mostRows, "sample"), '.'));
     return warnings;
 }
 
-NamedTensors Forward::inPieces(const Request& request, int64_t size, bool pads, const RunPiece& runPiece) const
+NamedTensors Forward::inPieces(const Request& request, int64_t size, bool pads,
+                               const RunPiece& runPiece) const
 {
     std::vector<PartialPass> parts;
     for (int64_t first = 0; first < request.rows; first += size) {
         const int64_t real = std::min(size, request.rows - first);
         const int64_t count = pads ? size : real;
-        parts.push_back({{runPiece([&] { return rowsOf(request.inputs(), request.rows, first, count); }, parts.size())}, count, real});
+        parts.push_back(
+            {{runPiece([&] { return rowsOf(request.inputs(), request.rows, first, count); },
+                       parts.size())},
+             count,
+             real});
     }
     return joinPasses(std::move(parts)).outputs;
 }
@@ -128,8 +141,9 @@ NamedTensors Forward::runPlain(const Request& request)
     }
     if (!runner)
         runner = std::make_unique<Runner>(m_network, m_options);
-    NamedTensors outputs = inPieces(request, std::min<int64_t>(request.rows, m_mostRows), false,
-                                    [&](const auto& inputs, size_t) { return runner->run(inputs(), {request.stop}).outputs; });
+    NamedTensors outputs = inPieces(
+        request, std::min<int64_t>(request.rows, m_mostRows), false,
+        [&](const auto& inputs, size_t) { return runner->run(inputs(), {request.stop}).outputs; });
     warn(runner->warnings());
     const std::scoped_lock lock(m_mutex);
     m_runners.push_back(std::move(runner));
@@ -139,7 +153,8 @@ NamedTensors Forward::runPlain(const Request& request)
 NamedTensors Forward::runPlanned(const Request& request, fast::Measures* measures)
 {
     const Rows limits(m_network);
-    const int64_t usual = m_onlyRows > 0 ? m_onlyRows : std::clamp(request.rows, limits.least, limits.most);
+    const int64_t usual =
+        m_onlyRows > 0 ? m_onlyRows : std::clamp(request.rows, limits.least, limits.most);
     const int64_t size = std::min<int64_t>(usual, m_mostRows);
     // What is kept is of pieces of the usual size.
     std::vector<fast::KeyedValues>* kept = size == usual ? request.kept : nullptr;
@@ -215,7 +230,8 @@ std::optional<NamedTensors> Forward::check(const Request& first, int lanes)
     const auto compare = [&] {
         try {
             if (fault.empty())
-                requireAgreement(actual, first.rows, expected, compared, m_options.precision != Precision::Full);
+                requireAgreement(actual, first.rows, expected, compared,
+                                 m_options.precision != Precision::Full);
         } catch (const Error& error) {
             fault = error.what();
         }
@@ -223,7 +239,8 @@ std::optional<NamedTensors> Forward::check(const Request& first, int lanes)
     m_onlyRows = recorded > 0 ? first.rows : 0;
     const auto work = [&](size_t index, const std::stop_token& stop) {
         if (index == 0)
-            expected = runPlain({[&]() -> const NamedTensors& { return start; }, compared, nullptr, stop});
+            expected =
+                runPlain({[&]() -> const NamedTensors& { return start; }, compared, nullptr, stop});
         else
             attempt(stop);
         return [] {};
@@ -235,7 +252,8 @@ std::optional<NamedTensors> Forward::check(const Request& first, int lanes)
         work(1, first.stop);
     }
     m_runners.clear(); // on a GPU it has a copy of the weights
-    while (isOutOfMemory(Error(fault)) && recorded == 0 && std::min<int64_t>(first.rows, m_mostRows) > 1) {
+    while (isOutOfMemory(Error(fault)) && recorded == 0
+           && std::min<int64_t>(first.rows, m_mostRows) > 1) {
         m_mostRows = (std::min<int64_t>(first.rows, m_mostRows) + 1) / 2;
         attempt(first.stop);
     }
@@ -253,13 +271,16 @@ std::optional<NamedTensors> Forward::check(const Request& first, int lanes)
     return std::nullopt;
 }
 
-std::optional<NamedTensors> Forward::begin(const Request& first, int lanes, int64_t batches, int64_t budget)
+std::optional<NamedTensors> Forward::begin(const Request& first, int lanes, int64_t batches,
+                                           int64_t budget)
 {
     if (!m_routine)
         return std::nullopt;
     const std::unordered_set<fast::Key> kinds = m_routine->kinds();
     std::optional<NamedTensors> outputs;
-    if (m_memory.checkedRows && std::ranges::all_of(kinds, [&](fast::Key kind) { return m_memory.checkedKinds.contains(kind); })) {
+    if (m_memory.checkedRows && std::ranges::all_of(kinds, [&](fast::Key kind) {
+            return m_memory.checkedKinds.contains(kind);
+        })) {
         m_onlyRows = *m_memory.checkedRows;
         try {
             if (budget > 0)
@@ -286,7 +307,8 @@ std::optional<NamedTensors> Forward::begin(const Request& first, int lanes, int6
     }
     if (budget == 0)
         return outputs;
-    const int64_t pieces = batches * (m_onlyRows > 0 ? (first.rows + m_onlyRows - 1) / m_onlyRows : 1);
+    const int64_t pieces =
+        batches * (m_onlyRows > 0 ? (first.rows + m_onlyRows - 1) / m_onlyRows : 1);
     m_budget = budget;
     m_wanted = fast::chooseCuts(m_routine->graph(), m_memory.measures, budget / pieces);
     m_memory.makeRoom(m_routine->graph(), m_wanted, pieces, budget);

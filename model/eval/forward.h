@@ -26,7 +26,8 @@ public:
 
     /// Checks the plan on the first batch, unless `memory` vouches for it. With a `budget`, it
     /// picks what to keep of `batches` such batches. Returns the outputs if the batch is done with.
-    std::optional<NamedTensors> begin(const Request& first, int lanes, int64_t batches, int64_t budget);
+    std::optional<NamedTensors> begin(const Request& first, int lanes, int64_t batches,
+                                      int64_t budget);
     NamedTensors run(const Request& request);
     /// Hands the prepared weights to the memory.
     void end();
@@ -38,9 +39,11 @@ public:
     Strings warnings() const;
 
 private:
-    using RunPiece = std::function<NamedTensors(const std::function<NamedTensors()>& inputs, size_t piece)>;
+    using RunPiece =
+        std::function<NamedTensors(const std::function<NamedTensors()>& inputs, size_t piece)>;
 
-    NamedTensors inPieces(const Request& request, int64_t size, bool pads, const RunPiece& runPiece) const;
+    NamedTensors inPieces(const Request& request, int64_t size, bool pads,
+                          const RunPiece& runPiece) const;
     NamedTensors runPlain(const Request& request);
     NamedTensors runPlanned(const Request& request, fast::Measures* measures = nullptr);
     std::optional<NamedTensors> check(const Request& first, int lanes);

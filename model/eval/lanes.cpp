@@ -6,11 +6,11 @@
 #include <dlfcn.h>
 #include <malloc.h>
 
+#include <algorithm>
 #include <condition_variable>
 #include <map>
 #include <mutex>
 #include <thread>
-#include <algorithm>
 
 namespace moduscope {
 namespace {
@@ -27,9 +27,13 @@ void computeAlone()
 
 } // namespace
 
-int availableThreads() { return at::get_num_threads(); }
+int availableThreads()
+{
+    return at::get_num_threads();
+}
 
-void runInLanes(size_t count, int lanes, const std::stop_token& stop, const std::function<std::function<void()>(size_t, const std::stop_token&)>& work)
+void runInLanes(size_t count, int lanes, const std::stop_token& stop,
+                const std::function<std::function<void()>(size_t, const std::stop_token&)>& work)
 {
     std::mutex mutex;
     std::condition_variable_any changed;
@@ -42,14 +46,17 @@ void runInLanes(size_t count, int lanes, const std::stop_token& stop, const std:
             computeAlone();
         std::unique_lock lock(mutex);
         // Not far ahead, so that memory does not depend on the amount of data.
-        while (changed.wait(lock, own, [&] { return started < delivered + 2 * size_t(lanes); }) && started < count && !own.stop_requested()) {
+        while (changed.wait(lock, own, [&] { return started < delivered + 2 * size_t(lanes); })
+               && started < count && !own.stop_requested()) {
             const size_t index = started++;
             lock.unlock();
             std::function<void()> result;
             try {
                 result = work(index, own);
             } catch (...) {
-                result = [exception = std::current_exception()] { std::rethrow_exception(exception); };
+                result = [exception = std::current_exception()] {
+                    std::rethrow_exception(exception);
+                };
             }
             lock.lock();
             finished[index] = std::move(result);
@@ -64,7 +71,8 @@ void runInLanes(size_t count, int lanes, const std::stop_token& stop, const std:
         for (size_t index = 0; index < count; ++index) {
             std::unique_lock lock(mutex);
             // Polled, as a signal handler may ask for the stop, and must not run a callback.
-            while (!changed.wait_for(lock, std::chrono::milliseconds(20), [&] { return finished.contains(index); })) {
+            while (!changed.wait_for(lock, std::chrono::milliseconds(20),
+                                     [&] { return finished.contains(index); })) {
                 if (stop.stop_requested())
                     throw Cancelled();
             }

@@ -14,7 +14,9 @@ int availableThreads();
 ///
 /// With several lanes, each computes on one thread alone. Cores that each have a batch of their
 /// own never wait for each other, as they do after every operator when they share one.
-void runInLanes(size_t count, int lanes, const std::stop_token& stop, const std::function<std::function<void()>(size_t index, const std::stop_token& stop)>& work);
+void runInLanes(
+    size_t count, int lanes, const std::stop_token& stop,
+    const std::function<std::function<void()>(size_t index, const std::stop_token& stop)>& work);
 
 /// While one exists, freed memory stays with the process. Otherwise every activation comes as
 /// fresh pages from the kernel, which takes as long as computing it.

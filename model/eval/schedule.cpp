@@ -15,7 +15,8 @@ bool takesAnyRows(const Network& network)
 {
     const std::vector<InputSpec>& inputs = network.program().listing().inputs;
     return inputs.empty() || !inputs.front().recordedShape
-        || (inputs.front().dimensions && !inputs.front().dimensions->empty() && inputs.front().dimensions->front().size < 0);
+        || (inputs.front().dimensions && !inputs.front().dimensions->empty()
+            && inputs.front().dimensions->front().size < 0);
 }
 
 } // namespace
@@ -33,12 +34,15 @@ Schedule::Schedule(const Network& network, const Dataset& data, const Evaluation
     // the memory is enough.
     const bool goesByLength = !options.isExact && data.lengthOf(first) > 0;
     if (goesByLength)
-        std::ranges::stable_sort(samples, std::greater(), [&](int64_t sample) { return data.lengthOf(sample); });
-    const int64_t usual = options.batchSize > 0 ? options.batchSize : chooseBatchSize(data, options.run.device);
+        std::ranges::stable_sort(samples, std::greater(),
+                                 [&](int64_t sample) { return data.lengthOf(sample); });
+    const int64_t usual =
+        options.batchSize > 0 ? options.batchSize : chooseBatchSize(data, options.run.device);
     const bool fillsWithTokens = goesByLength && options.batchSize == 0 && takesAnyRows(network);
     const int64_t tokens = options.run.device.isCpu() ? 768 : 16'384;
     for (auto next = samples.begin(); next != samples.end();) {
-        const int64_t rows = fillsWithTokens ? tokens / std::max<int64_t>(1, data.lengthOf(*next)) : usual;
+        const int64_t rows =
+            fillsWithTokens ? tokens / std::max<int64_t>(1, data.lengthOf(*next)) : usual;
         const auto end = next + std::clamp<int64_t>(rows, 1, samples.end() - next);
         chunks.emplace_back(next, end);
         next = end;
@@ -47,7 +51,8 @@ Schedule::Schedule(const Network& network, const Dataset& data, const Evaluation
     // One core would take too long over an operator of a large model for a prompt cancel.
     constexpr int64_t largestModel = int64_t{2} << 30;
     const int threads = availableThreads();
-    if (options.run.device.isCpu() && !options.isExact && network.byteCount() <= largestModel && std::ssize(chunks) >= 2 * int64_t{threads})
+    if (options.run.device.isCpu() && !options.isExact && network.byteCount() <= largestModel
+        && std::ssize(chunks) >= 2 * int64_t{threads})
         lanes = threads;
 }
 

@@ -29,7 +29,9 @@ bool oneDnnTakes(at::ScalarType type)
     static const bool hasBFloat16 = supports("mkldnn::_is_mkldnn_bf16_supported");
     static const bool hasHalf = supports("mkldnn::_is_mkldnn_fp16_supported");
     static const bool hasFloat = findOperator("mkldnn::_convolution_pointwise").has_value();
-    return type == at::kFloat ? hasFloat : type == at::kBFloat16 ? hasBFloat16 : type == at::kHalf && hasHalf;
+    return type == at::kFloat   ? hasFloat
+        : type == at::kBFloat16 ? hasBFloat16
+                                : type == at::kHalf && hasHalf;
 }
 
 class Convolution : public Layer {
@@ -55,7 +57,8 @@ public:
             fail("a convolution got a tensor without a batch axis");
         if (m_isMixed)
             input = input.to(m_type);
-        const bool usesOneDnn = input.is_cpu() && input.scalar_type() == m_type && oneDnnTakes(m_type);
+        const bool usesOneDnn =
+            input.is_cpu() && input.scalar_type() == m_type && oneDnnTakes(m_type);
         // In float32 cuDNN is faster with the channels first.
         if (usesOneDnn || at::isReducedFloatingType(m_type))
             input = input.contiguous(channelsLast);
@@ -64,19 +67,23 @@ public:
             fail("a convolution got the wrong number of channels");
 
         const bool isPlainOrRelu = epilogue.name == "none" || epilogue.name == "relu";
-        const bool addendFits = addend.defined() && addend.scalar_type() == m_type && addend.sizes() == outputShape(input) && addend.is_contiguous(channelsLast);
+        const bool addendFits = addend.defined() && addend.scalar_type() == m_type
+            && addend.sizes() == outputShape(input) && addend.is_contiguous(channelsLast);
         at::Tensor output;
         if (form.winograd) {
             const bool fuses = isPlainOrRelu && (addendFits || !addend.defined());
-            output = form.winograd->run(input, form.bias, fuses ? addend : at::Tensor(), fuses && epilogue.name == "relu");
+            output = form.winograd->run(input, form.bias, fuses ? addend : at::Tensor(),
+                                        fuses && epilogue.name == "relu");
             if (fuses)
                 return output;
         } else if (!usesOneDnn) {
-            output = at::conv2d(input, form.weight, form.bias, m_stride, m_padding, m_dilation, m_groups);
+            output = at::conv2d(input, form.weight, form.bias, m_stride, m_padding, m_dilation,
+                                m_groups);
         } else if (!addend.defined()) {
             return pointwise(input, form, epilogue);
         } else if (addendFits && isPlainOrRelu) {
-            return summed(input, isOwned(addend) ? addend : addend.clone(), form, epilogue.name == "relu");
+            return summed(input, isOwned(addend) ? addend : addend.clone(), form,
+                          epilogue.name == "relu");
         } else {
             output = pointwise(input, form, {});
         }
@@ -96,7 +103,10 @@ private:
         const at::Tensor& weight = m_arguments[0].toTensor();
         std::vector<int64_t> shape = {input.size(0), weight.size(0)};
         for (const int axis : {0, 1})
-            shape.push_back((input.size(2 + axis) + 2 * m_padding[axis] - m_dilation[axis] * (weight.size(2 + axis) - 1) - 1) / m_stride[axis] + 1);
+            shape.push_back((input.size(2 + axis) + 2 * m_padding[axis]
+                             - m_dilation[axis] * (weight.size(2 + axis) - 1) - 1)
+                                / m_stride[axis]
+                            + 1);
         return shape;
     }
 
@@ -105,12 +115,14 @@ private:
         const at::Tensor& given = m_arguments[0].toTensor();
         const auto exact = at::promote_types(given.scalar_type(), at::kFloat);
         const auto vector = [&](size_t i, double neutral) {
-            return m_arguments[i].isNone() ? given.new_full({given.size(0)}, neutral, exact) : m_arguments[i].toTensor().to(exact);
+            return m_arguments[i].isNone() ? given.new_full({given.size(0)}, neutral, exact)
+                                           : m_arguments[i].toTensor().to(exact);
         };
         at::Tensor weight = given;
         at::Tensor bias = vector(1, 0);
         if (m_arguments.size() > 6) {
-            const at::Tensor scale = vector(6, 1).div(vector(9, 1).add(m_arguments[10].toScalar()).sqrt());
+            const at::Tensor scale =
+                vector(6, 1).div(vector(9, 1).add(m_arguments[10].toScalar()).sqrt());
             weight = given.mul(scale.view({-1, 1, 1, 1}));
             bias = bias.sub(vector(8, 0)).mul(scale).add(vector(7, 0));
         }
@@ -121,7 +133,9 @@ private:
     const Form& formFor(const at::Tensor& input, bool usesOneDnn)
     {
         const std::vector<int64_t> ones = {1, 1};
-        const bool usesWinograd = usesOneDnn && m_groups == 1 && m_stride == ones && m_padding == ones && m_dilation == ones && Winograd::suits(input, m_arguments[0].toTensor());
+        const bool usesWinograd = usesOneDnn && m_groups == 1 && m_stride == ones
+            && m_padding == ones && m_dilation == ones
+            && Winograd::suits(input, m_arguments[0].toTensor());
         const std::scoped_lock lock(m_mutex);
         std::optional<Form>& form = m_forms.at(usesWinograd ? 2 : usesOneDnn ? 1 : 0);
         if (form)
@@ -130,8 +144,9 @@ private:
         if (usesWinograd) {
             made.winograd.emplace(std::exchange(made.weight, {}));
         } else if (usesOneDnn) {
-            made.weight = callBoxed(findOperator("mkldnn::_reorder_convolution_weight").value(),
-                                    {made.weight, m_padding, m_stride, m_dilation, m_groups, input.sizes().vec()});
+            made.weight = callBoxed(
+                findOperator("mkldnn::_reorder_convolution_weight").value(),
+                {made.weight, m_padding, m_stride, m_dilation, m_groups, input.sizes().vec()});
         } else if (at::isReducedFloatingType(m_type)) {
             made.weight = made.weight.contiguous(channelsLast);
         }
@@ -144,14 +159,21 @@ private:
         c10::List<std::optional<at::Scalar>> scalars;
         for (const at::Scalar& scalar : epilogue.scalars)
             scalars.push_back(scalar);
-        return callBoxed(handle, {input, form.weight, form.bias, m_padding, m_stride, m_dilation, m_groups, epilogue.name, scalars, epilogue.algorithm});
+        return callBoxed(handle,
+                         {input, form.weight, form.bias, m_padding, m_stride, m_dilation, m_groups,
+                          epilogue.name, scalars, epilogue.algorithm});
     }
 
-    at::Tensor summed(const at::Tensor& input, const at::Tensor& target, const Form& form, bool rectifies) const
+    at::Tensor summed(const at::Tensor& input, const at::Tensor& target, const Form& form,
+                      bool rectifies) const
     {
-        static const auto handle = findOperator("mkldnn::_convolution_pointwise_", "binary").value();
-        return callBoxed(handle, {target, input, form.weight, form.bias, m_padding, m_stride, m_dilation, m_groups, "add", c10::IValue(),
-                                  rectifies ? c10::IValue("relu") : c10::IValue(), c10::List<std::optional<at::Scalar>>(), c10::IValue()});
+        static const auto handle =
+            findOperator("mkldnn::_convolution_pointwise_", "binary").value();
+        return callBoxed(handle,
+                         {target, input, form.weight, form.bias, m_padding, m_stride, m_dilation,
+                          m_groups, "add", c10::IValue(),
+                          rectifies ? c10::IValue("relu") : c10::IValue(),
+                          c10::List<std::optional<at::Scalar>>(), c10::IValue()});
     }
 
     Stack m_arguments;
@@ -169,14 +191,18 @@ private:
 
 Kernel prepareConvolution(const Target& target)
 {
-    return [target](Stack& stack) { stack = {c10::IValue::make_capsule(c10::make_intrusive<Convolution>(std::move(stack), target))}; };
+    return [target](Stack& stack) {
+        stack = {
+            c10::IValue::make_capsule(c10::make_intrusive<Convolution>(std::move(stack), target))};
+    };
 }
 
 Kernel runConvolution(Epilogue epilogue)
 {
     return [epilogue = std::move(epilogue)](Stack& stack) {
         at::Tensor addend = stack.size() > 2 ? std::move(stack[2]).toTensor() : at::Tensor();
-        stack = {objectIn<Convolution>(stack[1]).run(std::move(stack[0]).toTensor(), std::move(addend), epilogue)};
+        stack = {objectIn<Convolution>(stack[1]).run(std::move(stack[0]).toTensor(),
+                                                     std::move(addend), epilogue)};
     };
 }
 

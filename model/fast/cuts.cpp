@@ -1,8 +1,8 @@
 #include "model/fast/cuts.h"
 
 #include <algorithm>
-#include <set>
 #include <numeric>
+#include <set>
 
 namespace moduscope::fast {
 namespace {
@@ -26,7 +26,8 @@ std::vector<Place> placesIn(const Graph& graph, const Measures& measures)
         const Value& value = graph.values[id];
         const auto measure = measures.find(value.key);
         // What was never made is not needed.
-        if (value.isFixed || measure == measures.end() || (wiring.maker[id] == Wiring::outside && id != graph.input))
+        if (value.isFixed || measure == measures.end()
+            || (wiring.maker[id] == Wiring::outside && id != graph.input))
             continue;
         if (id != graph.input)
             work[wiring.maker[id]] += measure->second.work;
@@ -41,7 +42,10 @@ std::vector<Place> placesIn(const Graph& graph, const Measures& measures)
     // Reading and decoding the input counts as a tenth of the pass.
     places.front().work = 1 + std::reduce(work.begin(), work.end()) / 10;
     for (int i = 0; i < end; ++i) {
-        const bool hasWeights = work[i] > 0 && std::ranges::any_of(graph.nodes[i].inputs, [&](ValueId id) { return graph.values[id].isFixed && graph.values[id].isMutable; });
+        const bool hasWeights =
+            work[i] > 0 && std::ranges::any_of(graph.nodes[i].inputs, [&](ValueId id) {
+                return graph.values[id].isFixed && graph.values[id].isMutable;
+            });
         places[i + 1].work = places[i].work + work[i];
         places[i + 1].layers = places[i].layers + (hasWeights ? 1 : 0);
     }
@@ -69,10 +73,13 @@ std::unordered_set<Key> chooseCuts(const Graph& graph, const Measures& measures,
             const double before = next == cuts.begin() ? 0 : places[*std::prev(next)].work;
             const double saved = places[i].work - before;
             // The end counts as a layer, for edits that change no output.
-            const int layers = (next == cuts.end() ? places.back().layers + 1 : places[*next].layers) - places[i].layers;
+            const int layers =
+                (next == cuts.end() ? places.back().layers + 1 : places[*next].layers)
+                - places[i].layers;
             const int64_t bytes = bytesFor(places[i]);
             const double yield = saved * layers / double(bytes + 1);
-            if (places[i].isCut && bytes <= budget && saved >= (places.back().work - before) / 10 && yield > bestYield) {
+            if (places[i].isCut && bytes <= budget && saved >= (places.back().work - before) / 10
+                && yield > bestYield) {
                 best = i;
                 bestYield = yield;
             }

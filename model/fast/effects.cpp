@@ -1,7 +1,7 @@
 #include "model/fast/passes.h"
 
-#include <numeric>
 #include <map>
+#include <numeric>
 #include <set>
 
 namespace moduscope::fast {
@@ -10,7 +10,9 @@ namespace {
 bool doesNothing(const Graph& graph, const Node& node)
 {
     if (node.op.ends_with("dropout") || node.op.ends_with("dropout_")) {
-        const c10::IValue* trains = node.inputs.size() == 3 && node.outputs.size() == 1 ? graph.constantOf(node.inputs[2]) : nullptr;
+        const c10::IValue* trains = node.inputs.size() == 3 && node.outputs.size() == 1
+            ? graph.constantOf(node.inputs[2])
+            : nullptr;
         return trains != nullptr && trains->isBool() && !trains->toBool();
     }
     if (node.op != "aten::slice" || node.inputs.size() != 5)
@@ -18,7 +20,8 @@ bool doesNothing(const Graph& graph, const Node& node)
     // What `x[:, 0]` leaves for its colon.
     const auto is = [&](size_t position, int64_t number) {
         const c10::IValue* value = graph.constantOf(node.inputs[position]);
-        return value != nullptr && (value->isNone() || (value->isInt() && value->toInt() == number));
+        return value != nullptr
+            && (value->isNone() || (value->isInt() && value->toInt() == number));
     };
     return is(2, 0) && is(3, INT64_MAX) && is(4, 1);
 }
@@ -50,7 +53,8 @@ std::vector<ValueId> sharedBy(const Graph& graph, const Node& node)
 {
     std::vector<ValueId> shared;
     // A tensor operator returns a view of its first argument, if of any.
-    const bool isView = node.op.starts_with("aten::") && node.op.ends_with('_') && !node.op.ends_with("__");
+    const bool isView =
+        node.op.starts_with("aten::") && node.op.ends_with('_') && !node.op.ends_with("__");
     if (node.mayAlias) {
         shared.assign(node.inputs.begin(), isView ? node.inputs.begin() + 1 : node.inputs.end());
         shared.insert(shared.end(), node.outputs.begin(), node.outputs.end());
@@ -73,7 +77,8 @@ void findGroups(Graph& graph)
             changed.insert(aliases.rootOf(node.inputs[position]));
     }
     for (ValueId value = 0; value < std::ssize(graph.values); ++value)
-        graph.values[value].group = changed.contains(aliases.rootOf(value)) ? aliases.rootOf(value) : -1;
+        graph.values[value].group =
+            changed.contains(aliases.rootOf(value)) ? aliases.rootOf(value) : -1;
 }
 
 void rename(std::vector<ValueId>& values, const std::vector<ValueId>& names)
@@ -110,9 +115,11 @@ void makeFunctional(Graph& graph)
             names[node.outputs.front()] = node.inputs.front();
             continue;
         }
-        const bool isInPlace = node.op.starts_with("aten::") && node.op.ends_with('_') && !node.op.ends_with("__")
-            && node.written == std::vector<size_t>{0} && node.outputs.size() == 1;
-        if (isInPlace && !isShared[node.inputs.front()] && !graph.values[node.inputs.front()].constant) {
+        const bool isInPlace = node.op.starts_with("aten::") && node.op.ends_with('_')
+            && !node.op.ends_with("__") && node.written == std::vector<size_t>{0}
+            && node.outputs.size() == 1;
+        if (isInPlace && !isShared[node.inputs.front()]
+            && !graph.values[node.inputs.front()].constant) {
             names[node.inputs.front()] = node.outputs.front();
             node.written.clear();
             node.mayAlias = false;
@@ -133,10 +140,19 @@ void protectConstants(Graph& graph, at::Device device)
     for (ValueId value = 0; value < std::ssize(names); ++value) {
         const auto& constant = graph.values[value].constant;
         ValueId current = value;
-        if (constant && constant->isTensor() && constant->toTensor().defined() && constant->toTensor().device() != device)
-            current = graph.add({"move", 0, [device](Stack& stack) { stack[0] = stack[0].toTensor().to(device); }, {current}});
-        if (graph.values[value].group >= 0 && (graph.values[value].constant || value == graph.input)) {
-            current = graph.add({"copy", Key(value), [](Stack& stack) { stack[0] = stack[0].deepcopy(); }, {current}});
+        if (constant && constant->isTensor() && constant->toTensor().defined()
+            && constant->toTensor().device() != device)
+            current =
+                graph.add({"move",
+                           0,
+                           [device](Stack& stack) { stack[0] = stack[0].toTensor().to(device); },
+                           {current}});
+        if (graph.values[value].group >= 0
+            && (graph.values[value].constant || value == graph.input)) {
+            current = graph.add({"copy",
+                                 Key(value),
+                                 [](Stack& stack) { stack[0] = stack[0].deepcopy(); },
+                                 {current}});
             graph.values[current].group = std::exchange(graph.values[value].group, -1);
         }
         names[value] = current;

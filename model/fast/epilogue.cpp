@@ -29,7 +29,8 @@ bool fitsInto(const c10::IValue& other, const at::Tensor& target)
 
 bool isOwned(const at::Tensor& tensor)
 {
-    return tensor.use_count() == 1 && tensor.has_storage() && tensor.storage().use_count() == 1 && tensor.is_non_overlapping_and_dense() && !tensor.requires_grad();
+    return tensor.use_count() == 1 && tensor.has_storage() && tensor.storage().use_count() == 1
+        && tensor.is_non_overlapping_and_dense() && !tensor.requires_grad();
 }
 
 std::optional<Epilogue> Epilogue::of(const Graph& graph, const Node& node)
@@ -52,7 +53,8 @@ std::optional<Epilogue> Epilogue::of(const Graph& graph, const Node& node)
             epilogue.scalars.push_back(argument.toScalar());
     } else if (name == "gelu") {
         epilogue.algorithm = epilogue.arguments.at(0).toStringRef();
-    } else if (name != "relu" && name != "hardswish" && name != "hardsigmoid" && name != "sigmoid" && name != "tanh") {
+    } else if (name != "relu" && name != "hardswish" && name != "hardsigmoid" && name != "sigmoid"
+               && name != "tanh") {
         return std::nullopt;
     }
     return epilogue;
@@ -60,7 +62,8 @@ std::optional<Epilogue> Epilogue::of(const Graph& graph, const Node& node)
 
 Key Epilogue::key() const
 {
-    return combined(keyOf(std::string_view(name)), keyOf(c10::IValue(c10::ivalue::Tuple::create(arguments))));
+    return combined(keyOf(std::string_view(name)),
+                    keyOf(c10::IValue(c10::ivalue::Tuple::create(arguments))));
 }
 
 at::Tensor Epilogue::apply(at::Tensor values) const
@@ -76,21 +79,28 @@ at::Tensor Epilogue::apply(at::Tensor values) const
 void reuseMemory(Graph& graph)
 {
     for (Node& node : graph.nodes) {
-        const bool isBinary = (node.op == "aten::add" || node.op == "aten::mul") && node.variant == keyOf(std::string_view("Tensor"));
+        const bool isBinary = (node.op == "aten::add" || node.op == "aten::mul")
+            && node.variant == keyOf(std::string_view("Tensor"));
         if (!isBinary && (node.takesFirst || !Epilogue::of(graph, node)))
             continue;
-        const auto inPlace = c10::Dispatcher::singleton().findSchema({node.op + '_', isBinary ? "Tensor" : ""});
+        const auto inPlace =
+            c10::Dispatcher::singleton().findSchema({node.op + '_', isBinary ? "Tensor" : ""});
         if (!inPlace)
             continue;
-        const bool commutes = isBinary && (node.op == "aten::mul" || (graph.constantOf(node.inputs[2]) != nullptr && graph.constantOf(node.inputs[2])->toScalar().equal(1)));
+        const bool commutes = isBinary
+            && (node.op == "aten::mul"
+                || (graph.constantOf(node.inputs[2]) != nullptr
+                    && graph.constantOf(node.inputs[2])->toScalar().equal(1)));
         node.kernel = [plain = node.kernel, inPlace = *inPlace, isBinary, commutes](Stack& stack) {
             const auto canHold = [&](size_t target) {
                 const at::Tensor& tensor = stack[target].toTensor();
-                return isOwned(tensor) && tensor.is_floating_point() && (!isBinary || fitsInto(stack[1 - target], tensor));
+                return isOwned(tensor) && tensor.is_floating_point()
+                    && (!isBinary || fitsInto(stack[1 - target], tensor));
             };
             // The result must be laid out as the first argument is, since a view may follow.
             if (commutes && !canHold(0) && canHold(1)
-                && (stack[0].toTensor().sizes() != stack[1].toTensor().sizes() || stack[0].toTensor().strides() == stack[1].toTensor().strides()))
+                && (stack[0].toTensor().sizes() != stack[1].toTensor().sizes()
+                    || stack[0].toTensor().strides() == stack[1].toTensor().strides()))
                 std::swap(stack[0], stack[1]);
             if (canHold(0))
                 inPlace.callBoxed(stack);

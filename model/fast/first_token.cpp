@@ -1,8 +1,8 @@
 #include "model/fast/passes.h"
 
 #include <algorithm>
-#include <set>
 #include <map>
+#include <set>
 #include <span>
 
 namespace moduscope::fast {
@@ -17,12 +17,16 @@ bool isNumber(const Graph& graph, ValueId value, int64_t number)
 /// How many of a node's first inputs it treats token by token. 0 if it may mix tokens.
 size_t tokenwiseInputs(const Graph& graph, const Wiring& wiring, const Node& node)
 {
-    static const std::set<std::string> unary = {"aten::linear", "aten::gelu", "aten::relu", "aten::relu_", "aten::silu", "aten::tanh", "aten::sigmoid"};
+    static const std::set<std::string> unary = {"aten::linear", "aten::gelu", "aten::relu",
+                                                "aten::relu_",  "aten::silu", "aten::tanh",
+                                                "aten::sigmoid"};
     if (node.op == "aten::layer_norm") {
         const c10::IValue* shape = graph.constantOf(node.inputs[1]);
         const int maker = wiring.maker[node.inputs[1]];
-        const bool isLastAxis = shape != nullptr ? shape->toListRef().size() == 1
-                                                 : maker != Wiring::outside && graph.nodes[maker].op == "prim::ListConstruct" && graph.nodes[maker].inputs.size() == 1;
+        const bool isLastAxis = shape != nullptr
+            ? shape->toListRef().size() == 1
+            : maker != Wiring::outside && graph.nodes[maker].op == "prim::ListConstruct"
+                && graph.nodes[maker].inputs.size() == 1;
         return isLastAxis ? 1 : 0;
     }
     return unary.contains(node.op) ? 1 : node.op == "aten::add" || node.op == "aten::mul" ? 2 : 0;
@@ -41,7 +45,8 @@ std::set<int> findRegion(const Graph& graph, const Wiring& wiring)
     std::set<int> region;
     for (int i = int(graph.nodes.size()) - 1; i >= 0; --i) {
         const Node& node = graph.nodes[i];
-        if (tokenwiseInputs(graph, wiring, node) == 0 || graph.values[node.outputs.front()].group >= 0)
+        if (tokenwiseInputs(graph, wiring, node) == 0
+            || graph.values[node.outputs.front()].group >= 0)
             continue;
         const ValueId output = node.outputs.front();
         const auto wantsFirstOnly = [&](int index) {
@@ -49,11 +54,14 @@ std::set<int> findRegion(const Graph& graph, const Wiring& wiring)
                 return false;
             const Node& reader = graph.nodes[index];
             if (reader.op == "aten::select")
-                return reader.inputs.size() == 3 && isNumber(graph, reader.inputs[1], 1) && isNumber(graph, reader.inputs[2], 0);
-            const auto others = std::span(reader.inputs).subspan(tokenwiseInputs(graph, wiring, reader));
+                return reader.inputs.size() == 3 && isNumber(graph, reader.inputs[1], 1)
+                    && isNumber(graph, reader.inputs[2], 0);
+            const auto others =
+                std::span(reader.inputs).subspan(tokenwiseInputs(graph, wiring, reader));
             return region.contains(index) && std::ranges::count(others, output) == 0;
         };
-        if (!wiring.readers[output].empty() && std::ranges::all_of(wiring.readers[output], wantsFirstOnly))
+        if (!wiring.readers[output].empty()
+            && std::ranges::all_of(wiring.readers[output], wantsFirstOnly))
             region.insert(i);
     }
     return region;
@@ -74,7 +82,10 @@ void keepFirstToken(Graph& graph)
             const ValueId input = node.inputs[i];
             if (region.contains(wiring.maker[input]) || !graph.values[input].isMutable)
                 continue;
-            node.inputs[i] = graph.add({.op = "first token", .kernel = narrowToFirst, .inputs = {input}, .mayAlias = true});
+            node.inputs[i] = graph.add({.op = "first token",
+                                        .kernel = narrowToFirst,
+                                        .inputs = {input},
+                                        .mayAlias = true});
             graph.values[node.inputs[i]].group = graph.values[input].group;
         }
         graph.nodes.push_back(std::move(node));

@@ -36,13 +36,15 @@ public:
 private:
     bool areFixed(const Node& node, size_t first) const
     {
-        return std::all_of(node.inputs.begin() + std::ptrdiff_t(first), node.inputs.end(), [&](ValueId value) { return m_graph.values[value].isFixed; });
+        return std::all_of(node.inputs.begin() + std::ptrdiff_t(first), node.inputs.end(),
+                           [&](ValueId value) { return m_graph.values[value].isFixed; });
     }
 
     bool isConstant(ValueId value, const c10::IValue& expected) const
     {
         const c10::IValue* constant = m_graph.constantOf(value);
-        return constant != nullptr && constant->isScalar() && constant->toScalar().toDouble() == expected.toScalar().toDouble();
+        return constant != nullptr && constant->isScalar()
+            && constant->toScalar().toDouble() == expected.toScalar().toDouble();
     }
 
     /// The length of a list of sizes, or 0 if it is not known.
@@ -51,7 +53,9 @@ private:
         if (const c10::IValue* constant = m_graph.constantOf(list))
             return constant->isList() ? constant->toListRef().size() : 0;
         const int maker = m_wiring.maker[list];
-        return maker != Wiring::outside && m_graph.nodes[maker].op == "prim::ListConstruct" ? m_graph.nodes[maker].inputs.size() : 0;
+        return maker != Wiring::outside && m_graph.nodes[maker].op == "prim::ListConstruct"
+            ? m_graph.nodes[maker].inputs.size()
+            : 0;
     }
 
     /// What prepareConvolution() takes, if the node is a convolution of images by fixed weights.
@@ -59,7 +63,8 @@ private:
     {
         const std::vector<ValueId>& in = node.inputs;
         const bool isGeneral = node.op == "aten::convolution" || node.op == "aten::_convolution";
-        if ((!isGeneral && node.op != "aten::conv2d") || !areFixed(node, 1) || lengthOf(in[4]) != 2 || (isGeneral && !isConstant(in[6], false)))
+        if ((!isGeneral && node.op != "aten::conv2d") || !areFixed(node, 1) || lengthOf(in[4]) != 2
+            || (isGeneral && !isConstant(in[6], false)))
             return std::nullopt;
         return std::vector{in[1], in[2], in[3], in[4], in[5], in[isGeneral ? 8 : 6]};
     }
@@ -69,9 +74,12 @@ private:
     {
         const ValueId output = m_graph.nodes[index].outputs.front();
         const std::vector<int>& readers = m_wiring.readers[output];
-        if (readers.size() != 1 || readers.front() == Wiring::outside || m_replacements[readers.front()] || m_graph.values[output].group >= 0)
+        if (readers.size() != 1 || readers.front() == Wiring::outside
+            || m_replacements[readers.front()] || m_graph.values[output].group >= 0)
             return std::nullopt;
-        const bool nothingIsWritten = std::all_of(m_graph.nodes.begin() + index, m_graph.nodes.begin() + readers.front() + 1, [](const Node& node) { return node.written.empty(); });
+        const bool nothingIsWritten =
+            std::all_of(m_graph.nodes.begin() + index, m_graph.nodes.begin() + readers.front() + 1,
+                        [](const Node& node) { return node.written.empty(); });
         return nothingIsWritten ? std::optional(readers.front()) : std::nullopt;
     }
 
@@ -87,7 +95,8 @@ private:
     void fuseLinear(int index)
     {
         const std::vector<ValueId> in = m_graph.nodes[index].inputs;
-        replace(index, {"prepare linear", 0, prepareLinear(m_target), {in[1], in[2]}}, {"linear", 0, runLinear, {in[0]}});
+        replace(index, {"prepare linear", 0, prepareLinear(m_target), {in[1], in[2]}},
+                {"linear", 0, runLinear, {in[0]}});
     }
 
     void fuseConvolution(int index, std::vector<ValueId> settings)
@@ -105,12 +114,16 @@ private:
                 return false;
             if (node.op == "aten::batch_norm" && isConstant(in[5], false))
                 settings.insert(settings.end(), {in[1], in[2], in[3], in[4], in[7]});
-            else if (node.op == "aten::_native_batch_norm_legit_no_training" && m_wiring.readers[node.outputs[1]].empty() && m_wiring.readers[node.outputs[2]].empty())
+            else if (node.op == "aten::_native_batch_norm_legit_no_training"
+                     && m_wiring.readers[node.outputs[1]].empty()
+                     && m_wiring.readers[node.outputs[2]].empty())
                 settings.insert(settings.end(), {in[1], in[2], in[3], in[4], in[6]});
             return settings.size() > 6;
         });
         extend([&](const Node& node, ValueId result) {
-            const bool isSum = (node.op == "aten::add" || node.op == "aten::add_") && node.variant == keyOf(std::string_view("Tensor")) && isConstant(node.inputs[2], 1);
+            const bool isSum = (node.op == "aten::add" || node.op == "aten::add_")
+                && node.variant == keyOf(std::string_view("Tensor"))
+                && isConstant(node.inputs[2], 1);
             if (isSum)
                 fused.inputs.push_back(node.inputs[node.inputs[0] == result ? 1 : 0]);
             return isSum;
@@ -123,7 +136,9 @@ private:
         });
         fused.variant = combined(epilogue.key(), settings.size() * 4 + fused.inputs.size());
         fused.kernel = runConvolution(std::move(epilogue));
-        replace(index, {"prepare convolution", 0, prepareConvolution(m_target), std::move(settings)}, std::move(fused));
+        replace(index,
+                {"prepare convolution", 0, prepareConvolution(m_target), std::move(settings)},
+                std::move(fused));
         m_replacements[index]->back().outputs.resize(1);
     }
 
@@ -142,8 +157,11 @@ void fuseLayers(Graph& graph, const Target& target)
     // do as well, unless something writes to it.
     for (Node& node : graph.nodes) {
         const bool isByShape = node.op == "aten::view" && node.variant == keyOf(std::string_view());
-        if ((isByShape || node.op == "aten::_unsafe_view") && graph.values[node.outputs.front()].group < 0)
-            node.kernel = [](Stack& stack) { stack = {stack[0].toTensor().reshape(stack[1].toIntVector())}; };
+        if ((isByShape || node.op == "aten::_unsafe_view")
+            && graph.values[node.outputs.front()].group < 0)
+            node.kernel = [](Stack& stack) {
+                stack = {stack[0].toTensor().reshape(stack[1].toIntVector())};
+            };
         if (node.op.starts_with("aten::as_strided"))
             throw Unplannable("it depends on how tensors lie in memory");
     }

@@ -15,7 +15,10 @@ Key combined(Key first, Key second)
     return key ^ key >> 31;
 }
 
-Key keyOf(std::string_view text) { return std::hash<std::string_view>()(text); }
+Key keyOf(std::string_view text)
+{
+    return std::hash<std::string_view>()(text);
+}
 
 Key keyOf(const c10::IValue& constant)
 {
@@ -27,7 +30,9 @@ Key keyOf(const c10::IValue& constant)
     if (constant.isInt())
         return combined(key, Key(constant.toInt()));
     if (constant.isList() || constant.isTuple()) {
-        for (const c10::IValue& member : constant.isList() ? constant.toListRef() : constant.toTupleRef().elements().asArrayRef())
+        for (const c10::IValue& member : constant.isList()
+                 ? constant.toListRef()
+                 : constant.toTupleRef().elements().asArrayRef())
             key = combined(key, keyOf(member));
         return key;
     }
@@ -75,15 +80,18 @@ void takeEffects(const c10::FunctionSchema& schema, Node& node)
         node.mayAlias = node.mayAlias || alias != nullptr;
     }
     // These may return their argument itself, although their schemas do not say so.
-    const std::string_view name = std::string_view(schema.name()).substr(schema.name().rfind(':') + 1);
-    node.mayAlias = node.mayAlias || mayPassThrough(name) || isReshape(name) || name == "einsum" || name.starts_with("atleast_") || name == "broadcast_tensors" || name == "meshgrid";
+    const std::string_view name =
+        std::string_view(schema.name()).substr(schema.name().rfind(':') + 1);
+    node.mayAlias = node.mayAlias || mayPassThrough(name) || isReshape(name) || name == "einsum"
+        || name.starts_with("atleast_") || name == "broadcast_tensors" || name == "meshgrid";
 }
 
 Node callOf(const c10::OperatorHandle& handle, std::vector<ValueId> inputs)
 {
     const c10::FunctionSchema& schema = handle.schema();
     // Dropout within an operator is switched off in every run.
-    const bool hasSwitch = schema.argumentIndexWithName("train") || schema.argumentIndexWithName("training") || schema.argumentIndexWithName("dropout_p");
+    const bool hasSwitch = schema.argumentIndexWithName("train")
+        || schema.argumentIndexWithName("training") || schema.argumentIndexWithName("dropout_p");
     if (handle.hasTag(at::Tag::nondeterministic_seeded) && !hasSwitch)
         throw Unplannable(concat(schema.name(), " draws random numbers"));
     Node node{schema.name(), keyOf(std::string_view(schema.overload_name())),

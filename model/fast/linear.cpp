@@ -43,7 +43,8 @@ Kernel prepareLinear(const Target& target)
             if (layer->bias)
                 layer->bias = layer->bias->to(*target.reduced);
         }
-        if (pack && target.packsWeights && weight.is_cpu() && weight.scalar_type() == at::kFloat && weight.dim() == 2 && weight.numel() >= smallestPacked)
+        if (pack && target.packsWeights && weight.is_cpu() && weight.scalar_type() == at::kFloat
+            && weight.dim() == 2 && weight.numel() >= smallestPacked)
             layer->packed = callBoxed(*pack, {weight.contiguous(), usualRows});
         stack = {c10::IValue::make_capsule(std::move(layer))};
     };
@@ -54,9 +55,12 @@ void runLinear(Stack& stack)
     static const auto multiply = findOperator("mkl::_mkl_linear");
     const at::Tensor input = std::move(stack[0]).toTensor();
     const Linear& layer = objectIn<Linear>(stack[1]);
-    const bool usesPacked = multiply && layer.packed.defined() && input.scalar_type() == at::kFloat && input.dim() >= 2 && input.numel() > 0 && input.size(-1) == layer.weight.size(1);
+    const bool usesPacked = multiply && layer.packed.defined() && input.scalar_type() == at::kFloat
+        && input.dim() >= 2 && input.numel() > 0 && input.size(-1) == layer.weight.size(1);
     // A packed right-hand matrix suits any number of rows, so it is told the present one.
-    stack = {usesPacked ? callBoxed(*multiply, {input, layer.packed, layer.weight, layer.bias, input.numel() / input.size(-1)})
+    stack = {usesPacked ? callBoxed(
+                 *multiply,
+                 {input, layer.packed, layer.weight, layer.bias, input.numel() / input.size(-1)})
                         : at::linear(input, layer.weight, layer.bias)};
 }
 

@@ -23,7 +23,8 @@ void Memory::holdTensorsOf(const Graph& graph)
         if (!value.constant || !value.isMutable)
             continue;
         for (const NamedTensor& tensor : tensorsIn(*value.constant))
-            tensors.try_emplace(tensor.value.torch().unsafeGetTensorImpl(), tensor.value.torch().getIntrusivePtr());
+            tensors.try_emplace(tensor.value.torch().unsafeGetTensorImpl(),
+                                tensor.value.torch().getIntrusivePtr());
     }
 }
 
@@ -35,7 +36,8 @@ bool Memory::reserve(int64_t more, int64_t budget)
     return false;
 }
 
-void Memory::makeRoom(const Graph& graph, const std::unordered_set<Key>& wanted, int64_t pieces, int64_t budget)
+void Memory::makeRoom(const Graph& graph, const std::unordered_set<Key>& wanted, int64_t pieces,
+                      int64_t budget)
 {
     std::unordered_map<Key, int64_t> held;
     forEachPiece(*this, [&](const KeyedValues& values) {
@@ -51,7 +53,9 @@ void Memory::makeRoom(const Graph& graph, const std::unordered_set<Key>& wanted,
     for (const Value& value : graph.values)
         present.insert(value.key);
     std::vector<std::pair<Key, int64_t>> spare(held.begin(), held.end());
-    std::ranges::sort(spare, {}, [&](const auto& entry) { return std::pair(present.contains(entry.first), -entry.second); });
+    std::ranges::sort(spare, {}, [&](const auto& entry) {
+        return std::pair(present.contains(entry.first), -entry.second);
+    });
     for (size_t i = 0; i < spare.size() && excess > 0; ++i) {
         forEachPiece(*this, [&](KeyedValues& values) { values.erase(spare[i].first); });
         excess -= spare[i].second;

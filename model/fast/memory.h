@@ -35,7 +35,8 @@ struct Memory {
     std::unordered_set<Key> checkedKinds;
     std::optional<int64_t> checkedRows;
     /// They keep the addresses in keys from being used again, but not the values alive.
-    std::map<const void*, c10::weak_intrusive_ptr<c10::TensorImpl, c10::UndefinedTensorImpl>> tensors;
+    std::map<const void*, c10::weak_intrusive_ptr<c10::TensorImpl, c10::UndefinedTensorImpl>>
+        tensors;
     std::atomic<int64_t> bytes = 0;
 
     void holdTensorsOf(const Graph& graph);
@@ -43,7 +44,8 @@ struct Memory {
     bool reserve(int64_t more, int64_t budget);
     /// Drops values until the `wanted` ones of `pieces` passes will fit: first those that the
     /// graph does not have, the largest first.
-    void makeRoom(const Graph& graph, const std::unordered_set<Key>& wanted, int64_t pieces, int64_t budget);
+    void makeRoom(const Graph& graph, const std::unordered_set<Key>& wanted, int64_t pieces,
+                  int64_t budget);
     /// Sets `bytes` from what is there.
     void recount();
 };

@@ -21,13 +21,16 @@ double workOf(const c10::IValue& result, int64_t weightsPerOutput)
 {
     // Moving a number through memory takes about as long as this many multiplications.
     constexpr int64_t perElement = 16;
-    return result.isTensor() && result.toTensor().defined() && !result.toTensor().is_view() ? double(result.toTensor().numel()) * double(perElement + weightsPerOutput) : 0;
+    return result.isTensor() && result.toTensor().defined() && !result.toTensor().is_view()
+        ? double(result.toTensor().numel()) * double(perElement + weightsPerOutput)
+        : 0;
 }
 
 Target targetFor(const Network& network, const RunOptions& options)
 {
     constexpr int64_t largestPacked = int64_t{4} << 30;
-    Target target{.device = at::Device(options.device.name), .packsWeights = network.byteCount() <= largestPacked};
+    Target target{.device = at::Device(options.device.name),
+                  .packsWeights = network.byteCount() <= largestPacked};
     if (options.precision != Precision::Full)
         target.reduced = options.precision == Precision::BFloat16 ? at::kBFloat16 : at::kHalf;
     return target;
@@ -39,7 +42,9 @@ int64_t bytesOf(const c10::IValue& value)
 {
     int64_t bytes = 0;
     for (const NamedTensor& tensor : tensorsIn(value))
-        bytes += tensor.value.torch().has_storage() ? int64_t(tensor.value.torch().storage().nbytes()) : tensor.value.byteCount();
+        bytes += tensor.value.torch().has_storage()
+            ? int64_t(tensor.value.torch().storage().nbytes())
+            : tensor.value.byteCount();
     return bytes;
 }
 
@@ -94,7 +99,8 @@ c10::IValue Routine::fixedValue(ValueId id) const
 }
 
 /// In order. Counts in `uses` how often they and the outputs read each value.
-std::vector<const Node*> Routine::neededNodes(const KeyedValues& known, std::vector<int>& uses) const
+std::vector<const Node*> Routine::neededNodes(const KeyedValues& known,
+                                              std::vector<int>& uses) const
 {
     const std::vector<Value>& values = m_graph.values;
     std::vector<const Node*> needed;
@@ -111,9 +117,12 @@ std::vector<const Node*> Routine::neededNodes(const KeyedValues& known, std::vec
         want(needed.emplace_back(&m_graph.checks[i])->inputs);
     for (auto node = m_graph.nodes.rbegin(); node != m_graph.nodes.rend(); ++node) {
         const bool isRead = std::ranges::any_of(node->outputs, [&](ValueId id) {
-            return uses[id] > 0 && !values[id].isFixed && (values[id].group >= 0 || !known.contains(values[id].key));
+            return uses[id] > 0 && !values[id].isFixed
+                && (values[id].group >= 0 || !known.contains(values[id].key));
         });
-        const bool changesWhatIsRead = std::ranges::any_of(node->written, [&](size_t position) { return readGroups.contains(values[node->inputs[position]].group); });
+        const bool changesWhatIsRead = std::ranges::any_of(node->written, [&](size_t position) {
+            return readGroups.contains(values[node->inputs[position]].group);
+        });
         if (isRead || changesWhatIsRead)
             want(needed.emplace_back(&*node)->inputs);
     }
@@ -149,7 +158,11 @@ NamedTensors Routine::run(const Call& call) const
     };
 
     if (uses[m_graph.input] > 0 && !known.contains(values[m_graph.input].key)) {
-        const auto onDevice = [&](const Tensor& input) { return input.defined() ? c10::IValue(input.torch().to(at::Device(m_options.device.name))) : c10::IValue(); };
+        const auto onDevice = [&](const Tensor& input) {
+            return input.defined()
+                ? c10::IValue(input.torch().to(at::Device(m_options.device.name)))
+                : c10::IValue();
+        };
         define(m_graph.input, c10::ivalue::Tuple::create(c10::fmap(call.inputs(), onDevice)), 0);
     }
     Stack stack;
@@ -158,7 +171,9 @@ NamedTensors Routine::run(const Call& call) const
             throw Cancelled();
         stack.clear();
         std::ranges::transform(node->inputs, std::back_inserter(stack), take);
-        const int64_t weightsPerOutput = stack.size() > 1 && stack[1].isCapsule() ? objectIn<Layer>(stack[1]).weightsPerOutput : 0;
+        const int64_t weightsPerOutput = stack.size() > 1 && stack[1].isCapsule()
+            ? objectIn<Layer>(stack[1]).weightsPerOutput
+            : 0;
         execute(*node, stack);
         for (size_t i = 0; i < node->outputs.size(); ++i)
             define(node->outputs[i], std::move(stack[i]), weightsPerOutput);
@@ -167,7 +182,9 @@ NamedTensors Routine::run(const Call& call) const
     NamedTensors outputs;
     for (size_t i = 0; i < m_graph.outputs.size(); ++i) {
         for (NamedTensor& member : tensorsIn(take(m_graph.outputs[i])))
-            outputs.push_back({m_graph.outputNames[i].empty() ? member.name : m_graph.outputNames[i], std::move(member.value)});
+            outputs.push_back(
+                {m_graph.outputNames[i].empty() ? member.name : m_graph.outputNames[i],
+                 std::move(member.value)});
     }
     return outputs;
 }

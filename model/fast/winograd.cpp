@@ -26,7 +26,10 @@ constexpr int64_t lanes = 16;
 /// That many neighbouring channels.
 using Channels = float __attribute__((vector_size(lanes * sizeof(float)), aligned(4), may_alias));
 
-int64_t tilesAlong(int64_t pixels) { return (pixels + tileSide - 1) / tileSide; }
+int64_t tilesAlong(int64_t pixels)
+{
+    return (pixels + tileSide - 1) / tileSide;
+}
 
 /// Where a tile lies in images whose channels are last.
 struct Tile {
@@ -40,7 +43,8 @@ struct Tile {
     {
         const int64_t across = tilesAlong(width);
         const int64_t down = tilesAlong(height);
-        return {height, width, index / across / down, index / across % down * tileSide, index % across * tileSide};
+        return {height, width, index / across / down, index / across % down * tileSide,
+                index % across * tileSide};
     }
 
     /// The pixel's number in the batch, or -1 beyond the edge.
@@ -80,7 +84,8 @@ struct Tile {
     x[3 * step] = difference + 8 * farDifference + x[5 * step];
 }
 
-FOR_EACH_PROCESSOR void transformInput(const float* input, const Tile& tile, int64_t channels, float* target, int64_t planeSize)
+FOR_EACH_PROCESSOR void transformInput(const float* input, const Tile& tile, int64_t channels,
+                                       float* target, int64_t planeSize)
 {
     int64_t pixels[planes];
     for (int64_t i = 0; i < planes; ++i)
@@ -88,7 +93,9 @@ FOR_EACH_PROCESSOR void transformInput(const float* input, const Tile& tile, int
     for (int64_t channel = 0; channel < channels; channel += lanes) {
         Channels patch[planes];
         for (int64_t i = 0; i < planes; ++i)
-            patch[i] = pixels[i] < 0 ? Channels{} : *reinterpret_cast<const Channels*>(input + pixels[i] * channels + channel);
+            patch[i] = pixels[i] < 0
+                ? Channels{}
+                : *reinterpret_cast<const Channels*>(input + pixels[i] * channels + channel);
         for (int64_t i = 0; i < patchSide; ++i)
             spread(patch + i, patchSide);
         for (int64_t i = 0; i < patchSide; ++i)
@@ -107,7 +114,8 @@ struct Destination {
     bool rectifies;
 };
 
-FOR_EACH_PROCESSOR void transformOutput(const float* products, int64_t planeSize, const Tile& tile, const Destination& to)
+FOR_EACH_PROCESSOR void transformOutput(const float* products, int64_t planeSize, const Tile& tile,
+                                        const Destination& to)
 {
     for (int64_t channel = 0; channel < to.channels; channel += lanes) {
         Channels patch[planes];
@@ -119,7 +127,8 @@ FOR_EACH_PROCESSOR void transformOutput(const float* products, int64_t planeSize
             gather(patch + row * patchSide, 1);
             for (int64_t column = 0; column < tileSide && tile.pixel(row, column) >= 0; ++column) {
                 const int64_t at = tile.pixel(row, column) * to.channels + channel;
-                Channels value = patch[row * patchSide + column] + *reinterpret_cast<const Channels*>(to.bias + channel);
+                Channels value = patch[row * patchSide + column]
+                    + *reinterpret_cast<const Channels*>(to.bias + channel);
                 if (to.addend != nullptr)
                     value += *reinterpret_cast<const Channels*>(to.addend + at);
                 if (to.rectifies)
@@ -137,27 +146,39 @@ bool Winograd::suits(const at::Tensor& input, const at::Tensor& weight)
     // With fewer tiles the time goes into reading weights that are four times as large.
     constexpr int64_t fewestTiles = 32;
     constexpr int64_t fewestChannels = 64;
-    const auto isWide = [](int64_t channels) { return channels >= fewestChannels && channels % lanes == 0; };
-    return input.scalar_type() == at::kFloat && weight.size(2) == 3 && weight.size(3) == 3 && isWide(weight.size(0)) && isWide(weight.size(1))
-        && std::min(input.size(2), input.size(3)) >= 7 && input.size(0) * tilesAlong(input.size(2)) * tilesAlong(input.size(3)) >= fewestTiles;
+    const auto isWide = [](int64_t channels) {
+        return channels >= fewestChannels && channels % lanes == 0;
+    };
+    return at::get_num_threads() == 1 && input.scalar_type() == at::kFloat && weight.size(2) == 3
+        && weight.size(3) == 3 && isWide(weight.size(0)) && isWide(weight.size(1))
+        && std::min(input.size(2), input.size(3)) >= 7
+        && input.size(0) * tilesAlong(input.size(2)) * tilesAlong(input.size(3)) >= fewestTiles;
 }
 
 Winograd::Winograd(const at::Tensor& weight)
 {
-    const at::Tensor g = at::tensor({6.0, 0.0, 0.0, -4.0, -4.0, -4.0, -4.0, 4.0, -4.0, 1.0, 2.0, 4.0, 1.0, -2.0, 4.0, 0.0, 0.0, 24.0}).view({patchSide, 3}).div(24);
+    const at::Tensor g = at::tensor({6.0, 0.0, 0.0, -4.0, -4.0, -4.0, -4.0, 4.0, -4.0, 1.0, 2.0,
+                                     4.0, 1.0, -2.0, 4.0, 0.0, 0.0, 24.0})
+                             .view({patchSide, 3})
+                             .div(24);
     const at::Tensor taps = weight.permute({2, 3, 1, 0}).reshape({9, -1});
-    m_weights = at::mm(at::kron(g, g).to(at::kFloat), taps).view({planes, weight.size(1), weight.size(0)});
+    m_weights =
+        at::mm(at::kron(g, g).to(at::kFloat), taps).view({planes, weight.size(1), weight.size(0)});
 }
 
-at::Tensor Winograd::run(const at::Tensor& input, const at::Tensor& bias, const at::Tensor& addend, bool rectifies) const
+at::Tensor Winograd::run(const at::Tensor& input, const at::Tensor& bias, const at::Tensor& addend,
+                         bool rectifies) const
 {
     const int64_t height = input.size(2);
     const int64_t width = input.size(3);
     const int64_t from = m_weights.size(1);
     const int64_t to = m_weights.size(2);
-    const at::Tensor output = at::empty({input.size(0), to, height, width}, input.options(), at::MemoryFormat::ChannelsLast);
+    const at::Tensor output = at::empty({input.size(0), to, height, width}, input.options(),
+                                        at::MemoryFormat::ChannelsLast);
     const at::Tensor offsets = bias.contiguous();
-    const Destination destination{output.mutable_data_ptr<float>(), offsets.const_data_ptr<float>(), addend.defined() ? addend.const_data_ptr<float>() : nullptr, to, rectifies};
+    const Destination destination{output.mutable_data_ptr<float>(), offsets.const_data_ptr<float>(),
+                                  addend.defined() ? addend.const_data_ptr<float>() : nullptr, to,
+                                  rectifies};
 
     // Tiles go through all three stages in groups that stay near the core.
     constexpr int64_t largestGroup = 128;
@@ -166,22 +187,24 @@ at::Tensor Winograd::run(const at::Tensor& input, const at::Tensor& bias, const 
     const int64_t group = (tiles + groups - 1) / groups;
     // The gap keeps the planes from falling into the same sets of the cache.
     const int64_t planeSize = group * std::max(from, to) + lanes;
-    at::parallel_for(0, groups, 1, [&](int64_t begin, int64_t end) {
-        // Each product overwrites the plane before its factor, which is done with by then.
-        const at::Tensor scratch = at::empty({planes + 1, planeSize}, input.options());
-        auto* memory = scratch.mutable_data_ptr<float>();
-        for (int64_t first = begin * group; first < std::min(tiles, end * group); first += group) {
-            const int64_t count = std::min(group, tiles - first);
-            for (int64_t i = 0; i < count; ++i)
-                transformInput(input.const_data_ptr<float>(), Tile::at(first + i, height, width), from, memory + planeSize + i * from, planeSize);
-            for (int64_t plane = 0; plane < planes; ++plane) {
-                at::Tensor product = scratch.as_strided({count, to}, {to, 1}, plane * planeSize);
-                at::mm_out(product, scratch.as_strided({count, from}, {from, 1}, (plane + 1) * planeSize), m_weights[plane]);
-            }
-            for (int64_t i = 0; i < count; ++i)
-                transformOutput(memory + i * to, planeSize, Tile::at(first + i, height, width), destination);
+    // Each product overwrites the plane before its factor, which is done with by then.
+    const at::Tensor scratch = at::empty({planes + 1, planeSize}, input.options());
+    auto* memory = scratch.mutable_data_ptr<float>();
+    for (int64_t first = 0; first < tiles; first += group) {
+        const int64_t count = std::min(group, tiles - first);
+        for (int64_t i = 0; i < count; ++i)
+            transformInput(input.const_data_ptr<float>(), Tile::at(first + i, height, width), from,
+                           memory + planeSize + i * from, planeSize);
+        for (int64_t plane = 0; plane < planes; ++plane) {
+            at::Tensor product = scratch.as_strided({count, to}, {to, 1}, plane * planeSize);
+            at::mm_out(product,
+                       scratch.as_strided({count, from}, {from, 1}, (plane + 1) * planeSize),
+                       m_weights[plane]);
         }
-    });
+        for (int64_t i = 0; i < count; ++i)
+            transformOutput(memory + i * to, planeSize, Tile::at(first + i, height, width),
+                            destination);
+    }
     return output;
 }
 

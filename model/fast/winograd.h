@@ -9,13 +9,14 @@ namespace moduscope::fast {
 /// for GPUs only. Its rounding errors are about ten times the direct way's.
 class Winograd {
 public:
-    /// Whether it is possible, and faster. Both are float32 on the CPU.
+    /// Whether it is possible, and faster. It runs on one thread, so that is only in a lane.
     static bool suits(const at::Tensor& input, const at::Tensor& weight);
 
     explicit Winograd(const at::Tensor& weight);
 
     /// `input` and `addend`, which may be undefined, have their channels last.
-    at::Tensor run(const at::Tensor& input, const at::Tensor& bias, const at::Tensor& addend, bool rectifies) const;
+    at::Tensor run(const at::Tensor& input, const at::Tensor& bias, const at::Tensor& addend,
+                   bool rectifies) const;
 
 private:
     /// [36, input channels, output channels].

@@ -2,10 +2,10 @@
 
 #include "model/formats/pt2/compiler.h"
 #include "model/formats/pt2/interpreter.h"
+#include "model/formats/pt2/lowering.h"
 #include "model/formats/pt2/rewriter.h"
 #include "model/formats/pt2/writer.h"
 #include "model/program/run_support.h"
-#include "model/formats/pt2/lowering.h"
 
 namespace moduscope::pt2 {
 namespace {

@@ -37,9 +37,14 @@ public:
                     list.push_back(std::move(member));
                 stack = {list};
             };
-            return m_graph.add({.op = "prim::ListConstruct", .kernel = construct, .inputs = valuesOf(operand.members), .mayAlias = true});
+            return m_graph.add({.op = "prim::ListConstruct",
+                                .kernel = construct,
+                                .inputs = valuesOf(operand.members),
+                                .mayAlias = true});
         }
-        const ValueId value = operand.kind == Operand::Kind::Value ? m_values[operand.slot] : m_graph.addConstant(operand.constant);
+        const ValueId value = operand.kind == Operand::Kind::Value
+            ? m_values[operand.slot]
+            : m_graph.addConstant(operand.constant);
         if (!operand.wantsTensor || m_graph.values[value].isMutable)
             return value;
         const auto wrap = [](Stack& stack) {
@@ -55,8 +60,11 @@ public:
         if (instruction.kind == Instruction::Kind::Operator) {
             node = fast::callOf(instruction.handle.value(), valuesOf(instruction.arguments));
         } else if (instruction.kind == Instruction::Kind::Symbolic) {
-            node = {instruction.name, 0, [function = instruction.function](Stack& stack) { stack = {function(stack)}; }, valuesOf(instruction.arguments)};
-        } else if (instruction.kind == Instruction::Kind::EnterGradMode || instruction.kind == Instruction::Kind::LeaveGradMode) {
+            node = {instruction.name, 0,
+                    [function = instruction.function](Stack& stack) { stack = {function(stack)}; },
+                    valuesOf(instruction.arguments)};
+        } else if (instruction.kind == Instruction::Kind::EnterGradMode
+                   || instruction.kind == Instruction::Kind::LeaveGradMode) {
             return;
         } else {
             throw fast::Unplannable(concat("it has ", instruction.name));
@@ -66,8 +74,10 @@ public:
             return;
         }
         // The members of a list may be recorded as results of their own.
-        const bool givesList = instruction.handle && instruction.handle->schema().returns().size() == 1
-            && instruction.handle->schema().returns().front().type()->kind() == c10::TypeKind::ListType;
+        const bool givesList = instruction.handle
+            && instruction.handle->schema().returns().size() == 1
+            && instruction.handle->schema().returns().front().type()->kind()
+                == c10::TypeKind::ListType;
         const std::vector<Operand>& results = instruction.results;
         const bool isGrouped = results.size() == 1 && results.front().kind == Operand::Kind::List;
         if (givesList && isGrouped)
@@ -78,7 +88,8 @@ public:
         for (const Operand& result : isGrouped ? results.front().members : results) {
             if (result.kind == Operand::Kind::List)
                 throw fast::Unplannable(concat(instruction.name, " gives several lists"));
-            node.outputs.push_back(m_graph.addValue(result.slot != noSlot && m_plan.holdsTensor[result.slot]));
+            node.outputs.push_back(
+                m_graph.addValue(result.slot != noSlot && m_plan.holdsTensor[result.slot]));
             bind(result.slot, node.outputs.back());
         }
         m_graph.nodes.push_back(std::move(node));
@@ -101,16 +112,23 @@ ValueId addInput(const InputSpec& spec, size_t index, fast::Graph& graph)
 {
     const auto take = [spec, index](Stack& stack) {
         const c10::IValue given = stack[0].toTupleRef().elements()[index];
-        stack[0] = !spec.isNumber ? given : (given.isNone() ? spec.example.torch() : given.toTensor()).item<int64_t>();
+        stack[0] = !spec.isNumber
+            ? given
+            : (given.isNone() ? spec.example.torch() : given.toTensor()).item<int64_t>();
     };
-    const ValueId value = graph.add({.op = "input", .variant = index, .kernel = take, .inputs = {graph.input}, .mayAlias = true});
+    const ValueId value = graph.add({.op = "input",
+                                     .variant = index,
+                                     .kernel = take,
+                                     .inputs = {graph.input},
+                                     .mayAlias = true});
     graph.values[value].isMutable = !spec.isNumber;
     return value;
 }
 
 } // namespace
 
-void lower(const Archive& archive, const Plan& plan, const Network& network, at::Device device, fast::Graph& graph)
+void lower(const Archive& archive, const Plan& plan, const Network& network, at::Device device,
+           fast::Graph& graph)
 {
     Lowering lowering(plan, device, graph);
     std::map<TensorId, ValueId> tensors; // a tied tensor is one value
@@ -118,7 +136,8 @@ void lower(const Archive& archive, const Plan& plan, const Network& network, at:
         const Plan::Source& source = plan.sources[i];
         const Slot slot = plan.main.parameters[i];
         if (source.kind == Plan::Source::Kind::Input) {
-            lowering.bind(slot, addInput(archive.listing.inputs[source.input], source.input, graph));
+            lowering.bind(slot,
+                          addInput(archive.listing.inputs[source.input], source.input, graph));
         } else if (source.kind == Plan::Source::Kind::Constant) {
             lowering.bind(slot, graph.addConstant(archive.constants.at(source.name).torch()));
         } else if (const auto id = network.outline().findTensor(source.name)) {

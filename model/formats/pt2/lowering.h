@@ -7,6 +7,7 @@
 namespace moduscope::pt2 {
 
 /// See Program::lower().
-void lower(const Archive& archive, const Plan& plan, const Network& network, at::Device device, fast::Graph& graph);
+void lower(const Archive& archive, const Plan& plan, const Network& network, at::Device device,
+           fast::Graph& graph);
 
 } // namespace moduscope::pt2

@@ -17,13 +17,15 @@ namespace prim = c10::prim;
 
 bool isMutable(const c10::TypePtr& type)
 {
-    return holdsTensors(type) || type->kind() == c10::TypeKind::ListType || type->kind() == c10::TypeKind::DictType || type->kind() == c10::TypeKind::AnyType
+    return holdsTensors(type) || type->kind() == c10::TypeKind::ListType
+        || type->kind() == c10::TypeKind::DictType || type->kind() == c10::TypeKind::AnyType
         || std::ranges::any_of(type->containedTypes(), isMutable);
 }
 
 bool onlyRaises(jit::Block& block)
 {
-    return std::any_of(block.nodes().begin(), block.nodes().end(), [](const jit::Node* node) { return node->kind() == prim::RaiseException; });
+    return std::any_of(block.nodes().begin(), block.nodes().end(),
+                       [](const jit::Node* node) { return node->kind() == prim::RaiseException; });
 }
 
 /// Takes out the checkpoints and their arguments.
@@ -56,7 +58,8 @@ public:
     /// Turns every attribute that is read, in any block, into a constant.
     void bindAttributes(jit::Graph& source)
     {
-        std::unordered_map<const jit::Value*, c10::IValue> objects = {{source.inputs().front(), m_self}};
+        std::unordered_map<const jit::Value*, c10::IValue> objects = {
+            {source.inputs().front(), m_self}};
         std::unordered_map<const void*, ValueId> shared;
         std::vector<jit::Node*> reads;
         forEachNode(*source.block(), [&](jit::Node& node) {
@@ -65,13 +68,16 @@ public:
             if (node.kind() != prim::GetAttr || !objects.contains(node.input()))
                 return;
             reads.push_back(&node);
-            const c10::IValue value = objects.at(node.input()).toObjectRef().getAttr(node.s(c10::attr::name));
+            const c10::IValue value =
+                objects.at(node.input()).toObjectRef().getAttr(node.s(c10::attr::name));
             if (value.isObject()) {
                 objects[node.output()] = value;
                 return;
             }
             // One value for one tensor or list, so that a change to it is seen by all its readers.
-            const void* identity = value.isTensor() ? value.toTensor().unsafeGetTensorImpl() : value.isPtrType() ? value.internalToPointer() : nullptr;
+            const void* identity = value.isTensor() ? value.toTensor().unsafeGetTensorImpl()
+                : value.isPtrType()                 ? value.internalToPointer()
+                                                    : nullptr;
             if (identity == nullptr || !shared.contains(identity))
                 shared[identity] = m_graph.addConstant(value);
             jit::Value* input = source.addInput()->setType(node.output()->type());
@@ -91,7 +97,8 @@ public:
     {
         for (jit::Node* node : block.nodes()) {
             if (node->kind() == prim::Constant)
-                bind(node->output(), m_graph.addConstant(jit::toIValue(node->output()).value_or(c10::IValue())));
+                bind(node->output(),
+                     m_graph.addConstant(jit::toIValue(node->output()).value_or(c10::IValue())));
             else if (node->kind() == prim::unchecked_cast)
                 bind(node->output(), valueOf(node->input()));
             else if (jit::Block* branch = branchTaken(*node))
@@ -109,7 +116,9 @@ private:
             return nullptr;
         if (const c10::IValue* condition = m_graph.constantOf(valueOf(node.input())))
             return node.blocks()[condition->toBool() ? 0 : 1];
-        return onlyRaises(*node.blocks()[0]) ? node.blocks()[1] : onlyRaises(*node.blocks()[1]) ? node.blocks()[0] : nullptr;
+        return onlyRaises(*node.blocks()[0]) ? node.blocks()[1]
+            : onlyRaises(*node.blocks()[1])  ? node.blocks()[0]
+                                             : nullptr;
     }
 
     void addBranch(jit::Node& node, jit::Block& branch)
@@ -137,7 +146,8 @@ private:
         forEachNode(*fragment->block(), [&](jit::Node& inner) {
             const c10::FunctionSchema* schema = inner.maybeSchema();
             writes = writes || (schema != nullptr && schema->is_mutable());
-            hasConstantTensors = hasConstantTensors || (inner.kind() == prim::Constant && holdsTensors(inner.output()->type()));
+            hasConstantTensors = hasConstantTensors
+                || (inner.kind() == prim::Constant && holdsTensors(inner.output()->type()));
             if (const auto handle = dispatched(inner))
                 fast::callOf(*handle, {}); // refuses a random one
             // Its checkpoints are gone, so it could be neither cancelled nor guarded.
@@ -171,11 +181,13 @@ private:
     {
         fast::Key key = fast::keyOf(std::string_view(node.kind().toQualString()));
         if (node.kind() == prim::Constant)
-            key = fast::combined(key, fast::keyOf(jit::toIValue(node.output()).value_or(c10::IValue())));
+            key = fast::combined(key,
+                                 fast::keyOf(jit::toIValue(node.output()).value_or(c10::IValue())));
         for (const jit::Value* input : node.inputs())
             key = fast::combined(key, input->unique());
         for (const jit::Value* output : node.outputs())
-            key = fast::combined(fast::combined(key, output->unique()), fast::keyOf(std::string_view(output->type()->str())));
+            key = fast::combined(fast::combined(key, output->unique()),
+                                 fast::keyOf(std::string_view(output->type()->str())));
         for (const jit::Block* block : node.blocks())
             key = fast::combined(key, describe(*block->return_node()));
         return key;
@@ -184,19 +196,32 @@ private:
     static std::optional<c10::OperatorHandle> dispatched(const jit::Node& node)
     {
         const jit::Operator* op = node.maybeOperator();
-        return op != nullptr && op->isC10Op() ? c10::Dispatcher::singleton().findSchema(op->schema().operator_name()) : std::nullopt;
+        return op != nullptr && op->isC10Op()
+            ? c10::Dispatcher::singleton().findSchema(op->schema().operator_name())
+            : std::nullopt;
     }
 
     void addNode(jit::Node& node)
     {
         const auto handle = dispatched(node);
-        fast::Node added = handle ? fast::callOf(*handle, c10::fmap(node.inputs(), [&](const jit::Value* value) { return valueOf(value); })) : interpreted(node);
+        fast::Node added = handle
+            ? fast::callOf(
+                *handle,
+                c10::fmap(node.inputs(), [&](const jit::Value* value) { return valueOf(value); }))
+            : interpreted(node);
 
         // Conditions on settings, such as `self.downsample is not None`, are decided now.
-        const bool asksIdentity = node.kind() == c10::aten::__is__ || node.kind() == c10::aten::__isnot__;
-        const auto isKnown = [&](ValueId value) { return m_graph.constantOf(value) != nullptr && (asksIdentity || !m_graph.values[value].isMutable); };
-        if (!handle && node.blocks().empty() && node.kind() != prim::Uninitialized && node.outputs().size() == 1 && !isMutable(node.output()->type()) && std::ranges::all_of(added.inputs, isKnown)) {
-            Stack stack = c10::fmap(added.inputs, [&](ValueId value) { return *m_graph.constantOf(value); });
+        const bool asksIdentity =
+            node.kind() == c10::aten::__is__ || node.kind() == c10::aten::__isnot__;
+        const auto isKnown = [&](ValueId value) {
+            return m_graph.constantOf(value) != nullptr
+                && (asksIdentity || !m_graph.values[value].isMutable);
+        };
+        if (!handle && node.blocks().empty() && node.kind() != prim::Uninitialized
+            && node.outputs().size() == 1 && !isMutable(node.output()->type())
+            && std::ranges::all_of(added.inputs, isKnown)) {
+            Stack stack =
+                c10::fmap(added.inputs, [&](ValueId value) { return *m_graph.constantOf(value); });
             added.kernel(stack);
             bind(node.output(), m_graph.addConstant(stack.front()));
             return;
@@ -215,12 +240,15 @@ private:
 
 } // namespace
 
-void lower(const std::shared_ptr<const Archive>& archive, const Network& network, at::Device device, fast::Graph& graph)
+void lower(const std::shared_ptr<const Archive>& archive, const Network& network, at::Device device,
+           fast::Graph& graph)
 {
-    const std::shared_ptr<jit::Graph> source = flattenForRunning(*archive, std::vector<bool>(archive->listing.sites.size()), {});
+    const std::shared_ptr<jit::Graph> source =
+        flattenForRunning(*archive, std::vector<bool>(archive->listing.sites.size()), {});
     retargetDevices(*source, device);
     removeProbes(*source);
-    const jit::Module module = bindTensors(*archive, network, [](const at::Tensor& value, const auto*) { return value; });
+    const jit::Module module =
+        bindTensors(*archive, network, [](const at::Tensor& value, const auto*) { return value; });
     switchToEval(module, {});
 
     Lowering lowering(graph, module._ivalue());

@@ -2,6 +2,7 @@
 
 #include "model/formats/torchscript/arguments.h"
 #include "model/formats/torchscript/flatten.h"
+#include "model/formats/torchscript/lowering.h"
 #include "model/formats/torchscript/nodes.h"
 #include "model/formats/torchscript/objects.h"
 #include "model/formats/torchscript/probes.h"
@@ -9,7 +10,6 @@
 #include "model/formats/torchscript/writer.h"
 #include "model/program/rewrite_rules.h"
 #include "model/program/run_support.h"
-#include "model/formats/torchscript/lowering.h"
 
 #include <torch/csrc/jit/runtime/graph_executor.h>
 #include <torch/csrc/jit/runtime/interpreter.h>
