@@ -6,12 +6,15 @@ add_executable(moduscope-cli
     cli/capture.cpp
     cli/commands.cpp
     cli/compare.cpp
+    cli/evaluation_arguments.cpp
     cli/inspect.cpp
     cli/inspect_weights.cpp
     cli/layers.cpp
     cli/main.cpp
     cli/matrix_files.cpp
     cli/review.cpp
+    cli/shared_arguments.cpp
+    cli/sweep.cpp
     cli/tree_text.cpp
 )
 target_link_libraries(moduscope-cli PRIVATE moduscope_engine CLI11::CLI11 nlohmann_json::nlohmann_json)

@@ -75,6 +75,7 @@ add_library(moduscope_engine STATIC
     eval/run_comparison.cpp
     eval/schedule.cpp
     eval/score_table.cpp
+    eval/sweep.cpp
     formats/annotations.cpp
     formats/export_notes.cpp
     formats/pickle/calls.cpp
@@ -96,6 +97,7 @@ add_library(moduscope_engine STATIC
     io/zip_reader.cpp
     plan/plan_files.cpp
     plan/script.cpp
+    program/device_status.cpp
     program/listing.cpp
     program/rewrite.cpp
     program/wrappers.cpp

@@ -15,8 +15,9 @@ endif()
 find_package(Qt6 REQUIRED COMPONENTS Test)
 
 # One executable holds all suites, since linking LibTorch and Qt is slow.
-set(suites activations data dataflow dialogs document export freezing history hooks layers map plots
-    predictions review runs selectors sequences steps traversal tree trial weights window)
+set(suites activations cache data dataflow dialogs document export freezing history hooks layers live
+    map plots predictions review runs selectors sequences steps sweep traversal tree trial weights
+    window)
 list(TRANSFORM suites REPLACE "(.+)" "qt/\\1_test.cpp" OUTPUT_VARIABLE suite_sources)
 add_executable(moduscope-tests
     qt/activations_driver.cpp qt/main.cpp qt/review_driver.cpp qt/support.cpp qt/window_driver.cpp
@@ -27,7 +28,7 @@ target_link_libraries(moduscope-tests PRIVATE
     moduscope_window Qt6::Test QCustomPlotQt6::QCustomPlotQt6)
 target_precompile_headers(moduscope-tests PRIVATE <QtTest/QtTest> <qcustomplot.h> <filesystem>)
 
-add_executable(window-bench bench/review_bench.cpp bench/window_bench.cpp)
+add_executable(window-bench bench/review_bench.cpp bench/run_bench.cpp bench/window_bench.cpp)
 target_link_libraries(window-bench PRIVATE
     moduscope_window Qt6::Test QCustomPlotQt6::QCustomPlotQt6)
 

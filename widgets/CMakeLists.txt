@@ -50,6 +50,7 @@ add_library(moduscope_widgets STATIC
     evaluation/sample_model.cpp
     evaluation/save_menu.cpp
     evaluation/sorted_table.cpp
+    evaluation/what_if_bar.cpp
     history/history_model.cpp
     history/history_panel.cpp
     layers/layer_axes.cpp
@@ -94,6 +95,9 @@ add_library(moduscope_widgets STATIC
     plots/tensor_view.cpp
     plots/themed_plot.cpp
     plots/unit_plot.cpp
+    sweep/sweep_form.cpp
+    sweep/sweep_panel.cpp
+    sweep/sweep_plot.cpp
     tree/module_filter.cpp
     tree/module_tree_model.cpp
     tree/module_tree_view.cpp

@@ -8,7 +8,18 @@
 namespace moduscope::cli {
 
 struct Arguments {
-    enum class Command { Inspect, Export, Capture, Eval, Import, Check, Layers, Compare, Report };
+    enum class Command {
+        Inspect,
+        Export,
+        Capture,
+        Eval,
+        Import,
+        Check,
+        Layers,
+        Compare,
+        Report,
+        Sweep
+    };
     /// A step from --freeze or --unfreeze, or the path of a recipe.
     using EditSource = std::variant<Step, std::filesystem::path>;
 
@@ -56,6 +67,9 @@ struct Arguments {
     std::filesystem::path plan;
 
     std::vector<std::filesystem::path> variants;
+    /// The transform that `sweep` applies, and its options as "amount=0.5".
+    std::string op;
+    Strings settings;
     bool exact = false;
     /// In megabytes.
     int64_t cacheSize = EvaluationCache::defaultBudget >> 20;

@@ -62,6 +62,7 @@ void runExport(const Arguments& arguments, const Progress& progress, Output& out
 void runCapture(const Arguments& arguments, const Progress& progress, Output& output);
 void runLayers(const Arguments& arguments, const Progress& progress, Output& output);
 void runCompare(const Arguments& arguments, const Progress& progress, Output& output);
+void runSweep(const Arguments& arguments, const Progress& progress, Output& output);
 void runReport(const Arguments& arguments, const Progress& progress, Output& output);
 void runEval(const Arguments& arguments, const Progress& progress, Output& output);
 

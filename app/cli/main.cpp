@@ -97,6 +97,9 @@ int run(const Arguments& arguments)
     case Arguments::Command::Compare:
         runCompare(arguments, progress, output);
         break;
+    case Arguments::Command::Sweep:
+        runSweep(arguments, progress, output);
+        break;
     case Arguments::Command::Report:
         runReport(arguments, progress, output);
         break;

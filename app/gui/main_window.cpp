@@ -16,6 +16,7 @@
 #include "widgets/panels/notice_bar.h"
 #include "widgets/panels/status_bar.h"
 #include "widgets/panels/welcome_page.h"
+#include "widgets/sweep/sweep_panel.h"
 #include "widgets/tree/tree_panel.h"
 
 #include <QCloseEvent>
@@ -100,6 +101,7 @@ QWidget* MainWindow::createModelPage()
     m_tabs->addTab(new CheckPanel(m_workspace), tr("Check"));
     addGated(m_dataflow, tr("Dataflow"), tr("Showing the dataflow"));
     addGated(new LayersPanel(m_workspace, *m_tree), tr("Layers"), tr("Measuring the layers"));
+    addGated(new SweepPanel(m_workspace, *m_tree), tr("Sweep"), tr("A sweep"));
     connect(m_module, &ModulePanel::keyRequested, &m_files, &FileCommands::openKey);
     connect(m_evaluation, &EvaluationPanel::sampleSent, this,
             [this, activations] { m_tabs->setCurrentWidget(activations); });

@@ -8,6 +8,7 @@
 
 #include <QMenuBar>
 #include <QMessageBox>
+#include <QStackedWidget>
 #include <QTabWidget>
 #include <QToolBar>
 #include <QToolButton>
@@ -88,6 +89,14 @@ void MainWindow::createMenus()
     QMenu& run = *menuBar()->addMenu(tr("&Run"));
     QAction* evaluation =
         addModelAction(run, "evaluate", tr("&Evaluate"), Qt::Key_F5, [this] { evaluate(); });
+    QAction* live = addModelAction(run, "liveAction", tr("&Live"), Qt::SHIFT | Qt::Key_F5, [this] {
+        m_workspace.live.setOn(!m_workspace.live.isOn());
+        if (m_workspace.live.isOn())
+            m_tabs->setCurrentWidget(m_evaluationGate);
+    });
+    live->setCheckable(true);
+    connect(&m_workspace.live, &LiveEvaluation::switched, live,
+            [this, live] { live->setChecked(m_workspace.live.isOn()); });
 
     menuBar()->addMenu(tr("&Help"))->addAction(tr("&About"), this, [this] {
         QMessageBox::about(
@@ -109,7 +118,7 @@ void MainWindow::createMenus()
     tools->addSeparator();
     tools->addActions({evaluation, save});
     tools->addSeparator();
-    tools->addWidget(new RunPicker(m_workspace.data));
+    tools->addWidget(new RunPicker(m_workspace));
 }
 
 } // namespace moduscope

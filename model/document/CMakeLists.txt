@@ -14,12 +14,14 @@ add_library(moduscope_document STATIC
     indexed_matrix.cpp
     jobs.cpp
     layer_study.cpp
+    live_evaluation.cpp
     prediction_drop.cpp
     preview.cpp
     reporter.h
     revisions.cpp
     sample_shelf.cpp
     step_trial.cpp
+    sweeper.cpp
     tensor_inspector.cpp
     workspace.cpp
 )

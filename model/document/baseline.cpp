@@ -38,6 +38,8 @@ Baseline::Baseline(Evaluator& evaluator, Jobs& jobs)
 void Baseline::choose(const RunPtr& run)
 {
     m_chosen = run;
+    if (run && run == m_evaluator.liveRun())
+        m_evaluator.keepLiveRun(); // or the next edit would take the baseline away
     refresh();
 }
 

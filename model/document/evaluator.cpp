@@ -5,6 +5,7 @@
 #include "model/eval/prediction_files.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace moduscope {
 namespace {
@@ -39,6 +40,12 @@ QStringList enabledSteps(const Recipe& recipe)
 
 } // namespace
 
+bool Evaluator::Subject::isSameAs(const Subject& other) const
+{
+    return network && other.network && network->computesSameAs(*other.network)
+        && dataset == other.dataset && run == other.run && isExact == other.isExact;
+}
+
 Evaluator::Evaluator(Document& document, DataSource& data, Jobs& jobs, Reporter& reporter)
     : m_document(document)
     , m_data(data)
@@ -47,6 +54,7 @@ Evaluator::Evaluator(Document& document, DataSource& data, Jobs& jobs, Reporter&
 {
     connect(&document, &Document::opened, this, [this] {
         m_job.drop();
+        renewCache();
         review(nullptr);
         emit stateChanged();
     });
@@ -55,35 +63,97 @@ Evaluator::Evaluator(Document& document, DataSource& data, Jobs& jobs, Reporter&
     connect(&data, &DataSource::runOptionsChanged, this, &Evaluator::stateChanged);
 }
 
+bool Evaluator::canStart() const
+{
+    const auto& dataset = m_data.dataset();
+    return dataset && dataset->hasLabels() && dataset->obstacle().empty();
+}
+
 void Evaluator::start()
 {
     m_document.afterEdits([this] {
-        if (!m_data.dataset())
-            return;
-        const EvaluationOptions options{
-            .run = m_data.runOptions(), .keepsScores = true, .keepsPartial = true};
-        const auto work = [network = m_document.network(), data = m_data.dataset(), options,
-                           preprocessing = m_data.options().preprocessing,
-                           steps = enabledSteps(m_document.recipe())](const Progress& progress) {
-            auto run = std::make_shared<EvaluationResult>(
-                evaluateWith(*network, *data, options, progress));
-            run->network = network;
-            run->dataset = data;
-            run->preprocessing = preprocessing;
-            run->steps = steps;
-            run->look = lookOf(*run);
-            return run;
-        };
-        m_job.start(m_jobs, Jobs::Lane::Long, tr("Evaluating"), work,
-                    [this](const Outcome<Fresh>& outcome) {
-                        if (outcome.value)
-                            add(*outcome.value);
-                        else
-                            m_reporter.reportUnfinished(tr("The evaluation"), outcome);
-                        emit stateChanged();
-                    });
-        emit stateChanged();
+        if (m_data.dataset())
+            startNow(Kind::Kept);
     });
+}
+
+void Evaluator::startNow(Kind kind)
+{
+    EvaluationOptions chosen = options();
+    chosen.keepsScores = true;
+    chosen.keepsPartial = kind == Kind::Kept;
+    const auto work = [network = m_document.network(), data = m_data.dataset(), chosen,
+                       preprocessing = m_data.options().preprocessing,
+                       steps = enabledSteps(m_document.recipe())](const Progress& progress) {
+        auto run =
+            std::make_shared<EvaluationResult>(evaluateWith(*network, *data, chosen, progress));
+        run->network = network;
+        run->dataset = data;
+        run->preprocessing = preprocessing;
+        run->steps = steps;
+        run->look = lookOf(*run);
+        return run;
+    };
+    const auto finished = [this, kind](const Outcome<Fresh>& outcome) {
+        if (outcome.value)
+            add(*outcome.value, kind);
+        else
+            m_reporter.reportUnfinished(tr("The evaluation"), outcome);
+        emit stateChanged();
+        emit ended(outcome.value ? (*outcome.value)->evaluation.isPartial() : !outcome.problem);
+    };
+    m_kind = kind;
+    m_job.start(m_jobs, Jobs::Lane::Long, tr("Evaluating"), work, finished);
+    emit started();
+    emit stateChanged();
+}
+
+std::optional<Evaluator::Kind> Evaluator::running() const
+{
+    return isRunning() ? std::optional(m_kind) : std::nullopt;
+}
+
+Evaluator::Subject Evaluator::subject() const
+{
+    return {m_document.network(), m_data.dataset(), m_data.runOptions(), m_isExact};
+}
+
+EvaluationOptions Evaluator::options() const
+{
+    return {.run = m_data.runOptions(), .isExact = m_isExact, .cache = m_cache};
+}
+
+void Evaluator::setExact(bool isExact)
+{
+    if (std::exchange(m_isExact, isExact) != isExact)
+        emit settingsChanged();
+}
+
+void Evaluator::setCacheBudget(int64_t bytes)
+{
+    if (bytes == m_cache->budget())
+        return;
+    // A run that is under way fills the cache by the budget that it started with.
+    const bool mayExceed = m_cache->bytes() > bytes || (bytes < m_cache->budget() && isRunning());
+    m_cache->setBudget(bytes);
+    if (mayExceed)
+        renewCache();
+    emit settingsChanged();
+}
+
+void Evaluator::renewCache()
+{
+    // Freeing gigabytes takes a while, so the long lane does it, behind any run that uses them.
+    // A job's function is copied, and the last copy may end on either thread.
+    const auto old = std::make_shared<std::shared_ptr<EvaluationCache>>(
+        std::exchange(m_cache, std::make_shared<EvaluationCache>(m_cache->budget())));
+    m_jobs.start(
+        Jobs::Lane::Long, {},
+        [old](const Progress&) {
+            old->reset();
+            return true;
+        },
+        [](const Outcome<bool>&) {});
 }
 
 void Evaluator::openPredictions(const PredictionRequest& request, const Finished& finished)
@@ -101,7 +171,7 @@ void Evaluator::openPredictions(const PredictionRequest& request, const Finished
     m_jobs.start(Jobs::Lane::Quick, tr("Reading the predictions"), work,
                  [this, finished](const Outcome<Fresh>& outcome) {
                      if (outcome.value)
-                         add(*outcome.value);
+                         add(*outcome.value, Kind::Kept);
                      else if (!finished || !outcome.problem)
                          m_reporter.reportUnfinished(tr("Reading the predictions"), outcome);
                      if (finished)
@@ -109,8 +179,10 @@ void Evaluator::openPredictions(const PredictionRequest& request, const Finished
                  });
 }
 
-void Evaluator::add(const Fresh& run)
+void Evaluator::add(const Fresh& run, Kind kind)
 {
+    if (kind == Kind::Live)
+        std::erase(m_runs, std::exchange(m_liveRun, run));
     run->number = ++m_lastNumber;
     m_result = m_runs.emplace_back(run);
     emit runsChanged();
@@ -133,12 +205,21 @@ void Evaluator::remove(const RunPtr& run)
     if (place == m_runs.end())
         return;
     const bool wasUnderReview = run == m_result;
+    const bool wasLive = run == m_liveRun;
     const auto next = m_runs.erase(place);
+    if (wasLive)
+        m_liveRun.reset();
     if (wasUnderReview)
         m_result = next != m_runs.end() ? *next : m_runs.empty() ? nullptr : m_runs.back();
     emit runsChanged();
     if (wasUnderReview)
         emit resultChanged();
+    emit stateChanged();
+}
+
+void Evaluator::keepLiveRun()
+{
+    m_liveRun.reset();
     emit stateChanged();
 }
 

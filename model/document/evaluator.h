@@ -5,6 +5,7 @@
 #include "model/eval/evaluate.h"
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -17,14 +18,46 @@ class Evaluator : public QObject {
 public:
     using Finished = std::function<void(const std::optional<Problem>&)>;
 
+    enum class Kind {
+        /// It stays until it is removed, and cancelling keeps what there is as a partial run.
+        Kept,
+        /// It takes the place of the last live run, and cancelling drops it.
+        Live,
+    };
+
+    /// All that a run's result depends on.
+    struct Subject {
+        Snapshot network;
+        std::shared_ptr<const Dataset> dataset;
+        RunOptions run;
+        bool isExact = false;
+
+        bool isSameAs(const Subject& other) const;
+    };
+
     Evaluator(Document& document, DataSource& data, Jobs& jobs, Reporter& reporter);
 
-    /// Cancelling keeps what there is as a partial run.
+    /// Whether there is data with labels that fit the model.
+    bool canStart() const;
+    /// Starts a run that is kept, once the edits asked for so far are made.
     void start();
+    /// Drops any run that is under way.
+    void startNow(Kind kind);
+    std::optional<Kind> running() const;
     bool isRunning() const { return m_job.isRunning(); }
     /// With `finished`, a problem goes there instead of to the reporter. A run of the same
     /// predictions with other class names or another map is a new run.
     void openPredictions(const PredictionRequest& request, const Finished& finished = {});
+
+    /// What a run that started now would be of, and how it would be made.
+    Subject subject() const;
+    EvaluationOptions options() const;
+    bool isExact() const { return m_isExact; }
+    void setExact(bool isExact);
+    /// Each model starts with an empty one.
+    const EvaluationCache& cache() const { return *m_cache; }
+    /// A budget below what is in use empties the cache.
+    void setCacheBudget(int64_t bytes);
 
     /// Oldest first.
     const std::vector<RunPtr>& runs() const { return m_runs; }
@@ -32,6 +65,9 @@ public:
     const RunPtr& result() const { return m_result; }
     void review(const RunPtr& run);
     void remove(const RunPtr& run);
+    /// The run that the next live one will replace. May be null.
+    const RunPtr& liveRun() const { return m_liveRun; }
+    void keepLiveRun();
 
     /// Which of the model's outputs, the data and the precision has changed since, as "the data
     /// has changed". Empty if none has. A freeze changes none, and imported runs never go stale.
@@ -42,21 +78,33 @@ signals:
     /// A run was added or removed. result() is already up to date.
     void runsChanged();
     void resultChanged();
-    /// isRunning() or whyStale() may have changed.
+    /// isRunning(), liveRun() or whyStale() may have changed.
     void stateChanged();
+    /// isExact() or the cache's budget has changed.
+    void settingsChanged();
+    /// A run of subject() has started.
+    void started();
+    /// Not for a run that was dropped for a newer one.
+    void ended(bool wasCancelled);
 
 private:
     using Fresh = std::shared_ptr<EvaluationResult>;
 
-    void add(const Fresh& run);
+    void add(const Fresh& run, Kind kind);
+    void renewCache();
 
     Document& m_document;
     DataSource& m_data;
     Jobs& m_jobs;
     Reporter& m_reporter;
     NewestJob m_job;
+    /// That of `m_job`.
+    Kind m_kind = Kind::Kept;
+    std::shared_ptr<EvaluationCache> m_cache = std::make_shared<EvaluationCache>();
+    bool m_isExact = false;
     std::vector<RunPtr> m_runs;
     RunPtr m_result;
+    RunPtr m_liveRun;
     int m_lastNumber = 0;
 };
 

@@ -4,6 +4,7 @@
 #include "model/document/comparer.h"
 #include "model/document/evaluator.h"
 #include "model/document/health_check.h"
+#include "model/document/live_evaluation.h"
 #include "model/document/preview.h"
 #include "model/document/sample_shelf.h"
 #include "model/document/step_trial.h"
@@ -44,6 +45,7 @@ public:
     Preview preview{document, data, jobs};
     StepTrial trial{document, data, jobs};
     Evaluator evaluator{document, data, jobs, reporter};
+    LiveEvaluation live{document, data, evaluator};
     Baseline baseline{evaluator, jobs};
     SampleShelf samples{jobs};
     TensorInspector tensors{document, preview, jobs};

@@ -1,9 +1,11 @@
 // Times the real window for bench.py, and prints JSON.
 //     window-bench MODEL [--undo | FILTER...]
 //     window-bench --review TRUE.npy PREDICTED.npy [NAMES]
+//     window-bench --run MODEL DATA
 
 #include "app/gui/main_window.h"
 #include "tests/bench/review_bench.h"
+#include "tests/bench/run_bench.h"
 #include "widgets/tree/module_tree_view.h"
 
 #include <QApplication>
@@ -94,6 +96,11 @@ int main(int argc, char** argv)
     if (arguments.value(1) == "--review") {
         const QJsonDocument figures(timeReview(workspace, window, arguments.mid(2), seconds));
         std::cout << figures.toJson().toStdString();
+        return 0;
+    }
+    if (arguments.value(1) == "--run") {
+        seconds([&] { workspace.open({.model = arguments.at(2), .data = arguments.at(3)}); });
+        std::cout << QJsonDocument(timeRuns(workspace, window, seconds)).toJson().toStdString();
         return 0;
     }
 

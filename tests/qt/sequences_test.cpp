@@ -4,54 +4,16 @@
 #include "model/formats/export.h"
 #include "model/program/runner.h"
 #include "model/transforms/transform.h"
+#include "tests/qt/random_steps.h"
 #include "tests/qt/support.h"
 
 #include <QTemporaryDir>
 #include <QTest>
 
-#include <random>
+#include <set>
 
 namespace moduscope::test {
 namespace {
-
-class RandomSteps {
-public:
-    explicit RandomSteps(unsigned seed)
-        : m_random(seed)
-    {
-    }
-
-    /// Not every one applies.
-    Step next(const Network& network)
-    {
-        const Transform& transform = pick(allTransforms());
-        const std::string path = pick(network.outline().nodes()).path;
-        const Strings selectors = {".", Selector::escape(path), Selector::escape(path),
-                                   '!' + Selector::escape(path), "type:Conv2d,type:Linear"};
-        Step step{transform.name, pick(selectors), m_random() % 6 == 0};
-        for (const OptionSpec& spec : transform.options) {
-            if (spec.form == OptionSpec::Form::Path)
-                step.options[spec.name] = fixture("pt2.pt2").toStdString();
-            else if (!spec.choices.empty())
-                step.options[spec.name] = pick(spec.choices);
-            else if (std::holds_alternative<bool>(spec.initial))
-                step.options[spec.name] = m_random() % 4 != 0;
-            else if (spec.name == "seed")
-                step.options[spec.name] = double(m_random() % 100);
-            else if (spec.required)
-                step.options[spec.name] = spec.initial;
-        }
-        return step;
-    }
-
-private:
-    template <typename Value> const Value& pick(const std::vector<Value>& values)
-    {
-        return values[m_random() % values.size()];
-    }
-
-    std::mt19937 m_random;
-};
 
 /// Empty if they are the same, bit for bit.
 QString differenceOf(const Network& left, const Network& right, const NamedTensors& inputs)
@@ -90,9 +52,7 @@ private slots:
     {
         QTest::addColumn<QString>("file");
         QTest::addColumn<unsigned>("seed");
-        const unsigned seeds = qEnvironmentVariableIsSet("MODUSCOPE_SEEDS")
-            ? qEnvironmentVariableIntValue("MODUSCOPE_SEEDS")
-            : 8;
+        const unsigned seeds = seedCount(8);
         unsigned seed = 0;
         for (const char* file :
              {"pt2.pt2", "scripted.pt", "traced.pt", "tied.pt2", "tied.pt", "training.ckpt"}) {

@@ -90,7 +90,7 @@ private slots:
         VERIFY_CONTAINS(m_ui->label("dataNotes"), "Zalando Research");
         QCOMPARE(m_ui->find<QTableView>("report").model()->index(9, 0).data(),
                  "Ankle boot (label id: 9)");
-        QCOMPARE(m_ui->find<QComboBox>("device").currentText().toStdString(),
+        QCOMPARE(m_ui->find<QComboBox>("device").currentData().toString().toStdString(),
                  chooseDevice("auto").name);
 
         m_ui->pick("normalization", 1);

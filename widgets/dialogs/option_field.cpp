@@ -6,6 +6,7 @@
 #include <QCheckBox>
 #include <QComboBox>
 #include <QFileInfo>
+#include <QFormLayout>
 #include <QLineEdit>
 
 namespace moduscope {
@@ -59,6 +60,30 @@ OptionField makeOptionField(const OptionSpec& spec, const std::function<void()>&
                     fail(inQuotes(name), " must be a number such as 0.5 or 1e-3");
                 return number;
             }};
+}
+
+std::vector<OptionField> addOptionRows(QFormLayout& form, const Transform& transform,
+                                       const std::function<void()>& onChanged)
+{
+    std::vector<OptionField> fields;
+    for (const OptionSpec& spec : transform.options) {
+        fields.push_back(makeOptionField(spec, onChanged));
+        form.addRow(std::holds_alternative<bool>(spec.initial) ? QString() : toQt(spec.help),
+                    fields.back().widget);
+    }
+    return fields;
+}
+
+std::map<std::string, OptionValue> readOptions(const Transform& transform,
+                                               const std::vector<OptionField>& fields)
+{
+    std::map<std::string, OptionValue> options;
+    for (size_t i = 0; i < fields.size(); ++i) {
+        const OptionSpec& spec = transform.options[i];
+        if (OptionValue value = fields[i].read(); spec.required || value != spec.initial)
+            options[spec.name] = std::move(value);
+    }
+    return options;
 }
 
 } // namespace moduscope

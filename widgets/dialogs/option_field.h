@@ -2,6 +2,7 @@
 
 #include "model/transforms/transform.h"
 
+class QFormLayout;
 class QWidget;
 
 namespace moduscope {
@@ -14,5 +15,12 @@ struct OptionField {
 };
 
 OptionField makeOptionField(const OptionSpec& spec, const std::function<void()>& onChanged);
+
+/// Adds a labelled field for each of the transform's options, and returns them in that order.
+std::vector<OptionField> addOptionRows(QFormLayout& form, const Transform& transform,
+                                       const std::function<void()>& onChanged);
+/// Those that are required or not at their default. Throws Error as OptionField::read does.
+std::map<std::string, OptionValue> readOptions(const Transform& transform,
+                                               const std::vector<OptionField>& fields);
 
 } // namespace moduscope

@@ -35,11 +35,7 @@ TransformDialog::TransformDialog(const Transform& transform, Workspace& workspac
     form->addRow(plainLabel(toQt(transform.help)));
     form->addRow(tr("&Apply to"), m_selector);
     form->addRow(QString(), m_leafOnly);
-    for (const OptionSpec& spec : transform.options) {
-        m_fields.push_back(makeOptionField(spec, [this] { requestTrial(); }));
-        form->addRow(std::holds_alternative<bool>(spec.initial) ? QString() : toQt(spec.help),
-                     m_fields.back().widget);
-    }
+    m_fields = addOptionRows(*form, transform, [this] { requestTrial(); });
     auto* buttons = new QDialogButtonBox(QDialogButtonBox::Ok | QDialogButtonBox::Cancel);
     buttons->button(QDialogButtonBox::Ok)->setText(tr("Apply"));
     auto* layout = new QVBoxLayout(this);
@@ -67,11 +63,7 @@ Step TransformDialog::step() const
 {
     Step step{m_transform.name, m_selector->text().trimmed().toStdString(),
               m_leafOnly->isChecked()};
-    for (size_t i = 0; i < m_fields.size(); ++i) {
-        const OptionSpec& spec = m_transform.options[i];
-        if (OptionValue value = m_fields[i].read(); spec.required || value != spec.initial)
-            step.options[spec.name] = std::move(value);
-    }
+    step.options = readOptions(m_transform, m_fields);
     checkedOptions(step);
     return step;
 }

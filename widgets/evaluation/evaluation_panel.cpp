@@ -8,6 +8,7 @@
 #include "widgets/dialogs/data_settings_dialog.h"
 #include "widgets/evaluation/predictions_dialog.h"
 #include "widgets/evaluation/results_view.h"
+#include "widgets/evaluation/what_if_bar.h"
 
 #include <QBoxLayout>
 #include <QPushButton>
@@ -45,6 +46,7 @@ EvaluationPanel::EvaluationPanel(Workspace& workspace, QWidget* parent)
     , m_evaluate(newButton("evaluateButton", tr("Evaluate")))
     , m_imported(plainLabel())
     , m_dataRow(createDataRow())
+    , m_whatIf(new WhatIfBar(workspace))
     , m_importRow(createImportRow())
     , m_notes(plainLabel())
     , m_obstacle(new Banner)
@@ -63,6 +65,7 @@ EvaluationPanel::EvaluationPanel(Workspace& workspace, QWidget* parent)
     m_layout->setContentsMargins(6, 4, 6, 4);
     m_layout->setSpacing(2);
     m_layout->addWidget(m_dataRow);
+    m_layout->addWidget(m_whatIf);
     m_layout->addWidget(m_notes);
     m_layout->addWidget(m_obstacle);
     m_layout->addWidget(m_mapLabels, 0, Qt::AlignRight);
@@ -211,9 +214,9 @@ void EvaluationPanel::showState()
     const auto& dataset = m_workspace.data.dataset();
     const RunPtr& run = evaluator.result();
     m_dataRow->setVisible(network && network->isRunnable());
+    m_whatIf->setVisible(evaluator.canStart());
     m_importRow->setVisible(run && !run->network);
-    m_evaluate->setEnabled(dataset && dataset->hasLabels() && dataset->obstacle().empty()
-                           && !evaluator.isRunning());
+    m_evaluate->setEnabled(evaluator.canStart() && !evaluator.isRunning());
     // Once the data has been evaluated its notes give way to the matrix, and stay in the tooltip.
     const bool isOfOpenData = run && run->dataset == dataset;
     m_notes->setVisible(dataset && !isOfOpenData);

@@ -45,6 +45,7 @@ private:
     QPushButton* m_evaluate;
     QLabel* m_imported;
     QWidget* m_dataRow;
+    QWidget* m_whatIf;
     QWidget* m_importRow;
     QLabel* m_notes;
     Banner* m_obstacle;

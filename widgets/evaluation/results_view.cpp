@@ -11,6 +11,7 @@
 #include "widgets/evaluation/report_table.h"
 #include "widgets/evaluation/runs_page.h"
 #include "widgets/evaluation/save_menu.h"
+#include "widgets/evaluation/sorted_table.h"
 #include "widgets/plots/confusion_plot.h"
 
 #include <QGridLayout>
@@ -31,6 +32,7 @@ ResultsView::ResultsView(Workspace& workspace, QWidget* parent)
     , m_workspace(workspace)
     , m_summary(plainLabel())
     , m_details(plainLabel())
+    , m_change(plainLabel())
     , m_tabs(new QTabWidget)
     , m_matrix(new MatrixPage(workspace.samples, false))
     , m_classes(new ClassesPage(workspace.jobs))
@@ -46,6 +48,7 @@ ResultsView::ResultsView(Workspace& workspace, QWidget* parent)
     m_summary->setFont(bold);
     m_summary->setObjectName("evaluationSummary");
     m_details->setObjectName("evaluationDetails");
+    m_change->setObjectName("liveChange");
     auto* save = new QPushButton(tr("Save"));
     save->setObjectName("saveResults");
     save->setMenu(new SaveMenu(
@@ -68,9 +71,10 @@ ResultsView::ResultsView(Workspace& workspace, QWidget* parent)
     layout->addWidget(m_summary, 0, 0);
     layout->addWidget(m_details, 1, 0);
     layout->addWidget(save, 0, 1, 2, 1);
-    layout->addWidget(m_tabs, 2, 0, 1, 2);
+    layout->addWidget(m_change, 2, 0, 1, 2);
+    layout->addWidget(m_tabs, 3, 0, 1, 2);
     layout->setColumnStretch(0, 1);
-    layout->setRowStretch(2, 1);
+    layout->setRowStretch(3, 1);
 
     connect(m_matrix, &MatrixPage::sampleChosen, this, &ResultsView::sampleChosen);
     connect(m_entities, &MatrixPage::sampleChosen, this, &ResultsView::sampleChosen);
@@ -82,8 +86,11 @@ ResultsView::ResultsView(Workspace& workspace, QWidget* parent)
     });
     connect(&workspace.evaluator, &Evaluator::resultChanged, this, &ResultsView::showRun);
     connect(&workspace.evaluator, &Evaluator::stateChanged, this, &ResultsView::showSummary);
+    connect(&workspace.baseline, &Baseline::changed, this, &ResultsView::showChange);
+    connect(&workspace.live, &LiveEvaluation::switched, this, &ResultsView::showChange);
     showRun();
     showSummary();
+    showChange();
 }
 
 QWidget* ResultsView::createEntityReport()
@@ -148,6 +155,25 @@ void ResultsView::showSummary()
     for (QLabel* label : {m_summary, m_details})
         label->setForegroundRole(cause.isEmpty() ? QPalette::WindowText
                                                  : QPalette::PlaceholderText);
+}
+
+void ResultsView::showChange()
+{
+    const Baseline& baseline = m_workspace.baseline;
+    m_change->setVisible(m_workspace.live.isOn());
+    if (const auto& changes = baseline.changes()) {
+        const double points =
+            100 * (changes->after->report.accuracy - changes->before->report.accuracy);
+        m_change->setText(tr("%1 points against run %2: %3")
+                              .arg(SortedTable::Cell::change(points, 2).text,
+                                   QString::number(changes->before->number),
+                                   toQt(changes->comparison.verdict)));
+    } else if (const auto& problem = baseline.problem()) {
+        m_change->setText(problem->message);
+    } else {
+        m_change->setText(baseline.run() ? tr("Comparing…")
+                                         : tr("Edit the model, and it is compared with this run."));
+    }
 }
 
 std::shared_ptr<const MatrixDisplay> ResultsView::displayInView() const

@@ -33,11 +33,13 @@ private:
     QWidget* createEntityReport();
     void showRun();
     void showSummary();
+    void showChange();
     std::shared_ptr<const MatrixDisplay> displayInView() const;
 
     Workspace& m_workspace;
     QLabel* m_summary;
     QLabel* m_details;
+    QLabel* m_change;
     QTabWidget* m_tabs;
     MatrixPage* m_matrix;
     ClassesPage* m_classes;

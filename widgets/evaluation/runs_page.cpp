@@ -33,9 +33,10 @@ Cell cellOf(const Evaluator& evaluator, const EvaluationResult& run, Column colu
             marks.append(RunsPage::tr("stale"));
         if (evaluation.isPartial())
             marks.append(RunsPage::tr("partial"));
+        const QString live = &run == evaluator.liveRun().get() ? RunsPage::tr(", live") : QString();
         if (!marks.isEmpty())
-            return {"⚠ " + marks.join(", ")};
-        return {run.network ? RunsPage::tr("current") : RunsPage::tr("imported")};
+            return {"⚠ " + marks.join(", ") + live};
+        return {run.network ? RunsPage::tr("current") + live : RunsPage::tr("imported")};
     }
     case Steps:
         return {run.recipeText()};

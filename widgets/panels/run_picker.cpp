@@ -1,51 +1,92 @@
 #include "widgets/panels/run_picker.h"
 
 #include "model/document/convert.h"
-#include "model/document/data_source.h"
+#include "model/document/workspace.h"
+#include "model/program/device_status.h"
 
+#include <QAbstractItemView>
 #include <QComboBox>
+#include <QEvent>
 #include <QHBoxLayout>
 #include <QLabel>
 
+#include <algorithm>
+#include <iterator>
+#include <vector>
+
 namespace moduscope {
 
-RunPicker::RunPicker(DataSource& source, QWidget* parent)
+RunPicker::RunPicker(Workspace& workspace, QWidget* parent)
     : QWidget(parent)
+    , m_workspace(workspace)
 {
     auto* layout = new QHBoxLayout(this);
     layout->setContentsMargins(6, 0, 6, 0);
-    const auto addBox = [&](const QString& label, const char* name) {
-        auto* box = new QComboBox;
-        box->setObjectName(name);
-        box->setAccessibleName(label);
-        box->setSizeAdjustPolicy(QComboBox::AdjustToContents);
-        layout->addWidget(new QLabel(label));
-        layout->addWidget(box);
-        return box;
-    };
-    QComboBox* device = addBox(tr("Device"), "device");
-    QComboBox* precision = addBox(tr("Precision"), "precision");
+    m_device = addBox(tr("Device"), "device");
+    m_precision = addBox(tr("Precision"), "precision");
     layout->addStretch();
-    precision->setToolTip(tr("Applies to runs only. The weights stay as they are."));
+    m_precision->setToolTip(tr("Applies to runs only. The weights stay as they are."));
     for (const Precision choice : {Precision::Full, Precision::BFloat16, Precision::Float16})
-        precision->addItem(toQt(precisionName(choice)));
+        m_precision->addItem(toQt(precisionName(choice)));
+    m_device->view()->installEventFilter(this);
 
-    const auto show = [&source, device, precision] {
-        device->clear();
+    const auto choose = [this] {
+        m_workspace.data.setRunOptions({{m_device->currentData().toString().toStdString()},
+                                        precisionNamed(m_precision->currentText().toStdString())});
+    };
+    connect(&workspace.data, &DataSource::runOptionsChanged, this, &RunPicker::showOptions);
+    connect(&workspace.evaluator, &Evaluator::runsChanged, this, &RunPicker::describeDevices);
+    connect(m_device, &QComboBox::activated, this, choose);
+    connect(m_precision, &QComboBox::activated, this, choose);
+    showOptions();
+}
+
+QComboBox* RunPicker::addBox(const QString& label, const char* name)
+{
+    auto* box = new QComboBox;
+    box->setObjectName(name);
+    box->setAccessibleName(label);
+    box->setSizeAdjustPolicy(QComboBox::AdjustToContents);
+    layout()->addWidget(new QLabel(label));
+    layout()->addWidget(box);
+    return box;
+}
+
+bool RunPicker::eventFilter(QObject* watched, QEvent* event)
+{
+    if (event->type() == QEvent::Show) // of the list of devices
+        describeDevices();
+    return QWidget::eventFilter(watched, event);
+}
+
+void RunPicker::showOptions()
+{
+    const DataSource& source = m_workspace.data;
+    if (m_device->count() != std::ssize(source.devices())) {
+        m_device->clear();
         for (const Device& choice : source.devices())
-            device->addItem(toQt(choice.name));
-        device->setCurrentText(toQt(source.runOptions().device.name));
-        device->setToolTip(device->count() == 1 ? tr("No CUDA GPU was found.") : QString());
-        precision->setCurrentText(toQt(precisionName(source.runOptions().precision)));
+            m_device->addItem(toQt(choice.name), toQt(choice.name));
+        m_device->setToolTip(m_device->count() == 1 ? tr("No CUDA GPU was found.") : QString());
+        describeDevices();
+    }
+    m_device->setCurrentIndex(m_device->findData(toQt(source.runOptions().device.name)));
+    m_precision->setCurrentText(toQt(precisionName(source.runOptions().precision)));
+}
+
+void RunPicker::describeDevices()
+{
+    using Statuses = std::vector<DeviceStatus>;
+    const auto work = [devices = m_workspace.data.devices()](const Progress&) {
+        Statuses statuses;
+        std::ranges::transform(devices, std::back_inserter(statuses), statusOf);
+        return statuses;
     };
-    const auto choose = [&source, device, precision] {
-        source.setRunOptions({{device->currentText().toStdString()},
-                              precisionNamed(precision->currentText().toStdString())});
-    };
-    connect(&source, &DataSource::runOptionsChanged, this, show);
-    connect(device, &QComboBox::activated, this, choose);
-    connect(precision, &QComboBox::activated, this, choose);
-    show();
+    m_describing.start(m_workspace.jobs, Jobs::Lane::Quick, {}, work,
+                       [this](const Outcome<Statuses>& outcome) {
+                           for (const DeviceStatus& status : outcome.value.value_or(Statuses()))
+                               m_device->setItemText(m_device->findData(toQt(status.device.name)),
+                                                     toQt(status.text()));
+                       });
 }
 
 } // namespace moduscope

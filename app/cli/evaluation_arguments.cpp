@@ -1,0 +1,131 @@
+#include "app/cli/shared_arguments.h"
+#include "model/eval/sweep.h"
+
+namespace moduscope::cli {
+namespace {
+
+using Command = Arguments::Command;
+
+void addLabelMap(CLI::App& sub, Arguments& arguments)
+{
+    const auto load = [&arguments](const std::string& path) {
+        arguments.labelMap = path;
+        arguments.dataOptions.labelMap = LabelMap::load(path);
+    };
+    sub.add_option_function<std::string>("--label-map", load,
+                                         "Rename or merge the data's labels: JSON, or two columns")
+        ->type_name("FILE");
+}
+
+void addReviewOptions(CLI::App& sub, Arguments& arguments)
+{
+    addLabelMap(sub, arguments);
+    CLI::Option_group& group = *sub.add_option_group("Saving");
+    group.add_option("--predictions", arguments.predictions, "Each prediction, as CSV")
+        ->type_name("FILE");
+    group.add_option("--report", arguments.report, "The report, as .txt, .json or .csv")
+        ->type_name("FILE");
+    group.add_option("--html", arguments.page, "One page with all of it")->type_name("FILE");
+    group.add_option("--matrix", arguments.matrix, "The matrix, into this folder")
+        ->type_name("DIR");
+    group
+        .add_option("--matrix-format", arguments.matrixFormats,
+                    "Its formats, joined by commas; by default png")
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->check(CLI::IsMember({"png", "pdf", "csv"}));
+    group.add_option("--prefix", arguments.prefix, "The start of its name");
+    CLI::Option* by =
+        group.add_option("--normalize-by", arguments.normalization, "Divide it by these sums")
+            ->check(CLI::IsMember({"rows", "columns", "total"}));
+    group
+        .add_flag_callback(
+            "--normalize", [&arguments] { arguments.normalization = "rows"; },
+            "The same as --normalize-by rows")
+        ->excludes(by);
+    sub.add_flag("--curves", arguments.curves, "Add precision-recall and ROC curves to the JSON");
+}
+
+void addPlanOptions(CLI::App& sub, Arguments& arguments, bool caches)
+{
+    sub.add_flag("--exact", arguments.exact, "Run the model as it is, without the faster plan");
+    if (caches) {
+        sub.add_option("--cache-size", arguments.cacheSize,
+                       "Memory for activations that later runs start from")
+            ->type_name("MB")
+            ->check(CLI::Range(0, 1 << 30))
+            ->capture_default_str();
+    }
+}
+
+CLI::App* addEval(CLI::App& app, Arguments& arguments)
+{
+    CLI::App* sub = addCommand(app, "eval", Command::Eval,
+                               "Compute the confusion matrix and the report", arguments);
+    sub->add_option("--data", arguments.data, dataHelp)->required();
+    addPlanOptions(*sub, arguments, false);
+    addReviewOptions(*sub, arguments);
+    return sub;
+}
+
+CLI::App* addCompare(CLI::App& app, Arguments& arguments)
+{
+    CLI::App* sub =
+        addCommand(app, "compare", Command::Compare,
+                   "Evaluate the model and variants of it, and say what each changes", arguments);
+    sub->add_option("--data", arguments.data, dataHelp)->required();
+    sub->add_option("--variant", arguments.variants,
+                    "A recipe to apply to the model; may be repeated")
+        ->type_name("RECIPE")
+        ->allow_extra_args(false)
+        ->required();
+    addPlanOptions(*sub, arguments, true);
+    addLabelMap(*sub, arguments);
+    return sub;
+}
+
+CLI::App* addSweep(CLI::App& app, Arguments& arguments)
+{
+    CLI::App* sub =
+        addCommand(app, "sweep", Command::Sweep,
+                   "Apply a transform to each module in turn, and say what each loses", arguments);
+    sub->add_option("--data", arguments.data, dataHelp)->required();
+    addSelect(*sub, arguments,
+              "The modules; by default every layer with a weight matrix or kernel");
+    sub->add_option("--op", arguments.op, "The transform")
+        ->check(CLI::IsMember(sweepOps()))
+        ->required();
+    sub->add_option("--set", arguments.settings,
+                    "One of its options, as in a recipe, such as amount=0.5; may be repeated")
+        ->type_name("KEY=VALUE")
+        ->allow_extra_args(false);
+    addPlanOptions(*sub, arguments, true);
+    addLabelMap(*sub, arguments);
+    return sub;
+}
+
+void addReport(CLI::App& app, Arguments& arguments)
+{
+    CLI::App* sub = app.add_subcommand("report", "Review predictions that were made elsewhere");
+    sub->callback([&arguments] { arguments.command = Command::Report; });
+    sub->add_option("PREDICTIONS", arguments.data,
+                    "A CSV file of true and predicted labels, or an .npy file of true ones")
+        ->required();
+    sub->add_option("PREDICTED", arguments.input,
+                    "With that .npy file, one of predicted ids or of scores");
+    sub->add_option("--labels", arguments.dataOptions.labels, "Class names: a text list or JSON")
+        ->type_name("FILE");
+    sub->add_flag("--json", arguments.json, jsonHelp);
+    addReviewOptions(*sub, arguments);
+}
+
+} // namespace
+
+void addEvaluationCommands(CLI::App& app, Arguments& arguments)
+{
+    for (const auto add : {addEval, addCompare, addSweep})
+        addRunAndDataOptions(*add(app, arguments), arguments);
+    addReport(app, arguments);
+}
+
+} // namespace moduscope::cli

@@ -1,0 +1,104 @@
+#include "app/cli/shared_arguments.h"
+
+namespace moduscope::cli {
+namespace {
+
+void addRunOptions(CLI::App& sub, Arguments& arguments)
+{
+    CLI::Option_group& group = *sub.add_option_group("Running");
+    group.add_option("--device", arguments.device, "auto, cpu, cuda or cuda:N")
+        ->capture_default_str();
+    group.add_option("--precision", arguments.precision, "32-true, bf16-mixed or 16-mixed")
+        ->capture_default_str();
+    group
+        .add_option("--batch-size", arguments.batchSize,
+                    "Samples a pass; by default chosen for speed")
+        ->check(CLI::Range(1, 1 << 24));
+}
+
+void addDataOptions(CLI::App& sub, DataOptions& options)
+{
+    PreprocessingRequest& request = options.preprocessing;
+    CLI::Option_group& group = *sub.add_option_group("Reading images");
+    const auto addSize = [&](const char* flag, std::optional<int>& target, const char* help) {
+        group
+            .add_option_function<int>(
+                flag, [&target](int size) { target = size; }, help)
+            ->check(CLI::Range(1, PreprocessingRequest::largestSide));
+    };
+    const auto addList = [&](const char* flag, std::vector<double>& target, const char* help) {
+        const auto store = [&target, flag](const std::string& text) {
+            target = inContext(flag, [&] { return parseNumbers(text); });
+        };
+        group.add_option_function<std::string>(flag, store, help)->type_name("A,B,C");
+    };
+    addSize("--resize", request.resize, "Resize the shorter side to this");
+    addSize("--crop", request.crop, "Then crop a square of this size from the centre");
+    addList("--mean", request.mean, "Subtract from pixels scaled to 0..1");
+    addList("--std", request.deviation, "Then divide by this");
+    group.add_flag("--exif", request.followsExif, "Turn images as their EXIF data says");
+
+    CLI::Option_group& labels = *sub.add_option_group("Reading labels");
+    labels.add_option("--labels", options.labels, "Class names: a text list or JSON")
+        ->type_name("FILE");
+
+    CLI::Option_group& text = *sub.add_option_group("Reading tables and text");
+    text.add_option("--label-column", options.labelColumn,
+                    "The labels, by name or by number from 1")
+        ->type_name("COLUMN");
+    text.add_option("--input-column", options.inputColumns,
+                    "The image paths, the text or a feature; may be repeated")
+        ->type_name("COLUMN")
+        ->allow_extra_args(false);
+    text.add_option("--tokenizer", options.tokenizer,
+                    "A Hugging Face name or folder; by default the model's own")
+        ->type_name("NAME");
+    text.add_option("--max-length", options.maxLength, "Truncate text to this many tokens")
+        ->check(CLI::Range(1, 1 << 24));
+}
+
+} // namespace
+
+CLI::App* addCommand(CLI::App& app, const char* name, Arguments::Command command,
+                     const char* description, Arguments& arguments)
+{
+    CLI::App* sub = app.add_subcommand(name, description);
+    sub->callback([&arguments, command] { arguments.command = command; });
+    sub->add_option("MODEL", arguments.model,
+                    "A .pt2, TorchScript, checkpoint or safetensors file, or a folder of weights")
+        ->required();
+    sub->add_option("--key", arguments.key, keyHelp);
+    sub->add_flag("--json", arguments.json, jsonHelp);
+
+    const auto addEdit = [&](const std::string& flag, const char* kind, const char* help) {
+        const auto append = [&arguments, flag](const std::string& value) {
+            if (flag == "recipe")
+                arguments.edits.emplace_back(std::filesystem::path(value));
+            else
+                arguments.edits.emplace_back(Step{.op = flag, .select = value});
+        };
+        sub->add_option_function<std::string>("--" + flag, append, help)
+            ->type_name(kind)
+            ->trigger_on_parse()
+            ->group("Edits, applied in the order given");
+    };
+    addEdit("recipe", "FILE", "Apply the steps of a recipe");
+    addEdit("freeze", "SEL", "Freeze what the selector covers");
+    addEdit("unfreeze", "SEL", "Unfreeze what the selector covers");
+    return sub;
+}
+
+void addSelect(CLI::App& sub, Arguments& arguments, const char* help)
+{
+    sub.add_option_function<std::string>(
+           "--select", [&arguments](const std::string& text) { arguments.select = text; }, help)
+        ->type_name("SEL");
+}
+
+void addRunAndDataOptions(CLI::App& sub, Arguments& arguments)
+{
+    addRunOptions(sub, arguments);
+    addDataOptions(sub, arguments.dataOptions);
+}
+
+} // namespace moduscope::cli

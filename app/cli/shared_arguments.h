@@ -1,0 +1,28 @@
+#pragma once
+
+// What the files that declare the commands have in common.
+
+#include "app/cli/arguments.h"
+
+#include <CLI/CLI.hpp>
+
+namespace moduscope::cli {
+
+inline constexpr const char* keyHelp =
+    "The network to take from a nested checkpoint, such as ema; . is all of it";
+inline constexpr const char* dataHelp =
+    "Class folders; a CSV, TSV, JSON Lines or CoNLL file; tensors as "
+    ".npz, .safetensors or .pt; or IDX files";
+inline constexpr const char* jsonHelp = "Print one JSON object and nothing else";
+
+/// A command that takes a model, edits to it and --json.
+CLI::App* addCommand(CLI::App& app, const char* name, Arguments::Command command,
+                     const char* description, Arguments& arguments);
+void addSelect(CLI::App& sub, Arguments& arguments, const char* help);
+/// The options of a command that runs the model on data.
+void addRunAndDataOptions(CLI::App& sub, Arguments& arguments);
+
+/// eval, compare, sweep and report.
+void addEvaluationCommands(CLI::App& app, Arguments& arguments);
+
+} // namespace moduscope::cli

@@ -1,0 +1,174 @@
+#include "model/eval/sweep.h"
+
+#include "model/core/selector.h"
+#include "model/eval/run_comparison.h"
+#include "model/transforms/transform.h"
+
+#include <algorithm>
+#include <iomanip>
+#include <iterator>
+#include <optional>
+
+namespace moduscope {
+namespace {
+
+/// A step reaches a whole subtree, so a module that holds others as well is no single layer.
+bool isWeightLayer(const Network& network, const Module& module)
+{
+    const auto isMatrix = [&](const Module::Slot& slot) {
+        const TensorEntry& entry = network.tensor(slot.tensor);
+        return entry.isParameter() && entry.value.shape().size() > 1;
+    };
+    const auto isPart = [](const Module::Child& child) {
+        return child.module->isWrapper() || isAdapterName(child.name) || child.name == "out_proj";
+    };
+    return std::ranges::any_of(module.tensors, isMatrix)
+        && std::ranges::all_of(module.children, isPart);
+}
+
+void findModules(const Network& network, Sweep& sweep)
+{
+    const std::string& text = sweep.step.select;
+    const Selection selection = Selector(text).select(network);
+    if (std::ranges::count(selection.namedTensors, true) > 0)
+        fail(inQuotes(text), " names tensors, but a sweep takes modules");
+    const auto& nodes = network.outline().nodes();
+    for (size_t node = 1; node < nodes.size(); ++node) {
+        const Module& module = *nodes[node].module;
+        const bool isNamed =
+            selection.named[node] && (!module.isWrapper() || selection.askedFor[node]);
+        if (text == "." ? isWeightLayer(network, module) : isNamed)
+            sweep.paths.push_back(nodes[node].path);
+    }
+    if (sweep.paths.empty() && text == ".")
+        fail("the model has no layer with a weight matrix or kernel; select the modules to sweep");
+    if (sweep.paths.empty())
+        fail(inQuotes(text), " names no module inside the model");
+    sweep.warnings = selection.warnings;
+}
+
+/// An option that is out of range should not cost a run before it shows.
+void requireTaker(const Network& network, const Sweep& sweep, const Progress& progress)
+{
+    std::optional<Error> first;
+    for (size_t index = 0; index < sweep.paths.size(); ++index) {
+        progress.throwIfCancelled();
+        try {
+            applyStep(network, sweep.stepAt(index), progress);
+            return;
+        } catch (const Error& error) {
+            first = first.value_or(error);
+        }
+    }
+    throw Error(concat("no selected module takes the step: ", first.value().what()),
+                first.value().details());
+}
+
+Sweep::Point measure(const Network& network, const Dataset& data, const Step& step,
+                     const Evaluation& baseline, const EvaluationOptions& options,
+                     const Progress& progress)
+{
+    try {
+        StepResult edited = applyStep(network, step, progress);
+        const Evaluation run = evaluateWith(edited.network, data, options, progress);
+        const RunComparison comparison = compareRuns(baseline, run);
+        std::ranges::copy_if(run.warnings, std::back_inserter(edited.warnings),
+                             [&](const std::string& warning) {
+                                 return std::ranges::count(baseline.warnings, warning) == 0;
+                             });
+        return {.accuracy = run.matrix.accuracy(),
+                .lost = baseline.matrix.accuracy() - run.matrix.accuracy(),
+                .fixed = comparison.fixedCount,
+                .broken = comparison.brokenCount,
+                .pValue = comparison.pValue,
+                .seconds = run.seconds,
+                .usedCache = run.usedCache,
+                .warnings = std::move(edited.warnings)};
+    } catch (const Error& error) {
+        return {.refusal = error.what()};
+    }
+}
+
+} // namespace
+
+Step Sweep::stepAt(size_t index) const
+{
+    Step single = step;
+    single.select = Selector::escape(paths.at(index));
+    return single;
+}
+
+std::string Sweep::summary() const
+{
+    const auto percent = [](double share) {
+        return concat(std::fixed, std::setprecision(2), 100 * share);
+    };
+    Step shown = step;
+    shown.select = (isPartial() ? concat("on ", points.size(), " of ") : "on ")
+        + counted(std::ssize(paths), "module") + " in turn";
+    std::string text = concat(describe(shown), ", from an accuracy of ", percent(accuracy), "% on ",
+                              counted(count, unitName(unit)), '.');
+    const auto worst = std::ranges::max_element(points, {}, &Point::lost);
+    if (worst != points.end() && worst->lost > 0)
+        text += concat(" The largest loss is ", percent(worst->lost), " points, at ",
+                       paths[worst - points.begin()], '.');
+    else if (std::ranges::any_of(points, &Point::isMeasured))
+        text += " None loses accuracy.";
+    const int64_t refused = std::ssize(points) - std::ranges::count_if(points, &Point::isMeasured);
+    return refused == 0 ? text : concat(text, ' ', counted(refused, "module"), " refused it.");
+}
+
+const Strings& sweepOps()
+{
+    static const Strings ops = {"prune", "quantize", "cast", "bypass"};
+    return ops;
+}
+
+Sweep sweepModules(const Network& network, const Dataset& data, const Step& step,
+                   EvaluationOptions options, const Progress& progress,
+                   const std::function<void(const Sweep&)>& onChange)
+{
+    if (std::ranges::count(sweepOps(), step.op) == 0)
+        fail("a sweep cannot apply ", inQuotes(step.op), "; use one of ", join(sweepOps()));
+    inContext(step.op, [&] { checkedOptions(step); });
+    network.requireRunnable();
+    Sweep sweep{.step = step};
+    findModules(network, sweep);
+    requireTaker(network, sweep, progress);
+
+    const int64_t runs = std::ssize(sweep.paths) + 1;
+    const auto progressOf = [&](size_t run) {
+        return Progress{progress.stop, [&, run](int64_t done, int64_t total) {
+                            progress.advance(int64_t(run) * total + done, runs * total);
+                        }};
+    };
+    const auto announce = [&] {
+        if (onChange)
+            onChange(sweep);
+    };
+    options.keepsPartial = false;
+    options.keepsScores = false;
+    const Evaluation baseline = evaluateWith(network, data, options, progressOf(0));
+    sweep.accuracy = baseline.matrix.accuracy();
+    sweep.count = baseline.matrix.total();
+    sweep.unit = baseline.unit;
+    sweep.notes = baseline.notes;
+    std::ranges::copy(baseline.warnings, std::back_inserter(sweep.warnings));
+    announce();
+
+    // Every variant starts from the baseline, so its own values are of no use to the others.
+    options.addsToCache = false;
+    try {
+        for (size_t index = 0; index < sweep.paths.size(); ++index) {
+            progress.throwIfCancelled();
+            sweep.points.push_back(measure(network, data, sweep.stepAt(index), baseline, options,
+                                           progressOf(index + 1)));
+            announce();
+        }
+    } catch (const Cancelled&) {
+        return sweep;
+    }
+    return sweep;
+}
+
+} // namespace moduscope

@@ -1,0 +1,222 @@
+#include "widgets/sweep/sweep_panel.h"
+
+#include "model/document/convert.h"
+#include "model/document/workspace.h"
+#include "widgets/common/banner.h"
+#include "widgets/common/plain_text.h"
+#include "widgets/common/tables.h"
+#include "widgets/evaluation/sorted_table.h"
+#include "widgets/sweep/sweep_form.h"
+#include "widgets/sweep/sweep_plot.h"
+#include "widgets/tree/tree_panel.h"
+
+#include <QBoxLayout>
+#include <QHeaderView>
+#include <QPushButton>
+#include <QScopedValueRollback>
+#include <QSplitter>
+#include <QTableView>
+
+#include <algorithm>
+#include <utility>
+
+namespace moduscope {
+namespace {
+
+using Cell = SortedTable::Cell;
+
+enum Column { Path, Lost, Accuracy, Fixed, Broken, Chance, Remark };
+
+Cell cellOf(const Sweep& sweep, size_t index, Column column)
+{
+    const Sweep::Point& point = sweep.points[index];
+    if (column != Path && !point.isMeasured())
+        return {column == Remark ? toQt(point.refusal) : QString()};
+    const auto percent = [](double share, const char* sign) {
+        return Cell{QString::number(100 * share, 'f', 2).replace('-', "−") + sign, share, true};
+    };
+    switch (column) {
+    case Path:
+        return {toQt(sweep.paths[index])};
+    case Lost:
+        return percent(point.lost, "");
+    case Accuracy:
+        return percent(point.accuracy, "%");
+    case Fixed:
+        return Cell::count(point.fixed);
+    case Broken:
+        return Cell::count(point.broken);
+    case Chance:
+        return {point.pValue < 1e-4 ? "< 0.0001" : QString::number(point.pValue, 'g', 2),
+                point.pValue, true};
+    case Remark:
+        return {toQt(join(point.warnings, " "))};
+    }
+    return {};
+}
+
+} // namespace
+
+SweepPanel::SweepPanel(Workspace& workspace, TreePanel& tree, QWidget* parent)
+    : QWidget(parent)
+    , m_workspace(workspace)
+    , m_tree(tree)
+    , m_sweeper(workspace.document, workspace.evaluator, workspace.jobs)
+    , m_form(new SweepForm(tree))
+    , m_banner(new Banner)
+    , m_hint(hintLabel())
+    , m_summary(plainLabel())
+    , m_plot(new SweepPlot)
+    , m_rows(new SortedTable({tr("Module"), tr("Points lost"), tr("Accuracy"), tr("Fixed"),
+                              tr("Broken"), tr("p"), tr("Remark")},
+                             this))
+    , m_table(m_rows->createView("sweepTable"))
+    , m_apply(new QPushButton(tr("Apply there")))
+    , m_results(createResults())
+{
+    m_banner->setObjectName("sweepProblem");
+    m_hint->setObjectName("sweepHint");
+    auto* layout = new QVBoxLayout(this);
+    layout->addWidget(m_form);
+    layout->addWidget(m_banner);
+    layout->addWidget(m_hint, 1);
+    layout->addWidget(m_results, 1);
+
+    connect(m_form, &SweepForm::submitted, this, &SweepPanel::start);
+    connect(m_plot, &SweepPlot::chosen, this, &SweepPanel::choose);
+    onRowChosen(*m_table, [this](int row) {
+        if (!m_isMarking)
+            choose(m_rows->itemAt(row));
+    });
+    connect(m_apply, &QPushButton::clicked, this, [this] {
+        if (const std::optional<size_t> index = current())
+            m_workspace.document.apply({m_sweeper.result()->stepAt(*index)});
+    });
+    connect(&m_sweeper, &Sweeper::changed, this, &SweepPanel::showSweep);
+    connect(&workspace.evaluator, &Evaluator::stateChanged, this, &SweepPanel::showState);
+    connect(&workspace.evaluator, &Evaluator::settingsChanged, this, &SweepPanel::showState);
+    connect(&workspace.preview, &Preview::focusChanged, this, [this] {
+        showCurrent();
+        if (const std::optional<size_t> index = current())
+            m_table->scrollTo(m_rows->index(m_rows->rowOf(*index), Path));
+    });
+    showSweep();
+}
+
+QWidget* SweepPanel::createResults()
+{
+    QFont bold = font();
+    bold.setBold(true);
+    m_summary->setFont(bold);
+    m_summary->setObjectName("sweepSummary");
+    m_apply->setObjectName("applySweepStep");
+    m_apply->setToolTip(tr("Apply the step to the selected module, as an edit that can be undone"));
+    QHeaderView& header = *m_table->horizontalHeader();
+    header.setSectionResizeMode(Path, QHeaderView::ResizeToContents);
+    header.setSectionResizeMode(Remark, QHeaderView::Stretch);
+    QLabel* key = plainLabel(tr("A hollow bar may be noise (p ≥ 0.05), and a cross is a module "
+                                "that refused the step. A click selects the module."));
+    key->setForegroundRole(QPalette::PlaceholderText);
+
+    auto* views = new QSplitter(Qt::Vertical);
+    views->addWidget(m_plot);
+    views->addWidget(m_table);
+    views->setSizes({6000, 4000});
+    auto* footer = new QHBoxLayout;
+    footer->addWidget(key, 1);
+    footer->addWidget(m_apply);
+    auto* results = new QWidget;
+    auto* layout = new QVBoxLayout(results);
+    layout->setContentsMargins({});
+    layout->addWidget(m_summary);
+    layout->addWidget(views, 1);
+    layout->addLayout(footer);
+    return results;
+}
+
+void SweepPanel::start()
+{
+    m_banner->hide();
+    m_shownWarnings.clear();
+    try {
+        m_sweeper.start(m_form->step());
+    } catch (const Error& mistake) {
+        m_banner->showProblem(Problem::from(mistake));
+    }
+}
+
+void SweepPanel::choose(size_t index)
+{
+    // An edit since the sweep may have removed the module.
+    const std::string& path = m_sweeper.result()->paths[index];
+    if (m_workspace.document.network()->outline().findNode(path))
+        m_tree.choose(toQt(path), false);
+}
+
+std::optional<size_t> SweepPanel::current() const
+{
+    const auto& sweep = m_sweeper.result();
+    if (!sweep)
+        return std::nullopt;
+    const size_t index = std::ranges::find(sweep->paths, m_workspace.preview.focus().toStdString())
+        - sweep->paths.begin();
+    return index < sweep->points.size() ? std::optional(index) : std::nullopt;
+}
+
+void SweepPanel::showSweep()
+{
+    const std::shared_ptr<const Sweep> sweep = m_sweeper.result();
+    if (sweep)
+        m_plot->setSweep(sweep);
+    m_rows->setItems(sweep ? sweep->points.size() : 0, [sweep](size_t item, int column) {
+        return cellOf(*sweep, item, Column(column));
+    });
+    const QStringList warnings = sweep ? toQt(sweep->warnings) + toQt(sweep->notes) : QStringList();
+    if (const auto& problem = m_sweeper.problem())
+        m_banner->showProblem(*problem);
+    else if (std::exchange(m_shownWarnings, warnings) != warnings || !sweep)
+        m_banner->showWarnings(warnings);
+    showState();
+    showCurrent();
+}
+
+QString SweepPanel::hintText() const
+{
+    if (m_sweeper.isRunning())
+        return tr("Evaluating the model as it is… Esc cancels.");
+    if (!m_workspace.evaluator.canStart())
+        return tr("A sweep needs labelled data. Choose it on the Evaluation tab.");
+    return tr("Sweep applies the transform to each module in turn, on a copy of the model, and "
+              "plots the accuracy lost. It edits nothing.");
+}
+
+void SweepPanel::showState()
+{
+    const auto& sweep = m_sweeper.result();
+    m_form->setCanStart(m_workspace.evaluator.canStart());
+    m_hint->setVisible(!sweep);
+    m_hint->setText(hintText());
+    m_results->setVisible(sweep != nullptr);
+    if (!sweep)
+        return;
+    QString summary = toQt(sweep->summary());
+    if (sweep->isPartial() && !m_sweeper.isRunning())
+        summary.prepend(tr("⚠ Partial. "));
+    if (m_sweeper.isStale())
+        summary.prepend(tr("⚠ Out of date. "));
+    m_summary->setText(summary);
+}
+
+void SweepPanel::showCurrent()
+{
+    const QScopedValueRollback marking(m_isMarking, true);
+    const std::optional<size_t> index = current();
+    m_plot->setCurrent(index);
+    m_apply->setEnabled(index && m_sweeper.result()->points[*index].isMeasured());
+    // Each new row resets the table, which must not scroll it back.
+    m_table->setAutoScroll(false);
+    m_table->setCurrentIndex(index ? m_rows->index(m_rows->rowOf(*index), Path) : QModelIndex());
+    m_table->setAutoScroll(true);
+}
+
+} // namespace moduscope
