@@ -163,7 +163,7 @@ void ResultsView::showChange()
     m_change->setVisible(m_workspace.live.isOn());
     if (const auto& changes = baseline.changes()) {
         const double points =
-            100 * (changes->after->report.accuracy - changes->before->report.accuracy);
+            100 * (changes->comparison.accuracyAfter - changes->comparison.accuracyBefore);
         m_change->setText(tr("%1 points against run %2: %3")
                               .arg(SortedTable::Cell::change(points, 2).text,
                                    QString::number(changes->before->number),
