@@ -61,7 +61,15 @@ struct Roles {
         if (!labels && !labelName.empty())
             fail("it has no tensor of labels named ", inQuotes(labelName), "; found ",
                  abridged(names));
-        const auto matches = matchInputs(network, names);
+        std::vector<std::optional<size_t>> matches;
+        try {
+            matches = matchInputs(network, names);
+        } catch (const Error& error) {
+            fail(error.what(),
+                 labels || names.size() < 2
+                     ? ""
+                     : ". If one of them holds the labels, name it with --label-column");
+        }
         for (size_t i = 0; i < tensors.size(); ++i) {
             if (std::ranges::count(matches, std::optional(i)) == 0)
                 unused.push_back(names[i]);

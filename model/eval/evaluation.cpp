@@ -39,7 +39,7 @@ std::string Evaluation::details() const
     const auto [low, high] = matrix.accuracyInterval();
     Strings parts = {concat("95% interval ", percent(low), " to ", percent(high))};
     if (unit != Unit::Sample)
-        parts.back() += concat(", were ", unitName(unit), "s independent");
+        parts.back() += concat(" (taking ", unitName(unit), "s as independent)");
     if (const std::optional<double> topFive = topFiveAccuracy())
         parts.push_back("top-5 " + percent(*topFive));
     if (entities)

@@ -151,9 +151,10 @@ private:
                                m_result.names, label.id ? std::to_string(*label.id) : label.target)
                     - m_result.names.begin();
         }
-        std::map<std::string, std::string> byLowercase;
+        std::map<std::string, std::string> bySpelling;
         for (const std::string& name : names) {
-            if (const auto [other, isNew] = byLowercase.emplace(lowercase(name), name); !isNew)
+            if (const auto [other, isNew] = bySpelling.emplace(loosely(name), name);
+                !isNew && !other->first.empty())
                 m_result.warnings.push_back(
                     concat(inQuotes(other->second), " and ", inQuotes(name),
                            " count as two classes. A label map can merge them."));

@@ -135,6 +135,33 @@ std::array<size_t, 2> findSides(Table& table, Strings& warnings)
     return columns;
 }
 
+/// A row of units under the header, or of totals at the end, would pass for a sample.
+void refuseStrayRows(const Table& table, const std::array<size_t, 2>& sides)
+{
+    const auto isOnlyIn = [&](size_t row, size_t column) {
+        for (size_t other = 0; other < table.rowCount(); ++other) {
+            if (other != row && table.cell(other, column) == table.cell(row, column))
+                return false;
+        }
+        return true;
+    };
+    if (table.rowCount() < 3)
+        return;
+    const auto isUnit = [&](size_t column) {
+        const std::string_view text = table.cell(0, column);
+        return !text.empty()
+            && (loosely(text).empty() || text.front() == '(' || text.front() == '[')
+            && isOnlyIn(0, column);
+    };
+    if (std::ranges::all_of(sides, isUnit))
+        fail("line ", table.lineOf(0), " looks like a row of units, not a sample; remove it");
+    const size_t last = table.rowCount() - 1;
+    const std::string word = loosely(table.cell(last, 0));
+    if ((word == "total" || word == "totals" || word == "sum" || word == "average")
+        && isOnlyIn(last, 0))
+        fail("line ", table.lineOf(last), " looks like a row of totals, not a sample; remove it");
+}
+
 Evaluation readTable(const PredictionFiles& files, const ClassNames& names)
 {
     if (looksLikeNpy(readStart(files.path, 16)))
@@ -143,6 +170,7 @@ Evaluation readTable(const PredictionFiles& files, const ClassNames& names)
     Evaluation result;
     Table table = Table::load(files.path);
     const auto [truth, predicted] = findSides(table, result.warnings);
+    refuseStrayRows(table, {truth, predicted});
     const LabelColumns columns{{textsOf(table, truth), textsOf(table, predicted)},
                                [&](size_t row) { return concat("line ", table.lineOf(row)); }};
     std::vector<Prediction> rows = rowsOf(table, result);

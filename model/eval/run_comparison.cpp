@@ -29,6 +29,8 @@ double mcNemar(int64_t fixed, int64_t broken)
 void subtractMatrices(const ConfusionMatrix& before, const ConfusionMatrix& after,
                       RunComparison& result)
 {
+    result.accuracyBefore = before.accuracy();
+    result.accuracyAfter = after.accuracy();
     ConfusionMatrix& difference = result.difference;
     std::ranges::set_union(before.labels, after.labels, std::back_inserter(difference.labels));
     difference.counts.resize(difference.size() * difference.size());
@@ -92,6 +94,22 @@ std::map<int64_t, Share> sharesOf(const Evaluation& evaluation)
     return shares;
 }
 
+/// The matrix of those samples of `run` that `other` has too.
+ConfusionMatrix sharedMatrix(const Evaluation& run, const Evaluation& other)
+{
+    const std::map<int64_t, Share> others = sharesOf(other);
+    std::vector<Prediction> shared;
+    std::ranges::copy_if(
+        run.predictions, std::back_inserter(shared),
+        [&](const Prediction& prediction) { return others.contains(prediction.sample); });
+    ConfusionMatrix matrix = countPredictions(shared, {});
+    for (size_t i = 0; i < run.matrix.names.size(); ++i) {
+        if (std::ranges::binary_search(matrix.labels, run.matrix.labels[i]))
+            matrix.names.push_back(run.matrix.names[i]);
+    }
+    return matrix;
+}
+
 /// Returns why the runs cannot be paired, or nothing.
 std::string pair(const Evaluation& before, const Evaluation& after, RunComparison& result)
 {
@@ -148,7 +166,8 @@ std::string verdictOn(const RunComparison& result, const Evaluation& before,
         return text + ", so the difference may be noise.";
     text += concat(", so the ", result.fixedCount > result.brokenCount ? "gain" : "loss",
                    " is unlikely to be noise");
-    return text + (before.unit == Unit::Sample ? "." : concat(", were ", unit, "s independent."));
+    return text
+        + (before.unit == Unit::Sample ? "." : concat(" (taking ", unit, "s as independent)."));
 }
 
 } // namespace
@@ -164,7 +183,12 @@ RunComparison compareRuns(const Evaluation& before, const Evaluation& after)
         result.pValue = mcNemar(result.fixedCount, result.brokenCount);
         result.verdict = verdictOn(result, before, after);
     }
-    subtractMatrices(before.matrix, after.matrix, result);
+    const bool differ = result.isPaired
+        && result.pairedCount < std::max(before.matrix.total(), after.matrix.total());
+    if (differ)
+        subtractMatrices(sharedMatrix(before, after), sharedMatrix(after, before), result);
+    else
+        subtractMatrices(before.matrix, after.matrix, result);
     return result;
 }
 

@@ -5,7 +5,7 @@
 
 namespace moduscope {
 
-/// What changed from one run to another.
+/// What changed from one run to another. Of paired runs, only the samples that both have count.
 struct RunComparison {
     struct ClassChange {
         int64_t id = 0;
@@ -19,6 +19,8 @@ struct RunComparison {
         size_t after = 0;
     };
 
+    double accuracyBefore = 0;
+    double accuracyAfter = 0;
     /// Over the classes of both: the counts after, less those before.
     ConfusionMatrix difference;
     /// In the order of `difference`.

@@ -113,7 +113,7 @@ private:
     Form folded() const
     {
         const at::Tensor& given = m_arguments[0].toTensor();
-        const auto exact = at::promote_types(given.scalar_type(), at::kFloat);
+        const auto exact = c10::promoteTypes(given.scalar_type(), at::kFloat);
         const auto vector = [&](size_t i, double neutral) {
             return m_arguments[i].isNone() ? given.new_full({given.size(0)}, neutral, exact)
                                            : m_arguments[i].toTensor().to(exact);

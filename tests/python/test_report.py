@@ -58,6 +58,8 @@ UNCLEAR = {
     "gap": ("true,pred\n0,1\n\n1,\n", "line 4 has no predicted label"),
     "score": ("true,pred\n0,1\n1,0.7\n", "line 3 has the predicted label '0.7'"),
     "names against ids": ("true,pred\ncat,1\ndog,0\n", "--labels"),
+    "units": ("true,pred\n-,-\na,b\nb,b\n", "line 2 looks like a row of units"),
+    "totals": ("id,true,pred\n1,0,1\n2,1,1\nTotal,1,2\n", "line 4 looks like a row of totals"),
     "no rows": ("true,pred\n", "no predictions"),
 }
 

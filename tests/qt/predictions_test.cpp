@@ -194,6 +194,16 @@ private slots:
         QVERIFY(ui.find<QPushButton>("tryDemo").isVisible());
     }
 
+    void onlySharedSamplesCompare()
+    {
+        ReviewDriver& ui = *m_ui;
+        drop("whole.csv", "true,pred\n0,0\n1,0\n1,1\n1,1\n");
+        ui.drop({ui.write("start.csv", "true,pred\n0,0\n1,1\n")});
+        ui.clickTab("reviewTabs", "Compare");
+        VERIFY_CONTAINS(ui.label("runVerdict"), "50.00% → 100.00%. 1 fixed, 0 broken, of the 2");
+        VERIFY_CONTAINS(ui.describe(1, 1, "difference"), "+1 sample");
+    }
+
     void tagsGiveEntities()
     {
         drop("tags.csv",

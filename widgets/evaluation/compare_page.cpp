@@ -172,11 +172,10 @@ void ComparePage::showChanges()
         listSamples();
         return;
     }
-    const auto percent = [](const RunPtr& run) {
-        return QString::number(100 * run->report.accuracy, 'f', 2);
-    };
+    const auto percent = [](double share) { return QString::number(100 * share, 'f', 2); };
     m_verdict->setText(tr("Accuracy %1% → %2%. %3")
-                           .arg(percent(changes->before), percent(changes->after),
+                           .arg(percent(changes->comparison.accuracyBefore),
+                                percent(changes->comparison.accuracyAfter),
                                 toQt(changes->comparison.verdict)));
     m_classes->setItems(changes->comparison.classes.size(), [changes](size_t item, int column) {
         return cellOf(*changes, item, column);

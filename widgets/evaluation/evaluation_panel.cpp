@@ -171,7 +171,7 @@ void EvaluationPanel::showData()
     if (obstacle.isEmpty())
         m_obstacle->hide();
     else
-        m_obstacle->showProblem({obstacle});
+        m_obstacle->showProblem({tr("The data cannot be evaluated yet: %1.").arg(obstacle)});
     showState();
 }
 

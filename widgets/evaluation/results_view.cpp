@@ -140,7 +140,7 @@ void ResultsView::showSummary()
     if (evaluator.runs().size() > 1)
         summary = tr("Run %1. %2").arg(run->number).arg(summary);
     if (evaluation.isPartial())
-        summary.prepend(tr("⚠ Partial. "));
+        summary.prepend("⚠ ");
     if (!cause.isEmpty())
         summary.prepend(tr("⚠ Out of date: %1. ").arg(cause));
     m_summary->setText(summary);

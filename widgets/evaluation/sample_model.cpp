@@ -84,12 +84,13 @@ SampleModel::Excerpt SampleModel::excerptAt(int row) const
 QString SampleModel::confidenceAt(int row) const
 {
     const Prediction& prediction = predictionAt(row);
+    // Both figures of pixels must fit under a thumbnail.
     const bool isPixels = m_run->evaluation.unit == Unit::Pixel;
-    return joined({std::isnan(prediction.confidence)
+    return joined({isPixels ? tr("%1 px").arg(shortCount(prediction.count)) : QString(),
+                   std::isnan(prediction.confidence)
                        ? QString()
-                       : QString::number(100 * prediction.confidence, 'f', 1) + '%',
-                   isPixels ? tr("%1 px").arg(shortCount(prediction.count)) : QString()},
-                  ", ");
+                       : QString::number(100 * prediction.confidence, 'f', isPixels ? 0 : 1) + '%'},
+                  " ");
 }
 
 QString SampleModel::sourceAt(int row) const
