@@ -151,7 +151,7 @@ def test_an_error_in_a_late_batch_names_the_module():
     model, ids = nn.Sequential(nn.Embedding(5, 3), nn.Flatten()), torch.tensor([[1]] * 20 + [[7]])
     data = tensor_file(ids=ids, labels=torch.zeros(21))
     message = refused("eval", save(model, "scripted"), "--data", data, "--batch-size", 4)
-    assert "'0', at embedding" in message
+    assert "in 0, at embedding" in message
 
 
 class Greedy(nn.Module):
