@@ -36,8 +36,15 @@ Schedule::Schedule(const Network& network, const Dataset& data, const Evaluation
     if (goesByLength)
         std::ranges::stable_sort(samples, std::greater(),
                                  [&](int64_t sample) { return data.lengthOf(sample); });
-    const int64_t usual =
+    int64_t usual =
         options.batchSize > 0 ? options.batchSize : chooseBatchSize(data, options.run.device);
+    // A transformer's patches fill a matrix product by themselves, so fewer images do as well, and
+    // stay nearer the core.
+    const bool isTransformer =
+        std::ranges::count(network.program().listing().sites, "layer_norm", &Site::op) > 0;
+    if (options.batchSize == 0 && !options.isExact && options.run.device.isCpu() && isTransformer
+        && data.kind() == Dataset::Kind::Images)
+        usual = std::max<int64_t>(1, usual / 4);
     const bool fillsWithTokens = goesByLength && options.batchSize == 0 && takesAnyRows(network);
     const int64_t tokens = options.run.device.isCpu() ? 768 : 16'384;
     for (auto next = samples.begin(); next != samples.end();) {

@@ -6,6 +6,8 @@
 #include <ATen/ops/mm.h>
 #include <ATen/ops/tensor.h>
 
+#include <ATen/native/CPUBlas.h>
+#include <ATen/ops/constant_pad_nd.h>
 #include <algorithm>
 
 // The transforms are compiled for each width of vector, and the processor picks one.
@@ -22,6 +24,8 @@ constexpr int64_t tileSide = 4;
 constexpr int64_t patchSide = 6;
 constexpr int64_t planes = patchSide * patchSide;
 constexpr int64_t lanes = 16;
+/// The weights of so many output channels lie together, which is what one kernel call reads.
+constexpr int64_t panel = 64;
 
 /// That many neighbouring channels.
 using Channels = float __attribute__((vector_size(lanes * sizeof(float)), aligned(4), may_alias));
@@ -161,9 +165,12 @@ Winograd::Winograd(const at::Tensor& weight)
                                      4.0, 1.0, -2.0, 4.0, 0.0, 0.0, 24.0})
                              .view({patchSide, 3})
                              .div(24);
-    const at::Tensor taps = weight.permute({2, 3, 1, 0}).reshape({9, -1});
+    const at::Tensor padded =
+        at::constant_pad_nd(weight.flatten(1), {0, 0, 0, (panel - weight.size(0) % panel) % panel});
+    const at::Tensor taps =
+        padded.view({-1, panel, weight.size(1), 9}).permute({3, 0, 2, 1}).reshape({9, -1});
     m_weights =
-        at::mm(at::kron(g, g).to(at::kFloat), taps).view({planes, weight.size(1), weight.size(0)});
+        at::mm(at::kron(g, g).to(at::kFloat), taps).view({planes, -1, weight.size(1), panel});
 }
 
 at::Tensor Winograd::run(const at::Tensor& input, const at::Tensor& bias, const at::Tensor& addend,
@@ -171,8 +178,8 @@ at::Tensor Winograd::run(const at::Tensor& input, const at::Tensor& bias, const 
 {
     const int64_t height = input.size(2);
     const int64_t width = input.size(3);
-    const int64_t from = m_weights.size(1);
-    const int64_t to = m_weights.size(2);
+    const int64_t from = input.size(1);
+    const int64_t to = bias.numel();
     const at::Tensor output = at::empty({input.size(0), to, height, width}, input.options(),
                                         at::MemoryFormat::ChannelsLast);
     const at::Tensor offsets = bias.contiguous();
@@ -195,11 +202,14 @@ at::Tensor Winograd::run(const at::Tensor& input, const at::Tensor& bias, const 
         for (int64_t i = 0; i < count; ++i)
             transformInput(input.const_data_ptr<float>(), Tile::at(first + i, height, width), from,
                            memory + planeSize + i * from, planeSize);
+        const auto* weights = m_weights.const_data_ptr<float>();
         for (int64_t plane = 0; plane < planes; ++plane) {
-            at::Tensor product = scratch.as_strided({count, to}, {to, 1}, plane * planeSize);
-            at::mm_out(product,
-                       scratch.as_strided({count, from}, {from, 1}, (plane + 1) * planeSize),
-                       m_weights[plane]);
+            for (int64_t column = 0; column < to; column += panel, weights += from * panel) {
+                at::native::cpublas::brgemm(count, std::min(panel, to - column), from, from, panel,
+                                            to, /*add_C=*/false, memory + (plane + 1) * planeSize,
+                                            weights, memory + plane * planeSize + column,
+                                            /*is_vnni=*/false);
+            }
         }
         for (int64_t i = 0; i < count; ++i)
             transformOutput(memory + i * to, planeSize, Tile::at(first + i, height, width),

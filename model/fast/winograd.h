@@ -19,7 +19,7 @@ public:
                    bool rectifies) const;
 
 private:
-    /// [36, input channels, output channels].
+    /// [36, panels of output channels, input channels, the panel's channels].
     at::Tensor m_weights;
 };
 
