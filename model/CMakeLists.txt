@@ -46,6 +46,7 @@ add_library(moduscope_engine STATIC
     data/columns.cpp
     data/conll.cpp
     data/exif.cpp
+    data/footprints.cpp
     data/image.cpp
     data/image_folder.cpp
     data/jpeg.cpp
@@ -55,6 +56,7 @@ add_library(moduscope_engine STATIC
     data/numpy.cpp
     data/png.cpp
     data/resample.cpp
+    data/resizing.cpp
     data/tensor_dataset.cpp
     data/text_inputs.cpp
     data/tokeniser.cpp
@@ -112,6 +114,7 @@ add_library(moduscope_engine STATIC
     transforms/surgery.cpp
     transforms/transform.cpp
 )
+set_source_files_properties(data/resizing.cpp PROPERTIES COMPILE_OPTIONS -fopenmp-simd)
 target_include_directories(moduscope_engine PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(moduscope_engine
     PUBLIC Threads::Threads ${CMAKE_DL_LIBS}
@@ -143,6 +146,7 @@ add_library(moduscope_engine_aten OBJECT
     data/idx.cpp
     data/image_set.cpp
     data/open_data.cpp
+    data/pixels.cpp
     data/preprocessing.cpp
     data/safetensors.cpp
     data/table_dataset.cpp

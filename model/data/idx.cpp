@@ -151,21 +151,18 @@ public:
         return concat(m_images.name(), '[', sample, ']');
     }
 
+private:
     /// Many models for MNIST take each image as a vector.
-    Batch readSamples(std::span<const int64_t> samples) const override
+    Tensor shaped(const Tensor& images) const override
     {
-        Batch batch = ImageSet::readSamples(samples);
-        if (batch.inputs.empty() || m_inputShape.size() < 2 || m_inputShape.size() == 4)
-            return batch;
-        Tensor& images = batch.inputs.front().value;
+        if (m_inputShape.size() < 2 || m_inputShape.size() == 4)
+            return images;
         Shape shape = m_inputShape;
-        shape.front() = std::ssize(batch.samples);
-        if (c10::multiply_integers(shape) == images.elementCount())
-            images = Tensor(images.torch().reshape(shape));
-        return batch;
+        shape.front() = images.torch().size(0);
+        const bool fits = c10::multiply_integers(shape) == images.elementCount();
+        return fits ? Tensor(images.torch().reshape(shape)) : images;
     }
 
-private:
     Image imageOf(int64_t sample) const override
     {
         Image image(m_images.shape[2], m_images.shape[1], 3);

@@ -1,8 +1,9 @@
 #include "model/data/image_set.h"
 
 #include "model/data/exif.h"
+#include "model/data/pixels.h"
 
-#include <ATen/ops/stack.h>
+#include <ATen/Parallel.h>
 
 #include <atomic>
 #include <numeric>
@@ -19,19 +20,24 @@ Batch ImageSet::read(int64_t first, int64_t count) const
 
 Batch ImageSet::readSamples(std::span<const int64_t> samples) const
 {
-    std::vector<Tensor> decoded(samples.size());
+    return readWith(samples, normalised);
+}
+
+Batch ImageSet::readWith(std::span<const int64_t> samples, const Normaliser& normalise) const
+{
+    std::vector<Image> decoded(samples.size());
     Strings problems(samples.size());
     std::atomic<size_t> next = 0;
     const auto work = [&] {
         for (size_t i = next++; i < samples.size(); i = next++) {
             try {
-                decoded[i] = m_preprocessing.apply(imageOf(samples[i]));
+                decoded[i] = fitted(imageOf(samples[i]), m_preprocessing);
             } catch (const std::exception& exception) {
                 problems[i] = toError(exception).what();
             }
         }
     };
-    const size_t threads = m_decodesInParallel ? std::thread::hardware_concurrency() : 1;
+    const size_t threads = m_decodesInParallel ? at::get_num_threads() : 1;
     std::vector<std::jthread> others;
     while (others.size() + 1 < std::min(threads, samples.size()))
         others.emplace_back(work);
@@ -39,19 +45,21 @@ Batch ImageSet::readSamples(std::span<const int64_t> samples) const
     others.clear();
 
     Batch batch;
-    std::vector<at::Tensor> images;
+    std::vector<Image> images;
     for (size_t i = 0; i < samples.size(); ++i) {
-        if (!decoded[i].defined()) {
+        if (decoded[i].pixels.empty()) {
             batch.unreadable.push_back(concat(sourceOf(samples[i]), " (", problems[i], ')'));
             continue;
         }
-        if (!images.empty() && decoded[i].torch().sizes() != images.front().sizes())
+        if (!images.empty()
+            && (decoded[i].width != images.front().width
+                || decoded[i].height != images.front().height))
             break;
-        images.push_back(decoded[i].torch());
+        images.push_back(std::move(decoded[i]));
         batch.samples.push_back(samples[i]);
     }
     if (!images.empty())
-        batch.inputs.push_back({"images", Tensor(at::stack(images))});
+        batch.inputs.push_back({"images", shaped(normalise(images, m_preprocessing))});
     return batch;
 }
 

@@ -9,9 +9,16 @@ class ImageSet : public Dataset {
 public:
     Kind kind() const override { return Kind::Images; }
     Batch read(int64_t first, int64_t count) const override;
-    Batch readSamples(std::span<const int64_t> samples) const override;
+    /// Decodes on as many threads as the calling one may compute on.
+    Batch readSamples(std::span<const int64_t> samples) const final;
+
+    /// Does what normalised() does.
+    using Normaliser = std::function<Tensor(std::span<const Image>, const Preprocessing&)>;
+    Batch readWith(std::span<const int64_t> samples, const Normaliser& normalise) const;
 
 protected:
+    /// A batch in the shape that the model takes.
+    virtual Tensor shaped(const Tensor& images) const { return images; }
     /// In RGB. Throws Error for an image that cannot be read.
     virtual Image imageOf(int64_t sample) const = 0;
     /// Says what was chosen: as a warning if it is a guess.

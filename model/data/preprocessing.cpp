@@ -1,10 +1,9 @@
 #include "model/data/preprocessing.h"
 
-#include "model/data/resample.h"
+#include "model/data/pixels.h"
 #include "model/program/program.h"
 
 #include <ATen/core/Tensor.h>
-#include <ATen/ops/empty.h>
 
 #include <charconv>
 #include <cmath>
@@ -104,26 +103,8 @@ std::vector<double> parseNumbers(std::string_view text)
 
 Tensor Preprocessing::apply(const Image& rgb) const
 {
-    Image image = channels == 1 ? toGrey(rgb) : rgb;
-    if (resize) {
-        const int64_t shorter = std::min(image.width, image.height);
-        image = resized(image, int64_t{*resize} * image.width / shorter,
-                        int64_t{*resize} * image.height / shorter, filter);
-    } else if (stretch) {
-        image = resized(image, stretch->width, stretch->height, filter);
-    }
-    if (crop)
-        image = centreCropped(image, crop->width, crop->height);
-
-    const at::Tensor tensor = at::empty({channels, image.height, image.width}, at::kFloat);
-    auto* target = tensor.data_ptr<float>();
-    for (int channel = 0; channel < channels; ++channel) {
-        const float offset = mean.empty() ? 0 : float(mean[channel]);
-        const float spread = deviation.empty() ? 1 : float(deviation[channel]);
-        for (size_t i = channel; i < image.pixels.size(); i += channels)
-            *target++ = (float(image.pixels[i]) / 255 - offset) / spread;
-    }
-    return Tensor(tensor);
+    const Image image = fitted(rgb, *this);
+    return Tensor(normalised({&image, 1}, *this).torch().squeeze(0));
 }
 
 std::string Preprocessing::describe() const

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "model/data/preprocessing.h"
+
+namespace moduscope {
+
+// The two halves of preprocessing. Between them an image is a quarter of its final size, which is
+// the time to send it to a GPU.
+
+/// Grey if need be, resized and cropped.
+Image fitted(Image rgb, const Preprocessing& steps);
+
+/// [channels, 256]: what each byte becomes by scaling and normalising.
+Tensor levelsOf(const Preprocessing& steps);
+
+/// Fitted images of one size as a batch: [images, channels, height, width].
+Tensor normalised(std::span<const Image> images, const Preprocessing& steps);
+
+} // namespace moduscope
