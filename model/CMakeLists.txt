@@ -77,6 +77,7 @@ add_library(moduscope_engine STATIC
     eval/run_comparison.cpp
     eval/schedule.cpp
     eval/score_table.cpp
+    eval/share.cpp
     formats/annotations.cpp
     formats/export_notes.cpp
     formats/pickle/calls.cpp
@@ -101,6 +102,10 @@ add_library(moduscope_engine STATIC
     program/listing.cpp
     program/rewrite.cpp
     program/wrappers.cpp
+    ranks/evaluate_together.cpp
+    ranks/exchange.cpp
+    ranks/group.cpp
+    ranks/launch.cpp
     transforms/activation.cpp
     transforms/activation_functions.cpp
     transforms/bypass.cpp
@@ -223,6 +228,7 @@ add_library(moduscope_engine_aten OBJECT
     program/rewrite_rules.cpp
     program/run_support.cpp
     program/runner.cpp
+    ranks/store.cpp
     transforms/cast.cpp
     transforms/expression.cpp
     transforms/fold_batchnorm.cpp

@@ -24,6 +24,8 @@ struct Output {
 
     /// The exit status: 1 if `check` has found offenders.
     int status = 0;
+    /// Of several ranks, only the last one prints.
+    bool isSilent = false;
 
     void warn(const Strings& more) { warnings.insert(warnings.end(), more.begin(), more.end()); }
 };

@@ -105,7 +105,8 @@ int run(const Arguments& arguments)
         break;
     }
     clearProgress();
-    print(output, arguments.json);
+    if (!output.isSilent)
+        print(output, arguments.json);
     return output.status;
 }
 

@@ -7,6 +7,7 @@
 #include "model/eval/prediction_files.h"
 #include "model/eval/result_files.h"
 #include "model/eval/review_page.h"
+#include "model/ranks/evaluate_together.h"
 
 #include <iomanip>
 
@@ -107,20 +108,29 @@ private:
     std::optional<ResultFile> m_page;
 };
 
-} // namespace
-
-void runEval(const Arguments& arguments, const Progress& progress, Output& output)
+/// `group` is null unless several processes share the work.
+void evaluateAndPresent(const Arguments& arguments, RankGroup* group, const Progress& progress,
+                        Output& output)
 {
     EvaluationOptions options = evaluationOptions(arguments);
+    if (group != nullptr)
+        options.run.device = group->launch().deviceFor(arguments.device);
     options.keepsScores = arguments.curves;
     options.keepsPartial = true;
-    Review review(arguments);
+    std::optional<Review> review;
+    if (!output.isSilent)
+        review.emplace(arguments);
     Provenance provenance;
     const Network network = loadEdited(arguments, progress, output, &provenance);
     provenance.original.reset();
     network.requireRunnable();
     const auto data = openDataset(arguments.data, network, arguments.dataOptions, progress);
     std::ranges::copy(data->notes(), std::back_inserter(output.notes));
+    const std::optional<Evaluation> evaluation = group != nullptr
+        ? evaluateTogether(*group, network, *data, options, progress)
+        : evaluateWith(network, *data, options, progress);
+    if (!evaluation)
+        return;
 
     Strings steps;
     for (const Step& step : provenance.recipe)
@@ -134,7 +144,28 @@ void runEval(const Arguments& arguments, const Progress& progress, Output& outpu
         &network,
         data.get(),
         arguments.dataOptions.preprocessing};
-    review.present(evaluateWith(network, *data, options, progress), context, progress, output);
+    review->present(*evaluation, context, progress, output);
+}
+
+} // namespace
+
+void runEval(const Arguments& arguments, const Progress& progress, Output& output)
+{
+    const std::optional<Launch> launch = Launch::fromEnvironment();
+    if (!launch) {
+        evaluateAndPresent(arguments, nullptr, progress, output);
+        return;
+    }
+    RankGroup group(*launch);
+    output.isSilent = !launch->isLast();
+    try {
+        evaluateAndPresent(arguments, &group, output.isSilent ? Progress{progress.stop} : progress,
+                           output);
+        output.json["ranks"] = launch->size;
+    } catch (const std::exception& exception) {
+        group.abandon(toError(exception).what());
+        throw;
+    }
 }
 
 void runReport(const Arguments& arguments, const Progress& progress, Output& output)

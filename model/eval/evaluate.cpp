@@ -3,6 +3,7 @@
 #include "model/data/batch_reader.h"
 #include "model/eval/feed.h"
 #include "model/eval/result_files.h"
+#include "model/eval/share.h"
 #include "model/eval/tally.h"
 
 #include <algorithm>
@@ -10,6 +11,13 @@
 
 namespace moduscope {
 namespace {
+
+using Clock = std::chrono::steady_clock;
+
+double secondsSince(Clock::time_point start)
+{
+    return std::chrono::duration<double>(Clock::now() - start).count();
+}
 
 Tensor labelsOf(const Batch& batch, const Dataset& data)
 {
@@ -24,8 +32,8 @@ Tensor labelsOf(const Batch& batch, const Dataset& data)
 
 } // namespace
 
-Evaluation evaluateWith(const Network& network, const Dataset& data,
-                        const EvaluationOptions& options, const Progress& progress)
+ShareResult evaluateShare(const Network& network, const Dataset& data,
+                          const EvaluationOptions& options, const Progress& progress)
 {
     network.requireRunnable();
     return inContext(data.path().string(), [&] {
@@ -33,7 +41,9 @@ Evaluation evaluateWith(const Network& network, const Dataset& data,
             fail(data.obstacle());
         if (!data.hasLabels())
             fail("it has no tensor or column named 'labels' with a class for each sample");
-        const auto start = std::chrono::steady_clock::now();
+        const auto start = Clock::now();
+        const auto [part, parts] = options.share;
+        const int64_t samples = data.size() * (part + 1) / parts - data.size() * part / parts;
         ScoreFinder finder(network);
         Tally tally({data.classNames(), data.mergedClasses(), data.size(), options.keepsScores,
                      [&](int64_t sample) {
@@ -51,34 +61,57 @@ Evaluation evaluateWith(const Network& network, const Dataset& data,
             }
             std::ranges::copy(batch.unreadable, std::back_inserter(unreadable));
             done += std::ssize(batch.samples) + std::ssize(batch.unreadable);
-            progress.advance(done, data.size());
+            progress.advance(done, samples);
         };
         Feed::Outcome outcome;
         try {
-            progress.advance(0, data.size());
-            Feed::run(network, data, options, progress.stop, consume, outcome);
+            progress.advance(0, samples);
+            if (samples > 0)
+                Feed::run(network, data, options, progress.stop, consume, outcome);
         } catch (const Cancelled&) {
             if (!options.keepsPartial || tally.isEmpty())
                 throw;
         }
+        ShareResult share = tally.take();
+        Evaluation& counts = share.counts;
+        counts.dataSize = samples;
+        counts.samplesDone = done;
+        counts.unreadable = std::move(unreadable);
+        counts.usedPlan = outcome.usedPlan;
+        counts.usedCache = outcome.usedCache;
+        counts.notes = outcome.notes;
+        share.runWarnings = finder.warnings();
+        std::ranges::copy(outcome.warnings, std::back_inserter(share.runWarnings));
+        counts.seconds = secondsSince(start);
+        return share;
+    });
+}
+
+Evaluation conclude(ShareResult share, const Dataset& data, const RunOptions& run)
+{
+    return inContext(data.path().string(), [&] {
+        const auto start = Clock::now();
+        if (share.counts.dataSize == 0)
+            fail("this share has none of its ", counted(data.size(), "sample"));
         Strings warnings = data.warnings();
-        reportUnreadable(unreadable, data.size(), warnings);
-        Evaluation result = tally.finish();
-        result.seconds =
-            std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-        result.run = options.run;
-        result.samplesDone = done;
-        result.unreadable = std::move(unreadable);
-        result.usedPlan = outcome.usedPlan;
-        result.usedCache = outcome.usedCache;
-        result.notes = outcome.notes;
+        reportUnreadable(share.counts.unreadable, share.counts.dataSize, warnings);
+        const Strings runWarnings = share.runWarnings;
+        Evaluation result = summedUp(std::move(share), data.classNames());
+        result.seconds += secondsSince(start);
+        result.run = run;
         result.truncatedWords = data.truncatedWords();
         if (result.ignored > 0)
             warnings.push_back(result.ignoredText());
-        for (const Strings& more : {warnings, finder.warnings(), outcome.warnings})
+        for (const Strings& more : {warnings, runWarnings})
             std::ranges::copy(more, std::back_inserter(result.warnings));
         return result;
     });
+}
+
+Evaluation evaluateWith(const Network& network, const Dataset& data,
+                        const EvaluationOptions& options, const Progress& progress)
+{
+    return conclude(evaluateShare(network, data, options, progress), data, options.run);
 }
 
 Evaluation evaluate(const Network& network, const Dataset& data, const RunOptions& run,

@@ -20,7 +20,9 @@ constexpr int64_t topCount = 5;
 
 at::Tensor onDevice(const std::vector<int64_t>& values, at::Device device)
 {
-    return Tensor::fromIntegers(values).torch().to(device, /*non_blocking=*/true);
+    // From memory that is not pinned, a copy may wait for all that the GPU has queued.
+    const at::Tensor host = Tensor::fromIntegers(values).torch();
+    return (device.is_cuda() ? host.pin_memory() : host).to(device, /*non_blocking=*/true);
 }
 
 /// One prediction for each sample and cell.
@@ -60,6 +62,7 @@ void Tally::checkLabel(int64_t label, int64_t sample) const
 void Tally::begin(const Scored& batch)
 {
     m_classes = batch.scores.torch().size(2);
+    m_positions = batch.scores.torch().size(1);
     m_result.unit = batch.unit;
     if (std::vector<int64_t>& merged = m_setup.mergedClasses; !merged.empty()) {
         while (std::ssize(merged) < m_classes)
@@ -69,7 +72,7 @@ void Tally::begin(const Scored& batch)
     if (m_classes > topCount)
         m_result.topFiveHits = 0;
     if (m_setup.keepsScores) {
-        const int64_t values = m_setup.samples * batch.scores.torch().size(1) * m_classes;
+        const int64_t values = m_setup.samples * m_positions * m_classes;
         // Odd, so that it does not pick the same columns of every row of pixels.
         const int64_t stride =
             batch.unit == Unit::Pixel ? (values / (ScoreTable::mostValues / 8) + 1) | 1 : 1;
@@ -153,8 +156,10 @@ void Tally::keepScores(const Pending& pending)
     const at::Tensor values = pending.probabilities.torch().cpu().contiguous();
     try {
         for (int64_t i = 0; i < values.size(0); ++i) {
-            if (m_collected++ % m_scores->stride() == 0)
-                m_scores->add(pending.predictions[i].truth,
+            // By its place in the data, so that shares pick what a single run would.
+            const Prediction& judged = pending.predictions[i];
+            if ((judged.sample * m_positions + judged.position) % m_scores->stride() == 0)
+                m_scores->add(judged.truth,
                               {values.const_data_ptr<float>() + i * m_classes, size_t(m_classes)});
         }
     } catch (const Error& error) {
@@ -186,27 +191,39 @@ void Tally::collect(Pending& pending)
                       std::back_inserter(m_result.predictions));
 }
 
-Evaluation Tally::finish()
+ShareResult Tally::take()
 {
     for (Pending& pending : std::exchange(m_pending, {}))
         collect(pending);
-    if (m_result.predictions.empty())
-        fail("every label is ", ignoredLabel, ", so nothing counts");
-    std::ranges::stable_sort(m_result.predictions, {}, &Prediction::sample);
-    m_result.matrix = countPredictions(m_result.predictions, m_setup.classNames);
-    m_result.entities = findEntities(m_result);
-    m_result.scores = m_scores;
     m_result.dataSize = m_result.samplesDone = m_setup.samples;
+    return {std::move(m_result), m_classes, m_broken, std::move(m_scores)};
+}
 
-    Strings& warnings = m_result.warnings;
-    if (m_broken > 0)
-        warnings.push_back(concat("The scores of ", counted(m_broken, unitName(m_result.unit)),
-                                  " hold NaN or infinity."));
-    if (const int64_t names = std::ssize(m_setup.classNames); names != 0 && names != m_classes) {
-        warnings.push_back(concat("The model has ", m_classes, " classes, but the data has ", names,
-                                  ". Check that their ids agree, or give a file of class names."));
+Evaluation Tally::finish()
+{
+    return summedUp(take(), m_setup.classNames);
+}
+
+Evaluation summedUp(ShareResult share, const Strings& classNames)
+{
+    Evaluation result = std::move(share.counts);
+    if (result.predictions.empty())
+        fail("every label is ", ignoredLabel, ", so nothing counts");
+    std::ranges::stable_sort(result.predictions, {}, &Prediction::sample);
+    result.matrix = countPredictions(result.predictions, classNames);
+    result.entities = findEntities(result);
+    result.scores = std::move(share.scores);
+
+    if (share.broken > 0)
+        result.warnings.push_back(concat("The scores of ",
+                                         counted(share.broken, unitName(result.unit)),
+                                         " hold NaN or infinity."));
+    if (const int64_t names = std::ssize(classNames); names != 0 && names != share.classes) {
+        result.warnings.push_back(
+            concat("The model has ", share.classes, " classes, but the data has ", names,
+                   ". Check that their ids agree, or give a file of class names."));
     }
-    return std::move(m_result);
+    return result;
 }
 
 } // namespace moduscope

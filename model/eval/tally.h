@@ -2,6 +2,7 @@
 
 #include "model/eval/score_table.h"
 #include "model/eval/scores.h"
+#include "model/eval/share.h"
 
 #include <functional>
 
@@ -16,7 +17,7 @@ public:
         Strings classNames;
         /// See Dataset::mergedClasses().
         std::vector<int64_t> mergedClasses;
-        /// How many samples there will be.
+        /// How many samples the data has, in all shares together.
         int64_t samples = 0;
         bool keepsScores = false;
         /// For errors: "row 3 (cats/1.jpg)".
@@ -35,7 +36,9 @@ public:
     int64_t classes() const { return m_classes; }
     bool isEmpty() const { return m_pending.empty() && m_result.predictions.empty(); }
 
-    /// Throws Error if nothing counts.
+    /// What has been counted. It ends the tally.
+    ShareResult take();
+    /// Likewise, with all figures. Throws Error if nothing counts.
     Evaluation finish();
 
 private:
@@ -55,12 +58,15 @@ private:
 
     Setup m_setup;
     int64_t m_classes = 0;
+    int64_t m_positions = 0;
     std::vector<Pending> m_pending;
     int64_t m_pendingValues = 0;
-    int64_t m_collected = 0;
     int64_t m_broken = 0;
     std::shared_ptr<ScoreTable> m_scores;
     Evaluation m_result;
 };
+
+/// Adds the figures that need all predictions. Throws Error if there are none.
+Evaluation summedUp(ShareResult share, const Strings& classNames);
 
 } // namespace moduscope

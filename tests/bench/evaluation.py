@@ -148,6 +148,9 @@ def report(folder: Path, rounds: int, images: int, models: list[str]) -> None:
 
 
 def report_what_if(folder: Path, rounds: int, images: int) -> None:
+    if not importlib.util.find_spec("torchvision"):
+        print("\nWhat-if is skipped: no torchvision.")
+        return
     work = prepared(folder, "resnet50", images)
     words = command("compare", work)
     for index, step in enumerate(EDITS.values()):

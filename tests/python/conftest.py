@@ -3,9 +3,10 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("support", "edit_support")
+pytest.register_assert_rewrite("support", "rank_support", "edit_support")
 
 import torch  # noqa: E402
+from rank_support import Ranks  # noqa: E402
 from support import FORMATS  # noqa: E402
 
 
@@ -30,3 +31,13 @@ def samples():
     if not os.environ.get("MODUSCOPE_SAMPLES"):
         pytest.skip("MODUSCOPE_SAMPLES is not set")
     return Path(os.environ["MODUSCOPE_SAMPLES"])
+
+
+@pytest.fixture
+def ranks(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    group = Ranks()
+    yield group
+    for process in group.processes:
+        process.kill()
+        process.wait()

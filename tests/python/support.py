@@ -2,6 +2,7 @@
 
 import json
 import os
+import socket
 import subprocess
 import zipfile
 from collections import defaultdict
@@ -35,6 +36,12 @@ def refused(*arguments, **options):
     assert (result.returncode, result.stdout) == (2, ""), result.stderr
     assert len(result.stderr.splitlines()) == 1, result.stderr
     return result.stderr
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
 
 
 def save(model, fmt, *example, name="model", dynamic=False):

@@ -1,0 +1,90 @@
+#include "model/ranks/store.h"
+
+#include "model/core/error.h"
+
+#include <arpa/inet.h>
+#include <c10/util/Logging.h>
+#include <netinet/in.h>
+#include <sys/socket.h>
+#include <torch/csrc/distributed/c10d/TCPStore.hpp>
+#include <unistd.h>
+
+#include <system_error>
+
+namespace moduscope {
+namespace {
+
+std::vector<uint8_t> bytesOf(std::string_view text)
+{
+    return {text.begin(), text.end()};
+}
+
+/// The store asks for no password, and by itself would listen on every interface.
+std::optional<int> loopbackSocket(const Launch& launch)
+{
+    sockaddr_in address = {.sin_family = AF_INET, .sin_port = htons(launch.port)};
+    if (!launch.address.starts_with("127.")
+        || inet_pton(AF_INET, launch.address.c_str(), &address.sin_addr) != 1)
+        return std::nullopt;
+    const int listener = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    const int on = 1;
+    if (setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) != 0
+        || bind(listener, reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0
+        || listen(listener, SOMAXCONN) != 0) {
+        const std::string cause = lowercase(std::generic_category().message(errno));
+        close(listener);
+        fail(cause);
+    }
+    return listener;
+}
+
+} // namespace
+
+Store::Store(const Launch& launch)
+{
+    // It would log every failed attempt to stderr, with a backtrace.
+    constexpr int onlyFatal = 3;
+    FLAGS_caffe2_log_level = onlyFatal;
+
+    c10d::TCPStoreOptions options;
+    options.port = launch.port;
+    options.isServer = launch.servesStore();
+    options.waitWorkers = false;
+    options.timeout = std::chrono::seconds(options.isServer ? 10 : 1);
+    if (options.isServer)
+        options.masterListenFd = loopbackSocket(launch);
+    m_store = std::make_unique<c10d::TCPStore>(launch.address, options);
+    m_store->setTimeout(launch.patience);
+}
+
+Store::~Store() = default;
+
+int64_t Store::add(const std::string& key, int64_t amount)
+{
+    return m_store->add(key, amount);
+}
+
+void Store::set(const std::string& key, std::string_view value)
+{
+    m_store->set(key, bytesOf(value));
+}
+
+void Store::setOnce(const std::string& key, std::string_view value)
+{
+    m_store->compareSet(key, {}, bytesOf(value));
+}
+
+std::optional<std::string> Store::find(const std::string& key)
+{
+    if (!m_store->check({key}))
+        return std::nullopt;
+    const std::vector<uint8_t> value = m_store->get(key);
+    return std::string(value.begin(), value.end());
+}
+
+void Store::erase(const std::string& key)
+{
+    m_store->deleteKey(key);
+}
+
+} // namespace moduscope
