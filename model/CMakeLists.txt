@@ -46,6 +46,7 @@ add_library(moduscope_engine STATIC
     data/columns.cpp
     data/conll.cpp
     data/exif.cpp
+    data/footprints.cpp
     data/image.cpp
     data/image_folder.cpp
     data/jpeg.cpp
@@ -55,6 +56,7 @@ add_library(moduscope_engine STATIC
     data/numpy.cpp
     data/png.cpp
     data/resample.cpp
+    data/resizing.cpp
     data/tensor_dataset.cpp
     data/text_inputs.cpp
     data/tokeniser.cpp
@@ -75,6 +77,7 @@ add_library(moduscope_engine STATIC
     eval/run_comparison.cpp
     eval/schedule.cpp
     eval/score_table.cpp
+    eval/share.cpp
     formats/annotations.cpp
     formats/export_notes.cpp
     formats/pickle/calls.cpp
@@ -99,6 +102,10 @@ add_library(moduscope_engine STATIC
     program/listing.cpp
     program/rewrite.cpp
     program/wrappers.cpp
+    ranks/evaluate_together.cpp
+    ranks/exchange.cpp
+    ranks/group.cpp
+    ranks/launch.cpp
     transforms/activation.cpp
     transforms/activation_functions.cpp
     transforms/bypass.cpp
@@ -112,6 +119,7 @@ add_library(moduscope_engine STATIC
     transforms/surgery.cpp
     transforms/transform.cpp
 )
+set_source_files_properties(data/resizing.cpp PROPERTIES COMPILE_OPTIONS -fopenmp-simd)
 target_include_directories(moduscope_engine PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(moduscope_engine
     PUBLIC Threads::Threads ${CMAKE_DL_LIBS}
@@ -143,6 +151,7 @@ add_library(moduscope_engine_aten OBJECT
     data/idx.cpp
     data/image_set.cpp
     data/open_data.cpp
+    data/pixels.cpp
     data/preprocessing.cpp
     data/safetensors.cpp
     data/table_dataset.cpp
@@ -219,6 +228,7 @@ add_library(moduscope_engine_aten OBJECT
     program/rewrite_rules.cpp
     program/run_support.cpp
     program/runner.cpp
+    ranks/store.cpp
     transforms/cast.cpp
     transforms/expression.cpp
     transforms/fold_batchnorm.cpp
