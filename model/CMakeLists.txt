@@ -46,6 +46,7 @@ add_library(moduscope_engine STATIC
     data/columns.cpp
     data/conll.cpp
     data/exif.cpp
+    data/footprints.cpp
     data/image.cpp
     data/image_folder.cpp
     data/jpeg.cpp
@@ -55,6 +56,7 @@ add_library(moduscope_engine STATIC
     data/numpy.cpp
     data/png.cpp
     data/resample.cpp
+    data/resizing.cpp
     data/tensor_dataset.cpp
     data/text_inputs.cpp
     data/tokeniser.cpp
@@ -75,6 +77,7 @@ add_library(moduscope_engine STATIC
     eval/run_comparison.cpp
     eval/schedule.cpp
     eval/score_table.cpp
+    eval/share.cpp
     eval/sweep.cpp
     formats/annotations.cpp
     formats/export_notes.cpp
@@ -101,6 +104,10 @@ add_library(moduscope_engine STATIC
     program/listing.cpp
     program/rewrite.cpp
     program/wrappers.cpp
+    ranks/evaluate_together.cpp
+    ranks/exchange.cpp
+    ranks/group.cpp
+    ranks/launch.cpp
     transforms/activation.cpp
     transforms/activation_functions.cpp
     transforms/bypass.cpp
@@ -114,6 +121,7 @@ add_library(moduscope_engine STATIC
     transforms/surgery.cpp
     transforms/transform.cpp
 )
+set_source_files_properties(data/resizing.cpp PROPERTIES COMPILE_OPTIONS -fopenmp-simd)
 target_include_directories(moduscope_engine PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(moduscope_engine
     PUBLIC Threads::Threads ${CMAKE_DL_LIBS}
@@ -145,6 +153,7 @@ add_library(moduscope_engine_aten OBJECT
     data/idx.cpp
     data/image_set.cpp
     data/open_data.cpp
+    data/pixels.cpp
     data/preprocessing.cpp
     data/safetensors.cpp
     data/table_dataset.cpp
@@ -221,6 +230,7 @@ add_library(moduscope_engine_aten OBJECT
     program/rewrite_rules.cpp
     program/run_support.cpp
     program/runner.cpp
+    ranks/store.cpp
     transforms/cast.cpp
     transforms/expression.cpp
     transforms/fold_batchnorm.cpp
