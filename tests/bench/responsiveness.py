@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from evaluation import prepared
 from large_models import WINDOW, medians
 
 STALL_SECONDS = 0.05
@@ -15,9 +16,9 @@ ROWS = {
 }
 
 
-def report(folder: Path, rounds: int) -> None:
-    """`folder` has resnet50.pt2 and the class folders in images."""
-    (ours,) = medians([[WINDOW, "--run", folder / "resnet50.pt2", folder / "images"]], rounds)
+def report(folder: Path, rounds: int, images: int = 128) -> None:
+    work = prepared(folder, "resnet50", images)
+    (ours,) = medians([[WINDOW, "--run", work.file("pt2"), work.data]], rounds)
     print("\n| ResNet-50 in the window | Measured | Limit |\n|---|---|---|")
     for name, (title, limit) in ROWS.items():
         print(f"| {title} | {1000 * ours[name]:.0f} ms | {1000 * limit:.0f} ms |")
