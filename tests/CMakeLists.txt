@@ -36,10 +36,11 @@ set(fixtures ${CMAKE_CURRENT_BINARY_DIR}/fixtures)
 set(helper ${CMAKE_CURRENT_SOURCE_DIR}/python/qt_helper.py)
 add_test(NAME fixtures COMMAND ${MODUSCOPE_PYTHON} ${helper} generate ${fixtures})
 set_tests_properties(fixtures PROPERTIES FIXTURES_SETUP generated)
+# Suites run side by side, where OpenMP threads that spin while they wait take each other's cores.
 foreach(suite IN LISTS suites)
     add_test(NAME ${suite} COMMAND moduscope-tests ${suite})
     set_tests_properties(${suite} PROPERTIES
         FIXTURES_REQUIRED generated
         TIMEOUT 300
-        ENVIRONMENT "QTEST_DISABLE_STACK_DUMP=1;MODUSCOPE_FIXTURES=${fixtures};MODUSCOPE_PYTHON=${MODUSCOPE_PYTHON};MODUSCOPE_HELPER=${helper}")
+        ENVIRONMENT "OMP_WAIT_POLICY=passive;QTEST_DISABLE_STACK_DUMP=1;MODUSCOPE_FIXTURES=${fixtures};MODUSCOPE_PYTHON=${MODUSCOPE_PYTHON};MODUSCOPE_HELPER=${helper}")
 endforeach()
