@@ -30,6 +30,15 @@ Tensor labelsOf(const Batch& batch, const Dataset& data)
     return Tensor::fromIntegers(labels);
 }
 
+/// The labels that only fill up a batch of texts, and so depend on how batches fall.
+int64_t paddingIn(const Batch& batch, const Dataset& data)
+{
+    int64_t padding = data.kind() == Dataset::Kind::Text ? batch.labels.elementCount() : 0;
+    for (size_t i = 0; padding > 0 && i < batch.samples.size(); ++i)
+        padding -= data.lengthOf(batch.samples[i]);
+    return padding;
+}
+
 } // namespace
 
 ShareResult evaluateShare(const Network& network, const Dataset& data,
@@ -51,10 +60,12 @@ ShareResult evaluateShare(const Network& network, const Dataset& data,
                      }});
         Strings unreadable;
         int64_t done = 0;
+        int64_t padding = 0;
         const auto consume = [&](const Batch& batch, const NamedTensors& outputs) {
             if (!batch.samples.empty()) {
                 const bool isFirst = tally.classes() == 0;
                 tally.add(batch.samples, finder.find(outputs, labelsOf(batch, data)));
+                padding += paddingIn(batch, data);
                 // A bad label in the last row should not cost a whole run.
                 for (int64_t sample = 0; isFirst && sample < std::ssize(data.labels()); ++sample)
                     tally.checkLabel(data.labels()[sample], sample);
@@ -74,6 +85,7 @@ ShareResult evaluateShare(const Network& network, const Dataset& data,
         }
         ShareResult share = tally.take();
         Evaluation& counts = share.counts;
+        counts.ignored -= padding;
         counts.dataSize = samples;
         counts.samplesDone = done;
         counts.unreadable = std::move(unreadable);
@@ -100,7 +112,11 @@ Evaluation conclude(ShareResult share, const Dataset& data, const RunOptions& ru
         result.seconds += secondsSince(start);
         result.run = run;
         result.truncatedWords = data.truncatedWords();
-        if (result.ignored > 0)
+        if (result.ignored > 0 && result.unit == Unit::Token && data.kind() == Dataset::Kind::Text)
+            result.notes.push_back(concat(counted(result.ignored, "token"),
+                                          " without a label, such as special tokens and the later "
+                                          "parts of words, did not count."));
+        else if (result.ignored > 0)
             warnings.push_back(result.ignoredText());
         for (const Strings& more : {warnings, runWarnings})
             std::ranges::copy(more, std::back_inserter(result.warnings));

@@ -134,28 +134,36 @@ void Feed::run(const Network& network, const Dataset& data, const EvaluationOpti
         return chunk;
     };
 
-    // The first batch that can be read is the one that the plan is checked on.
-    std::vector<std::shared_ptr<Chunk>> opened;
-    for (bool hasBegun = false; !hasBegun && opened.size() < schedule.chunks.size();) {
-        Chunk& chunk = *opened.emplace_back(open(opened.size()));
-        hasBegun = !chunk.batch(0).samples.empty();
-        if (hasBegun)
-            chunk.outputs = {forward.begin(chunk.request(0, stop), schedule.lanes,
-                                           std::ssize(schedule.chunks),
-                                           options.addsToCache ? budget : 0)};
-    }
-    runInLanes(schedule.chunks.size(), schedule.lanes, stop,
-               [&](size_t index, const std::stop_token& laneStop) {
-                   const std::shared_ptr<Chunk> chunk =
-                       index < opened.size() ? std::move(opened[index]) : open(index);
-                   if (schedule.lanes > 1)
-                       chunk->run(forward, laneStop);
-                   return [&, chunk] {
-                       chunk->run(forward, stop);
-                       for (size_t i = 0; i < chunk->size(); ++i)
-                           consume(chunk->batch(i), chunk->outputs[i].value());
-                   };
-               });
+    // The plan is checked on the first batch that can be read.
+    const size_t count = schedule.chunks.size();
+    std::vector<std::shared_ptr<Chunk>> opened(count);
+    size_t first = 0;
+    while (first < count && (opened[first] = open(first))->batch(0).samples.empty())
+        ++first;
+    // Batches that are to leave values must wait until it is known which.
+    const int64_t room = options.addsToCache ? budget : 0;
+    const auto runAhead = [&](size_t lane, const std::stop_token& laneStop) {
+        if (room == 0 && first + lane < count)
+            (opened[first + lane] = open(first + lane))->run(forward, laneStop);
+    };
+    const auto discard = [&] {
+        std::fill(opened.begin() + std::ptrdiff_t(first) + 1, opened.end(), nullptr);
+    };
+    if (first < count)
+        opened[first]->outputs = {forward.begin(opened[first]->request(0, stop),
+                                                {schedule.lanes, runAhead, discard}, int64_t(count),
+                                                room)};
+
+    runInLanes(count, schedule.lanes, stop, [&](size_t index, const std::stop_token& laneStop) {
+        const std::shared_ptr<Chunk> chunk = opened[index] ? std::move(opened[index]) : open(index);
+        if (schedule.lanes > 1)
+            chunk->run(forward, laneStop);
+        return [&, chunk] {
+            chunk->run(forward, stop);
+            for (size_t i = 0; i < chunk->size(); ++i)
+                consume(chunk->batch(i), chunk->outputs[i].value());
+        };
+    });
 }
 
 } // namespace moduscope

@@ -116,6 +116,12 @@ Strings Forward::warnings() const
     return warnings;
 }
 
+void Forward::halve(int64_t rows)
+{
+    const std::scoped_lock lock(m_mutex);
+    m_mostRows = std::min<int64_t>(m_mostRows, (rows + 1) / 2);
+}
+
 NamedTensors Forward::inPieces(const Request& request, int64_t size, bool pads,
                                const RunPiece& runPiece) const
 {
@@ -197,7 +203,7 @@ NamedTensors Forward::run(const Request& request)
             throw;
         } catch (const std::exception& exception) {
             if (isOutOfMemory(exception) && rows > 1) {
-                m_mostRows = std::min<int64_t>(m_mostRows, (rows + 1) / 2);
+                halve(rows);
                 // The plain program finds out for itself which batch sizes a file can take.
                 plans = plans && m_onlyRows == 0;
             } else if (!std::exchange(plans, false)) {
@@ -208,18 +214,19 @@ NamedTensors Forward::run(const Request& request)
 }
 
 /// Two recorded batches are compared, since a size that is baked in gets the first one right.
-std::optional<NamedTensors> Forward::check(const Request& first, int lanes)
+std::optional<NamedTensors> Forward::check(const Request& first, const Meanwhile& meanwhile)
 {
     const int64_t recorded = Rows(m_network).recorded;
     const int64_t compared = std::min(first.rows, 2 * std::max<int64_t>(1, recorded));
     const NamedTensors start = rowsOf(first.inputs(), first.rows, 0, compared);
-    const Request fresh{first.inputs, first.rows, nullptr, first.stop};
     NamedTensors expected;
     NamedTensors actual;
     std::string fault;
+    int64_t tried = 0;
     const auto attempt = [&](const std::stop_token& stop) {
+        tried = std::min<int64_t>(first.rows, m_mostRows);
         try {
-            actual = runPlanned({fresh.inputs, fresh.rows, nullptr, stop}, &m_memory.measures);
+            actual = runPlanned({first.inputs, first.rows, nullptr, stop}, &m_memory.measures);
             fault.clear();
         } catch (const Cancelled&) {
             throw;
@@ -241,23 +248,26 @@ std::optional<NamedTensors> Forward::check(const Request& first, int lanes)
         if (index == 0)
             expected =
                 runPlain({[&]() -> const NamedTensors& { return start; }, compared, nullptr, stop});
-        else
+        else if (index == 1)
             attempt(stop);
+        else
+            meanwhile.work(index - 1, stop);
         return [] {};
     };
-    if (lanes > 1) {
-        runInLanes(2, lanes, first.stop, work);
+    if (meanwhile.lanes > 1) {
+        runInLanes(meanwhile.lanes + 1, meanwhile.lanes, first.stop, work);
     } else {
         work(0, first.stop);
         work(1, first.stop);
     }
     m_runners.clear(); // on a GPU it has a copy of the weights
-    while (isOutOfMemory(Error(fault)) && recorded == 0
-           && std::min<int64_t>(first.rows, m_mostRows) > 1) {
-        m_mostRows = (std::min<int64_t>(first.rows, m_mostRows) + 1) / 2;
+    while (isOutOfMemory(Error(fault)) && recorded == 0 && tried > 1) {
+        halve(tried);
         attempt(first.stop);
     }
     compare();
+    if (!fault.empty())
+        meanwhile.discard();
     if (!fault.empty() && recorded > 0 && recorded != first.rows) {
         m_onlyRows = recorded;
         attempt(first.stop);
@@ -271,8 +281,8 @@ std::optional<NamedTensors> Forward::check(const Request& first, int lanes)
     return std::nullopt;
 }
 
-std::optional<NamedTensors> Forward::begin(const Request& first, int lanes, int64_t batches,
-                                           int64_t budget)
+std::optional<NamedTensors> Forward::begin(const Request& first, const Meanwhile& meanwhile,
+                                           int64_t batches, int64_t budget)
 {
     if (!m_routine)
         return std::nullopt;
@@ -291,7 +301,7 @@ std::optional<NamedTensors> Forward::begin(const Request& first, int lanes, int6
             return std::nullopt; // run() meets it again, and knows what to do
         }
     } else {
-        outputs = check(first, lanes);
+        outputs = check(first, meanwhile);
         if (!outputs)
             return std::nullopt;
         if (m_memory.checkedRows.value_or(m_onlyRows) != m_onlyRows) {

@@ -24,10 +24,19 @@ public:
     /// Without `plans`, it is the plain program alone.
     Forward(const Network& network, const RunOptions& options, fast::Memory& memory, bool plans);
 
+    /// Work for the other lanes while the plan is checked.
+    struct Meanwhile {
+        int lanes = 1;
+        /// Called for each lane but the first, and may call run().
+        std::function<void(size_t lane, const std::stop_token& stop)> work;
+        /// Called if what `work` has computed cannot be trusted.
+        std::function<void()> discard;
+    };
+
     /// Checks the plan on the first batch, unless `memory` vouches for it. With a `budget`, it
     /// picks what to keep of `batches` such batches. Returns the outputs if the batch is done with.
-    std::optional<NamedTensors> begin(const Request& first, int lanes, int64_t batches,
-                                      int64_t budget);
+    std::optional<NamedTensors> begin(const Request& first, const Meanwhile& meanwhile,
+                                      int64_t batches, int64_t budget);
     NamedTensors run(const Request& request);
     /// Hands the prepared weights to the memory.
     void end();
@@ -46,7 +55,9 @@ private:
                           const RunPiece& runPiece) const;
     NamedTensors runPlain(const Request& request);
     NamedTensors runPlanned(const Request& request, fast::Measures* measures = nullptr);
-    std::optional<NamedTensors> check(const Request& first, int lanes);
+    std::optional<NamedTensors> check(const Request& first, const Meanwhile& meanwhile);
+    /// After that many have not fitted into memory.
+    void halve(int64_t rows);
     void dropPlan(const std::string& reason);
     void warn(const Strings& warnings);
 

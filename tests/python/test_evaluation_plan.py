@@ -56,7 +56,8 @@ def test_architectures(name, fmt):
     model, make_inputs = build(name)
     path = save(model, fmt, *make_inputs(2).values())
     result = evaluate(path, model, make_inputs(23), "--batch-size", 5)
-    assert result["plan"], result["notes"] + result["warnings"]
+    has_loop = (name, fmt) == ("timm-nfnet", "scripted")
+    assert result["plan"] != has_loop, result["notes"] + result["warnings"]
 
 
 class Wide(nn.Module):
