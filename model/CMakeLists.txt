@@ -167,6 +167,7 @@ add_library(moduscope_engine_aten OBJECT
     eval/prediction_files.cpp
     eval/scores.cpp
     eval/tally.cpp
+    fast/attention.cpp
     fast/convolution.cpp
     fast/cuts.cpp
     fast/effects.cpp

@@ -10,20 +10,44 @@
 #include <condition_variable>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <thread>
 
 namespace moduscope {
 namespace {
 
-/// at::set_num_threads() would also change what threads start with from then on.
-void computeAlone()
-{
-    at::get_num_threads(); // LibTorch sets the count on a thread's first call
-    for (const char* name : {"omp_set_num_threads", "MKL_Set_Num_Threads_Local"}) {
-        if (void* function = dlsym(RTLD_DEFAULT, name))
-            reinterpret_cast<void (*)(int)>(function)(1);
+/// Keeps this thread's operators to itself. at::set_num_threads() would also change what other
+/// threads start with.
+class ComputingAlone {
+public:
+    ComputingAlone()
+        : m_openMp(at::get_num_threads())
+    {
+        call<void>("omp_set_num_threads", 1);
+        m_mkl = call<int>("MKL_Set_Num_Threads_Local", 1);
     }
-}
+
+    ~ComputingAlone()
+    {
+        call<void>("omp_set_num_threads", m_openMp);
+        call<int>("MKL_Set_Num_Threads_Local", m_mkl);
+    }
+
+    ComputingAlone(const ComputingAlone&) = delete;
+    ComputingAlone& operator=(const ComputingAlone&) = delete;
+
+private:
+    /// By name, as each LibTorch brings its own OpenMP, and not all have MKL.
+    template <typename Result> static Result call(const char* name, int threads)
+    {
+        void* function = dlsym(RTLD_DEFAULT, name);
+        return function != nullptr ? reinterpret_cast<Result (*)(int)>(function)(threads)
+                                   : Result();
+    }
+
+    int m_openMp;
+    int m_mkl = 0;
+};
 
 } // namespace
 
@@ -42,8 +66,9 @@ void runInLanes(size_t count, int lanes, const std::stop_token& stop,
     size_t delivered = 0;
 
     const auto lane = [&](const std::stop_token& own) {
+        std::optional<ComputingAlone> alone;
         if (lanes > 1)
-            computeAlone();
+            alone.emplace();
         std::unique_lock lock(mutex);
         // Not far ahead, so that memory does not depend on the amount of data.
         while (changed.wait(lock, own, [&] { return started < delivered + 2 * size_t(lanes); })
@@ -63,6 +88,10 @@ void runInLanes(size_t count, int lanes, const std::stop_token& stop,
             changed.notify_all();
         }
     };
+    // This thread too: its team would spin on the lanes' cores after every small operator.
+    std::optional<ComputingAlone> alone;
+    if (lanes > 1)
+        alone.emplace();
     std::vector<std::jthread> threads;
     while (threads.size() < std::min<size_t>(lanes, count))
         threads.emplace_back(lane);

@@ -162,6 +162,8 @@ void fuseLayers(Graph& graph, const Target& target)
             node.kernel = [](Stack& stack) {
                 stack = {stack[0].toTensor().reshape(stack[1].toIntVector())};
             };
+        if (node.op == "aten::scaled_dot_product_attention" && !target.reduced)
+            node.kernel = runAttention(node.kernel);
         if (node.op.starts_with("aten::as_strided"))
             throw Unplannable("it depends on how tensors lie in memory");
     }

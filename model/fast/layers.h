@@ -26,6 +26,10 @@ Kernel runConvolution(Epilogue epilogue);
 Kernel prepareLinear(const Target& target);
 void runLinear(Stack& stack);
 
+/// `scaled_dot_product_attention` for one core and short sequences, where whole rows of scores stay
+/// in its cache. It prepares nothing, and leaves other cases to `plain`.
+Kernel runAttention(Kernel plain);
+
 /// Nothing if this LibTorch lacks the operator.
 std::optional<c10::OperatorHandle> findOperator(const char* name, const char* overload = "");
 /// For an operator that gives one tensor.

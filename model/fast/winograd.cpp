@@ -1,5 +1,7 @@
 #include "model/fast/winograd.h"
 
+#include "model/fast/vectors.h"
+
 #include <ATen/Parallel.h>
 #include <ATen/ops/empty.h>
 #include <ATen/ops/kron.h>
@@ -10,25 +12,14 @@
 #include <ATen/ops/constant_pad_nd.h>
 #include <algorithm>
 
-// The transforms are compiled for each width of vector, and the processor picks one.
-#ifdef __x86_64__
-#define FOR_EACH_PROCESSOR __attribute__((target_clones("avx512f", "avx2", "default")))
-#else
-#define FOR_EACH_PROCESSOR
-#endif
-
 namespace moduscope::fast {
 namespace {
 
 constexpr int64_t tileSide = 4;
 constexpr int64_t patchSide = 6;
 constexpr int64_t planes = patchSide * patchSide;
-constexpr int64_t lanes = 16;
 /// The weights of so many output channels lie together, which is what one kernel call reads.
 constexpr int64_t panel = 64;
-
-/// That many neighbouring channels.
-using Channels = float __attribute__((vector_size(lanes * sizeof(float)), aligned(4), may_alias));
 
 int64_t tilesAlong(int64_t pixels)
 {
@@ -61,12 +52,12 @@ struct Tile {
 };
 
 /// Multiplies six values, `step` apart, by the paper's matrix Bᵀ.
-[[gnu::always_inline]] inline void spread(Channels* x, int64_t step)
+[[gnu::always_inline]] inline void spread(Floats* x, int64_t step)
 {
-    const Channels even = x[4 * step] - 4 * x[2 * step];
-    const Channels odd = x[3 * step] - 4 * x[step];
-    const Channels nearEven = x[4 * step] - x[2 * step];
-    const Channels nearOdd = 2 * (x[3 * step] - x[step]);
+    const Floats even = x[4 * step] - 4 * x[2 * step];
+    const Floats odd = x[3 * step] - 4 * x[step];
+    const Floats nearEven = x[4 * step] - x[2 * step];
+    const Floats nearOdd = 2 * (x[3 * step] - x[step]);
     x[0] = 4 * x[0] - 5 * x[2 * step] + x[4 * step];
     x[5 * step] = 4 * x[step] - 5 * x[3 * step] + x[5 * step];
     x[step] = even + odd;
@@ -76,12 +67,12 @@ struct Tile {
 }
 
 /// Likewise by Aᵀ, which leaves four.
-[[gnu::always_inline]] inline void gather(Channels* x, int64_t step)
+[[gnu::always_inline]] inline void gather(Floats* x, int64_t step)
 {
-    const Channels sum = x[step] + x[2 * step];
-    const Channels difference = x[step] - x[2 * step];
-    const Channels farSum = x[3 * step] + x[4 * step];
-    const Channels farDifference = x[3 * step] - x[4 * step];
+    const Floats sum = x[step] + x[2 * step];
+    const Floats difference = x[step] - x[2 * step];
+    const Floats farSum = x[3 * step] + x[4 * step];
+    const Floats farDifference = x[3 * step] - x[4 * step];
     x[0] += sum + farSum;
     x[step] = difference + 2 * farDifference;
     x[2 * step] = sum + 4 * farSum;
@@ -94,18 +85,18 @@ FOR_EACH_PROCESSOR void transformInput(const float* input, const Tile& tile, int
     int64_t pixels[planes];
     for (int64_t i = 0; i < planes; ++i)
         pixels[i] = tile.pixel(i / patchSide - 1, i % patchSide - 1);
-    for (int64_t channel = 0; channel < channels; channel += lanes) {
-        Channels patch[planes];
+    for (int64_t channel = 0; channel < channels; channel += vectorLength) {
+        Floats patch[planes];
         for (int64_t i = 0; i < planes; ++i)
             patch[i] = pixels[i] < 0
-                ? Channels{}
-                : *reinterpret_cast<const Channels*>(input + pixels[i] * channels + channel);
+                ? Floats{}
+                : *reinterpret_cast<const Floats*>(input + pixels[i] * channels + channel);
         for (int64_t i = 0; i < patchSide; ++i)
             spread(patch + i, patchSide);
         for (int64_t i = 0; i < patchSide; ++i)
             spread(patch + i * patchSide, 1);
         for (int64_t i = 0; i < planes; ++i)
-            *reinterpret_cast<Channels*>(target + i * planeSize + channel) = patch[i];
+            *reinterpret_cast<Floats*>(target + i * planeSize + channel) = patch[i];
     }
 }
 
@@ -121,23 +112,23 @@ struct Destination {
 FOR_EACH_PROCESSOR void transformOutput(const float* products, int64_t planeSize, const Tile& tile,
                                         const Destination& to)
 {
-    for (int64_t channel = 0; channel < to.channels; channel += lanes) {
-        Channels patch[planes];
+    for (int64_t channel = 0; channel < to.channels; channel += vectorLength) {
+        Floats patch[planes];
         for (int64_t i = 0; i < planes; ++i)
-            patch[i] = *reinterpret_cast<const Channels*>(products + i * planeSize + channel);
+            patch[i] = *reinterpret_cast<const Floats*>(products + i * planeSize + channel);
         for (int64_t i = 0; i < patchSide; ++i)
             gather(patch + i, patchSide);
         for (int64_t row = 0; row < tileSide; ++row) {
             gather(patch + row * patchSide, 1);
             for (int64_t column = 0; column < tileSide && tile.pixel(row, column) >= 0; ++column) {
                 const int64_t at = tile.pixel(row, column) * to.channels + channel;
-                Channels value = patch[row * patchSide + column]
-                    + *reinterpret_cast<const Channels*>(to.bias + channel);
+                Floats value = patch[row * patchSide + column]
+                    + *reinterpret_cast<const Floats*>(to.bias + channel);
                 if (to.addend != nullptr)
-                    value += *reinterpret_cast<const Channels*>(to.addend + at);
+                    value += *reinterpret_cast<const Floats*>(to.addend + at);
                 if (to.rectifies)
-                    value = value < 0 ? Channels{} : value;
-                *reinterpret_cast<Channels*>(to.output + at) = value;
+                    value = value < 0 ? Floats{} : value;
+                *reinterpret_cast<Floats*>(to.output + at) = value;
             }
         }
     }
@@ -151,7 +142,7 @@ bool Winograd::suits(const at::Tensor& input, const at::Tensor& weight)
     constexpr int64_t fewestTiles = 32;
     constexpr int64_t fewestChannels = 64;
     const auto isWide = [](int64_t channels) {
-        return channels >= fewestChannels && channels % lanes == 0;
+        return channels >= fewestChannels && channels % vectorLength == 0;
     };
     return at::get_num_threads() == 1 && input.scalar_type() == at::kFloat && weight.size(2) == 3
         && weight.size(3) == 3 && isWide(weight.size(0)) && isWide(weight.size(1))
@@ -193,7 +184,7 @@ at::Tensor Winograd::run(const at::Tensor& input, const at::Tensor& bias, const 
     const int64_t groups = (tiles + largestGroup - 1) / largestGroup;
     const int64_t group = (tiles + groups - 1) / groups;
     // The gap keeps the planes from falling into the same sets of the cache.
-    const int64_t planeSize = group * std::max(from, to) + lanes;
+    const int64_t planeSize = group * std::max(from, to) + vectorLength;
     // Each product overwrites the plane before its factor, which is done with by then.
     const at::Tensor scratch = at::empty({planes + 1, planeSize}, input.options());
     auto* memory = scratch.mutable_data_ptr<float>();

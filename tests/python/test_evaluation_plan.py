@@ -82,6 +82,18 @@ def test_wide_convolutions(fmt):
     assert evaluate(save(model, fmt, x[:1].clone()), model, x, "--batch-size", 7)["plan"]
 
 
+def attention(m, x):
+    q, k, v = m.fc(x).unflatten(2, (3, 2, 5)).permute(2, 0, 3, 1, 4)
+    visible = (x[:, None, None, :, 0] > 0) & (x[:, None, :, None, 1] > -1)  # some rows see nothing
+    masks = None, visible, 9 * x[:, None, :1, :1] * x[:, None, None, :, 2]
+    return sum(F.scaled_dot_product_attention(q, k, v, mask) for mask in masks).sum(1)
+
+
+def test_attention():
+    model, x = Forward(attention, fc=nn.Linear(4, 30)), 3 * torch.randn(12, 53, 4)
+    assert evaluate(save(model, "pt2", x[:3].clone()), model, x, "--batch-size", 3)["plan"]
+
+
 def through_a_view(m, x):
     y = m.fc(x)
     before = y.sum(1, keepdim=True)
