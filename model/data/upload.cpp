@@ -5,7 +5,6 @@
 
 #include <ATen/Context.h>
 #include <ATen/core/Tensor.h>
-#include <ATen/ops/arange.h>
 #include <ATen/ops/empty.h>
 #include <c10/core/StreamGuard.h>
 #include <c10/core/impl/VirtualGuardImpl.h>
@@ -56,11 +55,9 @@ Tensor normalisedOn(at::Device device, std::span<const Image> images, const Prep
         target = std::ranges::copy(image.pixels, target).out;
 
     const at::Tensor bytes = staged.to(device, /*non_blocking=*/true).permute({0, 3, 1, 2});
-    const at::TensorOptions integers = bytes.options().dtype(at::kInt);
-    const at::Tensor places = at::empty(bytes.sizes(), integers).copy_(bytes);
-    places.add_(at::arange(first.channels, integers).view({-1, 1, 1}), /*alpha=*/256);
-    const at::Tensor levels = sent(levelsOf(steps).torch(), device).view(-1);
-    return Tensor(levels.index_select(0, places.view(-1)).view(places.sizes()));
+    const at::Tensor places = bytes.to(at::kLong, false, false, at::MemoryFormat::Contiguous);
+    const at::Tensor levels = sent(levelsOf(steps).torch(), device).expand({bytes.size(0), -1, -1});
+    return Tensor(levels.gather(2, places.flatten(2)).view(places.sizes()));
 }
 
 } // namespace
