@@ -21,6 +21,7 @@ def test_a_failure_reaches_every_rank(ranks):
     assert "rank 1 failed" in errors[0]
 
 
+@pytest.mark.slow
 def test_ranks_with_other_samples_are_refused(ranks):
     model, _, data = scores()
     np.savez("other.npz", x=np.zeros((9, 7), "float32"), labels=np.zeros(9, int))
