@@ -93,6 +93,8 @@ void reuseMemory(Graph& graph)
                     && graph.constantOf(node.inputs[2])->toScalar().equal(1)));
         node.kernel = [plain = node.kernel, inPlace = *inPlace, isBinary, commutes](Stack& stack) {
             const auto canHold = [&](size_t target) {
+                if (!stack[target].isTensor())
+                    return false; // TorchScript has some of these for numbers too
                 const at::Tensor& tensor = stack[target].toTensor();
                 return isOwned(tensor) && tensor.is_floating_point()
                     && (!isBinary || fitsInto(stack[1 - target], tensor));
