@@ -2,7 +2,6 @@
 
 import csv
 import json
-import os
 import re
 import shutil
 import signal
@@ -114,7 +113,7 @@ def test_matrix_files(monkeypatch):
     monkeypatch.setattr(support, "CLI", Path(shutil.copy(support.CLI, "alone")).resolve())
     result = cli(*arguments)
     assert "saved as CSV" in result["warnings"][0]
-    assert len(os.listdir("new/folder")) == 4
+    assert len(list(Path("new/folder").iterdir())) == 4
 
 
 @pytest.mark.parametrize(("ours", "theirs"), [("columns", "pred"), ("total", "all")])
