@@ -57,6 +57,14 @@ struct Rows {
     }
 };
 
+/// After a cast of some modules the outputs are still float32, but round as those modules do.
+bool hasReducedWeights(const Network& network)
+{
+    return std::ranges::any_of(network.outline().tensorNames(), [&](const auto& name) {
+        return at::isReducedFloatingType(network.tensor(name.tensor).value.torch().scalar_type());
+    });
+}
+
 /// Throws Error unless the first `compared` of the `rows` samples have the expected outputs.
 void requireAgreement(const NamedTensors& actual, int64_t rows, const NamedTensors& expected,
                       int64_t compared, bool isReduced)
@@ -238,7 +246,8 @@ std::optional<NamedTensors> Forward::check(const Request& first, const Meanwhile
         try {
             if (fault.empty())
                 requireAgreement(actual, first.rows, expected, compared,
-                                 m_options.precision != Precision::Full);
+                                 m_options.precision != Precision::Full
+                                     || hasReducedWeights(m_network));
         } catch (const Error& error) {
             fault = error.what();
         }

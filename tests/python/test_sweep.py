@@ -61,8 +61,8 @@ class Case:
             assert module["p_value"] == pytest.approx(chance)
 
 
-def test_each_module_loses_what_it_does_in_python(fmt):
-    case = Case(fmt)
+def test_each_module_loses_what_it_does_in_python():
+    case = Case("pt2")
     result = cli(*case.command, "--op", "prune", "--set", "amount=0.6")
     case.confirm(result, pruned, LAYERS)
     assert (result["options"], result["partial"]) == ({"amount": 0.6}, False)
@@ -74,7 +74,7 @@ def test_each_module_loses_what_it_does_in_python(fmt):
 
 
 def test_it_goes_on_top_of_the_edits():
-    case = Case("pt2")
+    case = Case("scripted")
     with torch.no_grad():
         case.model.stem.weight *= 0.5
     edit = recipe({"op": "scale", "select": "stem", "factor": 0.5})

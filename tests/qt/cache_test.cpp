@@ -99,6 +99,15 @@ private slots:
         }
     }
 
+    /// If it fell back, it would differ from a run whose check the cache had spared it.
+    void aPartlyCastModelKeepsThePlan()
+    {
+        const Network network =
+            edited(openFixture("pt2.pt2"), {"cast", "!fc", false, {{"precision", "16"}}});
+        const auto data = openDataset(toPath(fixture("data.npz")), network);
+        QVERIFY(Attempt(network, *data, nullptr).run.value().usedPlan);
+    }
+
     void randomEditsAndUndosAreNeverStale_data()
     {
         QTest::addColumn<QString>("file");

@@ -156,9 +156,9 @@ private slots:
             QTest::keyClick(&budget, Qt::Key_Return);
             m_ui->wait();
         };
-        QCOMPARE(m_ui->label("cacheUse"), "0 in use");
+        QCOMPARE(m_ui->label("cacheUse"), "0 MiB in use");
         VERIFY_CONTAINS(notesOfARun(), "in full");
-        QCOMPARE(m_ui->label("cacheUse"), "1 in use");
+        QCOMPARE(m_ui->label("cacheUse"), "1 MiB in use");
         setBudget("64");
         VERIFY_CONTAINS(notesOfARun(), "kept activations");
         click("exact");
@@ -168,12 +168,12 @@ private slots:
         const std::weak_ptr<EvaluationCache> old = evaluator().options().cache;
         m_ui->drop({fixture("traced.pt"), fixture("data.npz")});
         QVERIFY(old.expired());
-        QCOMPARE(m_ui->label("cacheUse"), "0 in use");
+        QCOMPARE(m_ui->label("cacheUse"), "0 MiB in use");
         QCOMPARE(evaluator().cache().budget(), 64 << 20);
 
         notesOfARun();
         setBudget("0");
-        QCOMPARE(m_ui->label("cacheUse"), "0 in use");
+        QCOMPARE(m_ui->label("cacheUse"), "0 MiB in use");
         notesOfARun();
         VERIFY_CONTAINS(notesOfARun(), "in full");
     }

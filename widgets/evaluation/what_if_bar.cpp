@@ -100,7 +100,7 @@ void WhatIfBar::showRun()
 void WhatIfBar::showUse()
 {
     const int64_t bytes = m_workspace.evaluator.cache().bytes();
-    m_use->setText(tr("%1 in use").arg((bytes + mebibyte - 1) / mebibyte));
+    m_use->setText(tr("%1 MiB in use").arg((bytes + mebibyte - 1) / mebibyte));
 }
 
 } // namespace moduscope
