@@ -11,6 +11,7 @@ import evaluation
 import freezing
 import hooks
 import large_models
+import responsiveness
 import review
 from processes import CLI, HERE, Cost, measure
 from workloads import MODELS
@@ -58,6 +59,7 @@ def main() -> None:
         "evaluation": lambda: evaluation.report(kept, rounds, images, arguments.models),
         "what-if": lambda: evaluation.report_what_if(kept, rounds, images),
         "memory": lambda: evaluation.report_memory(kept, images),
+        "responsiveness": lambda: responsiveness.report(kept, rounds, images),
         "large-models": lambda: large_models.report(scratch, rounds),
         "hooks": lambda: hooks.report(scratch),
         "review": lambda: review.report(scratch, rounds),
