@@ -166,6 +166,7 @@ add_library(moduscope_engine_aten OBJECT
     eval/feed.cpp
     eval/forward.cpp
     eval/lanes.cpp
+    eval/page_keeper.cpp
     eval/prediction_files.cpp
     eval/scores.cpp
     eval/tally.cpp

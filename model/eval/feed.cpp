@@ -3,6 +3,7 @@
 #include "model/data/upload.h"
 #include "model/eval/forward.h"
 #include "model/eval/lanes.h"
+#include "model/eval/page_keeper.h"
 #include "model/eval/schedule.h"
 
 #include <c10/util/ScopeExit.h>

@@ -4,7 +4,6 @@
 
 #include <ATen/Parallel.h>
 #include <dlfcn.h>
-#include <malloc.h>
 
 #include <algorithm>
 #include <condition_variable>
@@ -115,26 +114,6 @@ void runInLanes(size_t count, int lanes, const std::stop_token& stop,
         std::ranges::for_each(threads, &std::jthread::request_stop);
         throw;
     }
-}
-
-PageKeeper::PageKeeper()
-{
-#ifdef __GLIBC__
-    // The largest threshold that glibc takes. It gets there by itself once such a block is freed.
-    mallopt(M_MMAP_THRESHOLD, 32 << 20);
-    mallopt(M_TRIM_THRESHOLD, INT32_MAX);
-    // This much padding keeps it from unmapping a thread's emptied heaps.
-    mallopt(M_TOP_PAD, 64 << 20);
-#endif
-}
-
-PageKeeper::~PageKeeper()
-{
-#ifdef __GLIBC__
-    mallopt(M_TRIM_THRESHOLD, 64 << 20);
-    mallopt(M_TOP_PAD, 128 << 10);
-    malloc_trim(0);
-#endif
 }
 
 } // namespace moduscope

@@ -18,14 +18,4 @@ void runInLanes(
     size_t count, int lanes, const std::stop_token& stop,
     const std::function<std::function<void()>(size_t index, const std::stop_token& stop)>& work);
 
-/// While one exists, freed memory stays with the process. Otherwise every activation comes as
-/// fresh pages from the kernel, which takes as long as computing it.
-class PageKeeper {
-public:
-    PageKeeper();
-    ~PageKeeper();
-    PageKeeper(const PageKeeper&) = delete;
-    PageKeeper& operator=(const PageKeeper&) = delete;
-};
-
 } // namespace moduscope

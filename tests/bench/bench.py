@@ -70,7 +70,7 @@ def main() -> None:
     add_list(parser, "--models", MODELS)
     parser.add_argument("--rounds", type=positive, default=3)
     parser.add_argument(
-        "--images", type=positive, default=128, help="for ResNet-50; the others in proportion"
+        "--images", type=positive, default=256, help="for ResNet-50; the others in proportion"
     )
     parser.add_argument(
         "--keep", type=Path, metavar="DIR", help="reuse inputs, tuning and compiled code from here"

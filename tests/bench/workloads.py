@@ -25,9 +25,9 @@ class Kind(NamedTuple):
 
 MODELS = {
     "resnet50": Kind("ResNet-50", "torchvision", 1),
-    "mobilenet_v3": Kind("MobileNetV3-Large", "torchvision", 3),
-    "vit_s": Kind("ViT-S/16", "timm", 0.75),
-    "distilbert": Kind("DistilBERT", "transformers", 3),
+    "mobilenet_v3": Kind("MobileNetV3-Large", "torchvision", 1.5),
+    "vit_s": Kind("ViT-S/16", "timm", 0.375),
+    "distilbert": Kind("DistilBERT", "transformers", 1.5),
 }
 
 
