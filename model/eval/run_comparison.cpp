@@ -43,6 +43,7 @@ void subtractMatrices(const ConfusionMatrix& before, const ConfusionMatrix& afte
                          Report::Row RunComparison::ClassChange::*side) {
         const Report report(matrix);
         std::vector<size_t> places;
+        places.reserve(matrix.size());
         for (const int64_t id : matrix.labels)
             places.push_back(std::ranges::lower_bound(difference.labels, id)
                              - difference.labels.begin());

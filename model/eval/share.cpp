@@ -41,7 +41,8 @@ public:
 
     template <typename Value> void operator()(Value& value)
     {
-        std::memcpy(&value, take(sizeof value).data(), sizeof value);
+        const std::string_view bytes = take(sizeof value);
+        std::memcpy(&value, bytes.data(), bytes.size());
     }
     void operator()(std::string& text) { text = take(next<size_t>()); }
     template <typename Value> void operator()(std::vector<Value>& values)

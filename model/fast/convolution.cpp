@@ -51,7 +51,7 @@ public:
     }
 
     /// `addend` may be undefined, and is overwritten if nothing else holds it.
-    at::Tensor run(at::Tensor input, at::Tensor addend, const Epilogue& epilogue)
+    at::Tensor run(at::Tensor input, const at::Tensor& addend, const Epilogue& epilogue)
     {
         if (input.dim() != 4)
             fail("a convolution got a tensor without a batch axis");
@@ -200,9 +200,9 @@ Kernel prepareConvolution(const Target& target)
 Kernel runConvolution(Epilogue epilogue)
 {
     return [epilogue = std::move(epilogue)](Stack& stack) {
-        at::Tensor addend = stack.size() > 2 ? std::move(stack[2]).toTensor() : at::Tensor();
+        const at::Tensor addend = stack.size() > 2 ? std::move(stack[2]).toTensor() : at::Tensor();
         stack = {objectIn<Convolution>(stack[1]).run(std::move(stack[0]).toTensor(),
-                                                     std::move(addend), epilogue)};
+                                                     addend, epilogue)};
     };
 }
 

@@ -104,8 +104,11 @@ private:
     /// Moves the messages on by a piece. Returns whether there is nothing more to do for now.
     bool pass(Exchange& exchange)
     {
-        if (!m_own && (m_own = take(message)))
-            m_unsent = *m_own;
+        if (!m_own) {
+            m_own = take(message);
+            if (m_own)
+                m_unsent = *m_own;
+        }
         if (!launch.isLast()) {
             m_isSent = m_isSent || (m_own && exchange.sendSome(m_unsent));
             return m_isSent || !m_own;
