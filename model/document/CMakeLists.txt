@@ -1,6 +1,7 @@
 add_library(moduscope_document STATIC
     baseline.cpp
     comparer.cpp
+    cut_meter.cpp
     data_preview.cpp
     data_source.cpp
     dataflow.cpp
@@ -17,12 +18,16 @@ add_library(moduscope_document STATIC
     live_evaluation.cpp
     prediction_drop.cpp
     preview.cpp
+    prober.cpp
     reporter.h
     revisions.cpp
     sample_shelf.cpp
+    scratch_folder.cpp
+    short_count.cpp
     step_trial.cpp
     sweeper.cpp
     tensor_inspector.cpp
+    tuner.cpp
     workspace.cpp
 )
 set_target_properties(moduscope_document PROPERTIES AUTOMOC ON)

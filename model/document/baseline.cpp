@@ -54,7 +54,9 @@ RunPtr Baseline::pick() const
         const bool hasSameData = run->dataset && reviewed->dataset
             ? run->dataset->path() == reviewed->dataset->path()
             : run->evaluation.dataSize == reviewed->evaluation.dataSize;
-        return std::tuple(run == chosen, hasSameData, !run->evaluation.isPartial());
+        const bool isSameKind = run->isTrial() == reviewed->isTrial();
+        return std::tuple(run == chosen, hasSameData, isSameKind, !run->evaluation.isPartial(),
+                          run->isTrial() ? run->number : 0);
     };
     return others.empty() ? nullptr : *std::ranges::max_element(others, {}, fitness);
 }

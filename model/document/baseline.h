@@ -26,7 +26,7 @@ public:
     Baseline(Evaluator& evaluator, Jobs& jobs);
 
     /// The one chosen, or else the oldest of the same data, or else the oldest. Never the run under
-    /// review, so null while there is no other.
+    /// review, so null while there is no other. A trial goes with the newest other trial.
     const RunPtr& run() const { return m_run; }
     void choose(const RunPtr& run);
 

@@ -93,6 +93,20 @@ void DataSource::forgetRefusedPath()
     m_wantedPath = m_dataset ? m_dataset->path() : std::filesystem::path();
 }
 
+void DataSource::afterChanges(const Document::Callback& callback)
+{
+    m_document.afterEdits([this, callback] {
+        if (!m_opening.isRunning()) {
+            callback();
+            return;
+        }
+        // A lane keeps its order, so this ends after the reading.
+        m_jobs.start(
+            Jobs::Lane::Long, {}, [](const Progress&) { return true; },
+            [this, callback](const Outcome<bool>&) { afterChanges(callback); });
+    });
+}
+
 void DataSource::preview(const std::filesystem::path& path, const DataOptions& options,
                          NewestJob& job,
                          const std::function<void(const Outcome<DataPreview>&)>& finished)

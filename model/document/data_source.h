@@ -41,6 +41,9 @@ public:
     /// That of the open data, or of data that was refused since, which other options may mend.
     const std::filesystem::path& wantedPath() const { return m_wantedPath; }
     void forgetRefusedPath();
+    /// Calls back once the edits asked for so far are made and the data, which a new head reads
+    /// again, is open.
+    void afterChanges(const Document::Callback& callback);
     /// Opens data on a worker, as the newest request of `job`, and changes nothing.
     void preview(const std::filesystem::path& path, const DataOptions& options, NewestJob& job,
                  const std::function<void(const Outcome<DataPreview>&)>& finished);

@@ -1,5 +1,6 @@
 #include "model/document/evaluation_result.h"
 
+#include "model/capture/input_picture.h"
 #include "model/document/convert.h"
 #include "model/eval/entities.h"
 
@@ -33,6 +34,10 @@ QString EvaluationResult::recipeText() const
 {
     if (!network)
         return QObject::tr("made elsewhere");
+    if (isTrial()) {
+        return steps.isEmpty() ? QObject::tr("trial, %1").arg(trial)
+                               : QObject::tr("trial, %1, after %2").arg(trial, steps.join("; "));
+    }
     return steps.isEmpty() ? QObject::tr("unedited") : steps.join("; ");
 }
 
@@ -41,6 +46,22 @@ QString EvaluationResult::dataName() const
     const QString file = files.predicted.isEmpty() ? files.path : files.predicted;
     return (dataset ? fromPath(dataset->path()) : file)
         .section('/', -1, -1, QString::SectionSkipEmpty);
+}
+
+void EvaluationResult::findLook()
+{
+    if (evaluation.predictions.empty())
+        return;
+    const int64_t sample = evaluation.predictions.front().sample;
+    try {
+        if (dataset->passageOf(sample))
+            look = Look::Text;
+        else if (!pictureOf(*network, dataset->read(sample, 1).inputs, preprocessing)
+                      .pixels.empty())
+            look = Look::Picture;
+    } catch (const std::exception&) {
+        look = Look::Plain; // data that has just vanished must not cost a finished run
+    }
 }
 
 } // namespace moduscope

@@ -34,6 +34,9 @@ struct EvaluationResult {
     QString modelName() const;
     QString recipeText() const;
     QString dataName() const;
+    bool isTrial() const { return !trial.isEmpty(); }
+    /// Sets `look`. It reads a sample, so a worker calls it.
+    void findLook();
 
     Evaluation evaluation;
     Report report;
@@ -52,6 +55,12 @@ struct EvaluationResult {
     QStringList steps;
     /// What imported predictions were read from.
     PredictionRequest files;
+
+    /// Of a trial of fine-tuning, whose `network` is the one that it started from: "8.4 M
+    /// trainable, 3 epochs of AdamW at 0.0001".
+    QString trial;
+    /// Where its weights are written if they are kept.
+    std::filesystem::path tunedFile;
 };
 using RunPtr = std::shared_ptr<const EvaluationResult>;
 

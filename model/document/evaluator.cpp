@@ -1,6 +1,5 @@
 #include "model/document/evaluator.h"
 
-#include "model/capture/input_picture.h"
 #include "model/document/convert.h"
 #include "model/eval/prediction_files.h"
 
@@ -10,32 +9,17 @@
 namespace moduscope {
 namespace {
 
-EvaluationResult::Look lookOf(const EvaluationResult& run)
+/// The applied step that has put a trial's weights into the model. Null if there is none.
+AppliedStepPtr stepThatKept(const EvaluationResult& run, const History& history)
 {
-    using Look = EvaluationResult::Look;
-    if (run.evaluation.predictions.empty())
-        return Look::Plain;
-    const int64_t sample = run.evaluation.predictions.front().sample;
-    try {
-        if (run.dataset->passageOf(sample))
-            return Look::Text;
-        const Batch batch = run.dataset->read(sample, 1);
-        return pictureOf(*run.network, batch.inputs, run.preprocessing).pixels.empty()
-            ? Look::Plain
-            : Look::Picture;
-    } catch (const std::exception&) {
-        return Look::Plain; // data that has just vanished must not cost a finished run
+    for (size_t index = history.applied; index-- > 0;) {
+        const Step& step = history.steps[index]->step;
+        const auto path = step.options.find("path");
+        if (step.enabled && path != step.options.end()
+            && path->second == OptionValue(run.tunedFile.string()))
+            return history.steps[index];
     }
-}
-
-QStringList enabledSteps(const Recipe& recipe)
-{
-    QStringList steps;
-    for (const Step& step : recipe) {
-        if (step.enabled)
-            steps.append(toQt(describe(step)));
-    }
-    return steps;
+    return nullptr;
 }
 
 } // namespace
@@ -84,14 +68,14 @@ void Evaluator::startNow(Kind kind)
     chosen.keepsPartial = kind == Kind::Kept;
     const auto work = [network = m_document.network(), data = m_data.dataset(), chosen,
                        preprocessing = m_data.options().preprocessing,
-                       steps = enabledSteps(m_document.recipe())](const Progress& progress) {
+                       steps = toQt(m_document.history().captions())](const Progress& progress) {
         auto run =
             std::make_shared<EvaluationResult>(evaluateWith(*network, *data, chosen, progress));
         run->network = network;
         run->dataset = data;
         run->preprocessing = preprocessing;
         run->steps = steps;
-        run->look = lookOf(*run);
+        run->findLook();
         return run;
     };
     const auto finished = [this, kind](const Outcome<Fresh>& outcome) {
@@ -227,13 +211,25 @@ QString Evaluator::whyStale(const EvaluationResult& run) const
 {
     if (!run.network)
         return {};
-    if (!run.network->computesSameAs(*m_document.network()))
+    Snapshot evaluated = run.network;
+    if (run.isTrial()) {
+        const AppliedStepPtr kept = stepThatKept(run, m_document.history());
+        if (!kept)
+            return tr("its tuned weights are not in the model");
+        evaluated = kept->before->computesSameAs(*run.network) ? kept->after : nullptr;
+    }
+    if (!evaluated || !evaluated->computesSameAs(*m_document.network()))
         return tr("the model has changed");
     if (run.dataset != m_data.dataset())
         return tr("the data has changed");
     if (run.evaluation.run.precision != m_data.runOptions().precision)
         return tr("the precision has changed");
     return {};
+}
+
+bool Evaluator::isInModel(const EvaluationResult& trial) const
+{
+    return stepThatKept(trial, m_document.history()) != nullptr;
 }
 
 } // namespace moduscope

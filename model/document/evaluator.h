@@ -49,6 +49,10 @@ public:
     /// predictions with other class names or another map is a new run.
     void openPredictions(const PredictionRequest& request, const Finished& finished = {});
 
+    /// Keeps and reviews a run that was made by other means. It gets nextNumber().
+    void adopt(const std::shared_ptr<EvaluationResult>& run) { add(run, Kind::Kept); }
+    int nextNumber() const { return m_lastNumber + 1; }
+
     /// What a run that started now would be of, and how it would be made.
     Subject subject() const;
     EvaluationOptions options() const;
@@ -71,8 +75,11 @@ public:
 
     /// Which of the model's outputs, the data and the precision has changed since, as "the data
     /// has changed". Empty if none has. A freeze changes none, and imported runs never go stale.
+    /// A trial is stale until its weights are kept.
     QString whyStale(const EvaluationResult& run) const;
     bool isStale() const { return m_result && !whyStale(*m_result).isEmpty(); }
+    /// Whether a step of the recipe sets the trial's weights.
+    bool isInModel(const EvaluationResult& trial) const;
 
 signals:
     /// A run was added or removed. result() is already up to date.

@@ -21,6 +21,19 @@ AppliedStepPtr runAs(uint64_t id, const Snapshot& network, const Step& step,
 
 } // namespace
 
+std::string caption(const Step& step)
+{
+    Step brief = step;
+    for (const OptionSpec& spec : transformNamed(step.op).options) {
+        if (!spec.travels || !brief.options.contains(spec.name))
+            continue;
+        if (auto* path = std::get_if<std::string>(&brief.options.at(spec.name)))
+            *path = std::filesystem::path(*path).filename();
+        brief.options.erase("sha256");
+    }
+    return describe(brief);
+}
+
 AppliedStepPtr runStep(const Snapshot& network, const Step& step, const Progress& progress)
 {
     static std::atomic<uint64_t> lastId;
@@ -34,6 +47,16 @@ std::optional<size_t> History::find(uint64_t id) const
             return index;
     }
     return std::nullopt;
+}
+
+Strings History::captions() const
+{
+    Strings texts;
+    for (size_t index = 0; index < applied; ++index) {
+        if (steps[index]->step.enabled)
+            texts.push_back(caption(steps[index]->step));
+    }
+    return texts;
 }
 
 void History::append(AppliedStepPtr step)

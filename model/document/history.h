@@ -17,6 +17,9 @@ struct AppliedStep {
 };
 using AppliedStepPtr = std::shared_ptr<const AppliedStep>;
 
+/// As describe(), but a file that travels with the step goes by its name alone, with no checksum.
+std::string caption(const Step& step);
+
 /// Throws what applyStep() does.
 AppliedStepPtr runStep(const Snapshot& network, const Step& step, const Progress& progress);
 
@@ -33,6 +36,8 @@ struct History {
     const Snapshot& network() const { return applied == 0 ? original : steps[applied - 1]->after; }
     /// The position of an applied step.
     std::optional<size_t> find(uint64_t id) const;
+    /// The captions of the applied steps that are switched on.
+    Strings captions() const;
 
     void append(AppliedStepPtr step);
     /// With `replacement`, or nothing, in the place of an applied step, and the later ones

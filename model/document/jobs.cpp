@@ -79,6 +79,8 @@ std::stop_source Jobs::post(Lane lane, const QString& title,
                                   QMetaObject::invokeMethod(this, finish);
                               });
     emit activityChanged();
+    if (lane == Lane::Long)
+        emit longJobQueued();
     return job->stop;
 }
 

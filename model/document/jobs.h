@@ -77,6 +77,8 @@ public:
 signals:
     void activityChanged();
     void becameIdle();
+    /// A job was posted to the long lane, where work that can wait should make way for it.
+    void longJobQueued();
 
 private:
     struct Job {

@@ -30,8 +30,8 @@ void LiveEvaluation::setOn(bool isOn)
     if (std::exchange(m_isOn, isOn) == isOn)
         return;
     const RunPtr& run = m_evaluator.result();
-    const bool isCurrent =
-        run && run->network && !run->evaluation.isPartial() && !m_evaluator.isStale();
+    const bool isCurrent = run && run->network && !run->isTrial() && !run->evaluation.isPartial()
+        && !m_evaluator.isStale();
     if (isOn && !m_evaluator.isRunning())
         m_asked = isCurrent ? m_evaluator.subject() : Evaluator::Subject();
     emit switched();
@@ -63,7 +63,8 @@ void LiveEvaluation::follow()
 bool LiveEvaluation::hasBaseline() const
 {
     return std::ranges::any_of(m_evaluator.runs(), [this](const RunPtr& run) {
-        return run != m_evaluator.liveRun() && run->network && !run->evaluation.isPartial()
+        return run != m_evaluator.liveRun() && run->network && !run->isTrial()
+            && !run->evaluation.isPartial()
             && run->network->origin().path == m_document.network()->origin().path
             && run->dataset->path() == m_data.dataset()->path();
     });

@@ -7,6 +7,7 @@
 #include "model/document/live_evaluation.h"
 #include "model/document/preview.h"
 #include "model/document/sample_shelf.h"
+#include "model/document/scratch_folder.h"
 #include "model/document/step_trial.h"
 #include "model/document/tensor_inspector.h"
 
@@ -38,6 +39,8 @@ public:
     Request demo();
     bool showsDemo() const;
 
+    /// Before the jobs, so that it is removed after the last of them has ended.
+    ScratchFolder scratch;
     Jobs jobs;
     Reporter reporter;
     Document document{jobs, reporter};

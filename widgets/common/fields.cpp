@@ -16,6 +16,14 @@ QLineEdit* newField(const char* name, const QString& placeholder)
     return field;
 }
 
+QPushButton* newButton(const char* name, const QString& text, const QString& toolTip)
+{
+    auto* button = new QPushButton(text);
+    button->setObjectName(name);
+    button->setToolTip(toolTip);
+    return button;
+}
+
 QWidget* withBrowseButton(QLineEdit* field, const std::function<void(const PathCallback&)>& ask)
 {
     auto* row = new QWidget;

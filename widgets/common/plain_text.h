@@ -1,5 +1,7 @@
 #pragma once
 
+#include "model/document/short_count.h"
+
 #include <QLabel>
 
 namespace moduscope {
@@ -13,8 +15,5 @@ QLabel* plainLabel(const QString& text = {}, QWidget* parent = nullptr);
 QLabel* hintLabel(const QString& text = {}, QWidget* parent = nullptr);
 
 QString plainToolTip(const QString& text);
-
-/// "11.7 M", "295 k", "640".
-QString shortCount(int64_t count);
 
 } // namespace moduscope

@@ -3,6 +3,7 @@
 #include "model/document/convert.h"
 #include "model/document/workspace.h"
 #include "widgets/common/banner.h"
+#include "widgets/common/fields.h"
 #include "widgets/common/file_dialogs.h"
 #include "widgets/common/plain_text.h"
 #include "widgets/dialogs/data_settings_dialog.h"
@@ -15,14 +16,6 @@
 
 namespace moduscope {
 namespace {
-
-QPushButton* newButton(const char* name, const QString& text, const QString& toolTip = {})
-{
-    auto* button = new QPushButton(text);
-    button->setObjectName(name);
-    button->setToolTip(toolTip);
-    return button;
-}
 
 QWidget* rowOf(QWidget* label, const QList<QPushButton*>& buttons)
 {
@@ -123,6 +116,12 @@ void EvaluationPanel::chooseFile()
                   "Tensors (%2);;IDX files, as of MNIST (%3);;JSON Lines and CoNLL (%4)")
                    .arg(tables, tensors, idx, text),
                [this](const QString& path) { openData(path); });
+}
+
+void EvaluationPanel::showComparison()
+{
+    if (m_results != nullptr)
+        m_results->showComparison();
 }
 
 void EvaluationPanel::openData(const QString& path)

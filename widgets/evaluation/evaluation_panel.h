@@ -23,6 +23,8 @@ public:
 
     void chooseFolder();
     void chooseFile();
+    /// Brings up the run under review beside its baseline.
+    void showComparison();
 
 signals:
     /// A sample of the review has been made the current one.

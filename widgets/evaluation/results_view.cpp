@@ -93,6 +93,11 @@ ResultsView::ResultsView(Workspace& workspace, QWidget* parent)
     showChange();
 }
 
+void ResultsView::showComparison()
+{
+    m_tabs->setCurrentIndex(Compare);
+}
+
 QWidget* ResultsView::createEntityReport()
 {
     auto* page = new QWidget;
@@ -149,7 +154,9 @@ void ResultsView::showSummary()
     if (evaluation.isPartial())
         summary.prepend("⚠ ");
     if (!cause.isEmpty())
-        summary.prepend(tr("⚠ Out of date: %1. ").arg(cause));
+        summary.prepend((run->isTrial() && !evaluator.isInModel(*run) ? tr("⚠ A trial: %1. ")
+                                                                      : tr("⚠ Out of date: %1. "))
+                            .arg(cause));
     m_summary->setText(summary);
     m_details->setText(toQt(evaluation.details()));
     for (QLabel* label : {m_summary, m_details})

@@ -26,6 +26,8 @@ class ResultsView : public QWidget {
 public:
     explicit ResultsView(Workspace& workspace, QWidget* parent = nullptr);
 
+    void showComparison();
+
 signals:
     void sampleChosen(const moduscope::RunPtr& run, int64_t sample);
 

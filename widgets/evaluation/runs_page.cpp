@@ -30,7 +30,8 @@ Cell cellOf(const Evaluator& evaluator, const EvaluationResult& run, Column colu
     case State: {
         QStringList marks;
         if (!evaluator.whyStale(run).isEmpty())
-            marks.append(RunsPage::tr("stale"));
+            marks.append(run.isTrial() && !evaluator.isInModel(run) ? RunsPage::tr("not kept")
+                                                                    : RunsPage::tr("stale"));
         if (evaluation.isPartial())
             marks.append(RunsPage::tr("partial"));
         const QString live = &run == evaluator.liveRun().get() ? RunsPage::tr(", live") : QString();

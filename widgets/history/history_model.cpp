@@ -53,7 +53,7 @@ QVariant HistoryModel::stepData(int row, int role) const
     const AppliedStep& applied = *m_history.steps[row - 1];
     switch (role) {
     case Qt::DisplayRole:
-        return toQt(describe(applied.step))
+        return toQt(caption(applied.step))
             + (row > presentRow()         ? tr(" (undone)")
                    : applied.step.enabled ? QString()
                                           : tr(" (off)"));
