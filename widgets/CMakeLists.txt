@@ -51,6 +51,15 @@ add_library(moduscope_widgets STATIC
     evaluation/save_menu.cpp
     evaluation/sorted_table.cpp
     evaluation/what_if_bar.cpp
+    freeze_plan/cut_table.cpp
+    freeze_plan/freeze_plan_panel.cpp
+    freeze_plan/loss_plot.cpp
+    freeze_plan/plan_settings.cpp
+    freeze_plan/probe_page.cpp
+    freeze_plan/probe_plot.cpp
+    freeze_plan/probe_results.cpp
+    freeze_plan/trial_form.cpp
+    freeze_plan/trial_page.cpp
     history/history_model.cpp
     history/history_panel.cpp
     layers/layer_axes.cpp

@@ -5,6 +5,7 @@
 #include "widgets/dataflow/dataflow_panel.h"
 #include "widgets/dialogs/transform_dialog.h"
 #include "widgets/evaluation/evaluation_panel.h"
+#include "widgets/freeze_plan/freeze_plan_panel.h"
 #include "widgets/history/history_panel.h"
 #include "widgets/layers/layers_panel.h"
 #include "widgets/map/map_panel.h"
@@ -98,6 +99,8 @@ QWidget* MainWindow::createModelPage()
     QWidget* activations =
         addGated(new ActivationsPanel(m_workspace), tr("Activations"), tr("Showing activations"));
     m_evaluationGate = addGated(m_evaluation, tr("Evaluation"), tr("Evaluating"));
+    auto* plan = new FreezePlanPanel(m_workspace, *m_tree);
+    addGated(plan, tr("Freeze plan"), tr("A freeze plan"));
     m_tabs->addTab(new CheckPanel(m_workspace), tr("Check"));
     addGated(m_dataflow, tr("Dataflow"), tr("Showing the dataflow"));
     addGated(new LayersPanel(m_workspace, *m_tree), tr("Layers"), tr("Measuring the layers"));
@@ -105,6 +108,10 @@ QWidget* MainWindow::createModelPage()
     connect(m_module, &ModulePanel::keyRequested, &m_files, &FileCommands::openKey);
     connect(m_evaluation, &EvaluationPanel::sampleSent, this,
             [this, activations] { m_tabs->setCurrentWidget(activations); });
+    connect(plan, &FreezePlanPanel::comparisonRequested, this, [this] {
+        m_tabs->setCurrentWidget(m_evaluationGate);
+        m_evaluation->showComparison();
+    });
     auto* page = new QSplitter;
     page->addWidget(left);
     page->addWidget(m_tabs);

@@ -77,7 +77,7 @@ class DataflowTest : public QObject {
     {
         m_ui->open(fixture("routes_" + file));
         m_ui->drop({fixture("routes.npy")});
-        m_ui->press(Qt::CTRL | Qt::Key_5);
+        m_ui->press(Qt::CTRL | Qt::Key_6);
     }
 
 private slots:
@@ -201,7 +201,7 @@ private slots:
         m_ui->open(fixture("pt2.pt2"));
         m_ui->clickRow("blocks.1.conv");
         QVERIFY(!view().drawing());
-        m_ui->press(Qt::CTRL | Qt::Key_5);
+        m_ui->press(Qt::CTRL | Qt::Key_6);
         QCOMPARE(edges(), "act>sub bn>act conv>bn in>conv in>sub relu>out sub>relu");
         m_ui->open(fixture("winding.pth"));
         VERIFY_CONTAINS(m_ui->label("cannotRun"), "dataflow needs a model that runs");
@@ -210,7 +210,7 @@ private slots:
     void drawsWithoutShapesWhenTheModelCannotRunOnTheSample()
     {
         m_ui->open(fixture("scripted.pt"));
-        m_ui->press(Qt::CTRL | Qt::Key_5);
+        m_ui->press(Qt::CTRL | Qt::Key_6);
         const QString all = "blocks>mean drop>fc fc>out in>stem mean>drop stem>blocks";
         QCOMPARE(edges(), all);
         VERIFY_CONTAINS(m_ui->label("flowNote"), "For shapes, drop an input");
@@ -222,7 +222,7 @@ private slots:
     void longGraphIsCutAndSaysSo()
     {
         m_ui->open(fixture("long.pt"));
-        m_ui->press(Qt::CTRL | Qt::Key_5);
+        m_ui->press(Qt::CTRL | Qt::Key_6);
         VERIFY_CONTAINS(m_ui->label("flowNote"), "the first 300 of its 400 calls");
         click("0");
         const double scale = view().transform().m11();
@@ -235,14 +235,14 @@ private slots:
     void denseGraphIsCutSooner()
     {
         m_ui->open(fixture("dense.pt"));
-        m_ui->press(Qt::CTRL | Qt::Key_5);
+        m_ui->press(Qt::CTRL | Qt::Key_6);
         VERIFY_CONTAINS(m_ui->label("flowNote"), "of its 96 calls");
     }
 
     void namesStayPlainText()
     {
         m_ui->open(fixture("odd.pt2"));
-        m_ui->press(Qt::CTRL | Qt::Key_5);
+        m_ui->press(Qt::CTRL | Qt::Key_6);
         m_ui->clickRow("0");
         VERIFY_CONTAINS(edges(), "in><b>a, b");
     }

@@ -196,7 +196,7 @@ private slots:
     {
         m_ui->open(fixture("pt2.pt2"));
         m_ui->clickCheckBox("blocks.0");
-        m_ui->press(Qt::CTRL | Qt::Key_4);
+        m_ui->press(Qt::CTRL | Qt::Key_5);
         const auto type = [&](const char* field, const QString& text) {
             WindowDriver::replaceText(m_ui->find<QLineEdit>(field), text);
             m_ui->wait();

@@ -19,7 +19,7 @@ class LayersTest : public QObject {
         m_ui->open(fixture(file));
         if (!input.isEmpty())
             m_ui->drop({fixture(input)});
-        m_ui->press(Qt::CTRL | Qt::Key_6);
+        m_ui->press(Qt::CTRL | Qt::Key_7);
     }
 
     void show(const QString& measure)
@@ -191,7 +191,7 @@ private slots:
                 return 0;
             },
             [](const auto& /*outcome*/) {});
-        QTest::keySequence(&m_ui->window, Qt::CTRL | Qt::Key_6);
+        QTest::keySequence(&m_ui->window, Qt::CTRL | Qt::Key_7);
         VERIFY_CONTAINS(m_ui->label("layersHint"), "Running");
         clickCancel();
         busy.request_stop();

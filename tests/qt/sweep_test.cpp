@@ -39,7 +39,7 @@ private slots:
     {
         ReviewDriver ui;
         ui.drop({fixture("pt2.pt2")});
-        ui.press(Qt::CTRL | Qt::Key_7);
+        ui.press(Qt::CTRL | Qt::Key_8);
         VERIFY_CONTAINS(ui.label("sweepHint"), "needs labelled data");
         ui.drop({fixture("data.npz")});
         const QAbstractItemModelTester tester(ui.find<QTableView>("sweepTable").model());
@@ -74,7 +74,7 @@ private slots:
     {
         ReviewDriver ui;
         ui.drop({fixture("traced.pt"), fixture("data.npz")});
-        ui.press(Qt::CTRL | Qt::Key_7);
+        ui.press(Qt::CTRL | Qt::Key_8);
         const auto problem = [&ui] { return ui.find<Banner>("sweepProblem").text(); };
         type(ui, "amount", "half");
         VERIFY_CONTAINS(problem(), "must be a number");
