@@ -61,7 +61,7 @@ private slots:
         QCOMPARE(ui.ticks(modules), "xxxx");
 
         ui.drop({fixture("pt2.pt2")});
-        ui.clickInDialog("Discard");
+        ui.clickInDialog("Discard edits");
         QVERIFY(!curve.isVisible());
     }
 
@@ -93,7 +93,7 @@ private slots:
         ui.use("newHead");
         QCOMPARE(cause(), "");
         ui.clickRow("stem");
-        ui.chooseFromMenu("Transform", "Scale");
+        ui.chooseFromMenu("Transform", "Scale weights");
         ui.clickInDialog("Apply");
         VERIFY_CONTAINS(cause(), "the model has changed");
         QVERIFY(!ui.canUse("installProbe"));
