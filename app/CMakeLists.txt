@@ -16,6 +16,8 @@ add_executable(moduscope-cli
     cli/shared_arguments.cpp
     cli/sweep.cpp
     cli/tree_text.cpp
+    cli/tuning.cpp
+    cli/tuning_arguments.cpp
 )
 target_link_libraries(moduscope-cli PRIVATE moduscope_engine CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_compile_definitions(moduscope-cli PRIVATE MODUSCOPE_VERSION="${PROJECT_VERSION}"

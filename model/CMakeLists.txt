@@ -97,6 +97,7 @@ add_library(moduscope_engine STATIC
     io/mapped_file.cpp
     io/records.cpp
     io/table.cpp
+    io/temporary_folder.cpp
     io/zip_reader.cpp
     plan/plan_files.cpp
     plan/script.cpp
@@ -120,6 +121,11 @@ add_library(moduscope_engine STATIC
     transforms/step.cpp
     transforms/surgery.cpp
     transforms/transform.cpp
+    tuning/split.cpp
+    tuning/stages.cpp
+    tuning/suggestion.cpp
+    tuning/tensor_step.cpp
+    tuning/timeline.cpp
 )
 set_source_files_properties(data/resizing.cpp PROPERTIES COMPILE_OPTIONS -fopenmp-simd)
 target_include_directories(moduscope_engine PUBLIC ${PROJECT_SOURCE_DIR})
@@ -222,6 +228,7 @@ add_library(moduscope_engine_aten OBJECT
     import/importer.cpp
     import/python.cpp
     plan/plan.cpp
+    program/batch_rows.cpp
     program/device.cpp
     program/flops.cpp
     program/inputs.cpp
@@ -249,6 +256,15 @@ add_library(moduscope_engine_aten OBJECT
     transforms/set_tensors.cpp
     transforms/trial.cpp
     transforms/value_edit.cpp
+    tuning/cut_cost.cpp
+    tuning/feature_program.cpp
+    tuning/fine_tuning.cpp
+    tuning/optimiser.cpp
+    tuning/probe.cpp
+    tuning/regression.cpp
+    tuning/saved_memory.cpp
+    tuning/trainee.cpp
+    tuning/training_pass.cpp
 )
 target_precompile_headers(moduscope_engine_aten PRIVATE
     <ATen/core/Tensor.h> <ATen/core/dispatch/Dispatcher.h> <nlohmann/json.hpp> <filesystem>)

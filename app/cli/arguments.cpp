@@ -120,6 +120,7 @@ void addCommands(CLI::App& app, Arguments& arguments)
     addRunAndDataOptions(*addCapture(app, arguments), arguments);
     addRunAndDataOptions(*addLayers(app, arguments), arguments);
     addEvaluationCommands(app, arguments);
+    addTuningCommands(app, arguments);
 }
 
 } // namespace

@@ -4,6 +4,7 @@
 #include "model/eval/cache.h"
 #include "model/import/importer.h"
 #include "model/transforms/step.h"
+#include "model/tuning/fine_tuning.h"
 
 namespace moduscope::cli {
 
@@ -18,7 +19,9 @@ struct Arguments {
         Layers,
         Compare,
         Report,
-        Sweep
+        Sweep,
+        Probe,
+        Trial
     };
     /// A step from --freeze or --unfreeze, or the path of a recipe.
     using EditSource = std::variant<Step, std::filesystem::path>;
@@ -82,6 +85,10 @@ struct Arguments {
     std::string prefix;
     /// Where `dataOptions.labelMap` was read from.
     std::filesystem::path labelMap;
+
+    /// Without what other members say: the batch size, the cache and how to run.
+    TuningOptions tuning;
+    std::filesystem::path savedRecipe;
 };
 
 /// Nothing if --help or --version was asked for and has been printed. Throws Error for bad usage.

@@ -96,22 +96,20 @@ void runCheck(const Arguments& arguments, const Progress& progress, Output& outp
                           groupedDigits(result.checked), ".\n");
 }
 
-void runExport(const Arguments& arguments, const Progress& progress, Output& output)
+void addExport(const Network& network, const Provenance& provenance, const Arguments& arguments,
+               const Progress& progress, Output& output)
 {
-    Provenance provenance;
-    const Network network =
-        loadEdited(arguments, progress, output, arguments.plan.empty() ? nullptr : &provenance);
-    const auto [result, weights] = provenance.original
-        ? exportWithPlan(*provenance.original, network, provenance.recipe,
+    const auto [result, weights] = !arguments.plan.empty()
+        ? exportWithPlan(provenance.original.value(), network, provenance.recipe,
                          {arguments.output, arguments.plan}, {}, {progress.stop})
         : PlannedExport{exportModel(network, arguments.output, {}, {progress.stop})};
     output.warn(result.warnings);
     const ParameterCount count = network.countParameters();
-    output.json = {{"output", arguments.output.string()},
-                   {"format", formatName(result.format)},
-                   {"parameters", {{"total", count.total}, {"trainable", count.trainable}}},
-                   {"outputs_checked", result.outputsChecked}};
-    output.text = concat("Wrote ", arguments.output.string(), ". ", result.summary(), '\n');
+    output.json.update({{"output", arguments.output.string()},
+                        {"format", formatName(result.format)},
+                        {"parameters", {{"total", count.total}, {"trainable", count.trainable}}},
+                        {"outputs_checked", result.outputsChecked}});
+    output.text += concat("Wrote ", arguments.output.string(), ". ", result.summary(), '\n');
     if (arguments.plan.empty())
         return;
     output.json["plan"] = arguments.plan.string();
@@ -119,6 +117,14 @@ void runExport(const Arguments& arguments, const Progress& progress, Output& out
     output.text +=
         concat("Wrote the plan ", arguments.plan.string(),
                weights.empty() ? "" : ", which needs " + weights.string() + " beside it", ".\n");
+}
+
+void runExport(const Arguments& arguments, const Progress& progress, Output& output)
+{
+    Provenance provenance;
+    const Network network =
+        loadEdited(arguments, progress, output, arguments.plan.empty() ? nullptr : &provenance);
+    addExport(network, provenance, arguments, progress, output);
 }
 
 } // namespace moduscope::cli

@@ -50,6 +50,10 @@ Step applyNoted(Network& network, const std::string& place, const Step& step,
 Network loadEdited(const Arguments& arguments, const Progress& progress, Output& output,
                    Provenance* provenance = nullptr);
 
+/// Writes -o and --plan, and says so in both the text and the JSON object.
+void addExport(const Network& network, const Provenance& provenance, const Arguments& arguments,
+               const Progress& progress, Output& output);
+
 // Parts of `inspect`. Each adds to both the text and the JSON object.
 void addContents(const Network& network, Output& output);
 void addHealth(const Network& network, const Selection& selection, const Progress& progress,
@@ -65,6 +69,8 @@ void runCapture(const Arguments& arguments, const Progress& progress, Output& ou
 void runLayers(const Arguments& arguments, const Progress& progress, Output& output);
 void runCompare(const Arguments& arguments, const Progress& progress, Output& output);
 void runSweep(const Arguments& arguments, const Progress& progress, Output& output);
+void runProbe(const Arguments& arguments, const Progress& progress, Output& output);
+void runTrial(const Arguments& arguments, const Progress& progress, Output& output);
 void runReport(const Arguments& arguments, const Progress& progress, Output& output);
 void runEval(const Arguments& arguments, const Progress& progress, Output& output);
 

@@ -6,17 +6,6 @@ namespace {
 
 using Command = Arguments::Command;
 
-void addLabelMap(CLI::App& sub, Arguments& arguments)
-{
-    const auto load = [&arguments](const std::string& path) {
-        arguments.labelMap = path;
-        arguments.dataOptions.labelMap = LabelMap::load(path);
-    };
-    sub.add_option_function<std::string>("--label-map", load,
-                                         "Rename or merge the data's labels: JSON, or two columns")
-        ->type_name("FILE");
-}
-
 void addReviewOptions(CLI::App& sub, Arguments& arguments)
 {
     addLabelMap(sub, arguments);
@@ -46,24 +35,12 @@ void addReviewOptions(CLI::App& sub, Arguments& arguments)
     sub.add_flag("--curves", arguments.curves, "Add precision-recall and ROC curves to the JSON");
 }
 
-void addPlanOptions(CLI::App& sub, Arguments& arguments, bool caches)
-{
-    sub.add_flag("--exact", arguments.exact, "Run the model as it is, without the faster plan");
-    if (caches) {
-        sub.add_option("--cache-size", arguments.cacheSize,
-                       "Memory for activations that later runs start from")
-            ->type_name("MB")
-            ->check(CLI::Range(0, 1 << 30))
-            ->capture_default_str();
-    }
-}
-
 CLI::App* addEval(CLI::App& app, Arguments& arguments)
 {
     CLI::App* sub = addCommand(app, "eval", Command::Eval,
                                "Compute the confusion matrix and the report", arguments);
     sub->add_option("--data", arguments.data, dataHelp)->required();
-    addPlanOptions(*sub, arguments, false);
+    addExact(*sub, arguments);
     addReviewOptions(*sub, arguments);
     return sub;
 }
@@ -79,7 +56,8 @@ CLI::App* addCompare(CLI::App& app, Arguments& arguments)
         ->type_name("RECIPE")
         ->allow_extra_args(false)
         ->required();
-    addPlanOptions(*sub, arguments, true);
+    addExact(*sub, arguments);
+    addCacheSize(*sub, arguments);
     addLabelMap(*sub, arguments);
     return sub;
 }
@@ -99,7 +77,8 @@ CLI::App* addSweep(CLI::App& app, Arguments& arguments)
                     "One of its options, as in a recipe, such as amount=0.5; may be repeated")
         ->type_name("KEY=VALUE")
         ->allow_extra_args(false);
-    addPlanOptions(*sub, arguments, true);
+    addExact(*sub, arguments);
+    addCacheSize(*sub, arguments);
     addLabelMap(*sub, arguments);
     return sub;
 }

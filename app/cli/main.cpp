@@ -24,6 +24,15 @@ std::stop_token stopOnInterrupt()
     return source.get_token();
 }
 
+/// Names come from files, and must not be able to send commands to a terminal.
+std::string printable(std::string text)
+{
+    std::ranges::replace_if(
+        text, [](unsigned char letter) { return letter < ' ' && letter != '\n' && letter != '\t'; },
+        '?');
+    return text;
+}
+
 void clearProgress()
 {
     if (isatty(STDERR_FILENO) != 0)
@@ -41,16 +50,7 @@ void showStage(const std::string& stage)
 {
     clearProgress();
     if (isatty(STDERR_FILENO) != 0)
-        std::cerr << stage << "…";
-}
-
-/// Names come from files, and must not be able to send commands to a terminal.
-std::string printable(std::string text)
-{
-    std::ranges::replace_if(
-        text, [](unsigned char letter) { return letter < ' ' && letter != '\n' && letter != '\t'; },
-        '?');
-    return text;
+        std::cerr << printable(stage) << "…";
 }
 
 void print(Output& output, bool asJson)
@@ -99,6 +99,12 @@ int run(const Arguments& arguments)
         break;
     case Arguments::Command::Sweep:
         runSweep(arguments, progress, output);
+        break;
+    case Arguments::Command::Probe:
+        runProbe(arguments, progress, output);
+        break;
+    case Arguments::Command::Trial:
+        runTrial(arguments, progress, output);
         break;
     case Arguments::Command::Report:
         runReport(arguments, progress, output);

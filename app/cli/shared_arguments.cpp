@@ -95,6 +95,31 @@ void addSelect(CLI::App& sub, Arguments& arguments, const char* help)
         ->type_name("SEL");
 }
 
+void addLabelMap(CLI::App& sub, Arguments& arguments)
+{
+    const auto load = [&arguments](const std::string& path) {
+        arguments.labelMap = path;
+        arguments.dataOptions.labelMap = LabelMap::load(path);
+    };
+    sub.add_option_function<std::string>("--label-map", load,
+                                         "Rename or merge the data's labels: JSON, or two columns")
+        ->type_name("FILE");
+}
+
+void addExact(CLI::App& sub, Arguments& arguments)
+{
+    sub.add_flag("--exact", arguments.exact, "Run the model as it is, without the faster plan");
+}
+
+void addCacheSize(CLI::App& sub, Arguments& arguments)
+{
+    sub.add_option("--cache-size", arguments.cacheSize,
+                   "Memory for activations that later passes start from")
+        ->type_name("MB")
+        ->check(CLI::Range(0, 1 << 30))
+        ->capture_default_str();
+}
+
 void addRunAndDataOptions(CLI::App& sub, Arguments& arguments)
 {
     addRunOptions(sub, arguments);

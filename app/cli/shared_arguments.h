@@ -19,10 +19,15 @@ inline constexpr const char* jsonHelp = "Print one JSON object and nothing else"
 CLI::App* addCommand(CLI::App& app, const char* name, Arguments::Command command,
                      const char* description, Arguments& arguments);
 void addSelect(CLI::App& sub, Arguments& arguments, const char* help);
+void addLabelMap(CLI::App& sub, Arguments& arguments);
+void addExact(CLI::App& sub, Arguments& arguments);
+void addCacheSize(CLI::App& sub, Arguments& arguments);
 /// The options of a command that runs the model on data.
 void addRunAndDataOptions(CLI::App& sub, Arguments& arguments);
 
 /// eval, compare, sweep and report.
 void addEvaluationCommands(CLI::App& app, Arguments& arguments);
+/// probe and trial.
+void addTuningCommands(CLI::App& app, Arguments& arguments);
 
 } // namespace moduscope::cli

@@ -151,6 +151,13 @@ bool Network::computesSameAs(const Network& other) const
            });
 }
 
+void Network::noteImageNetHead()
+{
+    Origin origin = *m_origin;
+    origin.hadImageNetHead = true;
+    m_origin = std::make_shared<const Origin>(std::move(origin));
+}
+
 void Network::forgetClassNames()
 {
     if (m_origin->classNames.empty())

@@ -90,6 +90,8 @@ public:
     const Origin& origin() const { return *m_origin; }
     /// For a new head, to which the file's class names do not apply.
     void forgetClassNames();
+    /// See Origin::hadImageNetHead.
+    void noteImageNetHead();
 
 private:
     std::shared_ptr<const Outline> m_outline;

@@ -42,6 +42,8 @@ struct Origin {
     std::vector<Strings> classAliases;
     /// How the model's images are prepared. Null unless the file says so.
     std::shared_ptr<const Preprocessing> preprocessing;
+    /// A head for ImageNet's 1,000 classes was replaced, and the rest still expects such images.
+    bool hadImageNetHead = false;
     /// By tensor name, its name in the checkpoint that the model was imported from.
     std::map<std::string, std::string> checkpointNames;
 

@@ -43,4 +43,15 @@ void Dataset::adopt(ClassMapping mapping)
     std::ranges::move(mapping.warnings, std::back_inserter(m_warnings));
 }
 
+Tensor labelsOf(const Batch& batch, const Dataset& data)
+{
+    if (batch.labels.defined())
+        return batch.labels;
+    std::vector<int64_t> labels;
+    labels.reserve(batch.samples.size());
+    for (const int64_t sample : batch.samples)
+        labels.push_back(data.labels()[sample]);
+    return Tensor::fromIntegers(labels);
+}
+
 } // namespace moduscope

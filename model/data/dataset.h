@@ -132,6 +132,9 @@ protected:
     Strings m_warnings;
 };
 
+/// Those that the batch carries, or else those of its samples.
+Tensor labelsOf(const Batch& batch, const Dataset& data);
+
 /// Opens data of any kind, told apart by content, to be fed to `network`. Throws Error naming the
 /// path and the cause.
 std::shared_ptr<const Dataset> openDataset(const std::filesystem::path& path,

@@ -32,7 +32,7 @@ ImageModel examine(const Network& network, bool areGrey)
         if (!channels && shape.size() == 4 && name.name.ends_with("weight"))
             channels = shape[1];
         if (entry.isParameter() && shape.size() >= 2)
-            model.hasImageNetHead = shape[0] == 1000;
+            model.hasImageNetHead = shape[0] == imageNetClasses || network.origin().hadImageNetHead;
     }
 
     const std::vector<InputSpec>& inputs = network.program().listing().inputs;

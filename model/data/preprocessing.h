@@ -5,6 +5,8 @@
 
 namespace moduscope {
 
+inline constexpr int64_t imageNetClasses = 1000;
+
 /// What the user asked for. Once anything is given, a step not given is skipped.
 struct PreprocessingRequest {
     static constexpr int largestSide = 16'384;

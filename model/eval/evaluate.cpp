@@ -19,17 +19,6 @@ double secondsSince(Clock::time_point start)
     return std::chrono::duration<double>(Clock::now() - start).count();
 }
 
-Tensor labelsOf(const Batch& batch, const Dataset& data)
-{
-    if (batch.labels.defined())
-        return batch.labels;
-    std::vector<int64_t> labels;
-    labels.reserve(batch.samples.size());
-    for (const int64_t sample : batch.samples)
-        labels.push_back(data.labels()[sample]);
-    return Tensor::fromIntegers(labels);
-}
-
 /// The labels that only fill up a batch of texts, and so depend on how batches fall.
 int64_t paddingIn(const Batch& batch, const Dataset& data)
 {
@@ -41,6 +30,16 @@ int64_t paddingIn(const Batch& batch, const Dataset& data)
 
 } // namespace
 
+std::vector<int64_t> EvaluationOptions::samplesIn(const Dataset& data) const
+{
+    const int64_t count = samples.empty() ? data.size() : std::ssize(samples);
+    std::vector<int64_t> own;
+    for (int64_t i = count * share.index / share.count; i < count * (share.index + 1) / share.count;
+         ++i)
+        own.push_back(samples.empty() ? i : samples[i]);
+    return own;
+}
+
 ShareResult evaluateShare(const Network& network, const Dataset& data,
                           const EvaluationOptions& options, const Progress& progress)
 {
@@ -51,8 +50,7 @@ ShareResult evaluateShare(const Network& network, const Dataset& data,
         if (!data.hasLabels())
             fail("it has no tensor or column named 'labels' with a class for each sample");
         const auto start = Clock::now();
-        const auto [part, parts] = options.share;
-        const int64_t samples = data.size() * (part + 1) / parts - data.size() * part / parts;
+        const int64_t samples = std::ssize(options.samplesIn(data));
         ScoreFinder finder(network);
         Tally tally({data.classNames(), data.mergedClasses(), data.size(), options.keepsScores,
                      [&](int64_t sample) {
@@ -127,7 +125,11 @@ Evaluation conclude(ShareResult share, const Dataset& data, const RunOptions& ru
 Evaluation evaluateWith(const Network& network, const Dataset& data,
                         const EvaluationOptions& options, const Progress& progress)
 {
-    return conclude(evaluateShare(network, data, options, progress), data, options.run);
+    Evaluation result =
+        conclude(evaluateShare(network, data, options, progress), data, options.run);
+    if (!options.samples.empty())
+        result.chosen = std::exchange(result.dataSize, data.size());
+    return result;
 }
 
 Evaluation evaluate(const Network& network, const Dataset& data, const RunOptions& run,

@@ -29,6 +29,11 @@ struct EvaluationOptions {
         int64_t count = 1;
     };
     Share share;
+    /// If not empty, the only samples to run, such as those held out of training.
+    std::vector<int64_t> samples;
+
+    /// Those of `samples`, or else of the data, that fall into the share.
+    std::vector<int64_t> samplesIn(const Dataset& data) const;
 };
 
 /// The output that holds class scores: the one named "logits", or else the first that has a row

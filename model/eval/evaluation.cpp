@@ -23,7 +23,7 @@ std::optional<double> Evaluation::topFiveAccuracy() const
 std::string Evaluation::summary() const
 {
     const std::string partial = concat("Partial: cancelled after ", groupedDigits(samplesDone),
-                                       " of ", counted(dataSize, "sample"), ". ");
+                                       " of ", counted(chosen.value_or(dataSize), "sample"), ". ");
     const std::string how = concat(std::fixed, std::setprecision(2), " on ", run.device.name, ", ",
                                    precisionName(run.precision), ", in ", seconds, " s");
     return concat(isPartial() ? partial : "", std::fixed, std::setprecision(2), "Accuracy ",

@@ -50,6 +50,8 @@ struct Evaluation {
     /// How many samples the data has, and how many the run got through.
     int64_t dataSize = 0;
     int64_t samplesDone = 0;
+    /// How many it was to run, if not all.
+    std::optional<int64_t> chosen;
     /// How many labels were -100.
     int64_t ignored = 0;
     /// See Dataset::truncatedWords().
@@ -78,7 +80,7 @@ struct Evaluation {
     Strings sources;
 
     /// It was cancelled.
-    bool isPartial() const { return samplesDone < dataSize; }
+    bool isPartial() const { return samplesDone < chosen.value_or(dataSize); }
     std::optional<double> topFiveAccuracy() const;
 
     /// "Accuracy 93.10% (931 of 1,000 samples) on cpu, 32-true, in 0.4 s."

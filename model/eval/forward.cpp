@@ -3,9 +3,8 @@
 #include "model/core/torch_types.h"
 #include "model/eval/lanes.h"
 #include "model/fast/cuts.h"
+#include "model/program/batch_rows.h"
 #include "model/program/inputs.h"
-
-#include <ATen/ops/arange.h>
 
 #include <algorithm>
 #include <iomanip>
@@ -19,43 +18,6 @@ bool isOutOfMemory(const std::exception& exception)
     return message.find("out of memory") != message.npos
         || message.find("can't allocate memory") != message.npos;
 }
-
-/// `count` rows from `first` on. Padding repeats the last sample, which is sure to be valid.
-NamedTensors rowsOf(NamedTensors inputs, int64_t rows, int64_t first, int64_t count)
-{
-    for (NamedTensor& input : inputs) {
-        const at::Tensor& value = input.value.torch();
-        if (value.dim() > 0 && value.size(0) == rows && (first > 0 || count != rows))
-            input.value = Tensor(value.index_select(
-                0,
-                at::arange(first, first + count, value.options().dtype(at::kLong))
-                    .clamp_max(rows - 1)));
-    }
-    return inputs;
-}
-
-/// What the file says of the batch size.
-struct Rows {
-    int64_t least = 1;
-    int64_t most = INT64_MAX;
-    /// The size that it was recorded at, unless others are declared.
-    int64_t recorded = 0;
-
-    explicit Rows(const Network& network)
-    {
-        for (const InputSpec& spec : network.program().listing().inputs) {
-            if (spec.isNumber || !spec.recordedShape || spec.recordedShape->empty())
-                continue;
-            if (spec.dimensions && spec.dimensions->front().size < 0) {
-                least = spec.dimensions->front().min;
-                most = spec.dimensions->front().max;
-            } else {
-                recorded = spec.recordedShape->front();
-            }
-            return;
-        }
-    }
-};
 
 /// After a cast of some modules the outputs are still float32, but round as those modules do.
 bool hasReducedWeights(const Network& network)
@@ -166,7 +128,7 @@ NamedTensors Forward::runPlain(const Request& request)
 
 NamedTensors Forward::runPlanned(const Request& request, fast::Measures* measures)
 {
-    const Rows limits(m_network);
+    const RowLimits limits(m_network);
     const int64_t usual =
         m_onlyRows > 0 ? m_onlyRows : std::clamp(request.rows, limits.least, limits.most);
     const int64_t size = std::min<int64_t>(usual, m_mostRows);
@@ -224,7 +186,7 @@ NamedTensors Forward::run(const Request& request)
 /// Two recorded batches are compared, since a size that is baked in gets the first one right.
 std::optional<NamedTensors> Forward::check(const Request& first, const Meanwhile& meanwhile)
 {
-    const int64_t recorded = Rows(m_network).recorded;
+    const int64_t recorded = RowLimits(m_network).recorded;
     const int64_t compared = std::min(first.rows, 2 * std::max<int64_t>(1, recorded));
     const NamedTensors start = rowsOf(first.inputs(), first.rows, 0, compared);
     NamedTensors expected;

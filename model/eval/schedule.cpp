@@ -5,7 +5,6 @@
 #include "model/program/program.h"
 
 #include <algorithm>
-#include <numeric>
 
 namespace moduscope {
 namespace {
@@ -23,16 +22,13 @@ bool takesAnyRows(const Network& network)
 
 Schedule::Schedule(const Network& network, const Dataset& data, const EvaluationOptions& options)
 {
-    const auto [part, parts] = options.share;
-    const int64_t first = data.size() * part / parts;
-    std::vector<int64_t> samples(data.size() * (part + 1) / parts - first);
-    std::iota(samples.begin(), samples.end(), first);
+    std::vector<int64_t> samples = options.samplesIn(data);
     if (samples.empty())
         return;
 
     // Texts of like length need little padding. The longest come first, to show early whether
     // the memory is enough.
-    const bool goesByLength = !options.isExact && data.lengthOf(first) > 0;
+    const bool goesByLength = !options.isExact && data.lengthOf(samples.front()) > 0;
     if (goesByLength)
         std::ranges::stable_sort(samples, std::greater(),
                                  [&](int64_t sample) { return data.lengthOf(sample); });

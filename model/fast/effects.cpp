@@ -63,24 +63,6 @@ std::vector<ValueId> sharedBy(const Graph& graph, const Node& node)
     return shared;
 }
 
-void findGroups(Graph& graph)
-{
-    Aliases aliases(graph.values.size());
-    for (const Node& node : graph.nodes) {
-        const std::vector<ValueId> shared = sharedBy(graph, node);
-        for (const ValueId value : shared)
-            aliases.join(value, shared.front());
-    }
-    std::set<ValueId> changed;
-    for (const Node& node : graph.nodes) {
-        for (const size_t position : node.written)
-            changed.insert(aliases.rootOf(node.inputs[position]));
-    }
-    for (ValueId value = 0; value < std::ssize(graph.values); ++value)
-        graph.values[value].group =
-            changed.contains(aliases.rootOf(value)) ? aliases.rootOf(value) : -1;
-}
-
 void rename(std::vector<ValueId>& values, const std::vector<ValueId>& names)
 {
     for (ValueId& value : values) {
@@ -104,6 +86,24 @@ std::vector<ValueId> ownNames(const Graph& graph)
 }
 
 } // namespace
+
+void findGroups(Graph& graph)
+{
+    Aliases aliases(graph.values.size());
+    for (const Node& node : graph.nodes) {
+        const std::vector<ValueId> shared = sharedBy(graph, node);
+        for (const ValueId value : shared)
+            aliases.join(value, shared.front());
+    }
+    std::set<ValueId> changed;
+    for (const Node& node : graph.nodes) {
+        for (const size_t position : node.written)
+            changed.insert(aliases.rootOf(node.inputs[position]));
+    }
+    for (ValueId value = 0; value < std::ssize(graph.values); ++value)
+        graph.values[value].group =
+            changed.contains(aliases.rootOf(value)) ? aliases.rootOf(value) : -1;
+}
 
 void makeFunctional(Graph& graph)
 {

@@ -92,8 +92,6 @@ Node callOf(const c10::OperatorHandle& handle, std::vector<ValueId> inputs)
     // Dropout within an operator is switched off in every run.
     const bool hasSwitch = schema.argumentIndexWithName("train")
         || schema.argumentIndexWithName("training") || schema.argumentIndexWithName("dropout_p");
-    if (handle.hasTag(at::Tag::nondeterministic_seeded) && !hasSwitch)
-        throw Unplannable(concat(schema.name(), " draws random numbers"));
     Node node{schema.name(), keyOf(std::string_view(schema.overload_name())),
               [handle, name = schema.name().substr(schema.name().rfind(':') + 1)](Stack& stack) {
                   checkRecurrentSizes(name, stack);
@@ -101,6 +99,8 @@ Node callOf(const c10::OperatorHandle& handle, std::vector<ValueId> inputs)
               },
               std::move(inputs)};
     takeEffects(schema, node);
+    if (handle.hasTag(at::Tag::nondeterministic_seeded) && !hasSwitch)
+        node.obstacle = concat(schema.name(), " draws random numbers");
     return node;
 }
 

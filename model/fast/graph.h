@@ -3,6 +3,7 @@
 // Private to the engine: this header includes Torch.
 
 #include "model/core/error.h"
+#include "model/core/module.h"
 #include "model/core/text.h"
 
 #include <ATen/core/dispatch/Dispatcher.h>
@@ -51,6 +52,9 @@ struct Node {
     bool mayAlias = false;
     /// The kernel works in place on its first input, which the run copies if anything else has it.
     bool takesFirst = false;
+    /// Why it may run in training, but not in an evaluation plan: "aten::rand draws random
+    /// numbers".
+    std::string obstacle;
 };
 
 /// The program has something that a plan cannot hold. what() says what.
@@ -71,6 +75,17 @@ struct Graph {
     /// Nodes without results that throw if the input is unsuitable.
     std::vector<Node> checks;
 
+    /// Like an Observer, for Program::lower(). Its functions may append nodes.
+    struct Watcher {
+        /// By SiteId. May be empty.
+        std::vector<bool> taps;
+        std::function<void(SiteId, const std::vector<ValueId>&)> onInput;
+        std::function<void(SiteId, const std::vector<ValueId>&)> onOutput;
+
+        bool wants(SiteId site) const { return site < std::ssize(taps) && taps[site]; }
+    };
+    Watcher watcher;
+
     ValueId addValue(bool isMutable = true);
     ValueId addConstant(c10::IValue constant);
     /// Appends a node with one result, and returns that.
@@ -79,8 +94,7 @@ struct Graph {
     const c10::IValue* constantOf(ValueId value) const;
 };
 
-/// A call through the dispatcher, with the effects that the schema declares. Throws Unplannable
-/// for an operator that draws random numbers.
+/// A call through the dispatcher, with the effects that the schema declares.
 Node callOf(const c10::OperatorHandle& handle, std::vector<ValueId> inputs);
 void takeEffects(const c10::FunctionSchema& schema, Node& node);
 

@@ -14,6 +14,9 @@ struct Target {
     bool packsWeights = true;
 };
 
+/// Fills in Value::group.
+void findGroups(Graph& graph);
+
 // The passes, in the order in which they run.
 
 /// Drops what does nothing in eval mode, and makes in-place operators give new values wherever

@@ -53,6 +53,10 @@ Routine::Routine(const Network& network, const RunOptions& options, const KeyedV
 {
     const Target target = targetFor(network, options);
     network.program().lower(network, options, m_graph);
+    for (const Node& node : m_graph.nodes) {
+        if (!node.obstacle.empty())
+            throw Unplannable(node.obstacle);
+    }
     makeFunctional(m_graph);
     protectConstants(m_graph, target.device);
     keepFirstToken(m_graph);

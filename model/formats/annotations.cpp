@@ -14,6 +14,7 @@ using Json = nlohmann::json;
 constexpr const char* fileName = "moduscope.json";
 constexpr const char* heldKey = "held_statistics";
 constexpr const char* adaptersKey = "lora_alpha";
+constexpr const char* imageNetKey = "had_imagenet_head";
 
 int sideOf(const Json& side)
 {
@@ -55,6 +56,7 @@ Annotations annotationsOf(const Json& json)
     read("class_names", result.classNames);
     read(heldKey, result.heldStatistics);
     read(adaptersKey, result.adapters);
+    read(imageNetKey, result.hadImageNetHead);
     read("class_aliases", result.classAliases);
     read("checkpoint_names", result.checkpointNames);
     read("tokenizer", result.tokenizer);
@@ -149,6 +151,7 @@ void Annotations::describe(Origin& origin) const
         origin.classNames = classNames;
     origin.classAliases = classAliases;
     origin.preprocessing = preprocessing;
+    origin.hadImageNetHead = hadImageNetHead;
     origin.checkpointNames = checkpointNames;
     for (const ModuleNote& note : modules) {
         if (!note.source.empty())
@@ -186,6 +189,7 @@ ExtraFiles annotatedExtraFiles(const Network& network)
     const Annotations old = readAnnotations(files, problems);
     const std::map<std::string, double> alphas = alphasOf(network);
     if (old.heldStatistics == held && old.adapters == alphas
+        && old.hadImageNetHead == network.origin().hadImageNetHead
         && (!network.program().hasEdits() || !files.contains(fileName)))
         return files;
     const bool isUsable = problems.empty() && !files[fileName].empty();
@@ -194,6 +198,8 @@ ExtraFiles annotatedExtraFiles(const Network& network)
     json.erase(adaptersKey);
     if (!alphas.empty())
         json[adaptersKey] = alphas;
+    if (network.origin().hadImageNetHead)
+        json[imageNetKey] = true;
     dropOutdatedNotes(json, network);
     files[fileName] = jsonText(json);
     return files;

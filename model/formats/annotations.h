@@ -26,6 +26,7 @@ struct Annotations {
     Strings heldStatistics;
     /// By the path of a layer, the alpha of its low-rank adapter.
     std::map<std::string, double> adapters;
+    bool hadImageNetHead = false;
 
     // From the importer.
     std::vector<Strings> classAliases;

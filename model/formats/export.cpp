@@ -18,24 +18,6 @@ namespace {
 
 constexpr std::string_view failedCheck = "nothing was written, as the new file failed its check";
 
-Format formatFor(const Network& network, const std::filesystem::path& target)
-{
-    const std::string extension = lowercase(target.extension().string());
-    Strings extensions;
-    for (const Format format : exportFormats(network)) {
-        if (extension == exportExtension(format))
-            return format;
-        extensions.emplace_back(exportExtension(format));
-    }
-    if (network.hasProgram()) {
-        fail("a ", formatTitle(network.origin().format),
-             " model is exported in its own format or as weights, so the name must end in ",
-             join(extensions, " or "));
-    }
-    fail("without a forward pass only the weights can be exported, so the name must end in ",
-         join(extensions, " or "));
-}
-
 /// A state dict must not take the place of a file that has more in it.
 void protectSource(const Network& network, Format format, const std::filesystem::path& target)
 {
@@ -168,12 +150,30 @@ std::vector<Format> exportFormats(const Network& network)
     return {Format::Checkpoint, Format::Safetensors};
 }
 
+Format exportFormatOf(const Network& network, const std::filesystem::path& target)
+{
+    const std::string extension = lowercase(target.extension().string());
+    Strings extensions;
+    for (const Format format : exportFormats(network)) {
+        if (extension == exportExtension(format))
+            return format;
+        extensions.emplace_back(exportExtension(format));
+    }
+    if (network.hasProgram()) {
+        fail("a ", formatTitle(network.origin().format),
+             " model is exported in its own format or as weights, so the name must end in ",
+             join(extensions, " or "));
+    }
+    fail("without a forward pass only the weights can be exported, so the name must end in ",
+         join(extensions, " or "));
+}
+
 ExportResult exportModel(const Network& network, const std::filesystem::path& target,
                          const NamedTensors& sample, const Progress& progress)
 {
     const TorchSilence silence;
     return inContext(target.string(), [&] {
-        const Format format = formatFor(network, target);
+        const Format format = exportFormatOf(network, target);
         const bool isWeights = format == Format::Checkpoint || format == Format::Safetensors;
         if (isWeights)
             protectSource(network, format, target);

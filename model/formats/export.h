@@ -22,6 +22,9 @@ std::string_view exportExtension(Format format);
 /// a program, and as a state dict in any case.
 std::vector<Format> exportFormats(const Network& network);
 
+/// The one of them that the extension names. Throws Error, listing them, for another.
+Format exportFormatOf(const Network& network, const std::filesystem::path& target);
+
 /// Writes the network in the format that the extension names. The target is replaced only after the
 /// new file was reopened and showed the same tensors, the same frozen state and the same outputs on
 /// `sample`, or else on the file's own example. Throws Error naming the target and the cause.

@@ -54,19 +54,6 @@ std::string defaultPython()
     return fs::exists(builtWithPython, ignored) ? builtWithPython : "python3";
 }
 
-ImporterScript::ImporterScript()
-    : m_folder(fs::absolute(fs::temp_directory_path()) / "moduscope-XXXXXX")
-{
-    if (mkdtemp(m_folder.data()) == nullptr)
-        fail("cannot make the folder ", m_folder, ": ", std::generic_category().message(errno));
-}
-
-ImporterScript::~ImporterScript()
-{
-    std::error_code ignored;
-    fs::remove_all(m_folder, ignored);
-}
-
 void ImporterScript::unpack() const
 {
     for (const auto& [name, text] : importerFiles) {
@@ -81,7 +68,7 @@ ImporterScript::Remarks ImporterScript::run(const std::string& python, const Str
                                             const Progress& progress) const
 {
     unpack();
-    Strings command = {python.empty() ? defaultPython() : python, m_folder};
+    Strings command = {python.empty() ? defaultPython() : python, m_folder.path()};
     std::ranges::copy(arguments, std::back_inserter(command));
     Remarks remarks;
     std::string error;

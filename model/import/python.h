@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/core/progress.h"
+#include "model/io/temporary_folder.h"
 
 namespace moduscope {
 
@@ -16,13 +17,8 @@ public:
         Strings warnings;
     };
 
-    ImporterScript();
-    ~ImporterScript();
-    ImporterScript(const ImporterScript&) = delete;
-    ImporterScript& operator=(const ImporterScript&) = delete;
-
     /// A place in the folder, for what goes to Python or comes back.
-    std::string file(std::string_view name) const { return concat(m_folder, '/', name); }
+    std::string file(std::string_view name) const { return m_folder.path() / name; }
     /// An empty `python` means defaultPython(). Throws Error with the script's message.
     Remarks run(const std::string& python, const Strings& arguments,
                 const Progress& progress) const;
@@ -30,7 +26,7 @@ public:
 private:
     void unpack() const;
 
-    std::string m_folder;
+    TemporaryFolder m_folder;
 };
 
 } // namespace moduscope

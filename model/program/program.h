@@ -70,8 +70,8 @@ public:
     virtual std::unique_ptr<Executable> prepare(const Network& network, const RunOptions& options,
                                                 const std::vector<bool>& taps) const = 0;
 
-    /// Writes the forward pass in eval mode, with the network's tensors, into an empty graph for
-    /// the evaluation plan. Throws Error for a program that no such graph can hold.
+    /// Writes the forward pass, with the network's tensors, into an empty graph for the evaluation
+    /// plan or for training. Throws Error for a program that no such graph can hold.
     virtual void lower(const Network& /*network*/, const RunOptions& /*options*/,
                        fast::Graph& /*graph*/) const
     {

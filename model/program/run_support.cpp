@@ -31,16 +31,6 @@ void collectTensors(const c10::IValue& value, const std::string& name, NamedTens
     }
 }
 
-std::vector<Tensor> tensorsAmong(c10::ArrayRef<c10::IValue> values)
-{
-    std::vector<Tensor> tensors;
-    for (const c10::IValue& value : values) {
-        for (NamedTensor& member : tensorsIn(value))
-            tensors.push_back(std::move(member.value));
-    }
-    return tensors;
-}
-
 } // namespace
 
 AutocastScope::AutocastScope(at::DeviceType device, std::optional<at::ScalarType> dtype,
@@ -57,6 +47,8 @@ AutocastScope::~AutocastScope()
 {
     at::autocast::set_autocast_dtype(m_device, m_previousDtype);
     at::autocast::set_autocast_enabled(m_device, m_wasEnabled);
+    // It has 16-bit copies of the weights that require gradients, which training then changes.
+    at::autocast::clear_cache();
 }
 
 RunScope::RunScope(const RunOptions& options)
@@ -115,6 +107,16 @@ NamedTensors tensorsIn(const c10::IValue& value)
     NamedTensors found;
     collectTensors(value, {}, found);
     return found;
+}
+
+std::vector<Tensor> tensorsAmong(c10::ArrayRef<c10::IValue> values)
+{
+    std::vector<Tensor> tensors;
+    for (const c10::IValue& value : values) {
+        for (NamedTensor& member : tensorsIn(value))
+            tensors.push_back(std::move(member.value));
+    }
+    return tensors;
 }
 
 void reportOutput(const Observer& observer, SiteId site, c10::ArrayRef<c10::IValue> values)

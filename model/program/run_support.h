@@ -51,6 +51,9 @@ void checkRecurrentSizes(std::string_view op, c10::ArrayRef<c10::IValue> argumen
 /// The tensors in a value, depth first, each named by the dict keys that lead to it.
 NamedTensors tensorsIn(const c10::IValue& value);
 
+/// Those of several values, without names.
+std::vector<Tensor> tensorsAmong(c10::ArrayRef<c10::IValue> values);
+
 void reportOutput(const Observer& observer, SiteId site, c10::ArrayRef<c10::IValue> values);
 
 void reportInput(const Observer& observer, SiteId site, c10::ArrayRef<c10::IValue> values);

@@ -44,6 +44,8 @@ public:
 
     Pass run(const NamedTensors& inputs, const Progress& progress = {});
 
+    /// Whether a run has shown that the program works only at the size that it was recorded at.
+    bool needsRecordedSize() const { return m_needsRecordedSize; }
     /// What the runs so far had to assume or change.
     const Strings& warnings() const { return m_warnings; }
 

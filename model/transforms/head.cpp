@@ -1,5 +1,6 @@
 #include "model/analysis/adapters.h"
 #include "model/analysis/classifier.h"
+#include "model/data/preprocessing.h"
 #include "model/transforms/registry.h"
 #include "model/transforms/surgery.h"
 #include "model/transforms/trial.h"
@@ -116,6 +117,8 @@ void newHead(Edit& edit)
 
     if (oldCounts != std::set{classes})
         edit.network.forgetClassNames();
+    if (oldCounts.contains(imageNetClasses) && !before.origin().preprocessing)
+        edit.network.noteImageNetHead();
     edit.summary = concat("Gave ", abridged(paths, 3), " new weights for ",
                           counted(classes, "class", "classes"), " instead of ",
                           groupedDigits(*oldCounts.begin()), '.');

@@ -11,6 +11,7 @@ import evaluation
 import freezing
 import hooks
 import large_models
+import probing
 import responsiveness
 import review
 from processes import CLI, HERE, Cost, measure
@@ -60,6 +61,7 @@ def main() -> None:
         "what-if": lambda: evaluation.report_what_if(kept, rounds, images),
         "memory": lambda: evaluation.report_memory(kept, images),
         "responsiveness": lambda: responsiveness.report(kept, rounds, images),
+        "probing": lambda: probing.report(kept, rounds, images, arguments.models),
         "large-models": lambda: large_models.report(scratch, rounds),
         "hooks": lambda: hooks.report(scratch),
         "review": lambda: review.report(scratch, rounds),

@@ -10,6 +10,11 @@
 namespace moduscope::pt2 {
 namespace {
 
+Plan planInModes(const Archive& archive)
+{
+    return compile(archive.model.at("graph_module"), archive.listing, true);
+}
+
 class BoundPlan : public Executable {
 public:
     BoundPlan(std::shared_ptr<const Archive> archive, std::shared_ptr<const Plan> plan,
@@ -60,7 +65,7 @@ public:
 private:
     void followModeSteps(const Network& network)
     {
-        Plan plan = compile(m_archive->model.at("graph_module"), m_archive->listing, true);
+        Plan plan = planInModes(*m_archive);
         // batch_norm updates its statistics, although its schema does not say so.
         for (size_t i = 0; i < plan.sources.size(); ++i) {
             const auto id = network.outline().findTensor(plan.sources[i].name);
@@ -108,7 +113,11 @@ public:
 
     void lower(const Network& network, const RunOptions& options, fast::Graph& graph) const override
     {
-        pt2::lower(*m_archive, *m_plan, network, at::Device(options.device.name), graph);
+        const at::Device device(options.device.name);
+        if (options.followsModeSteps)
+            pt2::lower(*m_archive, planInModes(*m_archive), network, device, graph);
+        else
+            pt2::lower(*m_archive, *m_plan, network, device, graph);
     }
 
     std::shared_ptr<const Program> rewritten(const Rewrite& rewrite) const override

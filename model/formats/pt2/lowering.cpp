@@ -3,6 +3,7 @@
 #include "model/core/network.h"
 
 #include <ATen/ScalarOps.h>
+#include <c10/core/GradMode.h>
 
 namespace moduscope::pt2 {
 namespace {
@@ -56,6 +57,33 @@ public:
 
     void add(const Instruction& instruction)
     {
+        const fast::Graph::Watcher& watcher = m_graph.watcher;
+        for (const Entry& entry : instruction.entries) {
+            if (watcher.wants(entry.site))
+                watcher.onInput(entry.site, valuesIn(entry.inputs));
+        }
+        addNode(instruction);
+        if (instruction.site && watcher.wants(*instruction.site))
+            watcher.onOutput(*instruction.site, valuesIn(instruction.resultSlots()));
+        for (const Exit& exit : instruction.exits) {
+            if (watcher.wants(exit.call))
+                watcher.onOutput(exit.call, valuesIn(exit.outputs));
+        }
+    }
+
+    std::vector<ValueId> valuesOf(const std::vector<Operand>& operands)
+    {
+        return c10::fmap(operands, [&](const Operand& operand) { return valueOf(operand); });
+    }
+
+private:
+    std::vector<ValueId> valuesIn(const std::vector<Slot>& slots) const
+    {
+        return c10::fmap(slots, [&](Slot slot) { return m_values[slot]; });
+    }
+
+    void addNode(const Instruction& instruction)
+    {
         fast::Node node;
         if (instruction.kind == Instruction::Kind::Operator) {
             node = fast::callOf(instruction.handle.value(), valuesOf(instruction.arguments));
@@ -63,8 +91,11 @@ public:
             node = {instruction.name, 0,
                     [function = instruction.function](Stack& stack) { stack = {function(stack)}; },
                     valuesOf(instruction.arguments)};
-        } else if (instruction.kind == Instruction::Kind::EnterGradMode
-                   || instruction.kind == Instruction::Kind::LeaveGradMode) {
+        } else if (instruction.kind == Instruction::Kind::EnterGradMode) {
+            m_gradModes.push_back(instruction.arguments.at(0).constant.toBool());
+            return;
+        } else if (instruction.kind == Instruction::Kind::LeaveGradMode) {
+            m_gradModes.pop_back();
             return;
         } else {
             throw fast::Unplannable(concat("it has ", instruction.name));
@@ -92,20 +123,20 @@ public:
                 m_graph.addValue(result.slot != noSlot && m_plan.holdsTensor[result.slot]));
             bind(result.slot, node.outputs.back());
         }
+        if (!m_gradModes.back())
+            node.kernel = [call = node.kernel](Stack& stack) {
+                const c10::NoGradGuard asInTheModel;
+                call(stack);
+            };
         m_graph.nodes.push_back(std::move(node));
     }
 
-    std::vector<ValueId> valuesOf(const std::vector<Operand>& operands)
-    {
-        return c10::fmap(operands, [&](const Operand& operand) { return valueOf(operand); });
-    }
-
-private:
     const Plan& m_plan;
     at::Device m_device;
     fast::Graph& m_graph;
     /// By slot.
     std::vector<ValueId> m_values;
+    std::vector<bool> m_gradModes = {true};
 };
 
 ValueId addInput(const InputSpec& spec, size_t index, fast::Graph& graph)

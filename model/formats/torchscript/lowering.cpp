@@ -28,6 +28,29 @@ bool onlyRaises(jit::Block& block)
                        [](const jit::Node* node) { return node->kind() == prim::RaiseException; });
 }
 
+/// A `for` loop without tensors, as normalisation layers have in train mode to check their batch.
+bool isOverSizes(jit::Node& loop)
+{
+    bool hasTensors = false;
+    forEachNode(*loop.blocks().front(), [&](jit::Node& inner) {
+        for (const jit::Value* input : inner.inputs())
+            hasTensors = hasTensors || holdsTensors(input->type());
+    });
+    return !hasTensors && loop.input(0)->node()->kind() != prim::Constant;
+}
+
+bool isTap(const jit::Node& node)
+{
+    return std::string_view(node.kind().toQualString()).starts_with("moduscope::");
+}
+
+/// The tuple that a tap takes. In the graph it would count as an alias of its members.
+bool isForTap(const jit::Node& node)
+{
+    return node.kind() == prim::TupleConstruct && node.output()->uses().size() == 1
+        && isTap(*node.output()->uses().front().user);
+}
+
 /// Takes out the checkpoints and their arguments.
 void removeProbes(jit::Graph& graph)
 {
@@ -101,6 +124,10 @@ public:
                      m_graph.addConstant(jit::toIValue(node->output()).value_or(c10::IValue())));
             else if (node->kind() == prim::unchecked_cast)
                 bind(node->output(), valueOf(node->input()));
+            else if (isTap(*node))
+                report(*node);
+            else if (isForTap(*node))
+                continue;
             else if (jit::Block* branch = branchTaken(*node))
                 addBranch(*node, *branch);
             else
@@ -109,6 +136,15 @@ public:
     }
 
 private:
+    void report(jit::Node& tap) const
+    {
+        const bool isEntry = tap.kind().toUnqualString() == std::string_view("enter");
+        (isEntry ? m_graph.watcher.onInput : m_graph.watcher.onOutput)(
+            SiteId(jit::constant_as<int64_t>(tap.input(0)).value()),
+            c10::fmap(tap.input(1)->node()->inputs(),
+                      [&](const jit::Value* value) { return valueOf(value); }));
+    }
+
     /// Null unless the node is an If of which only one branch can get to its end.
     jit::Block* branchTaken(jit::Node& node) const
     {
@@ -148,12 +184,16 @@ private:
             writes = writes || (schema != nullptr && schema->is_mutable());
             hasConstantTensors = hasConstantTensors
                 || (inner.kind() == prim::Constant && holdsTensors(inner.output()->type()));
-            if (const auto handle = dispatched(inner))
-                fast::callOf(*handle, {}); // refuses a random one
+            if (const auto handle = dispatched(inner); handle && result.obstacle.empty())
+                result.obstacle = fast::callOf(*handle, {}).obstacle;
+            if (isTap(inner))
+                throw fast::Unplannable("a node to probe lies within a branch");
             // Its checkpoints are gone, so it could be neither cancelled nor guarded.
             const std::string_view name = inner.kind().toUnqualString();
-            if (inner.kind() == prim::Loop)
+            if (inner.kind() == prim::Loop && !isOverSizes(inner))
                 throw fast::Unplannable("it has a loop");
+            if (inner.kind() == prim::Loop)
+                result.obstacle = "it has a loop";
             if (&inner != copy && (name == "lstm" || name == "gru" || name.starts_with("rnn_")))
                 throw fast::Unplannable("it has a recurrent layer within a branch");
             result.variant = fast::combined(result.variant, describe(inner));
@@ -240,16 +280,20 @@ private:
 
 } // namespace
 
-void lower(const std::shared_ptr<const Archive>& archive, const Network& network, at::Device device,
-           fast::Graph& graph)
+void lower(const std::shared_ptr<const Archive>& archive, const Network& network,
+           const RunOptions& options, fast::Graph& graph)
 {
-    const std::shared_ptr<jit::Graph> source =
-        flattenForRunning(*archive, std::vector<bool>(archive->listing.sites.size()), {});
+    const at::Device device(options.device.name);
+    const std::set<std::string> training =
+        options.followsModeSteps ? archive->listing.trainingModules : std::set<std::string>();
+    std::vector<bool> taps = graph.watcher.taps;
+    taps.resize(archive->listing.sites.size());
+    const std::shared_ptr<jit::Graph> source = flattenForRunning(*archive, taps, training);
     retargetDevices(*source, device);
     removeProbes(*source);
     const jit::Module module =
         bindTensors(*archive, network, [](const at::Tensor& value, const auto*) { return value; });
-    switchToEval(module, {});
+    switchToEval(module, training);
 
     Lowering lowering(graph, module._ivalue());
     const auto unpack = [archive, device](Stack& stack) {

@@ -6,7 +6,7 @@
 namespace moduscope::torchscript {
 
 /// See Program::lower().
-void lower(const std::shared_ptr<const Archive>& archive, const Network& network, at::Device device,
-           fast::Graph& graph);
+void lower(const std::shared_ptr<const Archive>& archive, const Network& network,
+           const RunOptions& options, fast::Graph& graph);
 
 } // namespace moduscope::torchscript

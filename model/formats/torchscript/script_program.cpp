@@ -106,7 +106,7 @@ public:
 
     void lower(const Network& network, const RunOptions& options, fast::Graph& graph) const override
     {
-        torchscript::lower(m_archive, network, at::Device(options.device.name), graph);
+        torchscript::lower(m_archive, network, options, graph);
     }
 
     std::shared_ptr<const Program> rewritten(const Rewrite& rewrite) const override

@@ -1,0 +1,203 @@
+#include "model/tuning/feature_program.h"
+
+#include "model/fast/graph.h"
+#include "model/program/run_support.h"
+#include "model/tuning/timeline.h"
+
+#include <algorithm>
+
+namespace moduscope {
+namespace {
+
+/// Turns what passes one cut into features.
+class Pooler {
+public:
+    Pooler(const Network& network, const Timeline& timeline, const Cut& cut)
+        : site(siteOf(network, cut))
+        , isBefore(cut.isBefore)
+        , title(cut.title())
+    {
+        const Listing& listing = network.program().listing();
+        for (size_t i = 0; i < listing.inputs.size(); ++i) {
+            if (!m_mask && listing.inputs[i].name.find("mask") != std::string::npos)
+                m_mask = i;
+        }
+        for (SiteId at = isBefore ? site - 1 : timeline.ends[site]; at > 0 && m_width == 0; --at) {
+            for (const std::string& name : listing.sites[at].weights) {
+                const auto id = network.outline().findTensor(name);
+                const Shape shape = id ? network.tensor(*id).value.shape() : Shape();
+                if (shape.size() > 1 && name.ends_with("weight")) {
+                    m_width = shape.front();
+                    m_followsConvolution = shape.size() > 2;
+                }
+            }
+        }
+    }
+
+    at::Tensor operator()(const std::vector<Tensor>& values,
+                          const std::vector<Tensor>& inputs) const
+    {
+        const auto isUsable = [](const Tensor& value) {
+            return value.defined() && !value.shape().empty() && value.elementCount() > 0;
+        };
+        const auto found = std::ranges::find_if(values, [&](const Tensor& value) {
+            return isUsable(value) && value.torch().is_floating_point();
+        });
+        const auto first = std::ranges::find_if(inputs, isUsable);
+        if (found == values.end() || first == inputs.end())
+            fail(title, " gives no floating-point tensor to probe");
+        const at::Tensor features = byPosition(found->torch(), first->shape().front());
+        if (!m_mask || !inputs[*m_mask].defined()
+            || inputs[*m_mask].torch().sizes() != features.sizes().slice(0, 2))
+            return features.mean(1, false, at::kFloat);
+        const at::Tensor weights = inputs[*m_mask].torch().to(features.device()).ne(0).unsqueeze(2);
+        return features.masked_fill(weights.logical_not(), 0).sum(1, false, at::kFloat)
+            / weights.sum(1).clamp_min(1);
+    }
+
+    SiteId site;
+    bool isBefore;
+    std::string title;
+
+private:
+    /// As [samples, positions, features].
+    at::Tensor byPosition(at::Tensor value, int64_t rows) const
+    {
+        if (value.is_nested())
+            value = value.to_padded_tensor(0);
+        if (value.dim() == 3 && value.size(0) != rows && value.size(1) == rows)
+            value = value.transpose(0, 1); // as in a layer without batch_first
+        if (value.size(0) % rows != 0)
+            fail(title, " gives ", shapeText(value.sizes().vec()), " for ", counted(rows, "sample"),
+                 ", which has no row for each");
+        if (value.dim() == 1)
+            value = value.unsqueeze(1);
+        // The width of the last layer tells the axis. Where it does not, images have their channels
+        // first and sequences their features last.
+        const bool fitsFirst = value.size(1) == m_width;
+        const bool fitsLast = value.size(-1) == m_width;
+        const bool isFirst = fitsFirst != fitsLast ? fitsFirst
+            : fitsFirst                            ? m_followsConvolution
+                                                   : value.dim() > 3;
+        if (isFirst)
+            value = value.movedim(1, -1);
+        return value.reshape({rows, -1, value.size(-1)});
+    }
+
+    std::optional<size_t> m_mask;
+    int64_t m_width = 0;
+    bool m_followsConvolution = false;
+};
+
+/// A function for one side of an observer or a watcher, which calls `take` for the poolers there.
+template <typename Take> auto atCuts(const std::vector<Pooler>& poolers, bool isBefore, Take take)
+{
+    return [&poolers, isBefore, take](SiteId site, const auto& values) {
+        for (size_t i = 0; i < poolers.size(); ++i) {
+            if (poolers[i].site == site && poolers[i].isBefore == isBefore)
+                take(i, values);
+        }
+    };
+}
+
+class FeatureRun : public Executable {
+public:
+    FeatureRun(std::unique_ptr<Executable> inner, std::vector<Pooler> poolers)
+        : m_inner(std::move(inner))
+        , m_poolers(std::move(poolers))
+    {
+    }
+
+    NamedTensors run(const std::vector<Tensor>& inputs, const Observer& observer) override
+    {
+        NamedTensors features(m_poolers.size());
+        const auto take = [&](size_t i, const std::vector<Tensor>& values) {
+            features[i].value = Tensor(m_poolers[i](values, inputs));
+        };
+        m_inner->run(
+            inputs,
+            {atCuts(m_poolers, false, take), observer.progress, atCuts(m_poolers, true, take)});
+        for (size_t i = 0; i < features.size(); ++i) {
+            if (!features[i].value.defined())
+                fail(m_poolers[i].title, " does not run for every batch, so it cannot be probed");
+        }
+        return features;
+    }
+
+private:
+    std::unique_ptr<Executable> m_inner;
+    std::vector<Pooler> m_poolers;
+};
+
+class FeatureProgram : public Program {
+public:
+    FeatureProgram(const Network& network, const std::vector<Cut>& cuts)
+        : m_network(network)
+        , m_taps(network.program().listing().sites.size())
+    {
+        const Timeline timeline(network);
+        for (const Cut& cut : cuts)
+            m_taps[m_poolers.emplace_back(network, timeline, cut).site] = true;
+    }
+
+    const Listing& listing() const override { return m_network.program().listing(); }
+    const ExtraFiles& extraFiles() const override { return m_network.program().extraFiles(); }
+
+    std::unique_ptr<Executable> prepare(const Network& network, const RunOptions& options,
+                                        const std::vector<bool>& /*taps*/) const override
+    {
+        return std::make_unique<FeatureRun>(m_network.program().prepare(network, options, m_taps),
+                                            m_poolers);
+    }
+
+    void lower(const Network& network, const RunOptions& options, fast::Graph& graph) const override
+    {
+        std::vector<fast::ValueId> features(m_poolers.size(), -1);
+        const auto take = [&](size_t i, std::vector<fast::ValueId> values) {
+            values.push_back(graph.input);
+            const auto pool = [pooler = m_poolers[i]](fast::Stack& stack) {
+                const c10::IValue inputs = torch::jit::pop(stack);
+                const auto bound = [](const c10::IValue& input) {
+                    return input.isNone() ? Tensor() : Tensor(input.toTensor());
+                };
+                stack = {pooler(tensorsAmong(stack),
+                                c10::fmap(inputs.toTupleRef().elements().vec(), bound))};
+            };
+            features[i] = graph.add({"pool features", i, pool, std::move(values)});
+        };
+        graph.watcher = {m_taps, atCuts(m_poolers, true, take), atCuts(m_poolers, false, take)};
+        m_network.program().lower(network, options, graph);
+        graph.watcher = {};
+        if (std::ranges::count(features, -1) > 0)
+            throw fast::Unplannable("a node to probe does not run");
+        graph.outputNames.assign(features.size(), {});
+        graph.outputs = std::move(features);
+    }
+
+    std::shared_ptr<const Program> rewritten(const Rewrite& /*rewrite*/) const override
+    {
+        fail("a pass for features cannot be edited");
+    }
+
+    void save(const Network& /*network*/, const ExtraFiles& /*extraFiles*/,
+              std::ostream& /*stream*/) const override
+    {
+        fail("a pass for features cannot be saved");
+    }
+
+private:
+    Network m_network;
+    std::vector<bool> m_taps;
+    std::vector<Pooler> m_poolers;
+};
+
+} // namespace
+
+Network withFeaturesAsOutputs(const Network& network, const std::vector<Cut>& cuts)
+{
+    Network result = network;
+    result.setProgram(std::make_shared<FeatureProgram>(network, cuts));
+    return result;
+}
+
+} // namespace moduscope

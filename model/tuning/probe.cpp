@@ -1,0 +1,274 @@
+#include "model/tuning/probe.h"
+
+#include "model/analysis/adapters.h"
+#include "model/analysis/classifier.h"
+#include "model/capture/capture.h"
+#include "model/core/selector.h"
+#include "model/core/torch_types.h"
+#include "model/data/batch_reader.h"
+#include "model/data/class_mapping.h"
+#include "model/eval/feed.h"
+#include "model/eval/lanes.h"
+#include "model/eval/tally.h"
+#include "model/tuning/feature_program.h"
+#include "model/tuning/regression.h"
+#include "model/tuning/suggestion.h"
+#include "model/tuning/tensor_step.h"
+#include "model/tuning/timeline.h"
+
+#include <ATen/ops/linear.h>
+
+#include <algorithm>
+#include <chrono>
+
+namespace moduscope {
+namespace {
+
+constexpr int64_t mostClasses = 100'000;
+
+std::vector<Cut> cutsFor(const Network& network, const Strings& taps, ProbeStudy& study)
+{
+    std::vector<Cut> cuts;
+    for (const std::string& path :
+         taps.empty() ? chooseStages(network) : resolveTaps(network, taps, study.warnings)) {
+        if (!path.empty())
+            cuts.push_back({path});
+    }
+    if (!taps.empty() && cuts.empty())
+        fail("the model itself is no layer to probe; name modules within it");
+    const Timeline timeline(network);
+    // Of calls that end together, the inner one comes first.
+    std::ranges::stable_sort(cuts, {}, [&](const Cut& cut) {
+        return std::pair(timeline.ends[siteOf(network, cut)], -siteOf(network, cut));
+    });
+    if (!study.classifier.empty())
+        cuts.push_back({study.classifier, true});
+    if (cuts.empty())
+        fail("no stage was found in the model; name the nodes to probe");
+    return cuts;
+}
+
+/// For each cut, a row for each sample of the data. Unreadable samples leave the split.
+std::vector<at::Tensor> readFeatures(const Network& network, const Dataset& data,
+                                     const std::vector<Cut>& cuts, EvaluationOptions pass,
+                                     ProbeStudy& study, const Progress& progress)
+{
+    pass.cache.reset();
+    pass.samples.clear();
+    std::ranges::merge(study.split.training, study.split.heldOut, std::back_inserter(pass.samples));
+    std::vector<at::Tensor> features;
+    std::vector<bool> isRead(data.size());
+    Strings unreadable;
+    int64_t done = 0;
+    const auto consume = [&](const Batch& batch, const NamedTensors& outputs) {
+        for (size_t i = 0; i < outputs.size(); ++i) {
+            const at::Tensor rows = outputs[i].value.torch().cpu();
+            if (features.size() == i)
+                features.push_back(rows.new_zeros({data.size(), rows.size(1)}));
+            if (rows.size(1) != features[i].size(1))
+                fail(cuts[i].title(), " gives ", features[i].size(1),
+                     " features for one sample, and ", rows.size(1), " for another");
+            if (!rows.isfinite().all().item<bool>())
+                fail(cuts[i].title(), " gives NaN or infinity, so nothing can be fitted to it");
+            features[i].index_copy_(0, Tensor::fromIntegers(batch.samples).torch(), rows);
+        }
+        for (const int64_t sample : batch.samples)
+            isRead[sample] = true;
+        std::ranges::copy(batch.unreadable, std::back_inserter(unreadable));
+        done += std::ssize(batch.samples) + std::ssize(batch.unreadable);
+        progress.advance(done, std::ssize(pass.samples));
+    };
+    Feed::Outcome outcome;
+    progress.advance(0, std::ssize(pass.samples));
+    Feed::run(withFeaturesAsOutputs(network, cuts), data, pass, progress.stop, consume, outcome);
+    reportUnreadable(unreadable, std::ssize(pass.samples), study.warnings);
+    std::ranges::copy(outcome.notes, std::back_inserter(study.notes));
+    std::ranges::copy(outcome.warnings, std::back_inserter(study.warnings));
+    for (std::vector<int64_t>* side : {&study.split.training, &study.split.heldOut}) {
+        std::erase_if(*side, [&](int64_t sample) { return !isRead[sample]; });
+        if (side->empty())
+            fail("too few samples could be read to both train on some and hold some out");
+    }
+    return features;
+}
+
+/// Fits probes to one split.
+class Fitter {
+public:
+    Fitter(const Dataset& data, const ProbeStudy& study, const RunOptions& run)
+        : m_data(data)
+        , m_study(study)
+        , m_run(run)
+    {
+        const at::Tensor labels = Tensor::fromIntegers(data.labels()).torch();
+        m_trainingLabels = labels.index_select(0, m_training);
+        m_heldOutLabels = labels.index_select(0, m_heldOut);
+        const at::Tensor isPresent = m_trainingLabels.bincount({}, study.classes).gt(0);
+        m_present = isPresent.nonzero().flatten();
+        m_ranks = isPresent.cumsum(0).sub(1).index_select(0, m_trainingLabels);
+    }
+
+    double chance() const
+    {
+        return m_heldOutLabels.bincount().max().item<double>() / double(m_heldOutLabels.numel());
+    }
+
+    std::pair<Probe, LinearClassifier> fit(const Cut& cut, const at::Tensor& features,
+                                           const Progress& progress) const
+    {
+        const at::Tensor seen = features.index_select(0, m_training);
+        const LinearClassifier fitted =
+            fitLogisticRegression(Tensor(seen.to(at::Device(m_run.device.name))), Tensor(m_ranks),
+                                  m_present.numel(), progress);
+        // A class without samples keeps its id, and can never win.
+        constexpr double never = -1e4;
+        const at::Tensor weight = seen.new_zeros({m_study.classes, seen.size(1)})
+                                      .index_copy_(0, m_present, fitted.weight.torch().cpu());
+        const at::Tensor bias = seen.new_full({m_study.classes}, never)
+                                    .index_copy_(0, m_present, fitted.bias.torch().cpu());
+
+        Tally tally({.classNames = m_data.classNames(), .samples = m_data.size()});
+        tally.add(
+            m_study.split.heldOut,
+            {Unit::Sample,
+             Tensor(at::linear(features.index_select(0, m_heldOut), weight, bias).unsqueeze(1)),
+             Tensor(m_heldOutLabels.unsqueeze(1))});
+        Probe probe{cut, seen.size(1), tally.finish()};
+        probe.heldOut.chosen = probe.heldOut.samplesDone = m_heldOut.numel();
+        probe.heldOut.run = m_run;
+        probe.trainingAccuracy = at::linear(seen, weight, bias)
+                                     .argmax(1)
+                                     .eq(m_trainingLabels)
+                                     .mean(at::kDouble)
+                                     .item<double>();
+        return {std::move(probe), {Tensor(weight), Tensor(bias)}};
+    }
+
+private:
+    const Dataset& m_data;
+    const ProbeStudy& m_study;
+    RunOptions m_run;
+    at::Tensor m_training = Tensor::fromIntegers(m_study.split.training).torch();
+    at::Tensor m_heldOut = Tensor::fromIntegers(m_study.split.heldOut).torch();
+    at::Tensor m_trainingLabels;
+    at::Tensor m_heldOutLabels;
+    /// The ids that have training samples, and each such sample's place among them.
+    at::Tensor m_present;
+    at::Tensor m_ranks;
+};
+
+/// Why a probe of the classifier's input cannot take its place. Empty if it can.
+std::string obstacleToInstalling(const Network& network, const Dataset& data,
+                                 const ProbeStudy& study, int64_t features, const RunOptions& run)
+{
+    const std::string& path = study.classifier;
+    if (!network.outline().findTensor(joinPath(path, "bias")))
+        return concat(path, " has no bias, which a probe needs.");
+    const Shape shape = network.tensor(joinPath(path, "weight")).value.shape();
+    const Capture seen = capture(network, data.read(study.split.training.front(), 1).inputs,
+                                 {.run = run, .inputTaps = {path}});
+    const std::vector<Tensor>& inputs = seen.calls.at(path).back().inputs;
+    if (inputs.empty() || inputs.front().elementCount() != features
+        || network.tensor(joinPath(path, "weight")).value.elementCount()
+            != shape.front() * features)
+        return concat(path, " scores every token or pixel, whereas a probe reads their mean.");
+    return {};
+}
+
+} // namespace
+
+std::shared_ptr<const Dataset> withOwnClasses(std::shared_ptr<const Dataset> data,
+                                              const Network& network, const DataOptions& options,
+                                              const Progress& progress)
+{
+    std::set<int64_t> ids(data->labels().begin(), data->labels().end());
+    ids.erase(ignoredLabel);
+    if (network.origin().classNames.empty() || data->batchesHaveLabels()
+        || (data->obstacle().empty() && std::ssize(ids) == likelyClassCount(network)))
+        return data;
+    Network nameless = network;
+    nameless.forgetClassNames();
+    return openDataset(data->path(), nameless, options, progress);
+}
+
+ProbeStudy probeLayers(const Network& network, const Dataset& data, const ProbeOptions& options,
+                       const Progress& progress)
+{
+    network.requireRunnable();
+    const auto start = std::chrono::steady_clock::now();
+    ProbeStudy study{.warnings = data.warnings()};
+    if (const auto node = findClassifier(network);
+        node && *node != 0 && !network.outline().nodes()[*node].module->sites.empty())
+        study.classifier = network.outline().nodes()[*node].path;
+    std::vector<Cut> cuts = cutsFor(network, options.taps, study);
+    std::vector<at::Tensor> features = inContext(data.path().string(), [&] {
+        if (data.batchesHaveLabels())
+            fail("a probe needs one class id for each sample, not labels for tokens or pixels");
+        study.split = stratifiedSplit(data, options.split);
+        study.classes =
+            std::max(std::ranges::max(data.labels()) + 1, std::ssize(data.classNames()));
+        if (study.classes > mostClasses)
+            fail("a probe takes class ids below ", groupedDigits(mostClasses), ", not ",
+                 study.classes - 1);
+        return readFeatures(network, data, cuts, options.pass, study, progress);
+    });
+
+    // The classifier mostly reads what the last stage gives, pooled as here.
+    std::optional<size_t> feeding;
+    if (!study.classifier.empty()) {
+        for (size_t i = 0; i + 1 < cuts.size(); ++i) {
+            if (relativeError(features[i], features.back())
+                < (options.pass.run.precision == Precision::Full ? 1e-4 : 1e-2))
+                feeding = i;
+        }
+        if (feeding || !options.taps.empty())
+            cuts.pop_back();
+        else
+            feeding = cuts.size() - 1;
+    }
+
+    const Fitter fitter(data, study, options.pass.run);
+    study.chance = fitter.chance();
+    LinearClassifier head;
+    if (progress.onStage)
+        progress.onStage("Fitting the probes");
+    const int lanes = options.pass.run.device.isCpu() ? availableThreads() : 1;
+    runInLanes(cuts.size(), lanes, progress.stop, [&](size_t i, const std::stop_token& stop) {
+        return [&, i, fitted = fitter.fit(cuts[i], features[i], {stop})] {
+            study.probes.push_back(fitted.first);
+            study.probes.back().feedsClassifier = i == feeding;
+            if (i == feeding)
+                head = fitted.second;
+        };
+    });
+
+    if (study.classifier.empty())
+        study.headObstacle = "No classifier was found in the model.";
+    else if (!feeding)
+        study.headObstacle = concat("No probe has the features that ", study.classifier, " reads.");
+    else
+        study.headObstacle = obstacleToInstalling(
+            network, data, study, study.probes[*feeding].features, options.pass.run);
+    if (study.headObstacle.empty()) {
+        const std::string weight = joinPath(study.classifier, "weight");
+        Shape shape = network.tensor(weight).value.shape();
+        shape.front() = study.classes;
+        study.head = {{weight, Tensor(head.weight.torch().view(shape))},
+                      {joinPath(study.classifier, "bias"), head.bias}};
+    }
+    study.suggestion = suggestCut(network, study);
+    study.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    return study;
+}
+
+Recipe stepsToInstall(const ProbeStudy& study, const std::filesystem::path& file)
+{
+    if (study.head.empty())
+        fail("no probe can be the head. ", study.headObstacle);
+    return {{.op = "head",
+             .select = Selector::escape(study.classifier),
+             .options = {{"classes", double(study.classes)}}},
+            stepToSet(study.head, file)};
+}
+
+} // namespace moduscope
