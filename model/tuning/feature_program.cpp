@@ -4,6 +4,7 @@
 #include "model/program/run_support.h"
 #include "model/tuning/timeline.h"
 
+#include <ATen/TensorOperators.h>
 #include <algorithm>
 
 namespace moduscope {

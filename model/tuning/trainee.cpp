@@ -10,6 +10,7 @@
 #include <ATen/ops/where.h>
 #include <c10/core/GradMode.h>
 
+#include <ATen/TensorOperators.h>
 #include <algorithm>
 
 namespace moduscope {

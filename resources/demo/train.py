@@ -26,6 +26,7 @@ CLASS_NAMES = [
     "Bag",
     "Ankle boot",
 ]
+SOURCE = Path("/usr/share/datasets/fashion-mnist")
 REQUIRED_ACCURACY = 0.90
 EMBEDDED_IMAGES = 1000
 BATCH_SIZE = 128
@@ -112,7 +113,7 @@ def save(model: nn.Module, example: Tensor, path: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, default=Path("/usr/share/datasets/fashion-mnist"))
+    parser.add_argument("--data", type=Path, default=SOURCE)
     parser.add_argument("--output", type=Path, default=Path(__file__).parent)
     parser.add_argument("--epochs", type=int, default=6)
     arguments = parser.parse_args()

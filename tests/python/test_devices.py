@@ -5,6 +5,7 @@ import json
 import os
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,7 @@ import torch
 from nets import Forward, Recurrent, tied, twins
 from support import CLI, assert_close, capture, cli, free_port, recipe, refused, save, tensor_file
 from torch import nn
+from tuning_support import assert_trained_alike, coloured, data_file, stages, trained_in_python, trial
 
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA GPU")
 # On the CPU these tests show that they are themselves right.
@@ -153,3 +155,24 @@ def test_torchrun_gives_each_rank_its_device(device):
     last = "cpu" if device == "cpu" else f"cuda:{1 % torch.cuda.device_count()}"
     assert result["device"] == last
     assert_predictions(model(x), 1e-4)
+
+
+@on_each_device
+def test_a_trial_equals_python_on_the_cpu(fmt, device):
+    model, (x, labels) = stages(), coloured()
+    options = "--optimiser", "sgd", "--lr", 0.02, "--steps", 20, "--no-dropout", "--freeze", "stem"
+    result, tuned = trial(save(model, fmt, x[:2]), data_file(x, labels), *options, "--device", device)
+    sgd = partial(torch.optim.SGD, lr=0.02, momentum=0.9)
+    expected, _ = trained_in_python(model, [x], labels, result, sgd, ("stem",))
+    assert_trained_alike(tuned, expected, model)
+
+
+@on_each_device
+def test_probes_equal_those_of_the_plain_program_on_the_cpu(device):
+    x, labels = coloured(600)
+    arguments = "probe", save(stages(), "pt2", x[:2]), "--data", data_file(x, labels), "--costs"
+    expected = cli(*arguments, "--device", "cpu", "--exact")["layers"]
+    for layer, other in zip(cli(*arguments, "--device", device)["layers"], expected, strict=True):
+        assert layer["accuracy"] == pytest.approx(other["accuracy"], abs=0.01)
+        kept = other["cost"]["activation_bytes"]
+        assert layer["cost"]["activation_bytes"] == pytest.approx(kept, rel=0.15)
