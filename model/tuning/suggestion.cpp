@@ -12,6 +12,7 @@ constexpr int64_t fewestHeldOut = 30;
 constexpr double widestInterval = 0.15;
 /// More than the usual two, since the best of many probes is tested.
 constexpr double errorsAboveChance = 3;
+constexpr double nearlyPerfect = 0.95;
 
 std::string percent(double share)
 {
@@ -21,6 +22,11 @@ std::string percent(double share)
 double accuracyOf(const Probe& probe)
 {
     return probe.heldOut.matrix.accuracy();
+}
+
+std::string placeOf(const Probe& probe)
+{
+    return concat(probe.cut.isBefore ? "the " : "", probe.cut.title());
 }
 
 } // namespace
@@ -55,20 +61,25 @@ Suggestion suggestCut(const Network& network, const ProbeStudy& study)
                            " is not clearly above the ", percent(study.chance),
                            " of guessing, so check the labels or add samples.")};
 
-    const auto chosen = std::find_if(candidates.rbegin(), candidates.rend(), [&](size_t i) {
-        return accuracyAt(i) >= accuracyOf(best) - errorAt(accuracyOf(best));
-    });
+    // The last stage stays frozen only if it adds something for this data, or leaves little to
+    // gain.
+    const double lastAccuracy = accuracyAt(candidates.back());
+    const bool lastMayStay = lastAccuracy >= accuracyOf(best) || lastAccuracy >= nearlyPerfect;
+    const auto chosen =
+        std::find_if(candidates.rbegin() + (lastMayStay ? 0 : 1), candidates.rend(), [&](size_t i) {
+            return accuracyAt(i) >= accuracyOf(best) - errorAt(accuracyOf(best));
+        });
     const Probe& probe = study.probes[*chosen];
     const Probe& last = study.probes[candidates.back()];
-    const std::string place = concat(probe.cut.isBefore ? "the " : "", probe.cut.title());
     const std::string reason = &probe == &last
-        ? concat("Freeze up to ", place, probe.feedsClassifier ? " and train only the head" : "",
-                 ": its features give ", percent(accuracyOf(probe)),
+        ? concat("Freeze up to ", placeOf(probe),
+                 probe.feedsClassifier ? " and train only the head" : "", ": its features give ",
+                 percent(accuracyOf(probe)),
                  " on held-out samples, and no earlier stage beats that by more than noise.")
-        : concat("Freeze up to ", place, ": its features give ", percent(accuracyOf(probe)),
-                 " on held-out samples, and by ", last.cut.isBefore ? "the " : "", last.cut.title(),
-                 " that falls to ", percent(accuracyOf(last)),
-                 ", so the later layers are the ones to retrain.");
+        : concat("Freeze up to ", placeOf(probe), ": its features give ",
+                 percent(accuracyOf(probe)), " on held-out samples, against ",
+                 percent(lastAccuracy), " at ", placeOf(last),
+                 ", so the layers after it add nothing for this data and are the ones to retrain.");
     return {*chosen, selectorUpTo(network, probe.cut), reason};
 }
 

@@ -4,7 +4,8 @@
 
 namespace moduscope {
 
-/// The deepest cut whose probe is within one standard error of the best one.
+/// The deepest cut whose probe is within one standard error of the best one. See
+/// docs/freeze-plan.md.
 Suggestion suggestCut(const Network& network, const ProbeStudy& study);
 
 } // namespace moduscope

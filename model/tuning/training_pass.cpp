@@ -30,9 +30,9 @@ void writeStatisticsBack(fast::Node& node)
     node.kernel = [call = node.kernel](Stack& stack) {
         const std::array targets = {stack[mean].toTensor(), stack[mean + 1].toTensor()};
         call(stack);
-        const c10::NoGradGuard statisticsHaveNone;
+        // Unseen by autograd, as BatchNorm's own update is.
         for (size_t i = 0; i < targets.size(); ++i)
-            targets.at(i).copy_(stack[mean + i].toTensor());
+            targets.at(i).variable_data().copy_(stack[mean + i].toTensor().detach());
     };
 }
 

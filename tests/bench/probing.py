@@ -12,7 +12,9 @@ MOST_EVALUATIONS = 1.5
 
 
 def report(folder: Path, rounds: int, images: int, models: list[str]) -> None:
-    print("\n| | Samples | Probes | Evaluating | Probing | Evaluations |\n|---|---|---|---|---|---|")
+    print(
+        "\n| | Samples | Probes | Evaluating | Probing | Evaluations |\n|---|---|---|---|---|---|"
+    )
     missed = []
     for name in models:
         work = prepared(folder, name, images)

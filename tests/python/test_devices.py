@@ -13,7 +13,14 @@ import torch
 from nets import Forward, Recurrent, tied, twins
 from support import CLI, assert_close, capture, cli, free_port, recipe, refused, save, tensor_file
 from torch import nn
-from tuning_support import assert_trained_alike, coloured, data_file, stages, trained_in_python, trial
+from tuning_support import (
+    assert_trained_alike,
+    coloured,
+    data_file,
+    stages,
+    trained_in_python,
+    trial,
+)
 
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA GPU")
 # On the CPU these tests show that they are themselves right.
@@ -161,7 +168,9 @@ def test_torchrun_gives_each_rank_its_device(device):
 def test_a_trial_equals_python_on_the_cpu(fmt, device):
     model, (x, labels) = stages(), coloured()
     options = "--optimiser", "sgd", "--lr", 0.02, "--steps", 20, "--no-dropout", "--freeze", "stem"
-    result, tuned = trial(save(model, fmt, x[:2]), data_file(x, labels), *options, "--device", device)
+    result, tuned = trial(
+        save(model, fmt, x[:2]), data_file(x, labels), *options, "--device", device
+    )
     sgd = partial(torch.optim.SGD, lr=0.02, momentum=0.9)
     expected, _ = trained_in_python(model, [x], labels, result, sgd, ("stem",))
     assert_trained_alike(tuned, expected, model)

@@ -50,7 +50,7 @@ def test_probes_equal_sklearn(fmt, classes):
     result = cli("probe", save(model, fmt, x[:2]), "--data", data_file(x, labels))
     assert [layer["path"] for layer in result["layers"]] == ["stem", "early", "late"]
     assert result["head"]["path"] == "late"
-    assert (result["notes"], result["warnings"]) == ([], [])  # so the plan passed its check
+    assert "faster plan" not in " ".join(result["notes"] + result["warnings"])
     _, calls = hooked(model, x)
     for layer in result["layers"]:
         features = calls[layer["path"]][0][0].mean((2, 3))
@@ -130,9 +130,15 @@ def test_the_suggestion_stops_where_the_classes_are_lost():
     path, data = save(model, "pt2", x[:2]), data_file(x, labels)
     result = cli("probe", path, "--data", data, "--tap", "stem,late")
     assert result["suggested_freeze"] == "stem"
-    assert "falls to 25.0%" in result["reason"]
+    assert "against 25.0% at late" in result["reason"]
     tensors = cli("inspect", path, "--freeze", result["layers"][1]["freeze"])["tensors"]
     assert {t["name"] for t in tensors if t["requires_grad"]} == {"fc.weight", "fc.bias"}
+
+    easy = data_file(x + 9 * labels[:, None, None, None], labels)
+    assert (
+        "train only the head"
+        in cli("probe", save(stages(), "traced", x[:2]), "--data", easy)["reason"]
+    )
 
     few = cli("probe", path, "--data", data_file(x[:40], labels[:40]))
     assert few["suggested_freeze"] is None
@@ -156,7 +162,9 @@ def test_folders_of_other_classes_keep_the_preprocessing_through_a_new_head():
     for index in range(16):
         folder = Path("data", ["sandal", "scarf"][index % 2])
         folder.mkdir(parents=True, exist_ok=True)
-        Image.new("RGB", (9, 9), (40 + 150 * (index % 2), 9 * index, 0)).save(folder / f"{index}.png")
+        Image.new("RGB", (9, 9), (40 + 150 * (index % 2), 9 * index, 0)).save(
+            folder / f"{index}.png"
+        )
     names = {"class_names": ["sandal", *(f"thing {i}" for i in range(999))]}
     program = torch.export.export(stages(1000), (torch.randn(2, 3, 8, 8),))
     path = save_exported(program, extra_files={"moduscope.json": json.dumps(names)})

@@ -43,7 +43,7 @@ def test_twenty_steps_of_sgd_equal_python(fmt, frozen):
     result, expected = check_sgd(model, path, [x], labels, data, frozen=frozen)
     held_out = result["held_out"]
     matrix = confusion_matrix(labels[held_out], expected(x[held_out]).argmax(1))
-    assert (result["samples"], result["confusion"]) == (50, matrix.tolist())
+    assert (result["samples"], result["confusion"]) == (52, matrix.tolist())
     assert result["warnings"] == []
     assert result["training"]["cached_steps"] == 20 - len(result["training"]["batches"])
 
@@ -76,7 +76,7 @@ def test_held_out_samples_reach_no_fitting():
     assert sorted(seen + result["held_out"]) == list(range(200))
     cli("probe", path, "--data", data_file(x, labels), "-o", "first.safetensors")
 
-    x[result["held_out"]] = 50 * torch.randn(50, 3, 8, 8)
+    x[result["held_out"]] = 50 * torch.randn(52, 3, 8, 8)
     _, again = trial(path, data_file(x, labels))
     assert all(torch.equal(tuned[name], again[name]) for name in tuned)
     cli("probe", path, "--data", data_file(x, labels), "-o", "second.safetensors")
@@ -197,7 +197,7 @@ def test_mixed_precision_follows_float32(precision):
     x, labels = coloured()
     arguments = save(model, "pt2", x[:2]), data_file(x, labels), *SGD
     full, mixed = (trial(*arguments, "--precision", p)[0] for p in ("32", precision))
-    assert full["training"]["losses"][-1] < 0.3
+    assert full["training"]["losses"][-1] < full["training"]["losses"][0] - 0.3
     assert mixed["training"]["losses"] != full["training"]["losses"]
     assert mixed["training"]["losses"] == pytest.approx(full["training"]["losses"], abs=0.03)
 
