@@ -99,12 +99,16 @@ add_library(moduscope_engine STATIC
     io/table.cpp
     io/temporary_folder.cpp
     io/zip_reader.cpp
+    io/zip_writer.cpp
     plan/plan_files.cpp
     plan/script.cpp
     program/device_status.cpp
     program/listing.cpp
     program/rewrite.cpp
     program/wrappers.cpp
+    project/project.cpp
+    project/project_json.cpp
+    project/run_file.cpp
     ranks/evaluate_together.cpp
     ranks/exchange.cpp
     ranks/group.cpp
@@ -239,6 +243,7 @@ add_library(moduscope_engine_aten OBJECT
     program/rewrite_rules.cpp
     program/run_support.cpp
     program/runner.cpp
+    project/fingerprint.cpp
     ranks/store.cpp
     transforms/cast.cpp
     transforms/expression.cpp

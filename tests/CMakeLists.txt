@@ -16,12 +16,12 @@ find_package(Qt6 REQUIRED COMPONENTS Test)
 
 # One executable holds all suites, since linking LibTorch and Qt is slow.
 set(suites activations cache data dataflow dialogs document export freezing history hooks layers live
-    map plots predictions probes review runs selectors sequences steps sweep traversal tree trial
-    tuning weights window)
+    map plots predictions probes project recovery review runs selectors sequences soak steps sweep
+    traversal tree trial tuning weights window)
 list(TRANSFORM suites REPLACE "(.+)" "qt/\\1_test.cpp" OUTPUT_VARIABLE suite_sources)
 add_executable(moduscope-tests
-    qt/activations_driver.cpp qt/main.cpp qt/plan_driver.cpp qt/review_driver.cpp qt/support.cpp
-    qt/window_driver.cpp ${suite_sources})
+    qt/activations_driver.cpp qt/main.cpp qt/plan_driver.cpp qt/project_driver.cpp
+    qt/review_driver.cpp qt/support.cpp qt/window_driver.cpp ${suite_sources})
 add_dependencies(moduscope-tests moduscope)
 set_target_properties(moduscope-tests PROPERTIES AUTOMOC ON)
 target_link_libraries(moduscope-tests PRIVATE

@@ -14,8 +14,10 @@ add_library(moduscope_widgets STATIC
     common/banner.cpp
     common/fields.cpp
     common/file_dialogs.cpp
+    common/offer_bar.cpp
     common/palette.cpp
     common/plain_text.cpp
+    common/settings.cpp
     common/steady_box.cpp
     common/tables.cpp
     data/data_form.cpp
@@ -86,6 +88,8 @@ add_library(moduscope_widgets STATIC
     panels/check_panel.cpp
     panels/forward_gate.cpp
     panels/notice_bar.cpp
+    panels/offer_bars.cpp
+    panels/recent_files.cpp
     panels/run_picker.cpp
     panels/status_bar.cpp
     panels/text_table_model.cpp

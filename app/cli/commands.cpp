@@ -3,7 +3,10 @@
 #include "model/analysis/check.h"
 #include "model/formats/export.h"
 #include "model/formats/open.h"
+#include "model/io/temporary_folder.h"
 #include "model/plan/plan_files.h"
+#include "model/project/fingerprint.h"
+#include "model/project/project.h"
 #include "model/transforms/recipe.h"
 #include "model/transforms/transform.h"
 
@@ -35,18 +38,30 @@ Network loadEdited(const Arguments& arguments, const Progress& progress, Output&
 {
     // Recipes are read first: a typo should not have to wait for a large model.
     std::vector<std::pair<std::string, Step>> steps;
+    const auto addSteps = [&steps](const std::filesystem::path& file, const Recipe& recipe) {
+        for (size_t index = 0; index < recipe.size(); ++index)
+            steps.emplace_back(concat(file.string(), ": step ", index + 1), recipe[index]);
+    };
+    std::optional<Project> project;
+    if (isProject(arguments.model)) {
+        // A plan may read the steps' files again, at any time until the program ends.
+        static const TemporaryFolder folder;
+        project = loadProject(arguments.model, folder.path(), {progress.stop, {}});
+        addSteps(arguments.model, project->recipe);
+    }
     for (const Arguments::EditSource& source : arguments.edits) {
-        if (const auto* path = std::get_if<std::filesystem::path>(&source)) {
-            int number = 0;
-            for (Step& step : loadRecipe(*path))
-                steps.emplace_back(concat(path->string(), ": step ", ++number), std::move(step));
-        } else {
+        if (const auto* path = std::get_if<std::filesystem::path>(&source))
+            addSteps(*path, loadRecipe(*path));
+        else
             steps.emplace_back(arguments.model.string(), std::get<Step>(source));
-        }
     }
 
-    Network network = openModelAt(arguments.model, arguments.key, {progress.stop, {}});
+    Network network = openModelAt(project ? project->model : arguments.model,
+                                  project && arguments.key.empty() ? project->key : arguments.key,
+                                  {progress.stop, {}});
     output.warn(network.origin().warnings);
+    if (project && fingerprintOf(network) != project->fingerprint)
+        output.warn({project->changedModelWarning()});
     if (provenance != nullptr)
         provenance->original = network;
     for (const auto& step : steps) {

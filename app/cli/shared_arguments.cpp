@@ -64,8 +64,9 @@ CLI::App* addCommand(CLI::App& app, const char* name, Arguments::Command command
 {
     CLI::App* sub = app.add_subcommand(name, description);
     sub->callback([&arguments, command] { arguments.command = command; });
-    sub->add_option("MODEL", arguments.model,
-                    "A .pt2, TorchScript, checkpoint or safetensors file, or a folder of weights")
+    sub->add_option(
+           "MODEL", arguments.model,
+           "A .pt2, TorchScript, checkpoint or safetensors file, a folder of weights, or a project")
         ->required();
     sub->add_option("--key", arguments.key, keyHelp);
     sub->add_flag("--json", arguments.json, jsonHelp);

@@ -12,28 +12,64 @@
 #include <QDir>
 #include <QMessageBox>
 #include <QPushButton>
+#include <QRegularExpression>
 
 namespace moduscope {
+namespace {
+
+QMessageBox* newQuestion(const QString& title, const QString& text, QWidget& window)
+{
+    auto* box = new QMessageBox(QMessageBox::Warning, title, {}, QMessageBox::Cancel, &window);
+    box->setAttribute(Qt::WA_DeleteOnClose);
+    box->setTextFormat(Qt::PlainText);
+    box->setText(text);
+    return box;
+}
+
+} // namespace
 
 FileCommands::FileCommands(Workspace& workspace, QWidget& window)
     : m_workspace(workspace)
     , m_window(window)
 {
     connect(&workspace.document, &Document::opened, this, [this] { m_lastExport = {}; });
+    connect(&workspace.project, &ProjectKeeper::modelMissing, this, &FileCommands::locateModel);
 }
 
 void FileCommands::chooseModel()
 {
-    askForFile(&m_window, tr("Open a model"), modelFileFilter(), [this](const QString& path) {
-        confirmDiscard([this, path] { m_workspace.open({path}); });
-    });
+    const QString filter = tr("Models and projects")
+        + modelFileFilter().replace(QRegularExpression(".*\\("), " (*.moduscope ");
+    askForFile(&m_window, tr("Open a model or a project"), filter,
+               [this](const QString& path) { openModel(path); });
+}
+
+void FileCommands::openModel(const QString& path)
+{
+    confirmDiscard([this, path] { m_workspace.open({path}); });
+}
+
+void FileCommands::locateModel(const ProjectKeeper::Request& request, const QString& model)
+{
+    QMessageBox* box = newQuestion(
+        tr("Model not found"), tr("The project's model is no longer at\n%1").arg(model), m_window);
+    const auto reopen = [this, request](const QString& path) {
+        m_workspace.project.open({request.path, path, request.isAutosave, request.onOpened});
+    };
+    connect(box->addButton(tr("Locate the &file…"), QMessageBox::AcceptRole), &QPushButton::clicked,
+            this, [this, reopen] {
+                askForFile(&m_window, tr("Locate the model"), modelFileFilter(), reopen);
+            });
+    connect(box->addButton(tr("Locate the f&older…"), QMessageBox::AcceptRole),
+            &QPushButton::clicked, this,
+            [this, reopen] { askForFolder(&m_window, tr("Locate the model"), reopen); });
+    box->open();
 }
 
 void FileCommands::chooseModelFolder()
 {
-    askForFolder(&m_window, tr("Open a folder of weights"), [this](const QString& path) {
-        confirmDiscard([this, path] { m_workspace.open({path}); });
-    });
+    askForFolder(&m_window, tr("Open a folder of weights"),
+                 [this](const QString& path) { openModel(path); });
 }
 
 void FileCommands::openKey(const QString& key)
@@ -154,31 +190,57 @@ void FileCommands::saveRecipe(const Document::Callback& onSaved)
         [this, onSaved](const QString& path) { m_workspace.document.saveRecipeTo(path, onSaved); });
 }
 
+void FileCommands::saveProject(const Document::Callback& onSaved)
+{
+    if (m_workspace.project.path().isEmpty())
+        saveProjectAs(onSaved);
+    else
+        m_workspace.project.save(m_workspace.project.path(), onSaved);
+}
+
+void FileCommands::saveProjectAs(const Document::Callback& onSaved)
+{
+    const QString known = m_workspace.project.path();
+    askForTarget(&m_window, tr("Save the project"), tr("Moduscope projects (*.moduscope)"),
+                 known.isEmpty() ? suggestedPath(".moduscope") : known,
+                 [this, onSaved](const QString& path) { m_workspace.project.save(path, onSaved); });
+}
+
 void FileCommands::confirmDiscard(const Document::Callback& proceed)
 {
-    if (!m_workspace.document.hasUnsavedEdits()) {
+    if (!m_workspace.project.hasUnsavedChanges()) {
         proceed();
         return;
     }
-    auto* box = new QMessageBox(QMessageBox::Warning, tr("Unsaved edits"), {}, QMessageBox::Cancel,
-                                &m_window);
-    box->setAttribute(Qt::WA_DeleteOnClose);
-    box->setTextFormat(Qt::PlainText);
-    box->setText(tr("The edits to %1 have been neither exported nor saved as a recipe.")
-                     .arg(fromPath(m_workspace.document.network()->origin().fileName())));
-    QPushButton* keep = box->addButton(tr("Export…"), QMessageBox::AcceptRole);
-    QPushButton* recipe = box->addButton(tr("Save recipe…"), QMessageBox::AcceptRole);
-    QPushButton* discard = box->addButton(QMessageBox::Discard);
-    discard->setText(tr("&Discard edits"));
-    box->setDefaultButton(keep);
-    connect(box, &QDialog::finished, this, [this, box, keep, recipe, discard, proceed] {
-        // More edits can be made while the export runs, so ask again after it.
-        if (box->clickedButton() == keep)
-            exportModel([this, proceed] { confirmDiscard(proceed); });
-        else if (box->clickedButton() == recipe)
-            saveRecipe([this, proceed] { confirmDiscard(proceed); });
-        else if (box->clickedButton() == discard)
-            proceed();
+    const QString project = QFileInfo(m_workspace.project.path()).fileName();
+    QMessageBox* box = newQuestion(
+        tr("Unsaved changes"),
+        project.isEmpty() ? tr("The edits to %1 have been neither saved nor exported.")
+                                .arg(fromPath(m_workspace.document.network()->origin().fileName()))
+                          : tr("%1 has changes that are not saved.").arg(project),
+        m_window);
+    // More edits can be made while an export runs, so ask again after it.
+    const Document::Callback askAgain = [this, proceed] { confirmDiscard(proceed); };
+    QHash<QAbstractButton*, Document::Callback> answers;
+    const auto offer = [&](const QString& text, QMessageBox::ButtonRole role,
+                           const Document::Callback& answer) {
+        QPushButton* button = box->addButton(text, role);
+        answers.insert(button, answer);
+        return button;
+    };
+    box->setDefaultButton(offer(project.isEmpty() ? tr("&Save project…") : tr("&Save project"),
+                                QMessageBox::AcceptRole,
+                                [this, askAgain] { saveProject(askAgain); }));
+    if (project.isEmpty()) {
+        offer(tr("&Export…"), QMessageBox::AcceptRole, [this, askAgain] { exportModel(askAgain); });
+        offer(tr("Save &recipe…"), QMessageBox::AcceptRole,
+              [this, askAgain] { saveRecipe(askAgain); });
+    }
+    offer(project.isEmpty() ? tr("&Discard edits") : tr("&Discard changes"),
+          QMessageBox::DestructiveRole, proceed);
+    connect(box, &QDialog::finished, this, [box, answers] {
+        if (const Document::Callback answer = answers.value(box->clickedButton()))
+            answer();
     });
     box->open();
 }

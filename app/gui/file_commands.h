@@ -12,7 +12,9 @@ class FileCommands : public QObject {
 public:
     FileCommands(Workspace& workspace, QWidget& window);
 
+    /// Or a project.
     void chooseModel();
+    void openModel(const QString& path);
     void chooseModelFolder();
     /// Opens another network of the same file.
     void openKey(const QString& key);
@@ -27,12 +29,16 @@ public:
     void exportModel(const Document::Callback& onExported = {});
     void applyRecipe();
     void saveRecipe(const Document::Callback& onSaved = {});
+    /// Asks where, unless a project is open.
+    void saveProject(const Document::Callback& onSaved = {});
+    void saveProjectAs(const Document::Callback& onSaved = {});
 
-    /// Calls `proceed` at once if there are no unsaved edits, else once the user has saved
+    /// Calls `proceed` at once if there are no unsaved changes, else once the user has saved
     /// them or agreed to lose them.
     void confirmDiscard(const Document::Callback& proceed);
 
 private:
+    void locateModel(const ProjectKeeper::Request& request, const QString& model);
     /// A path beside the model, named after it.
     QString suggestedPath(const QString& ending) const;
 

@@ -84,7 +84,8 @@ int run(int argc, char** argv)
     QCommandLineParser parser;
     parser.setApplicationDescription("Inspect, edit, evaluate and export PyTorch models.");
     parser.addPositionalArgument(
-        "MODEL", "A .pt2, TorchScript, checkpoint or safetensors file, or a folder of weights.",
+        "MODEL",
+        "A .pt2, TorchScript, checkpoint or safetensors file, a folder of weights, or a project.",
         "[MODEL |");
     parser.addPositionalArgument("PREDICTIONS",
                                  "A CSV of true and predicted labels, or TRUE.npy PREDICTED.npy.",
@@ -129,6 +130,9 @@ int run(int argc, char** argv)
     if (parser.isSet("screenshot")) {
         window.resize(MainWindow::preferredSize);
         screenshotWhenIdle(window, workspace, parser.value("screenshot"));
+    } else {
+        window.rememberLayout();
+        workspace.recovery.search();
     }
     window.show();
     if (predictions)

@@ -2,6 +2,7 @@
 
 #include "model/document/convert.h"
 #include "widgets/common/palette.h"
+#include "widgets/common/settings.h"
 #include "widgets/dataflow/dataflow_panel.h"
 #include "widgets/dialogs/transform_dialog.h"
 #include "widgets/evaluation/evaluation_panel.h"
@@ -15,12 +16,15 @@
 #include "widgets/panels/check_panel.h"
 #include "widgets/panels/forward_gate.h"
 #include "widgets/panels/notice_bar.h"
+#include "widgets/panels/offer_bars.h"
+#include "widgets/panels/recent_files.h"
 #include "widgets/panels/status_bar.h"
 #include "widgets/panels/welcome_page.h"
 #include "widgets/sweep/sweep_panel.h"
 #include "widgets/tree/tree_panel.h"
 
 #include <QCloseEvent>
+#include <QFileInfo>
 #include <QMimeData>
 #include <QScreen>
 #include <QSplitter>
@@ -47,6 +51,7 @@ QStringList localFiles(const QMimeData& mime)
 MainWindow::MainWindow(Workspace& workspace)
     : m_workspace(workspace)
     , m_files(workspace, *this)
+    , m_recent(new RecentFiles(workspace, this))
     , m_tree(new TreePanel(workspace))
     , m_module(new ModulePanel(workspace))
     , m_evaluation(new EvaluationPanel(workspace))
@@ -66,7 +71,8 @@ MainWindow::MainWindow(Workspace& workspace)
     connect(&document, &Document::opened, this, &MainWindow::updateState);
     connect(&document, &Document::openingChanged, this, &MainWindow::updateState);
     connect(&document.undoStack(), &QUndoStack::indexChanged, this, &MainWindow::updateState);
-    connect(&document.undoStack(), &QUndoStack::cleanChanged, this, &MainWindow::updateState);
+    connect(&workspace.project, &ProjectKeeper::changed, this, &MainWindow::updateState);
+    connect(m_recent, &RecentFiles::chosen, &m_files, &FileCommands::openModel);
     connect(&workspace.data, &DataSource::datasetChanged, this, [this] {
         if (m_workspace.data.dataset() && m_tabs->currentIndex() == 0)
             m_tabs->setCurrentWidget(m_evaluationGate);
@@ -82,6 +88,7 @@ QWidget* MainWindow::createModelPage()
     connect(history, &HistoryPanel::loadRequested, &m_files, &FileCommands::applyRecipe);
     connect(history, &HistoryPanel::saveRequested, this, [this] { m_files.saveRecipe(); });
     auto* left = new QSplitter(Qt::Vertical);
+    left->setObjectName("treeColumn");
     left->addWidget(m_tree);
     left->addWidget(new MapPanel(m_workspace, *m_tree, m_presets->actions()));
     left->addWidget(history);
@@ -113,6 +120,7 @@ QWidget* MainWindow::createModelPage()
         m_evaluation->showComparison();
     });
     auto* page = new QSplitter;
+    page->setObjectName("columns");
     page->addWidget(left);
     page->addWidget(m_tabs);
     page->setSizes({3700, 6300});
@@ -121,7 +129,7 @@ QWidget* MainWindow::createModelPage()
 
 void MainWindow::createCentralWidget()
 {
-    auto* welcome = new WelcomePage;
+    auto* welcome = new WelcomePage(*m_recent);
     connect(welcome, &WelcomePage::openRequested, &m_files, &FileCommands::chooseModel);
     connect(welcome, &WelcomePage::importRequested, &m_files, &FileCommands::importModel);
     connect(welcome, &WelcomePage::demoRequested, &m_files, &FileCommands::openDemo);
@@ -134,6 +142,10 @@ void MainWindow::createCentralWidget()
     setCentralWidget(new QWidget);
     auto* layout = new QVBoxLayout(centralWidget());
     layout->setContentsMargins(6, 6, 6, 0);
+    layout->addWidget(createRecoveryBar(m_workspace, [this](const Document::Callback& proceed) {
+        m_files.confirmDiscard(proceed);
+    }));
+    layout->addWidget(createSourceBar(m_workspace));
     layout->addWidget(new NoticeBar(m_workspace));
     layout->addWidget(m_pages, 1);
 }
@@ -167,10 +179,13 @@ void MainWindow::updateState()
     m_undo->setEnabled(isEditable && document.undoStack().canUndo());
     m_redo->setEnabled(isEditable && document.undoStack().canRedo());
 
-    const QString name =
-        document.network() ? fromPath(document.network()->origin().fileName()) : QString();
+    const QString& project = m_workspace.project.path();
+    QString name = !project.isEmpty() ? QFileInfo(project).fileName()
+        : document.network()          ? fromPath(document.network()->origin().fileName())
+                                      : QString();
+    name.replace("[*]", "[*][*]"); // which Qt shows as it was
     setWindowTitle(name.isEmpty() ? "Moduscope[*]" : name + "[*] – Moduscope");
-    setWindowModified(!document.undoStack().isClean());
+    setWindowModified(m_workspace.project.hasUnsavedChanges());
 }
 
 void MainWindow::updatePages()
@@ -189,10 +204,19 @@ void MainWindow::updatePages()
     m_lastShown = run;
 }
 
+void MainWindow::rememberLayout()
+{
+    m_remembersLayout = true;
+    restoreLayout(*this);
+}
+
 void MainWindow::closeEvent(QCloseEvent* event)
 {
-    if (m_mayClose || !m_workspace.document.hasUnsavedEdits())
+    if (m_mayClose || !m_workspace.project.hasUnsavedChanges()) {
+        if (m_remembersLayout)
+            storeLayout(*this);
         return;
+    }
     event->ignore();
     m_files.confirmDiscard([this] {
         m_mayClose = true;

@@ -14,6 +14,7 @@ namespace moduscope {
 class DataflowPanel;
 class EvaluationPanel;
 class ModulePanel;
+class RecentFiles;
 class TreePanel;
 struct Transform;
 
@@ -24,6 +25,9 @@ public:
     static constexpr QSize preferredSize{1560, 880};
 
     explicit MainWindow(Workspace& workspace);
+
+    /// Takes up the size and layout that the last window had, and stores its own on closing.
+    void rememberLayout();
 
 protected:
     void closeEvent(QCloseEvent* event) override;
@@ -45,6 +49,7 @@ private:
 
     Workspace& m_workspace;
     FileCommands m_files;
+    RecentFiles* m_recent;
     TreePanel* m_tree;
     ModulePanel* m_module;
     EvaluationPanel* m_evaluation;
@@ -62,6 +67,7 @@ private:
     /// Imported predictions bring their tab to the front, but only once.
     std::weak_ptr<const EvaluationResult> m_lastShown;
     bool m_mayClose = false;
+    bool m_remembersLayout = false;
 };
 
 } // namespace moduscope

@@ -3,6 +3,7 @@
 #include "widgets/dialogs/transform_menu.h"
 #include "widgets/evaluation/evaluation_panel.h"
 #include "widgets/module/module_panel.h"
+#include "widgets/panels/recent_files.h"
 #include "widgets/panels/run_picker.h"
 #include "widgets/tree/tree_panel.h"
 
@@ -31,6 +32,7 @@ void MainWindow::createMenus()
     QMenu& file = *menuBar()->addMenu(tr("&File"));
     QAction* open =
         file.addAction(tr("&Open…"), QKeySequence::Open, &m_files, &FileCommands::chooseModel);
+    file.addMenu(m_recent->createMenu(this));
     file.addAction(tr("Open model fo&lder…"), &m_files, &FileCommands::chooseModelFolder);
     QAction* import =
         file.addAction(tr("&Import…"), Qt::CTRL | Qt::Key_I, &m_files, &FileCommands::importModel);
@@ -41,6 +43,8 @@ void MainWindow::createMenus()
                    [this] { m_evaluation->chooseFile(); });
     file.addAction(tr("Open &predictions…"), &m_files, &FileCommands::choosePredictions);
     file.addSeparator();
+    addModelAction(file, "reload", tr("Reload the &model"), Qt::CTRL | Qt::Key_R,
+                   [this] { m_workspace.project.reload(); });
     addModelAction(file, "loadWeights", tr("Load &weights…"), Qt::CTRL | Qt::Key_L,
                    [this] { m_files.loadWeights(); });
     addModelAction(file, "compare", tr("&Compare with…"), {}, [this] {
@@ -48,11 +52,14 @@ void MainWindow::createMenus()
         m_module->compare();
     });
     file.addSeparator();
+    addModelAction(file, "saveProject", tr("&Save project"), QKeySequence::Save,
+                   [this] { m_files.saveProject(); });
+    addModelAction(file, "saveProjectAs", tr("Sa&ve project as…"), Qt::CTRL | Qt::SHIFT | Qt::Key_S,
+                   [this] { m_files.saveProjectAs(); });
     addModelAction(file, "applyRecipe", tr("&Apply recipe…"), {},
                    [this] { m_files.applyRecipe(); });
-    addModelAction(file, "saveRecipe", tr("&Save recipe…"), QKeySequence::Save,
-                   [this] { m_files.saveRecipe(); });
-    QAction* save = addModelAction(file, "export", tr("&Export…"), Qt::CTRL | Qt::SHIFT | Qt::Key_S,
+    addModelAction(file, "saveRecipe", tr("Save &recipe…"), {}, [this] { m_files.saveRecipe(); });
+    QAction* save = addModelAction(file, "export", tr("&Export…"), Qt::CTRL | Qt::Key_E,
                                    [this] { m_files.exportModel(); });
     file.addSeparator();
     file.addAction(tr("&Quit"), Qt::CTRL | Qt::Key_Q, this, &QWidget::close);

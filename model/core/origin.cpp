@@ -48,7 +48,7 @@ void Origin::requireUnchanged() const
         if (!file->isUnchanged()) {
             fail(file->path().string(),
                  " has changed since it was opened, so its values can no "
-                 "longer be read. Save the edits as a recipe, and open it again");
+                 "longer be read. Open it again: in the window, Reload keeps the edits");
         }
     }
 }

@@ -1,4 +1,5 @@
 add_library(moduscope_document STATIC
+    autosaver.cpp
     baseline.cpp
     comparer.cpp
     cut_meter.cpp
@@ -19,11 +20,15 @@ add_library(moduscope_document STATIC
     prediction_drop.cpp
     preview.cpp
     prober.cpp
+    project_keeper.cpp
+    project_state.cpp
+    recovery.cpp
     reporter.h
     revisions.cpp
     sample_shelf.cpp
     scratch_folder.cpp
     short_count.cpp
+    source_watcher.cpp
     step_trial.cpp
     sweeper.cpp
     tensor_inspector.cpp

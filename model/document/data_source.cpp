@@ -88,6 +88,13 @@ void DataSource::setOptions(const std::filesystem::path& path, const DataOptions
     finished({});
 }
 
+void DataSource::adopt(std::shared_ptr<const Dataset> dataset, const DataOptions& options)
+{
+    m_opening.drop();
+    m_modelClasses = m_document.network()->origin().classNames;
+    setDataset(std::move(dataset), options);
+}
+
 void DataSource::forgetRefusedPath()
 {
     m_wantedPath = m_dataset ? m_dataset->path() : std::filesystem::path();

@@ -38,6 +38,8 @@ public:
     /// The same for the data at `path`, or for none if that is empty.
     void setOptions(const std::filesystem::path& path, const DataOptions& options,
                     const std::function<void(const std::optional<Problem>&)>& finished);
+    /// Takes data that is open already, or none.
+    void adopt(std::shared_ptr<const Dataset> dataset, const DataOptions& options);
     /// That of the open data, or of data that was refused since, which other options may mend.
     const std::filesystem::path& wantedPath() const { return m_wantedPath; }
     void forgetRefusedPath();

@@ -43,25 +43,34 @@ void Document::open(const QString& path, const Callback& onOpened)
 
 void Document::openAt(const QString& path, const QString& key, const Callback& onOpened)
 {
-    const auto load = [file = toPath(path), key = key.toStdString()](const Progress& progress) {
-        return std::make_shared<const Network>(openModelAt(file, key, progress));
-    };
-    const auto finished = [this, onOpened](const Outcome<Snapshot>& outcome) {
+    openWith(
+        [file = toPath(path), key = key.toStdString()](const Progress& progress) {
+            return Opened{std::make_shared<const Network>(openModelAt(file, key, progress))};
+        },
+        onOpened);
+}
+
+void Document::openWith(const std::function<Opened(const Progress&)>& load,
+                        const Callback& onOpened, const Callback& onFailed)
+{
+    const auto finished = [this, onOpened, onFailed](const Outcome<Opened>& outcome) {
         m_isOpening = false;
         emit openingChanged();
         if (outcome.value) {
+            const auto& [network, revision] = *outcome.value;
             m_undoStack.clear();
-            m_network = *outcome.value;
+            m_network = network;
             m_history = {m_network};
             emit opened();
-            const Origin& origin = m_network->origin();
+            push(revision.stages);
+            const Origin& origin = network->origin();
             emit m_reporter.done(tr("Opened %1.").arg(fromPath(origin.fileName())),
-                                 toQt(origin.warnings));
-            if (onOpened)
-                onOpened();
+                                 toQt(origin.warnings) + toQt(revision.warnings));
         } else {
             m_reporter.reportUnfinished(tr("Opening"), outcome);
         }
+        if (const Callback& then = outcome.value ? onOpened : onFailed)
+            then();
         finishRequest();
     };
     enqueue([this, load, finished] {
@@ -106,21 +115,29 @@ void Document::exportTo(const QString& path, const NamedTensors& sample, const C
 
 void Document::saveRecipeTo(const QString& path, const Callback& onSaved)
 {
-    enqueue([this, path, onSaved] {
-        const auto work = [steps = recipe(), file = toPath(path)](const Progress&) {
-            saveRecipe(steps, file);
+    saveWith([this, path, onSaved] {
+        return Saving{
+            [steps = recipe(), file = toPath(path)](const Progress&) { saveRecipe(steps, file); },
+            tr("Saved the recipe %1.").arg(QFileInfo(path).fileName()), onSaved};
+    });
+}
+
+void Document::saveWith(const std::function<Saving()>& prepare)
+{
+    enqueue([this, prepare] {
+        const Saving saving = prepare();
+        const auto work = [write = saving.write](const Progress& progress) {
+            write(progress);
             return true;
         };
-        const auto finished = [this, network = m_network, path,
-                               onSaved](const Outcome<bool>& outcome) {
+        const auto finished = [this, network = m_network, saving](const Outcome<bool>& outcome) {
             if (outcome.value)
-                markSaved(network, tr("Saved the recipe %1.").arg(QFileInfo(path).fileName()), {},
-                          onSaved);
+                markSaved(network, saving.summary, {}, saving.onSaved);
             else
                 m_reporter.reportUnfinished(tr("Saving"), outcome);
             finishRequest();
         };
-        m_jobs.start(Jobs::Lane::Quick, {}, work, finished);
+        m_jobs.start(Jobs::Lane::Quick, tr("Saving"), work, finished);
     });
 }
 

@@ -16,6 +16,18 @@ class Document : public QObject {
 public:
     using Callback = std::function<void()>;
 
+    struct Opened {
+        Snapshot network;
+        /// Edits that it comes with.
+        Revision revision;
+    };
+    struct Saving {
+        /// Runs on a worker.
+        std::function<void(const Progress&)> write;
+        QString summary;
+        Callback onSaved;
+    };
+
     Document(Jobs& jobs, Reporter& reporter);
 
     /// Null until a model is open.
@@ -24,17 +36,21 @@ public:
     Snapshot original() const { return m_history.original; }
     QUndoStack& undoStack() { return m_undoStack; }
     /// The steps that lead from the file to network(), with those that are switched off.
-    Recipe recipe() const;
+    Recipe recipe() const { return m_history.recipe(); }
     /// The same, followed by the steps that redoing would add. It changes with the undo stack's
     /// index.
     History history() const;
     bool isOpening() const { return m_isOpening; }
-    /// Whether there are edits, applied or still queued, that no export or recipe file has.
-    bool hasUnsavedEdits() const { return !m_undoStack.isClean() || m_queuedEdits > 0; }
+    /// Whether there are edits, applied or still queued, that no file has.
+    bool hasUnsavedEdits() const { return !m_undoStack.isClean() || hasQueuedEdits(); }
+    bool hasQueuedEdits() const { return m_queuedEdits > 0; }
 
     void open(const QString& path, const Callback& onOpened = {});
     /// Opens the network under a key of the file; see openModelAt().
     void openAt(const QString& path, const QString& key, const Callback& onOpened = {});
+    /// Opens what `load` gives, on a worker.
+    void openWith(const std::function<Opened(const Progress&)>& load, const Callback& onOpened,
+                  const Callback& onFailed = {});
     /// All steps apply or none does. Each can be undone by itself.
     void apply(const Recipe& steps);
     void applyRecipeFile(const QString& path);
@@ -57,6 +73,9 @@ public:
     void exportTo(const QString& path, const NamedTensors& sample, const Callback& onExported = {},
                   const QString& plan = {});
     void saveRecipeTo(const QString& path, const Callback& onSaved = {});
+    /// Calls `prepare` once the edits asked for so far are made, and holds later ones back until
+    /// the writing has ended.
+    void saveWith(const std::function<Saving()>& prepare);
     /// Calls back once the requests made so far have taken effect.
     void afterEdits(const Callback& callback);
 
@@ -79,6 +98,7 @@ private:
     void finishRequest();
     void enqueueEdit(const QString& title, const Reviser& revise);
     void startEdit(const QString& title, const Reviser& revise);
+    void push(const std::vector<Revision::Stage>& stages);
     void setHistory(History history);
     /// Edits made while `saved` was being written remain unsaved.
     void markSaved(const Snapshot& saved, const QString& summary, const QStringList& warnings,

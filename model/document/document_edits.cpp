@@ -40,14 +40,6 @@ private:
     Kind m_kind;
 };
 
-Recipe Document::recipe() const
-{
-    Recipe steps;
-    for (size_t index = 0; index < m_history.applied; ++index)
-        steps.push_back(m_history.steps[index]->step);
-    return steps;
-}
-
 History Document::history() const
 {
     History listed = m_history;
@@ -65,6 +57,12 @@ void Document::setHistory(History history)
     m_history = std::move(history);
     m_network = m_history.network();
     emit edited();
+}
+
+void Document::push(const std::vector<Revision::Stage>& stages)
+{
+    for (const Revision::Stage& stage : stages)
+        m_undoStack.push(new Command(*this, toQt(stage.title), stage.history));
 }
 
 void Document::apply(const Recipe& steps)
@@ -137,15 +135,15 @@ void Document::startEdit(const QString& title, const Reviser& revise)
     const auto work = [base = m_history, revise](const Progress& progress) {
         return revise(base, progress);
     };
-    const auto finished = [this, base = m_history, title, revise](Outcome<Revision> outcome) {
+    const auto finished = [this, base = m_history, title,
+                           revise](const Outcome<Revision>& outcome) {
         if (base != m_history) { // the undo stack was moved directly meanwhile
             startEdit(title, revise);
             return;
         }
         --m_queuedEdits;
-        if (auto& revision = outcome.value) {
-            for (Revision::Stage& stage : revision->stages)
-                m_undoStack.push(new Command(*this, toQt(stage.title), std::move(stage.history)));
+        if (const auto& revision = outcome.value) {
+            push(revision->stages);
             emit m_reporter.done(toQt(join(revision->summaries, " ")), toQt(revision->warnings));
         } else {
             m_reporter.reportUnfinished(tr("The edit"), outcome);

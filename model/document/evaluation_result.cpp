@@ -3,6 +3,7 @@
 #include "model/capture/input_picture.h"
 #include "model/document/convert.h"
 #include "model/eval/entities.h"
+#include "model/project/fingerprint.h"
 
 #include <QObject>
 
@@ -25,11 +26,6 @@ QString EvaluationResult::title() const
     return QObject::tr("Run %1: %2").arg(number).arg(network ? recipeText() : dataName());
 }
 
-QString EvaluationResult::modelName() const
-{
-    return network ? fromPath(network->origin().fileName()) : QString();
-}
-
 QString EvaluationResult::recipeText() const
 {
     if (!network)
@@ -44,8 +40,27 @@ QString EvaluationResult::recipeText() const
 QString EvaluationResult::dataName() const
 {
     const QString file = files.predicted.isEmpty() ? files.path : files.predicted;
-    return (dataset ? fromPath(dataset->path()) : file)
-        .section('/', -1, -1, QString::SectionSkipEmpty);
+    return (network ? fromPath(data.path) : file).section('/', -1, -1, QString::SectionSkipEmpty);
+}
+
+bool EvaluationResult::isKeptBy(const Step& step) const
+{
+    const auto path = step.options.find("path");
+    return isTrial() && step.enabled && path != step.options.end()
+        && path->second == OptionValue(tunedFile.string());
+}
+
+void EvaluationResult::setSubject(const Snapshot& evaluated, const QStringList& captions,
+                                  const std::shared_ptr<const Dataset>& samples,
+                                  const DataOptions& options)
+{
+    network = evaluated;
+    model = fromPath(network->origin().fileName());
+    steps = captions;
+    dataset = samples;
+    data = {dataset->path(), options};
+    dataFingerprint = fingerprintOf(*dataset);
+    findLook();
 }
 
 void EvaluationResult::findLook()
@@ -56,7 +71,7 @@ void EvaluationResult::findLook()
     try {
         if (dataset->passageOf(sample))
             look = Look::Text;
-        else if (!pictureOf(*network, dataset->read(sample, 1).inputs, preprocessing)
+        else if (!pictureOf(*network, dataset->read(sample, 1).inputs, data.options.preprocessing)
                       .pixels.empty())
             look = Look::Picture;
     } catch (const std::exception&) {

@@ -1,10 +1,8 @@
 #pragma once
 
-#include "model/core/network.h"
-#include "model/data/dataset.h"
 #include "model/document/indexed_matrix.h"
-#include "model/eval/evaluation.h"
 #include "model/eval/report.h"
+#include "model/project/project.h"
 
 #include <QString>
 #include <QStringList>
@@ -30,12 +28,15 @@ struct EvaluationResult {
 
     /// "Run 2: prune . (amount 0.5)".
     QString title() const;
-    /// The file's name, or nothing for imported predictions.
-    QString modelName() const;
     QString recipeText() const;
     QString dataName() const;
     bool isTrial() const { return !trial.isEmpty(); }
-    /// Sets `look`. It reads a sample, so a worker calls it.
+    /// Whether the step is on, and sets this trial's weights.
+    bool isKeptBy(const Step& step) const;
+
+    // These read samples, so a worker calls them.
+    void setSubject(const Snapshot& evaluated, const QStringList& captions,
+                    const std::shared_ptr<const Dataset>& samples, const DataOptions& options);
     void findLook();
 
     Evaluation evaluation;
@@ -47,10 +48,16 @@ struct EvaluationResult {
     /// From 1, and never used again.
     int number = 0;
 
-    /// What it was made from. Both are null for imported predictions.
+    /// What it was made from. Both are null for imported predictions, and the data for a run from
+    /// a project if it is no longer what it was.
     Snapshot network;
     std::shared_ptr<const Dataset> dataset;
-    PreprocessingRequest preprocessing;
+    /// A project has the results but cannot give the network again, so `network` only stands in.
+    bool isNetworkLost = false;
+    /// The file's name, or nothing for imported predictions.
+    QString model;
+    DataSettings data;
+    std::string dataFingerprint;
     /// The steps that were switched on.
     QStringList steps;
     /// What imported predictions were read from.

@@ -13,10 +13,7 @@ namespace {
 AppliedStepPtr stepThatKept(const EvaluationResult& run, const History& history)
 {
     for (size_t index = history.applied; index-- > 0;) {
-        const Step& step = history.steps[index]->step;
-        const auto path = step.options.find("path");
-        if (step.enabled && path != step.options.end()
-            && path->second == OptionValue(run.tunedFile.string()))
+        if (run.isKeptBy(history.steps[index]->step))
             return history.steps[index];
     }
     return nullptr;
@@ -67,15 +64,11 @@ void Evaluator::startNow(Kind kind)
     chosen.keepsScores = true;
     chosen.keepsPartial = kind == Kind::Kept;
     const auto work = [network = m_document.network(), data = m_data.dataset(), chosen,
-                       preprocessing = m_data.options().preprocessing,
+                       reading = m_data.options(),
                        steps = toQt(m_document.history().captions())](const Progress& progress) {
         auto run =
             std::make_shared<EvaluationResult>(evaluateWith(*network, *data, chosen, progress));
-        run->network = network;
-        run->dataset = data;
-        run->preprocessing = preprocessing;
-        run->steps = steps;
-        run->findLook();
+        run->setSubject(network, steps, data, reading);
         return run;
     };
     const auto finished = [this, kind](const Outcome<Fresh>& outcome) {
@@ -175,6 +168,19 @@ void Evaluator::add(const Fresh& run, Kind kind)
     emit m_reporter.done(toQt(run->evaluation.summary()), {});
 }
 
+void Evaluator::replaceRuns(const std::vector<RunPtr>& runs, const RunPtr& reviewed)
+{
+    m_runs = runs;
+    m_result = reviewed;
+    m_liveRun.reset();
+    m_lastNumber = 0;
+    for (const RunPtr& run : runs)
+        m_lastNumber = std::max(m_lastNumber, run->number);
+    emit runsChanged();
+    emit resultChanged();
+    emit stateChanged();
+}
+
 void Evaluator::review(const RunPtr& run)
 {
     if (std::exchange(m_result, run) == run)
@@ -218,9 +224,9 @@ QString Evaluator::whyStale(const EvaluationResult& run) const
             return tr("its tuned weights are not in the model");
         evaluated = kept->before->computesSameAs(*run.network) ? kept->after : nullptr;
     }
-    if (!evaluated || !evaluated->computesSameAs(*m_document.network()))
+    if (run.isNetworkLost || !evaluated || !evaluated->computesSameAs(*m_document.network()))
         return tr("the model has changed");
-    if (run.dataset != m_data.dataset())
+    if (!run.dataset || run.dataset != m_data.dataset())
         return tr("the data has changed");
     if (run.evaluation.run.precision != m_data.runOptions().precision)
         return tr("the precision has changed");

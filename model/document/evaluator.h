@@ -51,6 +51,8 @@ public:
 
     /// Keeps and reviews a run that was made by other means. It gets nextNumber().
     void adopt(const std::shared_ptr<EvaluationResult>& run) { add(run, Kind::Kept); }
+    /// For a project's runs, which keep their numbers. `reviewed` may be null.
+    void replaceRuns(const std::vector<RunPtr>& runs, const RunPtr& reviewed);
     int nextNumber() const { return m_lastNumber + 1; }
 
     /// What a run that started now would be of, and how it would be made.

@@ -49,6 +49,14 @@ std::optional<size_t> History::find(uint64_t id) const
     return std::nullopt;
 }
 
+Recipe History::recipe() const
+{
+    Recipe all;
+    for (size_t index = 0; index < applied; ++index)
+        all.push_back(steps[index]->step);
+    return all;
+}
+
 Strings History::captions() const
 {
     Strings texts;

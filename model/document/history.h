@@ -36,6 +36,8 @@ struct History {
     const Snapshot& network() const { return applied == 0 ? original : steps[applied - 1]->after; }
     /// The position of an applied step.
     std::optional<size_t> find(uint64_t id) const;
+    /// The applied steps, with those that are switched off.
+    Recipe recipe() const;
     /// The captions of the applied steps that are switched on.
     Strings captions() const;
 

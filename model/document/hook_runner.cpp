@@ -119,6 +119,7 @@ void HookRunner::setRequest(Request request)
     if (request == m_request)
         return;
     m_request = std::move(request);
+    emit requestChanged();
     refresh();
 }
 

@@ -66,6 +66,8 @@ public:
     bool isRunning() const { return m_job.isRunning(); }
 
 signals:
+    void requestChanged();
+    /// The result, or the problem.
     void changed();
 
 private:

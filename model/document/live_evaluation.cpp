@@ -65,7 +65,7 @@ bool LiveEvaluation::hasBaseline() const
     return std::ranges::any_of(m_evaluator.runs(), [this](const RunPtr& run) {
         return run != m_evaluator.liveRun() && run->network && !run->isTrial()
             && !run->evaluation.isPartial()
-            && run->network->origin().path == m_document.network()->origin().path
+            && run->network->origin().path == m_document.network()->origin().path && run->dataset
             && run->dataset->path() == m_data.dataset()->path();
     });
 }

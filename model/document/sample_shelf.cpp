@@ -31,7 +31,8 @@ SampleCard readCard(const EvaluationResult& run, int64_t sample)
         if (batch.samples.empty())
             card.problem = toQt(join(batch.unreadable));
         else
-            card.picture = thumbnailOf(pictureOf(*run.network, batch.inputs, run.preprocessing));
+            card.picture =
+                thumbnailOf(pictureOf(*run.network, batch.inputs, run.data.options.preprocessing));
     }
     return card;
 }

@@ -6,15 +6,47 @@
 
 namespace moduscope {
 
+QString ScratchFolder::home()
+{
+    const QString state = qEnvironmentVariable("XDG_STATE_HOME");
+    return (state.startsWith('/') ? state : QDir::homePath() + "/.local/state") + "/moduscope";
+}
+
+std::unique_ptr<QLockFile> ScratchFolder::tryLock(const QString& folder)
+{
+    auto lock = std::make_unique<QLockFile>(folder + "/lock");
+    lock->setStaleLockTime(0); // by its process alone, not by its age
+    return lock->tryLock() ? std::move(lock) : nullptr;
+}
+
+std::filesystem::path ScratchFolder::path()
+{
+    const QString pattern = home() + "/window-XXXXXX";
+    if (!m_folder || !m_folder->isValid()) {
+        QDir().mkpath(home());
+        m_folder.emplace(pattern);
+        // With a home that cannot be written, all but recovery still works.
+        if (!m_folder->isValid())
+            m_folder.emplace();
+        if (m_folder->isValid())
+            m_lock = tryLock(m_folder->path());
+    }
+    return toPath(m_folder->isValid() ? m_folder->path() : pattern);
+}
+
+bool ScratchFolder::contains(const std::filesystem::path& file) const
+{
+    return m_folder && m_folder->isValid()
+        && QFileInfo(fromPath(file))
+               .canonicalFilePath()
+               .startsWith(QFileInfo(m_folder->path()).canonicalFilePath() + '/');
+}
+
 std::filesystem::path ScratchFolder::newFile(const QString& stem, const QString& suffix)
 {
-    const QString pattern = QDir::temp().absoluteFilePath("moduscope-XXXXXX");
-    if (!m_folder || !m_folder->isValid())
-        m_folder.emplace(pattern);
     m_stems.append(stem);
     const qsizetype uses = m_stems.count(stem);
-    const QString name = stem + (uses > 1 ? '-' + QString::number(uses) : QString()) + suffix;
-    return toPath(m_folder->isValid() ? m_folder->path() : pattern) / toPath(name);
+    return path() / toPath(stem + (uses > 1 ? '-' + QString::number(uses) : QString()) + suffix);
 }
 
 } // namespace moduscope

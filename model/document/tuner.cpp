@@ -125,8 +125,7 @@ void Tuner::startNow(TuningOptions options, Scope scope)
     options.run = m_data.runOptions();
     options.cacheBudget = m_evaluator.cache().budget();
     const auto work = [network = m_document.network(), data = m_data.dataset(), options, scope,
-                       preprocessing = m_data.options().preprocessing,
-                       steps = toQt(m_document.history().captions()),
+                       reading = m_data.options(), steps = toQt(m_document.history().captions()),
                        onStep = watcher()](const Progress& progress) {
         Strings warnings;
         const Network start = scope == Scope::HeadOnly
@@ -135,12 +134,8 @@ void Tuner::startNow(TuningOptions options, Scope scope)
         auto tuning = std::make_shared<Tuning>(fineTune(start, *data, options, progress, onStep));
         std::ranges::copy(warnings, std::back_inserter(tuning->warnings));
         auto run = std::make_shared<EvaluationResult>(std::move(tuning->heldOut));
-        run->network = network;
-        run->dataset = data;
-        run->preprocessing = preprocessing;
-        run->steps = steps;
+        run->setSubject(network, steps, data, reading);
         run->trial = titleOf(*tuning, scope);
-        run->findLook();
         return Finished(run, tuning);
     };
     const auto finished = [this](const Outcome<Finished>& outcome) {

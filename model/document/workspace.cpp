@@ -78,6 +78,8 @@ void Workspace::open(const Request& request)
     };
     if (request.model.isEmpty())
         openTheRest();
+    else if (isProject(toPath(request.model)))
+        project.open({.path = request.model, .onOpened = openTheRest});
     else
         document.openAt(request.model, request.key, openTheRest);
 }
@@ -85,9 +87,7 @@ void Workspace::open(const Request& request)
 Workspace::Request Workspace::demo()
 {
     linkDemoResources();
-    if (!m_demoFolder)
-        m_demoFolder.emplace();
-    const auto extract = [&folder = *m_demoFolder](const QString& name) {
+    const auto extract = [folder = QDir(fromPath(scratch.path()))](const QString& name) {
         QFile::copy(":/demo/" + name, folder.filePath(name)); // a failure shows on opening
         return folder.filePath(name);
     };
@@ -96,8 +96,7 @@ Workspace::Request Workspace::demo()
 
 bool Workspace::showsDemo() const
 {
-    return m_demoFolder && document.network()
-        && document.network()->origin().path.parent_path() == toPath(m_demoFolder->path());
+    return document.network() && scratch.contains(document.network()->origin().path);
 }
 
 } // namespace moduscope

@@ -6,12 +6,11 @@
 #include "model/document/health_check.h"
 #include "model/document/live_evaluation.h"
 #include "model/document/preview.h"
+#include "model/document/recovery.h"
 #include "model/document/sample_shelf.h"
-#include "model/document/scratch_folder.h"
+#include "model/document/source_watcher.h"
 #include "model/document/step_trial.h"
 #include "model/document/tensor_inspector.h"
-
-#include <QTemporaryDir>
 
 namespace moduscope {
 
@@ -21,6 +20,7 @@ public:
     /// Files to open one after the other. Any may be empty; with no model, the others go to the
     /// open one.
     struct Request {
+        /// Or a project.
         QString model;
         QString recipe;
         QString data;
@@ -54,9 +54,11 @@ public:
     TensorInspector tensors{document, preview, jobs};
     HealthCheck health{document, jobs};
     Comparer comparer{document, jobs, reporter};
-
-private:
-    std::optional<QTemporaryDir> m_demoFolder;
+    HookRunner pins{document, data, preview, jobs};
+    ProjectKeeper project{document, data, pins, evaluator, reporter, scratch};
+    Autosaver autosaver{project, document, evaluator, reporter, scratch};
+    Recovery recovery{project, autosaver, jobs, reporter, scratch};
+    SourceWatcher source{document};
 };
 
 } // namespace moduscope

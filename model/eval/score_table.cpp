@@ -57,4 +57,18 @@ std::vector<float> ScoreTable::column(int64_t classId) const
     return values;
 }
 
+std::vector<float> ScoreTable::rowsOfBlock(int64_t index) const
+{
+    if (const int64_t blocks = std::ssize(m_truths) / m_blockRows; index >= blocks)
+        return index == blocks ? m_recent : std::vector<float>();
+    std::vector<float> block(m_blockRows * m_classes);
+    const auto bytes = ssize_t(block.size() * sizeof(float));
+    if (pread(fileno(m_file.get()), block.data(), bytes, index * bytes) != bytes)
+        fail("the scores cannot be read back from their temporary file");
+    std::vector<float> rows(block.size());
+    for (int64_t i = 0; i < std::ssize(block); ++i)
+        rows[i % m_blockRows * m_classes + i / m_blockRows] = block[i];
+    return rows;
+}
+
 } // namespace moduscope

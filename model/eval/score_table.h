@@ -25,6 +25,8 @@ public:
     const std::vector<int32_t>& truths() const { return m_truths; }
     /// In the order of truths().
     std::vector<float> column(int64_t classId) const;
+    /// The next few megabytes of rows for each index from 0, and then nothing.
+    std::vector<float> rowsOfBlock(int64_t index) const;
 
 private:
     void storeBlock();

@@ -44,6 +44,8 @@ FileKind kindOfArchive(const ZipReader& archive)
         return FileKind::TorchScript;
     if (archive.contains("data.pkl"))
         return FileKind::Checkpoint;
+    if (archive.contains("project.json"))
+        fail("this is not a model: it is a Moduscope project");
     const auto isArray = [](const std::string& name) { return name.ends_with(".npy"); };
     if (std::ranges::any_of(archive.names(), isArray))
         fail("this is not a model: it is a NumPy .npz file of data");

@@ -3,6 +3,7 @@
 #include "model/core/error.h"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include <random>
@@ -11,6 +12,9 @@ namespace moduscope {
 namespace {
 
 namespace fs = std::filesystem;
+
+constexpr std::string_view temporaryStart = ".moduscope-";
+constexpr std::string_view temporaryEnd = ".tmp";
 
 [[noreturn]] void failToWrite(int code)
 {
@@ -48,10 +52,41 @@ protected:
         return traits_type::not_eof(letter);
     }
 
+    pos_type seekoff(off_type offset, std::ios::seekdir from, std::ios::openmode) override
+    {
+        const int whence = from == std::ios::beg ? SEEK_SET
+            : from == std::ios::cur              ? SEEK_CUR
+                                                 : SEEK_END;
+        return ::lseek(m_descriptor, offset, whence);
+    }
+
 private:
     int m_descriptor;
     int m_error = 0;
 };
+
+/// A writer that was killed has left its temporary file, which may be huge. A living one holds a
+/// lock on it, from a moment after making it.
+void removeLeftovers(const fs::path& folder)
+{
+    const auto longAgo = fs::file_time_type::clock::now() - std::chrono::minutes(1);
+    std::error_code error;
+    for (fs::directory_iterator entry(folder, error), end; !error && entry != end;
+         entry.increment(error)) {
+        const std::string name = entry->path().filename();
+        std::error_code ignored;
+        if (!name.starts_with(temporaryStart) || !name.ends_with(temporaryEnd)
+            || entry->last_write_time(ignored) > longAgo)
+            continue;
+        const int descriptor =
+            ::open(entry->path().c_str(), O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+        if (descriptor < 0)
+            continue;
+        if (::flock(descriptor, LOCK_EX | LOCK_NB) == 0)
+            fs::remove(entry->path(), ignored);
+        ::close(descriptor);
+    }
+}
 
 } // namespace
 
@@ -70,10 +105,13 @@ AtomicFile::AtomicFile(const fs::path& target)
     if (!fs::is_directory(m_target.parent_path(), error))
         fail("the folder ", m_target.parent_path().string(), " does not exist");
 
-    m_temporary = m_target.parent_path() / concat(".moduscope-", std::random_device()(), ".tmp");
+    removeLeftovers(m_target.parent_path());
+    m_temporary =
+        m_target.parent_path() / concat(temporaryStart, std::random_device()(), temporaryEnd);
     m_descriptor = ::open(m_temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (m_descriptor < 0)
         failToWrite(errno);
+    ::flock(m_descriptor, LOCK_EX | LOCK_NB); // where that fails, so does removeLeftovers()
     if (fs::exists(existing))
         fs::permissions(m_temporary, existing.permissions(), error);
 }
@@ -102,6 +140,12 @@ void AtomicFile::commit()
     fs::rename(m_temporary, m_target, error);
     if (error)
         failToWrite(error.value());
+    // Until its folder is on the disk too, a power cut would bring the old file back.
+    if (const int folder = ::open(m_target.parent_path().c_str(), O_RDONLY | O_CLOEXEC);
+        folder >= 0) {
+        ::fsync(folder);
+        ::close(folder);
+    }
 }
 
 } // namespace moduscope

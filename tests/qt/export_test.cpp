@@ -128,7 +128,7 @@ private slots:
         QVERIFY(QFile::copy(fixture("sick.pth"), elsewhere.filePath("tuned.pth")));
         m_ui->open(fixture("pt2.pt2"));
         transform("Set tensors", {{"select", "fc"}, {"path", elsewhere.filePath("tuned.pth")}});
-        m_ui->press(QKeySequence::Save);
+        m_ui->chooseFromMenu("File", "Save recipe");
         m_ui->answerFileDialog(m_folder->filePath("steps.json"));
         QVERIFY(QFile::remove(elsewhere.filePath("tuned.pth")));
 

@@ -38,7 +38,7 @@ QPushButton* addButton(QBoxLayout& row, const char* name, const QString& text)
 PinsView::PinsView(Workspace& workspace, QWidget* parent)
     : QWidget(parent)
     , m_workspace(workspace)
-    , m_hooks(workspace.document, workspace.data, workspace.preview, workspace.jobs)
+    , m_hooks(workspace.pins)
     , m_selector(newField("pinSelector", tr("Pin the selected node, or type a selector")))
     , m_notice(new Banner)
     , m_list(new QWidget)
@@ -196,6 +196,10 @@ void PinsView::showRecords()
         m_notice->showWarnings(recording.warnings);
     if (request.hooks.empty())
         m_chosen.clear();
+    if (!m_budget->hasFocus()) { // a project brings its own
+        const QSignalBlocker blocker(m_budget);
+        m_budget->setValue(int(request.budget / megabyte));
+    }
 
     std::vector<TextTableModel::Row> rows;
     rows.reserve(recording.records.size());

@@ -44,7 +44,7 @@ private:
     void saveAll();
 
     Workspace& m_workspace;
-    HookRunner m_hooks;
+    HookRunner& m_hooks;
     /// A name, so that the choice lasts from sample to sample.
     QString m_chosen;
     QLineEdit* m_selector;

@@ -3,13 +3,13 @@
 #include "model/document/convert.h"
 #include "model/transforms/step.h"
 #include "widgets/common/fields.h"
+#include "widgets/common/settings.h"
 
 #include <QComboBox>
 #include <QDir>
 #include <QFormLayout>
 #include <QLineEdit>
 #include <QRegularExpression>
-#include <QSettings>
 
 namespace moduscope {
 namespace {
@@ -29,11 +29,6 @@ constexpr auto sources = std::to_array<Source>({
 constexpr int hubSource = 2;
 constexpr int fileSource = 3;
 constexpr const char* pythonSetting = "import/python";
-
-QSettings settings()
-{
-    return QSettings("Moduscope", "Moduscope");
-}
 
 /// Splits `a=1, sizes=(2, 3), name="x, y"` at the commas outside brackets and quotes.
 Strings argumentsIn(const QString& text)

@@ -138,9 +138,12 @@ void EvaluationPanel::sendSample(const RunPtr& run, int64_t sample)
 {
     // Data that was read again with other settings still has the same samples.
     const auto& open = m_workspace.data.dataset();
-    if (!run->dataset) {
+    if (!run->network) {
         emit m_workspace.reporter.done(tr("Predictions made elsewhere have no inputs to show."),
                                        {});
+    } else if (!run->dataset) {
+        emit m_workspace.reporter.failed(
+            {tr("The data of this run has changed or vanished: %1").arg(fromPath(run->data.path))});
     } else if (!open || open->path() != run->dataset->path()
                || open->size() != run->dataset->size()) {
         emit m_workspace.reporter.failed(

@@ -48,7 +48,7 @@ Cell cellOf(const Evaluator& evaluator, const EvaluationResult& run, Column colu
     case Data:
         return {run.dataName()};
     case Model:
-        return {run.modelName()};
+        return {run.model};
     case Arithmetic:
         return {run.network ? toQt(precisionName(evaluation.run.precision)) : QString()};
     case Place:

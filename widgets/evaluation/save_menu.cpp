@@ -22,10 +22,10 @@ ReviewContext contextOf(const EvaluationResult& run)
     ReviewContext context{.title = run.dataName().toStdString(),
                           .network = run.network.get(),
                           .data = run.dataset.get(),
-                          .preprocessing = run.preprocessing};
+                          .preprocessing = run.data.options.preprocessing};
     if (run.network) {
-        context.title = concat(run.modelName().toStdString(), " on ", context.title);
-        context.facts = {{"Model", run.modelName().toStdString()},
+        context.title = concat(run.model.toStdString(), " on ", context.title);
+        context.facts = {{"Model", run.model.toStdString()},
                          {"Recipe", run.recipeText().toStdString()}};
     }
     context.facts.emplace_back(run.network ? "Data" : "Predictions", run.dataName().toStdString());
@@ -36,7 +36,7 @@ ReviewContext contextOf(const EvaluationResult& run)
 bool isSourceOf(const EvaluationResult& run, const QString& path)
 {
     const QStringList sources = {run.files.path, run.files.labels, run.files.labelMap,
-                                 run.dataset ? fromPath(run.dataset->path()) : QString()};
+                                 fromPath(run.data.path)};
     return QFileInfo::exists(path) && std::ranges::any_of(sources, [&path](const QString& source) {
                return QFileInfo(source) == QFileInfo(path);
            });
@@ -113,7 +113,7 @@ void SaveMenu::addFile(const QString& text, const QString& ending, const Writer&
             return path;
         };
         const QString stem =
-            QFileInfo(run->network ? run->modelName() : run->dataName()).completeBaseName();
+            QFileInfo(run->network ? run->model : run->dataName()).completeBaseName();
         askForTarget(parentWidget(), title, "*." + QFileInfo(ending).suffix(), stem + ending,
                      [this, save](const QString& path) { start(std::bind_front(save, path)); });
     });

@@ -1,13 +1,14 @@
 #include "widgets/panels/welcome_page.h"
 
 #include "widgets/common/plain_text.h"
+#include "widgets/panels/recent_files.h"
 
 #include <QBoxLayout>
 #include <QPushButton>
 
 namespace moduscope {
 
-WelcomePage::WelcomePage(QWidget* parent)
+WelcomePage::WelcomePage(RecentFiles& recent, QWidget* parent)
     : QWidget(parent)
 {
     auto* title = new QLabel(tr("Open a PyTorch model"));
@@ -40,6 +41,7 @@ WelcomePage::WelcomePage(QWidget* parent)
            "its weights,\nor a torch.export (.pt2) or TorchScript file to run it too.\n"
            "A CSV of true and predicted labels, or a pair of .npy files, needs no model.")));
     layout->addLayout(buttons);
+    layout->addWidget(recent.createList(), 0, Qt::AlignHCenter);
     layout->addStretch(3);
 }
 

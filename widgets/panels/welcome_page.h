@@ -4,11 +4,13 @@
 
 namespace moduscope {
 
+class RecentFiles;
+
 /// What the window shows until a model is open.
 class WelcomePage : public QWidget {
     Q_OBJECT
 public:
-    explicit WelcomePage(QWidget* parent = nullptr);
+    explicit WelcomePage(RecentFiles& recent, QWidget* parent = nullptr);
 
 signals:
     void openRequested();

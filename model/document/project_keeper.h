@@ -1,0 +1,80 @@
+#pragma once
+
+#include "model/document/evaluator.h"
+#include "model/document/project_state.h"
+#include "model/document/scratch_folder.h"
+
+namespace moduscope {
+
+/// Saves a workspace as a project, opens one, and knows whether there is anything to save.
+class ProjectKeeper : public QObject {
+    Q_OBJECT
+public:
+    struct Request {
+        QString path;
+        /// To take instead of the one that the project names.
+        QString model;
+        /// It is what a crash has left, so it opens as unsaved.
+        bool isAutosave = false;
+        Document::Callback onOpened;
+    };
+
+    ProjectKeeper(Document& document, DataSource& data, HookRunner& pins, Evaluator& evaluator,
+                  Reporter& reporter, ScratchFolder& scratch);
+
+    /// Empty until a project is saved or opened, and after another model is.
+    const QString& path() const { return m_path; }
+    /// Of a project, anything that it keeps. Without one, edits alone count.
+    bool hasUnsavedChanges() const;
+    /// Only while a model is open.
+    ProjectState state() const;
+
+    /// All of it takes the place of what is open, runs too, or nothing does.
+    void open(const Request& request);
+    void save(const QString& path, const Document::Callback& onSaved = {});
+    /// Opens the model's file as it is now, and keeps all else.
+    void reload();
+
+signals:
+    /// path(), hasUnsavedChanges() or state() may have changed.
+    void changed();
+    /// Opening has failed, and Request::model would mend it.
+    void modelMissing(const moduscope::ProjectKeeper::Request& request, const QString& model);
+    /// A project file was opened or written.
+    void used(const QString& path);
+
+private:
+    /// Tells states apart, and keeps none of their tensors alive.
+    struct Outline {
+        Recipe recipe;
+        std::vector<Hook> pins;
+        DataSettings data;
+        RunOptions run;
+        bool isExact = false;
+        std::vector<int> runs;
+
+        bool operator==(const Outline&) const = default;
+    };
+    using Source = std::function<Project(const Progress&)>;
+
+    Outline outline() const;
+    /// `then` is given the project, but without its runs.
+    void restore(const Source& source, const std::function<void(const Project&)>& then,
+                 const Document::Callback& onFailed = {});
+    void adopt(const RestoredProject& restored);
+    void setProject(const QString& path, std::optional<Outline> saved);
+
+    Document& m_document;
+    DataSource& m_data;
+    HookRunner& m_pins;
+    Evaluator& m_evaluator;
+    Reporter& m_reporter;
+    ScratchFolder& m_scratch;
+    QString m_path;
+    /// Nothing if the file is known to differ.
+    std::optional<Outline> m_saved;
+    /// The project's data while it cannot be read, so that saving does not forget it.
+    DataSettings m_unreadData;
+};
+
+} // namespace moduscope

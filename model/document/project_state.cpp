@@ -1,0 +1,204 @@
+#include "model/document/project_state.h"
+
+#include "model/document/convert.h"
+#include "model/formats/open.h"
+#include "model/project/fingerprint.h"
+
+#include <algorithm>
+
+namespace moduscope {
+namespace {
+
+static_assert(int(Pin::Role::Gradient) == int(Hook::Role::Gradient));
+
+Strings fromQt(const QStringList& texts)
+{
+    Strings plain;
+    for (const QString& text : texts)
+        plain.push_back(text.toStdString());
+    return plain;
+}
+
+const Snapshot& networkAfter(const History& history, size_t steps)
+{
+    return steps == 0 ? history.original : history.steps[steps - 1]->after;
+}
+
+ProjectRun storedRun(const RunPtr& run, const History& history)
+{
+    const PredictionRequest& files = run->files;
+    ProjectRun stored{.number = run->number,
+                      .evaluation = {run, &run->evaluation},
+                      .model = run->model.toStdString(),
+                      .steps = fromQt(run->steps),
+                      .trial = run->trial.toStdString(),
+                      .data = run->data,
+                      .dataFingerprint = run->dataFingerprint,
+                      .predictionFiles = {toPath(files.path), toPath(files.predicted),
+                                          toPath(files.labels), toPath(files.labelMap)}};
+    if (!run->network || run->isNetworkLost)
+        return stored;
+    for (size_t steps = 0; steps <= history.applied && !stored.isKept; ++steps) {
+        if (!networkAfter(history, steps)->computesSameAs(*run->network))
+            continue;
+        stored.stepsBefore = steps;
+        stored.isKept = steps < history.applied && run->isKeptBy(history.steps[steps]->step);
+    }
+    return stored;
+}
+
+class Restorer {
+public:
+    Restorer(const Project& project, const Progress& progress)
+        : m_project(project)
+        , m_progress(progress)
+    {
+    }
+
+    RestoredProject restore() &&
+    {
+        ProjectState& state = m_result.state;
+        openModel();
+        replay();
+        for (const auto& [path, role] : m_project.pins)
+            state.pins.push_back({toQt(path), Hook::Role(role)});
+        state.pinBudget = m_project.pinBudget;
+        state.data = m_project.data;
+        state.run = m_project.run;
+        state.isExact = m_project.isExact;
+        m_result.dataset = dataset(m_project.data, *state.history.network());
+        for (const ProjectRun& stored : m_project.runs) {
+            state.runs.push_back(run(stored));
+            if (stored.number == m_project.reviewed)
+                state.reviewed = state.runs.back();
+        }
+        return std::move(m_result);
+    }
+
+private:
+    void warn(std::string text) { m_result.revision.warnings.push_back(std::move(text)); }
+
+    void openModel()
+    {
+        const auto network = std::make_shared<const Network>(
+            openModelAt(m_project.model, m_project.key, m_progress));
+        m_result.state.history = {network};
+        m_isSameModel = fingerprintOf(*network) == m_project.fingerprint;
+        if (!m_isSameModel)
+            warn(m_project.changedModelWarning());
+    }
+
+    void replay()
+    {
+        History& history = m_result.state.history;
+        m_areSameSteps = m_isSameModel;
+        for (Step step : m_project.recipe) {
+            try {
+                history.append(runStep(history.network(), step, m_progress));
+            } catch (const Error& error) {
+                warn(concat("Step ", history.applied + 1,
+                            " is switched off, as it fails: ", error.what()));
+                step.enabled = false;
+                history.append(runStep(history.network(), step, m_progress));
+                m_areSameSteps = false;
+            }
+            m_result.revision.stages.push_back({describe(step), history});
+        }
+        if (m_areSameSteps && fingerprintOf(*history.network()) != m_project.editedFingerprint) {
+            warn("The steps give other weights than they did. A file that they read may have "
+                 "changed.");
+            m_areSameSteps = false;
+        }
+    }
+
+    /// Each is opened once.
+    std::shared_ptr<const Dataset> dataset(const DataSettings& data, const Network& network)
+    {
+        if (data.path.empty())
+            return nullptr;
+        if (const auto known = std::ranges::find(m_datasets, data, &Opened::first);
+            known != m_datasets.end())
+            return known->second;
+        m_datasets.emplace_back(data, nullptr);
+        try {
+            m_datasets.back().second = openDataset(data.path, network, data.options, m_progress);
+        } catch (const Error& error) {
+            // A run may be of another model, which took other data.
+            if (data == m_project.data)
+                warn(concat("The data is not open: ", error.what()));
+        }
+        return m_datasets.back().second;
+    }
+
+    RunPtr run(const ProjectRun& stored)
+    {
+        m_progress.throwIfCancelled();
+        auto run = std::make_shared<EvaluationResult>(*stored.evaluation);
+        run->number = stored.number;
+        if (run->evaluation.isImported) {
+            const auto& [file, predicted, labels, map] = stored.predictionFiles;
+            run->files = {fromPath(file), fromPath(predicted), fromPath(labels), fromPath(map)};
+            return run;
+        }
+        const History& history = m_result.state.history;
+        const size_t steps = stored.stepsBefore.value_or(0);
+        run->network = networkAfter(history, steps);
+        run->isNetworkLost = !stored.stepsBefore || !(steps == 0 ? m_isSameModel : m_areSameSteps);
+        run->model = toQt(stored.model);
+        run->steps = toQt(stored.steps);
+        run->trial = toQt(stored.trial);
+        if (stored.isKept) {
+            const auto& options = history.steps[steps]->step.options;
+            if (const auto path = options.find("path"); path != options.end())
+                run->tunedFile = std::get<std::string>(path->second);
+        }
+        run->data = stored.data;
+        run->dataFingerprint = stored.dataFingerprint;
+        const auto data = dataset(stored.data, *run->network);
+        if (data && data->size() == run->evaluation.dataSize
+            && fingerprintOf(*data) == stored.dataFingerprint) {
+            run->dataset = data;
+            run->findLook();
+        }
+        return run;
+    }
+
+    using Opened = std::pair<DataSettings, std::shared_ptr<const Dataset>>;
+
+    const Project& m_project;
+    const Progress& m_progress;
+    RestoredProject m_result;
+    bool m_isSameModel = false;
+    bool m_areSameSteps = false;
+    std::vector<Opened> m_datasets;
+};
+
+} // namespace
+
+Project projectOf(const ProjectState& state)
+{
+    const History& history = state.history;
+    const Origin& origin = history.original->origin();
+    Project project{.model = origin.path,
+                    .key = origin.key.empty() ? "." : origin.key,
+                    .fingerprint = fingerprintOf(*history.original),
+                    .editedFingerprint = fingerprintOf(*history.network()),
+                    .recipe = history.recipe(),
+                    .pinBudget = state.pinBudget,
+                    .data = state.data,
+                    .run = state.run,
+                    .isExact = state.isExact,
+                    .reviewed = state.reviewed ? state.reviewed->number : 0};
+    for (const auto& [path, role] : state.pins)
+        project.pins.push_back({path.toStdString(), Pin::Role(role)});
+    for (const RunPtr& run : state.runs)
+        project.runs.push_back(storedRun(run, history));
+    return project;
+}
+
+RestoredProject restoreProject(const Project& project, const Progress& progress)
+{
+    return Restorer(project, progress).restore();
+}
+
+} // namespace moduscope

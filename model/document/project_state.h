@@ -1,0 +1,38 @@
+#pragma once
+
+#include "model/document/evaluation_result.h"
+#include "model/document/hook_runner.h"
+#include "model/document/revisions.h"
+#include "model/project/project.h"
+
+namespace moduscope {
+
+/// What a project keeps of a workspace, as the values that the window works with.
+struct ProjectState {
+    History history;
+    std::vector<Hook> pins;
+    int64_t pinBudget = 0;
+    DataSettings data;
+    RunOptions run;
+    bool isExact = false;
+    std::vector<RunPtr> runs;
+    RunPtr reviewed;
+};
+
+struct RestoredProject {
+    ProjectState state;
+    /// The steps, to be undone one by one, and all that is not as it was saved.
+    Revision revision;
+    /// Null if there is no data, or it cannot be read any more.
+    std::shared_ptr<const Dataset> dataset;
+};
+
+// Both run on a worker.
+
+Project projectOf(const ProjectState& state);
+
+/// Throws Error only if the model cannot be opened. Whatever else has changed or gone costs a
+/// warning: a step that fails is kept, switched off, and a run keeps its results.
+RestoredProject restoreProject(const Project& project, const Progress& progress);
+
+} // namespace moduscope

@@ -1,0 +1,74 @@
+#include "model/document/source_watcher.h"
+
+#include "model/document/convert.h"
+#include "model/io/mapped_file.h"
+
+#include <QFileInfo>
+
+#include <algorithm>
+#include <utility>
+
+namespace moduscope {
+
+SourceWatcher::SourceWatcher(Document& document)
+    : m_document(document)
+{
+    constexpr int intervalMs = 1000;
+    connect(&m_timer, &QTimer::timeout, this, [this] {
+        if (!m_job.isRunning())
+            look();
+    });
+    connect(&document, &Document::opened, this, [this] {
+        m_opened.clear();
+        m_news.clear();
+        emit changed();
+        look();
+        m_timer.start(intervalMs);
+    });
+}
+
+void SourceWatcher::look()
+{
+    const auto work = [network = m_document.original()](const Progress&) {
+        const Origin& origin = network->origin();
+        Look now;
+        const auto add = [&now](const std::filesystem::path& path) {
+            const QFileInfo info(fromPath(path));
+            now.stamps.push_back(
+                {info.filePath(), info.exists() ? info.size() : -1, info.lastModified()});
+        };
+        for (const auto& file : origin.files) {
+            add(file->path());
+            now.isIntact = now.isIntact && file->isUnchanged();
+        }
+        if (origin.files.empty())
+            add(origin.path);
+        return now;
+    };
+    m_job.start(m_jobs, Jobs::Lane::Quick, {}, work, [this](const Outcome<Look>& outcome) {
+        if (outcome.value)
+            compare(*outcome.value);
+    });
+}
+
+void SourceWatcher::compare(const Look& now)
+{
+    if (m_opened.empty())
+        m_opened = now.stamps;
+    const auto differing = std::ranges::mismatch(now.stamps, m_opened).in1;
+    QString news;
+    if (differing != now.stamps.end() || !now.isIntact) {
+        const Stamp& stamp = differing != now.stamps.end() ? *differing : now.stamps.front();
+        m_canReload = stamp.size >= 0;
+        news = (m_canReload ? tr("%1 has changed on the disk. %2")
+                            : tr("%1 has been moved or deleted. %2"))
+                   .arg(QFileInfo(stamp.path).fileName(),
+                        !now.isIntact     ? tr("Its values can no longer be read.")
+                            : m_canReload ? tr("You see it as it was opened.")
+                                          : tr("An export can still save it."));
+    }
+    if (std::exchange(m_news, news) != news)
+        emit changed();
+}
+
+} // namespace moduscope

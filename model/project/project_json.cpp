@@ -1,0 +1,196 @@
+#include "model/project/project_json.h"
+
+#include "model/project/fields.h"
+#include "model/transforms/transform.h"
+
+#include <set>
+
+namespace moduscope {
+namespace {
+
+constexpr int projectVersion = 1;
+constexpr int64_t mostRuns = 1'000'000;
+const Strings roleNames = {"output", "input", "gradient"};
+constexpr std::array predictionKeys = {"file", "predicted", "labels", "label_map"};
+
+using Objects = std::vector<OrderedJson>;
+
+/// Puts what `convert` makes of each path of the steps in its place.
+Recipe withPaths(Recipe recipe, const std::function<std::string(std::string, bool)>& convert)
+{
+    for (Step& step : recipe) {
+        for (const OptionSpec& spec : transformNamed(step.op).options) {
+            const auto option = step.options.find(spec.name);
+            if (spec.form != OptionSpec::Form::Path || option == step.options.end())
+                continue;
+            if (auto* path = std::get_if<std::string>(&option->second))
+                *path = convert(*path, spec.travels);
+        }
+    }
+    return recipe;
+}
+
+OrderedJson dataJson(const DataSettings& data, const PathWriter& writePath)
+{
+    const DataOptions& options = data.options;
+    const PreprocessingRequest& images = options.preprocessing;
+    std::error_code ignored;
+    const bool isFolder = std::filesystem::is_directory(options.tokenizer, ignored);
+    return {{"path", writePath(data.path, false)},
+            {"resize", orNull(images.resize)},
+            {"crop", orNull(images.crop)},
+            {"mean", images.mean},
+            {"std", images.deviation},
+            {"exif", images.followsExif},
+            {"labels", writePath(options.labels, false)},
+            {"label_map", nlohmann::json(options.labelMap.targets)},
+            {"label_column", options.labelColumn},
+            {"input_columns", options.inputColumns},
+            {"tokenizer", isFolder ? "" : options.tokenizer},
+            {"tokenizer_folder", isFolder ? writePath(options.tokenizer, false) : ""},
+            {"max_length", options.maxLength}};
+}
+
+DataSettings dataFrom(const OrderedJson& json, const PathReader& readPath)
+{
+    if (json.is_null())
+        return {};
+    const auto side = [&](const char* key) -> std::optional<int> {
+        const int64_t size = countField(json, key, PreprocessingRequest::largestSide);
+        return size > 0 ? std::optional(int(size)) : std::nullopt;
+    };
+    const std::filesystem::path tokenizer = readPath(field<std::string>(json, "tokenizer_folder"));
+    return {
+        readPath(field<std::string>(json, "path")),
+        {.preprocessing = {side("resize"), side("crop"), field<std::vector<double>>(json, "mean"),
+                           field<std::vector<double>>(json, "std"), field<bool>(json, "exif")},
+         .labels = readPath(field<std::string>(json, "labels")),
+         .labelMap = {field<std::map<std::string, std::string>>(json, "label_map")},
+         .labelColumn = field<std::string>(json, "label_column"),
+         .inputColumns = field<Strings>(json, "input_columns"),
+         .tokenizer =
+             tokenizer.empty() ? field<std::string>(json, "tokenizer") : tokenizer.string(),
+         .maxLength = countField(json, "max_length", int64_t{1} << 24)}};
+}
+
+OrderedJson runJson(const ProjectRun& run, const std::string& place, const PathWriter& writePath)
+{
+    OrderedJson json = {{"number", run.number}, {"evaluation", place}};
+    if (run.evaluation->isImported) {
+        for (size_t index = 0; index < predictionKeys.size(); ++index)
+            json["predictions"][predictionKeys.at(index)] =
+                writePath(run.predictionFiles.at(index), false);
+        return json;
+    }
+    json.update(OrderedJson{{"model", run.model},
+                            {"steps", run.steps},
+                            {"trial", run.trial},
+                            {"steps_before", orNull(run.stepsBefore)},
+                            {"kept", run.isKept},
+                            {"data", dataJson(run.data, writePath)},
+                            {"data_fingerprint", run.dataFingerprint}});
+    return json;
+}
+
+ProjectRun runFrom(const OrderedJson& json, size_t steps, const PathReader& readPath)
+{
+    ProjectRun run{.number = int(countField(json, "number", mostRuns)),
+                   .model = field<std::string>(json, "model"),
+                   .steps = field<Strings>(json, "steps"),
+                   .trial = field<std::string>(json, "trial"),
+                   .stepsBefore = optionalCount(json, "steps_before", int64_t(steps)),
+                   .isKept = field<bool>(json, "kept"),
+                   .data = dataFrom(field<OrderedJson>(json, "data"), readPath),
+                   .dataFingerprint = field<std::string>(json, "data_fingerprint")};
+    if (run.isKept && run.stepsBefore.value_or(steps) == steps)
+        fail("no step has kept its weights");
+    const auto files = field<OrderedJson>(json, "predictions");
+    for (size_t index = 0; index < predictionKeys.size() && !files.is_null(); ++index)
+        run.predictionFiles.at(index) =
+            readPath(field<std::string>(files, predictionKeys.at(index)));
+    return run;
+}
+
+void checkVersion(const OrderedJson& json)
+{
+    const int64_t version = countField(json, "version");
+    if (version > projectVersion)
+        fail("the project has version ", version, ", which needs a newer Moduscope");
+    if (version != projectVersion)
+        fail("'version' must be the number ", projectVersion);
+}
+
+} // namespace
+
+std::string projectText(const Project& project, const std::filesystem::path& folder,
+                        const PathWriter& writePath, const Strings& runs)
+{
+    OrderedJson json = {
+        {"version", projectVersion},
+        {"folder", folder.string()},
+        {"model",
+         {{"path", writePath(project.model, false)},
+          {"key", project.key},
+          {"fingerprint", project.fingerprint},
+          {"edited_fingerprint", project.editedFingerprint}}},
+        {"recipe", parseJson(recipeText(withPaths(project.recipe, writePath)))},
+        {"pins", OrderedJson::array()},
+        {"pin_budget", project.pinBudget},
+        {"data", dataJson(project.data, writePath)},
+        {"device", project.run.device.name},
+        {"precision", precisionName(project.run.precision)},
+        {"exact", project.isExact},
+        {"runs", OrderedJson::array()},
+        {"reviewed", project.reviewed},
+    };
+    for (const auto& [path, role] : project.pins)
+        json["pins"].push_back({{"path", path}, {"role", roleNames[size_t(role)]}});
+    for (size_t index = 0; index < runs.size(); ++index)
+        json["runs"].push_back(runJson(project.runs[index], runs[index], writePath));
+    if (!project.savedAs.empty())
+        json["saved_as"] = project.savedAs.string();
+    return jsonText(json, 2) + '\n';
+}
+
+Project parseProject(std::string_view text,
+                     const std::function<PathReader(const std::filesystem::path&)>& readerFor,
+                     Strings& runs)
+{
+    const OrderedJson json = parseJson(text);
+    checkVersion(json);
+    const PathReader readPath = readerFor(field<std::string>(json, "folder"));
+    const auto model = field<OrderedJson>(json, "model");
+    const Recipe recipe = inContext(
+        "its recipe", [&] { return parseRecipe(jsonText(field<OrderedJson>(json, "recipe"))); });
+    Project project{
+        .model = readPath(field<std::string>(model, "path")),
+        .key = field<std::string>(model, "key"),
+        .fingerprint = field<std::string>(model, "fingerprint"),
+        .editedFingerprint = field<std::string>(model, "edited_fingerprint"),
+        .recipe = withPaths(recipe, [&](const std::string& path, bool) { return readPath(path); }),
+        .pinBudget =
+            optionalCount(json, "pin_budget", 1'000'000'000'000).value_or(Project().pinBudget),
+        .data = dataFrom(field<OrderedJson>(json, "data"), readPath),
+        .run = {{field<std::string>(json, "device")},
+                precisionNamed(field<std::string>(json, "precision"))},
+        .isExact = field<bool>(json, "exact"),
+        .reviewed = int(countField(json, "reviewed", mostRuns)),
+        .savedAs = field<std::string>(json, "saved_as")};
+    if (project.model.empty())
+        fail("it names no model");
+    for (const OrderedJson& pin : field<Objects>(json, "pins"))
+        project.pins.push_back(
+            {field<std::string>(pin, "path"), choiceField<Pin::Role>(pin, "role", roleNames)});
+    std::set<int> numbers = {0};
+    for (const OrderedJson& run : field<Objects>(json, "runs")) {
+        inContext(concat("run ", runs.size() + 1), [&] {
+            project.runs.push_back(runFrom(run, recipe.size(), readPath));
+            if (!numbers.insert(project.runs.back().number).second)
+                fail("'number' must be above 0, and that of no other run");
+            runs.push_back(field<std::string>(run, "evaluation"));
+        });
+    }
+    return project;
+}
+
+} // namespace moduscope

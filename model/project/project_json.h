@@ -1,0 +1,22 @@
+#pragma once
+
+// Private to the engine.
+
+#include "model/project/project.h"
+
+namespace moduscope {
+
+using PathWriter = std::function<std::string(const std::filesystem::path&, bool travels)>;
+using PathReader = std::function<std::filesystem::path(const std::string&)>;
+
+/// The text of project.json. `runs` has, for each run, where its evaluation is.
+std::string projectText(const Project& project, const std::filesystem::path& folder,
+                        const PathWriter& writePath, const Strings& runs);
+
+/// Reads project.json, which has no evaluations: `runs` gets where they are. `readerFor` is given
+/// the folder in which the project was saved.
+Project parseProject(std::string_view text,
+                     const std::function<PathReader(const std::filesystem::path&)>& readerFor,
+                     Strings& runs);
+
+} // namespace moduscope

@@ -1,0 +1,213 @@
+#include "model/project/run_file.h"
+
+#include "model/eval/entities.h"
+#include "model/eval/score_table.h"
+#include "model/io/atomic_file.h"
+#include "model/io/files.h"
+#include "model/project/fields.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+namespace moduscope {
+namespace {
+
+// Records are stored as they lie in memory, so a change to one needs a new version of projects.
+static_assert(std::endian::native == std::endian::little);
+static_assert(sizeof(Prediction) == 40 && offsetof(Prediction, confidence) == 24);
+
+const Strings unitNames = {"sample", "token", "pixel"};
+/// Sums of counts then cannot overflow.
+constexpr int64_t mostThings = int64_t{1} << 48;
+
+template <typename Value> std::string bytesOf(std::span<const Value> values)
+{
+    return {reinterpret_cast<const char*>(values.data()), values.size_bytes()};
+}
+
+OrderedJson headerOf(const Evaluation& run)
+{
+    OrderedJson bins = OrderedJson::array();
+    for (const auto& [count, hits, sum] : run.calibration.bins)
+        bins.push_back({{"count", count}, {"hits", hits}, {"confidence_sum", sum}});
+    const ScoreTable* scores = run.scores.get();
+    return {{"unit", unitNames[size_t(run.unit)]},
+            {"predictions", run.predictions.size()},
+            {"pixel_hits", run.pixelHits.size()},
+            {"score_rows", scores != nullptr ? scores->truths().size() : 0},
+            {"score_classes", scores != nullptr ? scores->classes() : 0},
+            {"score_stride", scores != nullptr ? scores->stride() : 0},
+            {"names", run.matrix.names},
+            {"device", run.run.device.name},
+            {"precision", precisionName(run.run.precision)},
+            {"seconds", run.seconds},
+            {"data_size", run.dataSize},
+            {"samples_done", run.samplesDone},
+            {"chosen", orNull(run.chosen)},
+            {"ignored", run.ignored},
+            {"truncated_words", run.truncatedWords},
+            {"top_five_hits", orNull(run.topFiveHits)},
+            {"calibration", bins},
+            {"used_plan", run.usedPlan},
+            {"used_cache", run.usedCache},
+            {"imported", run.isImported},
+            {"warnings", run.warnings},
+            {"notes", run.notes},
+            {"unreadable", run.unreadable},
+            {"sources", run.sources}};
+}
+
+Evaluation evaluationFrom(const OrderedJson& header)
+{
+    Evaluation run{.run = {{field<std::string>(header, "device")},
+                           precisionNamed(field<std::string>(header, "precision"))},
+                   .seconds = field<double>(header, "seconds"),
+                   .warnings = field<Strings>(header, "warnings"),
+                   .unit = choiceField<Unit>(header, "unit", unitNames),
+                   .dataSize = countField(header, "data_size", mostThings),
+                   .samplesDone = countField(header, "samples_done", mostThings),
+                   .chosen = optionalCount(header, "chosen", mostThings),
+                   .ignored = countField(header, "ignored", mostThings),
+                   .truncatedWords = countField(header, "truncated_words", mostThings),
+                   .unreadable = field<Strings>(header, "unreadable"),
+                   .topFiveHits = optionalCount(header, "top_five_hits", mostThings),
+                   .usedPlan = field<bool>(header, "used_plan"),
+                   .usedCache = field<bool>(header, "used_cache"),
+                   .notes = field<Strings>(header, "notes"),
+                   .isImported = field<bool>(header, "imported"),
+                   .sources = field<Strings>(header, "sources")};
+    const auto bins = field<std::vector<OrderedJson>>(header, "calibration");
+    if (bins.size() != run.calibration.bins.size())
+        fail("'calibration' must have ", run.calibration.bins.size(), " bins");
+    std::ranges::transform(bins, run.calibration.bins.begin(), [](const OrderedJson& bin) {
+        return Calibration::Bin{countField(bin, "count", mostThings),
+                                countField(bin, "hits", mostThings),
+                                field<double>(bin, "confidence_sum")};
+    });
+    return run;
+}
+
+/// Allocates nothing that the bytes which are left could not fill.
+struct Reader {
+    const std::function<void(std::span<char>)>& read;
+    uint64_t left;
+
+    template <typename Value> std::vector<Value> take(uint64_t count)
+    {
+        if (count > left / sizeof(Value))
+            fail("it is shorter than its header says");
+        std::vector<Value> values(count);
+        if (count > 0)
+            read({reinterpret_cast<char*>(values.data()), count * sizeof(Value)});
+        left -= count * sizeof(Value);
+        return values;
+    }
+};
+
+std::shared_ptr<const ScoreTable> readScores(const OrderedJson& header, Reader& reader,
+                                             const Progress& progress)
+{
+    const int64_t classes = countField(header, "score_classes", ScoreTable::mostValues);
+    if (classes == 0)
+        return nullptr;
+    const int64_t stride = std::max<int64_t>(1, countField(header, "score_stride", mostThings));
+    auto table = std::make_shared<ScoreTable>(classes, stride);
+    for (const int32_t truth : reader.take<int32_t>(countField(header, "score_rows"))) {
+        progress.throwIfCancelled();
+        table->add(truth, reader.take<float>(classes));
+    }
+    return table;
+}
+
+/// What the review takes for granted.
+void checkPredictions(const Evaluation& run)
+{
+    int64_t sample = 0;
+    int64_t total = 0;
+    for (const Prediction& prediction : run.predictions) {
+        if (prediction.sample < sample || prediction.sample >= run.dataSize
+            || prediction.position < 0 || prediction.lastPosition < 0 || prediction.count < 1)
+            fail("it has a prediction that is out of range or out of order");
+        sample = prediction.sample;
+        total += prediction.count;
+    }
+    if (run.predictions.empty())
+        fail("it has no predictions");
+    if (!run.sources.empty() && run.sources.size() != run.predictions.size())
+        fail("it has not one source for each prediction");
+    if (!run.pixelHits.empty() && std::ssize(run.pixelHits) != total)
+        fail("it has not one hit for each pixel");
+}
+
+} // namespace
+
+Pieces piecesOfRun(std::shared_ptr<const Evaluation> evaluation)
+{
+    return [run = std::move(evaluation), block = int64_t{-1}]() mutable {
+        if (const int64_t index = block++; index >= 0)
+            return run->scores ? bytesOf<float>(run->scores->rowsOfBlock(index)) : std::string();
+        const std::string header = jsonText(headerOf(*run));
+        std::vector<uint8_t> hits((run->pixelHits.size() + 7) / 8);
+        for (size_t pixel = 0; pixel < run->pixelHits.size(); ++pixel)
+            hits[pixel / 8] |= uint8_t(run->pixelHits[pixel]) << pixel % 8;
+        return bytesOf<uint64_t>(std::array{uint64_t(header.size())}) + header
+            + bytesOf<Prediction>(run->predictions) + bytesOf<uint8_t>(hits)
+            + (run->scores ? bytesOf<int32_t>(run->scores->truths()) : std::string());
+    };
+}
+
+Evaluation parseRun(const std::function<void(std::span<char>)>& read, uint64_t size,
+                    const Progress& progress)
+{
+    Reader reader{read, size};
+    const std::vector<char> text = reader.take<char>(reader.take<uint64_t>(1).front());
+    const OrderedJson header = parseJson({text.data(), text.size()});
+    Evaluation run = evaluationFrom(header);
+    run.predictions = reader.take<Prediction>(countField(header, "predictions"));
+    const int64_t pixels = countField(header, "pixel_hits", mostThings);
+    const std::vector<uint8_t> hits = reader.take<uint8_t>((pixels + 7) / 8);
+    for (int64_t pixel = 0; pixel < pixels; ++pixel)
+        run.pixelHits.push_back((hits[pixel / 8] >> pixel % 8 & 1) != 0);
+    run.scores = readScores(header, reader, progress);
+    if (reader.left > 0)
+        fail("it is longer than its header says");
+    checkPredictions(run);
+
+    run.matrix = countPredictions(run.predictions, {});
+    run.matrix.names = field<Strings>(header, "names");
+    if (!run.matrix.names.empty() && run.matrix.names.size() != run.matrix.size())
+        fail("it has not one name for each class");
+    run.entities = findEntities(run);
+    return run;
+}
+
+void saveRun(const std::shared_ptr<const Evaluation>& evaluation, const std::filesystem::path& path,
+             const Progress& progress)
+{
+    inContext(path.string(), [&] {
+        AtomicFile file(path);
+        file.write([&](std::ostream& stream) {
+            const Pieces next = piecesOfRun(evaluation);
+            for (std::string piece = next(); !piece.empty(); piece = next()) {
+                progress.throwIfCancelled();
+                stream << piece;
+            }
+        });
+        file.commit();
+    });
+}
+
+Evaluation loadRun(const std::filesystem::path& path, const Progress& progress)
+{
+    return inContext(path.string(), [&] {
+        std::ifstream file = openForReading(path);
+        const auto read = [&file](std::span<char> buffer) {
+            if (!file.read(buffer.data(), std::ssize(buffer)))
+                fail("it cannot be read to its end");
+        };
+        return parseRun(read, std::filesystem::file_size(path), progress);
+    });
+}
+
+} // namespace moduscope
