@@ -30,7 +30,7 @@ public:
     {
         for (const Outline::TensorName& name : network.outline().tensorNames()) {
             const TensorEntry& entry = network.tensor(name.tensor);
-            if (entry.isParameter() && entry.value.shape().size() > 1
+            if (entry.isParameter() && entry.value.shape().size() > 1 && name.owner != m_classifier
                 && !isAdapterName(lastComponent(m_nodes[name.owner].path)))
                 m_layers[name.owner] = 1;
         }
@@ -82,7 +82,7 @@ private:
     }
 
     const std::vector<Outline::Node>& m_nodes;
-    /// By node: how many modules in its subtree own a matrix or a kernel.
+    /// By node: how many modules in its subtree own a matrix or a kernel, the classifier apart.
     std::vector<int> m_layers;
     size_t m_classifier;
     std::vector<size_t> m_parts;
