@@ -17,7 +17,7 @@ find_package(Qt6 REQUIRED COMPONENTS Test)
 # One executable holds all suites, since linking LibTorch and Qt is slow.
 set(suites activations cache data dataflow dialogs document export freezing history hooks layers live
     map plots predictions probes review runs selectors sequences steps sweep traversal tree trial
-    tuning weights window)
+    tuning tutorial weights window)
 list(TRANSFORM suites REPLACE "(.+)" "qt/\\1_test.cpp" OUTPUT_VARIABLE suite_sources)
 add_executable(moduscope-tests
     qt/activations_driver.cpp qt/main.cpp qt/plan_driver.cpp qt/review_driver.cpp qt/support.cpp
@@ -42,5 +42,12 @@ foreach(suite IN LISTS suites)
     set_tests_properties(${suite} PROPERTIES
         FIXTURES_REQUIRED generated
         TIMEOUT 300
-        ENVIRONMENT "OMP_WAIT_POLICY=passive;QTEST_DISABLE_STACK_DUMP=1;MODUSCOPE_FIXTURES=${fixtures};MODUSCOPE_PYTHON=${MODUSCOPE_PYTHON};MODUSCOPE_HELPER=${helper}")
+        ENVIRONMENT "OMP_WAIT_POLICY=passive;QTEST_FUNCTION_TIMEOUT=1200000;QTEST_DISABLE_STACK_DUMP=1;MODUSCOPE_FIXTURES=${fixtures};MODUSCOPE_PYTHON=${MODUSCOPE_PYTHON};MODUSCOPE_HELPER=${helper}")
 endforeach()
+
+# The label "all" is for `./dev test --all`: the tutorial downloads a model and trains it.
+add_test(NAME tutorial_images COMMAND ${MODUSCOPE_PYTHON} -B
+    ${PROJECT_SOURCE_DIR}/resources/demo/images.py ${fixtures}/fashion)
+set_tests_properties(tutorial_images PROPERTIES FIXTURES_SETUP images LABELS all)
+set_tests_properties(tutorial PROPERTIES
+    FIXTURES_REQUIRED images LABELS all RUN_SERIAL ON TIMEOUT 1200)

@@ -14,7 +14,7 @@ from PIL import Image
 from qt_activations import confirm_activations, generate_activations
 from qt_data import generate_data
 from qt_flow import generate_flow
-from qt_tuning import confirm_tuned, generate_tuning
+from qt_tuning import confirm_tuned, confirm_tutorial, generate_tuning
 from safetensors.torch import load_file, save_file
 from sklearn.metrics import confusion_matrix
 from support import assert_close, load, save, save_exported
@@ -211,4 +211,5 @@ if __name__ == "__main__":
     commands = {"generate": generate, "confirm": confirm, "confirm_plan": confirm_plan}
     commands["confirm_activations"] = confirm_activations
     commands["confirm_tuned"] = confirm_tuned
+    commands["confirm_tutorial"] = confirm_tutorial
     commands[sys.argv[1]](sys.argv[2])

@@ -1,5 +1,6 @@
 """Files for the Qt suites of the Freeze plan tab, and the check of what they export."""
 
+import os
 import runpy
 from pathlib import Path
 
@@ -38,3 +39,22 @@ def confirm_tuned(folder):
         assert parameter.requires_grad == is_tuned, name
         if name.endswith("weight"):
             assert torch.equal(parameter, before[name]) != is_tuned, name
+
+
+def confirm_tutorial(folder):
+    """timm's own ResNet-18, given the plan, is the tuned model and tells the clothes apart."""
+    import timm
+    from torchvision.datasets import ImageFolder
+
+    model = timm.create_model("resnet18.a1_in1k", pretrained=True)
+    runpy.run_path(f"{folder}/plan.py")["apply"](model)
+    exported = load_file(f"{folder}/out.safetensors")
+    for name, tensor in model.state_dict().items():
+        assert torch.equal(tensor, exported[name]), name
+    for name, parameter in model.named_parameters():
+        assert parameter.requires_grad == name.startswith(("layer4", "fc")), name
+    prepare = timm.data.create_transform(**timm.data.resolve_model_data_config(model))
+    images = ImageFolder(Path(os.environ["MODUSCOPE_FIXTURES"], "fashion"), prepare)
+    x, labels = torch.utils.data.default_collate([images[i] for i in range(0, len(images), 20)])
+    with torch.no_grad():
+        assert (model.eval()(x).argmax(1) == labels).float().mean() > 0.85

@@ -13,7 +13,8 @@ PlanDriver::PlanDriver(const QStringList& files)
     QStringList paths;
     for (const QString& file : files)
         paths.append(fixture(file));
-    drop(paths);
+    if (!paths.isEmpty())
+        drop(paths);
     press(Qt::CTRL | Qt::Key_4);
     QAbstractItemModel* trials = find<QTableView>("trialTable").model();
     new QAbstractItemModelTester(trials, trials);

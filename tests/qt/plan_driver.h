@@ -7,7 +7,7 @@ namespace moduscope::test {
 /// The window on its Freeze plan tab, with QAbstractItemModelTester on that tab's models.
 class PlanDriver : public ReviewDriver {
 public:
-    /// Opens fixtures: a model, and perhaps data.
+    /// Opens fixtures, if any: a model, and perhaps data.
     explicit PlanDriver(const QStringList& files);
 
     /// Clicks and waits.

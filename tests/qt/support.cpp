@@ -65,7 +65,7 @@ QString errorOf(const std::function<void()>& function)
 
 bool settle(Workspace& workspace)
 {
-    constexpr int patienceMs = 60'000;
+    constexpr int patienceMs = 280'000;
     while (!workspace.jobs.isIdle()) {
         if (!QSignalSpy(&workspace.jobs, &Jobs::becameIdle).wait(patienceMs))
             return false;
