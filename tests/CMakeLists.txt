@@ -51,4 +51,5 @@ add_test(NAME tutorial_images COMMAND ${MODUSCOPE_PYTHON} -B
     ${PROJECT_SOURCE_DIR}/resources/demo/images.py ${fixtures}/fashion)
 set_tests_properties(tutorial_images PROPERTIES FIXTURES_SETUP images LABELS all)
 set_tests_properties(tutorial PROPERTIES
-    FIXTURES_REQUIRED images LABELS all RUN_SERIAL ON TIMEOUT 1200)
+    FIXTURES_REQUIRED images LABELS all RUN_SERIAL ON TIMEOUT 1200
+    ENVIRONMENT_MODIFICATION OMP_WAIT_POLICY=unset:)

@@ -88,6 +88,7 @@ QLayout* InputBar::createControls()
     // In the order of Source.
     m_source->addItems({tr("The data"), tr("A file"), tr("The model's example"), tr("Random")});
     m_sample->setObjectName("sample");
+    m_sample->setAccessibleName(tr("Sample"));
     m_sample->setPrefix(tr("Sample "));
     m_sample->setToolTip(tr("The left and right arrow keys step through the data"));
     m_sample->setKeyboardTracking(false);

@@ -49,7 +49,8 @@ PinsView::PinsView(Workspace& workspace, QWidget* parent)
 {
     m_notice->setObjectName("pinsNotice");
     m_table->setObjectName("pinned");
-    m_table->setFixedHeight(8 * fontMetrics().height());
+    m_table->setAccessibleName(tr("Pinned records"));
+    m_table->setMaximumHeight(8 * fontMetrics().height());
     auto* list = new QVBoxLayout(m_list);
     list->setContentsMargins({});
     list->addWidget(m_table);
@@ -91,6 +92,7 @@ QLayout* PinsView::createFooter()
 {
     m_kept->setObjectName("kept");
     m_budget->setObjectName("budget");
+    m_budget->setAccessibleName(tr("Memory for pinned records"));
     m_budget->setPrefix(tr("Budget "));
     m_budget->setSuffix(tr(" MB"));
     m_budget->setRange(1, 1'000'000);

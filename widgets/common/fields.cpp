@@ -2,10 +2,29 @@
 
 #include <QDir>
 #include <QHBoxLayout>
+#include <QLabel>
 #include <QLineEdit>
 #include <QPushButton>
 
 namespace moduscope {
+namespace {
+
+/// A form gives its label to the row, whereas a screen reader asks the field and the button.
+class BrowseRow : public QWidget {
+protected:
+    void showEvent(QShowEvent* /*event*/) override
+    {
+        for (const QLabel* label : window()->findChildren<QLabel*>()) {
+            if (label->buddy() != this)
+                continue;
+            const QString name = label->text().remove('&');
+            focusProxy()->setAccessibleName(name);
+            findChild<QPushButton*>()->setAccessibleName(QPushButton::tr("Browse: %1").arg(name));
+        }
+    }
+};
+
+} // namespace
 
 QLineEdit* newField(const char* name, const QString& placeholder)
 {
@@ -26,7 +45,7 @@ QPushButton* newButton(const char* name, const QString& text, const QString& too
 
 QWidget* withBrowseButton(QLineEdit* field, const std::function<void(const PathCallback&)>& ask)
 {
-    auto* row = new QWidget;
+    auto* row = new BrowseRow;
     auto* button = new QPushButton(QPushButton::tr("Browse…"));
     button->setObjectName(field->objectName() + "Browse");
     button->setAutoDefault(false);

@@ -125,6 +125,7 @@ QLayout* DataForm::pathRow()
     auto* file = new QPushButton(tr("File…"));
     auto* folder = new QPushButton(tr("Folder…"));
     auto* row = new QHBoxLayout;
+    m_path->setAccessibleName(tr("Data"));
     row->addWidget(m_path, 1);
     for (QPushButton* button : {file, folder}) {
         button->setAutoDefault(false);

@@ -69,6 +69,7 @@ MappingEditor::MappingEditor(MappingModel& model)
 {
     QTableView* view = createTable(model);
     view->setObjectName("classMapping");
+    view->setAccessibleName(tr("Labels and their classes"));
     view->setItemDelegateForColumn(MappingModel::ClassColumn, new ClassDelegate(model, view));
     view->setEditTriggers(QAbstractItemView::DoubleClicked | QAbstractItemView::SelectedClicked
                           | QAbstractItemView::EditKeyPressed | QAbstractItemView::AnyKeyPressed);

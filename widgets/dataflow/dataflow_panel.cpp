@@ -58,6 +58,7 @@ DataflowPanel::DataflowPanel(Workspace& workspace, TreePanel& tree, QWidget* par
         button->setObjectName(name);
         button->setText(text);
         button->setToolTip(help);
+        button->setAccessibleName(help.section(" (", 0, 0));
         button->setFocusPolicy(Qt::TabFocus);
         connect(button, &QToolButton::clicked, this, action);
         top->addWidget(button);

@@ -30,6 +30,7 @@ DataSettingsDialog::DataSettingsDialog(DataSource& source, QWidget* parent)
     setWindowTitle(tr("Data settings"));
     m_summary->setObjectName("dataSummary");
     m_samples->setObjectName("dataSamples");
+    m_samples->setAccessibleName(tr("Samples as the model gets them"));
     m_samples->setSelectionMode(QAbstractItemView::NoSelection);
     m_samples->setWordWrap(true);
     m_samples->setResizeMode(QListView::Adjust);

@@ -75,6 +75,7 @@ LoadWeightsDialog::LoadWeightsDialog(Jobs& jobs, Snapshot network, const QString
     m_summary->setObjectName("keySummary");
     QTableView* table = m_keys->createView();
     table->setObjectName("keys");
+    table->setAccessibleName(tr("Keys"));
     table->horizontalHeader()->setSectionResizeMode(1, QHeaderView::Stretch);
 
     auto* buttons = new QDialogButtonBox(QDialogButtonBox::Ok | QDialogButtonBox::Cancel);

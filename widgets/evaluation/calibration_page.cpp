@@ -20,7 +20,7 @@ CalibrationPage::CalibrationPage(QWidget* parent)
     auto* side = new QWidget;
     auto* layout = new QVBoxLayout(side);
     layout->setContentsMargins({});
-    layout->addWidget(m_bins->createView("calibrationBins"), 1);
+    layout->addWidget(m_bins->createView("calibrationBins", tr("Accuracy by confidence")), 1);
     layout->addWidget(hintLabel(tr("Below the dashed line the model is surer than it should be.")));
     auto* both = new QSplitter;
     both->addWidget(m_plot);

@@ -89,7 +89,7 @@ ComparePage::ComparePage(Workspace& workspace, QWidget* parent)
     m_showAll->setObjectName("allCells");
     m_showAll->setToolTip(tr("List the fixed and broken samples of all cells"));
     m_classes->sort(3, Qt::AscendingOrder); // the class that lost most comes first
-    QTableView* classes = m_classes->createView("classChanges");
+    QTableView* classes = m_classes->createView("classChanges", tr("Changes by class"));
     m_details->setObjectName("changeTabs");
     m_details->setDocumentMode(true);
     m_details->addTab(classes, tr("Classes"));

@@ -47,14 +47,13 @@ MatrixView::MatrixView(const char* name, const QString& rankHeader, QWidget* det
     , m_search(newField("classSearch", tr("Find a class by name or id")))
     , m_found(plainLabel())
     , m_ranking(new SortedTable({tr("True"), tr("Predicted"), rankHeader}, this))
-    , m_rankingView(m_ranking->createView("confusions"))
+    , m_rankingView(m_ranking->createView("confusions", tr("Worst confusions")))
 {
     m_plot->setObjectName(name);
     m_search->setClearButtonEnabled(true);
     m_search->setAccessibleName(m_search->placeholderText());
     m_found->setObjectName("classesFound");
     m_found->setForegroundRole(QPalette::PlaceholderText);
-    m_rankingView->setAccessibleName(tr("Worst confusions"));
     m_rankingView->horizontalHeader()->setSectionResizeMode(1, QHeaderView::Stretch);
 
     auto* finder = new QWidget;

@@ -63,7 +63,7 @@ ResultsView::ResultsView(Workspace& workspace, QWidget* parent)
     m_tabs->addTab(m_calibration, tr("Calibration"));
     m_tabs->addTab(new RunsPage(workspace.evaluator), {});
     m_tabs->addTab(m_compare, tr("Compare"));
-    m_tabs->addTab(m_unreadable->createView("unreadable"), {});
+    m_tabs->addTab(m_unreadable->createView("unreadable", tr("Unreadable samples")), {});
 
     auto* layout = new QGridLayout(this);
     layout->setContentsMargins({});
@@ -105,7 +105,7 @@ QWidget* ResultsView::createEntityReport()
     auto* layout = new QVBoxLayout(page);
     layout->setContentsMargins(0, 6, 0, 0);
     layout->addWidget(m_entitySummary);
-    layout->addWidget(m_entityReport->createView("entityReport"), 1);
+    layout->addWidget(m_entityReport->createView("entityReport", tr("Report by entity type")), 1);
     return page;
 }
 

@@ -65,7 +65,7 @@ RunsPage::RunsPage(Evaluator& evaluator, QWidget* parent)
     , m_runs(new SortedTable({tr("Run"), tr("State"), tr("Recipe"), tr("Accuracy"), tr("Macro F1"),
                               tr("Data"), tr("Model"), tr("Precision"), tr("Device")},
                              this))
-    , m_table(m_runs->createView("runs"))
+    , m_table(m_runs->createView("runs", tr("Runs")))
 {
     QHeaderView& header = *m_table->horizontalHeader();
     header.setSectionResizeMode(Number, QHeaderView::ResizeToContents);

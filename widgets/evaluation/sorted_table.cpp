@@ -55,10 +55,11 @@ int SortedTable::rowOf(size_t item) const
     return int(std::ranges::find(m_order, item) - m_order.begin());
 }
 
-QTableView* SortedTable::createView(const char* name)
+QTableView* SortedTable::createView(const char* name, const QString& accessibleName)
 {
     QTableView* view = createTable(*this);
     view->setObjectName(name);
+    view->setAccessibleName(accessibleName);
     view->setTextElideMode(Qt::ElideRight);
     view->setSelectionMode(QAbstractItemView::SingleSelection);
     view->horizontalHeader()->setSortIndicator(m_sortColumn, m_sortOrder);

@@ -39,7 +39,7 @@ public:
     size_t itemAt(int row) const { return m_order.at(row); }
     int rowOf(size_t item) const;
     /// A view that sorts by a click on a header.
-    QTableView* createView(const char* name);
+    QTableView* createView(const char* name, const QString& accessibleName);
 
     int rowCount(const QModelIndex& parent) const override;
     int columnCount(const QModelIndex& parent) const override;

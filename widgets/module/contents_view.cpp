@@ -23,6 +23,7 @@ ContentsView::ContentsView(Workspace& workspace, QWidget* parent)
     , m_hint(hintLabel(tr("The file holds nothing beside the network.")))
 {
     m_table->setObjectName("contents");
+    m_table->setAccessibleName(tr("What else the file holds"));
     m_table->horizontalHeader()->setSectionResizeMode(QHeaderView::Stretch);
     m_key->setObjectName("networkKey");
     m_key->setToolTip(tr("A dot is everything in the file."));

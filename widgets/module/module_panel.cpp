@@ -38,6 +38,7 @@ ModulePanel::ModulePanel(Workspace& workspace, QWidget* parent)
     , m_comparison(new ComparisonView(workspace))
 {
     m_table->setObjectName("tensors");
+    m_table->setAccessibleName(tr("Tensors"));
     // Names are what tells rows apart, so in a narrow window the figures scroll out instead.
     m_table->horizontalHeader()->setSectionResizeMode(QHeaderView::ResizeToContents);
     m_table->setHorizontalScrollMode(QAbstractItemView::ScrollPerPixel);

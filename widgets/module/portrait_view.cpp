@@ -75,6 +75,7 @@ PortraitView::PortraitView(Workspace& workspace, QWidget* parent)
     IndexTicker::install(*m_map->xAxis, {});
     IndexTicker::install(*m_map->yAxis, {});
     m_table->setObjectName("values");
+    m_table->setAccessibleName(tr("Values"));
     m_table->setModel(m_values);
     m_table->setTabKeyNavigation(false);
     m_table->verticalHeader()->setMinimumSectionSize(0);

@@ -7,7 +7,7 @@ namespace moduscope {
 ThemedPlot::ThemedPlot(QWidget* parent)
     : QCustomPlot(parent)
 {
-    setMinimumSize(240, 200);
+    setMinimumSize(240, 160);
     setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Expanding);
     setInteractions(QCP::iRangeDrag | QCP::iRangeZoom);
     setAutoAddPlottableToLegend(false);

@@ -70,7 +70,7 @@ SweepPanel::SweepPanel(Workspace& workspace, TreePanel& tree, QWidget* parent)
     , m_rows(new SortedTable({tr("Module"), tr("Points lost"), tr("Accuracy"), tr("Fixed"),
                               tr("Broken"), tr("p"), tr("Remark")},
                              this))
-    , m_table(m_rows->createView("sweepTable"))
+    , m_table(m_rows->createView("sweepTable", tr("Cost at each module")))
     , m_apply(new QPushButton(tr("Apply there")))
     , m_results(createResults())
 {
