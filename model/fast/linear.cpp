@@ -10,9 +10,34 @@ struct Linear : Layer {
 
     at::Tensor weight;
     std::optional<at::Tensor> bias;
-    /// For MKL, which otherwise packs the weight in every call. May be undefined.
+    /// For MKL or oneDNN, which otherwise pack the weight in every call. May be undefined.
     at::Tensor packed;
 };
+
+/// On AMD's processors MKL has under half of oneDNN's speed.
+bool prefersMkl()
+{
+#ifdef __x86_64__
+    static const bool isIntel = __builtin_cpu_is("intel") != 0;
+    return isIntel;
+#else
+    return false;
+#endif
+}
+
+at::Tensor packedProduct(const at::Tensor& input, const Linear& layer)
+{
+    static const auto multiply =
+        findOperator(prefersMkl() ? "mkl::_mkl_linear" : "mkldnn::_linear_pointwise").value();
+    if (!prefersMkl()) {
+        return callBoxed(multiply,
+                         {input, layer.packed, layer.bias, "none",
+                          c10::List<std::optional<at::Scalar>>(), c10::IValue()});
+    }
+    // A packed right-hand matrix suits any number of rows, so it is told the present one.
+    return callBoxed(
+        multiply, {input, layer.packed, layer.weight, layer.bias, input.numel() / input.size(-1)});
+}
 
 } // namespace
 
@@ -33,7 +58,8 @@ Kernel prepareLinear(const Target& target)
         // MKL's packed form takes some megabytes however small the weight is.
         constexpr int64_t smallestPacked = 1 << 16;
         constexpr int64_t usualRows = 512;
-        static const auto pack = findOperator("mkl::_mkl_reorder_linear_weight");
+        static const auto pack = findOperator(prefersMkl() ? "mkl::_mkl_reorder_linear_weight"
+                                                           : "mkldnn::_reorder_linear_weight");
         auto layer = c10::make_intrusive<Linear>(stack[0].toTensor());
         layer->weight = stack[0].toTensor();
         layer->bias = stack[1].toOptional<at::Tensor>();
@@ -52,15 +78,11 @@ Kernel prepareLinear(const Target& target)
 
 void runLinear(Stack& stack)
 {
-    static const auto multiply = findOperator("mkl::_mkl_linear");
     const at::Tensor input = std::move(stack[0]).toTensor();
     const Linear& layer = objectIn<Linear>(stack[1]);
-    const bool usesPacked = multiply && layer.packed.defined() && input.scalar_type() == at::kFloat
+    const bool usesPacked = layer.packed.defined() && input.scalar_type() == at::kFloat
         && input.dim() >= 2 && input.numel() > 0 && input.size(-1) == layer.weight.size(1);
-    // A packed right-hand matrix suits any number of rows, so it is told the present one.
-    stack = {usesPacked ? callBoxed(
-                 *multiply,
-                 {input, layer.packed, layer.weight, layer.bias, input.numel() / input.size(-1)})
+    stack = {usesPacked ? packedProduct(input, layer)
                         : at::linear(input, layer.weight, layer.bias)};
 }
 

@@ -172,13 +172,16 @@ def serve(peer: str, work: Workload) -> None:
 
 
 def arithmetic_peak() -> float:
-    """FLOP/s of the best of many large float32 matrix products."""
+    """FLOP/s of the best of many large float32 matrix products, by either of PyTorch's libraries."""
     best = 0.0
     for side in (8192, 16384) if DEVICE == "cuda" else (1536, 2048, 3072):
         left, right, product = torch.randn(3, side, side, device=DEVICE)
-        for _ in range(8):
+        for turn in range(16):
             start = time.perf_counter()
-            torch.mm(left, right, out=product)[0, 0].item()
+            if turn % 2 and DEVICE == "cpu" and torch.backends.mkldnn.is_available():
+                torch.ops.mkldnn._linear_pointwise(left, right, None, "none", [], "")
+            else:
+                torch.mm(left, right, out=product)[0, 0].item()
             best = max(best, 2 * side**3 / (time.perf_counter() - start))
     return best
 
