@@ -204,6 +204,7 @@ void runTrial(const Arguments& arguments, const Progress& progress, Output& outp
                                {"trainable_parameters", tuning.trainableParameters},
                                {"optimiser", optimiserName(options.optimiser)},
                                {"learning_rate", tuning.options.learningRate},
+                               {"head_learning_rate", tuning.options.headRate},
                                {"weight_decay", tuning.options.weightDecay.value_or(0)},
                                {"losses", tuning.losses},
                                {"batches", tuning.batches},

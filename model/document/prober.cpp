@@ -1,5 +1,6 @@
 #include "model/document/prober.h"
 
+#include "model/core/selector.h"
 #include "model/document/convert.h"
 
 #include <algorithm>
@@ -171,7 +172,9 @@ void Prober::freezeUpTo(const Cut& cut)
 
 void Prober::giveNewHead()
 {
-    m_document.apply({Step{"head", ".", false, {{"classes", double(m_result->study.classes)}}}});
+    const ProbeStudy& study = m_result->study;
+    m_document.apply({Step{
+        "head", Selector::escape(study.classifier), false, {{"classes", double(study.classes)}}}});
 }
 
 void Prober::installHead()

@@ -47,7 +47,7 @@ CutCost measureCut(const Network& network, const Dataset& data, const Cut& cut,
     // Every model has a class 0.
     const Tensor labels(labelsOf(first, data).torch().clamp(0, 0));
     TuningOptions gentle = options;
-    gentle.learningRate = 1e-8;
+    gentle.learningRate = gentle.headRate = 1e-8;
     Trainee trainee(frozen, data, first, gentle, progress);
     const auto step = [&](int64_t rows, int64_t* savedBytes) {
         const Batch batch{rowsOf(first.inputs, have, 0, rows)};

@@ -21,16 +21,36 @@ namespace {
 
 using Samples = std::vector<int64_t>;
 
+double usualHeadRate(OptimiserKind optimiser)
+{
+    return optimiser == OptimiserKind::Sgd ? 1e-2 : 1e-3;
+}
+
+/// Whether the last fifth of the steps has gained on the one before, with much left to gain.
+bool isStillFalling(const std::vector<double>& losses)
+{
+    const auto fifth = std::ssize(losses) / 5;
+    const auto sumOf = [&](auto first) { return std::accumulate(first, first + fifth, 0.0); };
+    const double last = sumOf(losses.end() - fifth);
+    return fifth >= 4 && last < 0.95 * sumOf(losses.end() - 2 * fifth)
+        && last > sumOf(losses.begin()) / 3;
+}
+
 TuningOptions completed(TuningOptions options, const Network& network)
 {
     const auto isAmount = [](double value) { return std::isfinite(value) && value >= 0; };
-    if (!isAmount(options.learningRate) || !isAmount(options.weightDecay.value_or(0))
-        || !isAmount(options.momentum))
+    if (!isAmount(options.learningRate) || !isAmount(options.headRate)
+        || !isAmount(options.weightDecay.value_or(0)) || !isAmount(options.momentum))
         fail("the learning rate, the weight decay and the momentum must be 0 or more");
     if (options.batchSize < 1 || (options.epochs < 1 && options.steps < 1))
         fail("the batch size and the number of epochs must be at least 1");
-    if (options.learningRate == 0)
+    if (options.learningRate == 0) {
         options.learningRate = usualLearningRate(network, options.optimiser);
+        // A new head that learnt more slowly in the larger plan would make that plan look worse.
+        options.headRate = usualHeadRate(options.optimiser);
+    }
+    if (options.headRate == 0)
+        options.headRate = options.learningRate;
     if (!options.weightDecay)
         options.weightDecay = options.optimiser == OptimiserKind::AdamW ? 0.01 : 0;
     return options;
@@ -154,6 +174,9 @@ private:
         if (m_tuning.tensors.empty())
             fail("the trial changed no weight; raise the learning rate");
         std::ranges::copy(m_trainee->warnings(), std::back_inserter(m_tuning.warnings));
+        if (isStillFalling(m_tuning.losses))
+            m_tuning.notes.emplace_back("The loss was still falling, so a longer trial or a higher "
+                                        "learning rate would do better.");
     }
 
     const Network& m_network;
@@ -190,18 +213,23 @@ double usualLearningRate(const Network& network, OptimiserKind optimiser)
     int64_t inHead = 0;
     for (const size_t node : findHead(network))
         inHead += network.countParameters(node).trainable;
-    const bool isSmall = trainable < few || trainable == inHead;
-    if (optimiser == OptimiserKind::Sgd)
-        return isSmall ? 1e-2 : 1e-3;
-    return isSmall ? 1e-3 : 1e-4;
+    // Pretrained transformers lose what they know at the rate that suits convolutional networks.
+    const bool hasBatchNorm = std::ranges::any_of(network.outline().tensorNames(), isStatistic,
+                                                  &Outline::TensorName::name);
+    if (trainable < few || trainable == inHead || hasBatchNorm)
+        return usualHeadRate(optimiser);
+    return optimiser == OptimiserKind::Sgd ? 1e-3 : 1e-4;
 }
 
 std::string Tuning::summary() const
 {
-    return concat("Trained ", counted(trainableParameters, "parameter"), " for ",
-                  counted(std::ssize(losses), "step"), " of ",
-                  options.optimiser == OptimiserKind::AdamW ? "AdamW" : "SGD", " at ",
-                  options.learningRate, ", in ", std::fixed, std::setprecision(1), seconds, " s.");
+    return concat(
+        "Trained ", counted(trainableParameters, "parameter"), " for ",
+        counted(std::ssize(losses), "step"), " of ",
+        options.optimiser == OptimiserKind::AdamW ? "AdamW" : "SGD", " at ", options.learningRate,
+        options.headRate == options.learningRate ? ""
+                                                 : concat(" (the head at ", options.headRate, ')'),
+        ", in ", std::fixed, std::setprecision(1), seconds, " s.");
 }
 
 std::string lostRegularisers(const Network& network)

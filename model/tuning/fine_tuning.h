@@ -13,8 +13,10 @@ std::string_view optimiserName(OptimiserKind kind);
 
 struct TuningOptions {
     OptimiserKind optimiser = OptimiserKind::AdamW;
-    /// 0 stands for usualLearningRate().
+    /// 0 stands for usualLearningRate(), and the head's own usual rate.
     double learningRate = 0;
+    /// For the head. 0 stands for `learningRate`.
+    double headRate = 0;
     /// If not given, PyTorch's: 0.01 for AdamW and 0 for SGD.
     std::optional<double> weightDecay;
     /// For SGD.
@@ -31,8 +33,8 @@ struct TuningOptions {
     int64_t cacheBudget = EvaluationCache::defaultBudget;
 };
 
-/// With AdamW, 1e-3 for a head or fewer than a million parameters, and otherwise 1e-4. With SGD,
-/// ten times that.
+/// With AdamW, 1e-3 for a head, for fewer than a million parameters, or for a model with BatchNorm,
+/// and otherwise 1e-4. With SGD, ten times that.
 double usualLearningRate(const Network& network, OptimiserKind optimiser);
 
 /// What a trial of fine-tuning gives.
@@ -48,7 +50,7 @@ struct Tuning {
     /// By step: an index into `batches`, and the mean loss on it.
     std::vector<int64_t> order;
     std::vector<double> losses;
-    /// With the learning rate and the weight decay filled in.
+    /// With the learning rates and the weight decay filled in.
     TuningOptions options;
     int64_t trainableParameters = 0;
     /// How many steps started from kept activations.

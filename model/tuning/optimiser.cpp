@@ -3,6 +3,8 @@
 #include <torch/optim/adamw.h>
 #include <torch/optim/sgd.h>
 
+#include <algorithm>
+
 namespace moduscope {
 
 namespace optim = torch::optim;
@@ -12,20 +14,28 @@ struct Optimiser::Inner {
     std::unique_ptr<optim::Optimizer> optimiser;
 };
 
-Optimiser::Optimiser(const std::vector<Tensor>& parameters, const TuningOptions& options)
+Optimiser::Optimiser(const std::vector<Tensor>& body, const std::vector<Tensor>& head,
+                     const TuningOptions& options)
     : m_inner(std::make_unique<Inner>())
     , m_moments(options.optimiser == OptimiserKind::AdamW ? 2 : int(options.momentum > 0))
     , m_lossScale(options.run.precision == Precision::Float16 ? 1024 : 1)
 {
-    m_inner->parameters = c10::fmap(parameters, [](const Tensor& own) { return own.torch(); });
     const double decay = options.weightDecay.value_or(0);
+    const std::vector<optim::OptimizerParamGroup> none;
     if (options.optimiser == OptimiserKind::AdamW)
         m_inner->optimiser = std::make_unique<optim::AdamW>(
-            m_inner->parameters, optim::AdamWOptions(options.learningRate).weight_decay(decay));
+            none, optim::AdamWOptions(options.learningRate).weight_decay(decay));
     else
         m_inner->optimiser = std::make_unique<optim::SGD>(
-            m_inner->parameters,
+            none,
             optim::SGDOptions(options.learningRate).momentum(options.momentum).weight_decay(decay));
+    for (const std::vector<Tensor>* group : {&body, &head}) {
+        const auto tensors = c10::fmap(*group, [](const Tensor& own) { return own.torch(); });
+        std::ranges::copy(tensors, std::back_inserter(m_inner->parameters));
+        m_inner->optimiser->add_param_group(optim::OptimizerParamGroup(tensors));
+    }
+    if (options.headRate > 0)
+        m_inner->optimiser->param_groups().back().options().set_lr(options.headRate);
 }
 
 Optimiser::~Optimiser() = default;

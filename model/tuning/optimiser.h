@@ -8,7 +8,8 @@ namespace moduscope {
 class Optimiser {
 public:
     /// `options` must have the learning rate and the weight decay filled in.
-    Optimiser(const std::vector<Tensor>& parameters, const TuningOptions& options);
+    Optimiser(const std::vector<Tensor>& body, const std::vector<Tensor>& head,
+              const TuningOptions& options);
     ~Optimiser();
     Optimiser(const Optimiser&) = delete;
     Optimiser& operator=(const Optimiser&) = delete;

@@ -1,5 +1,6 @@
 #include "model/tuning/trainee.h"
 
+#include "model/analysis/roles.h"
 #include "model/core/torch_types.h"
 #include "model/program/batch_rows.h"
 #include "model/program/inputs.h"
@@ -86,7 +87,14 @@ Trainee::Trainee(const Network& network, const Dataset& data, const Batch& first
                     limits.recorded, ", so gradients were added up over batches of that size",
                     wouldUpdate() ? " and all normalisation statistics were held." : "."));
 
-    std::vector<Tensor> parameters;
+    // A head that is tied to the embeddings goes by their name, which comes first.
+    const auto isInHead = [&, parts = findHead(network)](size_t owner) {
+        return std::ranges::any_of(parts, [&](size_t node) {
+            return node <= owner && owner < network.outline().nodes()[node].end;
+        });
+    };
+    std::vector<Tensor> body;
+    std::vector<Tensor> head;
     std::vector<Tensor> changing;
     std::vector<bool> isDone(network.tensorCount());
     for (const Outline::TensorName& name : network.outline().tensorNames()) {
@@ -101,13 +109,13 @@ Trainee::Trainee(const Network& network, const Dataset& data, const Batch& first
                                  .to(at::Device(options.run.device.name), false, /*copy=*/changes)
                                  .requires_grad_(isTrainable(entry)));
         if (isTrainable(entry))
-            parameters.push_back(entry.value);
+            (isInHead(name.owner) ? head : body).push_back(entry.value);
         if (changes) {
             m_changing.push_back(name.tensor);
             changing.push_back(entry.value);
         }
     }
-    m_optimiser = std::make_unique<Optimiser>(parameters, options);
+    m_optimiser = std::make_unique<Optimiser>(body, head, options);
     try {
         m_pass = dividedPass(m_network, options.run, changing);
     } catch (const std::exception& exception) {

@@ -197,8 +197,8 @@ def test_unusable_data_paths():
 
 def test_model_without_class_scores():
     x = torch.randn(4, 3)
-    path = save(nn.Sequential(nn.Linear(3, 1)), "scripted")
-    assert "[4, 1]" in refused("eval", path, "--data", tensor_file(x=x, labels=torch.zeros(4)))
+    path = save(nn.Sequential(nn.Linear(3, 6), nn.Unflatten(1, (2, 3))), "pt2", x)
+    assert "[4, 2, 3]" in refused("eval", path, "--data", tensor_file(x=x, labels=torch.zeros(4)))
 
 
 def test_unwritable_targets(fmt):

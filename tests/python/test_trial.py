@@ -94,6 +94,22 @@ def test_adamw_equals_python_on_fixed_gradients():
     assert_close(tuned["w"] - model.w, expected.w - model.w, 1e-5)
 
 
+def test_the_head_learns_as_fast_whatever_else_is_trainable():
+    model = nn.Sequential(nn.Linear(1024, 1024), nn.ReLU(), nn.Linear(1024, 3))
+    labels = torch.arange(400) % 3
+    x = torch.randn(400, 1024) + 0.1 * torch.randn(3, 1024)[labels]
+    arguments = save(model, "pt2", x[:2]), data_file(x, labels), "--optimiser", "sgd"
+    result, tuned = trial(*arguments)
+
+    def two_rates(parameters):
+        groups = [{"params": parameters[:2], "lr": 1e-3}, {"params": parameters[2:]}]
+        return torch.optim.SGD(groups, lr=1e-2, momentum=0.9)
+
+    assert_trained_alike(tuned, trained_in_python(model, [x], labels, result, two_rates)[0], model)
+    assert "still falling" in result["notes"][-1]
+    assert "still falling" not in " ".join(trial(*arguments, "--lr", 0.1)[0]["notes"])
+
+
 @pytest.mark.parametrize("fmt", ["pt2", pytest.param("scripted", marks=pytest.mark.slow)])
 def test_resnet(fmt):
     model = unsettled(tv.ResNet(tv.resnet.BasicBlock, [1, 1, 1, 1], num_classes=4))
