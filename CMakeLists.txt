@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.22)
 project(Moduscope VERSION 0.1.0 LANGUAGES CXX)
 
-option(MODUSCOPE_GUI "Build the window, which needs Qt 6, QCustomPlot and Graphviz" ON)
+option(MODUSCOPE_GUI "Build the window, which needs Qt 6 and QCustomPlot" ON)
 option(MODUSCOPE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 
 set(CMAKE_CXX_STANDARD 20)

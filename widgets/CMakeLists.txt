@@ -1,9 +1,3 @@
-# Graphviz's folder has headers with names such as types.h, so only this file gets it on its path.
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(graphviz REQUIRED IMPORTED_TARGET GLOBAL libgvc libcgraph)
-add_library(moduscope_graph_layout STATIC dataflow/graph_layout.cpp)
-target_link_libraries(moduscope_graph_layout PRIVATE moduscope_engine PkgConfig::graphviz Qt6::Gui)
-
 add_library(moduscope_widgets STATIC
     activations/exhibit.cpp
     activations/input_bar.cpp
@@ -25,6 +19,7 @@ add_library(moduscope_widgets STATIC
     dataflow/flow_drawing.cpp
     dataflow/flow_items.cpp
     dataflow/flow_view.cpp
+    dataflow/graph_layout.cpp
     dialogs/data_settings_dialog.cpp
     dialogs/export_dialog.cpp
     dialogs/import_dialog.cpp
@@ -116,6 +111,6 @@ add_library(moduscope_widgets STATIC
 set_target_properties(moduscope_widgets PROPERTIES AUTOMOC ON)
 target_link_libraries(moduscope_widgets
     PUBLIC moduscope_document Qt6::Widgets
-    PRIVATE moduscope_graph_layout QCustomPlotQt6::QCustomPlotQt6)
+    PRIVATE QCustomPlotQt6::QCustomPlotQt6)
 target_precompile_headers(moduscope_widgets PRIVATE
     <QtWidgets/QtWidgets> <qcustomplot.h> <filesystem> <sstream> <stop_token>)

@@ -101,18 +101,20 @@ private:
 ProcessEnd runProcess(const Strings& command, const std::function<void(const std::string&)>& onLine,
                       const Progress& progress)
 {
-    constexpr int patienceMs = 50;
+    constexpr int longestWaitMs = 50;
     constexpr size_t keptErrorOutput = 20'000;
     const Pipe output;
     const Pipe errors;
     const Child child(command, output, errors);
     std::string lines;
     std::string errorOutput;
-    for (;;) {
+    for (int waitMs = 1;;) {
         progress.throwIfCancelled();
         std::array<pollfd, 2> pipes = {
             {{output.reader(), POLLIN, 0}, {errors.reader(), POLLIN, 0}}};
-        poll(pipes.data(), pipes.size(), patienceMs);
+        // A program that has just written is often about to end, which no pipe would tell.
+        const bool hasWritten = poll(pipes.data(), pipes.size(), waitMs) > 0;
+        waitMs = hasWritten ? 1 : std::min(2 * waitMs, longestWaitMs);
         const std::optional<std::string> failure = child.failure();
         output.drainInto(lines);
         errors.drainInto(errorOutput);

@@ -80,6 +80,19 @@ class DataflowTest : public QObject {
         m_ui->press(Qt::CTRL | Qt::Key_6);
     }
 
+    /// Until the result goes, the only `dot` on the PATH is this shell script, or none.
+    [[nodiscard]] static auto replaceDot(const QTemporaryDir& folder, const QByteArray& script)
+    {
+        if (QFile file(folder.filePath("dot")); !script.isEmpty()) {
+            if (!file.open(QIODevice::WriteOnly) || file.write("#!/bin/sh\n" + script) < 0)
+                fail("cannot write the script");
+            file.setPermissions(QFile::ReadOwner | QFile::WriteOwner | QFile::ExeOwner);
+        }
+        const QByteArray path = qgetenv("PATH");
+        qputenv("PATH", QFile::encodeName(folder.path()));
+        return qScopeGuard([path] { qputenv("PATH", path); });
+    }
+
 private slots:
     void init() { m_ui = std::make_unique<WindowDriver>(); }
     void cleanup() { m_ui.reset(); }
@@ -237,6 +250,68 @@ private slots:
         m_ui->open(fixture("dense.pt"));
         m_ui->press(Qt::CTRL | Qt::Key_6);
         VERIFY_CONTAINS(m_ui->label("flowNote"), "of its 96 calls");
+    }
+
+    void edgesJoinTheirOwnBoxes()
+    {
+        // Not in the order of their tails, which is the one that dot answers in.
+        const GraphSizes sizes{{{80, 30}, {120, 40}, {60, 30}},
+                               {{1, 2, {50, 20}}, {0, 2, {}}, {0, 1, {30, 10}}}};
+        const GraphLayout layout = layOut(sizes);
+        const auto isOnBorder = [&](QPointF point, size_t node) {
+            return layout.nodes[node].adjusted(-2, -2, 2, 2).contains(point)
+                && !layout.nodes[node].adjusted(2, 2, -2, -2).contains(point);
+        };
+        for (size_t index = 0; index < sizes.edges.size(); ++index) {
+            const GraphSizes::Edge& edge = sizes.edges[index];
+            const GraphLayout::Edge& place = layout.edges[index];
+            QVERIFY(isOnBorder(place.curve.pointAtPercent(0), edge.from));
+            QVERIFY(isOnBorder(place.tip, edge.to));
+            QVERIFY(layout.nodes[edge.from].bottom() < layout.nodes[edge.to].top());
+            QVERIFY(layout.bounds.contains(layout.nodes[edge.to].center()));
+            QCOMPARE(place.label.isEmpty(), edge.label.isEmpty());
+        }
+        QVERIFY(layout.edges[0].label.top() > layout.nodes[1].bottom());
+        QVERIFY(layout.edges[0].label.bottom() < layout.nodes[2].top());
+    }
+
+    void saysWhatIsWrongWithGraphviz_data()
+    {
+        QTest::addColumn<QByteArray>("script");
+        QTest::addColumn<QString>("message");
+        QTest::newRow("missing") << QByteArray() << "Install the package graphviz";
+        QTest::newRow("failing") << QByteArray("exit 3") << "gave no layout (exit status 3)";
+    }
+    void saysWhatIsWrongWithGraphviz()
+    {
+        QFETCH(QByteArray, script);
+        QFETCH(QString, message);
+        m_ui->open(fixture("pt2.pt2"));
+        {
+            const QTemporaryDir folder;
+            const auto restore = replaceDot(folder, script);
+            m_ui->press(Qt::CTRL | Qt::Key_6);
+            VERIFY_CONTAINS(m_ui->find<Banner>("flowProblem").text(), message);
+            QVERIFY(!view().drawing());
+        }
+        m_ui->clickRow("blocks.1.conv");
+        QVERIFY(view().drawing());
+        QVERIFY(m_ui->find<Banner>("flowProblem").isHidden());
+    }
+
+    void layoutThatNeverEndsCanBeCancelled()
+    {
+        const QTemporaryDir folder;
+        const auto restore = replaceDot(folder, R"(: > "$0.started"; exec /bin/sleep 1000)");
+        Jobs& jobs = m_ui->workspace.jobs;
+        std::optional<Outcome<GraphLayout>> outcome;
+        std::stop_source stop = jobs.start(
+            Jobs::Lane::Quick, {}, [](const Progress& progress) { return layOut({}, progress); },
+            [&](Outcome<GraphLayout> end) { outcome = std::move(end); });
+        QTRY_VERIFY(QFile::exists(folder.filePath("dot.started")));
+        stop.request_stop();
+        m_ui->wait();
+        QVERIFY(outcome && !outcome->value && !outcome->problem);
     }
 
     void namesStayPlainText()

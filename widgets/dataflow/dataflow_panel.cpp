@@ -165,8 +165,8 @@ void DataflowPanel::layOutResult()
         show({std::nullopt, m_flow.problem()});
         return;
     }
-    const auto work = [result = m_flow.result(), font = font()](const Progress& /*progress*/) {
-        return drawingOf(result, font);
+    const auto work = [result = m_flow.result(), font = font()](const Progress& progress) {
+        return drawingOf(result, font, progress);
     };
     m_layoutJob.start(m_workspace.jobs, Jobs::Lane::Quick, {}, work, show);
 }

@@ -55,7 +55,8 @@ public:
 
 } // namespace
 
-FlowDrawing drawingOf(std::shared_ptr<const DataflowResult> source, const QFont& font)
+FlowDrawing drawingOf(std::shared_ptr<const DataflowResult> source, const QFont& font,
+                      const Progress& progress)
 {
     const QFontMetrics metrics(font);
     const int line = metrics.height();
@@ -87,7 +88,7 @@ FlowDrawing drawingOf(std::shared_ptr<const DataflowResult> source, const QFont&
                                label.isEmpty() ? QSize() : metrics.size(0, label) + QSize(10, 0)});
         drawing.edgeLabels << label;
     }
-    drawing.layout = layOut(sizes);
+    drawing.layout = layOut(sizes, progress);
     return drawing;
 }
 

@@ -28,6 +28,7 @@ struct FlowDrawing {
 };
 
 /// For a worker.
-FlowDrawing drawingOf(std::shared_ptr<const DataflowResult> source, const QFont& font);
+FlowDrawing drawingOf(std::shared_ptr<const DataflowResult> source, const QFont& font,
+                      const Progress& progress);
 
 } // namespace moduscope

@@ -1,14 +1,15 @@
 #include "widgets/dataflow/graph_layout.h"
 
-#include "model/core/error.h"
-#include "model/core/text.h"
+#include "model/import/process.h"
+#include "model/io/temporary_folder.h"
 
-#include <QScopeGuard>
+#include <QFile>
+#include <QJsonArray>
+#include <QJsonDocument>
+#include <QJsonObject>
+#include <QStandardPaths>
 
-#include <gvc.h>
-
-#include <memory>
-#include <mutex>
+#include <fstream>
 #include <string>
 
 namespace moduscope {
@@ -23,10 +24,11 @@ std::string dotText(const GraphSizes& sizes)
         text += concat(node, " [width=", sizes.nodes[node].width() / pointsPerInch,
                        ", height=", sizes.nodes[node].height() / pointsPerInch, "];");
     }
-    for (const GraphSizes::Edge& edge : sizes.edges) {
+    for (size_t index = 0; index < sizes.edges.size(); ++index) {
+        const GraphSizes::Edge& edge = sizes.edges[index];
         // Neighbours in the list pull hardest, which keeps the main path straight.
-        text +=
-            concat(edge.from, " -> ", edge.to, " [weight=", edge.to == edge.from + 1 ? 20 : 1, ']');
+        text += concat(edge.from, " -> ", edge.to, " [id=", index,
+                       ", weight=", edge.to == edge.from + 1 ? 20 : 1, ']');
         // An empty table is the one kind of label that has a size without a text and a font.
         if (!edge.label.isEmpty()) {
             text +=
@@ -38,68 +40,92 @@ std::string dotText(const GraphSizes& sizes)
     return text + '}';
 }
 
-QPointF pointOf(const pointf& point)
+/// Graphviz is run and not linked: its licence does not mix with QCustomPlot's.
+QJsonObject runDot(const std::string& graph, const Progress& progress)
 {
-    return {point.x, -point.y};
+    const QString program = QStandardPaths::findExecutable("dot");
+    if (program.isEmpty())
+        fail("drawing the graph needs Graphviz's program dot, which is not on the PATH. Install "
+             "the package graphviz");
+    const TemporaryFolder folder;
+    const std::string input = folder.path() / "graph.dot";
+    if (!(std::ofstream(input) << graph << std::flush))
+        fail("cannot write ", input);
+
+    QByteArray output;
+    const auto keep = [&](const std::string& line) { output += QByteArrayView(line); };
+    const ProcessEnd end = inContext("cannot run Graphviz's dot", [&] {
+        return runProcess({QFile::encodeName(program).toStdString(), "-Tjson0", input}, keep,
+                          {progress.stop});
+    });
+    // Its exit status also reports an edge that it could not route, which placeOf() makes up for.
+    const QJsonObject placed = QJsonDocument::fromJson(output).object();
+    if (!placed.contains("bb")) {
+        throw Error(concat("Graphviz's dot gave no layout",
+                           end.failure.empty() ? "" : " (" + end.failure + ')'),
+                    end.errorOutput);
+    }
+    return placed;
 }
 
-QRectF rectAround(const pointf& centre, const QSizeF& size)
+/// From "x,y".
+QPointF pointOf(const QString& text)
+{
+    return {text.section(',', 0, 0).toDouble(), -text.section(',', 1, 1).toDouble()};
+}
+
+QRectF rectAround(const QJsonValue& centre, const QSizeF& size)
 {
     QRectF rect({}, size);
-    rect.moveCenter(pointOf(centre));
+    rect.moveCenter(pointOf(centre.toString()));
     return rect;
 }
 
-GraphLayout::Edge placeOf(Agedge_t* edge, const QSize& label)
+GraphLayout::Edge placeOf(const QJsonObject& placed, const GraphSizes::Edge& edge,
+                          const std::vector<QRectF>& nodes)
 {
     GraphLayout::Edge place;
-    if (const splines* route = ED_spl(edge); route != nullptr && route->size > 0) {
-        const bezier& curve = route->list[0];
-        place.curve.moveTo(pointOf(curve.list[0]));
-        for (size_t i = 1; i + 2 < size_t(curve.size); i += 3) {
-            place.curve.cubicTo(pointOf(curve.list[i]), pointOf(curve.list[i + 1]),
-                                pointOf(curve.list[i + 2]));
-        }
-        place.tip = curve.eflag != 0 ? pointOf(curve.ep) : place.curve.currentPosition();
+    // The tip as "e,x,y", then the points of a chain of Bézier curves.
+    const QStringList route = placed["pos"].toString().section(';', 0, 0).split(' ');
+    if (route.size() > 1 && route.front().startsWith("e,")) {
+        place.tip = pointOf(route.front().sliced(2));
+        place.curve.moveTo(pointOf(route[1]));
+        for (qsizetype i = 2; i + 2 < route.size(); i += 3)
+            place.curve.cubicTo(pointOf(route[i]), pointOf(route[i + 1]), pointOf(route[i + 2]));
     } else { // dot gives up on a route now and then, and the edge must still show
-        place.curve.moveTo(pointOf(ND_coord(agtail(edge))));
-        place.tip = pointOf(ND_coord(aghead(edge)));
+        place.curve.moveTo(nodes[edge.from].center());
+        place.tip = nodes[edge.to].center();
         place.curve.lineTo(place.tip);
     }
-    if (const textlabel_t* text = ED_label(edge))
-        place.label = rectAround(text->pos, label);
+    if (placed.contains("lp"))
+        place.label = rectAround(placed["lp"], edge.label);
     return place;
+}
+
+/// dot lists things in an order of its own. Ours is the number under `key`.
+std::vector<QJsonObject> inOurOrder(const QJsonValue& list, const char* key, size_t count)
+{
+    std::vector<QJsonObject> ordered(count);
+    for (const QJsonValueConstRef entry : list.toArray()) {
+        const QJsonObject object = entry.toObject();
+        if (const size_t index = object[key].toString().toULongLong(); index < count)
+            ordered[index] = object;
+    }
+    return ordered;
 }
 
 } // namespace
 
-GraphLayout layOut(const GraphSizes& sizes)
+GraphLayout layOut(const GraphSizes& sizes, const Progress& progress)
 {
-    // Graphviz keeps its state in globals, and every window has workers of its own.
-    static std::mutex mutex;
-    const std::scoped_lock lock(mutex);
-    static const std::unique_ptr<GVC_t, decltype(&gvFreeContext)> context(gvContext(),
-                                                                          gvFreeContext);
-    agseterr(AGMAX); // or it would print warnings
-
-    const std::unique_ptr<Agraph_t, decltype(&agclose)> graph(agmemread(dotText(sizes).c_str()),
-                                                              agclose);
-    if (!graph || gvLayout(context.get(), graph.get(), "dot") != 0)
-        fail("Graphviz could not lay out the graph; its plug-in for dot may be missing");
-    const auto freeLayout = qScopeGuard([&] { gvFreeLayout(context.get(), graph.get()); });
-
+    const QJsonObject placed = runDot(dotText(sizes), progress);
     GraphLayout layout;
-    std::vector<Agnode_t*> nodes;
-    for (const QSize& size : sizes.nodes) {
-        nodes.push_back(agnode(graph.get(), std::to_string(nodes.size()).data(), 0));
-        layout.nodes.push_back(rectAround(ND_coord(nodes.back()), size));
-    }
-    for (const GraphSizes::Edge& edge : sizes.edges) {
-        layout.edges.push_back(
-            placeOf(agedge(graph.get(), nodes[edge.from], nodes[edge.to], nullptr, 0), edge.label));
-    }
-    const boxf& bounds = GD_bb(graph.get());
-    layout.bounds = QRectF(pointOf(bounds.LL), pointOf(bounds.UR)).normalized();
+    for (const QJsonObject& node : inOurOrder(placed["objects"], "name", sizes.nodes.size()))
+        layout.nodes.push_back(rectAround(node["pos"], sizes.nodes[layout.nodes.size()]));
+    for (const QJsonObject& edge : inOurOrder(placed["edges"], "id", sizes.edges.size()))
+        layout.edges.push_back(placeOf(edge, sizes.edges[layout.edges.size()], layout.nodes));
+    const QString corners = placed["bb"].toString();
+    layout.bounds = QRectF(pointOf(corners), pointOf(corners.section(',', 2))).normalized();
     return layout;
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "model/core/progress.h"
+
 #include <QPainterPath>
 #include <QRectF>
 
@@ -34,8 +36,8 @@ struct GraphLayout {
     QRectF bounds;
 };
 
-/// From top to bottom, by Graphviz's `dot`. It cannot be cancelled, so it is for a worker and for
-/// graphs of bounded size. Throws Error.
-GraphLayout layOut(const GraphSizes& sizes);
+/// From top to bottom, by Graphviz's `dot`. It waits for that process, so it is for a worker.
+/// Throws Error, or Cancelled after ending the process.
+GraphLayout layOut(const GraphSizes& sizes, const Progress& progress = {});
 
 } // namespace moduscope
