@@ -3,6 +3,7 @@ project(Moduscope VERSION 0.1.0 LANGUAGES CXX)
 
 option(MODUSCOPE_GUI "Build the window, which needs Qt 6 and QCustomPlot" ON)
 option(MODUSCOPE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(MODUSCOPE_INSTALL "Build what cmake --install and cpack need" ${PROJECT_IS_TOP_LEVEL})
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -31,12 +32,18 @@ if(MODUSCOPE_GUI)
     find_package(QCustomPlotQt6 REQUIRED)
 endif()
 
+include(GNUInstallDirs)
 add_subdirectory(model)
 if(MODUSCOPE_GUI)
     add_subdirectory(model/document)
     add_subdirectory(widgets)
 endif()
 add_subdirectory(app)
+
+if(MODUSCOPE_INSTALL)
+    add_subdirectory(resources)
+    include(resources/package/Package.cmake)
+endif()
 
 if(MODUSCOPE_TESTS)
     enable_testing()

@@ -7,6 +7,7 @@ add_executable(moduscope-cli
     cli/commands.cpp
     cli/compare.cpp
     cli/evaluation_arguments.cpp
+    cli/examples.cpp
     cli/inspect.cpp
     cli/inspect_weights.cpp
     cli/layers.cpp
@@ -31,6 +32,16 @@ if(MODUSCOPE_GUI)
     target_link_libraries(moduscope_window PUBLIC moduscope_widgets)
     target_compile_definitions(moduscope_window PUBLIC MODUSCOPE_VERSION="${PROJECT_VERSION}")
 
+    # Apart from the window, because the launcher's notice needs it without LibTorch.
+    qt_add_resources(icon_resources ${PROJECT_SOURCE_DIR}/resources/desktop/icon.qrc)
+    add_library(moduscope_identity STATIC gui/desktop_identity.cpp ${icon_resources})
+    target_include_directories(moduscope_identity PUBLIC ${PROJECT_SOURCE_DIR})
+    target_link_libraries(moduscope_identity PRIVATE Qt6::Gui)
+
     add_executable(moduscope gui/draw_matrix.cpp gui/main.cpp)
-    target_link_libraries(moduscope PRIVATE moduscope_window)
+    target_link_libraries(moduscope PRIVATE moduscope_identity moduscope_window)
+endif()
+
+if(MODUSCOPE_INSTALL)
+    add_subdirectory(launcher)
 endif()

@@ -90,6 +90,7 @@ add_library(moduscope_engine STATIC
     formats/weights/contents.cpp
     formats/weights/hub_config.cpp
     formats/weights/shards.cpp
+    import/environments.cpp
     import/process.cpp
     io/atomic_file.cpp
     io/checksum.cpp
@@ -128,11 +129,11 @@ add_library(moduscope_engine STATIC
     tuning/timeline.cpp
 )
 set_source_files_properties(data/resizing.cpp PROPERTIES COMPILE_OPTIONS -fopenmp-simd)
-target_include_directories(moduscope_engine PUBLIC ${PROJECT_SOURCE_DIR})
+target_include_directories(moduscope_engine PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
 target_link_libraries(moduscope_engine
     PUBLIC Threads::Threads ${CMAKE_DL_LIBS}
-    PRIVATE nlohmann_json::nlohmann_json OpenSSL::Crypto PNG::PNG PkgConfig::libexif
-            PkgConfig::libzip PkgConfig::turbojpeg PkgConfig::webp ZLIB::ZLIB
+    PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> OpenSSL::Crypto PNG::PNG
+            PkgConfig::libexif PkgConfig::libzip PkgConfig::turbojpeg PkgConfig::webp ZLIB::ZLIB
             $<LINK_ONLY:LibTorch::LibTorch>)
 
 add_library(moduscope_engine_aten OBJECT
@@ -279,7 +280,6 @@ foreach(name IN LISTS importer_names)
     string(APPEND importer_files "{\"${name}\", R\"python(${text})python\"},\n")
 endforeach()
 file(CONFIGURE OUTPUT importer_files.inc CONTENT "@importer_files@" @ONLY)
-file(CONFIGURE OUTPUT default_python.inc CONTENT "R\"path(@MODUSCOPE_PYTHON@)path\"" @ONLY)
 target_include_directories(moduscope_engine_aten PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
 # So is the script that every exported plan is made from.
@@ -316,3 +316,7 @@ foreach(group moduscope_engine_aten moduscope_engine_jit)
     target_link_libraries(${group} PRIVATE LibTorch::LibTorch nlohmann_json::nlohmann_json)
     target_sources(moduscope_engine PRIVATE $<TARGET_OBJECTS:${group}>)
 endforeach()
+
+if(MODUSCOPE_INSTALL)
+    include(InstallEngine)
+endif()

@@ -1,5 +1,6 @@
 #include "app/cli/arguments.h"
 
+#include "app/cli/examples.h"
 #include "app/cli/shared_arguments.h"
 
 namespace moduscope::cli {
@@ -133,6 +134,9 @@ std::optional<Arguments> parseArguments(int argc, char** argv)
     app.require_subcommand(1);
     addCommands(app, arguments);
     addImport(app, arguments);
+    app.footer(examplesOf({}));
+    for (CLI::App* sub : app.get_subcommands({}))
+        sub->footer(examplesOf(sub->get_name()));
     try {
         app.parse(argc, argv);
     } catch (const CLI::Success& request) {

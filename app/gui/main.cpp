@@ -1,4 +1,6 @@
+#include "app/gui/desktop_identity.h"
 #include "app/gui/draw_matrix.h"
+#include "app/gui/examples.h"
 #include "app/gui/main_window.h"
 #include "model/document/prediction_drop.h"
 
@@ -80,6 +82,7 @@ int run(int argc, char** argv)
     const QApplication application(argc, argv);
     QApplication::setApplicationName("Moduscope");
     QApplication::setApplicationVersion(MODUSCOPE_VERSION);
+    setDesktopIdentity();
 
     QCommandLineParser parser;
     parser.setApplicationDescription("Inspect, edit, evaluate and export PyTorch models.");
@@ -102,7 +105,11 @@ int run(int argc, char** argv)
     parser.addVersionOption();
     if (!parser.parse(QApplication::arguments()))
         return complain(parser.errorText());
-    parser.process(application); // for --help and --version
+    if (parser.isSet("help")) {
+        std::cout << parser.helpText().toStdString() << windowExamples;
+        return 0;
+    }
+    parser.process(application); // for --version
 
     const std::optional<PredictionRequest> predictions = predictionsOf(parser);
     const QStringList models = predictions ? QStringList() : parser.positionalArguments();

@@ -1,4 +1,4 @@
-# Defines the target LibTorch::LibTorch.
+# Defines the target LibTorch::LibTorch, and LibTorch_PREFIX, the folder that holds its lib/.
 #
 # The libraries are imported directly, because TorchConfig.cmake asks for a CUDA toolkit that
 # running on a GPU does not need. Looked at in this order: TORCH_ROOT (a wheel's torch folder, an
@@ -43,6 +43,8 @@ find_package_handle_standard_args(LibTorch
     VERSION_VAR LibTorch_VERSION
     REASON_FAILURE_MESSAGE "Run ./dev build, which installs it, or set TORCH_ROOT.")
 
+get_filename_component(LibTorch_PREFIX "${LibTorch_torch_cpu}/../.." ABSOLUTE)
+
 if(LibTorch_FOUND AND NOT TARGET LibTorch::LibTorch)
     add_library(LibTorch::LibTorch INTERFACE IMPORTED GLOBAL)
     target_include_directories(LibTorch::LibTorch INTERFACE
@@ -52,8 +54,10 @@ if(LibTorch_FOUND AND NOT TARGET LibTorch::LibTorch)
     target_link_options(LibTorch::LibTorch INTERFACE LINKER:--allow-shlib-undefined)
     if(LibTorch_torch_cuda)
         # No symbol of it is used: it registers its kernels on loading. A linker that drops
-        # unused libraries would make CUDA vanish silently.
+        # unused libraries would make CUDA vanish silently. A target whose launcher loads it,
+        # if the user has it, sets the property LIBTORCH_WITHOUT_CUDA.
+        set(_cuda -Wl,--push-state,--no-as-needed ${LibTorch_torch_cuda} -Wl,--pop-state)
         target_link_libraries(LibTorch::LibTorch INTERFACE
-            -Wl,--push-state,--no-as-needed ${LibTorch_torch_cuda} -Wl,--pop-state)
+            "$<$<NOT:$<BOOL:$<TARGET_PROPERTY:LIBTORCH_WITHOUT_CUDA>>>:${_cuda}>")
     endif()
 endif()

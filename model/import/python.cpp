@@ -1,10 +1,13 @@
 #include "model/import/python.h"
 
+#include "model/import/environments.h"
 #include "model/import/process.h"
 #include "model/io/json.h"
 
+#include <dlfcn.h>
+
 #include <array>
-#include <cstdlib>
+#include <climits>
 #include <filesystem>
 #include <fstream>
 
@@ -18,19 +21,19 @@ constexpr auto importerFiles = std::to_array<std::pair<std::string_view, std::st
 #include "importer_files.inc"
 });
 
-/// The interpreter that CMake was given, if any.
-constexpr const char* builtWithPython =
-#include "default_python.inc"
-    ;
-
-bool hasTorch(const fs::path& environment)
+/// The Python environment that this process has its LibTorch from, if that is in one.
+fs::path environmentOfLibTorch()
 {
-    std::error_code ignored;
-    for (const fs::directory_entry& entry : fs::directory_iterator(environment / "lib", ignored)) {
-        if (fs::exists(entry.path() / "site-packages/torch", ignored))
-            return true;
+    std::array<char, PATH_MAX> libraries = {};
+    if (void* library = dlopen("libc10.so", RTLD_LAZY | RTLD_NOLOAD)) {
+        dlinfo(library, RTLD_DI_ORIGIN, libraries.data());
+        dlclose(library);
     }
-    return false;
+    // A wheel's are in lib/python3.N/site-packages/torch/lib, and conda's in lib.
+    const fs::path prefix = fs::path(libraries.data()).parent_path();
+    if (const fs::path packages = prefix.parent_path(); packages.filename() == "site-packages")
+        return packages.parent_path().parent_path().parent_path();
+    return prefix;
 }
 
 void announce(const Progress& progress, const std::string& stage)
@@ -43,15 +46,18 @@ void announce(const Progress& progress, const std::string& stage)
 
 std::string defaultPython()
 {
-    if (const char* chosen = std::getenv("MODUSCOPE_PYTHON"); chosen != nullptr && *chosen != '\0')
+    if (const fs::path chosen = pathFromVariable("MODUSCOPE_PYTHON"); !chosen.empty())
         return chosen;
-    for (const char* variable : {"VIRTUAL_ENV", "CONDA_PREFIX"}) {
-        if (const char* environment = std::getenv(variable);
-            environment != nullptr && hasTorch(environment))
-            return concat(environment, "/bin/python3");
+    std::vector<fs::path> environments = activeEnvironments();
+    environments.push_back(environmentOfLibTorch());
+    environments.push_back(ownEnvironment());
+    for (const fs::path& environment : environments) {
+        const fs::path python = environment / "bin/python3";
+        std::error_code ignored;
+        if (!torchFolderIn(environment).empty() && fs::exists(python, ignored))
+            return python;
     }
-    std::error_code ignored;
-    return fs::exists(builtWithPython, ignored) ? builtWithPython : "python3";
+    return "python3";
 }
 
 void ImporterScript::unpack() const

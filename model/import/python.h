@@ -5,8 +5,8 @@
 
 namespace moduscope {
 
-/// `$MODUSCOPE_PYTHON`, else the active virtual or conda environment if it has PyTorch, else the
-/// one that Moduscope was built with, else `python3`.
+/// `$MODUSCOPE_PYTHON`, else that of the first environment with PyTorch among the active ones, the
+/// one that LibTorch was loaded from and ownEnvironment(), else `python3`.
 std::string defaultPython();
 
 /// The program in resources/importer, and a temporary folder that lasts as long as this.

@@ -1,0 +1,32 @@
+# Runs while installing, so that it sees the headers as they are then.
+
+cmake_policy(VERSION 3.22)
+
+# A header is private if it includes Torch or nlohmann-json, directly or not.
+function(install_public_headers source destination)
+    file(GLOB_RECURSE public RELATIVE "${source}" "${source}/model/*.h")
+    list(FILTER public EXCLUDE REGEX "^model/document/")
+    set(before)
+    while(NOT "${public}" STREQUAL "${before}")
+        set(before ${public})
+        foreach(header IN LISTS before)
+            file(STRINGS "${source}/${header}" includes REGEX "^#include")
+            foreach(line IN LISTS includes)
+                if(line MATCHES "<(ATen|c10|caffe2|torch|nlohmann)/")
+                    list(REMOVE_ITEM public ${header})
+                elseif(line MATCHES "\"(.+)\"")
+                    if(NOT CMAKE_MATCH_1 IN_LIST public)
+                        list(REMOVE_ITEM public ${header})
+                    endif()
+                endif()
+            endforeach()
+        endforeach()
+    endwhile()
+
+    cmake_path(ABSOLUTE_PATH destination BASE_DIRECTORY "${CMAKE_INSTALL_PREFIX}")
+    foreach(header IN LISTS public)
+        cmake_path(GET header PARENT_PATH folder)
+        file(INSTALL "${source}/${header}" DESTINATION "${destination}/${folder}")
+    endforeach()
+    set(CMAKE_INSTALL_MANIFEST_FILES "${CMAKE_INSTALL_MANIFEST_FILES}" PARENT_SCOPE)
+endfunction()
