@@ -54,14 +54,18 @@ std::string forShell(const std::string& word)
     return isPlain ? word : quoted + '\'';
 }
 
-std::string howToGet(const std::string& version)
+std::string howToGet(const std::string& version, const fs::path& settings)
 {
     const std::string environment =
         ownEnvironment().empty() ? "~/.cache/moduscope/venv" : forShell(ownEnvironment());
     return concat("It is part of PyTorch. To get it, run:\n", "    python3 -m venv ", environment,
                   "\n    ", environment, "/bin/pip install torch==", version,
-                  "\nOr set TORCH_ROOT to a Python environment or an unpacked LibTorch of that "
-                  "version.");
+                  "\nIf you have it in a Python environment or as an unpacked LibTorch, set "
+                  "TORCH_ROOT to that folder",
+                  settings.empty()
+                      ? ""
+                      : concat(", or write its path into ", (settings / recordName).string()),
+                  '.');
 }
 
 } // namespace
@@ -90,7 +94,7 @@ void LibTorchSearch::run(const fs::path& ownFolder)
         return;
     fail("LibTorch ", m_version, " is needed and was not found",
          m_findings.empty() ? "" : concat(" (", join(m_findings, "; "), ')'), ".\n",
-         howToGet(m_version));
+         howToGet(m_version, settings));
 }
 
 bool LibTorchSearch::tryRoot(const fs::path& root)
