@@ -30,7 +30,7 @@ fs::path environmentOfLibTorch()
         dlclose(library);
     }
     // A wheel's are in lib/python3.N/site-packages/torch/lib, and conda's in lib.
-    const fs::path prefix = fs::path(libraries.data()).parent_path();
+    fs::path prefix = fs::path(libraries.data()).parent_path();
     if (const fs::path packages = prefix.parent_path(); packages.filename() == "site-packages")
         return packages.parent_path().parent_path().parent_path();
     return prefix;
