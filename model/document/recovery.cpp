@@ -15,10 +15,12 @@ QString contentsOf(const QString& file)
 {
     try {
         const Project project = skimProject(toPath(file));
-        return Recovery::tr("%1, with %2 and %3")
+        Strings parts = {counted(std::ssize(project.recipe), "step")};
+        if (!project.runs.empty())
+            parts.push_back(counted(std::ssize(project.runs), "run"));
+        return Recovery::tr("%1, with %2")
             .arg(toQt(displayName(project.savedAs.empty() ? project.model : project.savedAs)),
-                 toQt(counted(std::ssize(project.recipe), "step")),
-                 toQt(counted(std::ssize(project.runs), "run")));
+                 toQt(join(parts, " and ")));
     } catch (const Error&) {
         return file; // restoring it says what is wrong
     }

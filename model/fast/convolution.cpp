@@ -201,8 +201,8 @@ Kernel runConvolution(Epilogue epilogue)
 {
     return [epilogue = std::move(epilogue)](Stack& stack) {
         const at::Tensor addend = stack.size() > 2 ? std::move(stack[2]).toTensor() : at::Tensor();
-        stack = {objectIn<Convolution>(stack[1]).run(std::move(stack[0]).toTensor(),
-                                                     addend, epilogue)};
+        stack = {
+            objectIn<Convolution>(stack[1]).run(std::move(stack[0]).toTensor(), addend, epilogue)};
     };
 }
 

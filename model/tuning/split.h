@@ -19,8 +19,8 @@ struct Split {
 };
 
 /// Every class is on both sides, and samples labelled -100 are on neither. It depends on which
-/// samples share a class, not on the classes' ids, so a new head leaves it as it is. Where tokens or
-/// pixels have the labels, all samples count as one class.
+/// samples share a class, not on the classes' ids, so a new head leaves it as it is. Where tokens
+/// or pixels have the labels, all samples count as one class.
 ///
 /// Throws Error for data without labels, with one class, or with a class of one sample.
 Split stratifiedSplit(const Dataset& data, const SplitOptions& options);

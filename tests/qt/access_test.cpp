@@ -98,7 +98,8 @@ private slots:
         visitPages(ui, ui.find<QTabWidget>("panels"), [&] {
             addFaults(ui.window, faults);
             // A title bar and a task bar take their share of 720 lines.
-            if (const QSize least = ui.window.minimumSizeHint(); !QRect(0, 0, 1280, 660).contains(QRect({}, least)))
+            if (const QSize least = ui.window.minimumSizeHint();
+                !QRect(0, 0, 1280, 660).contains(QRect({}, least)))
                 faults.insert(QString("needs %1 × %2").arg(least.width()).arg(least.height()));
         });
         QCOMPARE(listed(faults), "");

@@ -100,7 +100,8 @@ private slots:
         ProjectDriver other;
         other.open(at("a/p.moduscope"));
         // The pixels are of a model that is not open, and so are no longer at hand.
-        const QRegularExpression pixels("^(Run 2.*)data of look 1", QRegularExpression::DotMatchesEverythingOption);
+        const QRegularExpression pixels("^(Run 2.*)data of look 1",
+                                        QRegularExpression::DotMatchesEverythingOption);
         QCOMPARE(other.contents(), ui.contents().replaceInStrings(pixels, "\\1no data"));
         for (const RunPtr& run : other.workspace.evaluator.runs()) {
             other.workspace.evaluator.review(run);
@@ -219,7 +220,9 @@ private slots:
     void versionOneOpensWhole()
     {
         ProjectDriver ui;
-        ui.open(QFileInfo(qEnvironmentVariable("MODUSCOPE_HELPER")).dir().filePath("../released/version1/project.moduscope"));
+        ui.open(QFileInfo(qEnvironmentVariable("MODUSCOPE_HELPER"))
+                    .dir()
+                    .filePath("../released/version1/project.moduscope"));
         QCOMPARE(ui.banner(), "");
         QCOMPARE(ui.steps().remove(QRegularExpression(R"( \(path .*)")),
                  "freeze stem; scale fc (factor -1); set_tensors all");

@@ -55,7 +55,7 @@ private slots:
         program.kill();
         QVERIFY(program.waitForFinished());
 
-        VERIFY_CONTAINS(offerTo(ui), "pt2.pt2, with 1 step and 0 runs");
+        VERIFY_CONTAINS(offerTo(ui), "pt2.pt2, with 1 step.");
         ProjectDriver second;
         QCOMPARE(offerTo(second), "");
         ui.wait();
