@@ -81,10 +81,10 @@ add_library(moduscope_engine STATIC
     eval/sweep.cpp
     formats/annotations.cpp
     formats/export_notes.cpp
+    formats/operator_policy.cpp
     formats/pickle/calls.cpp
     formats/pickle/unpickler.cpp
     formats/pickle/value.cpp
-    formats/torchscript/code_check.cpp
     formats/weights/assembly.cpp
     formats/weights/choice.cpp
     formats/weights/contents.cpp
@@ -94,6 +94,7 @@ add_library(moduscope_engine STATIC
     io/atomic_file.cpp
     io/checksum.cpp
     io/files.cpp
+    io/json.cpp
     io/mapped_file.cpp
     io/records.cpp
     io/table.cpp
@@ -294,7 +295,10 @@ add_library(moduscope_engine_jit OBJECT
     formats/torchscript/arguments.cpp
     formats/torchscript/casts.cpp
     formats/torchscript/conversions.cpp
+    formats/torchscript/debug_records.cpp
     formats/torchscript/flatten.cpp
+    formats/torchscript/guard.cpp
+    formats/torchscript/loader.cpp
     formats/torchscript/lowering.cpp
     formats/torchscript/method_editor.cpp
     formats/torchscript/nodes.cpp

@@ -1,5 +1,6 @@
 #include "model/core/error.h"
 #include "model/core/selector.h"
+#include "model/io/limits.h"
 
 #include <array>
 
@@ -33,6 +34,7 @@ Strings splitUnescaped(std::string_view text, std::string_view separators)
 
 Selector::Term parseTerm(std::string_view word)
 {
+    checkLimit(std::ssize(word), limit::termBytes, "bytes", "a term");
     bool negated = false;
     for (; word.starts_with('!'); word.remove_prefix(1))
         negated = !negated;
@@ -60,12 +62,16 @@ Selector::Term parseTerm(std::string_view word)
 Selector::Selector(std::string_view text)
     : m_text(text)
 {
-    inContext(concat("selector ", inQuotes(text)), [&] {
+    inContext(concat("selector ", inQuotes(shortened(text, 200))), [&] {
+        checkLimit(std::ssize(text), limit::selectorBytes, "bytes");
+        Allowance terms(limit::selectorTerms, "terms");
         for (const std::string& alternative : splitUnescaped(text, ",")) {
             Clause clause;
             for (const std::string& word : splitUnescaped(alternative, " \t\r\n")) {
-                if (!word.empty())
-                    clause.push_back(parseTerm(word));
+                if (word.empty())
+                    continue;
+                terms.spend();
+                clause.push_back(parseTerm(word));
             }
             if (!clause.empty())
                 m_clauses.push_back(std::move(clause));

@@ -5,6 +5,8 @@
 #include "model/program/program.h"
 #include "model/program/wrappers.h"
 
+#include <c10/util/hash.h>
+
 #include <algorithm>
 
 namespace moduscope {
@@ -17,12 +19,12 @@ TreeBuilder::TreeBuilder()
 
 size_t TreeBuilder::draftAt(const std::string& path)
 {
-    // Tree algorithms recurse; real models stay far below this.
-    constexpr std::ptrdiff_t maxDepth = 256;
     if (const auto found = m_draftByPath.find(path); found != m_draftByPath.end())
         return found->second;
-    if (std::ranges::count(path, '.') >= maxDepth)
-        fail("its modules are nested more than ", maxDepth, " deep");
+    if (std::ranges::count(path, '.') >= limit::depth)
+        fail("its modules are nested more than ", limit::depth, " deep");
+    checkLimit(std::ssize(m_drafts), limit::modules, "modules");
+    m_nameBytes.spend(std::ssize(path));
     const size_t parent = draftAt(std::string(parentPath(path)));
     const size_t index = m_drafts.size();
     m_drafts.push_back({.name = std::string(lastComponent(path)), .parent = parent});
@@ -62,19 +64,21 @@ void TreeBuilder::applyDescriptions()
 TensorId TreeBuilder::idOf(TensorEntry entry)
 {
     const at::Tensor& value = entry.value.torch();
-    const void* start = value.has_storage() && value.numel() > 0 ? value.const_data_ptr()
-                                                                 : value.unsafeGetTensorImpl();
-    for (auto [at, end] = m_tensorsByStart.equal_range(start); at != end; ++at) {
+    const size_t view = value.has_storage() && value.numel() > 0
+        ? c10::get_hash(value.const_data_ptr(), value.sizes(), value.strides())
+        : c10::get_hash(value.unsafeGetTensorImpl());
+    for (auto [at, end] = m_tensorsByView.equal_range(view); at != end; ++at) {
         const TensorEntry& known = m_tensors[at->second];
         if (known.kind == entry.kind && viewIdentity(known.value.torch()) == viewIdentity(value))
             return at->second;
     }
     m_tensors.push_back(std::move(entry));
-    return m_tensorsByStart.emplace(start, m_tensors.size() - 1)->second;
+    return m_tensorsByView.emplace(view, m_tensors.size() - 1)->second;
 }
 
 void TreeBuilder::addTensor(const std::string& name, TensorEntry entry)
 {
+    m_elements.spend(entry.value.elementCount());
     const size_t owner = draftAt(std::string(parentPath(name)));
     m_drafts[owner].module.tensors.push_back(
         {std::string(lastComponent(name)), idOf(std::move(entry))});

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/core/network.h"
+#include "model/io/limits.h"
 
 namespace moduscope {
 
@@ -45,9 +46,11 @@ private:
     std::vector<Draft> m_drafts;
     std::unordered_map<std::string, size_t> m_draftByPath;
     std::vector<TensorEntry> m_tensors;
-    /// The candidates for a tie, by where their values start.
-    std::unordered_multimap<const void*, TensorId> m_tensorsByStart;
+    /// The candidates for a tie, by a hash of their view.
+    std::unordered_multimap<size_t, TensorId> m_tensorsByView;
     std::unordered_map<std::string, Module> m_descriptions;
+    Allowance m_nameBytes{limit::nameBytes, "bytes of names"};
+    Allowance m_elements{limit::elements, "values in its tensors"};
 };
 
 } // namespace moduscope

@@ -2,12 +2,12 @@
 
 #include "model/core/error.h"
 #include "model/io/files.h"
+#include "model/io/limits.h"
 #include "model/io/zip_reader.h"
 
 #include <array>
 #include <map>
 #include <optional>
-#include <regex>
 
 namespace moduscope {
 namespace {
@@ -24,6 +24,19 @@ std::string dtypeOf(const std::string& descriptor)
         {"c8", "complex64"}, {"c16", "complex128"}};
     const auto found = names.find(descriptor.empty() ? "" : descriptor.substr(1));
     return found == names.end() ? "" : found->second;
+}
+
+/// The rest of the header, from the value of a key on. Empty if it has no such key.
+std::string_view valueOf(std::string_view key, std::string_view header)
+{
+    const size_t at = header.find(key);
+    return at == header.npos ? std::string_view() : trimmed(header.substr(at + key.size()));
+}
+
+std::optional<std::string_view> enclosed(std::string_view text, char open, char close)
+{
+    const size_t end = text.starts_with(open) ? text.find(close, 1) : text.npos;
+    return end == text.npos ? std::nullopt : std::optional(text.substr(1, end - 1));
 }
 
 /// The header is a Python dict literal; its data follows it.
@@ -43,19 +56,14 @@ void addArray(TensorFile& file, const std::string& name, const ByteReader& read,
     std::string header(length, '\0');
     read(headerStart, header);
 
-    const auto field = [&](const char* pattern) {
-        std::smatch match;
-        return std::regex_search(header, match, std::regex(pattern)) ? std::optional(match[1].str())
-                                                                     : std::nullopt;
-    };
-    const std::string descriptor = field(R"('descr': *'(.{1,8}?)')").value_or("");
-    const auto sizes = field(R"('shape': *\(([\d, L]{0,400})\))");
-    if (!sizes)
+    const std::string descriptor(enclosed(valueOf("'descr':", header), '\'', '\'').value_or(""));
+    const auto sizes = enclosed(valueOf("'shape':", header), '(', ')');
+    if (!sizes || sizes->find_first_not_of("0123456789, L") != sizes->npos)
         fail(inQuotes(name), " has a damaged header");
     StoredTensor tensor{.name = name,
                         .dtype = dtypeOf(descriptor),
                         .bigEndian = descriptor.starts_with('>'),
-                        .columnMajor = field("'fortran_order': *(True)").has_value()};
+                        .columnMajor = valueOf("'fortran_order':", header).starts_with("True")};
     if (tensor.dtype.empty()) {
         file.skipped.push_back(name);
         return;
@@ -109,6 +117,8 @@ TensorFile openNpz(const std::filesystem::path& path)
 {
     constexpr std::string_view extension = ".npy";
     const auto archive = std::make_shared<ZipReader>(path);
+    // Each array keeps its entry open, with the state of its decompression.
+    checkLimit(std::ssize(archive->names()), limit::arrays, "entries");
     TensorFile file;
     for (const std::string& name : archive->names()) {
         if (!name.ends_with(extension))

@@ -6,6 +6,7 @@
 #include "model/data/json_lines.h"
 #include "model/data/text_dataset.h"
 #include "model/io/files.h"
+#include "model/io/limits.h"
 #include "model/program/program.h"
 
 #include <ATen/core/Tensor.h>
@@ -154,6 +155,8 @@ std::shared_ptr<const Dataset> openTextFile(const DataRequest& request)
 {
     constexpr size_t largest = size_t{1} << 30;
     const std::string text = readText(request.path, largest);
+    for (const char lineEnd : {'\n', '\r'})
+        checkLimit(std::ranges::count(text, lineEnd), limit::rows, "rows");
     if (looksLikeJsonLines(text, request.path)) {
         auto content = readJsonLines(text, request);
         if (auto* corpus = std::get_if<Corpus>(&content))

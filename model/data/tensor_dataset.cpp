@@ -1,6 +1,7 @@
 #include "model/data/tensor_dataset.h"
 
 #include "model/data/tensor_labels.h"
+#include "model/io/limits.h"
 #include "model/program/inputs.h"
 #include "model/program/program.h"
 
@@ -94,6 +95,7 @@ public:
             fail("it has no samples");
         const StoredTensor& first = m_roles.inputs.front();
         m_rows = first.shape.front();
+        checkLimit(m_rows, limit::samples, "samples");
 
         Strings described;
         for (const StoredTensor& input : m_roles.inputs) {

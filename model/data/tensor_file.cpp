@@ -6,6 +6,7 @@
 #include "model/data/safetensors.h"
 #include "model/data/torch_file.h"
 #include "model/io/files.h"
+#include "model/io/limits.h"
 #include "model/io/zip_reader.h"
 
 #include <ATen/ops/empty.h>
@@ -31,12 +32,14 @@ at::Tensor read(const StoredTensor& stored, uint64_t offset, const Shape& shape)
 
 uint64_t StoredTensor::byteCount() const
 {
+    checkLimit(std::ssize(shape), limit::axes, "axes", inQuotes(name));
+    // An empty axis does not excuse the others, which are multiplied without it too.
     auto count = int64_t(c10::elementSize(dtypeNamed(dtype)));
     for (const int64_t size : shape) {
-        if (size < 0 || __builtin_mul_overflow(count, size, &count))
+        if (size < 0 || __builtin_mul_overflow(count, std::max<int64_t>(size, 1), &count))
             fail(inQuotes(name), " has the impossible shape ", shapeText(shape));
     }
-    return count;
+    return std::ranges::count(shape, 0) > 0 ? 0 : count;
 }
 
 Tensor StoredTensor::readAll() const

@@ -22,8 +22,11 @@ std::optional<ZipReader> archiveOf(const std::filesystem::path& path)
 }
 
 StoredTensor stored(const std::string& name, const at::Tensor& value,
-                    const std::shared_ptr<const MappedFile>& file)
+                    const std::shared_ptr<const MappedFile>& file, Allowance& copies)
 {
+    // A sparse or an expanded tensor grows, and so do several views of one storage.
+    if (value.layout() != at::kStrided || !value.is_contiguous())
+        copies.spend(std::min(value.numel(), limit::elements) * value.element_size());
     const at::Tensor dense = packed(value.detach());
     const auto read = [dense, file](uint64_t offset, std::span<char> buffer) {
         const char* first = static_cast<const char*>(dense.const_data_ptr()) + offset;
@@ -62,13 +65,15 @@ TensorFile openTorchFile(const std::filesystem::path& path)
 {
     const auto mapped = std::make_shared<MappedFile>(path);
     const std::optional<ZipReader> archive = archiveOf(path);
+    if (archive)
+        archive->checkUnpackedSize();
     if (archive && archive->contains("constants.pkl"))
         fail("this is a TorchScript model, not data");
     const weights::Container container = archive
         ? weights::readZipContainer(*archive, "data", mapped, {})
         : weights::readLegacyContainer({mapped->bytes(), mapped});
     Strings warnings;
-    const Item root = weights::itemsOf(container, warnings);
+    const Item root = weights::itemsOf(container, warnings, {});
     // A TensorDataset is an object around a tuple.
     const Item* group = &root;
     while (group->children.size() == 1 && group->children.front().kind == Item::Kind::Group)
@@ -76,18 +81,20 @@ TensorFile openTorchFile(const std::filesystem::path& path)
     if (group->kind == Item::Kind::Module)
         fail("this is a model, not data");
 
+    Allowance copies(limit::growthBytes + limit::compression * std::ssize(mapped->bytes()),
+                     "bytes in tensors that must be made dense");
     TensorFile file;
     file.isSequence = !group->children.empty() && group->children.front().name == "0";
     file.verify = [mapped](const Progress& progress) { mapped->verify(progress); };
     if (root.kind == Item::Kind::Tensor)
-        file.tensors.push_back(stored(path.stem(), root.tensor.value.torch(), mapped));
+        file.tensors.push_back(stored(path.stem(), root.tensor.value.torch(), mapped, copies));
     for (size_t i = 0; i < group->children.size(); ++i) {
         const Item& item = group->children[i];
         if (item.kind == Item::Kind::Tensor)
-            file.tensors.push_back(stored(item.name, item.tensor.value.torch(), mapped));
+            file.tensors.push_back(stored(item.name, item.tensor.value.torch(), mapped, copies));
         else if (const auto list = integersIn(*container.root, i, item.name);
                  list && group == &root)
-            file.tensors.push_back(stored(item.name, *list, mapped));
+            file.tensors.push_back(stored(item.name, *list, mapped, copies));
         else
             file.skipped.push_back(item.name);
     }

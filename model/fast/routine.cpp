@@ -2,6 +2,7 @@
 
 #include "model/fast/layers.h"
 #include "model/program/run_support.h"
+#include "model/program/stop_scope.h"
 
 #include <algorithm>
 
@@ -169,6 +170,7 @@ NamedTensors Routine::run(const Call& call) const
         };
         define(m_graph.input, c10::ivalue::Tuple::create(c10::fmap(call.inputs(), onDevice)), 0);
     }
+    const StopScope stoppable({call.stop});
     Stack stack;
     for (const Node* node : needed) {
         if (call.stop.stop_requested())

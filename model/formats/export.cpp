@@ -10,6 +10,7 @@
 #include "model/io/mapped_file.h"
 #include "model/program/inputs.h"
 #include "model/program/runner.h"
+#include "model/program/stop_scope.h"
 
 #include <algorithm>
 
@@ -114,6 +115,7 @@ ExportResult writeProgram(const Network& network, const NamedTensors& sample, At
     constexpr int64_t stages = 3;
     progress.advance(0, stages);
     file.write([&](std::ostream& stream) {
+        const StopScope stoppable(progress);
         network.program().save(network, annotatedExtraFiles(network), stream);
     });
     progress.advance(1, stages);

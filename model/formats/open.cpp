@@ -78,7 +78,9 @@ ModelFile identify(const fs::path& path)
         return {path, kindOfOther(start)};
     ZipReader archive(path);
     archive.enterTopFolder();
-    return {path, kindOfArchive(archive), std::move(archive)};
+    const FileKind kind = kindOfArchive(archive);
+    archive.checkUnpackedSize();
+    return {path, kind, std::move(archive)};
 }
 
 ExtraFiles readExtraFiles(const ZipReader& archive)

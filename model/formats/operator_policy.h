@@ -4,12 +4,11 @@
 
 namespace moduscope {
 
-/// Whether an operator of this name reaches files or other processes. A model has no business
-/// doing either, so no program that calls one is run.
-inline bool reachesOutside(std::string_view name)
-{
-    return name == "save" || name == "from_file" || name == "rpc_async" || name == "rpc_sync"
-        || name == "rpc_remote" || name == "breakpoint";
-}
+/// Whether an operator, named as "aten::save", reaches files, other processes or the network. A
+/// model has no business doing so, and no program that calls one is run.
+bool reachesOutside(std::string_view name);
+
+/// Likewise for the methods of a C++ class that TorchScript can use, by its qualified name.
+bool isOutsideClass(std::string_view name);
 
 } // namespace moduscope

@@ -12,23 +12,13 @@ namespace moduscope {
 /// takes linear time, so large tables use nlohmann::json.
 using OrderedJson = nlohmann::ordered_json;
 
-/// Throws Error for text that is not JSON, or so deeply nested that copying it would overflow
-/// the stack.
+/// Throws Error for text that would take too much memory, stack or time to parse and copy.
+void checkJsonLimits(std::string_view text, bool keepsOrder = false);
+
+/// Throws Error for text that is not JSON, or is past those limits.
 template <typename Json = OrderedJson> Json parseJson(std::string_view text)
 {
-    constexpr int maxDepth = 256;
-    int depth = 0;
-    bool inString = false;
-    for (size_t i = 0; i < text.size(); ++i) {
-        if (text[i] == '"')
-            inString = !inString;
-        else if (inString)
-            i += text[i] == '\\' ? 1 : 0;
-        else if (text[i] == ']' || text[i] == '}')
-            --depth;
-        else if ((text[i] == '[' || text[i] == '{') && ++depth > maxDepth)
-            fail("its JSON is nested more than ", maxDepth, " deep");
-    }
+    checkJsonLimits(text, std::is_same_v<Json, OrderedJson>);
     return inContext("not valid JSON", [&] { return Json::parse(text); });
 }
 

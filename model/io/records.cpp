@@ -1,5 +1,7 @@
 #include "model/io/records.h"
 
+#include "model/io/limits.h"
+
 #include <algorithm>
 #include <functional>
 #include <map>
@@ -75,6 +77,9 @@ bool RecordReader::next()
         m_fields.clear();
         m_fields.push_back(readField());
         while (m_position < m_text.size() && m_text[m_position] == m_separator) {
+            if (std::ssize(m_fields) == limit::columns)
+                fail("line ", m_recordLine, " has more than ", groupedDigits(limit::columns),
+                     " cells");
             ++m_position;
             m_fields.push_back(readField());
         }

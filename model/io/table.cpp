@@ -2,6 +2,7 @@
 
 #include "model/core/error.h"
 #include "model/io/files.h"
+#include "model/io/limits.h"
 #include "model/io/records.h"
 
 #include <algorithm>
@@ -59,6 +60,9 @@ Table::Table(std::string_view text, char separator)
         if (titles == m_lines.size() && isTitle(reader, m_width))
             ++titles;
         m_lines.push_back(reader.line());
+        checkLimit(std::ssize(m_lines), limit::rows, "rows");
+        // Short rows are filled up, so a small file can have many.
+        checkLimit(int64_t(m_lines.size() * m_width), limit::cells, "cells");
         m_cellCounts.push_back(fields.size());
         for (size_t i = 0; i < m_width; ++i) {
             m_starts.push_back(m_text.size());

@@ -1,6 +1,7 @@
 #include "model/io/zip_reader.h"
 
 #include "model/core/error.h"
+#include "model/io/limits.h"
 
 #include <zip.h>
 
@@ -43,7 +44,9 @@ ZipReader ZipReader::ofBytes(std::string bytes)
     zip* archive = zip_open_from_source(source, ZIP_RDONLY, nullptr);
     if (archive == nullptr)
         zip_source_free(source);
-    return {archive, kept->size(), kept};
+    ZipReader reader(archive, kept->size(), kept);
+    reader.checkUnpackedSize(1);
+    return reader;
 }
 
 ZipReader::ZipReader(zip* archive, uint64_t fileSize,
@@ -70,6 +73,22 @@ void ZipReader::enterTopFolder()
     m_prefix += prefix;
     for (std::string& name : m_names)
         name.erase(0, prefix.size());
+}
+
+void ZipReader::checkUnpackedSize() const
+{
+    checkUnpackedSize(limit::compression);
+}
+
+void ZipReader::checkUnpackedSize(int64_t compression) const
+{
+    Allowance bytes(limit::growthBytes + compression * int64_t(m_fileSize), "bytes once unpacked",
+                    "the archive");
+    // By index, since two entries can have one name.
+    for (zip_int64_t index = 0; index < zip_get_num_entries(m_archive.get(), 0); ++index) {
+        if (zip_stat_t status; zip_stat_index(m_archive.get(), index, 0, &status) == 0)
+            bytes.spend(int64_t(std::min<uint64_t>(status.size, INT64_MAX)));
+    }
 }
 
 bool ZipReader::contains(const std::string& name) const

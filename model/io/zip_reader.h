@@ -42,12 +42,16 @@ public:
     static bool looksLikeZip(std::string_view start) { return start.starts_with("PK\x03\x04"); }
 
     explicit ZipReader(const std::filesystem::path& path);
-    /// For an archive within another.
+    /// For an archive within another, which PyTorch never compresses. Its size is checked.
     static ZipReader ofBytes(std::string bytes);
 
     /// PyTorch puts everything into one folder named after the file. Afterwards names are
     /// relative to it.
     void enterTopFolder();
+
+    /// For an archive whose entries are held in memory: throws Error if they are far larger than
+    /// the file, as compressed and overlapping ones can be.
+    void checkUnpackedSize() const;
 
     const Strings& names() const { return m_names; }
     bool contains(const std::string& name) const;
@@ -60,6 +64,8 @@ public:
 private:
     /// `archive` is null if it could not be opened. `bytes` are kept for as long as it is.
     ZipReader(zip* archive, uint64_t fileSize, const std::shared_ptr<const std::string>& bytes);
+
+    void checkUnpackedSize(int64_t compression) const;
 
     std::shared_ptr<zip> m_archive;
     uint64_t m_fileSize = 0;

@@ -1,6 +1,7 @@
 #include "model/program/run_support.h"
 
 #include "model/core/torch_types.h"
+#include "model/io/limits.h"
 
 #include <ATen/Context.h>
 #include <ATen/autocast_mode.h>
@@ -10,8 +11,12 @@
 namespace moduscope {
 namespace {
 
-void collectTensors(const c10::IValue& value, const std::string& name, NamedTensors& found)
+void collectTensors(const c10::IValue& value, const std::string& name, NamedTensors& found,
+                    int depth = 0)
 {
+    // A script can put a list into itself.
+    if (depth > limit::depth)
+        fail("a value is nested more than ", limit::depth, " deep");
     if (value.isTensor()) {
         if (value.toTensor().defined())
             found.push_back({name, Tensor(value.toTensor())});
@@ -20,14 +25,14 @@ void collectTensors(const c10::IValue& value, const std::string& name, NamedTens
         const auto fields = tuple.type()->names();
         for (size_t i = 0; i < tuple.size(); ++i) {
             const std::string_view field = fields ? (*fields)[i] : "";
-            collectTensors(tuple.elements()[i], joinPath(name, field), found);
+            collectTensors(tuple.elements()[i], joinPath(name, field), found, depth + 1);
         }
     } else if (value.isList()) {
         for (const c10::IValue& member : value.toListRef())
-            collectTensors(member, name, found);
+            collectTensors(member, name, found, depth + 1);
     } else if (value.isGenericDict()) {
         for (const auto& entry : value.toGenericDict())
-            collectTensors(entry.value(), joinPath(name, concat(entry.key())), found);
+            collectTensors(entry.value(), joinPath(name, concat(entry.key())), found, depth + 1);
     }
 }
 
@@ -99,6 +104,18 @@ void checkRecurrentSizes(std::string_view op, c10::ArrayRef<c10::IValue> argumen
     } else if (op == "mkldnn_rnn_layer") {
         check(arguments.at(0).toTensor(), 1, arguments.at(1).toTensor(),
               tensorsIn(arguments.at(5)));
+    }
+}
+
+void checkInputShape(const Shape& shape)
+{
+    checkLimit(std::ssize(shape), limit::axes, "axes", "an input");
+    int64_t count = 1;
+    for (const int64_t size : shape) {
+        if (size < 0)
+            fail("an input has the size ", size);
+        count *= std::clamp<int64_t>(size, 1, limit::inputElements + 1);
+        checkLimit(count, limit::inputElements, "values", "an input");
     }
 }
 

@@ -48,6 +48,10 @@ std::optional<c10::IValue> evalModeValue(const c10::FunctionSchema& schema, size
 /// in Python, which a recorded graph leaves out, and the kernels then write out of bounds.
 void checkRecurrentSizes(std::string_view op, c10::ArrayRef<c10::IValue> arguments);
 
+/// Throws Error unless it could be the recorded shape of an input. Examples are made in that shape,
+/// and batches are padded to it.
+void checkInputShape(const Shape& shape);
+
 /// The tensors in a value, depth first, each named by the dict keys that lead to it.
 NamedTensors tensorsIn(const c10::IValue& value);
 

@@ -4,6 +4,7 @@
 #include "model/io/checksum.h"
 #include "model/io/files.h"
 #include "model/io/json.h"
+#include "model/io/limits.h"
 #include "model/transforms/transform.h"
 
 namespace moduscope {
@@ -149,6 +150,7 @@ Recipe parseRecipe(std::string_view text)
     if (version != recipeVersion)
         fail("'version' must be the number ", recipeVersion);
 
+    checkLimit(std::ssize(json.at("steps")), limit::steps, "steps");
     Recipe recipe;
     for (const OrderedJson& step : json.at("steps"))
         recipe.push_back(

@@ -1,6 +1,7 @@
 #include "model/transforms/transform.h"
 
 #include "model/core/error.h"
+#include "model/program/stop_scope.h"
 
 #include <algorithm>
 #include <array>
@@ -104,6 +105,7 @@ StepResult applyStep(const Network& network, const Step& step, const Progress& p
 {
     if (!step.enabled)
         return {network, "It is switched off.", {}, step};
+    const StopScope stoppable(progress);
     return inContext(step.op, [&] {
         auto options = checkedOptions(step);
         Selection selection = Selector(step.select).select(network);

@@ -2,6 +2,7 @@
 
 #include "model/fast/passes.h"
 #include "model/program/run_support.h"
+#include "model/program/stop_scope.h"
 
 #include <algorithm>
 
@@ -136,6 +137,7 @@ private:
     void run(int begin, int end, Stack& values, const Progress& progress) const
     {
         const RunScope scope(m_options);
+        const StopScope stoppable(progress);
         for (int i = begin; i < end; ++i) {
             progress.throwIfCancelled();
             const fast::Node& node = m_graph.nodes[i];

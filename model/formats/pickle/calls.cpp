@@ -63,6 +63,7 @@ Value& describeCall(const Value& callee, const Value& arguments, Heap& heap)
         result.entries = base.entries;
         result.arguments = &heap.make(Kind::Tuple);
     }
+    heap.countSteps(result.items.size() + result.entries.size());
     return result;
 }
 

@@ -8,7 +8,7 @@
 #include <charconv>
 #include <cmath>
 #include <cstring>
-#include <unordered_map>
+#include <map>
 
 namespace moduscope::pickle {
 namespace {
@@ -31,6 +31,7 @@ public:
     const Value& run()
     {
         for (;;) {
+            m_heap.countSteps(1);
             const auto opcode = Opcode(number(1));
             if (opcode == Opcode::Stop)
                 return pop();
@@ -42,7 +43,13 @@ public:
 
 private:
     uint64_t number(size_t width) { return takeNumber(m_bytes, width); }
-    std::string_view sized(size_t width) { return take(m_bytes, number(width)); }
+
+    std::string_view sized(size_t width)
+    {
+        const std::string_view text = take(m_bytes, number(width));
+        m_heap.allowText(text.size());
+        return text;
+    }
 
     std::string_view line()
     {
@@ -352,9 +359,11 @@ private:
         case Opcode::Put:
         case Opcode::BinPut:
         case Opcode::LongBinPut:
-        case Opcode::Memoize:
-            m_memo.insert_or_assign(memoKey(opcode), &top());
+        case Opcode::Memoize: {
+            const uint64_t key = memoKey(opcode);
+            m_memo.insert_or_assign(m_memo.end(), key, &top());
             return true;
+        }
         case Opcode::Get:
         case Opcode::BinGet:
         case Opcode::LongBinGet: {
@@ -373,7 +382,8 @@ private:
     Heap& m_heap;
     std::vector<Value*> m_stack;
     std::vector<size_t> m_marks;
-    std::unordered_map<uint64_t, Value*> m_memo;
+    /// Not hashed, as a file could choose keys that collide.
+    std::map<uint64_t, Value*> m_memo;
 };
 
 } // namespace

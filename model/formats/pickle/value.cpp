@@ -152,10 +152,14 @@ std::vector<int64_t> Value::toIntegers() const
 
 Value& Heap::make(Value::Kind kind)
 {
-    constexpr size_t mostValues = 10'000'000;
-    if (m_values.size() == mostValues)
-        fail("its pickle has more than ", groupedDigits(mostValues), " values");
+    checkLimit(std::ssize(m_values) + 1, limit::pickleValues, "values", "its pickle");
     return m_values.emplace_back(Value{.kind = kind});
+}
+
+std::string_view Heap::keep(std::string text)
+{
+    m_textBytes.spend(std::ssize(text));
+    return m_texts.emplace_back(std::move(text));
 }
 
 std::string repr(const Value& value, size_t limit)

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/core/text.h"
+#include "model/io/limits.h"
 
 #include <cstdint>
 #include <deque>
@@ -63,18 +63,24 @@ struct Value {
     std::vector<int64_t> toIntegers() const;
 };
 
-/// Owns values, so that neither a cycle nor deep nesting troubles their destruction.
+/// Owns values, so that neither a cycle nor deep nesting troubles their destruction. It throws
+/// Error past amounts that no checkpoint comes near.
 class Heap {
 public:
-    /// Throws Error past a number of values that no checkpoint comes near.
     Value& make(Value::Kind kind);
-    std::string_view keep(std::string text) { return m_texts.emplace_back(std::move(text)); }
+    std::string_view keep(std::string text);
+    /// Counts instructions and copied members, which take memory without making values.
+    void countSteps(size_t count) { m_steps.spend(int64_t(count)); }
+    /// Each byte that was read may be kept once more, in another encoding.
+    void allowText(size_t bytes) { m_textBytes.raise(int64_t(bytes)); }
 
     const std::deque<Value>& values() const { return m_values; }
 
 private:
     std::deque<Value> m_values;
     std::deque<std::string> m_texts;
+    Allowance m_steps{limit::pickleSteps, "instructions and copies", "its pickle"};
+    Allowance m_textBytes{limit::nameBytes, "bytes of names and copied text", "its pickle"};
 };
 
 /// The value much as Python would print it, cut short after about `limit` bytes.

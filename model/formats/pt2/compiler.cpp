@@ -142,7 +142,7 @@ private:
     void resolveOperator(const Json& node, const Target& target, const Scope& scope,
                          Instruction& instruction)
     {
-        if (reachesOutside(target.name))
+        if (reachesOutside(concat(target.space, "::", target.name)))
             throw Unsupported("refused, as it reaches files or other processes");
         instruction.handle = findOperator(target);
         if (!instruction.handle)
@@ -156,6 +156,7 @@ private:
             if (!index)
                 throw Unsupported(
                     concat("this LibTorch has no argument ", inQuotes(name), " for it"));
+            checkEnumeration(input.at("arg"), schema.arguments()[*index]);
             given[*index] = &input.at("arg");
         }
         const auto isGiven = [&](size_t i) { return given[i] && !given[i]->contains("as_none"); };

@@ -4,6 +4,7 @@
 #include "model/formats/pt2/interpreter.h"
 #include "model/formats/pt2/nodes.h"
 #include "model/program/run_support.h"
+#include "model/program/stop_scope.h"
 
 #include <ATen/ops/empty_strided.h>
 
@@ -53,13 +54,14 @@ std::vector<at::Tensor> inferResults(const Json& graph, const Json& node)
 
     Listing listing;
     listing.addCall({}, 0);
+    const Observer observer{.progress = StopScope::progress()};
     const auto runOn = [&](at::Device device) {
         const RunScope scope({});
         std::vector<c10::IValue> values;
         values.reserve(arguments.size());
         for (const std::string& name : arguments)
             values.push_back(standIn(graph, name, device));
-        return c10::fmap(interpret(plan, std::move(values), {listing, {}, {}, device}),
+        return c10::fmap(interpret(plan, std::move(values), {listing, {}, observer, device}),
                          [](const c10::IValue& result) { return result.toTensor(); });
     };
     try {

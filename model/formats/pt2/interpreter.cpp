@@ -173,6 +173,7 @@ private:
     {
         std::vector<std::vector<at::Tensor>> columns;
         for (int64_t step = 0; step < scanned.at(0).toTensor().size(0); ++step) {
+            m_context.observer.progress.throwIfCancelled();
             Values arguments = carried;
             for (const IValue& value : scanned)
                 arguments.emplace_back(value.toTensor().select(0, step));

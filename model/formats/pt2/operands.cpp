@@ -58,6 +58,18 @@ Operand listOf(std::vector<Operand> members, const c10::TypePtr& memberType)
 
 } // namespace
 
+void checkEnumeration(const Json& argument, const c10::Argument& formal)
+{
+    const c10::TypePtr type = withoutOptional(formal.real_type());
+    const char* tag = isKind(type, c10::TypeKind::ScalarTypeType) ? "as_scalar_type"
+        : isKind(type, c10::TypeKind::LayoutType)                 ? "as_layout"
+        : isKind(type, c10::TypeKind::MemoryFormatType)           ? "as_memory_format"
+                                                                  : nullptr;
+    if (tag != nullptr && !argument.contains(tag) && !argument.contains("as_none"))
+        throw Unsupported(
+            concat("its argument ", inQuotes(formal.name()), " is of the wrong kind"));
+}
+
 Operand decodeOperand(const Json& argument, const Scope& scope, const c10::TypePtr& expected)
 {
     const auto [tag, value] = untag(argument);
@@ -66,6 +78,8 @@ Operand decodeOperand(const Json& argument, const Scope& scope, const c10::TypeP
     const c10::TypePtr memberType = list ? list->getElementType() : c10::AnyType::get();
 
     if (const std::string member = memberTag(tag); !member.empty()) {
+        if (!value.is_array())
+            fail("an argument of the kind ", shortened(tag, 40), " is not a list");
         std::vector<Operand> members;
         for (const Json& entry : value)
             members.push_back(decodeOperand({{member, entry}}, scope, memberType));

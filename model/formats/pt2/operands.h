@@ -14,6 +14,10 @@ public:
     using Error::Error;
 };
 
+/// Throws Unsupported unless a dtype, layout or memory format is given as one. To a kernel they are
+/// numbers, with which it indexes tables unchecked.
+void checkEnumeration(const Json& argument, const c10::Argument& formal);
+
 /// Nothing if this LibTorch has no such operator.
 std::optional<c10::OperatorHandle> findOperator(const Target& target);
 

@@ -6,8 +6,10 @@
 #include "model/formats/pt2/sites.h"
 #include "model/formats/pt2/sources.h"
 #include "model/formats/pt2/weight_uses.h"
+#include "model/formats/weights/storage.h"
 
 #include <ATen/ops/empty.h>
+#include <ATen/ops/empty_strided.h>
 
 namespace moduscope::pt2 {
 namespace {
@@ -55,13 +57,14 @@ at::Tensor viewOf(const at::Tensor& bytes, const Json& meta)
 {
     const at::ScalarType type = scalarTypeOf(meta.at("dtype"));
     const Shape sizes = integersOf(meta.at("sizes"));
-    if (bytes.numel() == 0 && c10::multiply_integers(sizes) == 0)
-        return at::empty(sizes, type);
+    if (bytes.numel() == 0 && std::ranges::count(sizes, 0) > 0)
+        return at::empty_strided(sizes, weights::checkedStrides(0, type, sizes, {}, 0), type);
     if (bytes.numel() == 0)
         fail("it has no values, as happens when a model is exported from meta or fake tensors");
-    // as_strided checks that the view stays inside the stored bytes.
-    return bytes.view(type).as_strided(sizes, integersOf(meta.at("strides")),
-                                       meta.at("storage_offset").at("as_int").get<int64_t>());
+    const auto offset = meta.at("storage_offset").at("as_int").get<int64_t>();
+    const Shape strides =
+        weights::checkedStrides(bytes.numel(), type, sizes, integersOf(meta.at("strides")), offset);
+    return bytes.view(type).as_strided(sizes, strides, offset);
 }
 
 void readStore(const ModelSource& source, std::string_view store, Archive& archive,

@@ -59,6 +59,8 @@ void collectLeafNames(const Json& spec, const std::string& name, Strings& names)
         return;
     }
     const Json& context = spec.at("context");
+    if (context.is_string())
+        checkJsonLimits(context.get_ref<const std::string&>());
     const Json keys =
         context.is_string() ? Json::parse(context.get<std::string>(), nullptr, false) : context;
     const Json& children = listAt(spec, "children_spec");

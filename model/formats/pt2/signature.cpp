@@ -1,12 +1,10 @@
 #include "model/formats/pt2/signature.h"
 
 #include "model/core/torch_types.h"
+#include "model/formats/weights/pickled_items.h"
 #include "model/program/run_support.h"
 
 #include <ATen/ops/scalar_tensor.h>
-#include <caffe2/serialize/in_memory_adapter.h>
-#include <caffe2/serialize/inline_container.h>
-#include <torch/csrc/jit/serialization/import_read.h>
 
 #include <regex>
 
@@ -27,6 +25,7 @@ InputSpec::Dimension dimensionOf(const Json& size, const Json& ranges)
         // The exporter assumes sizes of 2 or more, but PyTorch accepts 0 and 1 all the same.
         if (range.at("min_val").is_number() && range.at("min_val") > 2)
             dimension.min = range.at("min_val").get<int64_t>();
+        checkInputShape({dimension.min});
         if (range.at("max_val").is_number())
             dimension.max = std::max<int64_t>(1, range.at("max_val").get<int64_t>());
     }
@@ -51,6 +50,7 @@ InputSpec specOf(const Json& argument, const std::string& value, const Json& mod
         dimensions.push_back(dimensionOf(size, model.at("range_constraints")));
         shape.push_back(recordedSize(size));
     }
+    checkInputShape(shape);
     spec.dimensions = std::move(dimensions);
     spec.recordedShape = std::move(shape);
     return spec;
@@ -65,18 +65,31 @@ bool fitsFixedSizes(const Shape& shape, const InputSpec& spec)
                               });
 }
 
-/// Given no way to resolve classes, LibTorch's unpickler makes only tensors and containers.
+void collectTensors(const weights::Item& item, NamedTensors& tensors)
+{
+    if (item.kind == weights::Item::Kind::Tensor)
+        tensors.push_back({item.name, item.tensor.value});
+    else if (item.kind != weights::Item::Kind::Plain && !item.text.empty())
+        fail("the order of an object's attributes need not be that of the inputs");
+    for (const weights::Item& child : item.children)
+        collectTensors(child, tensors);
+}
+
+/// Not with LibTorch's unpickler, which trusts the sizes of tensors.
 NamedTensors readSample(const Archive& archive)
 {
     const auto entry = archive.otherEntries.find(archive.sampleEntry());
     if (entry == archive.otherEntries.end() || entry->second.empty())
         return {};
     try {
-        caffe2::serialize::PyTorchStreamReader reader(
-            std::make_shared<caffe2::serialize::MemoryReadAdapter>(entry->second.data(),
-                                                                   entry->second.size()));
-        return tensorsIn(torch::jit::readArchiveAndTensors(
-            "data", "", "", std::nullopt, std::nullopt, at::Device(at::kCPU), reader));
+        ZipReader sample = ZipReader::ofBytes(entry->second);
+        sample.enterTopFolder();
+        Strings warnings;
+        NamedTensors tensors;
+        collectTensors(
+            weights::itemsOf(weights::readZipContainer(sample, "data", nullptr, {}), warnings, {}),
+            tensors);
+        return warnings.empty() ? tensors : NamedTensors();
     } catch (const std::exception&) {
         return {}; // the model runs without it, on random values of the recorded shapes
     }

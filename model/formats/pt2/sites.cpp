@@ -1,6 +1,8 @@
 #include "model/formats/pt2/sites.h"
 
+#include "model/formats/pt2/nodes.h"
 #include "model/formats/pt2/provenance.h"
+#include "model/io/limits.h"
 
 #include <regex>
 #include <unordered_set>
@@ -68,7 +70,8 @@ private:
     {
         if (m_modules.contains(recorded))
             return recorded;
-        static const std::regex slicePattern(R"(slice\((None|\d{1,9}), [^,]*, (None|\d{1,9})\))");
+        static const std::regex slicePattern(
+            R"(slice\((None|\d{1,9}), [^,]{0,40}, (None|\d{1,9})\))");
         const auto number = [](const std::string& text, int64_t fallback) {
             return text == "None" ? fallback : std::stoll(text);
         };
@@ -95,6 +98,8 @@ private:
 
     void enter(const std::vector<Frame>& frames, size_t floor)
     {
+        if (std::ssize(frames) > limit::depth)
+            fail("its calls are nested more than ", limit::depth, " deep");
         size_t depth = 1;
         bool inSequentialSlice = false;
         for (const Frame& frame : frames) {
@@ -128,6 +133,9 @@ private:
 
 void listSites(Json& graphModule, Listing& listing)
 {
+    // Marks are indices that are trusted from here on, so none may come from the file.
+    for (Json& node : graphModule.at("graph").at("nodes"))
+        removeMarks(node);
     SiteLister(graphModule, listing).listGraph(graphModule.at("graph"), 1);
 }
 

@@ -42,14 +42,51 @@ template <auto function> IValue rounded(const Arguments& x)
     return x.at(0).isDouble() ? whole(function(x[0].toDouble())) : whole(x[0]);
 }
 
+[[noreturn]] void overflow()
+{
+    fail("the result does not fit into 64 bits");
+}
+
+template <typename Number> Number sum(Number left, Number right)
+{
+    if constexpr (std::is_integral_v<Number>) {
+        if (__builtin_add_overflow(left, right, &left))
+            overflow();
+        return left;
+    } else {
+        return left + right;
+    }
+}
+
+template <typename Number> Number product(Number left, Number right)
+{
+    if constexpr (std::is_integral_v<Number>) {
+        if (__builtin_mul_overflow(left, right, &left))
+            overflow();
+        return left;
+    } else {
+        return left * right;
+    }
+}
+
+template <typename Number> Number opposite(Number number)
+{
+    return product(number, Number{-1});
+}
+
 template <typename Number> Number floorDivide(Number left, Number right)
 {
     if (right == 0)
         fail("division by zero");
     if constexpr (std::is_integral_v<Number>)
-        return right == -1 ? -left : c10::div_floor_integer(left, right);
+        return right == -1 ? opposite(left) : c10::div_floor_integer(left, right);
     else
         return std::floor(left / right);
+}
+
+template <typename Number> Number modulo(Number left, Number right)
+{
+    return sum(left, opposite(product(floorDivide(left, right), right)));
 }
 
 IValue power(const Arguments& x)
@@ -60,7 +97,7 @@ IValue power(const Arguments& x)
 
 IValue negated(const Arguments& x)
 {
-    return x.at(0).isDouble() ? IValue(-x[0].toDouble()) : IValue(-whole(x[0]));
+    return x.at(0).isDouble() ? IValue(-x[0].toDouble()) : IValue(opposite(whole(x[0])));
 }
 
 } // namespace
@@ -68,11 +105,11 @@ IValue negated(const Arguments& x)
 SymbolicFunction findSymbolicFunction(std::string_view target)
 {
     static const std::map<std::string_view, SymbolicFunction> functions = {
-        {"add", binary<std::plus<>{}>},
-        {"sub", binary<std::minus<>{}>},
-        {"mul", binary<std::multiplies<>{}>},
+        {"add", binary<[](auto a, auto b) { return sum(a, b); }>},
+        {"sub", binary<[](auto a, auto b) { return sum(a, opposite(b)); }>},
+        {"mul", binary<[](auto a, auto b) { return product(a, b); }>},
         {"floordiv", binary<[](auto a, auto b) { return floorDivide(a, b); }>},
-        {"mod", binary<[](auto a, auto b) { return a - floorDivide(a, b) * b; }>},
+        {"mod", binary<[](auto a, auto b) { return modulo(a, b); }>},
         {"truediv", [](const Arguments& x) { return IValue(real(x.at(0)) / real(x.at(1))); }},
         {"pow", power},
         {"eq", binary<std::equal_to<>{}>},

@@ -6,6 +6,7 @@
 #include "model/formats/torchscript/probes.h"
 #include "model/formats/torchscript/provenance.h"
 #include "model/formats/torchscript/sources.h"
+#include "model/io/limits.h"
 
 #include <unordered_set>
 
@@ -114,14 +115,20 @@ private:
         jit::Graph& body = *m_archive.bodies->of(method);
         Frame frame{instance, call, {}};
         frame.bind(body.inputs(), inputs);
+        // Calls through an interface can recurse, and only here is their callee known.
+        if (++m_depth > limit::depth)
+            fail("its calls are nested more than ", limit::depth, " deep");
         copyNodes(*body.block(), frame);
+        --m_depth;
         return frame.mapped(body.outputs()).at(0);
     }
 
     void copyNodes(jit::Block& block, Frame& frame)
     {
-        for (jit::Node* node : block.nodes())
+        for (jit::Node* node : block.nodes()) {
+            m_operations.spend();
             frame.bind(node->outputs(), translate(*node, frame.mapped(node->inputs()), frame));
+        }
     }
 
     Values translate(jit::Node& node, const Values& inputs, Frame& frame)
@@ -321,6 +328,9 @@ private:
     std::unordered_map<const jit::Value*, Instance> m_instances;
     std::unordered_map<const jit::Node*, SiteId> m_siteOf;
     std::unordered_set<const jit::Value*> m_sizes;
+    int m_depth = 0;
+    Allowance m_operations{limit::scriptOperations, "operations once calls are inlined",
+                           "its code"};
 };
 
 } // namespace

@@ -2,11 +2,9 @@
 
 #include "model/formats/torchscript/arguments.h"
 #include "model/formats/torchscript/flatten.h"
+#include "model/formats/torchscript/guard.h"
 #include "model/formats/torchscript/nodes.h"
 #include "model/formats/torchscript/objects.h"
-
-#include <torch/csrc/jit/runtime/graph_executor.h>
-#include <torch/csrc/jit/runtime/interpreter.h>
 
 namespace moduscope::torchscript {
 namespace {
@@ -188,7 +186,7 @@ private:
                 result.obstacle = fast::callOf(*handle, {}).obstacle;
             if (isTap(inner))
                 throw fast::Unplannable("a node to probe lies within a branch");
-            // Its checkpoints are gone, so it could be neither cancelled nor guarded.
+            // Its checkpoints are gone, and with them the checks of sizes.
             const std::string_view name = inner.kind().toUnqualString();
             if (inner.kind() == prim::Loop && !isOverSizes(inner))
                 throw fast::Unplannable("it has a loop");
@@ -209,9 +207,8 @@ private:
                     result.written.push_back(i);
             }
         }
-        result.kernel = [code = jit::Code(fragment, "fragment")](Stack& stack) {
-            const jit::GraphOptimizerEnabledGuard unoptimised(false);
-            jit::InterpreterState(code).run(stack);
+        result.kernel = [code = compileGuarded(fragment, "fragment")](Stack& stack) {
+            runGuarded(code, stack);
         };
         return result;
     }

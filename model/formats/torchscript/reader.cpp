@@ -1,27 +1,29 @@
 #include "model/formats/torchscript/reader.h"
 
 #include "model/core/torch_types.h"
+#include "model/formats/operator_policy.h"
 #include "model/formats/torchscript/arguments.h"
-#include "model/formats/torchscript/code_check.h"
 #include "model/formats/torchscript/flatten.h"
+#include "model/formats/torchscript/loader.h"
 #include "model/formats/torchscript/nodes.h"
 #include "model/formats/torchscript/objects.h"
 #include "model/formats/torchscript/provenance.h"
 #include "model/formats/torchscript/script_program.h"
+#include "model/program/run_support.h"
 
 #include <ATen/ops/zeros.h>
 #include <caffe2/serialize/inline_container.h>
-#include <torch/csrc/jit/serialization/import.h>
 #include <torch/csrc/jit/serialization/import_read.h>
 
 namespace moduscope::torchscript {
 namespace {
 
-jit::Module load(const std::filesystem::path& path)
+jit::Module load(const ModelSource& source)
 {
     try {
-        return jit::load(path.string(), at::Device(at::kCPU));
+        return loadGuarded(source);
     } catch (const std::exception& exception) {
+        source.progress.throwIfCancelled();
         constexpr std::string_view unknown = "Unknown builtin op: ";
         const Error error = toError(exception);
         std::string_view cause = error.what();
@@ -35,8 +37,11 @@ jit::Module load(const std::filesystem::path& path)
         if (!cause.starts_with(unknown))
             throw Error(concat("the TorchScript archive cannot be read: ", cause), error.details());
         cause.remove_prefix(unknown.size());
-        throw CannotCompile(concat("unknown operator ", cause.substr(0, cause.rfind('.')),
-                                   ": it is not part of LibTorch"),
+        const std::string_view name = cause.substr(0, cause.rfind('.'));
+        if (reachesOutside(name))
+            fail("refused: its code uses the operator ", name,
+                 ", which reaches files or other processes");
+        throw CannotCompile(concat("unknown operator ", name, ": it is not part of LibTorch"),
                             error.details());
     }
 }
@@ -52,8 +57,10 @@ std::vector<c10::IValue> readTracedInputs(const ModelSource& source)
                                        std::nullopt, at::Device(at::kCPU), reader);
         // Their values are not saved, and the tensors read have no memory behind them.
         const auto standIn = [](const at::Tensor& tensor) {
+            checkInputShape(tensor.sizes().vec());
             return at::zeros({}, tensor.scalar_type()).expand(tensor.sizes());
         };
+        tensorsIn(byMethod); // which refuses a list that contains itself
         return copyWithTensors(byMethod.toGenericDict().at("forward"), standIn).toListRef().vec();
     } catch (const std::exception&) {
         return {}; // the model runs without them, like a scripted one
@@ -101,17 +108,11 @@ std::shared_ptr<const Program> read(const ModelSource& source, TreeBuilder& tree
         source.progress.advance(done++, std::ssize(source.archive.names()));
         source.archive.verify(name);
     }
-    checkCode(source.archive);
     auto archive = std::make_shared<Archive>();
-    archive->module = archive->original = load(source.path);
+    archive->module = archive->original = load(source);
     archive->tracedInputs = readTracedInputs(source);
     archive->extraFiles = source.extraFiles;
     source.progress.throwIfCancelled();
-    copyWithTensors(archive->module._ivalue(), [](const at::Tensor& tensor) {
-        if (lacksValues(tensor))
-            fail("the archive is incomplete: a tensor has no values");
-        return tensor;
-    });
     fillTree(*archive->module._ivalue(), {}, *archive, tree);
 
     // Freezing removes even the `training` attribute.

@@ -1,6 +1,7 @@
 #include "model/formats/torchscript/rewriter.h"
 
 #include "model/core/outline.h"
+#include "model/formats/torchscript/guard.h"
 #include "model/formats/torchscript/method_editor.h"
 #include "model/formats/torchscript/objects.h"
 
@@ -49,6 +50,7 @@ public:
             copyConstants(original, path, *instance.type);
         inContext(describePath(path),
                   [&] { addMethods(original, path, instance.type, replacement); });
+        m_unit->guardNewMethods();
         return finish(instance);
     }
 
@@ -190,7 +192,7 @@ private:
     const Rewrite& m_rewrite;
     MethodEditor m_editor;
     std::set<std::string, std::less<>> m_touched;
-    std::shared_ptr<jit::CompilationUnit> m_unit = std::make_shared<jit::CompilationUnit>();
+    std::shared_ptr<GuardedUnit> m_unit = std::make_shared<GuardedUnit>();
 };
 
 } // namespace

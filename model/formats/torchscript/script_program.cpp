@@ -2,6 +2,7 @@
 
 #include "model/formats/torchscript/arguments.h"
 #include "model/formats/torchscript/flatten.h"
+#include "model/formats/torchscript/guard.h"
 #include "model/formats/torchscript/lowering.h"
 #include "model/formats/torchscript/nodes.h"
 #include "model/formats/torchscript/objects.h"
@@ -10,9 +11,7 @@
 #include "model/formats/torchscript/writer.h"
 #include "model/program/rewrite_rules.h"
 #include "model/program/run_support.h"
-
-#include <torch/csrc/jit/runtime/graph_executor.h>
-#include <torch/csrc/jit/runtime/interpreter.h>
+#include "model/program/stop_scope.h"
 
 #include <unordered_set>
 
@@ -33,7 +32,7 @@ public:
             : std::set<std::string>();
         const std::shared_ptr<jit::Graph> graph = flattenForRunning(*m_archive, taps, training);
         retargetDevices(*graph, m_device);
-        m_code = jit::Code(graph, "forward");
+        m_code = compileGuarded(graph, "forward");
 
         const bool parametersAreSafe = !writesParameters(*graph);
         m_module =
@@ -49,16 +48,16 @@ public:
     NamedTensors run(const std::vector<Tensor>& inputs, const Observer& observer) override
     {
         const RunScope scope(m_options);
-        const jit::GraphOptimizerEnabledGuard unoptimised(false);
+        const StopScope stoppable(observer.progress);
         jit::Stack stack = makeArguments(*m_archive, inputs, m_device);
         stack.insert(stack.begin(), scratchModule());
 
         ProbeScope probes(m_archive->listing, observer);
         try {
-            jit::InterpreterState(m_code).run(stack);
+            runGuarded(m_code, stack);
+        } catch (const Cancelled&) {
+            throw;
         } catch (const std::exception& exception) {
-            // The interpreter wraps whatever a node throws, Cancelled too.
-            observer.progress.throwIfCancelled();
             const Site& site = m_archive->listing.sites[probes.site];
             failAt(probes.site, site.path, site.isCall() ? "forward" : site.op, probes.arguments,
                    exception);

@@ -11,7 +11,7 @@ Item readCheckpoint(const std::filesystem::path& path, const ZipReader* archive,
     origin.files.push_back(file);
     return itemsOf(archive != nullptr ? readZipContainer(*archive, "data", file, progress)
                                       : readLegacyContainer({file->bytes(), file}),
-                   origin.warnings);
+                   origin.warnings, progress);
 }
 
 } // namespace moduscope::weights

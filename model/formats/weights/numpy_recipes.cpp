@@ -6,7 +6,7 @@ namespace {
 using pickle::Value;
 
 std::optional<at::Tensor> arrayOf(const Value& content, const Value& dtype, const Shape& shape,
-                                  bool columnMajor, const Bytes& pickleBytes)
+                                  bool columnMajor, const Bytes& pickleBytes, Allowance& copies)
 {
     static const std::map<std::string_view, at::ScalarType> types = {
         {"f2", at::kHalf},         {"f4", at::kFloat},         {"f8", at::kDouble},
@@ -20,9 +20,12 @@ std::optional<at::Tensor> arrayOf(const Value& content, const Value& dtype, cons
 
     const bool liesInPickle = uintptr_t(content.text.data()) - uintptr_t(pickleBytes.view.data())
         < pickleBytes.view.size();
+    const bool isBigEndian = dtype.state->at(1).text == ">";
+    if (!liesInPickle || isBigEndian || at::isComplexType(type->second))
+        copies.spend(std::ssize(content.text));
     Bytes bytes = liesInPickle ? Bytes{content.text, pickleBytes.owner}
                                : Bytes::holding(std::string(content.text));
-    if (dtype.state->at(1).text == ">")
+    if (isBigEndian)
         bytes = byteSwapped(bytes, type->second);
     if (!columnMajor)
         return viewOf(bytes, type->second, shape);
@@ -34,22 +37,22 @@ std::optional<at::Tensor> arrayOf(const Value& content, const Value& dtype, cons
 
 } // namespace
 
-std::optional<Item> readNumpy(const Value& call, const Bytes& pickleBytes)
+std::optional<Item> readNumpy(const Value& call, const Bytes& pickleBytes, Allowance& copies)
 {
     const std::string_view name = call.text.starts_with("numpy.") ? lastComponent(call.text) : "";
     std::optional<at::Tensor> array;
     if (name == "scalar" && call.argumentCount() > 1) {
-        array = arrayOf(call.argument(1), call.argument(0), {}, false, pickleBytes);
+        array = arrayOf(call.argument(1), call.argument(0), {}, false, pickleBytes, copies);
         if (array)
             return Item::plain({}, Tensor(*array).valueText(0));
     } else if (name == "_reconstruct" && call.state != nullptr && call.state->items.size() == 5) {
         const Value& state = *call.state; // version, shape, dtype, whether column-major, bytes
         array = arrayOf(state.at(4), state.at(2), state.at(1).toIntegers(),
-                        state.at(3).integer != 0, pickleBytes);
+                        state.at(3).integer != 0, pickleBytes, copies);
     } else if (name == "_frombuffer"
                && call.argument(3).text != "K") { // bytes, dtype, shape, order
         array = arrayOf(call.argument(0), call.argument(1), call.argument(2).toIntegers(),
-                        call.argument(3).text == "F", pickleBytes);
+                        call.argument(3).text == "F", pickleBytes, copies);
     }
     return array ? std::optional(Item::bare({}, Tensor(*array))) : std::nullopt;
 }

@@ -9,7 +9,9 @@
 namespace moduscope::weights {
 
 /// A pickled NumPy array of numbers as a tensor, and a NumPy scalar as a plain item. Nothing for
-/// any other call. An array stays in `pickleBytes` if it lies there as it is.
-std::optional<Item> readNumpy(const pickle::Value& call, const Bytes& pickleBytes);
+/// any other call. An array stays in `pickleBytes` if it lies there as it is, and is otherwise
+/// charged to `copies`.
+std::optional<Item> readNumpy(const pickle::Value& call, const Bytes& pickleBytes,
+                              Allowance& copies);
 
 } // namespace moduscope::weights

@@ -35,7 +35,7 @@ Item readStore(const ZipReader& archive, const char* entry, Origin& origin,
         return {};
     ZipReader inner = ZipReader::ofBytes(std::move(bytes));
     inner.enterTopFolder();
-    return itemsOf(readZipContainer(inner, "data", nullptr, progress), origin.warnings);
+    return itemsOf(readZipContainer(inner, "data", nullptr, progress), origin.warnings, progress);
 }
 
 void addModules(const Json& graphModule, Item& root)

@@ -38,27 +38,48 @@ const Value* moduleAttributes(const Value& value)
     return isModule ? attributes : nullptr;
 }
 
+/// How many members it takes to tell what a value is.
+int64_t membersNear(const Value& value)
+{
+    int64_t count = 0;
+    for (const Value* part : {&value, value.arguments, value.attributes()})
+        count += part == nullptr ? 0 : std::ssize(part->items) + std::ssize(part->entries);
+    return count;
+}
+
+/// A plain value's text is short anyway.
+int64_t textBytesIn(const Item& item)
+{
+    return item.kind == Item::Kind::Plain ? 0
+                                          : std::ssize(item.text) + std::ssize(item.annotations);
+}
+
 class Converter {
 public:
-    Converter(const Container& container, const ScriptClasses& classes)
+    Converter(const Container& container, const ScriptClasses& classes, const Progress& progress)
         : m_tensors(container)
         , m_classes(classes)
+        , m_progress(progress)
     {
     }
 
     Item convert(const Value& value, const std::string& name)
     {
         constexpr size_t deepest = 200;
-        constexpr int64_t mostItems = 2'000'000;
         // A few shared lists can stand for more entries than any memory holds.
-        if (++m_count > mostItems)
-            fail("it has more than ", groupedDigits(mostItems), " entries");
+        m_progress.throwIfCancelled();
+        m_entries.spend();
+        m_nameBytes.spend(m_pathLength + std::ssize(name));
+        m_members.spend(membersNear(value));
         if (m_open.size() == deepest || std::ranges::count(m_open, &value) > 0)
             return Item::plain(name, "…");
         m_open.push_back(&value);
         m_names.push_back(name);
+        m_pathLength += std::ssize(name);
         Item item = describe(value);
         item.name = name;
+        m_nameBytes.spend(textBytesIn(item));
+        m_pathLength -= std::ssize(name);
         m_names.pop_back();
         m_open.pop_back();
         return item;
@@ -125,7 +146,17 @@ private:
         return item;
     }
 
-    static void readMetadata(const Value& dict, Item& item)
+    /// A key that is kept beside the items.
+    std::string countedKey(const Value::Entry& entry)
+    {
+        std::string key = keyText(*entry.key);
+        m_entries.spend();
+        m_nameBytes.spend(std::ssize(key));
+        m_members.spend(membersNear(*entry.value));
+        return key;
+    }
+
+    void readMetadata(const Value& dict, Item& item)
     {
         if (const Value* annotations = dict.attribute("_moduscope"))
             item.annotations = annotations->text;
@@ -133,8 +164,9 @@ private:
         if (metadata == nullptr)
             return;
         for (const Value::Entry& entry : metadata->entries) {
+            std::string path = countedKey(entry);
             if (const Value* version = entry.value->find("version"))
-                item.versions.emplace_back(keyText(*entry.key), version->integer);
+                item.versions.emplace_back(std::move(path), version->integer);
         }
         // With keep_vars=True all parameters are marked, so the rest are buffers. Quantised layers
         // mark some.
@@ -152,9 +184,9 @@ private:
         }
     }
 
-    static void addSetting(const Value::Entry& entry, Item& module)
+    void addSetting(const Value::Entry& entry, Item& module)
     {
-        const std::string name = keyText(*entry.key);
+        const std::string name = countedKey(entry);
         if (!name.starts_with('_') && entry.value->kind != Kind::Dict && isPlain(*entry.value))
             module.settings.push_back({name, pickle::repr(*entry.value, 60)});
     }
@@ -169,6 +201,7 @@ private:
             const Value* members = attributes.find(store);
             for (size_t i = 0; members != nullptr && i < members->entries.size(); ++i) {
                 const Value::Entry& entry = members->entries[i];
+                m_members.spend(1 + (transient == nullptr ? 0 : membersNear(*transient)));
                 if (entry.value->kind == Kind::None)
                     continue;
                 Item child = convert(*entry.value, keyText(*entry.key));
@@ -214,18 +247,23 @@ private:
 
     TensorRecipes m_tensors;
     const ScriptClasses& m_classes;
+    const Progress& m_progress;
     /// The values on the way to the current one, and their names.
     std::vector<const Value*> m_open;
     Strings m_names;
     std::unordered_set<const Value*> m_seenObjects;
-    int64_t m_count = 0;
+    int64_t m_pathLength = 0;
+    Allowance m_entries{limit::entries, "entries"};
+    Allowance m_nameBytes{limit::nameBytes, "bytes of names"};
+    Allowance m_members{limit::pickleMembers, "members in its lists and dicts"};
 };
 
 } // namespace
 
-Item itemsOf(const Container& container, Strings& warnings, const ScriptClasses& classes)
+Item itemsOf(const Container& container, Strings& warnings, const Progress& progress,
+             const ScriptClasses& classes)
 {
-    Converter converter(container, classes);
+    Converter converter(container, classes, progress);
     Item root = converter.convert(*container.root, {});
     if (const int64_t count = converter.valuelessCount(); count > 0) {
         if (root.tensorCount == 0)

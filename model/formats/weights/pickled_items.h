@@ -19,6 +19,7 @@ using ScriptClasses = std::map<std::string, ScriptClass, std::less<>>;
 
 /// What a pickle holds. Dicts, lists and unknown objects become groups, and pickled modules become
 /// modules. Throws Error, with the place, for a damaged tensor.
-Item itemsOf(const Container& container, Strings& warnings, const ScriptClasses& classes = {});
+Item itemsOf(const Container& container, Strings& warnings, const Progress& progress,
+             const ScriptClasses& classes = {});
 
 } // namespace moduscope::weights

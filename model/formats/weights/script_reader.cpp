@@ -49,10 +49,10 @@ Item readScriptWeights(const std::filesystem::path& path, const ZipReader& archi
     origin.format = Format::TorchScript;
     origin.files.push_back(file);
     Item root = itemsOf(readZipContainer(archive, "data", file, progress), origin.warnings,
-                        declaredClasses(archive));
+                        progress, declaredClasses(archive));
     if (root.tensorCount == 0) {
-        Item constants =
-            itemsOf(readZipContainer(archive, "constants", file, progress), origin.warnings);
+        Item constants = itemsOf(readZipContainer(archive, "constants", file, progress),
+                                 origin.warnings, progress);
         constants.name = "constants";
         if (constants.tensorCount > 0) {
             origin.warnings.emplace_back(

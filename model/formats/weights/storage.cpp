@@ -2,6 +2,7 @@
 
 #include "model/core/error.h"
 #include "model/core/tensor.h"
+#include "model/io/limits.h"
 
 #include <ATen/ops/empty.h>
 #include <ATen/ops/from_blob.h>
@@ -14,32 +15,50 @@ Bytes Bytes::holding(std::string content)
     return {*owner, owner};
 }
 
-at::Tensor viewOf(const Bytes& bytes, at::ScalarType type, at::IntArrayRef sizes,
-                  std::optional<at::IntArrayRef> strides, int64_t offset)
+Shape checkedStrides(int64_t storedBytes, at::ScalarType type, at::IntArrayRef sizes,
+                     std::optional<at::IntArrayRef> strides, int64_t offset)
 {
+    checkLimit(std::ssize(sizes), limit::axes, "axes");
     const auto width = int64_t(c10::elementSize(type));
     bool isValid = offset >= 0 && (!strides || strides->size() == sizes.size());
     Shape steps(sizes.size());
-    int64_t count = 1;
+    int64_t count = 1; // as if no axis were empty, since PyTorch multiplies the others too
     int64_t last = offset;
     for (size_t axis = sizes.size(); isValid && axis-- > 0;) {
         steps[axis] = strides ? (*strides)[axis] : count;
+        const int64_t size = std::max<int64_t>(sizes[axis], 1);
         int64_t reach = 0;
         isValid = sizes[axis] >= 0 && steps[axis] >= 0
-            && !__builtin_mul_overflow(count, sizes[axis], &count)
-            && !__builtin_mul_overflow(steps[axis], sizes[axis] - 1, &reach)
+            && !__builtin_mul_overflow(count, size, &count)
+            && !__builtin_mul_overflow(steps[axis], size - 1, &reach)
             && !__builtin_add_overflow(last, reach, &last);
     }
     if (!isValid || count > INT64_MAX / width)
         fail("it has the impossible shape ", shapeText(sizes.vec()), " or impossible strides");
-    if (count == 0)
-        return at::empty(sizes, type);
-    if (last >= std::ssize(bytes.view) / width)
+    if (std::ranges::count(sizes, 0) > 0)
+        return steps;
+    if (last >= storedBytes / width)
         fail("the file is damaged: it has too few values for the shape ", shapeText(sizes.vec()));
+    // Strides of 0 repeat values, and whatever reads the tensor writes them all out.
+    checkLimit(count * width - storedBytes, limit::growthBytes, "bytes of repeated values");
+    return steps;
+}
 
-    // Kernels load real numbers from any address, but complex ones only from aligned ones.
-    const bool needsCopy = at::isComplexType(type) && uintptr_t(bytes.view.data()) % width != 0;
-    const Bytes source = needsCopy ? Bytes::holding(std::string(bytes.view)) : bytes;
+bool needsAlignedCopy(const Bytes& bytes, at::ScalarType type)
+{
+    return at::isComplexType(type) && uintptr_t(bytes.view.data()) % c10::elementSize(type) != 0;
+}
+
+at::Tensor viewOf(const Bytes& bytes, at::ScalarType type, at::IntArrayRef sizes,
+                  std::optional<at::IntArrayRef> strides, int64_t offset)
+{
+    const Shape steps = checkedStrides(std::ssize(bytes.view), type, sizes, strides, offset);
+    if (std::ranges::count(sizes, 0) > 0)
+        return at::empty(sizes, type);
+
+    const auto width = int64_t(c10::elementSize(type));
+    const Bytes source =
+        needsAlignedCopy(bytes, type) ? Bytes::holding(std::string(bytes.view)) : bytes;
     return at::from_blob(
         const_cast<char*>(source.view.data()) + offset * width, sizes, steps,
         [owner = source.owner](void*) {}, type);

@@ -16,8 +16,15 @@ struct Bytes {
     static Bytes holding(std::string content);
 };
 
-/// A tensor that reads `bytes` in place. Offset and strides count elements, and no strides mean
-/// row-major order. Throws Error if it would reach outside the bytes.
+/// The strides of a view: those given, or else row-major ones. They and the offset count elements.
+/// Throws Error if it would reach outside the stored bytes, or is far larger than they are.
+std::vector<int64_t> checkedStrides(int64_t storedBytes, at::ScalarType type, at::IntArrayRef sizes,
+                                    std::optional<at::IntArrayRef> strides, int64_t offset);
+
+/// Kernels load real numbers from any address, but complex ones only from aligned ones.
+bool needsAlignedCopy(const Bytes& bytes, at::ScalarType type);
+
+/// A tensor with such strides, which reads `bytes` in place unless it needs that copy.
 at::Tensor viewOf(const Bytes& bytes, at::ScalarType type, at::IntArrayRef sizes,
                   std::optional<at::IntArrayRef> strides = std::nullopt, int64_t offset = 0);
 

@@ -37,6 +37,9 @@ const at::Tensor& valuesOf(const Item& item)
 {
     if (item.kind != Item::Kind::Tensor)
         fail("a part of it has no values");
+    if (const at::Tensor& part = item.tensor.value.torch();
+        part.layout() != at::kStrided || part.is_quantized())
+        fail("a part of it is not a plain tensor");
     return item.tensor.value.torch();
 }
 
@@ -74,6 +77,19 @@ std::string keyText(const Value& key)
     return key.kind == Value::Kind::Text ? std::string(key.text) : pickle::repr(key);
 }
 
+TensorRecipes::TensorRecipes(const Container& container)
+    : m_container(container)
+{
+    m_copies.raise(limit::compression * std::ssize(container.pickleBytes.view));
+    for (const auto& storage : container.storages)
+        m_copies.raise(limit::compression * std::ssize(storage.second.view));
+}
+
+void TensorRecipes::countCopy(const at::Tensor& tensor)
+{
+    m_copies.spend(tensor.numel() * tensor.element_size());
+}
+
 std::optional<Item> TensorRecipes::read(const Value& value)
 {
     return readCall(value, 0);
@@ -96,7 +112,7 @@ std::optional<Item> TensorRecipes::readCall(const Value& call, int depth)
     if (call.kind != Value::Kind::Object)
         return std::nullopt;
     if (!call.text.starts_with("torch."))
-        return readNumpy(call, m_container.pickleBytes);
+        return readNumpy(call, m_container.pickleBytes, m_copies);
 
     const std::string_view name = lastComponent(call.text);
     const auto flagAt = [&](size_t index) {
@@ -141,6 +157,7 @@ std::pair<Bytes, at::ScalarType> TensorRecipes::storageOf(const Value& reference
     // In a plain pickle each storage is a little legacy checkpoint.
     const std::string_view bytes = reference.argument(0).text;
     if (!m_converted.contains(bytes.data())) {
+        m_copies.spend(std::ssize(bytes));
         const Container inner = readLegacyContainer(Bytes::holding(std::string(bytes)));
         m_converted[bytes.data()] = storageIn(inner, *inner.root);
     }
@@ -152,25 +169,33 @@ at::Tensor TensorRecipes::strided(const Value& call, std::optional<at::ScalarTyp
     auto [bytes, stored] = storageOf(call.argument(0));
     const at::ScalarType element = at::toUnderlying(type.value_or(stored));
     if (m_container.bigEndian) {
-        if (!m_converted.contains(bytes.view.data()))
+        if (!m_converted.contains(bytes.view.data())) {
+            m_copies.spend(std::ssize(bytes.view));
             m_converted[bytes.view.data()] = {byteSwapped(bytes, element), element};
+        }
         bytes = m_converted[bytes.view.data()].first;
     }
+    if (needsAlignedCopy(bytes, element))
+        m_copies.spend(std::ssize(bytes.view));
     at::Tensor tensor = viewOf(bytes, element, call.argument(2).toIntegers(),
                                call.argument(3).toIntegers(), call.argument(1).toInteger());
     const Value& pending = *call.arguments->items.back();
-    if (const Value* conjugate = pending.find("conj");
-        conjugate != nullptr && conjugate->integer != 0)
+    const auto isSet = [&](std::string_view name) {
+        const Value* flag = pending.find(name);
+        return flag != nullptr && flag->integer != 0;
+    };
+    if (isSet("conj") || isSet("neg"))
+        countCopy(tensor);
+    if (isSet("conj"))
         tensor = tensor.conj().resolve_conj();
-    if (const Value* negate = pending.find("neg"); negate != nullptr && negate->integer != 0)
-        tensor = tensor.neg();
-    return tensor;
+    return isSet("neg") ? tensor.neg() : tensor;
 }
 
 at::Tensor TensorRecipes::quantised(const Value& call, int depth)
 {
     const Value& scheme = call.argument(4); // name, scale, zero point, axis
     const at::Tensor integers = strided(call);
+    countCopy(integers);
     if (lastComponent(scheme.at(0).text).starts_with("per_tensor"))
         return at::_make_per_tensor_quantized_tensor(integers, scheme.at(1).real,
                                                      scheme.at(2).toInteger());
@@ -185,7 +210,9 @@ at::Tensor TensorRecipes::sparse(const Value& call, int depth)
     const Value& parts = call.argument(1);
     // Copies, as the indices are checked only once and the file could change.
     const auto part = [&](size_t index) {
-        return valuesOf(readInner(parts.at(index), depth)).clone();
+        const at::Tensor values = valuesOf(readInner(parts.at(index), depth));
+        countCopy(values);
+        return values.clone();
     };
     if (layout.find("sparse_coo") != std::string::npos) {
         const at::Tensor indices = part(0);

@@ -11,10 +11,7 @@ namespace moduscope::weights {
 /// itself.
 class TensorRecipes {
 public:
-    explicit TensorRecipes(const Container& container)
-        : m_container(container)
-    {
-    }
+    explicit TensorRecipes(const Container& container);
 
     /// The tensor that a value describes, without a name. Nothing if it describes none, and a
     /// plain item for a NumPy scalar or a tensor without values. Throws Error if it is damaged.
@@ -30,8 +27,12 @@ private:
     at::Tensor quantised(const pickle::Value& call, int depth);
     at::Tensor sparse(const pickle::Value& call, int depth);
     std::pair<Bytes, at::ScalarType> storageOf(const pickle::Value& reference);
+    /// Charges for a tensor that does not lie in the file's own bytes.
+    void countCopy(const at::Tensor& tensor);
 
     const Container& m_container;
+    /// A pickle can ask for the same conversion any number of times.
+    Allowance m_copies{limit::growthBytes, "bytes of converted tensors", "the file"};
     /// Storages that had to be converted, so that all their tensors share one copy.
     std::unordered_map<const void*, std::pair<Bytes, at::ScalarType>> m_converted;
     int64_t m_valueless = 0;
