@@ -9,6 +9,8 @@ target_link_libraries(write-cpp-archives PRIVATE LibTorch::LibTorch)
 add_executable(capture-bench bench/capture_bench.cpp)
 target_link_libraries(capture-bench PRIVATE moduscope_engine)
 
+add_subdirectory(fuzz)
+
 if(NOT MODUSCOPE_GUI)
     return()
 endif()
@@ -44,3 +46,5 @@ foreach(suite IN LISTS suites)
         TIMEOUT 300
         ENVIRONMENT "OMP_WAIT_POLICY=passive;QTEST_DISABLE_STACK_DUMP=1;MODUSCOPE_FIXTURES=${fixtures};MODUSCOPE_PYTHON=${MODUSCOPE_PYTHON};MODUSCOPE_HELPER=${helper}")
 endforeach()
+
+add_subdirectory(sanitize)
