@@ -38,7 +38,7 @@ QPushButton* addButton(QBoxLayout& row, const char* name, const QString& text)
 PinsView::PinsView(Workspace& workspace, QWidget* parent)
     : QWidget(parent)
     , m_workspace(workspace)
-    , m_hooks(workspace.document, workspace.data, workspace.preview, workspace.jobs)
+    , m_hooks(workspace.pins)
     , m_selector(newField("pinSelector", tr("Pin the selected node, or type a selector")))
     , m_notice(new Banner)
     , m_list(new QWidget)
@@ -49,7 +49,8 @@ PinsView::PinsView(Workspace& workspace, QWidget* parent)
 {
     m_notice->setObjectName("pinsNotice");
     m_table->setObjectName("pinned");
-    m_table->setFixedHeight(8 * fontMetrics().height());
+    m_table->setAccessibleName(tr("Pinned records"));
+    m_table->setMaximumHeight(8 * fontMetrics().height());
     auto* list = new QVBoxLayout(m_list);
     list->setContentsMargins({});
     list->addWidget(m_table);
@@ -91,6 +92,7 @@ QLayout* PinsView::createFooter()
 {
     m_kept->setObjectName("kept");
     m_budget->setObjectName("budget");
+    m_budget->setAccessibleName(tr("Memory for pinned records"));
     m_budget->setPrefix(tr("Budget "));
     m_budget->setSuffix(tr(" MB"));
     m_budget->setRange(1, 1'000'000);
@@ -196,6 +198,10 @@ void PinsView::showRecords()
         m_notice->showWarnings(recording.warnings);
     if (request.hooks.empty())
         m_chosen.clear();
+    if (!m_budget->hasFocus()) { // a project brings its own
+        const QSignalBlocker blocker(m_budget);
+        m_budget->setValue(int(request.budget / megabyte));
+    }
 
     std::vector<TextTableModel::Row> rows;
     rows.reserve(recording.records.size());
