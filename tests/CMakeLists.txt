@@ -47,7 +47,6 @@ foreach(suite IN LISTS suites)
         ENVIRONMENT "OMP_WAIT_POLICY=passive;QTEST_FUNCTION_TIMEOUT=1200000;QTEST_DISABLE_STACK_DUMP=1;MODUSCOPE_FIXTURES=${fixtures};MODUSCOPE_PYTHON=${MODUSCOPE_PYTHON};MODUSCOPE_HELPER=${helper}")
 endforeach()
 
-add_subdirectory(sanitize)
 # The label "all" is for `./dev test --all`: the tutorial downloads a model and trains it.
 set_tests_properties(soak PROPERTIES LABELS all TIMEOUT 1200)
 add_test(NAME tutorial_images COMMAND ${MODUSCOPE_PYTHON} -B
@@ -56,3 +55,5 @@ set_tests_properties(tutorial_images PROPERTIES FIXTURES_SETUP images LABELS all
 set_tests_properties(tutorial PROPERTIES
     FIXTURES_REQUIRED images LABELS all RUN_SERIAL ON TIMEOUT 1200
     ENVIRONMENT_MODIFICATION OMP_WAIT_POLICY=unset:)
+
+add_subdirectory(sanitize)

@@ -195,6 +195,11 @@ def recipes() -> Seeds:
         yield json.dumps({"version": 1, "steps": pair})
 
 
+def projects() -> Seeds:
+    for path in sorted(HERE.parent.glob("released/*/project.moduscope")):
+        yield bundle(path.read_bytes())
+
+
 def write_model() -> None:
     """It is committed, so that the regression inputs are replayed without Python."""
     with zipfile.ZipFile(HERE / "model.pt2", "w", zipfile.ZIP_DEFLATED) as archive:
@@ -212,6 +217,7 @@ def main() -> None:
         "formula": formulas,
         "numpy": arrays,
         "pickle": pickles,
+        "project": projects,
         "pt2": graphs,
         "recipe": recipes,
         "safetensors": safetensors,

@@ -9,6 +9,7 @@
 #include "model/io/temporary_folder.h"
 #include "model/program/inputs.h"
 #include "model/program/runner.h"
+#include "model/project/project.h"
 #include "model/transforms/recipe.h"
 #include "model/transforms/transform.h"
 #include "tests/fuzz/bundle.h"
@@ -194,14 +195,21 @@ void recipe(std::string_view input)
     }
 }
 
+void project(std::string_view input)
+{
+    const TemporaryFolder files;
+    loadProject(written(input), files.path());
+}
+
 } // namespace
 
 const std::map<std::string, Target, std::less<>>& targets()
 {
     // Pickles and safetensors are told apart by content, so they differ only in their seeds.
     static const std::map<std::string, Target, std::less<>> all = {
-        {"csv", csv},   {"formula", formula}, {"numpy", numpy},         {"pickle", weights},
-        {"pt2", graph}, {"recipe", recipe},   {"safetensors", weights}, {"selector", selector}};
+        {"csv", csv},        {"formula", formula},     {"numpy", numpy},
+        {"pickle", weights}, {"project", project},     {"pt2", graph},
+        {"recipe", recipe},  {"safetensors", weights}, {"selector", selector}};
     return all;
 }
 

@@ -62,7 +62,7 @@ WRITERS = {
         "others": "def f(a: NoneType = __torch__.g()) -> int:\n  return 1\n"
         'def g() -> NoneType:\n  a = torch\n  b = a.save\n  b(1, "written")\n  return None\n',
     },
-    "from_file": {"on_load": 'torch.from_file("written", True, 4)'},
+    "from_file": {"on_load": 'print(torch.from_file("written", True, 4))'},
 }
 
 
@@ -110,7 +110,7 @@ def test_export_with_such_an_operator_opens_but_does_not_run(target):
 
 def test_class_that_loads_a_library_cannot_be_made():
     path = script("a = __torch__.torch.classes._nnapi.Compilation()")
-    assert not cli("inspect", path)["runnable"]
+    assert "Class Compilation" in refused("inspect", path)
     torch.jit.load(path)
 
 
