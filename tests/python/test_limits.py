@@ -140,7 +140,13 @@ CASES = {
     "a term has more than 4,000 bytes": lambda: selector("a" * 4001),
     "10,000 steps": lambda: recipe(json.dumps({"steps": [{"op": "freeze"}] * 10_001})),
 }
-SLOW = {"20,000,000 rows", "100,000,000 cells", "more than 10,000,000 values"}
+SLOW = {
+    "25,000,000 instructions",
+    "instructions and copies",
+    "20,000,000 rows",
+    "100,000,000 cells",
+    "more than 10,000,000 values",
+}
 
 
 @pytest.mark.parametrize(

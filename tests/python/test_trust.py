@@ -193,7 +193,7 @@ ENDLESS = {
     "method": "print(__torch__.Spinner().turn())",
     "with": "with __torch__.Spinner():\n      print(1)",
     "sorted": "print(torch.sorted([__torch__.Spinner(), __torch__.Spinner()]))",
-    "fork": "print(torch.wait(fork(__torch__.spin)))",
+    "fork": f"def f():\n      return torch.add(x, {SPIN})\n    x = torch.wait(fork(f))",
 }
 
 
@@ -218,6 +218,7 @@ def test_endless_getstate_is_interrupted(seconds_to_start):
     assert_interrupted(["export", path, "-o", "out.pt"], seconds_to_start)
 
 
+@pytest.mark.slow
 def test_endless_export_is_interrupted(seconds_to_start):
     def spin(_, x):
         return torch.while_loop(lambda y: y.sum() > 0, lambda y: (y * 1,), (x,))[0]
