@@ -9,6 +9,8 @@ target_link_libraries(write-cpp-archives PRIVATE LibTorch::LibTorch)
 add_executable(capture-bench bench/capture_bench.cpp)
 target_link_libraries(capture-bench PRIVATE moduscope_engine)
 
+add_subdirectory(fuzz)
+
 if(NOT MODUSCOPE_GUI)
     return()
 endif()
@@ -53,3 +55,5 @@ set_tests_properties(tutorial_images PROPERTIES FIXTURES_SETUP images LABELS all
 set_tests_properties(tutorial PROPERTIES
     FIXTURES_REQUIRED images LABELS all RUN_SERIAL ON TIMEOUT 1200
     ENVIRONMENT_MODIFICATION OMP_WAIT_POLICY=unset:)
+
+add_subdirectory(sanitize)
