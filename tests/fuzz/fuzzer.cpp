@@ -5,6 +5,7 @@
 #include "tests/fuzz/json_mutation.h"
 #include "tests/fuzz/targets.h"
 
+#include <algorithm>
 #include <cstring>
 #include <iostream>
 #include <span>
