@@ -172,7 +172,7 @@ def serve(peer: str, work: Workload) -> None:
 
 
 def arithmetic_peak() -> float:
-    """FLOP/s of the best of many large float32 matrix products, by either of PyTorch's libraries."""
+    """FLOP/s of the best of many large float32 matrix products, by MKL or oneDNN."""
     best = 0.0
     for side in (8192, 16384) if DEVICE == "cuda" else (1536, 2048, 3072):
         left, right, product = torch.randn(3, side, side, device=DEVICE)

@@ -1,4 +1,4 @@
-"""`probe` against scikit-learn on the features of Python's hooks, and the costs against autograd."""
+"""`probe` against scikit-learn on features from hooks, and the costs against autograd."""
 
 import json
 from pathlib import Path

@@ -67,7 +67,7 @@ def trained_in_python(model, inputs, labels, result, make_optimiser, frozen=(), 
 
 
 def assert_trained_alike(tuned, expected, original, tolerance=1e-3):
-    """The updates are compared, which is stricter than the weights. What Python left is the same."""
+    """Compares the updates, which is stricter than the weights. What Python left is the same."""
     before = original.state_dict()
     for name, value in expected.state_dict().items():
         if torch.equal(value, before[name]):
