@@ -128,6 +128,7 @@ ZipReader openArchive(const fs::path& path)
     if (!ZipReader::looksLikeZip(readStart(path, 4)))
         fail("this is not a Moduscope project");
     ZipReader archive(path);
+    archive.checkUnpackedSize();
     if (archive.status(indexName).size > largestIndex)
         fail(indexName, " is larger than ", bytesText(largestIndex));
     return archive;
