@@ -141,7 +141,7 @@ public:
                                      .eq(m_trainingLabels)
                                      .mean(at::kDouble)
                                      .item<double>();
-        return {std::move(probe), {Tensor(weight), Tensor(bias)}};
+        return {probe, {Tensor(weight), Tensor(bias)}};
     }
 
 private:

@@ -2,6 +2,8 @@
 
 #include "model/program/run_support.h"
 
+#include <numeric>
+
 namespace moduscope {
 namespace {
 
@@ -44,12 +46,11 @@ int64_t SavedMemory::bytes(const Network& network) const
         if (const at::Tensor& own = network.tensor(name.tensor).value.torch(); own.has_storage())
             storages.erase(own.storage().unsafeGetStorageImpl());
     }
-    int64_t total = 0;
-    for (const auto& entry : storages) {
-        if (const auto storage = entry.second.lock())
-            total += int64_t(storage->nbytes());
-    }
-    return total;
+    const auto add = [](int64_t total, const auto& entry) {
+        const auto storage = entry.second.lock();
+        return total + (storage ? int64_t(storage->nbytes()) : 0);
+    };
+    return std::accumulate(storages.begin(), storages.end(), int64_t{0}, add);
 }
 
 } // namespace moduscope
