@@ -70,10 +70,14 @@ void checkApart(std::vector<SafetensorsHeader::Entry>& tensors)
 {
     std::ranges::sort(tensors, {},
                       [](const auto& entry) { return std::pair(entry.offset, entry.size); });
-    for (size_t i = 1; i < tensors.size(); ++i) {
-        if (tensors[i].size > 0 && tensors[i].offset < tensors[i - 1].offset + tensors[i - 1].size)
-            fail("the file is damaged: ", inQuotes(tensors[i - 1].name), " and ",
-                 inQuotes(tensors[i].name), " overlap");
+    const SafetensorsHeader::Entry* last = nullptr;
+    for (const SafetensorsHeader::Entry& entry : tensors) {
+        if (entry.size == 0)
+            continue;
+        if (last != nullptr && entry.offset < last->offset + last->size)
+            fail("the file is damaged: ", inQuotes(last->name), " and ", inQuotes(entry.name),
+                 " overlap");
+        last = &entry;
     }
 }
 

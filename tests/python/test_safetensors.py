@@ -193,6 +193,7 @@ def entry(shape, begin, end, dtype="F32"):
         ({"w": entry([2**62, 4], 0, 0)}, "impossible shape"),
         ({"w": entry([2], 0, 8, "F13")}, "unknown dtype F13"),
         ({"w": entry([2], 0, 8), "v": entry([1], 4, 8)}, "overlap"),
+        ({"w": entry([2], 0, 8), "e": entry([0], 4, 4), "v": entry([1], 4, 8)}, "overlap"),
         ({"w": 3}, "damaged at 'w'"),
     ],
 )
