@@ -2,9 +2,9 @@
 
 #include "model/eval/entities.h"
 #include "model/eval/score_table.h"
-#include "model/io/atomic_file.h"
 #include "model/io/files.h"
 #include "model/project/fields.h"
+#include "model/project/pieces.h"
 
 #include <algorithm>
 #include <bit>
@@ -126,8 +126,12 @@ void checkPredictions(const Evaluation& run)
     int64_t sample = 0;
     int64_t total = 0;
     for (const Prediction& prediction : run.predictions) {
+        // A table of predictions may list a cell that has no pixels.
+        const bool countFits =
+            run.unit == Unit::Pixel ? prediction.count >= 0 : prediction.count == 1;
         if (prediction.sample < sample || prediction.sample >= run.dataSize
-            || prediction.position < 0 || prediction.lastPosition < 0 || prediction.count < 1)
+            || prediction.position < 0 || prediction.lastPosition < prediction.position
+            || !countFits)
             fail("it has a prediction that is out of range or out of order");
         sample = prediction.sample;
         total += prediction.count;
@@ -185,17 +189,8 @@ Evaluation parseRun(const std::function<void(std::span<char>)>& read, uint64_t s
 void saveRun(const std::shared_ptr<const Evaluation>& evaluation, const std::filesystem::path& path,
              const Progress& progress)
 {
-    inContext(path.string(), [&] {
-        AtomicFile file(path);
-        file.write([&](std::ostream& stream) {
-            const Pieces next = piecesOfRun(evaluation);
-            for (std::string piece = next(); !piece.empty(); piece = next()) {
-                progress.throwIfCancelled();
-                stream << piece;
-            }
-        });
-        file.commit();
-    });
+    inContext(path.string(),
+              [&] { savePieces(cancellable(piecesOfRun(evaluation), progress), path); });
 }
 
 Evaluation loadRun(const std::filesystem::path& path, const Progress& progress)

@@ -1,4 +1,6 @@
 #include "model/document/convert.h"
+#include "model/eval/prediction_files.h"
+#include "model/project/run_file.h"
 #include "tests/qt/project_driver.h"
 #include "widgets/plots/confusion_plot.h"
 
@@ -215,6 +217,42 @@ private slots:
         ui.open(ui.write("half.moduscope", whole.left(whole.size() / 2)));
         VERIFY_CONTAINS(ui.banner(), "half.moduscope: the archive is truncated");
         QCOMPARE(ui.workspace.document.network(), open);
+    }
+
+    void aDamagedRunIsRefused()
+    {
+        ProjectDriver ui;
+        const std::filesystem::path path = toPath(at("run"));
+        const auto errorOnLoading = [&] { return errorOf([&] { loadRun(path); }); };
+        const auto errorWith = [&](const std::function<void(Evaluation&)>& change) {
+            const auto run = std::make_shared<Evaluation>(
+                readPredictions({toPath(ui.write("p.csv", "true,pred\na,b\nb,b\n"))}));
+            change(*run);
+            saveRun(run, path);
+            return errorOnLoading();
+        };
+        VERIFY_CONTAINS(errorWith([](Evaluation& run) { run.dataSize = 1; }), "out of range");
+        VERIFY_CONTAINS(errorWith([](Evaluation& run) { run.predictions[1].count = 2; }),
+                        "out of range");
+        VERIFY_CONTAINS(errorWith([](Evaluation& run) { run.predictions[1].position = 9; }),
+                        "out of range");
+        VERIFY_CONTAINS(errorWith([](Evaluation& run) { run.matrix.names.pop_back(); }),
+                        "not one name for each class");
+
+        QCOMPARE(errorWith([](Evaluation&) {}), "");
+        const uintmax_t size = std::filesystem::file_size(path);
+        std::filesystem::resize_file(path, size + 1);
+        VERIFY_CONTAINS(errorOnLoading(), "longer than its header says");
+        std::filesystem::resize_file(path, size - 1);
+        VERIFY_CONTAINS(errorOnLoading(), "shorter than its header says");
+    }
+
+    void aRunMayHaveACellWithoutPixels()
+    {
+        ProjectDriver ui;
+        const QString table = ui.write("p.csv", "index,true,pred,pixels\n0,0,0,5\n0,0,1,0\n");
+        saveRun(std::make_shared<Evaluation>(readPredictions({toPath(table)})), toPath(at("run")));
+        QCOMPARE(loadRun(toPath(at("run"))).matrix.total(), int64_t{5});
     }
 
     void versionOneOpensWhole()

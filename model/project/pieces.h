@@ -1,0 +1,31 @@
+#pragma once
+
+// Private to the engine.
+
+#include "model/core/progress.h"
+#include "model/io/atomic_file.h"
+#include "model/io/zip_writer.h"
+
+namespace moduscope {
+
+/// `progress` must outlive the result.
+inline Pieces cancellable(Pieces pieces, const Progress& progress)
+{
+    return [pieces = std::move(pieces), &progress] {
+        progress.throwIfCancelled();
+        return pieces();
+    };
+}
+
+/// Writes the file whole or not at all.
+inline void savePieces(const Pieces& next, const std::filesystem::path& path)
+{
+    AtomicFile file(path);
+    file.write([&](std::ostream& stream) {
+        for (std::string piece = next(); !piece.empty(); piece = next())
+            stream << piece;
+    });
+    file.commit();
+}
+
+} // namespace moduscope
