@@ -13,10 +13,17 @@ public:
     ResultFile(const std::filesystem::path& path, const Arguments& arguments)
         : m_path(path)
     {
+        std::vector<std::filesystem::path> sources = {arguments.model, arguments.data,
+                                                      arguments.input, arguments.dataOptions.labels,
+                                                      arguments.labelMap};
+        for (const Arguments::EditSource& edit : arguments.edits) {
+            // A saved recipe has the steps of those given, so it may take the place of one.
+            const auto* recipe = std::get_if<std::filesystem::path>(&edit);
+            if (recipe != nullptr && path != arguments.savedRecipe)
+                sources.push_back(*recipe);
+        }
         inContext(path.string(), [&] {
-            for (const std::filesystem::path& source :
-                 {arguments.model, arguments.data, arguments.input, arguments.dataOptions.labels,
-                  arguments.labelMap}) {
+            for (const std::filesystem::path& source : sources) {
                 if (std::error_code ignored; std::filesystem::equivalent(path, source, ignored))
                     fail("it is one of this command's inputs, and would be overwritten");
             }
