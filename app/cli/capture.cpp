@@ -128,8 +128,7 @@ void runCapture(const Arguments& arguments, const Progress& progress, Output& ou
         for (const auto& [name, value] : tensors)
             saved.push_back({name, value.dtype(), value.shape()});
     } else {
-        const auto data = openDataset(arguments.data, network, arguments.dataOptions, progress);
-        std::ranges::copy(data->notes(), std::back_inserter(output.notes));
+        const auto data = openData(network, arguments, progress, output);
         Spool spool(arguments.output);
         bool isFirst = true;
         output.warn(captureEachBatch(network, *data, arguments.batchSize, job.request, progress,

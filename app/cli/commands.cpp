@@ -7,7 +7,6 @@
 #include "model/plan/plan_files.h"
 #include "model/project/fingerprint.h"
 #include "model/project/project.h"
-#include "model/transforms/recipe.h"
 #include "model/transforms/transform.h"
 
 namespace moduscope::cli {
@@ -46,7 +45,7 @@ Network loadEdited(const Arguments& arguments, const Progress& progress, Output&
     if (isProject(arguments.model)) {
         // A plan may read the steps' files again, at any time until the program ends.
         static const TemporaryFolder folder;
-        project = loadProject(arguments.model, folder.path(), {progress.stop, {}});
+        project = loadProjectWithoutRuns(arguments.model, folder.path(), {progress.stop, {}});
         addSteps(arguments.model, project->recipe);
     }
     for (const Arguments::EditSource& source : arguments.edits) {
@@ -70,6 +69,14 @@ Network loadEdited(const Arguments& arguments, const Progress& progress, Output&
             provenance->recipe.push_back(std::move(applied));
     }
     return network;
+}
+
+std::shared_ptr<const Dataset> openData(const Network& network, const Arguments& arguments,
+                                        const Progress& progress, Output& output)
+{
+    auto data = openDataset(arguments.data, network, arguments.dataOptions, progress);
+    output.note(data->notes());
+    return data;
 }
 
 void runImport(const Arguments& arguments, const Progress& progress, Output& output)

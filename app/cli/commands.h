@@ -27,6 +27,7 @@ struct Output {
     /// Of several ranks, only the last one prints.
     bool isSilent = false;
 
+    void note(const Strings& more) { notes.insert(notes.end(), more.begin(), more.end()); }
     void warn(const Strings& more) { warnings.insert(warnings.end(), more.begin(), more.end()); }
 };
 
@@ -49,6 +50,10 @@ Step applyNoted(Network& network, const std::string& place, const Step& step,
 /// Opens the model and applies the edits.
 Network loadEdited(const Arguments& arguments, const Progress& progress, Output& output,
                    Provenance* provenance = nullptr);
+
+/// Opens --data, and notes how it is read.
+std::shared_ptr<const Dataset> openData(const Network& network, const Arguments& arguments,
+                                        const Progress& progress, Output& output);
 
 /// Writes -o and --plan, and says so in both the text and the JSON object.
 void addExport(const Network& network, const Provenance& provenance, const Arguments& arguments,

@@ -3,7 +3,6 @@
 #include "model/transforms/recipe.h"
 
 #include <algorithm>
-#include <iomanip>
 
 namespace moduscope::cli {
 namespace {
@@ -49,15 +48,13 @@ void runCompare(const Arguments& arguments, const Progress& progress, Output& ou
                        recipes[i][step], progress, output);
         networks.push_back(std::move(network));
     }
-    const auto data =
-        openDataset(arguments.data, networks.front(), arguments.dataOptions, progress);
-    std::ranges::copy(data->notes(), std::back_inserter(output.notes));
+    const auto data = openData(networks.front(), arguments, progress, output);
 
     const Evaluation first = evaluateWith(networks.front(), *data, options, progress);
     // Every variant starts from the first run, so theirs are of no use to each other.
     options.addsToCache = false;
     output.warn(first.warnings);
-    std::ranges::copy(first.notes, std::back_inserter(output.notes));
+    output.note(first.notes);
     for (size_t i = 0; i < networks.size(); ++i) {
         const std::string name = (i == 0 ? arguments.model : arguments.variants[i - 1]).string();
         const Evaluation run = i == 0

@@ -69,7 +69,7 @@ public:
                  const Progress& progress, Output& output)
     {
         output.warn(evaluation.warnings);
-        std::ranges::copy(evaluation.notes, std::back_inserter(output.notes));
+        output.note(evaluation.notes);
         if (m_arguments.json) {
             output.json = evaluationJson(evaluation);
             if (m_arguments.curves)
@@ -124,8 +124,7 @@ void evaluateAndPresent(const Arguments& arguments, RankGroup* group, const Prog
     const Network network = loadEdited(arguments, progress, output, &provenance);
     provenance.original.reset();
     network.requireRunnable();
-    const auto data = openDataset(arguments.data, network, arguments.dataOptions, progress);
-    std::ranges::copy(data->notes(), std::back_inserter(output.notes));
+    const auto data = openData(network, arguments, progress, output);
     const std::optional<Evaluation> evaluation = group != nullptr
         ? evaluateTogether(*group, network, *data, options, progress)
         : evaluateWith(network, *data, options, progress);

@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <charconv>
 #include <iomanip>
-#include <iterator>
 
 namespace moduscope::cli {
 namespace {
@@ -94,11 +93,10 @@ void runSweep(const Arguments& arguments, const Progress& progress, Output& outp
     options.cache = std::make_shared<EvaluationCache>(arguments.cacheSize << 20);
     const Network network = loadEdited(arguments, progress, output);
     network.requireRunnable();
-    const auto data = openDataset(arguments.data, network, arguments.dataOptions, progress);
-    std::ranges::copy(data->notes(), std::back_inserter(output.notes));
+    const auto data = openData(network, arguments, progress, output);
 
     const Sweep sweep = sweepModules(network, *data, step, options, progress);
-    std::ranges::copy(sweep.notes, std::back_inserter(output.notes));
+    output.note(sweep.notes);
     output.warn(sweep.warnings);
     for (size_t i = 0; i < sweep.points.size(); ++i) {
         for (const std::string& warning : sweep.points[i].warnings)

@@ -138,8 +138,8 @@ void runProbe(const Arguments& arguments, const Progress& progress, Output& outp
     const auto data = withOwnClasses(subject.data, network, arguments.dataOptions, progress);
     const ProbeStudy study = probeLayers(
         network, *data, {arguments.taps, tuning.split, evaluationOptions(arguments)}, progress);
-    for (const Strings& notes : {data->notes(), study.notes})
-        std::ranges::copy(notes, std::back_inserter(output.notes));
+    output.note(data->notes());
+    output.note(study.notes);
     output.warn(study.warnings);
 
     output.json = {{"layers", OrderedJson::array()},
@@ -193,8 +193,9 @@ void runTrial(const Arguments& arguments, const Progress& progress, Output& outp
     };
     const Tuning tuning = fineTune(subject.network, *subject.data, options,
                                    {progress.stop, {}, progress.onStage}, showLoss);
-    for (const Strings& notes : {subject.data->notes(), tuning.notes, tuning.heldOut.notes})
-        std::ranges::copy(notes, std::back_inserter(output.notes));
+    output.note(subject.data->notes());
+    output.note(tuning.notes);
+    output.note(tuning.heldOut.notes);
     output.warn(tuning.warnings);
     output.warn(tuning.heldOut.warnings);
 

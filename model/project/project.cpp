@@ -3,6 +3,7 @@
 #include "model/io/atomic_file.h"
 #include "model/io/files.h"
 #include "model/io/zip_reader.h"
+#include "model/project/pieces.h"
 #include "model/project/project_json.h"
 #include "model/project/run_file.h"
 
@@ -40,11 +41,14 @@ bool liesIn(const fs::path& file, const fs::path& folder)
     return !folder.empty() && std::ranges::mismatch(folder, file).in1 == folder.end();
 }
 
-Pieces cancellable(Pieces pieces, const Progress& progress)
+/// The entry must outlive them.
+Pieces piecesOfEntry(ZipReader::Entry& entry)
 {
-    return [pieces = std::move(pieces), &progress] {
-        progress.throwIfCancelled();
-        return pieces();
+    return [&entry] {
+        std::string piece(std::min(entry.size() - entry.position(), uint64_t{1} << 20), '\0');
+        if (!piece.empty())
+            entry.read(piece);
+        return piece;
     };
 }
 
@@ -109,15 +113,7 @@ struct PathFinder {
         const fs::path path = filesFolder / std::to_string(extracted.size() + 1) / own;
         inContext(path.string(), [&] {
             fs::create_directories(path.parent_path());
-            AtomicFile file(path);
-            file.write([&](std::ostream& stream) {
-                for (std::string piece; entry.position() < entry.size(); stream << piece) {
-                    progress.throwIfCancelled();
-                    piece.resize(std::min(entry.size() - entry.position(), uint64_t{1} << 20));
-                    entry.read(piece);
-                }
-            });
-            file.commit();
+            savePieces(cancellable(piecesOfEntry(entry), progress), path);
         });
         return extracted[name] = path;
     }
@@ -132,6 +128,16 @@ ZipReader openArchive(const fs::path& path)
     if (archive.status(indexName).size > largestIndex)
         fail(indexName, " is larger than ", bytesText(largestIndex));
     return archive;
+}
+
+/// `places` gets where the runs' evaluations are.
+Project readIndex(PathFinder& finder, Strings& places)
+{
+    const auto readerFor = [&finder](const fs::path& oldFolder) {
+        finder.oldFolder = oldFolder;
+        return PathReader(std::ref(finder));
+    };
+    return parseProject(finder.archive.read(indexName), readerFor, places);
 }
 
 void readRun(ProjectRun& run, const std::string& place, PathFinder& find)
@@ -201,11 +207,7 @@ Project loadProject(const fs::path& path, const fs::path& folder, const Progress
         const ZipReader archive = openArchive(path);
         PathFinder finder{archive, folderOf(path), folder, progress};
         Strings places;
-        const auto readerFor = [&finder](const fs::path& oldFolder) {
-            finder.oldFolder = oldFolder;
-            return PathReader(std::ref(finder));
-        };
-        Project project = parseProject(archive.read(indexName), readerFor, places);
+        Project project = readIndex(finder, places);
         // Otherwise a small file could fill the memory.
         if (std::set(places.begin(), places.end()).size() != places.size())
             fail("two of its runs have the same evaluation");
@@ -213,6 +215,20 @@ Project loadProject(const fs::path& path, const fs::path& folder, const Progress
             ProjectRun& run = project.runs[index];
             inContext(concat("run ", run.number), [&] { readRun(run, places[index], finder); });
         }
+        return project;
+    });
+}
+
+Project loadProjectWithoutRuns(const fs::path& path, const fs::path& folder,
+                               const Progress& progress)
+{
+    return inContext(path.string(), [&] {
+        const ZipReader archive = openArchive(path);
+        PathFinder finder{archive, folderOf(path), folder, progress};
+        Strings places;
+        Project project = readIndex(finder, places);
+        project.runs.clear();
+        project.reviewed = 0;
         return project;
     });
 }

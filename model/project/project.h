@@ -85,6 +85,9 @@ void saveProject(const Project& project, const std::filesystem::path& path,
 /// The files that it has taken in are written into `folder`, which is made if need be.
 Project loadProject(const std::filesystem::path& path, const std::filesystem::path& folder,
                     const Progress& progress = {});
+/// Likewise, but it leaves out the runs, which can take gigabytes.
+Project loadProjectWithoutRuns(const std::filesystem::path& path,
+                               const std::filesystem::path& folder, const Progress& progress = {});
 /// Without its runs' evaluations, and with each path as the project writes it.
 Project skimProject(const std::filesystem::path& path);
 

@@ -93,27 +93,21 @@ def test_a_run_has_the_documented_layout(entries):
         (lambda p: p["recipe"]["steps"][0].update(op="melt"), "its recipe: step 1"),
         (lambda p: p["runs"][1].update(number=1), "that of no other run"),
         (lambda p: p["runs"][1].update(steps_before=9), "'steps_before'"),
-        (lambda p: p["runs"][1].update(evaluation="project:runs/9"), "it has no runs/9"),
     ],
 )
 def test_a_bad_index_is_refused(entries, change, cause):
     assert cause in refused("inspect", written(entries, change))
 
 
-@pytest.mark.parametrize(
-    ("change", "cause"),
-    [
-        ({"predictions": 2**60}, "shorter than its header says"),
-        ({"score_rows": 1}, "longer than its header says"),
-        ({"data_size": 3}, "out of range"),
-        ({"names": ["one"]}, "not one name for each class"),
-    ],
-)
-def test_a_bad_run_is_refused(entries, change, cause):
-    header, rest = split_run(entries["runs/2"])
-    text = json.dumps(header | change).encode()
-    entries["runs/2"] = struct.pack("<Q", len(text)) + text + rest
-    assert cause in refused("inspect", written(entries))
+def test_the_runs_are_not_read(entries):
+    expected = cli("inspect", "project.moduscope")["tensors"]
+    entries["runs/2"] = b"damaged"
+    assert cli("inspect", written(entries))["tensors"] == expected
+
+
+def test_a_report_does_not_overwrite_the_recipe(entries):
+    arguments = "eval", "model.pt2", "--data", "data.npz", "--recipe", "recipe.json"
+    assert "overwritten" in refused(*arguments, "--report", "recipe.json")
 
 
 def test_no_entry_leads_out_of_its_folder(entries, tmp_path):
