@@ -31,6 +31,14 @@ Batch Dataset::readSamples(std::span<const int64_t> samples) const
     return batch;
 }
 
+void Dataset::requireLabels() const
+{
+    if (!m_obstacle.empty())
+        fail(m_obstacle);
+    if (!hasLabels())
+        fail("it has no tensor or column named 'labels' with a class for each sample");
+}
+
 void Dataset::adopt(ClassMapping mapping)
 {
     for (int64_t& label : m_labels)

@@ -105,6 +105,8 @@ public:
     const std::vector<MappedLabel>& mapping() const { return m_mapping; }
     /// Why the data cannot be evaluated until its labels are mapped. Empty if it can.
     const std::string& obstacle() const { return m_obstacle; }
+    /// Throws Error with that obstacle, or if there are no labels.
+    void requireLabels() const;
     /// Where the label map gives several of the model's classes one new name: by the model's class
     /// id, the id that it counts as, which is the lowest of its group. Otherwise empty.
     const std::vector<int64_t>& mergedClasses() const { return m_mergedClasses; }

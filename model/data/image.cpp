@@ -29,10 +29,15 @@ Image::Image(int64_t columns, int64_t rows, int channelCount)
     , height(int(rows))
     , channels(channelCount)
 {
+    checkSize(columns, rows);
+    pixels.resize(size_t(columns * rows * channelCount));
+}
+
+void Image::checkSize(int64_t columns, int64_t rows)
+{
     constexpr int64_t maxPixels = 200'000'000;
     if (columns < 1 || rows < 1 || columns > maxPixels / rows)
         fail("an image of ", columns, " × ", rows, " pixels is outside the limits");
-    pixels.resize(size_t(columns * rows * channelCount));
 }
 
 bool looksLikeImage(std::string_view start)

@@ -15,8 +15,10 @@ struct Image {
     std::vector<uint8_t> pixels;
 
     Image() = default;
-    /// Black. Throws Error for a size that only a damaged or hostile file would have.
+    /// Black. Throws what checkSize() does.
     Image(int64_t columns, int64_t rows, int channelCount);
+    /// Throws Error for a size that only a damaged or hostile file would have.
+    static void checkSize(int64_t columns, int64_t rows);
 
     uint8_t* row(int y) { return pixels.data() + size_t(y) * width * channels; }
     const uint8_t* row(int y) const { return pixels.data() + size_t(y) * width * channels; }

@@ -1,6 +1,5 @@
 #include "model/data/resizing.h"
 
-#include "model/core/error.h"
 #include "model/data/footprints.h"
 
 #include <algorithm>
@@ -99,9 +98,7 @@ Image resizedMiddle(const Image& image, int64_t width, int64_t height, Filter fi
                     int64_t keptWidth, int64_t keptHeight)
 {
     // The limit of an Image holds for the whole too, though it is never made.
-    constexpr int64_t maxPixels = 200'000'000;
-    if (width < 1 || height < 1 || width > maxPixels / height)
-        fail("an image of ", width, " × ", height, " pixels is outside the limits");
+    Image::checkSize(width, height);
     Image result(std::min(width, keptWidth), std::min(height, keptHeight), image.channels);
     const Footprints columns(image.width, int(width), filter, cropOffset(int(width), result.width),
                              result.width);

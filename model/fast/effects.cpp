@@ -48,15 +48,20 @@ private:
     std::vector<ValueId> m_parents;
 };
 
+/// As `aten::relu_` is, but not `aten::__and__`.
+bool isNamedInPlace(const Node& node)
+{
+    return node.op.starts_with("aten::") && node.op.ends_with('_') && !node.op.ends_with("__");
+}
+
 /// The mutable values that a node may tie together.
 std::vector<ValueId> sharedBy(const Graph& graph, const Node& node)
 {
     std::vector<ValueId> shared;
-    // A tensor operator returns a view of its first argument, if of any.
-    const bool isView =
-        node.op.starts_with("aten::") && node.op.ends_with('_') && !node.op.ends_with("__");
     if (node.mayAlias) {
-        shared.assign(node.inputs.begin(), isView ? node.inputs.begin() + 1 : node.inputs.end());
+        // An in-place operator returns its first argument, and shares nothing with the others.
+        shared.assign(node.inputs.begin(),
+                      isNamedInPlace(node) ? node.inputs.begin() + 1 : node.inputs.end());
         shared.insert(shared.end(), node.outputs.begin(), node.outputs.end());
     }
     std::erase_if(shared, [&](ValueId value) { return !graph.values[value].isMutable; });
@@ -115,8 +120,7 @@ void makeFunctional(Graph& graph)
             names[node.outputs.front()] = node.inputs.front();
             continue;
         }
-        const bool isInPlace = node.op.starts_with("aten::") && node.op.ends_with('_')
-            && !node.op.ends_with("__") && node.written == std::vector<size_t>{0}
+        const bool isInPlace = isNamedInPlace(node) && node.written == std::vector<size_t>{0}
             && node.outputs.size() == 1;
         if (isInPlace && !isShared[node.inputs.front()]
             && !graph.values[node.inputs.front()].constant) {

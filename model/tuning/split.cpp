@@ -41,10 +41,7 @@ Split stratifiedSplit(const Dataset& data, const SplitOptions& options)
 {
     if (!(options.heldOut > 0 && options.heldOut < 1))
         fail("the held-out share must lie between 0 and 1, not at ", options.heldOut);
-    if (!data.obstacle().empty())
-        fail(data.obstacle());
-    if (!data.hasLabels())
-        fail("it has no tensor or column named 'labels' with a class for each sample");
+    data.requireLabels();
     const auto classes = classesIn(data, options.seed);
     if (classes.empty())
         fail("every label is ", ignoredLabel, ", so there is nothing to learn from");
