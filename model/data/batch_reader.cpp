@@ -3,6 +3,7 @@
 #include "model/program/runner.h"
 
 #include <algorithm>
+#include <future>
 
 namespace moduscope {
 
@@ -16,33 +17,6 @@ int64_t chooseBatchSize(const Dataset& data, const Device& device)
         }
     }
     return 1;
-}
-
-BatchReader::BatchReader(const Dataset& data, int64_t batchSize, const Device& device)
-    : m_data(data)
-    , m_batchSize(batchSize > 0 ? batchSize : chooseBatchSize(data, device))
-{
-    request(m_batchSize);
-}
-
-void BatchReader::request(int64_t count)
-{
-    if (m_done < m_data.size())
-        m_next = std::async(std::launch::async, &Dataset::read, &m_data, m_done,
-                            std::min({count, m_batchSize, m_data.size() - m_done}));
-}
-
-std::optional<Batch> BatchReader::next()
-{
-    if (!m_next.valid())
-        return std::nullopt;
-    Batch batch = m_next.get();
-    const int64_t taken = std::ssize(batch.samples) + std::ssize(batch.unreadable);
-    m_done += taken;
-    // What is read beyond a change of shape is wasted, so short batches lower the request.
-    request(2 * taken);
-    std::ranges::copy(batch.unreadable, std::back_inserter(m_unreadable));
-    return batch;
 }
 
 void reportUnreadable(const Strings& unreadable, int64_t samples, Strings& warnings)
@@ -60,13 +34,28 @@ void forEachBatch(const Dataset& data, int64_t batchSize, const Device& device,
 {
     inContext(data.path().string(), [&] {
         progress.advance(0, data.size());
-        BatchReader reader(data, batchSize, device);
-        while (const std::optional<Batch> batch = reader.next()) {
-            if (!batch->samples.empty())
-                consume(*batch);
-            progress.advance(reader.done(), data.size());
+        const int64_t most = batchSize > 0 ? batchSize : chooseBatchSize(data, device);
+        int64_t done = 0;
+        Strings unreadable;
+        std::future<Batch> next;
+        const auto request = [&](int64_t count) {
+            if (done < data.size())
+                next = std::async(std::launch::async, &Dataset::read, &data, done,
+                                  std::min({count, most, data.size() - done}));
+        };
+        request(most);
+        while (next.valid()) {
+            const Batch batch = next.get();
+            const int64_t taken = std::ssize(batch.samples) + std::ssize(batch.unreadable);
+            done += taken;
+            // What is read beyond a change of shape is wasted, so short batches lower the request.
+            request(2 * taken);
+            std::ranges::copy(batch.unreadable, std::back_inserter(unreadable));
+            if (!batch.samples.empty())
+                consume(batch);
+            progress.advance(done, data.size());
         }
-        reportUnreadable(reader.unreadable(), data.size(), warnings);
+        reportUnreadable(unreadable, data.size(), warnings);
     });
 }
 

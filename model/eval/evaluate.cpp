@@ -2,7 +2,6 @@
 
 #include "model/data/batch_reader.h"
 #include "model/eval/feed.h"
-#include "model/eval/result_files.h"
 #include "model/eval/share.h"
 #include "model/eval/tally.h"
 
@@ -46,10 +45,7 @@ ShareResult evaluateShare(const Network& network, const Dataset& data,
 {
     network.requireRunnable();
     return inContext(data.path().string(), [&] {
-        if (!data.obstacle().empty())
-            fail(data.obstacle());
-        if (!data.hasLabels())
-            fail("it has no tensor or column named 'labels' with a class for each sample");
+        data.requireLabels();
         const auto start = Clock::now();
         const int64_t samples = std::ssize(options.samplesIn(data));
         ScoreFinder finder(network);
@@ -137,11 +133,6 @@ Evaluation evaluate(const Network& network, const Dataset& data, const RunOption
                     int64_t batchSize, const Progress& progress)
 {
     return evaluateWith(network, data, {.run = run, .batchSize = batchSize}, progress);
-}
-
-void writePredictions(const Evaluation& evaluation, const Dataset& data, std::ostream& stream)
-{
-    writePredictions(evaluation, &data, stream);
 }
 
 } // namespace moduscope

@@ -4,8 +4,6 @@
 #include "model/eval/cache.h"
 #include "model/eval/evaluation.h"
 
-#include <ostream>
-
 namespace moduscope {
 
 struct EvaluationOptions {
@@ -36,18 +34,11 @@ struct EvaluationOptions {
     std::vector<int64_t> samplesIn(const Dataset& data) const;
 };
 
-/// The output that holds class scores: the one named "logits", or else the first that has a row
-/// of scores for each of `rows` samples. Undefined if there is none.
-Tensor classScores(const NamedTensors& outputs, int64_t rows);
-
 /// Streams the data through the network.
 Evaluation evaluateWith(const Network& network, const Dataset& data,
                         const EvaluationOptions& options, const Progress& progress = {});
 /// The same with the other options at their defaults.
 Evaluation evaluate(const Network& network, const Dataset& data, const RunOptions& run,
                     int64_t batchSize = 0, const Progress& progress = {});
-
-/// Writes the columns index, true, predicted, confidence and source.
-void writePredictions(const Evaluation& evaluation, const Dataset& data, std::ostream& stream);
 
 } // namespace moduscope

@@ -3,7 +3,6 @@
 #include "model/core/error.h"
 
 #include <algorithm>
-#include <chrono>
 #include <ctime>
 #include <iomanip>
 #include <numeric>

@@ -1,6 +1,6 @@
 #include "model/eval/scores.h"
 
-#include "model/eval/evaluate.h"
+#include "model/core/error.h"
 #include "model/program/program.h"
 
 #include <ATen/core/Tensor.h>
@@ -10,6 +10,7 @@
 #include <ATen/ops/zeros_like.h>
 
 #include <algorithm>
+#include <array>
 
 namespace moduscope {
 namespace {
@@ -41,6 +42,18 @@ std::vector<at::Tensor> candidatesIn(const NamedTensors& outputs)
     return candidates;
 }
 
+/// The first candidate that has a row of scores for each of `rows` samples. Undefined if none has.
+Tensor classScores(const NamedTensors& outputs, int64_t rows)
+{
+    for (const at::Tensor& value : candidatesIn(outputs)) {
+        // Axes of length 1, as a convolutional head leaves, do not matter.
+        if (value.dim() >= 2 && value.size(0) == rows
+            && std::ranges::count_if(value.sizes().slice(1), [](int64_t n) { return n != 1; }) == 1)
+            return Tensor(value.reshape({rows, -1}));
+    }
+    return {};
+}
+
 [[noreturn]] void failToFind(const NamedTensors& outputs, const Tensor& labels,
                              std::string_view wanted)
 {
@@ -69,17 +82,6 @@ at::Tensor classesLast(const at::Tensor& scores, const at::Tensor& labels)
 }
 
 } // namespace
-
-Tensor classScores(const NamedTensors& outputs, int64_t rows)
-{
-    for (const at::Tensor& value : candidatesIn(outputs)) {
-        // Axes of length 1, as a convolutional head leaves, do not matter.
-        if (value.dim() >= 2 && value.size(0) == rows
-            && std::ranges::count_if(value.sizes().slice(1), [](int64_t n) { return n != 1; }) == 1)
-            return Tensor(value.reshape({rows, -1}));
-    }
-    return {};
-}
 
 ScoreFinder::ScoreFinder(const Network& network)
     : m_endsInSigmoid(comesFromSigmoid(network.program().listing(), 0))

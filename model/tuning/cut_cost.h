@@ -17,8 +17,6 @@ struct CutCost {
     double stepSeconds = 0;
     /// The batch would not fit into the free memory, so the time is scaled up from a smaller one.
     bool isTimeScaled = false;
-
-    int64_t totalBytes() const { return gradientBytes + optimiserBytes + activationBytes; }
 };
 
 /// Runs training steps on copies of the weights and the data's first samples, whose labels do not

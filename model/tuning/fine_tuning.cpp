@@ -2,7 +2,6 @@
 
 #include "model/analysis/roles.h"
 #include "model/data/batch_reader.h"
-#include "model/data/class_mapping.h"
 #include "model/data/upload.h"
 #include "model/eval/page_keeper.h"
 #include "model/fast/routine.h"
