@@ -8,6 +8,8 @@
 #include <QStyle>
 #include <QToolButton>
 
+#include <utility>
+
 namespace moduscope {
 
 Banner::Banner(QWidget* parent)
@@ -57,6 +59,23 @@ void Banner::showWarnings(const QStringList& warnings)
         hide();
     else
         present(warnings.mid(0, shown).join('\n'), warnings.mid(shown).join('\n'), false);
+}
+
+void Banner::showNews(const std::optional<Problem>& problem, const QStringList& warnings)
+{
+    const QStringList news = problem ? QStringList{problem->message} : warnings;
+    if (std::exchange(m_news, news) == news)
+        return;
+    if (problem)
+        showProblem(*problem);
+    else
+        showWarnings(warnings);
+}
+
+void Banner::clear()
+{
+    m_news.clear();
+    hide();
 }
 
 QString Banner::text() const

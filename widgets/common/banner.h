@@ -4,6 +4,8 @@
 
 #include <QFrame>
 
+#include <optional>
+
 class QLabel;
 class QPlainTextEdit;
 
@@ -18,6 +20,11 @@ public:
     void showProblem(const Problem& problem);
     /// Hides the banner if there are none.
     void showWarnings(const QStringList& warnings);
+    /// Shows the problem, or else the warnings, unless the last call gave the same. What was
+    /// dismissed therefore stays away.
+    void showNews(const std::optional<Problem>& problem, const QStringList& warnings);
+    /// Hides the banner, and forgets the last news.
+    void clear();
     /// Empty while hidden.
     QString text() const;
 
@@ -28,6 +35,7 @@ private:
     QLabel* m_text;
     QLabel* m_link;
     QPlainTextEdit* m_details;
+    QStringList m_news;
 };
 
 } // namespace moduscope

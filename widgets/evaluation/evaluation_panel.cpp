@@ -232,8 +232,7 @@ void EvaluationPanel::showState()
             tr("The data has no labels. In a file of tensors they are named “labels”."));
     if (run && (isOfOpenData || !run->dataset || !dataset))
         warnings = toQt(run->evaluation.warnings);
-    if (std::exchange(m_shownWarnings, warnings) != warnings)
-        m_warnings->showWarnings(warnings);
+    m_warnings->showNews(std::nullopt, warnings);
 }
 
 } // namespace moduscope

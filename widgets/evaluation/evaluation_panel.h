@@ -53,8 +53,6 @@ private:
     Banner* m_obstacle;
     QPushButton* m_mapLabels;
     Banner* m_warnings;
-    /// Those last shown, so that once dismissed they stay away.
-    QStringList m_shownWarnings;
     QLabel* m_hint;
     QPushButton* m_earlierRuns;
     QVBoxLayout* m_layout;

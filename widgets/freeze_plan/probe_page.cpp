@@ -12,8 +12,6 @@
 #include <QLineEdit>
 #include <QPushButton>
 
-#include <utility>
-
 namespace moduscope {
 
 ProbePage::ProbePage(Workspace& workspace, TreePanel& tree, PlanSettings& settings, QWidget* parent)
@@ -79,16 +77,9 @@ void ProbePage::showState()
     m_hint->setText(hintText());
     m_start->setEnabled(m_prober.canStart());
 
-    const std::optional<Problem>& problem = m_prober.problem();
-    const QStringList news = problem      ? QStringList{problem->message}
-        : result && !m_prober.isRunning() ? toQt(result->study.warnings)
-                                          : QStringList();
-    if (std::exchange(m_shown, news) == news)
-        return;
-    if (problem)
-        m_banner->showProblem(*problem);
-    else
-        m_banner->showWarnings(news);
+    m_banner->showNews(m_prober.problem(),
+                       result && !m_prober.isRunning() ? toQt(result->study.warnings)
+                                                       : QStringList());
 }
 
 } // namespace moduscope

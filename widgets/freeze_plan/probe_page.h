@@ -35,8 +35,6 @@ private:
     QLineEdit* m_selector;
     QPushButton* m_start;
     Banner* m_banner;
-    /// What the banner was last given, so that once dismissed it stays away.
-    QStringList m_shown;
     QLabel* m_hint;
     QVBoxLayout* m_layout;
     /// Made for the first study, so that its plots cost nothing at start-up.

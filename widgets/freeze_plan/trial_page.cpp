@@ -107,8 +107,7 @@ const TuningTrial* TrialPage::current() const
 
 void TrialPage::start()
 {
-    m_banner->hide();
-    m_shown.clear();
+    m_banner->clear();
     m_settings.commit();
     try {
         m_tuner.start(m_form->completed(m_settings.options()), m_form->scope());
@@ -216,22 +215,9 @@ void TrialPage::showState()
     m_keep->setEnabled(trial != nullptr && obstacle.isEmpty());
     m_discard->setEnabled(trial != nullptr);
     m_compare->setEnabled(m_tuner.trials().size() > 1);
-    showProblem();
-}
-
-void TrialPage::showProblem()
-{
-    const std::optional<Problem>& problem = m_tuner.problem();
-    const TuningTrial* trial = m_tuner.isRunning() ? nullptr : current();
-    const QStringList news = problem ? QStringList{problem->message}
-        : trial != nullptr           ? toQt(trial->tuning->warnings)
-                                     : QStringList();
-    if (std::exchange(m_shown, news) == news)
-        return;
-    if (problem)
-        m_banner->showProblem(*problem);
-    else
-        m_banner->showWarnings(news);
+    m_banner->showNews(m_tuner.problem(),
+                       trial != nullptr && !m_tuner.isRunning() ? toQt(trial->tuning->warnings)
+                                                                : QStringList());
 }
 
 } // namespace moduscope

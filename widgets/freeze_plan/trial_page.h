@@ -37,7 +37,6 @@ private:
     void showTrials();
     void listTrials();
     void showState();
-    void showProblem();
     QString hintText() const;
     QString summaryText() const;
     /// The selected one. Null if there is none.
@@ -49,8 +48,6 @@ private:
     TrialForm* m_form;
     QLabel* m_regularisers;
     Banner* m_banner;
-    /// What the banner was last given, so that once dismissed it stays away.
-    QStringList m_shown;
     QLabel* m_hint;
     QLabel* m_summary;
     LossPlot* m_plot;

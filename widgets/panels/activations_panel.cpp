@@ -204,15 +204,12 @@ void ActivationsPanel::showProblem()
     const Preview& preview = m_workspace.preview;
     const auto& pass = preview.resultSoFar();
     m_goToFailure->setVisible(pass && pass->failure && !pass->failedNode.isEmpty());
-    if (const auto& problem = preview.problem() ? preview.problem() : m_hooks.problem()) {
-        m_said = {problem->message};
-        m_problem->showProblem(*problem);
-        return;
-    }
+    const auto& problem = preview.problem() ? preview.problem() : m_hooks.problem();
+    if (problem)
+        m_problem->clear(); // even if it was dismissed, it must say why nothing is shown
     QStringList warnings = (pass ? pass->warnings : QStringList()) + m_hooks.result().warnings;
     warnings.removeDuplicates();
-    if (std::exchange(m_said, warnings) != warnings)
-        m_problem->showWarnings(warnings);
+    m_problem->showNews(problem, warnings);
 }
 
 void ActivationsPanel::showTarget(Role shown, const Recording& recording)

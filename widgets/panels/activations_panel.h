@@ -44,8 +44,6 @@ private:
     Workspace& m_workspace;
     HookRunner m_hooks;
     Banner* m_problem;
-    /// What it was last given, so that a warning that was dismissed stays away.
-    QStringList m_said;
     QPushButton* m_goToFailure;
     QComboBox* m_role;
     QComboBox* m_member;

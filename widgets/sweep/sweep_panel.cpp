@@ -18,7 +18,6 @@
 #include <QTableView>
 
 #include <algorithm>
-#include <utility>
 
 namespace moduscope {
 namespace {
@@ -136,8 +135,7 @@ QWidget* SweepPanel::createResults()
 
 void SweepPanel::start()
 {
-    m_banner->hide();
-    m_shownWarnings.clear();
+    m_banner->clear();
     try {
         m_sweeper.start(m_form->step());
     } catch (const Error& mistake) {
@@ -172,10 +170,9 @@ void SweepPanel::showSweep()
         return cellOf(*sweep, item, Column(column));
     });
     const QStringList warnings = sweep ? toQt(sweep->warnings) + toQt(sweep->notes) : QStringList();
-    if (const auto& problem = m_sweeper.problem())
-        m_banner->showProblem(*problem);
-    else if (std::exchange(m_shownWarnings, warnings) != warnings || !sweep)
-        m_banner->showWarnings(warnings);
+    if (!sweep)
+        m_banner->clear(); // of a mistake in the form, too
+    m_banner->showNews(m_sweeper.problem(), warnings);
     showState();
     showCurrent();
 }

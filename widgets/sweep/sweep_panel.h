@@ -41,8 +41,6 @@ private:
     Sweeper m_sweeper;
     SweepForm* m_form;
     Banner* m_banner;
-    /// Those last shown, so that once dismissed they stay away.
-    QStringList m_shownWarnings;
     QLabel* m_hint;
     QLabel* m_summary;
     SweepPlot* m_plot;
