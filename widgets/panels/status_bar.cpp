@@ -7,6 +7,7 @@
 
 #include <QProgressBar>
 #include <QPushButton>
+#include <QScopedValueRollback>
 
 namespace moduscope {
 
@@ -31,6 +32,7 @@ StatusBar::StatusBar(Workspace& workspace, QWidget* parent)
     m_outcome->setObjectName("outcome");
     m_outcome->setWordWrap(false);
     m_outcome->setIndent(16);
+    m_activity->setTextFormat(Qt::PlainText);
     m_progress->setMaximumWidth(200);
     m_cancel->setObjectName("cancel");
     m_cancel->setShortcut(Qt::Key_Escape);
@@ -81,6 +83,11 @@ void StatusBar::showTotals()
 
 void StatusBar::showActivity()
 {
+    // A progress bar repaints the window at once, and a view that is painted may post a job for
+    // its rows. Repainting again from there would nest one paint in another.
+    if (m_isShowingActivity)
+        return;
+    const QScopedValueRollback showing(m_isShowingActivity, true);
     constexpr int steps = 1000;
     const std::optional<Jobs::Activity> activity = m_workspace.jobs.activity();
     for (QWidget* widget : std::initializer_list<QWidget*>{m_activity, m_progress, m_cancel})
