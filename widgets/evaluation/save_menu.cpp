@@ -35,8 +35,9 @@ ReviewContext contextOf(const EvaluationResult& run)
 /// Whether saving there would destroy what the run was read from.
 bool isSourceOf(const EvaluationResult& run, const QString& path)
 {
-    const QStringList sources = {run.files.path, run.files.labels, run.files.labelMap,
-                                 fromPath(run.data.path)};
+    const QStringList sources = {run.files.path,          run.files.predicted,
+                                 run.files.labels,        run.files.labelMap,
+                                 fromPath(run.data.path), fromPath(run.data.options.labels)};
     return QFileInfo::exists(path) && std::ranges::any_of(sources, [&path](const QString& source) {
                return QFileInfo(source) == QFileInfo(path);
            });
