@@ -6,7 +6,9 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include <mutex>
 #include <random>
+#include <set>
 
 namespace moduscope {
 namespace {
@@ -88,6 +90,15 @@ void removeLeftovers(const fs::path& folder)
     }
 }
 
+/// Listing a large folder for each of many files would take far longer than writing them.
+bool isFirstWriteIn(const fs::path& folder)
+{
+    static std::mutex mutex;
+    static std::set<fs::path> folders;
+    const std::scoped_lock lock(mutex);
+    return folders.insert(folder).second;
+}
+
 } // namespace
 
 AtomicFile::AtomicFile(const fs::path& target)
@@ -105,7 +116,8 @@ AtomicFile::AtomicFile(const fs::path& target)
     if (!fs::is_directory(m_target.parent_path(), error))
         fail("the folder ", m_target.parent_path().string(), " does not exist");
 
-    removeLeftovers(m_target.parent_path());
+    if (isFirstWriteIn(m_target.parent_path()))
+        removeLeftovers(m_target.parent_path());
     m_temporary =
         m_target.parent_path() / concat(temporaryStart, std::random_device()(), temporaryEnd);
     m_descriptor = ::open(m_temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
