@@ -144,10 +144,13 @@ void AtomicFile::write(const std::function<void(std::ostream&)>& writer)
         failToWrite(buffer.error());
     if (::fsync(m_descriptor) != 0)
         failToWrite(errno);
+    m_isOnDisk = true;
 }
 
 void AtomicFile::commit()
 {
+    if (!m_isOnDisk && ::fsync(m_descriptor) != 0)
+        failToWrite(errno);
     std::error_code error;
     fs::rename(m_temporary, m_target, error);
     if (error)

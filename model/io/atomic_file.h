@@ -18,7 +18,7 @@ public:
 
     /// Lets `writer` produce the content, and has it on the disk before returning.
     void write(const std::function<void(std::ostream&)>& writer);
-    /// Where the content can be read back for checking.
+    /// Where the content can be read back for checking, or written by another program.
     const std::filesystem::path& temporaryPath() const { return m_temporary; }
     void commit();
 
@@ -26,6 +26,7 @@ private:
     std::filesystem::path m_target;
     std::filesystem::path m_temporary;
     int m_descriptor = -1;
+    bool m_isOnDisk = false;
 };
 
 } // namespace moduscope
