@@ -8,8 +8,12 @@ namespace moduscope {
 
 TemporaryFolder::TemporaryFolder()
 {
-    std::string name =
-        std::filesystem::absolute(std::filesystem::temp_directory_path()) / "moduscope-XXXXXX";
+    std::error_code error;
+    const std::filesystem::path parent = std::filesystem::temp_directory_path(error);
+    if (error)
+        fail("the folder for temporary files, which TMPDIR names, cannot be used: ",
+             lowercase(error.message()));
+    std::string name = std::filesystem::absolute(parent) / "moduscope-XXXXXX";
     if (mkdtemp(name.data()) == nullptr)
         fail("cannot make the folder ", name, ": ", std::generic_category().message(errno));
     m_path = name;
