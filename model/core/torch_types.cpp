@@ -3,8 +3,6 @@
 #include "model/core/error.h"
 #include "model/io/mapped_file.h"
 
-#include <ATen/ops/isfinite.h>
-
 #include <ATen/ops/cat.h>
 #include <ATen/ops/stack.h>
 #include <ATen/ops/tensor.h>
@@ -126,7 +124,11 @@ double relativeError(const at::Tensor& actual, const at::Tensor& expected)
         return 0;
     const at::Tensor left = realValues(actual).to(at::kDouble);
     const at::Tensor right = realValues(expected).to(at::kDouble);
-    if (!at::isfinite(left).equal(at::isfinite(right)))
+    // 0 where a value is finite, and a number of its own for NaN and for each infinity.
+    const auto kinds = [](const at::Tensor& values) {
+        return values.nan_to_num(1, 2, 3).sub(values.nan_to_num(0, 0, 0));
+    };
+    if (!kinds(left).equal(kinds(right)))
         return disagree;
     const at::Tensor finite = right.nan_to_num(0, 0, 0);
     const auto difference = left.nan_to_num(0, 0, 0).sub(finite).abs().max().item<double>();
