@@ -138,8 +138,10 @@ Pass Runner::runInPieces(const Inputs& inputs, int64_t rows, int64_t size, const
         // Padding repeats the last sample, which unlike zeros is sure to be a valid input.
         const at::Tensor picked = at::arange(first, first + size, at::kLong).clamp_max(rows - 1);
         Inputs piece = inputs;
-        for (const size_t i : batched)
-            piece[i] = Tensor(inputs[i].torch().index_select(0, picked));
+        for (const size_t i : batched) {
+            const at::Tensor& whole = inputs[i].torch();
+            piece[i] = Tensor(whole.index_select(0, picked.to(whole.device())));
+        }
         const int64_t real = std::min(size, rows - first);
         parts.push_back({runOnce(piece, progress, real, (rows + size - 1) / size), size, real});
         if (parts.back().pass.failure)
