@@ -30,9 +30,17 @@ void protectSource(const Network& network, Format format, const std::filesystem:
     const bool isSource = isTarget(origin.path)
         || std::ranges::any_of(origin.files,
                                [&](const auto& file) { return isTarget(file->path()); });
-    if (isSource && (format != origin.format || !origin.isStateDict))
+    if (!isSource)
+        return;
+    if (format != origin.format || !origin.isStateDict)
         fail("the model was opened from this file, which holds more than the weights that would "
              "replace it; choose another name");
+    for (const Outline::TensorName& name : network.outline().tensorNames()) {
+        if (const at::Tensor& value = network.tensor(name.tensor).value.torch();
+            value.is_quantized() || value.layout() != at::kStrided)
+            fail("the model was opened from this file, whose quantised or sparse tensors would be "
+                 "replaced by plain ones; choose another name");
+    }
 }
 
 /// `tensors` are those of the network that were written.

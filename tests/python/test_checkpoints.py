@@ -324,6 +324,15 @@ def test_export_never_costs_the_source_its_other_contents():
     assert tensors_of(path)["fc.bias"]["requires_grad"] is False
 
 
+def test_export_never_costs_the_source_its_kinds_of_tensor():
+    base = torch.randn(3, 4)
+    for weight in (base.to_sparse(), torch.quantize_per_tensor(base, 0.1, 3, torch.quint8)):
+        path = saved({"fc.weight": weight})
+        before = path.read_bytes()
+        assert "replaced by plain ones" in refused("export", path, "-o", path)
+        assert path.read_bytes() == before
+
+
 class Payload:
     def __reduce__(self):
         return os.system, ("touch ran",)
