@@ -29,6 +29,12 @@ struct Progress {
         if (onAdvance)
             onAdvance(done, total);
     }
+
+    void announce(const std::string& stage) const
+    {
+        if (onStage)
+            onStage(stage);
+    }
 };
 
 } // namespace moduscope

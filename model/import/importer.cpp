@@ -14,17 +14,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void announce(const Progress& progress, const std::string& stage)
-{
-    if (progress.onStage)
-        progress.onStage(stage);
-}
-
 /// Python gets a plain state dict, so it never unpickles the user's checkpoint.
 void convertWeights(const ImportRequest& request, const fs::path& target, const Progress& progress,
                     ImportResult& result)
 {
-    announce(progress, "Reading the weights");
+    progress.announce("Reading the weights");
     const Network weights = openModelAt(request.weights, request.key, {progress.stop, {}});
     exportModel(weights, target, {}, {progress.stop, {}});
     if (!weights.origin().key.empty())
@@ -103,7 +97,7 @@ ImportResult importModel(const ImportRequest& request, const Progress& progress)
             const auto [notes, warnings] = scratch.run(request.python, command, progress);
             std::ranges::copy(notes, std::back_inserter(result.notes));
             result.warnings = warnings;
-            announce(progress, "Checking it in Moduscope");
+            progress.announce("Checking it in Moduscope");
             inContext("nothing was written, as the new file failed its check", [&] {
                 const Network network = openModel(file->temporaryPath(), {progress.stop, {}});
                 std::ranges::copy(network.origin().warnings, std::back_inserter(result.warnings));

@@ -36,12 +36,6 @@ fs::path environmentOfLibTorch()
     return prefix;
 }
 
-void announce(const Progress& progress, const std::string& stage)
-{
-    if (progress.onStage)
-        progress.onStage(stage);
-}
-
 } // namespace
 
 std::string defaultPython()
@@ -82,7 +76,7 @@ ImporterScript::Remarks ImporterScript::run(const std::string& python, const Str
     const auto onLine = [&](const std::string& line) {
         const auto event = OrderedJson::parse(line, nullptr, /*allow_exceptions=*/false);
         if (event.contains("stage")) {
-            announce(progress, event.at("stage").get<std::string>());
+            progress.announce(event.at("stage").get<std::string>());
             progress.advance(event.value("done", 0), event.value("total", 0) + 1);
         } else if (event.contains("error")) {
             error = event.at("error").get<std::string>();
@@ -92,7 +86,7 @@ ImporterScript::Remarks ImporterScript::run(const std::string& python, const Str
             hasFinished = true;
         }
     };
-    announce(progress, "Starting Python");
+    progress.announce("Starting Python");
     const ProcessEnd end = inContext(concat("cannot run the Python interpreter ", command.front()),
                                      [&] { return runProcess(command, onLine, progress); });
     if (hasFinished)
