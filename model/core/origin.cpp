@@ -2,7 +2,6 @@
 
 #include "model/io/mapped_file.h"
 
-#include <algorithm>
 #include <array>
 
 namespace moduscope {

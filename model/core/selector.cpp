@@ -3,7 +3,6 @@
 #include "model/core/error.h"
 
 #include <algorithm>
-#include <set>
 #include <span>
 
 namespace moduscope {

@@ -32,10 +32,7 @@ public:
             for (SiteId call = *instruction.call; call > m_enclosing; call = callerOf(call))
                 m_calls[call].last = &instruction;
         }
-        std::vector<Slot> results;
-        for (const Operand& result : m_block.results)
-            result.collectSlots(results);
-        for (const Slot slot : results)
+        for (const Slot slot : slotsIn(m_block.results))
             noteRead(slot, m_enclosing);
         addIgnoredResults();
 
@@ -153,9 +150,7 @@ void findEntries(Block& block, SiteId enclosing, const std::set<Slot>& weights, 
 
 void findReleases(Block& block)
 {
-    std::vector<Slot> results;
-    for (const Operand& result : block.results)
-        result.collectSlots(results);
+    const std::vector<Slot> results = slotsIn(block.results);
     std::set<Slot> neededLater(results.begin(), results.end());
     for (auto at = block.instructions.rbegin(); at != block.instructions.rend(); ++at) {
         std::vector<Slot> touched = at->readSlots();

@@ -132,7 +132,7 @@ public:
     void save(const Network& network, const ExtraFiles& extraFiles,
               std::ostream& stream) const override
     {
-        write(*m_archive, m_archive->model, network, extraFiles, stream);
+        write(*m_archive, network, extraFiles, stream);
     }
 
 private:

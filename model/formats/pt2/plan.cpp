@@ -1,7 +1,6 @@
 #include "model/formats/pt2/plan.h"
 
 namespace moduscope::pt2 {
-namespace {
 
 std::vector<Slot> slotsIn(const std::vector<Operand>& operands)
 {
@@ -10,8 +9,6 @@ std::vector<Slot> slotsIn(const std::vector<Operand>& operands)
         operand.collectSlots(slots);
     return slots;
 }
-
-} // namespace
 
 void Operand::collectSlots(std::vector<Slot>& slots) const
 {

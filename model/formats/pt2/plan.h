@@ -29,6 +29,8 @@ struct Operand {
     void collectSlots(std::vector<Slot>& slots) const;
 };
 
+std::vector<Slot> slotsIn(const std::vector<Operand>& operands);
+
 struct Instruction;
 
 struct Block {

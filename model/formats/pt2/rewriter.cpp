@@ -1,6 +1,5 @@
 #include "model/formats/pt2/rewriter.h"
 
-#include "model/core/torch_types.h"
 #include "model/formats/pt2/casts.h"
 #include "model/formats/pt2/editor.h"
 #include "model/formats/pt2/modes.h"

@@ -59,7 +59,7 @@ private:
 
 } // namespace
 
-void write(const Archive& archive, Json model, const Network& network, const ExtraFiles& extraFiles,
+void write(const Archive& archive, const Network& network, const ExtraFiles& extraFiles,
            std::ostream& stream)
 {
     PyTorchStreamWriter writer([&](const void* bytes, size_t count) {
@@ -69,6 +69,7 @@ void write(const Archive& archive, Json model, const Network& network, const Ext
     Store weights(writer, archive, "weights", "weight_");
     Store constants(writer, archive, "constants", "tensor_");
 
+    Json model = archive.model;
     Json& graph = model.at("graph_module").at("graph");
     Json& specs = model.at("graph_module").at("signature").at("input_specs");
     for (size_t i = 0; i < specs.size();) {

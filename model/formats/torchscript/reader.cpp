@@ -7,8 +7,8 @@
 #include "model/formats/torchscript/loader.h"
 #include "model/formats/torchscript/nodes.h"
 #include "model/formats/torchscript/objects.h"
-#include "model/formats/torchscript/provenance.h"
 #include "model/formats/torchscript/script_program.h"
+#include "model/program/provenance.h"
 #include "model/program/run_support.h"
 
 #include <ATen/ops/zeros.h>

@@ -3,7 +3,6 @@
 
 #include <charconv>
 #include <regex>
-#include <unordered_set>
 
 namespace moduscope::weights {
 namespace {

@@ -3,7 +3,6 @@
 #include "model/io/files.h"
 #include "model/io/json.h"
 
-#include <set>
 #include <unordered_set>
 
 namespace moduscope::weights {
