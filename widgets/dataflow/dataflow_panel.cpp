@@ -178,14 +178,9 @@ void DataflowPanel::showPlace()
     int calls = 0;
     if (const auto& drawing = m_view->drawing()) {
         const Network& network = *drawing->source->network;
-        const auto crumb = [&](size_t node) { return labelOf(network, {node}).toHtmlEscaped(); };
-        size_t node = network.outline().findNode(drawing->graph().scope.path).value();
+        const size_t node = network.outline().findNode(drawing->graph().scope.path).value();
         calls = int(network.outline().nodes()[node].module->sites.size());
-        crumbs << "<b>" + crumb(node) + "</b>";
-        while (node != 0) {
-            node = network.outline().nodes()[node].parent;
-            crumbs.prepend(QString("<a href='%1'>%2</a>").arg(QString::number(node), crumb(node)));
-        }
+        crumbs = crumbsTo(network, node);
         const QSignalBlocker blocker(m_call);
         m_call->setRange(1, std::max(1, calls));
         m_call->setSuffix(tr(" of %1").arg(calls));

@@ -115,13 +115,7 @@ void MapPanel::showSelection()
 
 void MapPanel::showPlace()
 {
-    const Network& network = *m_map->shares()->network();
-    const auto crumb = [&](size_t node) { return labelOf(network, {node}).toHtmlEscaped(); };
-    QStringList crumbs = {"<b>" + crumb(m_map->root()) + "</b>"};
-    for (size_t node = m_map->root(); node != 0;) {
-        node = network.outline().nodes()[node].parent;
-        crumbs.prepend(QString("<a href='%1'>%2</a>").arg(QString::number(node), crumb(node)));
-    }
+    QStringList crumbs = crumbsTo(*m_map->shares()->network(), m_map->root());
     // The first and the last ones tell most, and a long path would be cut off at its end.
     if (constexpr qsizetype most = 5; crumbs.size() > most)
         crumbs = QStringList{crumbs.first(), "…"} + crumbs.last(most - 2);

@@ -57,6 +57,17 @@ QString labelOf(const Network& network, const Part& part)
     return toQt(lastComponent(network.outline().nodes()[part.node].path));
 }
 
+QStringList crumbsTo(const Network& network, size_t node)
+{
+    const auto crumb = [&](size_t index) { return labelOf(network, {index}).toHtmlEscaped(); };
+    QStringList crumbs = {"<b>" + crumb(node) + "</b>"};
+    while (node != 0) {
+        node = network.outline().nodes()[node].parent;
+        crumbs.prepend(QString("<a href='%1'>%2</a>").arg(QString::number(node), crumb(node)));
+    }
+    return crumbs;
+}
+
 QStringList linesAbout(const Shares& shares, const Part& part)
 {
     const Network& network = *shares.network();
