@@ -67,7 +67,10 @@ void HeatMap::setGrid(Grid grid, std::optional<QCPRange> range)
     m_rows = m_columns = {.step = 0}; // no span has that, so the view is filled anew
     // Hard edges would hide the picture, but between tiles smoothing would blur the gaps.
     m_map->setInterpolate(!m_grid.backdrop.isNull() && m_grid.tiles.size() == 1);
-    m_map->setDataRange(range ? *range : finiteRange());
+    const QCPRange span = range ? *range : finiteRange();
+    // An empty range is refused, which would leave the previous one.
+    const double padding = span.size() == 0 ? std::max(1.0, std::abs(span.lower)) / 2 : 0;
+    m_map->setDataRange(QCPRange(span.lower - padding, span.upper + padding));
     if (!sameSize)
         resetZoom();
     replot(rpQueuedReplot);
@@ -106,11 +109,7 @@ QCPRange HeatMap::finiteRange() const
             }
         }
     }
-    if (low > high)
-        return {0, 1};
-    // An empty range is refused, which would leave the previous one.
-    const double padding = low == high ? std::max(1.0, std::abs(low)) / 2 : 0;
-    return {low - padding, high + padding};
+    return low > high ? QCPRange(0, 1) : QCPRange(low, high);
 }
 
 void HeatMap::adjustLayout()

@@ -12,13 +12,6 @@
 namespace moduscope {
 namespace {
 
-/// An empty range is refused, which would leave the previous one.
-QCPRange colourRange(const Mosaic::Range& range)
-{
-    const double padding = range.low == range.high ? std::max(1.0, std::abs(range.low)) / 2 : 0;
-    return {range.low - padding, range.high + padding};
-}
-
 /// The value's place between the least and the greatest of its tile.
 double withinTile(const Mosaic& mosaic, int64_t index)
 {
@@ -129,6 +122,7 @@ void TensorView::showMaps(const MosaicLook& look, const QStringList& keptAxes)
     const auto describe = [shown = m_mosaic](HeatMap::Cell cell) {
         return toQt(shown->describe(shown->indexAt(cell.row, cell.column)));
     };
+    const Mosaic::Range& span = clips ? mosaic.bulk : mosaic.range;
     m_maps->setGrid({.rows = mosaic.rows(),
                      .columns = mosaic.columns(),
                      .value = value,
@@ -136,7 +130,7 @@ void TensorView::showMaps(const MosaicLook& look, const QStringList& keptAxes)
                      .keepsExtremes = !isMostlyNegative,
                      .tiles = tilesOf(mosaic, keptAxes.first()),
                      .backdrop = look.backdrop.convertToFormat(QImage::Format_Grayscale8)},
-                    isRelative ? QCPRange(0, 1) : colourRange(clips ? mosaic.bulk : mosaic.range));
+                    isRelative ? QCPRange(0, 1) : QCPRange(span.low, span.high));
     setCurrentWidget(m_maps);
 }
 
