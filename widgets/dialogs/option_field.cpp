@@ -24,8 +24,6 @@ OptionField pathField(QLineEdit* line, const OptionSpec& spec)
             }};
 }
 
-} // namespace
-
 OptionField makeOptionField(const OptionSpec& spec, const std::function<void()>& onChanged)
 {
     if (const bool* flag = std::get_if<bool>(&spec.initial)) {
@@ -61,6 +59,8 @@ OptionField makeOptionField(const OptionSpec& spec, const std::function<void()>&
                 return number;
             }};
 }
+
+} // namespace
 
 std::vector<OptionField> addOptionRows(QFormLayout& form, const Transform& transform,
                                        const std::function<void()>& onChanged)

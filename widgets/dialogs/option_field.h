@@ -14,8 +14,6 @@ struct OptionField {
     std::function<OptionValue()> read;
 };
 
-OptionField makeOptionField(const OptionSpec& spec, const std::function<void()>& onChanged);
-
 /// Adds a labelled field for each of the transform's options, and returns them in that order.
 std::vector<OptionField> addOptionRows(QFormLayout& form, const Transform& transform,
                                        const std::function<void()>& onChanged);
