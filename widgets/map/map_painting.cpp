@@ -83,7 +83,7 @@ MapLegend::MapLegend(QWidget* parent)
 {
     setFixedHeight(fontMetrics().height());
     setToolTip(
-        tr("A mixed cell's bar runs above its trainable parts. A dark corner marks frozen weights "
+        tr("A mixed cell's bar runs above its trainable parts. A solid corner marks frozen weights "
            "whose\nnormalisation statistics would still be updated by training."));
 }
 
