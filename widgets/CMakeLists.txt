@@ -100,6 +100,7 @@ add_library(moduscope_widgets STATIC
     plots/index_ticker.cpp
     plots/matrix_display.cpp
     plots/matrix_figure.cpp
+    plots/point_plot.cpp
     plots/tensor_view.cpp
     plots/themed_plot.cpp
     plots/unit_plot.cpp

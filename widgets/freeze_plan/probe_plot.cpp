@@ -16,8 +16,7 @@ QString percentText(double share)
 } // namespace
 
 ProbePlot::ProbePlot(QWidget* parent)
-    : ThemedPlot(parent)
-    , m_shade(new QCPBars(xAxis, yAxis2))
+    : PointPlot(parent)
     , m_curve(addGraph())
     , m_intervals(new QCPErrorBars(xAxis, yAxis))
     , m_chance(new QCPItemStraightLine(this))
@@ -27,17 +26,11 @@ ProbePlot::ProbePlot(QWidget* parent)
 {
     setObjectName("probePlot");
     setAccessibleName(tr("Held-out accuracy of the probe at each depth"));
-    setFocusPolicy(Qt::StrongFocus);
-    axisRect()->setRangeDrag(Qt::Horizontal);
-    axisRect()->setRangeZoom(Qt::Horizontal);
     xAxis->setLabel(tr("Depth"));
     xAxis->setLabelPadding(0);
     xAxis->setTicker(m_names);
     xAxis->setTickLabelRotation(-45);
     yAxis->setLabel(tr("Held-out accuracy, %"));
-    yAxis2->setRange(0, 1); // hidden, for the shade
-    m_shade->setWidth(1);
-    m_shade->setPen(Qt::NoPen);
 
     const QColor teal(0x21918c);
     m_curve->setPen(QPen(teal, 2));
@@ -68,7 +61,7 @@ void ProbePlot::setResult(const ProbeResultPtr& result)
     const ProbeStudy& study = result->study;
     const double chance = 100 * study.chance;
     QCPRange range(chance, chance);
-    for (size_t index = 0; index < count(); ++index) {
+    for (size_t index = 0; index < pointCount(); ++index) {
         const ConfusionMatrix& matrix = study.probes[index].heldOut.matrix;
         const double accuracy = matrix.accuracy();
         const auto [low, high] = matrix.accuracyInterval();
@@ -88,18 +81,18 @@ void ProbePlot::setResult(const ProbeResultPtr& result)
 
 void ProbePlot::setCurrent(std::optional<size_t> probe)
 {
-    if (probe && !xAxis->range().contains(double(*probe)))
-        xAxis->moveRange(double(*probe) - xAxis->range().center());
-    m_current = probe;
-    m_shade->data()->clear();
     if (probe)
-        m_shade->addData(double(*probe), 1);
+        bringIntoView(*probe);
+    m_current = probe;
+    shade().data()->clear();
+    if (probe)
+        shade().addData(double(*probe), 1);
     replot(rpQueuedReplot);
 }
 
 void ProbePlot::showAll()
 {
-    xAxis->setRange(-0.5, double(std::max<size_t>(1, count())) - 0.5);
+    xAxis->setRange(-0.5, double(std::max<size_t>(1, pointCount())) - 0.5);
     replot(rpQueuedReplot);
 }
 
@@ -114,7 +107,7 @@ void ProbePlot::adjustLayout()
     const auto stride = std::max<size_t>(
         1, size_t(std::ceil(xAxis->range().size() * room / std::max(1, axisRect()->width()))));
     m_names->clear();
-    for (size_t index = 0; index < count(); index += stride) {
+    for (size_t index = 0; index < pointCount(); index += stride) {
         // Blocks differ at the end of their paths.
         m_names->addTick(double(index),
                          metrics.elidedText(toQt(m_result->study.probes[index].cut.title()),
@@ -124,7 +117,7 @@ void ProbePlot::adjustLayout()
 
 QString ProbePlot::describeAt(const QPoint& position) const
 {
-    const std::optional<size_t> index = probeAt(position);
+    const std::optional<size_t> index = pointAt(position);
     if (!index)
         return {};
     const Probe& probe = m_result->study.probes[*index];
@@ -137,57 +130,13 @@ QString ProbePlot::describeAt(const QPoint& position) const
 
 void ProbePlot::applyPalette()
 {
-    ThemedPlot::applyPalette();
+    PointPlot::applyPalette();
     QColor ink = palette().color(QPalette::Text);
     m_suggested->setColor(ink);
     ink.setAlpha(170);
     m_chance->setPen(QPen(ink, 1, Qt::DashLine));
     m_chanceLabel->setColor(ink);
-    ink.setAlpha(22);
-    m_shade->setBrush(ink);
-    yAxis->grid()->setPen(QPen(ink));
     yAxis->grid()->setZeroLinePen(Qt::NoPen);
-    yAxis->grid()->setVisible(true);
-}
-
-void ProbePlot::keyPressEvent(QKeyEvent* event)
-{
-    if (event->key() != Qt::Key_Left && event->key() != Qt::Key_Right) {
-        ThemedPlot::keyPressEvent(event);
-        return;
-    }
-    const size_t next = m_current ? *m_current + (event->key() == Qt::Key_Right ? 1 : -1) : 0;
-    if (next < count())
-        emit chosen(next);
-}
-
-void ProbePlot::mouseDoubleClickEvent(QMouseEvent* /*event*/)
-{
-    m_pressedAt = {}; // its release is no click on what has moved under the pointer
-    showAll();
-}
-
-void ProbePlot::mousePressEvent(QMouseEvent* event)
-{
-    m_pressedAt = event->pos();
-    ThemedPlot::mousePressEvent(event);
-}
-
-void ProbePlot::mouseReleaseEvent(QMouseEvent* event)
-{
-    ThemedPlot::mouseReleaseEvent(event);
-    const bool isClick = event->button() == Qt::LeftButton
-        && (event->pos() - m_pressedAt).manhattanLength() < QApplication::startDragDistance();
-    if (const auto index = probeAt(event->pos()); index && isClick)
-        emit chosen(*index);
-}
-
-std::optional<size_t> ProbePlot::probeAt(const QPoint& position) const
-{
-    const double index = std::round(xAxis->pixelToCoord(position.x()));
-    if (!axisRect()->rect().contains(position) || index < 0 || index >= double(count()))
-        return std::nullopt;
-    return size_t(index);
 }
 
 } // namespace moduscope

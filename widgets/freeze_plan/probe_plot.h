@@ -1,14 +1,14 @@
 #pragma once
 
 #include "model/document/prober.h"
-#include "widgets/plots/themed_plot.h"
+#include "widgets/plots/point_plot.h"
 
 #include <optional>
 
 namespace moduscope {
 
 /// Held-out accuracy against depth, with 95% intervals, the chance line and the suggested cut.
-class ProbePlot : public ThemedPlot {
+class ProbePlot : public PointPlot {
     Q_OBJECT
 public:
     explicit ProbePlot(QWidget* parent = nullptr);
@@ -23,19 +23,14 @@ signals:
     void chosen(size_t probe);
 
 protected:
+    size_t pointCount() const override { return m_result ? m_result->study.probes.size() : 0; }
+    std::optional<size_t> currentPoint() const override { return m_current; }
+    void choose(size_t point) override { emit chosen(point); }
+    void showAll() override;
     void applyPalette() override;
     void adjustLayout() override;
-    void keyPressEvent(QKeyEvent* event) override;
-    void mouseDoubleClickEvent(QMouseEvent* event) override;
-    void mousePressEvent(QMouseEvent* event) override;
-    void mouseReleaseEvent(QMouseEvent* event) override;
 
 private:
-    size_t count() const { return m_result ? m_result->study.probes.size() : 0; }
-    void showAll();
-    std::optional<size_t> probeAt(const QPoint& position) const;
-
-    QCPBars* m_shade;
     QCPGraph* m_curve;
     QCPErrorBars* m_intervals;
     QCPItemStraightLine* m_chance;
@@ -44,7 +39,6 @@ private:
     QSharedPointer<QCPAxisTickerText> m_names;
     ProbeResultPtr m_result;
     std::optional<size_t> m_current;
-    QPoint m_pressedAt;
 };
 
 } // namespace moduscope

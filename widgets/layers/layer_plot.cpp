@@ -9,21 +9,14 @@ namespace moduscope {
 using Style = LayerSeries::Style;
 
 LayerPlot::LayerPlot(QWidget* parent)
-    : ThemedPlot(parent)
-    , m_shade(new QCPBars(xAxis, yAxis2))
+    : PointPlot(parent)
     , m_bars(new QCPBars(xAxis, yAxis))
     , m_low(addGraph())
     , m_high(addGraph())
 {
     setAccessibleName(tr("Plot across the layers"));
-    setFocusPolicy(Qt::StrongFocus);
-    axisRect()->setRangeDrag(Qt::Horizontal);
-    axisRect()->setRangeZoom(Qt::Horizontal);
     axisRect()->setMinimumMargins({80, 6, 12, 6});
-    yAxis2->setRange(0, 1); // hidden, for what is placed by the edges
-    m_shade->setWidth(1);
-    m_shade->setPen(Qt::NoPen);
-    m_shade->setAntialiased(false);
+    shade().setAntialiased(false);
 
     const QColor teal(0x21918c);
     m_bars->setBrush(teal);
@@ -135,12 +128,12 @@ void LayerPlot::setFocusPath(const QString& path)
     m_focus = path;
     if (m_current && m_series.points[*m_current].path != path)
         m_current.reset();
-    m_shade->data()->clear();
+    shade().data()->clear();
     const QString prefix = path + '.';
     for (size_t index = 0; index < m_series.points.size(); ++index) {
         const QString& own = m_series.points[index].path;
         if (own == path || own.startsWith(prefix))
-            m_shade->addData(double(index), 1);
+            shade().addData(double(index), 1);
         if (own == path && !m_current)
             m_current = index;
     }
@@ -163,58 +156,8 @@ QString LayerPlot::describeAt(const QPoint& position) const
 
 void LayerPlot::applyPalette()
 {
-    ThemedPlot::applyPalette();
-    QColor faint = palette().color(QPalette::Text);
-    faint.setAlpha(22);
-    m_shade->setBrush(faint);
-    yAxis->grid()->setPen(QPen(faint));
-    yAxis->grid()->setZeroLinePen(QPen(palette().color(QPalette::Mid)));
-    yAxis->grid()->setVisible(true);
+    PointPlot::applyPalette();
     legend->setTextColor(palette().color(QPalette::Text));
-}
-
-void LayerPlot::keyPressEvent(QKeyEvent* event)
-{
-    if (event->key() != Qt::Key_Left && event->key() != Qt::Key_Right) {
-        ThemedPlot::keyPressEvent(event);
-        return;
-    }
-    const size_t next = m_current ? *m_current + (event->key() == Qt::Key_Right ? 1 : -1) : 0;
-    if (next >= m_series.points.size())
-        return;
-    if (!xAxis->range().contains(double(next)))
-        xAxis->moveRange(double(next) - xAxis->range().center());
-    choose(next);
-}
-
-void LayerPlot::mousePressEvent(QMouseEvent* event)
-{
-    m_pressedAt = event->pos();
-    ThemedPlot::mousePressEvent(event);
-}
-
-void LayerPlot::mouseReleaseEvent(QMouseEvent* event)
-{
-    ThemedPlot::mouseReleaseEvent(event);
-    const bool isClick = event->button() == Qt::LeftButton
-        && (event->pos() - m_pressedAt).manhattanLength() < QApplication::startDragDistance();
-    if (const auto index = pointAt(event->pos()); index && isClick)
-        choose(*index);
-}
-
-void LayerPlot::mouseDoubleClickEvent(QMouseEvent* /*event*/)
-{
-    m_pressedAt = {}; // its release is no click on what has moved under the pointer
-    showAll();
-}
-
-std::optional<size_t> LayerPlot::pointAt(const QPoint& position) const
-{
-    const double index = std::round(xAxis->pixelToCoord(position.x()));
-    if (!axisRect()->rect().contains(position) || index < 0
-        || index >= double(m_series.points.size()))
-        return std::nullopt;
-    return size_t(index);
 }
 
 void LayerPlot::choose(size_t point)

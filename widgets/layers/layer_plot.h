@@ -1,7 +1,7 @@
 #pragma once
 
 #include "widgets/layers/layer_series.h"
-#include "widgets/plots/themed_plot.h"
+#include "widgets/plots/point_plot.h"
 
 #include <array>
 #include <optional>
@@ -9,7 +9,7 @@
 namespace moduscope {
 
 /// A series along execution order. What has no place on the axis is marked along its edges.
-class LayerPlot : public ThemedPlot {
+class LayerPlot : public PointPlot {
     Q_OBJECT
 public:
     explicit LayerPlot(QWidget* parent = nullptr);
@@ -27,30 +27,25 @@ signals:
     void chosen(const QString& path);
 
 protected:
+    size_t pointCount() const override { return m_series.points.size(); }
+    std::optional<size_t> currentPoint() const override { return m_current; }
+    void choose(size_t point) override;
+    void showAll() override;
     void applyPalette() override;
-    void keyPressEvent(QKeyEvent* event) override;
-    void mousePressEvent(QMouseEvent* event) override;
-    void mouseReleaseEvent(QMouseEvent* event) override;
-    void mouseDoubleClickEvent(QMouseEvent* event) override;
 
 private:
     enum Mark { Plain, Trainable, Frozen, Zero, Absent, NonFinite, MarkCount };
 
     void addPoint(double key, const LayerSeries::Point& point);
-    void showAll();
     void showLegend();
-    std::optional<size_t> pointAt(const QPoint& position) const;
-    void choose(size_t point);
 
     LayerSeries m_series;
-    QCPBars* m_shade;
     QCPBars* m_bars;
     QCPGraph* m_low;
     QCPGraph* m_high;
     std::array<QCPGraph*, MarkCount> m_marks{};
     QString m_focus;
     std::optional<size_t> m_current;
-    QPoint m_pressedAt;
 };
 
 } // namespace moduscope

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/eval/sweep.h"
-#include "widgets/plots/themed_plot.h"
+#include "widgets/plots/point_plot.h"
 
 #include <memory>
 #include <optional>
@@ -10,7 +10,7 @@ namespace moduscope {
 
 /// A bar of the accuracy lost for each module, hollow where that may be noise, and a cross for
 /// each module that refused the step.
-class SweepPlot : public ThemedPlot {
+class SweepPlot : public PointPlot {
     Q_OBJECT
 public:
     explicit SweepPlot(QWidget* parent = nullptr);
@@ -25,23 +25,17 @@ signals:
     void chosen(size_t index);
 
 protected:
-    void applyPalette() override;
-    void keyPressEvent(QKeyEvent* event) override;
-    void mousePressEvent(QMouseEvent* event) override;
-    void mouseReleaseEvent(QMouseEvent* event) override;
-    void mouseDoubleClickEvent(QMouseEvent* event) override;
+    size_t pointCount() const override { return m_sweep ? m_sweep->points.size() : 0; }
+    std::optional<size_t> currentPoint() const override { return m_current; }
+    void choose(size_t point) override { emit chosen(point); }
+    void showAll() override;
 
 private:
-    void showAll();
-    std::optional<size_t> pointAt(const QPoint& position) const;
-
-    QCPBars* m_shade;
     QCPBars* m_clear;
     QCPBars* m_noisy;
     QCPGraph* m_refused;
     std::shared_ptr<const Sweep> m_sweep;
     std::optional<size_t> m_current;
-    QPoint m_pressedAt;
 };
 
 } // namespace moduscope
