@@ -14,10 +14,8 @@ Problem Problem::from(const std::exception& exception)
 
 Jobs::Jobs()
 {
-    for (Worker& worker : m_workers) {
+    for (Worker& worker : m_workers)
         worker.receiver.moveToThread(&worker.thread);
-        worker.thread.start();
-    }
 }
 
 Jobs::~Jobs()
@@ -73,11 +71,13 @@ std::stop_source Jobs::post(Lane lane, const QString& title,
         });
     };
     const Progress progress{job->stop.get_token(), report, rename};
-    QMetaObject::invokeMethod(&m_workers.at(size_t(lane)).receiver,
-                              [this, run = std::move(run), progress, finish] {
-                                  run(progress);
-                                  QMetaObject::invokeMethod(this, finish);
-                              });
+    Worker& worker = m_workers.at(size_t(lane));
+    if (!worker.thread.isRunning())
+        worker.thread.start(); // not before, as some owners use one lane only
+    QMetaObject::invokeMethod(&worker.receiver, [this, run = std::move(run), progress, finish] {
+        run(progress);
+        QMetaObject::invokeMethod(this, finish);
+    });
     emit activityChanged();
     if (lane == Lane::Long)
         emit longJobQueued();
