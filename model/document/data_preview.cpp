@@ -27,14 +27,10 @@ DataPreview::Sample sampleOf(const Dataset& data, int64_t index, const Network& 
     } else if (const auto passage = data.passageOf(index)) {
         sample.text = toQt(tokensText(data, *passage, batch.labels));
     } else {
-        sample.text = toQt(describeInputs(batch.inputs));
-        if (data.kind() == Dataset::Kind::Features)
-            sample.text = toQt(valuesText(batch.inputs.front().value));
-        sample.picture = toQImage(pictureOf(network, batch.inputs, preprocessing));
-        if (std::max(sample.picture.width(), sample.picture.height()) > largestSide) {
-            sample.picture = sample.picture.scaled(largestSide, largestSide, Qt::KeepAspectRatio,
-                                                   Qt::SmoothTransformation);
-        }
+        sample.text =
+            toQt(data.kind() == Dataset::Kind::Features ? valuesText(batch.inputs.front().value)
+                                                        : describeInputs(batch.inputs));
+        sample.picture = thumbnailOf(pictureOf(network, batch.inputs, preprocessing), largestSide);
     }
     return sample;
 }

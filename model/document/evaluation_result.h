@@ -45,7 +45,7 @@ struct EvaluationResult {
     /// Null unless the evaluation has entities.
     IndexedMatrixPtr entityMatrix;
     Look look = Look::Plain;
-    /// From 1, and never used again.
+    /// From 1, and not used again until a project replaces the runs.
     int number = 0;
 
     /// What it was made from. Both are null for imported predictions, and the data for a run from

@@ -2,24 +2,12 @@
 
 #include "model/capture/input_picture.h"
 #include "model/document/convert.h"
+#include "model/document/pictures.h"
 
 #include <algorithm>
 
 namespace moduscope {
 namespace {
-
-QImage thumbnailOf(const Image& rgb)
-{
-    if (rgb.pixels.empty())
-        return {};
-    const QImage whole = QImage(rgb.pixels.data(), rgb.width, rgb.height, qsizetype{3} * rgb.width,
-                                QImage::Format_RGB888)
-                             .convertToFormat(QImage::Format_RGB32);
-    constexpr int side = SampleShelf::pictureSide;
-    return std::max(rgb.width, rgb.height) <= side
-        ? whole
-        : whole.scaled(side, side, Qt::KeepAspectRatio, Qt::SmoothTransformation);
-}
 
 SampleCard readCard(const EvaluationResult& run, int64_t sample)
 {
@@ -32,7 +20,8 @@ SampleCard readCard(const EvaluationResult& run, int64_t sample)
             card.problem = toQt(join(batch.unreadable));
         else
             card.picture =
-                thumbnailOf(pictureOf(*run.network, batch.inputs, run.data.options.preprocessing));
+                thumbnailOf(pictureOf(*run.network, batch.inputs, run.data.options.preprocessing),
+                            SampleShelf::pictureSide);
     }
     return card;
 }
@@ -57,7 +46,8 @@ SampleShelf::SampleShelf(Jobs& jobs, qsizetype bytes)
 
 const SampleCard* SampleShelf::find(const EvaluationResult& run, int64_t sample) const
 {
-    return m_cards.object({run.number, sample});
+    const Entry* entry = m_cards.object({run.number, sample});
+    return entry != nullptr && entry->run.lock().get() == &run ? &entry->card : nullptr;
 }
 
 void SampleShelf::request(const RunPtr& run, int64_t sample)
@@ -86,12 +76,12 @@ void SampleShelf::readNext()
         m_jobs, Jobs::Lane::Quick, {},
         [next](const Progress&) { return readCard(*next.first, next.second); },
         [this, next](const Outcome<SampleCard>& outcome) {
-            auto* card = new SampleCard(outcome.value.value_or(SampleCard()));
+            auto* entry = new Entry{next.first, outcome.value.value_or(SampleCard())};
             if (outcome.problem)
-                card->problem = outcome.problem->message;
+                entry->card.problem = outcome.problem->message;
             // One that is larger than the shelf would be refused, and asked for without end.
-            m_cards.insert({next.first->number, next.second}, card,
-                           std::min(bytesOf(*card), m_cards.maxCost() / 4));
+            m_cards.insert({next.first->number, next.second}, entry,
+                           std::min(bytesOf(entry->card), m_cards.maxCost() / 4));
             readNext();
             emit arrived();
         });

@@ -43,6 +43,11 @@ signals:
 
 private:
     using Request = std::pair<RunPtr, int64_t>;
+    struct Entry {
+        /// The runs of a project that is opened may have the numbers of earlier ones.
+        std::weak_ptr<const EvaluationResult> run;
+        SampleCard card;
+    };
 
     void readNext();
 
@@ -50,7 +55,7 @@ private:
     NewestJob m_job;
     std::deque<Request> m_waiting;
     /// By the run's number and the sample.
-    QCache<std::pair<int, qint64>, SampleCard> m_cards;
+    QCache<std::pair<int, qint64>, Entry> m_cards;
 };
 
 } // namespace moduscope

@@ -132,6 +132,9 @@ private slots:
         QCOMPARE(model.excerptAt(99).before, "Zoë saw ");
         QCOMPARE(model.excerptAt(99).marked, "New York");
         QVERIFY(model.cardAt(0) == nullptr);
+        const EvaluationResult ofAnotherProject(evaluation);
+        QCOMPARE(ofAnotherProject.number, run->number);
+        QVERIFY(shelf.find(ofAnotherProject, 99) == nullptr);
 
         SampleList list(shelf, "words");
         list.showSamples("LOC → PER", run, items);
