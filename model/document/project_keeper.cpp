@@ -104,6 +104,11 @@ void ProjectKeeper::open(const Request& request)
 void ProjectKeeper::reload()
 {
     m_document.afterEdits([this] {
+        // The opening would queue behind these, and so lose them.
+        if (m_document.hasQueuedEdits()) {
+            reload();
+            return;
+        }
         restore([now = state()](const Progress&) { return projectOf(now); },
                 [this, path = m_path](const Project&) { setProject(path, {}); });
     });
@@ -117,7 +122,6 @@ void ProjectKeeper::restore(const Source& source, const std::function<void(const
         auto& [project, restored] = *result;
         project = source(progress);
         restored = restoreProject(project, progress);
-        project.runs.clear();
         return Document::Opened{restored.state.history.original, std::move(restored.revision)};
     };
     m_document.openWith(

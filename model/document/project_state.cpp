@@ -49,7 +49,7 @@ ProjectRun storedRun(const RunPtr& run, const History& history)
 
 class Restorer {
 public:
-    Restorer(const Project& project, const Progress& progress)
+    Restorer(Project& project, const Progress& progress)
         : m_project(project)
         , m_progress(progress)
     {
@@ -67,11 +67,13 @@ public:
         state.run = m_project.run;
         state.isExact = m_project.isExact;
         m_result.dataset = dataset(m_project.data, *state.history.network());
-        for (const ProjectRun& stored : m_project.runs) {
+        for (ProjectRun& stored : m_project.runs) {
             state.runs.push_back(run(stored));
+            stored.evaluation.reset();
             if (stored.number == m_project.reviewed)
                 state.reviewed = state.runs.back();
         }
+        m_project.runs.clear();
         return std::move(m_result);
     }
 
@@ -165,7 +167,7 @@ private:
 
     using Opened = std::pair<DataSettings, std::shared_ptr<const Dataset>>;
 
-    const Project& m_project;
+    Project& m_project;
     const Progress& m_progress;
     RestoredProject m_result;
     bool m_isSameModel = false;
@@ -175,13 +177,14 @@ private:
 
 } // namespace
 
-Project projectOf(const ProjectState& state)
+Project projectOf(const ProjectState& state, const std::string& fingerprint)
 {
     const History& history = state.history;
     const Origin& origin = history.original->origin();
     Project project{.model = origin.path,
                     .key = origin.key.empty() ? "." : origin.key,
-                    .fingerprint = fingerprintOf(*history.original),
+                    .fingerprint =
+                        fingerprint.empty() ? fingerprintOf(*history.original) : fingerprint,
                     .editedFingerprint = fingerprintOf(*history.network()),
                     .recipe = history.recipe(),
                     .pinBudget = state.pinBudget,
@@ -196,7 +199,7 @@ Project projectOf(const ProjectState& state)
     return project;
 }
 
-RestoredProject restoreProject(const Project& project, const Progress& progress)
+RestoredProject restoreProject(Project& project, const Progress& progress)
 {
     return Restorer(project, progress).restore();
 }

@@ -29,10 +29,12 @@ struct RestoredProject {
 
 // Both run on a worker.
 
-Project projectOf(const ProjectState& state);
+/// `fingerprint` is that of the network as it was opened, if the caller knows it.
+Project projectOf(const ProjectState& state, const std::string& fingerprint = {});
 
 /// Throws Error only if the model cannot be opened. Whatever else has changed or gone costs a
-/// warning: a step that fails is kept, switched off, and a run keeps its results.
-RestoredProject restoreProject(const Project& project, const Progress& progress);
+/// warning: a step that fails is kept, switched off, and a run keeps its results. It takes the runs
+/// out of the project one by one, so that memory never holds all of them twice.
+RestoredProject restoreProject(Project& project, const Progress& progress);
 
 } // namespace moduscope
