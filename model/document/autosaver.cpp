@@ -69,11 +69,17 @@ void Autosaver::write()
             m_runFiles.emplace(run, runFiles.back());
         }
     }
-    const auto work = [state, runFiles, old, savedAs = toPath(m_keeper.path()),
+    const std::weak_ptr<const Network> original = m_document.original();
+    if (m_fingerprinted.lock() != m_document.original())
+        m_fingerprint.clear();
+    const auto work = [state, runFiles, old, known = m_fingerprint,
+                       savedAs = toPath(m_keeper.path()),
                        file = m_scratch.path() / fileName](const Progress& progress) {
         std::error_code ignored;
+        std::string fingerprint = known;
         if (state) {
-            Project project = projectOf(*state);
+            Project project = projectOf(*state, known);
+            fingerprint = project.fingerprint;
             project.savedAs = savedAs;
             writeFiles(std::move(project), runFiles, file, progress);
         } else {
@@ -81,19 +87,23 @@ void Autosaver::write()
         }
         for (const auto& [run, unused] : old)
             fs::remove(unused, ignored);
-        return true;
+        return fingerprint;
     };
-    m_jobs.start(Jobs::Lane::Quick, {}, work, [this](const Outcome<bool>& outcome) {
-        // Once, not after every click.
-        if (!std::exchange(m_hasFailed, outcome.problem.has_value()) && outcome.problem) {
-            emit m_reporter.done(
-                tr("Autosaving has failed."),
-                {tr("Your changes are not autosaved, so a crash would lose them. %1")
-                     .arg(outcome.problem->message)});
-        }
-        if (outcome.value)
-            emit written();
-    });
+    m_jobs.start(
+        Jobs::Lane::Quick, {}, work, [this, original](const Outcome<std::string>& outcome) {
+            // Once, not after every click.
+            if (!std::exchange(m_hasFailed, outcome.problem.has_value()) && outcome.problem) {
+                emit m_reporter.done(
+                    tr("Autosaving has failed."),
+                    {tr("Your changes are not autosaved, so a crash would lose them. %1")
+                         .arg(outcome.problem->message)});
+            }
+            if (outcome.value) {
+                m_fingerprinted = original;
+                m_fingerprint = *outcome.value;
+                emit written();
+            }
+        });
 }
 
 } // namespace moduscope

@@ -39,6 +39,9 @@ private:
     /// Its own, since a slow disk must hold up no edit, and no evaluation must hold up the disk.
     Jobs m_jobs;
     RunFiles m_runFiles;
+    /// The network as it was opened, which need not be read again after each edit.
+    std::weak_ptr<const Network> m_fingerprinted;
+    std::string m_fingerprint;
     bool m_hasFile = false;
     bool m_hasFailed = false;
 };
