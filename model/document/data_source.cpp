@@ -32,11 +32,7 @@ DataSource::DataSource(Document& document, Jobs& jobs, Reporter& reporter)
         m_opening.drop();
         setDataset(nullptr, {});
     });
-    // Class folders get their ids from the model's class names, which a new head drops.
-    connect(&document, &Document::edited, this, [this] {
-        if (m_dataset && m_document.network()->origin().classNames != m_modelClasses)
-            open(fromPath(m_dataset->path()), m_options);
-    });
+    connect(&document, &Document::edited, this, &DataSource::followClassNames);
     // First on the quick lane, so it has ended before any model is open.
     jobs.start(
         Jobs::Lane::Quick, {}, [](const Progress&) { return availableDevices(); },
@@ -131,7 +127,6 @@ void DataSource::load(const std::filesystem::path& path, const DataOptions& opti
                       const std::function<void(const Loaded&)>& finished)
 {
     m_wantedPath = path;
-    m_modelClasses = m_document.network()->origin().classNames;
     const auto work = [network = m_document.network(), path, options,
                        run = m_runOptions](const Progress& progress) {
         Runner runner(*network, run);
@@ -142,16 +137,35 @@ void DataSource::load(const std::filesystem::path& path, const DataOptions& opti
         });
         return dataset;
     };
-    m_opening.start(m_jobs, Jobs::Lane::Long, tr("Reading the data"), work,
-                    [this, options, finished](const Loaded& outcome) {
-                        if (const auto& dataset = outcome.value) {
-                            setDataset(*dataset, options);
-                            emit m_reporter.done(
-                                tr("Opened %1.").arg(toQt(counted((*dataset)->size(), "sample"))),
-                                {});
-                        }
-                        finished(outcome);
-                    });
+    const auto loaded = [this, path, options, finished,
+                         classes =
+                             m_document.network()->origin().classNames](const Loaded& outcome) {
+        const bool isCancelled = !outcome.value && !outcome.problem;
+        if (!isCancelled && classes != m_document.network()->origin().classNames) {
+            load(path, options, finished); // an edit has overtaken it
+            return;
+        }
+        if (const auto& dataset = outcome.value) {
+            m_modelClasses = classes;
+            setDataset(*dataset, options);
+            emit m_reporter.done(tr("Opened %1.").arg(toQt(counted((*dataset)->size(), "sample"))),
+                                 {});
+        }
+        finished(outcome);
+        followClassNames(); // for the data that stays open after a failure
+    };
+    m_opening.start(m_jobs, Jobs::Lane::Long, tr("Reading the data"), work, loaded);
+}
+
+void DataSource::followClassNames()
+{
+    if (!m_dataset || m_opening.isRunning())
+        return;
+    const Strings& classes = m_document.network()->origin().classNames;
+    if (classes == m_modelClasses)
+        return;
+    m_modelClasses = classes; // so that a failure is reported once, not after every edit
+    open(fromPath(m_dataset->path()), m_options);
 }
 
 void DataSource::setDataset(std::shared_ptr<const Dataset> dataset, DataOptions options)

@@ -76,6 +76,8 @@ private:
 
     void load(const std::filesystem::path& path, const DataOptions& options,
               const std::function<void(const Loaded&)>& finished);
+    /// Class folders get their ids from the model's class names, which a new head drops.
+    void followClassNames();
     void setDataset(std::shared_ptr<const Dataset> dataset, DataOptions options);
 
     Document& m_document;

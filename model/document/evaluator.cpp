@@ -52,7 +52,7 @@ bool Evaluator::canStart() const
 
 void Evaluator::start()
 {
-    m_document.afterEdits([this] {
+    m_data.afterChanges([this] {
         if (m_data.dataset())
             startNow(Kind::Kept);
     });

@@ -39,7 +39,7 @@ public:
 
     /// Whether there is data with labels that fit the model.
     bool canStart() const;
-    /// Starts a run that is kept, once the edits asked for so far are made.
+    /// Starts a run that is kept, once the edits asked for so far are made and the data is read.
     void start();
     /// Drops any run that is under way.
     void startNow(Kind kind);

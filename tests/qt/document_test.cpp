@@ -132,6 +132,26 @@ private slots:
         QVERIFY(!evaluator.isStale());
     }
 
+    void dataThatIsReadDuringANewHeadGetsItsClasses()
+    {
+        m_workspace->open({fixture("named.pt2")});
+        QVERIFY(settle(*m_workspace));
+        m_document->apply({{"head", "fc", false, {{"classes", 3.0}}}});
+        m_workspace->open({.data = fixture("colours"), .evaluate = true});
+        QVERIFY(settle(*m_workspace));
+        QCOMPARE(m_workspace->data.dataset()->classNames(), Strings({"<b>green", "a", "blue"}));
+        QVERIFY(m_workspace->evaluator.result() && !m_workspace->evaluator.isStale());
+    }
+
+    void reloadingKeepsTheEditsBehindIt()
+    {
+        m_document->apply({{"freeze", "stem"}});
+        m_workspace->project.reload();
+        m_document->apply({{"freeze", "fc"}});
+        QVERIFY(settle(*m_workspace));
+        QCOMPARE(history(), "freeze stem; freeze fc");
+    }
+
     void closingStopsAnEndlessRun()
     {
         m_workspace->open(
