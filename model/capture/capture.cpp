@@ -222,21 +222,6 @@ Capture capture(const Network& network, const NamedTensors& inputs, const Captur
     return result;
 }
 
-Capture capture(const Network& network, const Dataset& data, int64_t batchSize,
-                const CaptureRequest& request, const Progress& progress)
-{
-    return captureWith(network, request, [&](Runner& runner, Strings& warnings) {
-        std::vector<PartialPass> parts;
-        warnings = data.warnings();
-        forEachBatch(data, batchSize, request.run.device, progress, warnings,
-                     [&](const Batch& batch) {
-                         const int64_t rows = std::ssize(batch.samples);
-                         parts.push_back({runner.run(batch.inputs, progress), rows, rows});
-                     });
-        return joinPasses(std::move(parts));
-    });
-}
-
 Strings captureEachBatch(const Network& network, const Dataset& data, int64_t batchSize,
                          const CaptureRequest& request, const Progress& progress,
                          const std::function<void(const Batch&, const Capture&)>& consume)

@@ -96,11 +96,8 @@ Strings resolveTaps(const Network& network, const Strings& selectors, Strings& w
 Capture capture(const Network& network, const NamedTensors& inputs, const CaptureRequest& request,
                 const Progress& progress = {});
 
-/// Captures all samples, `batchSize` at a time (0 chooses), and joins the batches in memory.
-Capture capture(const Network& network, const Dataset& data, int64_t batchSize,
-                const CaptureRequest& request, const Progress& progress = {});
-
-/// The same, but each batch goes to `consume` and is then dropped. Returns the warnings.
+/// Captures all samples, `batchSize` at a time (0 chooses). Each batch goes to `consume` and is
+/// then dropped. Returns the warnings.
 Strings captureEachBatch(const Network& network, const Dataset& data, int64_t batchSize,
                          const CaptureRequest& request, const Progress& progress,
                          const std::function<void(const Batch&, const Capture&)>& consume);
