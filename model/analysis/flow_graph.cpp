@@ -202,7 +202,8 @@ FlowGraph flowGraph(const Network& network, const FlowScope& scope, const SiteSh
     const FlowSites sites(network, shapes);
     for (size_t limit = mostCalls;; limit = limit * 9 / 10) {
         FlowGraph graph = GraphBuilder(network, sites, scope, showsReshapes).build(limit);
-        if (crossedLayers(graph) <= mostCrossedLayers)
+        // Even with no call left, the edges through hidden reshapes remain.
+        if (limit == 0 || crossedLayers(graph) <= mostCrossedLayers)
             return graph;
     }
 }
