@@ -3,6 +3,7 @@
 #include "model/analysis/adapters.h"
 #include "model/analysis/roles.h"
 #include "model/analysis/short_selector.h"
+#include "model/analysis/training_state.h"
 #include "model/core/selector.h"
 
 #include <algorithm>
@@ -13,18 +14,12 @@ namespace {
 using Name = Outline::TensorName;
 using Rule = std::function<bool(const Name&)>;
 
-bool canChange(const Network& network, const Name& name)
-{
-    const TensorEntry& entry = network.tensor(name.tensor);
-    return entry.isParameter() ? entry.value.isDifferentiable() : isStatistic(name.name);
-}
-
 /// In for the tensors that `rule` accepts under any of their names.
 std::vector<Want> wantsBy(const Network& network, const Rule& rule)
 {
     std::vector<Want> wants(network.tensorCount(), Want::Either);
     for (const Name& name : network.outline().tensorNames()) {
-        if (canChange(network, name) && wants[name.tensor] != Want::In)
+        if (isTrained(network, name).has_value() && wants[name.tensor] != Want::In)
             wants[name.tensor] = rule(name) ? Want::In : Want::Out;
     }
     return wants;

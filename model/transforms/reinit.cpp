@@ -1,3 +1,4 @@
+#include "model/analysis/training_state.h"
 #include "model/transforms/registry.h"
 #include "model/transforms/value_edit.h"
 
@@ -86,10 +87,8 @@ void reinitialise(Edit& edit)
     const Initialiser initialiser(edit.network, edit.option<std::string>("scheme"),
                                   integerOption(edit, "seed", 0, UINT32_MAX));
     const auto& names = edit.network.outline().tensorNames();
-    const std::vector<TensorId> picked = edit.tensors([&](size_t name) {
-        const TensorEntry& entry = edit.network.tensor(names[name].tensor);
-        return entry.isParameter() ? entry.value.isDifferentiable() : isStatistic(names[name].name);
-    });
+    const std::vector<TensorId> picked =
+        edit.tensors([&](size_t name) { return isTrained(edit.network, names[name]).has_value(); });
     if (picked.empty())
         fail("there are no floating-point parameters in ", inQuotes(edit.step.select));
     replaceValues(edit, picked, initialiser);
