@@ -29,6 +29,9 @@ void fold(const FoldPair& pair, Surgery& surgery)
 
     // A transposed convolution's weight is [inputs, outputs / groups, ...].
     const at::Tensor old = valuesOf(pair.layer, "weight", 1);
+    if (scale.numel() == 0 || old.numel() == 0
+        || (pair.isTransposed && (old.dim() < 2 || scale.numel() < old.size(1))))
+        fail("its channels are not those of ", pair.layer);
     const int64_t groups = pair.isTransposed ? scale.numel() / old.size(1) : 1;
     const int64_t rows = pair.isTransposed ? old.size(0) / groups : 1;
     const at::Tensor scaled =

@@ -104,7 +104,7 @@ FoldPair FoldFinder::pairOf(const std::string& norm) const
     return pair;
 }
 
-void FoldFinder::requireFittingLayer(FoldPair& pair) const
+void FoldFinder::requireFittingLayer(const FoldPair& pair) const
 {
     const auto weight = m_network.outline().findTensor(joinPath(pair.layer, "weight"));
     if (!weight)

@@ -34,7 +34,7 @@ private:
     /// The module that computes its input; empty if there is none.
     std::string feederOf(const std::string& norm) const;
     void requireOnlyReaders(const std::string& module, const std::vector<SiteId>& readers) const;
-    void requireFittingLayer(FoldPair& pair) const;
+    void requireFittingLayer(const FoldPair& pair) const;
 
     const Network& m_network;
     const Listing& m_listing;
