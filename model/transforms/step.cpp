@@ -2,17 +2,15 @@
 
 #include "model/core/error.h"
 
-#include <algorithm>
-
 namespace moduscope {
 
 namespace {
 
-std::string escaped(std::string_view text)
+std::string escaped(std::string_view text, std::string_view separators)
 {
     std::string result;
     for (const char letter : text)
-        result.append(letter == ',' || letter == '=' ? "\\" : "") += letter;
+        result.append(separators.find(letter) != std::string_view::npos ? "\\" : "") += letter;
     return result;
 }
 
@@ -37,7 +35,8 @@ Strings splitAt(char separator, std::string_view text)
 std::string listText(const Strings& items)
 {
     Strings parts;
-    std::ranges::transform(items, std::back_inserter(parts), escaped);
+    for (const std::string& item : items)
+        parts.push_back(escaped(item, ","));
     return join(parts);
 }
 
@@ -52,7 +51,7 @@ std::string pairsText(const Pairs& pairs)
 {
     Strings parts;
     for (const auto& [from, to] : pairs)
-        parts.push_back(escaped(from) + '=' + escaped(to));
+        parts.push_back(escaped(from, ",=") + '=' + escaped(to, ",="));
     return join(parts);
 }
 
