@@ -109,9 +109,8 @@ void MainWindow::createMenus()
         QMessageBox::about(
             this, tr("About Moduscope"),
             tr("Moduscope %1, an inspector for PyTorch models.\n\nThis program uses QCustomPlot "
-               "and "
-               "is therefore under the GPL, version 3 or later. The demo's data is Fashion-MNIST "
-               "by Zalando Research (MIT licence).")
+               "and is therefore under the GPL, version 3 or later. The demo's data is "
+               "Fashion-MNIST by Zalando Research (MIT licence).")
                 .arg(MODUSCOPE_VERSION));
     });
 
