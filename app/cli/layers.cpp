@@ -7,11 +7,6 @@
 namespace moduscope::cli {
 namespace {
 
-template <typename Value> OrderedJson orNull(const std::optional<Value>& value)
-{
-    return value ? OrderedJson(*value) : OrderedJson();
-}
-
 std::string cell(const OrderedJson& value)
 {
     return value.is_number() ? concat(std::setw(12), std::setprecision(3), value.get<double>())

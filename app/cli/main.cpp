@@ -68,7 +68,7 @@ void print(Output& output, bool asJson)
     }
     // A reader that has seen enough, such as `head`, is no error.
     if (!std::cout.flush() && errno != EPIPE)
-        fail("cannot write to standard output: ", std::generic_category().message(errno));
+        fail("cannot write to standard output: ", causeOf(errno));
 }
 
 int run(const Arguments& arguments)

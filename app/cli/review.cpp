@@ -10,6 +10,7 @@
 #include "model/ranks/evaluate_together.h"
 
 #include <iomanip>
+#include <set>
 
 namespace moduscope::cli {
 namespace {
@@ -55,9 +56,13 @@ public:
     {
         if (!arguments.report.empty())
             reportFormatOf(arguments.report);
+        std::set<std::filesystem::path> taken;
         const auto open = [&](std::optional<ResultFile>& file, const std::filesystem::path& path) {
-            if (!path.empty())
-                file.emplace(path, arguments);
+            if (path.empty())
+                return;
+            file.emplace(path, arguments);
+            if (!taken.insert(weakly_canonical(absolute(path))).second)
+                fail(path.string(), ": it is named for two results, and can hold only one");
         };
         open(m_predictions, arguments.predictions);
         open(m_report, arguments.report);

@@ -154,7 +154,7 @@ void runProbe(const Arguments& arguments, const Progress& progress, Output& outp
                    {"seconds", study.seconds}};
     std::string costs;
     const auto measure = [&](const Cut& cut, const std::string& title) {
-        progress.onStage("Timing a training step from " + cut.title());
+        progress.announce("Timing a training step from " + cut.title());
         const CutCost cost = measureCut(network, *data, cut, tuning, progress);
         costs += costText(cost, title);
         return costJson(cost);
@@ -189,7 +189,7 @@ void runTrial(const Arguments& arguments, const Progress& progress, Output& outp
     const TuningOptions options = tuningOptions(arguments);
     Subject subject(arguments, progress, output);
     const auto showLoss = [&](int64_t step, int64_t steps, double loss) {
-        progress.onStage(concat("Step ", step, " of ", steps, ", loss ", loss));
+        progress.announce(concat("Step ", step, " of ", steps, ", loss ", loss));
     };
     const Tuning tuning = fineTune(subject.network, *subject.data, options,
                                    {progress.stop, {}, progress.onStage}, showLoss);

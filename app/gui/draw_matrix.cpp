@@ -79,7 +79,7 @@ void draw(const MatrixDisplay& display, MatrixFormat format, const std::filesyst
         writeMatrix(display, format, stream);
     stream.close();
     if (!stream)
-        fail("cannot write there: ", lowercase(std::generic_category().message(errno)));
+        fail("cannot write there: ", causeOf(errno));
 }
 
 } // namespace

@@ -35,7 +35,7 @@ void Spool::add(const NamedTensors& tensors, int64_t rows)
                      std::streamsize(values.nbytes()));
     }
     if (!m_file.flush())
-        fail("the captures cannot be written: ", std::generic_category().message(errno));
+        fail("the captures cannot be written: ", causeOf(errno));
 }
 
 std::vector<Spool::Joined> Spool::write(std::ostream& stream, const Progress& progress)

@@ -6,8 +6,10 @@
 #include <charconv>
 #include <cmath>
 #include <iomanip>
+#include <locale>
 #include <numeric>
 #include <set>
+#include <system_error>
 #include <tuple>
 
 namespace moduscope {
@@ -39,8 +41,13 @@ std::string lowercase(std::string_view text)
 {
     std::string result(text);
     for (char& letter : result)
-        letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+        letter = std::tolower(letter, std::locale::classic());
     return result;
+}
+
+std::string causeOf(int code)
+{
+    return lowercase(std::generic_category().message(code));
 }
 
 std::string loosely(std::string_view name)

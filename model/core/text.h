@@ -19,7 +19,10 @@ template <typename... Parts> std::string concat(const Parts&... parts)
 }
 
 std::string inQuotes(std::string_view text);
+/// Only A to Z change, whatever the locale.
 std::string lowercase(std::string_view text);
+/// What an `errno` means: "no space left on device".
+std::string causeOf(int code);
 /// In lower case, without spaces and punctuation: "T-shirt/top" and "t_shirt_top" become one.
 std::string loosely(std::string_view name);
 std::string_view trimmed(std::string_view text);

@@ -78,7 +78,9 @@ std::stop_source Jobs::post(Lane lane, const QString& title,
         run(progress);
         QMetaObject::invokeMethod(this, finish);
     });
-    emit activityChanged();
+    // Views post jobs without a title while they paint, and a progress bar would repaint them.
+    if (!title.isEmpty())
+        emit activityChanged();
     if (lane == Lane::Long)
         emit longJobQueued();
     return job->stop;

@@ -2,8 +2,8 @@
 
 namespace moduscope {
 
-Sweeper::Sweeper(Document& document, Evaluator& evaluator, Jobs& jobs)
-    : m_document(document)
+Sweeper::Sweeper(Document& document, DataSource& data, Evaluator& evaluator, Jobs& jobs)
+    : m_data(data)
     , m_evaluator(evaluator)
     , m_jobs(jobs)
 {
@@ -24,7 +24,7 @@ void Sweeper::clear()
 
 void Sweeper::start(const Step& step)
 {
-    m_document.afterEdits([this, step] {
+    m_data.afterChanges([this, step] {
         if (m_evaluator.canStart())
             startNow(step);
     });

@@ -13,9 +13,9 @@ namespace moduscope {
 class Sweeper : public QObject {
     Q_OBJECT
 public:
-    Sweeper(Document& document, Evaluator& evaluator, Jobs& jobs);
+    Sweeper(Document& document, DataSource& data, Evaluator& evaluator, Jobs& jobs);
 
-    /// On the model as it is once the edits asked for so far are made.
+    /// On the model as it is once the edits asked for so far are made and the data is read.
     void start(const Step& step);
     bool isRunning() const { return m_job.isRunning(); }
 
@@ -32,7 +32,7 @@ private:
     void startNow(const Step& step);
     void clear();
 
-    Document& m_document;
+    DataSource& m_data;
     Evaluator& m_evaluator;
     Jobs& m_jobs;
     NewestJob m_job;

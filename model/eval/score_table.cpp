@@ -36,8 +36,7 @@ void ScoreTable::storeBlock()
     if (!m_file
         || std::fwrite(block.data(), sizeof(float), block.size(), m_file.get()) != block.size()
         || std::fflush(m_file.get()) != 0)
-        fail("the scores cannot be written to a temporary file: ",
-             lowercase(std::generic_category().message(errno)));
+        fail("the scores cannot be written to a temporary file: ", causeOf(errno));
     m_recent.clear();
 }
 

@@ -12,11 +12,6 @@
 namespace moduscope {
 namespace {
 
-std::string causeOf(int code)
-{
-    return lowercase(std::generic_category().message(code));
-}
-
 class Pipe {
 public:
     Pipe()

@@ -20,7 +20,7 @@ constexpr std::string_view temporaryEnd = ".tmp";
 
 [[noreturn]] void failToWrite(int code)
 {
-    fail("cannot write there: ", lowercase(std::generic_category().message(code)));
+    fail("cannot write there: ", causeOf(code));
 }
 
 /// Remembers the first failed write and swallows the rest. LibTorch's archive writers finish in

@@ -41,7 +41,7 @@ std::ifstream openForReading(const fs::path& path)
         fail(fs::is_directory(status) ? "it is a folder, not a file" : "it is not a regular file");
     std::ifstream stream(path, std::ios::binary);
     if (!stream)
-        fail(lowercase(std::generic_category().message(errno)));
+        fail(causeOf(errno));
     if (fs::file_size(path) == 0)
         fail("the file is empty");
     return stream;

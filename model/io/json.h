@@ -6,6 +6,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include <optional>
+
 namespace moduscope {
 
 /// Keeps the order of keys, for what people read and where order has a meaning. Looking a key up
@@ -26,6 +28,11 @@ template <typename Json = OrderedJson> Json parseJson(std::string_view text)
 template <typename Json> std::string jsonText(const Json& json, int indent = -1)
 {
     return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
+template <typename Value> OrderedJson orNull(const std::optional<Value>& value)
+{
+    return value ? OrderedJson(*value) : OrderedJson();
 }
 
 } // namespace moduscope

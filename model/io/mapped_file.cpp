@@ -88,7 +88,7 @@ MappedFile::MappedFile(const std::filesystem::path& path)
     if (m_descriptor >= 0 && fstat(m_descriptor, &status) == 0)
         begin = mmap(nullptr, status.st_size, PROT_READ, MAP_PRIVATE, m_descriptor, 0);
     if (begin == MAP_FAILED) {
-        const std::string cause = lowercase(std::generic_category().message(errno));
+        const std::string cause = causeOf(errno);
         ::close(m_descriptor);
         fail("it cannot be mapped into memory: ", cause);
     }

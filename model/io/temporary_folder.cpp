@@ -15,7 +15,7 @@ TemporaryFolder::TemporaryFolder()
              lowercase(error.message()));
     std::string name = std::filesystem::absolute(parent) / "moduscope-XXXXXX";
     if (mkdtemp(name.data()) == nullptr)
-        fail("cannot make the folder ", name, ": ", std::generic_category().message(errno));
+        fail("cannot make the folder ", name, ": ", causeOf(errno));
     m_path = name;
 }
 

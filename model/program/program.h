@@ -80,11 +80,6 @@ public:
 
     /// Throws Error for a change that does not fit the graph.
     virtual std::shared_ptr<const Program> rewritten(const Rewrite& rewrite) const = 0;
-    /// A later edit of a site takes the place of an earlier one.
-    std::shared_ptr<const Program> edited(const std::vector<GraphEdit>& edits) const
-    {
-        return rewritten({.edits = edits});
-    }
 
     /// Whether it differs from the file's.
     virtual bool hasEdits() const { return false; }

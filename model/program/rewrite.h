@@ -36,6 +36,7 @@ struct Rewrite {
         std::vector<std::pair<std::string, std::string>> others;
     };
 
+    /// A later edit of a site takes the place of an earlier one.
     std::vector<GraphEdit> edits;
     /// By tensor name: what its readers get instead of it. The snippet's input is the tensor.
     std::map<std::string, Snippet> adapted;

@@ -49,9 +49,4 @@ Enum choiceField(const OrderedJson& object, const char* key, const Strings& name
     return Enum(found - names.begin());
 }
 
-template <typename Value> OrderedJson orNull(const std::optional<Value>& value)
-{
-    return value ? OrderedJson(*value) : OrderedJson();
-}
-
 } // namespace moduscope

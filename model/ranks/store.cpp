@@ -20,18 +20,17 @@ std::vector<uint8_t> bytesOf(std::string_view text)
 }
 
 /// The store asks for no password, and by itself would listen on every interface.
-std::optional<int> loopbackSocket(const Launch& launch)
+std::optional<int> loopbackSocket(const std::string& host, uint16_t port)
 {
-    sockaddr_in address = {.sin_family = AF_INET, .sin_port = htons(launch.port)};
-    if (!launch.address.starts_with("127.")
-        || inet_pton(AF_INET, launch.address.c_str(), &address.sin_addr) != 1)
+    sockaddr_in address = {.sin_family = AF_INET, .sin_port = htons(port)};
+    if (!host.starts_with("127.") || inet_pton(AF_INET, host.c_str(), &address.sin_addr) != 1)
         return std::nullopt;
     const int listener = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
     const int on = 1;
     if (setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) != 0
         || bind(listener, reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0
         || listen(listener, SOMAXCONN) != 0) {
-        const std::string cause = lowercase(std::generic_category().message(errno));
+        const std::string cause = causeOf(errno);
         close(listener);
         fail(cause);
     }
@@ -51,9 +50,10 @@ Store::Store(const Launch& launch)
     options.isServer = launch.servesStore();
     options.waitWorkers = false;
     options.timeout = std::chrono::seconds(options.isServer ? 10 : 1);
+    const std::string host = launch.address == "localhost" ? "127.0.0.1" : launch.address;
     if (options.isServer)
-        options.masterListenFd = loopbackSocket(launch);
-    m_store = std::make_unique<c10d::TCPStore>(launch.address, options);
+        options.masterListenFd = loopbackSocket(host, launch.port);
+    m_store = std::make_unique<c10d::TCPStore>(host, options);
     m_store->setTimeout(launch.patience);
 }
 

@@ -1,3 +1,4 @@
+#include "model/analysis/adapters.h"
 #include "model/transforms/registry.h"
 #include "model/transforms/value_edit.h"
 
@@ -5,10 +6,12 @@ namespace moduscope {
 namespace {
 
 /// Transposed convolutions and transformers' Conv1D keep their inputs along axis 0.
-int64_t outputAxis(const Module& owner, const at::Tensor& weight)
+int64_t outputAxis(const Network& network, TensorId weight)
 {
-    const bool isTransposed = owner.type().starts_with("ConvTranspose") || owner.type() == "Conv1D";
-    return isTransposed && weight.dim() > 1 ? 1 : 0;
+    const std::string name = network.outline().namesOf(weight).front();
+    const bool isTransposed = ownerOf(network, weight).type().starts_with("ConvTranspose")
+        || (lastComponent(name) == "weight" && hasInputsFirst(network, name));
+    return isTransposed && network.tensor(weight).value.shape().size() > 1 ? 1 : 0;
 }
 
 void quantize(Edit& edit)
@@ -20,7 +23,7 @@ void quantize(Edit& edit)
         if (!weight.isfinite().all().item<bool>())
             fail("it has NaN or infinity, so it has no scale");
         // With no axes left, as for a vector, amax reduces all: one scale for the tensor.
-        const int64_t channels = outputAxis(ownerOf(edit.network, id), weight);
+        const int64_t channels = outputAxis(edit.network, id);
         Shape others;
         for (int64_t axis = 0; axis < weight.dim(); ++axis) {
             if (axis != channels)

@@ -77,6 +77,8 @@ void takeFilesAlong(Recipe& recipe, const std::filesystem::path& path)
                 continue;
             auto& name = std::get<std::string>(step.options.at(spec.name));
             const std::filesystem::path source = std::filesystem::absolute(name);
+            if (std::error_code ignored; !step.enabled && !exists(source, ignored))
+                continue; // it is off, perhaps for that very reason
             inContext(source.string(), [&] {
                 const std::string checksum = sha256Of(source);
                 if (const auto known = step.options.find("sha256");

@@ -277,8 +277,7 @@ Tuning fineTune(const Network& network, const Dataset& data, const TuningOptions
     Network tuned = network;
     for (const NamedTensor& tensor : tuning.tensors)
         tuned.tensor(network.outline().findTensor(tensor.name).value()).value = tensor.value;
-    if (progress.onStage)
-        progress.onStage("Evaluating the held-out samples");
+    progress.announce("Evaluating the held-out samples");
     tuning.heldOut = evaluateWith(
         tuned, data, {.run = options.run, .keepsScores = true, .samples = tuning.split.heldOut},
         progress);

@@ -230,8 +230,7 @@ ProbeStudy probeLayers(const Network& network, const Dataset& data, const ProbeO
     const Fitter fitter(data, study, options.pass.run);
     study.chance = fitter.chance();
     LinearClassifier head;
-    if (progress.onStage)
-        progress.onStage("Fitting the probes");
+    progress.announce("Fitting the probes");
     const int lanes = options.pass.run.device.isCpu() ? availableThreads() : 1;
     runInLanes(cuts.size(), lanes, progress.stop, [&](size_t i, const std::stop_token& stop) {
         return [&, i, fitted = fitter.fit(cuts[i], features[i], {stop})] {

@@ -224,6 +224,13 @@ def test_failed_write_keeps_the_old_file(fmt, tmp_path):
     assert [file.name for file in tmp_path.iterdir()] == [path.name]
 
 
+def test_one_file_does_not_take_two_results():
+    Path("p.csv").write_text("true,pred\n0,1\n")
+    message = refused("report", "p.csv", "--predictions", "a.csv", "--report", "./a.csv")
+    assert "two results" in message
+    assert not Path("a.csv").exists()
+
+
 def test_inputs_are_not_overwritten():
     model, x = twins()
     source = tensor_file(x=x)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 from pathlib import Path
 
 import pytest
@@ -41,6 +42,22 @@ def test_shares_that_are_uneven_unlabelled_or_broken(ranks):
 
 def test_more_ranks_than_samples(ranks):
     assert assert_as_one_process(ranks, 3, *scores(2))["samples"] == 2
+
+
+def test_localhost_is_served_on_loopback_alone(ranks):
+    arguments = scores()
+    first = ranks.start(0, 2, *arguments, MASTER_ADDR="localhost")
+
+    def listeners():
+        tables = (Path("/proc/net", name) for name in ("tcp", "tcp6"))
+        rows = [row.split() for t in tables if t.exists() for row in t.read_text().splitlines()]
+        return [row[1] for row in rows if row[1].endswith(f":{ranks.port:04X}") and row[3] == "0A"]
+
+    while not listeners() and first.poll() is None:
+        time.sleep(0.05)
+    assert listeners() == [f"0100007F:{ranks.port:04X}"]
+    second = ranks.start(1, 2, *arguments, MASTER_ADDR="localhost")
+    assert result_of([first, second])["ranks"] == 2
 
 
 def test_a_share_with_nothing_readable(ranks):

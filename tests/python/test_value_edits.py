@@ -6,6 +6,7 @@ from nets import tied, twins
 from support import assert_close, cli, export, load, recipe, refused, save
 from torch import nn
 from torch.nn.utils import prune
+from transformers.pytorch_utils import Conv1D
 from weights_support import assert_same, saved, values_of
 
 
@@ -70,10 +71,12 @@ def test_a_tied_weight_changes_once():
     assert torch.equal(values["head.weight"], model.embed.weight + 1)
 
 
-def test_quantising_follows_the_output_axis():
-    layer = nn.ConvTranspose1d(3, 2, 5)
+@pytest.mark.parametrize("has_classes", [True, False])
+def test_quantising_follows_the_output_axis(has_classes):
+    layer = nn.ConvTranspose1d(3, 2, 5) if has_classes else Conv1D(2, 3)
     layer.weight.data[:, 1] *= 100
-    rounded = values_of(saved(layer), *recipe({"op": "quantize", "bits": 2}))["weight"]
+    path = saved(layer if has_classes else layer.state_dict())
+    rounded = values_of(path, *recipe({"op": "quantize", "bits": 2}))["weight"]
     for channel in range(2):
         peak = layer.weight[:, channel].abs().max()
         assert torch.equal(rounded[:, channel], (layer.weight[:, channel] / peak).round() * peak)

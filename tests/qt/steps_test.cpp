@@ -42,6 +42,21 @@ private slots:
             {"scale", ".", true, {{"factor", 0.1}, {"tensor", std::string("bias")}}}};
         QVERIFY(parseRecipe(recipeText(recipe)) == recipe);
         QCOMPARE(toQt(describe(recipe[1])), "scale all (factor 0.1, tensor bias, leaf_only)");
+
+        const std::string text = recipeText(
+            parseRecipe(R"({"steps": [{"op": "load_weights", "path": "w", "skip": ["a=b"]}]})"));
+        VERIFY_CONTAINS(toQt(text), R"("a=b")");
+    }
+
+    void aStepThatIsOffNeedsNoFile()
+    {
+        const QTemporaryDir folder;
+        const std::filesystem::path path = toPath(folder.filePath("recipe.json"));
+        Step step{"set_tensors", ".", false, {{"path", std::string("/gone.safetensors")}}};
+        VERIFY_CONTAINS(errorOf([&] { saveRecipe({step}, path); }), "gone.safetensors");
+        step.enabled = false;
+        saveRecipe({step}, path);
+        QVERIFY(loadRecipe(path) == Recipe{step});
     }
 };
 

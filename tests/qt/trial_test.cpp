@@ -92,7 +92,7 @@ private slots:
         const Selection selection = Selector("drop").select(before);
         Network after = before;
         QVERIFY(touchedBetween(before, after, selection).nodes != selection.covered);
-        after.setProgram(before.program().edited({}));
+        after.setProgram(before.program().rewritten({}));
         QVERIFY(touchedBetween(before, after, selection).nodes == selection.covered);
     }
 

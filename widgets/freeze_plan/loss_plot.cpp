@@ -72,7 +72,7 @@ void LossPlot::setLive(const std::vector<double>& losses, int64_t plannedSteps, 
 
 void LossPlot::restyle()
 {
-    constexpr std::array<QRgb, 4> colours = {0x21918c, 0xd9730d, 0x8a63d2, 0x3b82d6};
+    const std::array<QRgb, 4> colours = {teal.rgb(), 0xd9730d, 0x8a63d2, 0x3b82d6};
     constexpr std::array dashes = {Qt::SolidLine, Qt::DashLine, Qt::DotLine};
     constexpr size_t mostInLegend = 6;
     const bool isLive = !m_live->data()->isEmpty();

@@ -32,7 +32,6 @@ ProbePlot::ProbePlot(QWidget* parent)
     xAxis->setTickLabelRotation(-45);
     yAxis->setLabel(tr("Held-out accuracy, %"));
 
-    const QColor teal(0x21918c);
     m_curve->setPen(QPen(teal, 2));
     m_curve->setScatterStyle(QCPScatterStyle(QCPScatterStyle::ssDisc, 7));
     m_intervals->setDataPlottable(m_curve);

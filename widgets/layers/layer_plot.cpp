@@ -18,7 +18,6 @@ LayerPlot::LayerPlot(QWidget* parent)
     axisRect()->setMinimumMargins({80, 6, 12, 6});
     shade().setAntialiased(false);
 
-    const QColor teal(0x21918c);
     m_bars->setBrush(teal);
     m_bars->setPen(QPen(teal));
     m_low->setPen(Qt::NoPen);

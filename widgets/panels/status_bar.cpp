@@ -7,7 +7,6 @@
 
 #include <QProgressBar>
 #include <QPushButton>
-#include <QScopedValueRollback>
 
 namespace moduscope {
 
@@ -83,11 +82,6 @@ void StatusBar::showTotals()
 
 void StatusBar::showActivity()
 {
-    // A progress bar repaints the window at once, and a view that is painted may post a job for
-    // its rows. Repainting again from there would nest one paint in another.
-    if (m_isShowingActivity)
-        return;
-    const QScopedValueRollback showing(m_isShowingActivity, true);
     constexpr int steps = 1000;
     const std::optional<Jobs::Activity> activity = m_workspace.jobs.activity();
     for (QWidget* widget : std::initializer_list<QWidget*>{m_activity, m_progress, m_cancel})

@@ -28,7 +28,6 @@ private:
     QLabel* m_activity;
     QProgressBar* m_progress;
     QPushButton* m_cancel;
-    bool m_isShowingActivity = false;
 };
 
 } // namespace moduscope

@@ -9,7 +9,7 @@ namespace moduscope {
 
 BarPlot::BarPlot(QWidget* parent)
     : ThemedPlot(parent)
-    , m_finite(addBars(QColor(0x21918c)))
+    , m_finite(addBars(teal))
     , m_nans(addBars(Qt::magenta))
     , m_infinities(addBars(Qt::red))
 {

@@ -11,7 +11,6 @@ HistogramPlot::HistogramPlot(QWidget* parent)
     xAxis->setLabel(tr("Value"));
     yAxis->setLabel(tr("Count"));
 
-    const QColor teal(0x21918c);
     m_bars->setBrush(teal);
     m_bars->setPen(QPen(teal));
 }

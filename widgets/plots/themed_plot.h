@@ -4,6 +4,9 @@
 
 namespace moduscope {
 
+/// The colour of data: the middle of the heat maps' scale, clear on light and dark palettes.
+inline constexpr QColor teal(0x21, 0x91, 0x8c);
+
 /// QCustomPlot refuses ranges beyond 1e250, so larger finite values are drawn as if smaller.
 inline double withinPlotLimits(double value)
 {

@@ -15,7 +15,6 @@ SweepPlot::SweepPlot(QWidget* parent)
     setAccessibleName(tr("Accuracy lost for each module"));
     yAxis->setLabel(tr("Accuracy lost, in points"));
 
-    const QColor teal(0x21918c);
     m_clear->setPen(QPen(teal));
     m_clear->setBrush(teal);
     m_noisy->setPen(QPen(teal, 2)); // wide enough to show a loss of 0

@@ -14,6 +14,8 @@ void restoreTrainingFlag(Json& node)
     constexpr int flagPosition = 5;
     node["target"] = "torch.ops.aten._native_batch_norm_legit.default";
     Json& inputs = node.at("inputs");
+    if (std::ssize(inputs) < flagPosition)
+        fail("a batch normalisation lacks some of its arguments");
     inputs.insert(inputs.begin() + flagPosition, namedInput("training", {{"as_bool", false}}));
 }
 
