@@ -1,7 +1,8 @@
 find_package(CLI11 2.1 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
-add_executable(moduscope-cli
+# Each program's code is a library of objects, which the launcher's modules are linked from too.
+add_library(moduscope-cli-code OBJECT
     cli/arguments.cpp
     cli/capture.cpp
     cli/commands.cpp
@@ -20,9 +21,12 @@ add_executable(moduscope-cli
     cli/tuning.cpp
     cli/tuning_arguments.cpp
 )
-target_link_libraries(moduscope-cli PRIVATE moduscope_engine CLI11::CLI11 nlohmann_json::nlohmann_json)
-target_compile_definitions(moduscope-cli PRIVATE MODUSCOPE_VERSION="${PROJECT_VERSION}"
+target_link_libraries(moduscope-cli-code
+    PUBLIC moduscope_engine PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_compile_definitions(moduscope-cli-code PRIVATE MODUSCOPE_VERSION="${PROJECT_VERSION}"
     MODUSCOPE_HAS_WINDOW=$<IF:$<BOOL:${MODUSCOPE_GUI}>,true,false>)
+add_executable(moduscope-cli)
+target_link_libraries(moduscope-cli PRIVATE moduscope-cli-code)
 
 if(MODUSCOPE_GUI)
     # A library, so that the tests drive the very window that users get.
@@ -38,8 +42,10 @@ if(MODUSCOPE_GUI)
     target_include_directories(moduscope_identity PUBLIC ${PROJECT_SOURCE_DIR})
     target_link_libraries(moduscope_identity PRIVATE Qt6::Gui)
 
-    add_executable(moduscope gui/draw_matrix.cpp gui/main.cpp)
-    target_link_libraries(moduscope PRIVATE moduscope_identity moduscope_window)
+    add_library(moduscope-code OBJECT gui/draw_matrix.cpp gui/main.cpp)
+    target_link_libraries(moduscope-code PUBLIC moduscope_identity moduscope_window)
+    add_executable(moduscope)
+    target_link_libraries(moduscope PRIVATE moduscope-code)
 endif()
 
 if(MODUSCOPE_INSTALL)

@@ -32,17 +32,11 @@ function(install_program program)
     add_executable(${program}-launcher)
     target_link_libraries(${program}-launcher PRIVATE moduscope_launcher ${CMAKE_DL_LIBS})
 
-    get_target_property(sources ${program} SOURCES)
-    list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/app/)
-    add_library(${program}-module MODULE ${sources})
-    foreach(property COMPILE_DEFINITIONS LINK_LIBRARIES)
-        get_property(value TARGET ${program} PROPERTY ${property})
-        set_property(TARGET ${program}-module PROPERTY ${property} ${value})
-    endforeach()
+    add_library(${program}-module MODULE)
+    target_link_libraries(${program}-module PRIVATE ${program}-code)
     # As in an executable, its calls go to its own functions, and none may be missing.
     target_link_options(${program}-module PRIVATE LINKER:-Bsymbolic-functions,--no-undefined)
-    set_target_properties(${program}-module PROPERTIES
-        PREFIX "" LIBTORCH_WITHOUT_CUDA ON EXPORT_COMPILE_COMMANDS OFF)
+    set_target_properties(${program}-module PROPERTIES PREFIX "" LIBTORCH_WITHOUT_CUDA ON)
 
     set_target_properties(${program}-launcher ${program}-module PROPERTIES OUTPUT_NAME ${program})
     add_dependencies(installable ${program}-launcher ${program}-module)
