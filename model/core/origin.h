@@ -60,6 +60,8 @@ struct Origin {
     Strings otherKeys;
     /// The file is one flat state dict, so an export of the weights loses nothing of it.
     bool isStateDict = false;
+    /// The file has parts that no export can write again, such as a second program.
+    bool hasUnwritableParts = false;
     /// The program has weights that are not among the tensors, so a state dict would lack them.
     bool hidesWeights = false;
     /// False where the names had to be sorted, so that the tree says nothing of what runs first.

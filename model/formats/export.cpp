@@ -19,7 +19,12 @@ namespace {
 
 constexpr std::string_view failedCheck = "nothing was written, as the new file failed its check";
 
-/// A state dict must not take the place of a file that has more in it.
+bool isWeights(Format format)
+{
+    return format == Format::Checkpoint || format == Format::Safetensors;
+}
+
+/// An export must not take the place of a file that has more in it.
 void protectSource(const Network& network, Format format, const std::filesystem::path& target)
 {
     const Origin& origin = network.origin();
@@ -31,6 +36,11 @@ void protectSource(const Network& network, Format format, const std::filesystem:
         || std::ranges::any_of(origin.files,
                                [&](const auto& file) { return isTarget(file->path()); });
     if (!isSource)
+        return;
+    if (origin.hasUnwritableParts)
+        fail("the model was opened from this file, which has parts that cannot be written again; "
+             "choose another name");
+    if (format == origin.format && !isWeights(format))
         return;
     if (format != origin.format || !origin.isStateDict)
         fail("the model was opened from this file, which holds more than the weights that would "
@@ -184,13 +194,11 @@ ExportResult exportModel(const Network& network, const std::filesystem::path& ta
     const TorchSilence silence;
     return inContext(target.string(), [&] {
         const Format format = exportFormatOf(network, target);
-        const bool isWeights = format == Format::Checkpoint || format == Format::Safetensors;
-        if (isWeights)
-            protectSource(network, format, target);
+        protectSource(network, format, target);
         AtomicFile file(target);
         ExportResult result = network.origin().reading([&] {
-            return isWeights ? writeWeights(network, format, file, progress)
-                             : writeProgram(network, sample, file, progress);
+            return isWeights(format) ? writeWeights(network, format, file, progress)
+                                     : writeProgram(network, sample, file, progress);
         });
         result.format = format;
         progress.throwIfCancelled();

@@ -107,7 +107,7 @@ Network openProgram(const fs::path& path, const ZipReader& archive, Origin origi
 
     const ModelSource source{path, archive, std::move(extraFiles), progress};
     const auto program = origin.format == Format::Pt2
-        ? pt2::read(source, tree, origin.warnings)
+        ? pt2::read(source, tree, origin)
         : torchscript::read(source, tree, origin.warnings);
     if (const std::string& obstacle = program->listing().obstacle; !obstacle.empty())
         origin.warnings.push_back(concat("The model cannot run: ", obstacle, '.'));

@@ -14,6 +14,7 @@ import torchvision
 from nets import Forward, twins
 from support import call, cli, refused, rewrite_zip, save, tensor_file
 from torch import nn
+from torch.export.pt2_archive._package import package_pt2
 
 
 def write_zip(path):
@@ -141,6 +142,17 @@ def test_native_package_is_refused():
         archive.writestr("m/archive_format", "pt2")
         archive.writestr("m/data/aotinductor/model/model.so", "")
     assert "native code" in refused("inspect", "aoti.pt2")
+
+
+def test_an_export_does_not_replace_an_archive_of_two_models():
+    model, x = twins()
+    program = torch.export.export(model, (x,))
+    package_pt2("two.pt2", exported_programs={"model": program, "other": program})
+    before = Path("two.pt2").read_bytes()
+    assert "cannot be written again" in refused("export", "two.pt2", "-o", "two.pt2")
+    assert Path("two.pt2").read_bytes() == before
+    cli("export", "two.pt2", "-o", "one.pt2")
+    cli("export", "one.pt2", "-o", "one.pt2")
 
 
 def test_data_of_the_wrong_shape(fmt):

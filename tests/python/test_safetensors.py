@@ -44,6 +44,7 @@ def test_six_bit_tensors_show_as_bytes():
     listed = cli("inspect", path)
     assert (listed["tensors"][0]["shape"], listed["tensors"][0]["dtype"]) == ([3], "uint8")
     assert "6-bit" in listed["warnings"][0]
+    assert "cannot be written again" in refused("export", path, "-o", path)
 
 
 def test_natural_order_and_metadata():

@@ -22,7 +22,7 @@ struct StoredTensor {
 };
 using StoredTensors = std::map<std::string, StoredTensor>;
 
-std::string findModel(const ZipReader& zip, Strings& warnings)
+std::string findModel(const ZipReader& zip, Origin& origin)
 {
     Strings names;
     bool hasNativeCode = false;
@@ -39,8 +39,9 @@ std::string findModel(const ZipReader& zip, Strings& warnings)
         fail("the archive is incomplete: it holds no model");
     std::string chosen = zip.contains("models/model.json") ? "model" : names.front();
     if (names.size() > 1 || hasNativeCode) {
-        warnings.push_back(concat("The archive holds more than the model ", inQuotes(chosen),
-                                  ". Only that one is shown and exported."));
+        origin.hasUnwritableParts = true;
+        origin.warnings.push_back(concat("The archive holds more than the model ", inQuotes(chosen),
+                                         ". Only that one is shown and exported."));
     }
     return chosen;
 }
@@ -129,14 +130,14 @@ void fillTree(Archive& archive, StoredTensors stored, TreeBuilder& tree)
 
 } // namespace
 
-std::shared_ptr<const Program> read(const ModelSource& source, TreeBuilder& tree, Strings& warnings)
+std::shared_ptr<const Program> read(const ModelSource& source, TreeBuilder& tree, Origin& origin)
 {
     const ZipReader& zip = source.archive;
     if (zip.contains("byteorder") && zip.read("byteorder") != "little")
         fail("it was saved on a big-endian machine");
 
     auto archive = std::make_shared<Archive>();
-    archive->name = findModel(zip, warnings);
+    archive->name = findModel(zip, origin);
     archive->extraFiles = source.extraFiles;
     for (const std::string& name :
          Strings{"archive_format", "archive_version", archive->sampleEntry()}) {
