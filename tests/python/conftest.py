@@ -1,4 +1,5 @@
 import os
+from collections import defaultdict
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,23 @@ pytest.register_assert_rewrite("install_support")
 import torch  # noqa: E402
 from rank_support import Ranks  # noqa: E402
 from support import FORMATS  # noqa: E402
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A test with cases and formats takes each case in one format, in turn. The rest are slow."""
+    tests = defaultdict(lambda: defaultdict(list))
+    for item in items:
+        case = dict(item.callspec.params) if hasattr(item, "callspec") else {}
+        if case.pop("fmt", None) and case and not item.get_closest_marker("slow"):
+            tests[item.function][repr(case)].append(item)
+    for cases in tests.values():
+        if len(cases) < len(FORMATS):
+            continue
+        for turn, formats in enumerate(cases.values()):
+            del formats[turn % len(formats)]
+            for item in formats:
+                item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture(autouse=True)

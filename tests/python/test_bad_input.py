@@ -80,6 +80,7 @@ def places(value):
             yield from places(value[key])
 
 
+@pytest.mark.slow
 def test_damaged_graphs_never_crash():
     model, x = twins()
     path, source = save(model, "pt2", x, dynamic=True), tensor_file(x=x)

@@ -392,6 +392,7 @@ def test_hostile_shapes_of_pickle():
     assert "more than 2,000,000 entries" in refused("inspect", saved(wide))
 
 
+@pytest.mark.slow
 def test_damaged_pickles_never_crash():
     model, _ = twins()
     options = {"_use_new_zipfile_serialization": False}
