@@ -14,6 +14,22 @@ int64_t outputAxis(const Network& network, TensorId weight)
     return isTransposed && network.tensor(weight).value.shape().size() > 1 ? 1 : 0;
 }
 
+/// A ViT keeps its class token and its positions as [1, tokens, width], which is one channel.
+void warnOfTables(Edit& edit, const std::vector<TensorId>& picked)
+{
+    Strings tables;
+    for (const TensorId id : picked) {
+        const Shape shape = edit.network.tensor(id).value.shape();
+        const std::string name = edit.network.outline().namesOf(id).front();
+        if (shape.size() > 2 && shape.front() == 1 && lastComponent(name) != "weight")
+            tables.push_back(name);
+    }
+    if (!tables.empty())
+        edit.warnings.push_back(concat(abridged(tables, 3),
+                                       " got one scale for all values, as axis 0 has length 1. A "
+                                       "selector such as type:Linear leaves such tables out."));
+}
+
 void quantize(Edit& edit)
 {
     const int64_t bits = integerOption(edit, "bits", 2, 16);
@@ -35,6 +51,7 @@ void quantize(Edit& edit)
             .clamp(-largest, largest)
             .mul(step);
     });
+    warnOfTables(edit, picked);
     edit.summary = concat("Rounded ", counted(std::ssize(picked), "tensor"), " to ", bits,
                           " bits. They keep their dtype, so size and speed stay the same.");
 }

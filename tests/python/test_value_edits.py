@@ -82,6 +82,13 @@ def test_quantising_follows_the_output_axis(has_classes):
         assert torch.equal(rounded[:, channel], (layer.weight[:, channel] / peak).round() * peak)
 
 
+def test_quantising_warns_of_a_table_with_one_scale():
+    path = saved({"pos_embed": torch.randn(1, 5, 4), "head.weight": torch.randn(1, 4, 3)})
+    (warning,) = cli("inspect", path, *recipe({"op": "quantize", "bits": 4}))["warnings"]
+    assert "pos_embed got one scale" in warning
+    assert "head" not in warning
+
+
 @pytest.mark.parametrize(
     "scheme", ["kaiming_normal", "kaiming_uniform", "xavier_normal", "xavier_uniform"]
 )
