@@ -8,6 +8,7 @@ add_library(moduscope_widgets STATIC
     common/banner.cpp
     common/fields.cpp
     common/file_dialogs.cpp
+    common/focus.cpp
     common/offer_bar.cpp
     common/palette.cpp
     common/plain_text.cpp

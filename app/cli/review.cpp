@@ -147,7 +147,7 @@ void evaluateAndPresent(const Arguments& arguments, RankGroup* group, const Prog
          {"Data", concat(displayName(arguments.data), ". ", join(data->notes(), " "))}},
         &network,
         data.get(),
-        arguments.dataOptions.preprocessing};
+        arguments.dataOptions};
     review->present(*evaluation, context, progress, output);
 }
 

@@ -31,6 +31,7 @@
 #include <QStackedWidget>
 #include <QTabBar>
 #include <QTabWidget>
+#include <QTreeView>
 #include <QVBoxLayout>
 
 namespace moduscope {
@@ -65,7 +66,9 @@ MainWindow::MainWindow(Workspace& workspace)
     setStatusBar(new StatusBar(workspace));
     setAcceptDrops(true);
     setContextMenuPolicy(Qt::NoContextMenu);
-    resize(preferredSize.boundedTo(screen()->availableSize()));
+    // The frame is not known before the window is shown, and must fit on the screen too.
+    const int frame = 2 * fontMetrics().height();
+    resize(preferredSize.boundedTo(screen()->availableSize() - QSize(frame / 2, frame)));
 
     Document& document = workspace.document;
     connect(&document, &Document::opened, this, &MainWindow::updateState);
@@ -166,6 +169,14 @@ void MainWindow::evaluate()
 {
     m_tabs->setCurrentWidget(m_evaluationGate); // which says what to do if there is no data yet
     m_workspace.evaluator.start();
+}
+
+void MainWindow::switchSide()
+{
+    if (m_tabs->isAncestorOf(focusWidget()) && m_treeColumn->isVisible())
+        m_tree->findChild<QTreeView*>()->setFocus(Qt::TabFocusReason);
+    else
+        m_tabs->setFocus(Qt::TabFocusReason);
 }
 
 void MainWindow::updateState()

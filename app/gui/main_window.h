@@ -43,6 +43,8 @@ private:
                             const QKeySequence& shortcut, const std::function<void()>& trigger);
     void askForStep(const Transform& transform);
     void evaluate();
+    /// Moves the focus between the tree and the tabs.
+    void switchSide();
     void updateState();
     /// Shows the welcome page, the model, or without one the review of predictions alone.
     void updatePages();

@@ -86,6 +86,8 @@ void MainWindow::createMenus()
         addModelAction(view, "tab", m_tabs->tabText(tab), Qt::CTRL | Qt::Key(Qt::Key_1 + tab),
                        [this, tab] { m_tabs->setCurrentIndex(tab); });
     view.addSeparator();
+    addModelAction(view, "switchSide", tr("&Go between the tree and the tabs"), Qt::Key_F6,
+                   [this] { switchSide(); });
     m_hideTree = addModelAction(view, "hideTree", tr("&Hide the tree"), Qt::Key_F9,
                                 [this] { updatePages(); });
     m_hideTree->setCheckable(true);

@@ -10,6 +10,7 @@ add_library(moduscope_document STATIC
     document_edits.cpp
     evaluation_result.cpp
     evaluator.cpp
+    fixed_text.cpp
     health_check.cpp
     history.cpp
     hook_runner.cpp

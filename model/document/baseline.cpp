@@ -10,8 +10,20 @@ namespace {
 
 using Result = std::shared_ptr<const RunChanges>;
 
+/// Runs on other data may still have the same classes, and their matrices can be subtracted.
+bool areOfOneTask(const Evaluation& first, const Evaluation& second)
+{
+    if (first.unit != second.unit)
+        return first.isImported || second.isImported;
+    const Strings& names = second.matrix.names;
+    return first.dataSize == second.dataSize || first.matrix.names.empty() || names.empty()
+        || std::ranges::find_first_of(names, first.matrix.names) != names.end();
+}
+
 Result compare(const RunPtr& before, const RunPtr& after)
 {
+    if (!areOfOneTask(before->evaluation, after->evaluation))
+        fail("These runs have other data and other classes, so there is nothing to compare.");
     RunComparison comparison = compareRuns(before->evaluation, after->evaluation);
     const auto confidence = [&after](const RunComparison::Pair& pair) {
         const float value = after->evaluation.predictions[pair.after].confidence;
@@ -49,8 +61,12 @@ RunPtr Baseline::pick() const
     if (!reviewed)
         return nullptr;
     std::vector<RunPtr> others = m_evaluator.runs();
-    std::erase(others, reviewed);
-    const auto fitness = [&reviewed, chosen = m_chosen.lock()](const RunPtr& run) {
+    const RunPtr chosen = m_chosen.lock();
+    std::erase_if(others, [&](const RunPtr& run) {
+        return run == reviewed
+            || (run != chosen && !areOfOneTask(run->evaluation, reviewed->evaluation));
+    });
+    const auto fitness = [&](const RunPtr& run) {
         const bool hasSameData = run->dataset && reviewed->dataset
             ? run->dataset->path() == reviewed->dataset->path()
             : run->evaluation.dataSize == reviewed->evaluation.dataSize;

@@ -64,7 +64,7 @@ std::string captionOf(const Dataset& data, int64_t sample)
         return data.sourceOf(sample);
     const int64_t label = data.labels()[sample];
     return concat(data.sourceOf(sample),
-                  label == ignoredLabel ? ", in no class"
+                  label == ignoredLabel ? ", with no label that the model knows"
                                         : ", labelled " + classTitle(data, label));
 }
 

@@ -19,6 +19,20 @@ AppliedStepPtr stepThatKept(const EvaluationResult& run, const History& history)
     return nullptr;
 }
 
+/// Warns of evaluating on the data that the model's weights were tuned on.
+Strings caveatsOf(const std::vector<RunPtr>& runs, const History& history, const Dataset& data)
+{
+    Strings caveats;
+    for (const RunPtr& run : runs) {
+        if (run->isTrial() && run->data.path == data.path() && stepThatKept(*run, history))
+            caveats.push_back(
+                concat("The weights of run ", run->number,
+                       " were trained on part of these samples, so this result flatters them. That "
+                       "run has the figures for the samples that it held out."));
+    }
+    return caveats;
+}
+
 } // namespace
 
 bool Evaluator::Subject::isSameAs(const Subject& other) const
@@ -65,10 +79,12 @@ void Evaluator::startNow(Kind kind)
     chosen.keepsPartial = kind == Kind::Kept;
     const auto work = [network = m_document.network(), data = m_data.dataset(), chosen,
                        reading = m_data.options(),
+                       caveats = caveatsOf(runs(), m_document.history(), *m_data.dataset()),
                        steps = toQt(m_document.history().captions())](const Progress& progress) {
         auto run =
             std::make_shared<EvaluationResult>(evaluateWith(*network, *data, chosen, progress));
         run->setSubject(network, steps, data, reading);
+        std::ranges::copy(caveats, std::back_inserter(run->evaluation.warnings));
         return run;
     };
     const auto finished = [this, kind](const Outcome<Fresh>& outcome) {

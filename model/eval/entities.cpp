@@ -1,15 +1,40 @@
 #include "model/eval/entities.h"
 
-#include "model/data/label_map.h"
+#include "model/data/dataset.h"
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <span>
 
 namespace moduscope {
 namespace {
 
 using Tags = std::map<int64_t, Tag>;
+
+/// Empty unless every class is a tag.
+Tags tagsOf(const ConfusionMatrix& matrix)
+{
+    Tags tags;
+    for (size_t i = 0; i < matrix.size(); ++i) {
+        const std::optional<Tag> tag = Tag::from(matrix.nameAt(i));
+        if (!tag)
+            return {};
+        tags[matrix.labels[i]] = *tag;
+    }
+    return tags;
+}
+
+/// Sorted by name.
+Strings typesOf(const Tags& tags)
+{
+    std::set<std::string> types;
+    for (const auto& [id, tag] : tags) {
+        if (tag.prefix != 'O')
+            types.insert(tag.type);
+    }
+    return {types.begin(), types.end()};
+}
 
 /// A run of the labelled tokens of one sample.
 struct Entity {
@@ -73,6 +98,14 @@ void judge(std::span<const Prediction> tokens, const std::vector<Entity>& truths
     }
 }
 
+std::string wordsOf(const Passage& passage, size_t first, size_t last)
+{
+    if (first > last || last >= passage.words.size())
+        return {};
+    const size_t begin = std::min(passage.words[first].begin, passage.text.size());
+    return passage.text.substr(begin, passage.words[last].end - begin);
+}
+
 /// seqeval takes F1 from the two ratios, which can differ from scikit-learn's in the last bit.
 Report::Row rowOf(std::string name, int64_t hits, int64_t guessed, int64_t support)
 {
@@ -99,19 +132,10 @@ std::shared_ptr<const Entities> findEntities(const Evaluation& evaluation)
 {
     if (evaluation.unit != Unit::Token)
         return nullptr;
-    Tags tags;
-    Strings types;
-    for (size_t i = 0; i < evaluation.matrix.size(); ++i) {
-        const std::optional<Tag> tag = Tag::from(evaluation.matrix.nameAt(i));
-        if (!tag)
-            return nullptr;
-        tags[evaluation.matrix.labels[i]] = *tag;
-        if (tag->prefix != 'O' && std::ranges::count(types, tag->type) == 0)
-            types.push_back(tag->type);
-    }
+    const Tags tags = tagsOf(evaluation.matrix);
+    const Strings types = typesOf(tags);
     if (types.empty())
         return nullptr;
-    std::ranges::sort(types);
 
     const auto result = std::make_shared<Entities>();
     ConfusionMatrix& matrix = result->matrix;
@@ -140,6 +164,26 @@ std::shared_ptr<const Entities> findEntities(const Evaluation& evaluation)
     result->microAverage =
         rowOf(result->microAverage.name, result->correct, allGuessed, result->macroAverage.support);
     return result;
+}
+
+std::string guessText(const Evaluation& evaluation, const Prediction& entity,
+                      const Passage& passage)
+{
+    const Tags tags = tagsOf(evaluation.matrix);
+    const Strings types = typesOf(tags);
+    if (entity.predicted != std::ssize(types))
+        return {};
+    const std::span<const Prediction> tokens(
+        std::ranges::equal_range(evaluation.predictions, entity.sample, {}, &Prediction::sample));
+    Strings guesses;
+    for (const Entity& guess : entitiesIn(tokens, &Prediction::predicted, tags, types)) {
+        const int32_t first = tokens[guess.first].position;
+        const int32_t last = tokens[guess.last].position;
+        if (first <= entity.lastPosition && entity.position <= last)
+            guesses.push_back(
+                concat(types[guess.type], ' ', inQuotes(wordsOf(passage, first, last))));
+    }
+    return "predicted " + join(guesses);
 }
 
 } // namespace moduscope

@@ -5,6 +5,8 @@
 
 namespace moduscope {
 
+struct Passage;
+
 /// Tagged tokens judged as whole entities, which are found as seqeval's default mode finds them.
 struct Entities {
     /// seqeval's `classification_report`. The types are sorted by name.
@@ -40,5 +42,10 @@ struct Entities {
 
 /// Null unless the classes of the evaluation are BIO tags on tokens.
 std::shared_ptr<const Entities> findEntities(const Evaluation& evaluation);
+
+/// For one of Entities::predictions with a wrong boundary, what the model found there instead:
+/// "predicted PER 'Donald'". Empty for any other. `passage` is that of its sample.
+std::string guessText(const Evaluation& evaluation, const Prediction& entity,
+                      const Passage& passage);
 
 } // namespace moduscope

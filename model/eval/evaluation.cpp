@@ -26,7 +26,11 @@ std::string Evaluation::summary() const
                                        " of ", counted(chosen.value_or(dataSize), "sample"), ". ");
     const std::string how = concat(std::fixed, std::setprecision(2), " on ", run.device.name, ", ",
                                    precisionName(run.precision), ", in ", seconds, " s");
-    return concat(isPartial() ? partial : "", std::fixed, std::setprecision(2), "Accuracy ",
+    // Most tokens are outside any entity, so their accuracy alone flatters a model.
+    const std::string lead = entities
+        ? concat("Entity F1 ", std::fixed, std::setprecision(4), entities->microAverage.f1, ". ")
+        : "";
+    return concat(isPartial() ? partial : "", lead, std::fixed, std::setprecision(2), "Accuracy ",
                   100 * matrix.accuracy(), "% (", groupedDigits(matrix.correct()), " of ",
                   counted(matrix.total(), unitName(unit)), ')', isImported ? "" : how, '.');
 }
@@ -42,9 +46,6 @@ std::string Evaluation::details() const
         parts.back() += concat(" (taking ", unitName(unit), "s as independent)");
     if (const std::optional<double> topFive = topFiveAccuracy())
         parts.push_back("top-5 " + percent(*topFive));
-    if (entities)
-        parts.push_back(
-            concat("entity F1 ", std::fixed, std::setprecision(4), entities->microAverage.f1));
     return join(parts, "; ") + '.';
 }
 

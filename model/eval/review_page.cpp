@@ -65,8 +65,8 @@ Image thumbnailOf(int64_t sample, const ReviewContext& context)
     constexpr int64_t side = 112;
     if (context.network == nullptr || context.data == nullptr)
         return {};
-    Image image =
-        pictureOf(*context.network, context.data->read(sample, 1).inputs, context.preprocessing);
+    Image image = pictureOf(*context.network, context.data->read(sample, 1).inputs,
+                            context.options.preprocessing);
     const int64_t longer = std::max(image.width, image.height);
     if (longer <= side)
         return image;
@@ -74,16 +74,22 @@ Image thumbnailOf(int64_t sample, const ReviewContext& context)
                    std::max<int64_t>(1, side * image.height / longer));
 }
 
-std::string sampleFigure(const Prediction& prediction, const std::string& source,
-                         const ReviewContext& context)
+std::string sampleFigure(const Evaluation& evaluation, const Prediction& prediction,
+                         const std::string& source, const ReviewContext& context)
 {
     const std::string caption = std::isnan(prediction.confidence)
         ? source
         : concat(source, ", ", std::lround(100 * prediction.confidence), "% confident");
     if (const auto passage =
-            context.data == nullptr ? std::nullopt : context.data->passageOf(prediction.sample))
-        return element("p",
-                       marked(*passage, prediction) + ' ' + element("small", escaped(caption)));
+            context.data == nullptr ? std::nullopt : context.data->passageOf(prediction.sample)) {
+        const std::string guess =
+            evaluation.entities ? guessText(evaluation, prediction, *passage) : "";
+        return element(
+            "p",
+            marked(*passage, prediction) + ' '
+                + element("small",
+                          escaped(guess.empty() ? caption : concat(guess, "; ", caption))));
+    }
     if (const Image image = thumbnailOf(prediction.sample, context); !image.pixels.empty())
         return element("figure",
                        html::picture(image, source, "thumbnail")
@@ -116,7 +122,7 @@ std::string worstSection(const Evaluation& evaluation, const ReviewContext& cont
             const std::string source = context.data != nullptr ? context.data->sourceOf(sample)
                 : entities != nullptr                          ? concat("sentence ", sample)
                                       : sourceOf(evaluation, index, nullptr);
-            text += sampleFigure(predictions[index], source, context);
+            text += sampleFigure(evaluation, predictions[index], source, context);
         }
     }
     return text.empty() ? ""
@@ -125,19 +131,33 @@ std::string worstSection(const Evaluation& evaluation, const ReviewContext& cont
             + text;
 }
 
+std::string factRows(const ReviewContext& context)
+{
+    std::string rows;
+    for (const auto& [name, value] : context.facts)
+        rows += html::row({name, value});
+    if (context.network != nullptr) {
+        const std::vector<Content>& contents = context.network->origin().contents;
+        if (const auto source = std::ranges::find(contents, "source", &Content::key);
+            source != contents.end())
+            rows += html::row({"Imported from", source->value});
+    }
+    Strings pairs;
+    for (const auto& [label, target] : context.options.labelMap.targets)
+        pairs.push_back(concat(label, " → ", target));
+    return pairs.empty() ? rows : rows + html::row({"Label map", join(pairs)});
+}
+
 } // namespace
 
 void writeReviewPage(const Evaluation& evaluation, const ReviewContext& context,
                      std::ostream& stream, const Progress& progress)
 {
-    std::string facts;
-    for (const auto& [name, value] : context.facts)
-        facts += html::row({name, value});
     std::string body = concat(
         element("h1", escaped(context.title)),
         element("p",
                 element("strong", escaped(evaluation.summary())) + escaped(evaluation.details())),
-        "<table class=\"facts\">", facts, "</table>\n");
+        "<table class=\"facts\">", factRows(context), "</table>\n");
     if (!evaluation.warnings.empty())
         body += element("h2", "Warnings") + list(evaluation.warnings);
     body += element("h2", "Confusion matrix") + html::matrixFigure(evaluation.matrix);

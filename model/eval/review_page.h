@@ -15,7 +15,8 @@ struct ReviewContext {
     /// With both, the page shows samples of the worst confusions.
     const Network* network = nullptr;
     const Dataset* data = nullptr;
-    PreprocessingRequest preprocessing;
+    /// How the data was read.
+    DataOptions options;
 };
 
 /// One HTML file that loads nothing and runs no script.

@@ -79,7 +79,10 @@ std::string describe(const Step& step)
     }
     if (step.leafOnly)
         details.emplace_back("leaf_only");
-    return concat(step.op, ' ', step.select == "." ? "all" : step.select,
+    // These pick their own part of the model, so "all" would mislead.
+    const bool picks = step.op == "head" || step.op == "set_tensors";
+    const char* whole = picks ? "" : " all";
+    return concat(step.op, step.select == "." ? whole : ' ' + step.select,
                   details.empty() ? "" : concat(" (", join(details), ')'));
 }
 

@@ -161,6 +161,14 @@ def test_names_stay_text_in_pages_and_spreadsheets():
     assert float(report[-1]["recall"]) == result["report"]["weighted avg"]["recall"]
 
 
+def test_the_page_has_the_label_map():
+    model, x = twins()
+    data = tensor_file(x=torch.randn(5, *x.shape[1:]), labels=torch.arange(5))
+    options = "--label-map", write('{"4": 3}', "map.json"), "--html", "page.html"
+    cli("eval", save(model, "traced", x), "--data", data, *options)
+    assert "Label map4 → 3" in Page("page.html").text
+
+
 def test_bad_targets_cost_no_run_and_no_input():
     write(table())
     assert "overwritten" in refused("report", "p.csv", "--predictions", "p.csv")

@@ -99,6 +99,8 @@ private slots:
     {
         WindowDriver& ui = *m_ui;
         ui.press(Qt::CTRL | Qt::Key_I);
+        type("name", "hf:a/b");
+        QCOMPARE(ui.find<QComboBox>("source").currentText(), "Hugging Face");
         type("name", fixture("sleepy.py") + ":Net");
         type("output", m_folder->filePath("never.pt2"));
         QTest::keyClick(WindowDriver::dialog(), Qt::Key_Return);

@@ -65,6 +65,31 @@ private slots:
         QVERIFY(!curve.isVisible());
     }
 
+    void dataWithOtherClassesIsOfferedAHead()
+    {
+        PlanDriver ui({"named.pt2", "colours"});
+        ui.chooseFromMenu("Transform", "New head");
+        QCOMPARE(ui.find<QLineEdit>("classes").text(), "3");
+        ui.clickInDialog("Cancel");
+        ui.press(Qt::CTRL | Qt::Key_3);
+        ui.use("headForData");
+        QCOMPARE(ui.workspace.document.history().captions(), Strings{"head (classes 3)"});
+        QVERIFY(ui.workspace.evaluator.canStart());
+        QVERIFY(!ui.find<QPushButton>("headForData").isVisible());
+    }
+
+    void theKeyboardHasShortWays()
+    {
+        PlanDriver ui({"named.pt2", "colours"});
+        ui.probe();
+        QTest::keyClick(ui.window.focusWidget(), Qt::Key_Tab);
+        QCOMPARE(ui.window.focusWidget()->objectName(), "applySuggestion");
+        ui.press(Qt::Key_F6);
+        QVERIFY(ui.find<TreePanel>().isAncestorOf(ui.window.focusWidget()));
+        ui.press(Qt::Key_F6);
+        QCOMPARE(ui.window.focusWidget(), ui.find<QTabWidget>("panels").tabBar());
+    }
+
     void aProbeBecomesTheHead()
     {
         PlanDriver ui({"named.pt2", "colours"});
@@ -72,7 +97,7 @@ private slots:
         QCOMPARE(ui.find<QPushButton>("newHead").text(), "New head for 3 classes");
         ui.use("installProbe");
         QCOMPARE(ui.workspace.document.history().captions(),
-                 Strings({"head fc (classes 3)", "set_tensors all (path probe.safetensors)"}));
+                 Strings({"head fc (classes 3)", "set_tensors (path probe.safetensors)"}));
         QVERIFY(!ui.label("suggestion").contains("Out of date"));
         QCOMPARE(ui.cells("cutTable", Trainable).last(), "15");
 

@@ -263,7 +263,7 @@ private slots:
                     .filePath("../released/version1/project.moduscope"));
         QCOMPARE(ui.banner(), "");
         QCOMPARE(ui.steps().remove(QRegularExpression(R"( \(path .*)")),
-                 "freeze stem; scale fc (factor -1); set_tensors all");
+                 "freeze stem; scale fc (factor -1); set_tensors");
         QCOMPARE(ui.standing(),
                  QStringList({"current", "the model has changed", "current", "current"}));
         QCOMPARE(ui.workspace.pins.result().records.at(0).name, "blocks.0");

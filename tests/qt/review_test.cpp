@@ -1,7 +1,13 @@
+#include "model/document/convert.h"
+#include "model/document/fixed_text.h"
+#include "model/eval/entities.h"
+#include "model/eval/review_page.h"
 #include "tests/qt/review_driver.h"
 #include "widgets/evaluation/sample_list.h"
 #include "widgets/plots/confusion_plot.h"
 #include "widgets/plots/unit_plot.h"
+
+#include <sstream>
 
 namespace moduscope::test {
 namespace {
@@ -109,6 +115,54 @@ private slots:
         ui.press(Qt::Key_F5);
         ui.clickTab("reviewTabs", "Unreadable (12)");
         QCOMPARE(ui.cells("unreadable", 0).filter(".png").size(), 12);
+    }
+
+    void aWrongBoundaryNamesWhatWasPredicted()
+    {
+        // Zoë saw New York, tagged B-PER O B-LOC I-LOC and predicted as B-PER O O B-PER.
+        Evaluation evaluation{.predictions = {{0, 1, 1, 1, 1, 1},
+                                              {0, 0, 0, 1, 2, 2},
+                                              {0, 2, 0, 1, 3, 3},
+                                              {0, 3, 1, 1, 4, 4}},
+                              .unit = Unit::Token};
+        evaluation.matrix =
+            countPredictions(evaluation.predictions, {"O", "B-PER", "B-LOC", "I-LOC"});
+        evaluation.entities = findEntities(evaluation);
+        QVERIFY(evaluation.summary().starts_with("Entity F1 0.5000. Accuracy 50.00%"));
+        const auto run = std::make_shared<EvaluationResult>(evaluation);
+        run->dataset = std::make_shared<Sentences>();
+        run->look = EvaluationResult::Look::Text;
+        Workspace workspace;
+        SampleModel model(workspace.samples, nullptr);
+        model.setItems(run, {{0}, {1}}, true);
+        model.fetch(0);
+        QVERIFY(settle(workspace));
+        QCOMPARE(model.index(0).data(), "100.0% · line 0");
+        QCOMPARE(model.index(1).data(), "100.0% · predicted PER 'York' · line 0");
+
+        std::ostringstream page;
+        writeReviewPage(evaluation, {.data = run->dataset.get()}, page);
+        VERIFY_CONTAINS(toQt(page.str()), "<mark>New York</mark> <small>predicted PER");
+    }
+
+    void runsOfAnotherTaskAreNotCompared()
+    {
+        ReviewDriver ui;
+        ui.drop({ui.write("pets.csv", "true,predicted\ncat,dog\ndog,dog\n")});
+        ui.drop({ui.write("more.csv", "true,predicted\ncat,cat\ndog,dog\ndog,cat\n")});
+        ui.clickTab("reviewTabs", "Compare");
+        VERIFY_CONTAINS(ui.label("runVerdict"), "50.00% → 100.00%"); // the rows that both have
+        ui.drop({ui.write("cars.csv", "true,predicted\nvan,bus\n")});
+        QVERIFY(ui.plot().isVisible());
+        ui.clickTab("reviewTabs", "Compare");
+        ui.pick("runBefore", 0);
+        VERIFY_CONTAINS(ui.label("compareHint"), "nothing to compare");
+    }
+
+    void tiesAreRoundedAsPythonRoundsThem()
+    {
+        QCOMPARE(percentText(58.0 / 64, 2), "90.62%");
+        QCOMPARE(percentText(62.0 / 64, 2), "96.88%");
     }
 
     void wordsAreMarkedAndTheShelfIsBounded()

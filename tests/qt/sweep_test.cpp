@@ -68,6 +68,15 @@ private slots:
         VERIFY_CONTAINS(ui.label("evaluationSummary"), "Accuracy " + accuracy);
         ui.press(QKeySequence::Undo);
         QVERIFY(!ui.label("sweepSummary").contains("Out of date"));
+        QVERIFY(!ui.label("sweepSummary").contains("on top of"));
+
+        ui.press(QKeySequence::Redo);
+        ui.press(Qt::CTRL | Qt::Key_8);
+        type(ui, "sweepSelect", "fc");
+        VERIFY_CONTAINS(ui.label("sweepSummary"), "on top of the step “prune fc (amount 0.9)”");
+        ui.drop({fixture("traced.pt")});
+        ui.clickInDialog("Discard edits");
+        QCOMPARE(ui.find<QLineEdit>("sweepSelect").text(), "");
     }
 
     void refusalsAndMistakesAreExplained()

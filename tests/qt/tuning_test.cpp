@@ -65,7 +65,7 @@ private slots:
         QCOMPARE(ui.cells("trialTable", Weights), QStringList({"kept", "not kept"}));
         QCOMPARE(ui.workspace.evaluator.whyStale(*first), "");
         QCOMPARE(ui.find<HistoryPanel>().findChild<QListView*>()->model()->index(3, 0).data(),
-                 "set_tensors all (path trial-2.safetensors)");
+                 "set_tensors (path trial-2.safetensors)");
         ui.clickCell("trialTable", 1);
         QVERIFY(!ui.canUse("keepTrial"));
         VERIFY_CONTAINS(ui.label("keepNote"), "The model has changed");
@@ -75,6 +75,11 @@ private slots:
         ui.use("discardTrial");
         QCOMPARE(ui.workspace.evaluator.runs().back(), first);
         ui.use("keepTrial");
+        QVERIFY(qobject_cast<QPushButton*>(ui.window.focusWidget())
+                == nullptr); // least of all Discard
+        ui.press(Qt::Key_F5);
+        VERIFY_CONTAINS(ui.problem("evaluationWarnings"), "run 2 were trained on part of these");
+        ui.press(Qt::CTRL | Qt::Key_4);
         ui.use("discardTrial"); // the step does not need the trial
         QVERIFY(ui.find<QLabel>("trialHint").isVisible());
 

@@ -154,6 +154,18 @@ private slots:
         ui.workspace.document.apply({{"scale", "fc", false, {{"factor", 0.5}}}});
         ui.wait();
         QCOMPARE(ui.cells("comparison", 1).value(row), "unchanged");
+
+        ui.click("compareWithOwn");
+        ui.wait();
+        VERIFY_CONTAINS(ui.label("comparisonSummary"), "Against pt2.pt2: 1 of 12");
+        const QHeaderView& header = *ui.find<QTableView>("comparison").horizontalHeader();
+        for (int click = 0; click < 2; ++click) // the second sorts downwards
+            QTest::mouseClick(header.viewport(), Qt::LeftButton, {},
+                              {header.sectionViewportPosition(3) + 9, 5});
+        QCOMPARE(ui.cells("comparison", 0).first(), "fc");
+        ui.clickRow("stem");
+        ui.clickCell("comparison", 0);
+        QCOMPARE(currentPath(), "fc");
     }
 
     void fileThatShrinksGivesAMessage()

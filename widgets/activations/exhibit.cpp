@@ -48,6 +48,8 @@ Exhibit exhibitOf(const Record& record, const PreviewResult& pass, const Workspa
         exhibit.slice[0] = 0;
 
     const Hook::Role role = record.hook.role;
+    const bool isOutput =
+        role != Hook::Role::Input && pass.shapes.value(record.hook.path) == pass.shapes.value({});
     const QString sample = QObject::tr("Sample");
     const QStringList plane = {QObject::tr("Row"), QObject::tr("Column")};
     const bool hasHeads = role == Hook::Role::Attention
@@ -65,10 +67,13 @@ Exhibit exhibitOf(const Record& record, const PreviewResult& pass, const Workspa
     } else if (shape.size() == 3 && isBatched && !hasModuleOfType(network, "Conv1d")
                && (vocabularySize(network) > 0 || hasModuleOfType(network, "LayerNorm"))) {
         exhibit.axisNames = {sample, QObject::tr("Token"), QObject::tr("Feature")};
+        if (isOutput && shape[2] == std::ssize(classNamesOf(workspace))) {
+            exhibit.axisNames.back() = QObject::tr("Class");
+            exhibit.classNames = toQt(classNamesOf(workspace));
+        }
     } else if (shape.size() == 2 && isBatched) {
         exhibit.axisNames = {sample, QObject::tr("Index")};
-        if (shape[1] == pass.predictions.classCount && role != Hook::Role::Input
-            && pass.shapes.value(record.hook.path) == pass.shapes.value({}))
+        if (shape[1] == pass.predictions.classCount && isOutput)
             exhibit.classNames = toQt(classNamesOf(workspace));
     }
     return exhibit;

@@ -76,6 +76,12 @@ ImportForm::ImportForm(const QString& weights, const QString& key)
     setFocusProxy(m_name);
     connect(m_source, &QComboBox::currentIndexChanged, this, &ImportForm::followSource);
     connect(m_name, &QLineEdit::textChanged, this, &ImportForm::followSource);
+    connect(m_name, &QLineEdit::textChanged, this, [this](const QString& name) {
+        for (int index = 0; index < fileSource; ++index) {
+            if (name.startsWith(sources.at(index).prefix))
+                m_source->setCurrentIndex(index);
+        }
+    });
     connect(m_weights, &QLineEdit::textChanged, this, &ImportForm::followSource);
     connect(m_output, &QLineEdit::textChanged, this, &ImportForm::changed);
 

@@ -1,5 +1,6 @@
 #include "widgets/dialogs/transform_dialog.h"
 
+#include "model/data/own_classes.h"
 #include "model/document/convert.h"
 #include "model/document/workspace.h"
 #include "widgets/common/fields.h"
@@ -14,6 +15,20 @@
 #include <QPushButton>
 
 namespace moduscope {
+namespace {
+
+/// Offers a new head the data's number of classes.
+Transform fittedTo(const DataSource& data, Transform transform)
+{
+    const int64_t classes = data.dataset() ? ownClassCount(*data.dataset()) : 0;
+    for (OptionSpec& option : transform.options) {
+        if (option.name == "classes" && classes > 1)
+            option.initial = double(classes);
+    }
+    return transform;
+}
+
+} // namespace
 
 TransformDialog::TransformDialog(const Transform& transform, Workspace& workspace,
                                  const QString& selector, QWidget* parent)
@@ -35,7 +50,8 @@ TransformDialog::TransformDialog(const Transform& transform, Workspace& workspac
     form->addRow(plainLabel(toQt(transform.help)));
     form->addRow(tr("&Apply to"), m_selector);
     form->addRow(QString(), m_leafOnly);
-    m_fields = addOptionRows(*form, transform, [this] { requestTrial(); });
+    m_fields =
+        addOptionRows(*form, fittedTo(workspace.data, transform), [this] { requestTrial(); });
     auto* buttons = new QDialogButtonBox(QDialogButtonBox::Ok | QDialogButtonBox::Cancel);
     buttons->button(QDialogButtonBox::Ok)->setText(tr("Apply"));
     auto* layout = new QVBoxLayout(this);

@@ -1,6 +1,7 @@
 #include "widgets/evaluation/classes_page.h"
 
 #include "model/document/convert.h"
+#include "model/document/fixed_text.h"
 #include "widgets/common/plain_text.h"
 #include "widgets/common/tables.h"
 #include "widgets/evaluation/report_table.h"
@@ -105,7 +106,7 @@ void ClassesPage::chooseClass(size_t index)
 
 void ClassesPage::showCurves(const std::shared_ptr<const Curves>& curves)
 {
-    const auto number = [](double value) { return QString::number(value, 'f', 4); };
+    const auto number = [](double value) { return fixedText(value, 4); };
     const auto describe = [curves, number](qsizetype place) {
         if (place == 0)
             return tr("Above the highest score");

@@ -1,6 +1,7 @@
 #include "widgets/evaluation/compare_page.h"
 
 #include "model/document/convert.h"
+#include "model/document/fixed_text.h"
 #include "model/document/workspace.h"
 #include "widgets/common/plain_text.h"
 #include "widgets/common/tables.h"
@@ -38,8 +39,9 @@ std::vector<SampleModel::Item> itemsOf(const RunChanges& changes,
 {
     const ConfusionMatrix& matrix = changes.difference->matrix;
     const auto nameOf = [&matrix](int64_t id) {
-        return toQt(
-            matrix.nameAt(std::ranges::lower_bound(matrix.labels, id) - matrix.labels.begin()));
+        const auto index = std::ranges::lower_bound(matrix.labels, id) - matrix.labels.begin();
+        // Under a thumbnail there is no room for synonyms.
+        return toQt(matrix.nameAt(index)).section(", ", 0, 0);
     };
     std::vector<SampleModel::Item> items;
     for (const RunComparison::Pair& pair : pairs) {
@@ -141,11 +143,14 @@ ConfusionPlot* ComparePage::plot() const
 void ComparePage::listRuns()
 {
     const std::vector<RunPtr>& runs = m_evaluator.runs();
+    const bool modelsDiffer = std::ranges::any_of(
+        runs, [&runs](const RunPtr& run) { return run->model != runs.front()->model; });
     for (const auto& [box, chosen] :
          {std::pair(m_before, m_baseline.run()), std::pair(m_after, m_evaluator.result())}) {
         box->clear();
         for (const RunPtr& run : runs)
-            box->addItem(run->title());
+            box->addItem(modelsDiffer && run->network ? tr("%1 (%2)").arg(run->title(), run->model)
+                                                      : run->title());
         box->setCurrentIndex(int(std::ranges::find(runs, chosen) - runs.begin()));
         box->setEnabled(runs.size() > 1);
     }
@@ -172,10 +177,9 @@ void ComparePage::showChanges()
         listSamples();
         return;
     }
-    const auto percent = [](double share) { return QString::number(100 * share, 'f', 2); };
-    m_verdict->setText(tr("Accuracy %1% → %2%. %3")
-                           .arg(percent(changes->comparison.accuracyBefore),
-                                percent(changes->comparison.accuracyAfter),
+    m_verdict->setText(tr("Accuracy %1 → %2. %3")
+                           .arg(percentText(changes->comparison.accuracyBefore, 2),
+                                percentText(changes->comparison.accuracyAfter, 2),
                                 toQt(changes->comparison.verdict)));
     m_classes->setItems(changes->comparison.classes.size(), [changes](size_t item, int column) {
         return cellOf(*changes, item, column);

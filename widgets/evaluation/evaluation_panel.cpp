@@ -1,10 +1,12 @@
 #include "widgets/evaluation/evaluation_panel.h"
 
+#include "model/data/own_classes.h"
 #include "model/document/convert.h"
 #include "model/document/workspace.h"
 #include "widgets/common/banner.h"
 #include "widgets/common/fields.h"
 #include "widgets/common/file_dialogs.h"
+#include "widgets/common/focus.h"
 #include "widgets/common/plain_text.h"
 #include "widgets/dialogs/data_settings_dialog.h"
 #include "widgets/evaluation/predictions_dialog.h"
@@ -44,6 +46,8 @@ EvaluationPanel::EvaluationPanel(Workspace& workspace, QWidget* parent)
     , m_notes(plainLabel())
     , m_obstacle(new Banner)
     , m_mapLabels(newButton("mapLabels", tr("Map the labels…")))
+    , m_newHead(newButton("headForData", {},
+                          tr("For fine-tuning on classes that the model does not have")))
     , m_warnings(new Banner)
     , m_hint(hintLabel())
     , m_earlierRuns(newButton("earlierRuns", tr("Show the earlier runs")))
@@ -61,7 +65,11 @@ EvaluationPanel::EvaluationPanel(Workspace& workspace, QWidget* parent)
     m_layout->addWidget(m_whatIf);
     m_layout->addWidget(m_notes);
     m_layout->addWidget(m_obstacle);
-    m_layout->addWidget(m_mapLabels, 0, Qt::AlignRight);
+    auto* remedies = new QHBoxLayout;
+    remedies->addStretch();
+    remedies->addWidget(m_mapLabels);
+    remedies->addWidget(m_newHead);
+    m_layout->addLayout(remedies);
     m_layout->addWidget(m_importRow);
     m_layout->addWidget(m_warnings);
     m_layout->addWidget(m_hint, 1);
@@ -70,6 +78,7 @@ EvaluationPanel::EvaluationPanel(Workspace& workspace, QWidget* parent)
     Evaluator& evaluator = workspace.evaluator;
     connect(m_settings, &QPushButton::clicked, this, &EvaluationPanel::editSettings);
     connect(m_mapLabels, &QPushButton::clicked, this, &EvaluationPanel::editSettings);
+    connect(m_newHead, &QPushButton::clicked, this, &EvaluationPanel::giveNewHead);
     connect(m_evaluate, &QPushButton::clicked, &evaluator, &Evaluator::start);
     connect(m_earlierRuns, &QPushButton::clicked, this,
             [&evaluator] { evaluator.review(evaluator.runs().back()); });
@@ -134,6 +143,12 @@ void EvaluationPanel::editSettings()
     (new DataSettingsDialog(m_workspace.data, this))->open();
 }
 
+void EvaluationPanel::giveNewHead()
+{
+    const auto classes = double(ownClassCount(*m_workspace.data.dataset()));
+    m_workspace.document.apply({Step{.op = "head", .options = {{"classes", classes}}}});
+}
+
 void EvaluationPanel::sendSample(const RunPtr& run, int64_t sample)
 {
     // Data that was read again with other settings still has the same samples.
@@ -173,6 +188,10 @@ void EvaluationPanel::showData()
 
     const QString obstacle = dataset ? toQt(dataset->obstacle()) : QString();
     m_mapLabels->setVisible(!obstacle.isEmpty());
+    const int64_t classes = obstacle.isEmpty() ? 0 : ownClassCount(*dataset);
+    m_newHead->setText(tr("New head for %L1 classes").arg(classes));
+    // A head of the same size would keep the names that are in the way.
+    m_newHead->setVisible(classes > 1 && classes != std::ssize(dataset->classNames()));
     if (obstacle.isEmpty())
         m_obstacle->hide();
     else
@@ -186,6 +205,7 @@ void EvaluationPanel::showResult()
     if (run && m_results == nullptr) {
         m_results = new ResultsView(m_workspace);
         m_layout->addWidget(m_results, 1);
+        insertIntoTabOrder(*m_earlierRuns, *m_results);
         connect(m_results, &ResultsView::sampleChosen, this, &EvaluationPanel::sendSample);
     }
     if (m_results != nullptr)
@@ -204,7 +224,8 @@ QString EvaluationPanel::hintText() const
             "a table of image paths, features or text; tensors; IDX files; JSON Lines or "
             "CoNLL.");
     if (!dataset->obstacle().empty())
-        return tr("Map the data's labels to the model's classes, then press Evaluate.");
+        return tr("Map the data's labels to the model's classes, then press Evaluate. To fine-tune "
+                  "on new classes, give the model a new head and go to the Freeze plan tab.");
     return dataset->hasLabels() ? tr("Press Evaluate to get the confusion matrix and the report.")
                                 : tr("The data has no labels, so it cannot be evaluated.");
 }
@@ -218,7 +239,7 @@ void EvaluationPanel::showState()
     m_dataRow->setVisible(network && network->isRunnable());
     m_whatIf->setVisible(evaluator.canStart());
     m_importRow->setVisible(run && !run->network);
-    m_evaluate->setEnabled(evaluator.canStart() && !evaluator.isRunning());
+    setEnabledGently(*m_evaluate, evaluator.canStart() && !evaluator.isRunning());
     // Once the data has been evaluated its notes give way to the matrix, and stay in the tooltip.
     const bool isOfOpenData = run && run->dataset == dataset;
     m_notes->setVisible(dataset && !isOfOpenData);

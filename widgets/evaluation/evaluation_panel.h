@@ -35,6 +35,7 @@ private:
     QWidget* createImportRow();
     void openData(const QString& path);
     void editSettings();
+    void giveNewHead();
     void sendSample(const RunPtr& run, int64_t sample);
     void showData();
     void showResult();
@@ -52,6 +53,7 @@ private:
     QLabel* m_notes;
     Banner* m_obstacle;
     QPushButton* m_mapLabels;
+    QPushButton* m_newHead;
     Banner* m_warnings;
     QLabel* m_hint;
     QPushButton* m_earlierRuns;

@@ -136,7 +136,8 @@ void ResultsView::showRun()
     m_tabs->setTabVisible(EntityMatrix, hasEntities);
     m_tabs->setTabVisible(EntityReport, hasEntities);
     m_tabs->setTabVisible(Unreadable, !skipped.empty());
-    m_tabs->setCurrentIndex(m_tabs->isTabVisible(shown) ? shown : Matrix);
+    const bool isEmpty = shown == Compare && !m_workspace.baseline.run();
+    m_tabs->setCurrentIndex(m_tabs->isTabVisible(shown) && !isEmpty ? shown : Matrix);
 }
 
 void ResultsView::showSummary()
@@ -158,7 +159,8 @@ void ResultsView::showSummary()
                                                                       : tr("⚠ Out of date: %1. "))
                             .arg(cause));
     m_summary->setText(summary);
-    m_details->setText(toQt(evaluation.details()));
+    m_details->setText((run->isTrial() ? tr("Of the samples that the trial held out. ") : QString())
+                       + toQt(evaluation.details()));
     for (QLabel* label : {m_summary, m_details})
         label->setForegroundRole(cause.isEmpty() ? QPalette::WindowText
                                                  : QPalette::PlaceholderText);

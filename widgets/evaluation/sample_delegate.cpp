@@ -16,11 +16,11 @@ constexpr int margin = 3;
 constexpr int pictureSide = 76;
 constexpr int passageLines = 3;
 
-void writeLine(QPainter& painter, const QRect& area, Qt::Alignment alignment, const QString& text)
+void writeLine(QPainter& painter, const QRect& area, Qt::Alignment alignment, const QString& text,
+               Qt::TextElideMode elision = Qt::ElideRight)
 {
-    painter.drawText(
-        area, int(alignment) | Qt::TextSingleLine,
-        painter.fontMetrics().elidedText(text.simplified(), Qt::ElideMiddle, area.width()));
+    painter.drawText(area, int(alignment) | Qt::TextSingleLine,
+                     painter.fontMetrics().elidedText(text.simplified(), elision, area.width()));
 }
 
 } // namespace
@@ -61,9 +61,10 @@ void SampleDelegate::paint(QPainter* painter, const QStyleOptionViewItem& option
     case Look::Text:
         paintPassage(*painter, area, index.row());
         painter->setOpacity(isSelected ? 1 : 0.6);
-        [[fallthrough]];
-    case Look::Plain:
         writeLine(*painter, area, Qt::AlignTop, index.data().toString());
+        break;
+    case Look::Plain:
+        writeLine(*painter, area, Qt::AlignTop, index.data().toString(), Qt::ElideMiddle);
     }
     painter->restore();
 }

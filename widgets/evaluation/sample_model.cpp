@@ -93,6 +93,14 @@ QString SampleModel::confidenceAt(int row) const
                   " ");
 }
 
+QString SampleModel::guessAt(int row) const
+{
+    const SampleCard* card = cardAt(row);
+    if (!m_areEntities || card == nullptr || !card->passage)
+        return {};
+    return toQt(guessText(m_run->evaluation, predictionAt(row), *card->passage));
+}
+
 QString SampleModel::sourceAt(int row) const
 {
     if (const SampleCard* card = cardAt(row))
@@ -113,7 +121,7 @@ QVariant SampleModel::data(const QModelIndex& index, int role) const
     if (!index.isValid() || (role != Qt::DisplayRole && role != Qt::ToolTipRole))
         return {};
     const int row = index.row();
-    const QStringList parts = {confidenceAt(row), remarkAt(row), sourceAt(row)};
+    const QStringList parts = {confidenceAt(row), remarkAt(row), guessAt(row), sourceAt(row)};
     if (role == Qt::DisplayRole)
         return joined(parts, " · ");
     const auto [before, marked, after] = excerptAt(row);

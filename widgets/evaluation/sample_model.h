@@ -45,6 +45,8 @@ public:
     QVariant data(const QModelIndex& index, int role) const override;
 
 private:
+    /// What was predicted in place of an entity with a wrong boundary.
+    QString guessAt(int row) const;
     QString sourceAt(int row) const;
 
     SampleShelf& m_shelf;

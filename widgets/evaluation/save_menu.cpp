@@ -22,13 +22,15 @@ ReviewContext contextOf(const EvaluationResult& run)
     ReviewContext context{.title = run.dataName().toStdString(),
                           .network = run.network.get(),
                           .data = run.dataset.get(),
-                          .preprocessing = run.data.options.preprocessing};
+                          .options = run.data.options};
     if (run.network) {
         context.title = concat(run.model.toStdString(), " on ", context.title);
         context.facts = {{"Model", run.model.toStdString()},
                          {"Recipe", run.recipeText().toStdString()}};
     }
-    context.facts.emplace_back(run.network ? "Data" : "Predictions", run.dataName().toStdString());
+    const std::string notes = run.dataset ? ". " + join(run.dataset->notes(), " ") : "";
+    context.facts.emplace_back(run.network ? "Data" : "Predictions",
+                               run.dataName().toStdString() + notes);
     return context;
 }
 

@@ -1,6 +1,7 @@
 #include "widgets/evaluation/sorted_table.h"
 
 #include "model/document/convert.h"
+#include "model/document/fixed_text.h"
 #include "widgets/common/plain_text.h"
 #include "widgets/common/tables.h"
 
@@ -20,17 +21,17 @@ SortedTable::Cell SortedTable::Cell::count(int64_t value)
 
 SortedTable::Cell SortedTable::Cell::ratio(double value)
 {
-    return {QString::number(value, 'f', 4), value, true};
+    return {fixedText(value, 4), value, true};
 }
 
 SortedTable::Cell SortedTable::Cell::percent(double share)
 {
-    return {QString::number(100 * share, 'f', 1) + '%', share, true};
+    return {percentText(share), share, true};
 }
 
 SortedTable::Cell SortedTable::Cell::change(double value, int decimals)
 {
-    const QString size = QString::number(std::abs(value), 'f', decimals);
+    const QString size = fixedText(std::abs(value), decimals);
     return {value == 0 ? "0" : (value < 0 ? "−" : "+") + size, value, true};
 }
 
@@ -121,6 +122,8 @@ QVariant SortedTable::data(const QModelIndex& index, int role) const
     const auto cell = [&] { return m_reader(itemAt(index.row()), index.column()); };
     if (role == Qt::DisplayRole)
         return cell().text;
+    if (role == BarDelegate::ShareRole)
+        return cell().share;
     if (role == Qt::ToolTipRole && !cell().isNumber && !cell().text.isEmpty())
         return plainToolTip(cell().text);
     if (role == Qt::TextAlignmentRole)

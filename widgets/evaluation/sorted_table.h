@@ -22,6 +22,8 @@ public:
         std::optional<double> key;
         /// Numbers are aligned right.
         bool isNumber = false;
+        /// The length of a BarDelegate's bar, from 0 to 1.
+        double share = 0;
 
         static Cell count(int64_t value);
         /// With four decimals.

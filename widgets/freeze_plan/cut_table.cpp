@@ -1,6 +1,7 @@
 #include "widgets/freeze_plan/cut_table.h"
 
 #include "model/document/convert.h"
+#include "model/document/fixed_text.h"
 #include "model/document/short_count.h"
 #include "model/document/tuner.h"
 
@@ -41,7 +42,7 @@ std::vector<TextTableModel::Row> cutRows(const ProbeStudy& study, const CutMeter
             const QString title = toQt(cut.title());
             row = {{study.suggestion.probe == probe ? QObject::tr("%1 ★ suggested").arg(title)
                                                     : title},
-                   {QString::number(100 * accuracy, 'f', 1) + '%', true}};
+                   {percentText(accuracy), true}};
         }
         if (const std::optional<CutCost>& cost = outcome.value) {
             row.push_back({shortCount(cost->trainableParameters), true});

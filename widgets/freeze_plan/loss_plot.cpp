@@ -97,12 +97,18 @@ void LossPlot::showAll()
 {
     double steps = double(m_plannedSteps);
     double highest = 0;
+    double highestEnd = 0;
     for (int index = 0; index < graphCount(); ++index) {
         bool isFound = false;
         const QCPRange range = graph(index)->getValueRange(isFound);
         steps = std::max<double>(steps, graph(index)->dataCount());
         highest = std::max(highest, isFound ? range.upper : 0);
+        if (const int count = graph(index)->dataCount(); count > 0)
+            highestEnd = std::max(highestEnd, graph(index)->dataMainValue(count - 1));
     }
+    // In the corner that the curves leave free.
+    axisRect()->insetLayout()->setInsetAlignment(
+        0, Qt::AlignRight | (highestEnd > 0.6 * highest ? Qt::AlignBottom : Qt::AlignTop));
     xAxis->setRange(0, std::max(steps, 1.0) * 1.02);
     yAxis->setRange(0, highest > 0 ? highest * 1.05 : 1);
     replot(rpQueuedReplot);

@@ -4,6 +4,7 @@
 #include "model/document/workspace.h"
 #include "widgets/common/banner.h"
 #include "widgets/common/fields.h"
+#include "widgets/common/focus.h"
 #include "widgets/common/plain_text.h"
 #include "widgets/freeze_plan/plan_settings.h"
 #include "widgets/freeze_plan/probe_results.h"
@@ -60,8 +61,10 @@ QString ProbePage::hintText() const
     if (!m_prober.canStart())
         return tr("A freeze plan needs labelled data. Drop it here, or choose it on the Evaluation "
                   "tab. Its classes need not be the model's.");
-    return tr("Press Probe. It fits a linear classifier to the features at each stage, plots their "
-              "accuracy on held-out samples, and suggests where to freeze. It edits nothing.");
+    return tr("Press Probe. On the samples of %1, it fits a linear classifier to the features at "
+              "each stage, plots their "
+              "accuracy on those held out, and suggests where to freeze. It edits nothing.")
+        .arg(toQt(displayName(m_workspace.data.dataset()->path())));
 }
 
 void ProbePage::showState()
@@ -70,6 +73,7 @@ void ProbePage::showState()
     if (result && m_results == nullptr) {
         m_results = new ProbeResults(m_workspace.document, m_tree, m_prober, m_meter);
         m_layout->addWidget(m_results, 1);
+        insertIntoTabOrder(*m_start, *m_results);
     }
     if (m_results != nullptr)
         m_results->setVisible(result != nullptr);

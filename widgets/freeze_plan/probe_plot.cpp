@@ -1,19 +1,12 @@
 #include "widgets/freeze_plan/probe_plot.h"
 
 #include "model/document/convert.h"
+#include "model/document/fixed_text.h"
 
 #include <algorithm>
 #include <cmath>
 
 namespace moduscope {
-namespace {
-
-QString percentText(double share)
-{
-    return QString::number(100 * share, 'f', 1) + '%';
-}
-
-} // namespace
 
 ProbePlot::ProbePlot(QWidget* parent)
     : PointPlot(parent)

@@ -25,7 +25,7 @@ ProbeResults::ProbeResults(Document& document, TreePanel& tree, Prober& prober, 
     , m_prober(prober)
     , m_meter(meter)
     , m_suggestion(plainLabel())
-    , m_apply(newButton("applySuggestion", tr("Apply"),
+    , m_apply(newButton("applySuggestion", tr("Apply suggestion"),
                         tr("Freeze up to the suggested cut, as an edit that can be undone")))
     , m_plot(new ProbePlot)
     , m_matrixTitle(plainLabel())

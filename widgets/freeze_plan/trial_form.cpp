@@ -1,6 +1,7 @@
 #include "widgets/freeze_plan/trial_form.h"
 
 #include "widgets/common/fields.h"
+#include "widgets/common/focus.h"
 #include "widgets/freeze_plan/plan_settings.h"
 
 #include <QBoxLayout>
@@ -83,8 +84,8 @@ Tuner::Scope TrialForm::scope() const
 
 void TrialForm::setState(bool canStart, bool isRunning)
 {
-    m_start->setEnabled(canStart && !isRunning);
-    m_cancel->setEnabled(isRunning);
+    setEnabledGently(*m_start, canStart && !isRunning);
+    setEnabledGently(*m_cancel, isRunning);
 }
 
 void TrialForm::keyPressEvent(QKeyEvent* event)

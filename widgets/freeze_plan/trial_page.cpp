@@ -1,9 +1,11 @@
 #include "widgets/freeze_plan/trial_page.h"
 
 #include "model/document/convert.h"
+#include "model/document/fixed_text.h"
 #include "model/document/workspace.h"
 #include "widgets/common/banner.h"
 #include "widgets/common/fields.h"
+#include "widgets/common/focus.h"
 #include "widgets/common/plain_text.h"
 #include "widgets/common/tables.h"
 #include "widgets/freeze_plan/loss_plot.h"
@@ -16,6 +18,7 @@
 #include <QSplitter>
 #include <QTableView>
 
+#include <algorithm>
 #include <utility>
 
 namespace moduscope {
@@ -142,14 +145,13 @@ void TrialPage::showTrials()
 
 void TrialPage::listTrials()
 {
-    const auto percent = [](double share) { return QString::number(100 * share, 'f', 1) + '%'; };
     std::vector<TextTableModel::Row> rows;
     for (const TuningTrial& trial : m_tuner.trials()) {
         const EvaluationResult& run = *trial.run;
         const auto [low, high] = run.evaluation.matrix.accuracyInterval();
         rows.push_back({{tr("Run %1: %2").arg(run.number).arg(run.trial)},
-                        {percent(run.report.accuracy), true},
-                        {tr("%1 to %2").arg(percent(low), percent(high)), true},
+                        {percentText(run.report.accuracy), true},
+                        {tr("%1 to %2").arg(percentText(low), percentText(high)), true},
                         {QString::number(trial.tuning->seconds, 'f', 1) + " s", true},
                         {m_workspace.evaluator.isInModel(run) ? tr("kept") : tr("not kept")}});
     }
@@ -164,9 +166,12 @@ QString TrialPage::hintText() const
                   "new head there.");
     if (!m_workspace.evaluator.canStart())
         return tr("A trial needs labelled data. Drop it here, or choose it on the Evaluation tab.");
-    return tr(
-        "Press Start. It fine-tunes a copy of the model and tests it on the held-out samples. "
-        "You can then compare it with other trials, and keep or discard its weights.");
+    const QString hint =
+        tr("Press Start. It fine-tunes a copy of the model and tests it on the held-out samples. "
+           "You can then compare it with other trials, and keep or discard its weights.");
+    return std::ranges::any_of(m_workspace.evaluator.runs(), &EvaluationResult::isTrial)
+        ? hint + "\n\n" + tr("Earlier trials are among the runs on the Evaluation tab.")
+        : hint;
 }
 
 QString TrialPage::summaryText() const
@@ -212,8 +217,8 @@ void TrialPage::showState()
 
     const QString obstacle = trial != nullptr ? m_tuner.obstacleToKeeping(*trial->run) : QString();
     m_keepNote->setText(obstacle);
-    m_keep->setEnabled(trial != nullptr && obstacle.isEmpty());
-    m_discard->setEnabled(trial != nullptr);
+    setEnabledGently(*m_keep, trial != nullptr && obstacle.isEmpty());
+    setEnabledGently(*m_discard, trial != nullptr);
     m_compare->setEnabled(m_tuner.trials().size() > 1);
     m_banner->showNews(m_tuner.problem(),
                        trial != nullptr && !m_tuner.isRunning() ? toQt(trial->tuning->warnings)

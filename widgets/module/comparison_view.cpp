@@ -3,10 +3,11 @@
 #include "model/document/convert.h"
 #include "model/document/workspace.h"
 #include "widgets/common/banner.h"
+#include "widgets/common/fields.h"
 #include "widgets/common/file_dialogs.h"
 #include "widgets/common/plain_text.h"
 #include "widgets/common/tables.h"
-#include "widgets/panels/text_table_model.h"
+#include "widgets/evaluation/sorted_table.h"
 
 #include <QComboBox>
 #include <QLabel>
@@ -17,24 +18,41 @@
 namespace moduscope {
 namespace {
 
-TextTableModel::Row cellsOf(const Comparison::Row& row, double largest)
+using Cell = SortedTable::Cell;
+
+enum Column { Path, Verdict, Moved, Change, Largest, Buffers };
+
+Cell changeOf(const Movement& movement, double largest)
 {
-    const auto percent = [](const Movement& movement) {
-        return movement.tensors == 0
-            ? QString()
-            : QString::number(100 * movement.relativeChange(), 'g', 3) + '%';
-    };
+    if (movement.tensors == 0)
+        return {};
+    const double change = movement.relativeChange();
+    return {QString::number(100 * change, 'g', 3) + '%', change, true,
+            largest > 0 ? change / largest : 0};
+}
+
+/// `largest` is the change that fills a bar.
+Cell cellOf(const Comparison::Row& row, Column column, double largest)
+{
     const Movement& parameters = row.parameters;
-    const bool hasParameters = parameters.tensors > 0;
-    return {{toQt(describePath(row.path))},
-            {toQt(row.verdict())},
-            {hasParameters
-                 ? ComparisonView::tr("%L1 of %L2").arg(parameters.moved).arg(parameters.tensors)
-                 : QString(),
-             true},
-            {percent(parameters), true, largest > 0 ? parameters.relativeChange() / largest : 0},
-            {hasParameters ? QString::number(parameters.largestChange, 'g', 3) : QString(), true},
-            {percent(row.buffers), true}};
+    if ((column == Moved || column == Largest) && parameters.tensors == 0)
+        return {};
+    switch (column) {
+    case Path:
+        return {toQt(describePath(row.path))};
+    case Verdict:
+        return {toQt(row.verdict())};
+    case Moved:
+        return {ComparisonView::tr("%L1 of %L2").arg(parameters.moved).arg(parameters.tensors),
+                double(parameters.moved), true};
+    case Change:
+        return changeOf(parameters, largest);
+    case Largest:
+        return {QString::number(parameters.largestChange, 'g', 3), parameters.largestChange, true};
+    case Buffers:
+        return changeOf(row.buffers, 0);
+    }
+    return {};
 }
 
 } // namespace
@@ -45,17 +63,18 @@ ComparisonView::ComparisonView(Workspace& workspace, QWidget* parent)
     , m_summary(plainLabel())
     , m_key(new QComboBox)
     , m_warnings(new Banner)
-    , m_rows(new TextTableModel({tr("Module"), tr("Verdict"), tr("Tensors moved"),
-                                 tr("Change of parameters"), tr("Largest"), tr("Of buffers")},
-                                this))
-    , m_table(m_rows->createView())
+    , m_rows(new SortedTable({tr("Module"), tr("Verdict"), tr("Tensors moved"),
+                              tr("Change of parameters"), tr("Largest"), tr("Of buffers")},
+                             this))
+    , m_table(m_rows->createView("comparison", tr("Change of each module")))
     , m_hint(hintLabel(tr("Choose another checkpoint of this model to see how far each module's "
                           "weights moved, and so what a training run really froze.")))
 {
-    auto* choose = new QPushButton(tr("Compare with…"));
-    choose->setObjectName("compareWith");
+    QPushButton* choose = newButton("compareWith", tr("Compare with…"));
+    QPushButton* own = newButton("compareWithOwn", tr("With its own file"),
+                                 tr("See how far the edits have moved the weights"));
     m_summary->setObjectName("comparisonSummary");
-    m_table->setObjectName("comparison");
+    m_table->setTextElideMode(Qt::ElideMiddle);
     m_table->setItemDelegate(new BarDelegate(m_table));
     m_key->setObjectName("comparisonKey");
     m_key->setAccessibleName(tr("Network in the other file"));
@@ -64,6 +83,7 @@ ComparisonView::ComparisonView(Workspace& workspace, QWidget* parent)
     auto* top = new QHBoxLayout;
     top->addWidget(m_summary, 1);
     top->addWidget(m_key);
+    top->addWidget(own);
     top->addWidget(choose);
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins(0, 4, 0, 0);
@@ -74,12 +94,17 @@ ComparisonView::ComparisonView(Workspace& workspace, QWidget* parent)
 
     Comparer& comparer = workspace.comparer;
     connect(choose, &QPushButton::clicked, this, &ComparisonView::chooseFile);
+    connect(own, &QPushButton::clicked, this, [this, &comparer] {
+        const Origin& origin = m_workspace.document.network()->origin();
+        comparer.compareWith(fromPath(origin.path), toQt(origin.key));
+    });
     connect(&comparer, &Comparer::changed, this, &ComparisonView::refresh);
     connect(m_key, &QComboBox::textActivated, this, [&comparer](const QString& key) {
         comparer.compareWith(fromPath(comparer.result()->other->origin().path), key);
     });
     onRowChosen(*m_table, [this, &comparer](int row) {
-        m_workspace.preview.setFocus(toQt(comparer.result()->comparison.rows.at(row).path));
+        m_workspace.preview.setFocus(
+            toQt(comparer.result()->comparison.rows.at(m_rows->itemAt(row)).path));
     });
     refresh();
 }
@@ -100,7 +125,7 @@ void ComparisonView::refresh()
     if (!result) {
         m_summary->clear();
         m_warnings->hide();
-        m_rows->setRows({});
+        m_rows->setItems(0, {});
         return;
     }
 
@@ -115,11 +140,9 @@ void ComparisonView::refresh()
     double largest = 0;
     for (const Comparison::Row& row : comparison.rows)
         largest = std::max(largest, row.parameters.relativeChange());
-    std::vector<TextTableModel::Row> rows;
-    rows.reserve(comparison.rows.size());
-    for (const Comparison::Row& row : comparison.rows)
-        rows.push_back(cellsOf(row, largest));
-    m_rows->setRows(std::move(rows));
+    m_rows->setItems(comparison.rows.size(), [result, largest](size_t item, int column) {
+        return cellOf(result->comparison.rows[item], Column(column), largest);
+    });
 }
 
 } // namespace moduscope

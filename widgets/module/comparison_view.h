@@ -9,7 +9,7 @@ class QTableView;
 namespace moduscope {
 
 class Banner;
-class TextTableModel;
+class SortedTable;
 class Workspace;
 
 /// How far each module's weights are from another file's. Choosing a row focuses its module.
@@ -28,7 +28,7 @@ private:
     QLabel* m_summary;
     QComboBox* m_key;
     Banner* m_warnings;
-    TextTableModel* m_rows;
+    SortedTable* m_rows;
     QTableView* m_table;
     QLabel* m_hint;
 };

@@ -20,12 +20,12 @@ QWidget* createRecoveryBar(Workspace& workspace,
                                  recovery.accept();
                          });
                      });
-    QObject::connect(bar->addButton("discardWork", OfferBar::tr("Discard"),
-                                    OfferBar::tr("Delete these changes for good")),
-                     &QPushButton::clicked, &recovery, &Recovery::discard);
     QObject::connect(bar->addButton("restoreLater", OfferBar::tr("Later"),
                                     OfferBar::tr("Ask again at the next start")),
                      &QPushButton::clicked, bar, &QWidget::hide);
+    QObject::connect(bar->addButton("discardWork", OfferBar::tr("Discard"),
+                                    OfferBar::tr("Delete these changes for good")),
+                     &QPushButton::clicked, &recovery, &Recovery::discard);
     QObject::connect(&recovery, &Recovery::changed, bar, [&recovery, bar] {
         const Recovery::Offer* offer = recovery.offer();
         bar->setText(

@@ -5,17 +5,47 @@
 #include "model/document/workspace.h"
 #include "widgets/common/plain_text.h"
 
+#include <QEvent>
+#include <QPainter>
 #include <QProgressBar>
 #include <QPushButton>
 
 namespace moduscope {
+namespace {
+
+/// Ends in an ellipsis where there is no room, and has the whole text in its tooltip.
+class OneLineLabel : public QLabel {
+public:
+    OneLineLabel()
+    {
+        setTextFormat(Qt::PlainText);
+        setMinimumWidth(1);
+    }
+
+protected:
+    void paintEvent(QPaintEvent* /*event*/) override
+    {
+        const QRect area = contentsRect();
+        QPainter(this).drawText(area, Qt::AlignVCenter | Qt::TextSingleLine,
+                                fontMetrics().elidedText(text(), Qt::ElideRight, area.width()));
+    }
+
+    bool event(QEvent* event) override
+    {
+        if (event->type() == QEvent::ToolTip)
+            setToolTip(text().isEmpty() ? QString() : plainToolTip(text().replace(". ", ".\n")));
+        return QLabel::event(event);
+    }
+};
+
+} // namespace
 
 StatusBar::StatusBar(Workspace& workspace, QWidget* parent)
     : QStatusBar(parent)
     , m_workspace(workspace)
     , m_totals(new QLabel)
     , m_memory(new QLabel)
-    , m_outcome(plainLabel())
+    , m_outcome(new OneLineLabel)
     , m_activity(new QLabel)
     , m_progress(new QProgressBar)
     , m_cancel(new QPushButton(tr("Cancel")))
@@ -29,8 +59,7 @@ StatusBar::StatusBar(Workspace& workspace, QWidget* parent)
            "gradient and,\nin torch.optim.Adam or AdamW, two moments, all of its own "
            "size and dtype.\nActivations and float32 master copies are not counted."));
     m_outcome->setObjectName("outcome");
-    m_outcome->setWordWrap(false);
-    m_outcome->setIndent(16);
+    m_outcome->setContentsMargins(16, 0, 0, 0);
     m_activity->setTextFormat(Qt::PlainText);
     m_progress->setMaximumWidth(200);
     m_cancel->setObjectName("cancel");

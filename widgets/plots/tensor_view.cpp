@@ -50,7 +50,6 @@ TensorView::TensorView(QWidget* parent)
     addWidget(m_maps);
     m_empty->setObjectName("emptyTensor");
     m_maps->setObjectName("activationMap");
-    IndexTicker::install(*m_maps->xAxis, {});
     IndexTicker::install(*m_maps->yAxis, {});
 
     connect(m_maps, &HeatMap::cellActivated, this, [this](HeatMap::Cell cell) {
@@ -85,6 +84,8 @@ void TensorView::setMosaic(const std::shared_ptr<const Mosaic>& mosaic, const QS
         setCurrentWidget(m_bars);
     } else {
         m_mosaic = mosaic;
+        IndexTicker::install(*m_maps->xAxis,
+                             names.size() == mosaic->columns() ? names : QStringList());
         showMaps(look, keptAxes);
     }
 }

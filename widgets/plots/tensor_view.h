@@ -29,7 +29,7 @@ class TensorView : public QStackedWidget {
 public:
     explicit TensorView(QWidget* parent = nullptr);
 
-    /// `names` label the bars of a vector of that length.
+    /// `names` label the last axis, if it has that length.
     void setMosaic(const std::shared_ptr<const Mosaic>& mosaic, const QStringList& names = {},
                    const MosaicLook& look = {});
 

@@ -85,6 +85,11 @@ void SweepForm::setCanStart(bool canStart)
     m_start->setEnabled(canStart);
 }
 
+void SweepForm::clearModules()
+{
+    m_selector->clear();
+}
+
 void SweepForm::keyPressEvent(QKeyEvent* event)
 {
     if (event->key() == Qt::Key_Return || event->key() == Qt::Key_Enter)

@@ -24,6 +24,7 @@ public:
     /// Throws Error for a malformed selector or option.
     Step step() const;
     void setCanStart(bool canStart);
+    void clearModules();
 
 signals:
     void submitted();

@@ -1,6 +1,7 @@
 #include "widgets/sweep/sweep_panel.h"
 
 #include "model/document/convert.h"
+#include "model/document/fixed_text.h"
 #include "model/document/workspace.h"
 #include "widgets/common/banner.h"
 #include "widgets/common/plain_text.h"
@@ -32,7 +33,7 @@ Cell cellOf(const Sweep& sweep, size_t index, Column column)
     if (column != Path && !point.isMeasured())
         return {column == Remark ? toQt(point.refusal) : QString()};
     const auto percent = [](double share, const char* sign) {
-        return Cell{QString::number(100 * share, 'f', 2).replace('-', "−") + sign, share, true};
+        return Cell{fixedText(100 * share, 2).replace('-', "−") + sign, share, true};
     };
     switch (column) {
     case Path:
@@ -50,6 +51,16 @@ Cell cellOf(const Sweep& sweep, size_t index, Column column)
                 point.pValue, true};
     case Remark:
         return {toQt(join(point.warnings, " "))};
+    }
+    return {};
+}
+
+/// The caption of a step in force that has the same transform. Empty if there is none.
+QString stepLike(const Step& swept, const Document& document)
+{
+    for (const Step& step : document.recipe()) {
+        if (step.enabled && step.op == swept.op)
+            return toQt(describe(step));
     }
     return {};
 }
@@ -82,6 +93,7 @@ SweepPanel::SweepPanel(Workspace& workspace, TreePanel& tree, QWidget* parent)
     layout->addWidget(m_results, 1);
 
     connect(m_form, &SweepForm::submitted, this, &SweepPanel::start);
+    connect(&workspace.document, &Document::opened, m_form, &SweepForm::clearModules);
     connect(m_plot, &SweepPlot::chosen, this, &SweepPanel::choose);
     onRowChosen(*m_table, [this](int row) {
         if (!m_isMarking)
@@ -201,6 +213,11 @@ void SweepPanel::showState()
         summary.prepend(tr("⚠ Partial. "));
     if (m_sweeper.isStale())
         summary.prepend(tr("⚠ Out of date. "));
+    else if (const QString earlier = stepLike(sweep->step, m_workspace.document);
+             !earlier.isEmpty())
+        summary += tr(" ⚠ This is on top of the step “%1”. Switch that off in the history to see "
+                      "what each module costs by itself.")
+                       .arg(earlier);
     m_summary->setText(summary);
 }
 

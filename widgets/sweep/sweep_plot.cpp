@@ -1,6 +1,7 @@
 #include "widgets/sweep/sweep_plot.h"
 
 #include "model/document/convert.h"
+#include "model/document/fixed_text.h"
 #include "widgets/plots/index_ticker.h"
 
 namespace moduscope {
@@ -77,7 +78,7 @@ QString SweepPlot::describeAt(const QPoint& position) const
     const Sweep::Point& point = m_sweep->points[*index];
     const QString facts = point.isMeasured()
         ? tr("%1 points lost: %2 fixed, %3 broken, p = %4")
-              .arg(QString::number(100 * point.lost, 'f', 2), toQt(groupedDigits(point.fixed)),
+              .arg(fixedText(100 * point.lost, 2), toQt(groupedDigits(point.fixed)),
                    toQt(groupedDigits(point.broken)), QString::number(point.pValue, 'g', 2))
         : toQt(point.refusal);
     return toQt(m_sweep->paths[*index]) + '\n' + facts;
