@@ -123,8 +123,9 @@ private:
             m_result.warnings.emplace_back(
                 "No folder is named like a known class, so they count up in sorted order.");
         } else if (m_style == LabelStyle::Written) {
-            m_result.warnings.emplace_back("No class names are known, so the labels count up in "
-                                           "sorted order. --labels gives the model's.");
+            m_result.warnings.emplace_back(
+                "No class names are known, so the labels count up in "
+                "sorted order. Give the model's with --labels or in the data settings.");
         }
         if (areNumbered && !misnumbered.empty()) {
             m_result.warnings.push_back(

@@ -55,7 +55,8 @@ NamedTensors readInput(const std::filesystem::path& path, const Network& network
             network, preprocessing, Preprocessing::Size{image.width, image.height});
         notes.push_back(concat("Preprocessing: ", chosen.describe(), '.'));
         if (orientation != uprightOrientation && !preprocessing.followsExif)
-            notes.emplace_back("Its EXIF rotation is ignored; --exif applies it.");
+            notes.emplace_back(
+                "Its EXIF rotation is ignored; --exif or the data settings apply it.");
         return {{"image", Tensor(chosen.apply(image).torch().unsqueeze(0))}};
     });
 }

@@ -13,8 +13,13 @@
 #define FOR_EACH_PROCESSOR
 #endif
 
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wpass-failed" // loops with sanitizers' checks stay scalar
+#endif
+
 namespace moduscope {
-namespace {
+// With a name, because clang leaves out the templates that clones with internal linkage call.
+namespace passes {
 
 constexpr int32_t oneHalf = 1 << (fractionBits - 1);
 
@@ -87,7 +92,7 @@ FOR_EACH_PROCESSOR void filterColumns(const Image& image, int left, int top, con
     }
 }
 
-} // namespace
+} // namespace passes
 
 int cropOffset(int size, int wanted)
 {
@@ -109,12 +114,12 @@ Image resizedMiddle(const Image& image, int64_t width, int64_t height, Filter fi
     // much work; older versions never do, and differ by at most a grey level on such images.
     if (height < image.height && image.height - height > 2 * (image.width - width)) {
         Image low(columns.end() - columns.begin(), result.height, image.channels);
-        filterColumns(image, columns.begin(), 0, rows, low);
-        filterRows(low, columns.begin(), 0, columns, result);
+        passes::filterColumns(image, columns.begin(), 0, rows, low);
+        passes::filterRows(low, columns.begin(), 0, columns, result);
     } else {
         Image narrow(result.width, rows.end() - rows.begin(), image.channels);
-        filterRows(image, 0, rows.begin(), columns, narrow);
-        filterColumns(narrow, 0, rows.begin(), rows, result);
+        passes::filterRows(image, 0, rows.begin(), columns, narrow);
+        passes::filterColumns(narrow, 0, rows.begin(), rows, result);
     }
     return result;
 }

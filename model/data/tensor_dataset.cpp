@@ -67,9 +67,9 @@ struct Roles {
             matches = matchInputs(network, names);
         } catch (const Error& error) {
             fail(error.what(),
-                 labels || names.size() < 2
-                     ? ""
-                     : ". If one of them holds the labels, name it with --label-column");
+                 labels || names.size() < 2 ? ""
+                                            : ". If one of them holds the labels, name it with "
+                                              "--label-column or in the data settings");
         }
         for (size_t i = 0; i < tensors.size(); ++i) {
             if (std::ranges::count(matches, std::optional(i)) == 0)
