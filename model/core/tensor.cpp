@@ -5,14 +5,12 @@
 #include "model/io/mapped_file.h"
 
 #include <ATen/ops/tensor.h>
-
 #include <ATen/ops/view_as_real.h>
+
 #include <charconv>
 #include <cstring>
-#include <span>
 
 namespace moduscope {
-
 namespace {
 
 /// The number with the fewest decimal digits that is the same float32.
@@ -22,6 +20,16 @@ double shortestAsFloat(double number)
     std::from_chars(digits.data(), std::to_chars(digits.begin(), digits.end(), float(number)).ptr,
                     number);
     return number;
+}
+
+/// Copies bytes, since a tensor in a mapped file may lie at any address.
+template <typename Value> std::vector<Value> valuesAs(const at::Tensor& tensor)
+{
+    const at::Tensor source = packed(tensor.to(c10::CppTypeToScalarType<Value>::value));
+    std::vector<Value> values(source.numel());
+    if (!values.empty())
+        std::memcpy(values.data(), source.const_data_ptr(), source.nbytes());
+    return values;
 }
 
 } // namespace
@@ -74,9 +82,7 @@ std::string Tensor::dtype() const
 
 std::vector<float> Tensor::toFloats() const
 {
-    const at::Tensor values = realValues(*m_value).to(at::kFloat).contiguous();
-    const auto* first = values.const_data_ptr<float>();
-    return {first, first + values.numel()};
+    return valuesAs<float>(realValues(*m_value));
 }
 
 std::string Tensor::valueText(int64_t index) const
@@ -92,14 +98,13 @@ std::string Tensor::valueText(int64_t index) const
     if (element.scalar_type() == at::kBool)
         return packed(element).view(at::kByte).item<int>() != 0 ? "True" : "False";
     if (element.scalar_type() == at::kUInt64)
-        return std::to_string(*packed(element).const_data_ptr<uint64_t>());
+        return std::to_string(valuesAs<uint64_t>(element).front());
     if (at::isIntegralType(element.scalar_type(), false))
         return std::to_string(element.to(at::kLong).item<int64_t>());
 
     // A complex number and a pair of 4-bit ones have two parts.
-    const at::Tensor parts = realValues(element).to(at::kDouble).flatten();
     Strings texts;
-    for (const double part : std::span(parts.const_data_ptr<double>(), parts.numel()))
+    for (const double part : valuesAs<double>(realValues(element)))
         texts.push_back(
             realText(element.scalar_type() == at::kDouble ? part : shortestAsFloat(part)));
     return texts.size() == 1 ? texts.front() : concat('(', join(texts), ')');

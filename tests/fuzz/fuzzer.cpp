@@ -58,6 +58,13 @@ void mutate(std::string& input, std::mt19937& random)
 } // namespace
 } // namespace moduscope::fuzz
 
+/// LibTorch's zip reader leaks its index when its constructor refuses an archive.
+// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
+extern "C" const char* __lsan_default_suppressions()
+{
+    return "leak:mz_zip_reader_";
+}
+
 extern "C" int LLVMFuzzerInitialize(int* count, char*** arguments)
 {
     using namespace moduscope::fuzz;

@@ -1,4 +1,4 @@
-"""Fuzz targets one after another, and say what each run did."""
+"""Fuzz targets, and say what each run did."""
 
 import argparse
 import contextlib
@@ -7,11 +7,15 @@ import re
 import signal
 import subprocess
 import sys
+import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 REGRESSIONS = Path(__file__).resolve().parent / "regressions"
 TARGETS = sorted(path.name for path in REGRESSIONS.iterdir() if path.is_dir())
+# On a disk, the targets would spend most of their time waiting for fsync.
+MEMORY = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
 
 
 def cpu_seconds(process: int) -> float:
@@ -29,13 +33,16 @@ def fuzz(build: Path, target: str, seconds: float) -> bool:
         "-rss_limit_mb=4096",
         "-malloc_limit_mb=1000000000",  # LibTorch reports what it cannot allocate
         "-timeout=60",
+        # Half of all projects set off libFuzzer's search for leaks, which is slow and finds none.
+        f"-detect_leaks={int(target != 'project')}",
         "-print_final_stats=1",
         str(corpus),
         str(REGRESSIONS / target),
     ]
     used = 0.0
-    with log.open("w") as output:
-        process = subprocess.Popen(command, stdout=output, stderr=output)
+    with log.open("w") as output, tempfile.TemporaryDirectory(dir=MEMORY) as scratch:
+        environment = os.environ | {"TMPDIR": scratch}
+        process = subprocess.Popen(command, stdout=output, stderr=output, env=environment)
         while process.poll() is None and used < seconds:
             with contextlib.suppress(OSError):
                 used = cpu_seconds(process.pid)
@@ -55,10 +62,13 @@ def main() -> int:
     parser.add_argument("--build", type=Path, required=True, help=argparse.SUPPRESS)
     parser.add_argument("targets", nargs="*", metavar="TARGET", help=", ".join(TARGETS))
     parser.add_argument("--seconds", type=float, default=600, help="of CPU time for each (600)")
+    parser.add_argument("--jobs", type=int, default=1, help="targets at once, of up to 4 GB (1)")
     options = parser.parse_args()
     if unknown := set(options.targets) - set(TARGETS):
         parser.error(f"unknown target {unknown.pop()}; use {', '.join(TARGETS)}")
-    results = [fuzz(options.build, name, options.seconds) for name in options.targets or TARGETS]
+    with ThreadPoolExecutor(options.jobs) as pool:
+        names = options.targets or TARGETS
+        results = list(pool.map(lambda name: fuzz(options.build, name, options.seconds), names))
     return 0 if all(results) else 1
 
 
