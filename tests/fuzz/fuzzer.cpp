@@ -11,6 +11,8 @@
 #include <span>
 
 extern "C" size_t LLVMFuzzerMutate(uint8_t* data, size_t size, size_t maxSize);
+// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
+extern "C" int __lsan_do_recoverable_leak_check();
 
 namespace moduscope::fuzz {
 namespace {
@@ -84,6 +86,11 @@ extern "C" int LLVMFuzzerInitialize(int* count, char*** arguments)
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size)
 {
+    // libFuzzer's own search follows most inputs here, and takes most of the time.
+    constexpr int inputsPerLeakSearch = 5000;
+    static int inputs = 0;
+    if (++inputs % inputsPerLeakSearch == 0 && __lsan_do_recoverable_leak_check() != 0)
+        std::abort();
     try {
         moduscope::fuzz::chosen({reinterpret_cast<const char*>(data), size});
     } catch (const moduscope::Error&) {

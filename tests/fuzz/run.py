@@ -33,8 +33,7 @@ def fuzz(build: Path, target: str, seconds: float) -> bool:
         "-rss_limit_mb=4096",
         "-malloc_limit_mb=1000000000",  # LibTorch reports what it cannot allocate
         "-timeout=60",
-        # Half of all projects set off libFuzzer's search for leaks, which is slow and finds none.
-        f"-detect_leaks={int(target != 'project')}",
+        "-detect_leaks=0",  # see fuzzer.cpp
         "-print_final_stats=1",
         str(corpus),
         str(REGRESSIONS / target),
