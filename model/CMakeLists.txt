@@ -301,6 +301,7 @@ add_library(moduscope_engine_jit OBJECT
     formats/torchscript/casts.cpp
     formats/torchscript/conversions.cpp
     formats/torchscript/debug_records.cpp
+    formats/torchscript/defaults.cpp
     formats/torchscript/flatten.cpp
     formats/torchscript/guard.cpp
     formats/torchscript/loader.cpp

@@ -1,5 +1,6 @@
 """A model's program reaches no file or other process, and one that never ends can be stopped."""
 
+import enum
 import json
 import os
 import pickle
@@ -9,10 +10,12 @@ import sys
 import time
 import zipfile
 from pathlib import Path
+from typing import Final, NamedTuple
 
 import pytest
 import torch
 from nets import Forward
+from safetensors.torch import load_file
 from support import CLI, ROOT, cli, refused, rewrite_zip, save, tensor_file
 
 MODULE = """class M(Module):
@@ -59,8 +62,7 @@ WRITERS = {
     "getattr": {"on_load": 'getattr(ops.aten, "sa" "ve")(1, "written")'},
     "default": {
         "forward": "__torch__.f()",
-        "others": "def f(a: NoneType = __torch__.g()) -> int:\n  return 1\n"
-        'def g() -> NoneType:\n  a = torch\n  b = a.save\n  b(1, "written")\n  return None\n',
+        "others": f"def f(a: Tuple[()] = {WRITE}) -> int:\n  return 1\n",
     },
     "from_file": {"on_load": 'print(torch.from_file("written", True, 4))'},
 }
@@ -216,6 +218,63 @@ def test_endless_setstate_is_interrupted(seconds_to_start):
 def test_endless_getstate_is_interrupted(seconds_to_start):
     path = script(on_load="pass", on_save=ENDLESS["loop"], others=SPINNERS)
     assert_interrupted(["export", path, "-o", "out.pt"], seconds_to_start)
+
+
+ENDLESS_VALUES = {
+    "call": SPIN,
+    "comprehension": "torch.len([inf for inf in range(9000000000000000000)])",
+    "object": "__torch__.Spinner().turn()",
+    "member": f"annotate(List[int], [1, {SPIN}])",
+    "named tuple": f"__torch__.Pair({SPIN}, 1)",
+}
+PAIR = "class Pair(NamedTuple):\n  a : int\n  b : int\n"
+
+
+@pytest.mark.parametrize("kind", ENDLESS_VALUES)
+def test_default_or_constant_that_could_run_for_ever_is_refused(kind):
+    value, others = ENDLESS_VALUES[kind], SPINNERS + PAIR
+    function = f"def f(a: Any = {value}) -> int:\n  return 1\n"
+    assert "not a plain value" in refused(
+        "inspect", script("__torch__.f()", others=others + function)
+    )
+    constant = b"", f"  a : Final[int] = {value}\n"
+    assert "not a plain value, in line 5" in refused(
+        "inspect", script(others=others, attributes=constant)
+    )
+
+
+class Pair(NamedTuple):
+    a: int
+    b: float
+
+
+class Colour(enum.Enum):
+    RED = 1
+
+
+PLAIN = Pair(-1, 2.5), torch.ones(2), torch.device("cpu")
+
+
+class Defaults(torch.nn.Module):
+    size: Final[tuple[int, float]] = (-3, float("-inf"))
+
+    def forward(
+        self,
+        x,
+        pair: Pair = PLAIN[0],
+        tensor: torch.Tensor = PLAIN[1],
+        device: torch.device = PLAIN[2],
+        colour: Colour = Colour.RED,
+        nested: tuple[str, tuple[float, bool]] = ("a", (float("nan"), True)),
+        number: complex = 1 - 2j,
+        absent: int | None = None,
+    ):
+        return x * pair.b + tensor.to(device) + self.size[0] + colour.value
+
+
+def test_defaults_that_pytorch_writes_are_plain():
+    cli(*running(save(Defaults(), "scripted")))
+    assert torch.equal(load_file("o.safetensors")["output"], Defaults()(torch.ones(2, 2)))
 
 
 @pytest.mark.slow

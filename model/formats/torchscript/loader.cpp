@@ -3,6 +3,7 @@
 #include "model/core/torch_types.h"
 #include "model/formats/operator_policy.h"
 #include "model/formats/torchscript/debug_records.h"
+#include "model/formats/torchscript/defaults.h"
 #include "model/formats/torchscript/guard.h"
 #include "model/formats/weights/storage.h"
 #include "model/io/limits.h"
@@ -112,9 +113,13 @@ jit::Module loadGuarded(const ModelSource& source)
     caffe2::serialize::PyTorchStreamReader reader(source.path.string());
     const auto unit = std::make_shared<GuardedUnit>();
     std::vector<c10::IValue> constants;
-    const jit::SourceImporter importer(
-        unit, &constants, [&](const std::string& package) { return findCode(source, package); },
-        reader.version());
+    const auto findCheckedCode = [&](const std::string& package) {
+        std::shared_ptr<jit::Source> code = findCode(source, package);
+        if (code)
+            checkDefaults(code, std::bind_front(findCode, std::cref(source)));
+        return code;
+    };
+    const jit::SourceImporter importer(unit, &constants, findCheckedCode, reader.version());
     const auto findType = [&](const c10::QualifiedName& name) {
         c10::TypePtr type = importer.loadType(name);
         if (!type)
