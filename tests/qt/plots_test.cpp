@@ -72,6 +72,16 @@ private slots:
         QCOMPARE(m_plot->colourBar().axis()->tickLabelColor(), dark.color(QPalette::Text));
     }
 
+    void paletteThatArrivesWhileDisabledLeavesNoGreyText()
+    {
+        QPalette dark(QColor(40, 40, 40), QColor(40, 40, 40));
+        dark.setColor(QPalette::Disabled, QPalette::Text, Qt::darkGray);
+        m_plot->setEnabled(false); // as while a model opens
+        m_plot->setPalette(dark);
+        m_plot->setEnabled(true);
+        QCOMPARE(m_plot->xAxis->tickLabelColor(), dark.color(QPalette::Active, QPalette::Text));
+    }
+
     void singleClassFillsThePlot()
     {
         m_plot->setMatrix(matrixOf({5}), false);

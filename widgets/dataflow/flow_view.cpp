@@ -138,7 +138,7 @@ double FlowView::scaleToFit() const
 
 void FlowView::changeEvent(QEvent* event)
 {
-    if (event->type() == QEvent::PaletteChange)
+    if (event->type() == QEvent::PaletteChange || event->type() == QEvent::EnabledChange)
         scene()->setPalette(palette());
     QGraphicsView::changeEvent(event);
 }

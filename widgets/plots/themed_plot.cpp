@@ -24,7 +24,8 @@ ThemedPlot::ThemedPlot(QWidget* parent)
 
 bool ThemedPlot::event(QEvent* event)
 {
-    if (event->type() == QEvent::PaletteChange) {
+    // palette() gives the greyed colours while the widget is disabled.
+    if (event->type() == QEvent::PaletteChange || event->type() == QEvent::EnabledChange) {
         applyPalette();
         replot(rpQueuedReplot);
     } else if (event->type() == QEvent::ToolTip) {
