@@ -43,6 +43,17 @@ private slots:
 
     void cleanup() { m_ui.reset(); }
 
+    void shapesAreInViewOnASmallScreen()
+    {
+        m_ui->window.resize(1280, 720);
+        m_ui->open(fixture("named.pt2"));
+        const QTreeView& tree = m_ui->tree();
+        const int column = ModuleTreeModel::ShapeColumn;
+        QVERIFY(m_ui->row("stem").siblingAtColumn(column).data().toString().startsWith('['));
+        QTRY_VERIFY(tree.columnViewportPosition(column) + tree.columnWidth(column)
+                    <= tree.viewport()->width());
+    }
+
     void columnsDescribeTheNode()
     {
         const auto cells = [&](const QString& path) {

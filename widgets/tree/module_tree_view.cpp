@@ -3,6 +3,7 @@
 #include "widgets/common/tables.h"
 #include "widgets/tree/module_tree_model.h"
 
+#include <QHeaderView>
 #include <QMouseEvent>
 #include <QPainter>
 
@@ -62,14 +63,15 @@ void ModuleTreeView::fitColumns()
     using Model = ModuleTreeModel;
     for (int column = 0; column < Model::ColumnCount; ++column)
         resizeColumnToContents(column);
-    // Long names give way, so that the shapes stay in view.
+    // Long names and the dtypes give way, so that the shapes stay in view.
+    header()->moveSection(header()->visualIndex(Model::DtypeColumn), Model::ColumnCount - 1);
     const int letter = fontMetrics().averageCharWidth();
     setColumnWidth(Model::TypeColumn, std::min(16 * letter, columnWidth(Model::TypeColumn)));
     int room = viewport()->width() - 18 * letter;
     for (const int column : {Model::TypeColumn, Model::ParametersColumn, Model::DtypeColumn})
         room -= columnWidth(column);
     setColumnWidth(Model::NameColumn,
-                   std::min(std::max(room, 38 * letter), columnWidth(Model::NameColumn)));
+                   std::min(std::max(room, 30 * letter), columnWidth(Model::NameColumn)));
 }
 
 void ModuleTreeView::setMarks(std::function<TouchMark(const QModelIndex&)> markOf)
