@@ -58,6 +58,7 @@ add_library(moduscope_widgets STATIC
     freeze_plan/probe_results.cpp
     freeze_plan/trial_form.cpp
     freeze_plan/trial_page.cpp
+    help/manual_window.cpp
     history/history_model.cpp
     history/history_panel.cpp
     layers/layer_axes.cpp
@@ -120,3 +121,10 @@ target_link_libraries(moduscope_widgets
     PRIVATE QCustomPlotQt6::QCustomPlotQt6)
 target_precompile_headers(moduscope_widgets PRIVATE
     <QtWidgets/QtWidgets> <qcustomplot.h> <filesystem> <sstream> <stop_token>)
+
+# The manual is compiled in, so that it matches the program wherever that is.
+set(root ${PROJECT_SOURCE_DIR})
+file(GLOB manual CONFIGURE_DEPENDS
+    ${root}/README.md ${root}/docs/*.md ${root}/docs/images/* ${root}/docs/example/*.cpp
+    ${root}/resources/demo/NOTICE.txt)
+qt_add_resources(moduscope_widgets manual PREFIX /manual BASE ${root} FILES ${manual})

@@ -98,23 +98,28 @@ QWidget* MainWindow::createModelPage()
     left->setSizes({5600, 2800, 1600});
     m_treeColumn = left;
 
-    const auto addGated = [this](QWidget* panel, const QString& title, const QString& purpose) {
+    const auto gated = [this](QWidget* panel, const QString& purpose) {
         auto* gate = new ForwardGate(m_workspace.document, panel, purpose);
         connect(gate, &ForwardGate::importRequested, &m_files, &FileCommands::importModel);
-        m_tabs->addTab(gate, title);
         return gate;
     };
-    m_tabs->setObjectName("panels");
-    m_tabs->addTab(m_module, tr("Module"));
-    QWidget* activations =
-        addGated(new ActivationsPanel(m_workspace), tr("Activations"), tr("Showing activations"));
-    m_evaluationGate = addGated(m_evaluation, tr("Evaluation"), tr("Evaluating"));
+    const auto addTab = [this](QWidget* panel, const QString& title, const QString& manualPage) {
+        m_tabs->tabBar()->setTabData(m_tabs->addTab(panel, title), "docs/" + manualPage);
+    };
+    QWidget* activations = gated(new ActivationsPanel(m_workspace), tr("Showing activations"));
+    m_evaluationGate = gated(m_evaluation, tr("Evaluating"));
     auto* plan = new FreezePlanPanel(m_workspace, *m_tree);
-    addGated(plan, tr("Freeze plan"), tr("A freeze plan"));
-    m_tabs->addTab(new CheckPanel(m_workspace), tr("Check"));
-    addGated(m_dataflow, tr("Dataflow"), tr("Showing the dataflow"));
-    addGated(new LayersPanel(m_workspace, *m_tree), tr("Layers"), tr("Measuring the layers"));
-    addGated(new SweepPanel(m_workspace, *m_tree), tr("Sweep"), tr("A sweep"));
+    m_tabs->setObjectName("panels");
+    addTab(m_module, tr("Module"), "module-panel.md");
+    addTab(activations, tr("Activations"), "activations.md");
+    addTab(m_evaluationGate, tr("Evaluation"), "review.md");
+    addTab(gated(plan, tr("A freeze plan")), tr("Freeze plan"), "window.md#the-freeze-plan-tab");
+    addTab(new CheckPanel(m_workspace), tr("Check"), "window.md#checks");
+    addTab(gated(m_dataflow, tr("Showing the dataflow")), tr("Dataflow"), "dataflow.md");
+    addTab(gated(new LayersPanel(m_workspace, *m_tree), tr("Measuring the layers")), tr("Layers"),
+           "dataflow.md#layers");
+    addTab(gated(new SweepPanel(m_workspace, *m_tree), tr("A sweep")), tr("Sweep"),
+           "what-if.md#the-sensitivity-sweep");
     connect(m_module, &ModulePanel::keyRequested, &m_files, &FileCommands::openKey);
     connect(m_evaluation, &EvaluationPanel::sampleSent, this,
             [this, activations] { m_tabs->setCurrentWidget(activations); });

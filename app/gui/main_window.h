@@ -13,6 +13,7 @@ namespace moduscope {
 
 class DataflowPanel;
 class EvaluationPanel;
+class ManualWindow;
 class ModulePanel;
 class RecentFiles;
 class TreePanel;
@@ -38,11 +39,13 @@ private:
     QWidget* createModelPage();
     void createCentralWidget();
     void createMenus();
+    void createHelpMenu();
     /// An action that is enabled while a model is open.
     QAction* addModelAction(QMenu& menu, const char* name, const QString& text,
                             const QKeySequence& shortcut, const std::function<void()>& trigger);
     void askForStep(const Transform& transform);
     void evaluate();
+    void showManual(const QString& page);
     /// Moves the focus between the tree and the tabs.
     void switchSide();
     void updateState();
@@ -61,6 +64,7 @@ private:
     QStackedWidget* m_pages = nullptr;
     QWidget* m_treeColumn = nullptr;
     QStackedWidget* m_evaluationGate = nullptr;
+    ManualWindow* m_manual = nullptr;
     QPointer<QDialog> m_transformDialog;
     QList<QAction*> m_modelActions;
     QAction* m_undo = nullptr;

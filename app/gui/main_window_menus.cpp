@@ -2,6 +2,7 @@
 #include "widgets/dataflow/dataflow_panel.h"
 #include "widgets/dialogs/transform_menu.h"
 #include "widgets/evaluation/evaluation_panel.h"
+#include "widgets/help/manual_window.h"
 #include "widgets/module/module_panel.h"
 #include "widgets/panels/recent_files.h"
 #include "widgets/panels/run_picker.h"
@@ -10,6 +11,7 @@
 #include <QMenuBar>
 #include <QMessageBox>
 #include <QStackedWidget>
+#include <QTabBar>
 #include <QTabWidget>
 #include <QToolBar>
 #include <QToolButton>
@@ -107,14 +109,7 @@ void MainWindow::createMenus()
     connect(&m_workspace.live, &LiveEvaluation::switched, live,
             [this, live] { live->setChecked(m_workspace.live.isOn()); });
 
-    menuBar()->addMenu(tr("&Help"))->addAction(tr("&About"), this, [this] {
-        QMessageBox::about(
-            this, tr("About Moduscope"),
-            tr("Moduscope %1, an inspector for PyTorch models.\n\nThis program uses QCustomPlot "
-               "and is therefore under the GPL, version 3 or later. The demo's data is "
-               "Fashion-MNIST by Zalando Research (MIT licence).")
-                .arg(MODUSCOPE_VERSION));
-    });
+    createHelpMenu();
 
     QToolBar* tools = addToolBar(tr("Tools"));
     tools->setMovable(false);
@@ -127,6 +122,35 @@ void MainWindow::createMenus()
     tools->addActions({evaluation, save});
     tools->addSeparator();
     tools->addWidget(new RunPicker(m_workspace));
+}
+
+void MainWindow::createHelpMenu()
+{
+    QMenu& help = *menuBar()->addMenu(tr("&Help"));
+    help.addAction(tr("&Help on this tab"), Qt::Key_F1, this, [this] {
+        showManual(m_tabs->isVisible()
+                       ? m_tabs->tabBar()->tabData(m_tabs->currentIndex()).toString()
+                       : "docs/window.md");
+    });
+    help.addAction(tr("&Tutorial"), this, [this] { showManual("docs/tutorial.md"); });
+    help.addAction(tr("Panels and &keys"), this, [this] { showManual("docs/window.md"); });
+    help.addAction(tr("&Manual"), this, [this] { showManual(ManualWindow::contents); });
+    help.addSeparator();
+    help.addAction(tr("&About"), this, [this] {
+        QMessageBox::about(
+            this, tr("About Moduscope"),
+            tr("Moduscope %1, an inspector for PyTorch models.\n\nThis program uses QCustomPlot "
+               "and is therefore under the GPL, version 3 or later. The demo's data is "
+               "Fashion-MNIST by Zalando Research (MIT licence).")
+                .arg(MODUSCOPE_VERSION));
+    });
+}
+
+void MainWindow::showManual(const QString& page)
+{
+    if (m_manual == nullptr)
+        m_manual = new ManualWindow(this);
+    m_manual->showPage(page);
 }
 
 } // namespace moduscope
