@@ -57,9 +57,10 @@ std::stop_source Jobs::post(Lane lane, const QString& title,
             emit activityChanged();
         });
     };
-    const auto finish = [this, job, finished = std::move(finished)] {
+    auto finish = [this, job, finished = std::move(finished)]() mutable {
         m_jobs.erase(job);
-        finished();
+        // Either thread may destroy this lambda, but what `finished` holds belongs to this one.
+        std::exchange(finished, nullptr)();
         emit activityChanged();
         if (isIdle())
             emit becameIdle();
@@ -74,10 +75,12 @@ std::stop_source Jobs::post(Lane lane, const QString& title,
     Worker& worker = m_workers.at(size_t(lane));
     if (!worker.thread.isRunning())
         worker.thread.start(); // not before, as some owners use one lane only
-    QMetaObject::invokeMethod(&worker.receiver, [this, run = std::move(run), progress, finish] {
-        run(progress);
-        QMetaObject::invokeMethod(this, finish);
-    });
+    auto work = [this, run = std::move(run), progress, finish = std::move(finish)]() mutable {
+        const auto owned = std::exchange(run, nullptr); // likewise, to be destroyed on this thread
+        owned(progress);
+        QMetaObject::invokeMethod(this, std::move(finish));
+    };
+    QMetaObject::invokeMethod(&worker.receiver, std::move(work));
     // Views post jobs without a title while they paint, and a progress bar would repaint them.
     if (!title.isEmpty())
         emit activityChanged();

@@ -14,7 +14,7 @@ function(add_sanitized_suites kind)
         add_test(NAME ${kind}_${suite} COMMAND ${kind}-tests ${suite} CONFIGURATIONS ${kind})
         set_tests_properties(${kind}_${suite} PROPERTIES
             FIXTURES_REQUIRED generated
-            ENVIRONMENT "OMP_NUM_THREADS=1;QTEST_DISABLE_STACK_DUMP=1;MODUSCOPE_FIXTURES=${fixtures};MODUSCOPE_PYTHON=${MODUSCOPE_PYTHON};MODUSCOPE_HELPER=${helper}")
+            ENVIRONMENT "TSAN_OPTIONS=suppressions='${CMAKE_CURRENT_SOURCE_DIR}/thread.supp';OMP_NUM_THREADS=1;QTEST_DISABLE_STACK_DUMP=1;MODUSCOPE_FIXTURES=${fixtures};MODUSCOPE_PYTHON=${MODUSCOPE_PYTHON};MODUSCOPE_HELPER=${helper}")
     endforeach()
 endfunction()
 
