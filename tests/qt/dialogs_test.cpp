@@ -1,6 +1,7 @@
 #include "tests/qt/window_driver.h"
 #include "widgets/common/banner.h"
 
+#include <QComboBox>
 #include <QDialog>
 #include <QLineEdit>
 #include <QTest>
