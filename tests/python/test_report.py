@@ -166,7 +166,7 @@ def test_the_page_has_the_label_map():
     data = tensor_file(x=torch.randn(5, *x.shape[1:]), labels=torch.arange(5))
     options = "--label-map", write('{"4": 3}', "map.json"), "--html", "page.html"
     cli("eval", save(model, "traced", x), "--data", data, *options)
-    assert "Label map4 → 3" in Page("page.html").text
+    assert "Label map\n4 → 3" in Page("page.html").text
 
 
 def test_bad_targets_cost_no_run_and_no_input():

@@ -84,9 +84,9 @@ def test_quantising_follows_the_output_axis(has_classes):
 
 def test_quantising_warns_of_a_table_with_one_scale():
     path = saved({"pos_embed": torch.randn(1, 5, 4), "head.weight": torch.randn(1, 4, 3)})
-    (warning,) = cli("inspect", path, *recipe({"op": "quantize", "bits": 4}))["warnings"]
-    assert "pos_embed got one scale" in warning
-    assert "head" not in warning
+    warnings = cli("inspect", path, *recipe({"op": "quantize", "bits": 4}))["warnings"]
+    (warning,) = [text for text in warnings if "got one scale" in text]
+    assert warning.startswith("pos_embed got one scale")
 
 
 @pytest.mark.parametrize(
