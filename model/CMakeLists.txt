@@ -1,4 +1,5 @@
 find_package(LibTorch 2.11 REQUIRED)
+find_package(ICU REQUIRED COMPONENTS uc)
 find_package(nlohmann_json 3.10 REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(PNG REQUIRED)
@@ -6,6 +7,7 @@ find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(libexif REQUIRED IMPORTED_TARGET GLOBAL libexif)
+pkg_check_modules(magick REQUIRED IMPORTED_TARGET GLOBAL GraphicsMagick)
 pkg_check_modules(webp REQUIRED IMPORTED_TARGET GLOBAL libwebp libwebpdemux)
 pkg_check_modules(libzip REQUIRED IMPORTED_TARGET GLOBAL libzip)
 pkg_check_modules(turbojpeg REQUIRED IMPORTED_TARGET GLOBAL libturbojpeg)
@@ -13,6 +15,7 @@ pkg_check_modules(turbojpeg REQUIRED IMPORTED_TARGET GLOBAL libturbojpeg)
 # The engine is one library. Its files are grouped by the Torch headers that they need, since
 # those take most of the time to compile. Torch is PRIVATE: the public headers have none of it.
 add_library(moduscope_engine STATIC
+    analysis/adapter_config.cpp
     analysis/adapters.cpp
     analysis/changes.cpp
     analysis/check.cpp
@@ -24,10 +27,12 @@ add_library(moduscope_engine STATIC
     analysis/key_match.cpp
     analysis/presets.cpp
     analysis/roles.cpp
+    analysis/score_kind.cpp
     analysis/shares.cpp
     analysis/short_selector.cpp
     analysis/site_shapes.cpp
     analysis/training_state.cpp
+    analysis/weight_norm.cpp
     core/glob.cpp
     core/module.cpp
     core/network.cpp
@@ -38,8 +43,9 @@ add_library(moduscope_engine STATIC
     core/text.cpp
     core/totals.cpp
     core/traversal.cpp
+    core/unicode.cpp
     data/batch_reader.cpp
-    data/bmp.cpp
+    data/class_lists.cpp
     data/class_mapping.cpp
     data/class_names.cpp
     data/column_roles.cpp
@@ -49,28 +55,35 @@ add_library(moduscope_engine STATIC
     data/footprints.cpp
     data/image.cpp
     data/image_folder.cpp
+    data/image_list.cpp
     data/jpeg.cpp
     data/json_lines.cpp
     data/label_map.cpp
     data/label_tally.cpp
+    data/magick.cpp
     data/numpy.cpp
     data/png.cpp
+    data/preprocessing_json.cpp
     data/resample.cpp
     data/resizing.cpp
-    data/tensor_dataset.cpp
     data/text_inputs.cpp
     data/tokeniser.cpp
     data/webp.cpp
+    eval/assignment.cpp
     eval/calibration.cpp
+    eval/class_order.cpp
+    eval/confusion_matrix.cpp
     eval/curves.cpp
     eval/entities.cpp
     eval/evaluate.cpp
     eval/evaluation.cpp
     eval/evaluation_json.cpp
     eval/html.cpp
-    eval/label_pairs.cpp
     eval/matrix_views.cpp
+    eval/normalisation.cpp
     eval/page_figures.cpp
+    eval/predicted_labels.cpp
+    eval/remembering.cpp
     eval/report.cpp
     eval/result_files.cpp
     eval/review_page.cpp
@@ -79,6 +92,7 @@ add_library(moduscope_engine STATIC
     eval/score_table.cpp
     eval/share.cpp
     eval/sweep.cpp
+    eval/uncertainty.cpp
     formats/annotations.cpp
     formats/export_notes.cpp
     formats/operator_policy.cpp
@@ -91,6 +105,7 @@ add_library(moduscope_engine STATIC
     formats/weights/hub_config.cpp
     formats/weights/shards.cpp
     import/environments.cpp
+    import/library_processor.cpp
     import/process.cpp
     io/atomic_file.cpp
     io/checksum.cpp
@@ -121,9 +136,11 @@ add_library(moduscope_engine STATIC
     transforms/fold_pairs.cpp
     transforms/freeze.cpp
     transforms/mode.cpp
+    transforms/new_weights.cpp
     transforms/recipe.cpp
     transforms/registry.cpp
     transforms/remove_bias.cpp
+    transforms/scores.cpp
     transforms/step.cpp
     transforms/surgery.cpp
     transforms/transform.cpp
@@ -137,14 +154,16 @@ set_source_files_properties(data/resizing.cpp PROPERTIES COMPILE_OPTIONS -fopenm
 target_include_directories(moduscope_engine PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
 target_link_libraries(moduscope_engine
     PUBLIC Threads::Threads ${CMAKE_DL_LIBS}
-    PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> OpenSSL::Crypto PNG::PNG
-            PkgConfig::libexif PkgConfig::libzip PkgConfig::turbojpeg PkgConfig::webp ZLIB::ZLIB
+    PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> ICU::uc OpenSSL::Crypto PNG::PNG
+            PkgConfig::libexif PkgConfig::libzip PkgConfig::magick PkgConfig::turbojpeg
+            PkgConfig::webp ZLIB::ZLIB
             $<LINK_ONLY:LibTorch::LibTorch>)
 
 add_library(moduscope_engine_aten OBJECT
     analysis/comparison.cpp
     analysis/health.cpp
     analysis/portrait.cpp
+    analysis/score_reading.cpp
     capture/capture.cpp
     capture/explain.cpp
     capture/input_picture.cpp
@@ -161,6 +180,7 @@ add_library(moduscope_engine_aten OBJECT
     core/tensor.cpp
     core/torch_types.cpp
     core/tree_builder.cpp
+    data/byte_images.cpp
     data/dataset.cpp
     data/idx.cpp
     data/image_set.cpp
@@ -169,15 +189,16 @@ add_library(moduscope_engine_aten OBJECT
     data/preprocessing.cpp
     data/safetensors.cpp
     data/table_dataset.cpp
+    data/tensor_dataset.cpp
     data/tensor_file.cpp
     data/tensor_labels.cpp
     data/text_dataset.cpp
     data/torch_file.cpp
     data/upload.cpp
-    eval/confusion_matrix.cpp
     eval/feed.cpp
     eval/forward.cpp
     eval/lanes.cpp
+    eval/normalisation_evidence.cpp
     eval/page_keeper.cpp
     eval/prediction_files.cpp
     eval/scores.cpp

@@ -31,6 +31,8 @@ struct Arguments {
     std::string key;
     /// In the order given.
     std::vector<EditSource> edits;
+    /// From --scores-from and --scores. They become the first edit.
+    ScoreSettings scores;
     bool json = false;
 
     std::string device = "auto";
@@ -74,6 +76,7 @@ struct Arguments {
     std::string op;
     Strings settings;
     bool exact = false;
+    bool includesTrainedOn = false;
     /// In megabytes.
     int64_t cacheSize = EvaluationCache::defaultBudget >> 20;
     bool curves = false;

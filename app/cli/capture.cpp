@@ -96,10 +96,10 @@ Objective objectiveOf(const Arguments& arguments)
 
 NamedTensors readInputFile(const Network& network, const Arguments& arguments, Output& output)
 {
-    const PreprocessingRequest& preprocessing = arguments.dataOptions.preprocessing;
-    const bool isGuessed = preprocessing.isEmpty() && !network.origin().preprocessing;
-    return readInput(arguments.input, network, preprocessing,
-                     isGuessed ? output.warnings : output.notes);
+    Input input = readInput(arguments.input, network, arguments.dataOptions.preprocessing);
+    output.note(input.notes);
+    output.warn(input.warnings);
+    return std::move(input.tensors);
 }
 
 void runCapture(const Arguments& arguments, const Progress& progress, Output& output)
@@ -111,7 +111,8 @@ void runCapture(const Arguments& arguments, const Progress& progress, Output& ou
              ": captures are saved as safetensors, so the name must end in .safetensors");
     runOptions(arguments); // a typo should not have to wait for a large model
     ResultFile file(arguments.output, arguments);
-    const Network network = loadEdited(arguments, progress, output);
+    Provenance provenance;
+    const Network network = loadEdited(arguments, progress, output, &provenance);
     network.requireRunnable();
     const Job job = jobFor(network, arguments, output);
 
@@ -128,7 +129,7 @@ void runCapture(const Arguments& arguments, const Progress& progress, Output& ou
         for (const auto& [name, value] : tensors)
             saved.push_back({name, value.dtype(), value.shape()});
     } else {
-        const auto data = openData(network, arguments, progress, output);
+        const auto data = openData(provenance, arguments, progress, output);
         Spool spool(arguments.output);
         bool isFirst = true;
         output.warn(captureEachBatch(network, *data, arguments.batchSize, job.request, progress,

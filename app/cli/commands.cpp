@@ -1,11 +1,11 @@
 #include "app/cli/commands.h"
 
 #include "model/analysis/check.h"
+#include "model/eval/remembering.h"
 #include "model/formats/export.h"
 #include "model/formats/open.h"
 #include "model/io/temporary_folder.h"
 #include "model/plan/plan_files.h"
-#include "model/project/fingerprint.h"
 #include "model/project/project.h"
 #include "model/transforms/transform.h"
 
@@ -18,8 +18,10 @@ RunOptions runOptions(const Arguments& arguments)
 
 EvaluationOptions evaluationOptions(const Arguments& arguments)
 {
-    return {
-        .run = runOptions(arguments), .batchSize = arguments.batchSize, .isExact = arguments.exact};
+    return {.run = runOptions(arguments),
+            .batchSize = arguments.batchSize,
+            .isExact = arguments.exact,
+            .includesTrainedOn = arguments.includesTrainedOn};
 }
 
 Step applyNoted(Network& network, const std::string& place, const Step& step,
@@ -45,8 +47,13 @@ Network loadEdited(const Arguments& arguments, const Progress& progress, Output&
     if (isProject(arguments.model)) {
         // A plan may read the steps' files again, at any time until the program ends.
         static const TemporaryFolder folder;
-        project = loadProjectWithoutRuns(arguments.model, folder.path(), {progress.stop, {}});
-        addSteps(arguments.model, project->recipe);
+        project = loadProjectWithLastRun(arguments.model, folder.path(), {progress.stop, {}});
+    }
+    if (arguments.scores != ScoreSettings()) {
+        Step step{.op = "scores", .options = {{"output", arguments.scores.output}}};
+        if (arguments.scores.kind)
+            step.options["kind"] = scoreKindNames()[size_t(*arguments.scores.kind)];
+        steps.emplace_back(arguments.model.string(), std::move(step));
     }
     for (const Arguments::EditSource& source : arguments.edits) {
         if (const auto* path = std::get_if<std::filesystem::path>(&source))
@@ -59,22 +66,41 @@ Network loadEdited(const Arguments& arguments, const Progress& progress, Output&
                                   project && arguments.key.empty() ? project->key : arguments.key,
                                   {progress.stop, {}});
     output.warn(network.origin().warnings);
-    if (project && fingerprintOf(network) != project->fingerprint)
-        output.warn({project->changedModelWarning()});
-    if (provenance != nullptr)
-        provenance->original = network;
-    for (const auto& step : steps) {
-        Step applied = applyNoted(network, step.first, step.second, progress, output);
-        if (provenance != nullptr)
-            provenance->recipe.push_back(std::move(applied));
+    size_t projectSteps = 0;
+    if (project) {
+        if (const auto warning = project->adaptTo(network))
+            output.warn({*warning});
+        addSteps(arguments.model, project->recipe);
+        projectSteps = project->recipe.size();
+        std::rotate(steps.begin(), steps.end() - std::ptrdiff_t(projectSteps), steps.end());
+    }
+    Provenance unwanted;
+    Provenance& kept = provenance != nullptr ? *provenance : unwanted;
+    if (!arguments.plan.empty() || arguments.drift)
+        kept.original = network;
+    const auto noteReader = [&] {
+        if (!arguments.data.empty())
+            kept.reader = network;
+    };
+    for (size_t index = 0; index <= steps.size(); ++index) {
+        const bool remembers = project && index == projectSteps && !project->runs.empty();
+        if (remembers)
+            network = remembering(std::move(network), *project->runs.back().evaluation);
+        if (index == 0 || remembers || transformNamed(steps[index - 1].second.op).bearsOnData)
+            noteReader();
+        if (index < steps.size())
+            kept.recipe.push_back(
+                applyNoted(network, steps[index].first, steps[index].second, progress, output));
     }
     return network;
 }
 
-std::shared_ptr<const Dataset> openData(const Network& network, const Arguments& arguments,
+std::shared_ptr<const Dataset> openData(Provenance& provenance, const Arguments& arguments,
                                         const Progress& progress, Output& output)
 {
-    auto data = openDataset(arguments.data, network, arguments.dataOptions, progress);
+    auto data =
+        openDataset(arguments.data, provenance.reader.value(), arguments.dataOptions, progress);
+    provenance.reader.reset();
     output.note(data->notes());
     return data;
 }
@@ -122,8 +148,8 @@ void addExport(const Network& network, const Provenance& provenance, const Argum
                const Progress& progress, Output& output)
 {
     const auto [result, weights] = !arguments.plan.empty()
-        ? exportWithPlan(provenance.original.value(), network, provenance.recipe,
-                         {arguments.output, arguments.plan}, {}, {progress.stop})
+        ? exportWithPlan(provenance.original.value(), network, {arguments.output, arguments.plan},
+                         {}, {progress.stop})
         : PlannedExport{exportModel(network, arguments.output, {}, {progress.stop})};
     output.warn(result.warnings);
     const ParameterCount count = network.countParameters();
@@ -144,8 +170,7 @@ void addExport(const Network& network, const Provenance& provenance, const Argum
 void runExport(const Arguments& arguments, const Progress& progress, Output& output)
 {
     Provenance provenance;
-    const Network network =
-        loadEdited(arguments, progress, output, arguments.plan.empty() ? nullptr : &provenance);
+    const Network network = loadEdited(arguments, progress, output, &provenance);
     addExport(network, provenance, arguments, progress, output);
 }
 

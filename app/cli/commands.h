@@ -39,7 +39,10 @@ NamedTensors readInputFile(const Network& network, const Arguments& arguments, O
 
 /// What led to an edited network.
 struct Provenance {
+    /// Only where a plan or a drift is asked for, as it may hold a second copy of the weights.
     std::optional<Network> original;
+    /// The network to open data for. See Transform::bearsOnData.
+    std::optional<Network> reader;
     Recipe recipe;
 };
 
@@ -51,8 +54,8 @@ Step applyNoted(Network& network, const std::string& place, const Step& step,
 Network loadEdited(const Arguments& arguments, const Progress& progress, Output& output,
                    Provenance* provenance = nullptr);
 
-/// Opens --data, and notes how it is read.
-std::shared_ptr<const Dataset> openData(const Network& network, const Arguments& arguments,
+/// Opens --data, and notes how it is read. It lets go of `provenance.reader`.
+std::shared_ptr<const Dataset> openData(Provenance& provenance, const Arguments& arguments,
                                         const Progress& progress, Output& output);
 
 /// Writes -o and --plan, and says so in both the text and the JSON object.

@@ -39,7 +39,8 @@ void runCompare(const Arguments& arguments, const Progress& progress, Output& ou
     // All variants are made first, since one that fails should not cost the runs before it.
     std::vector<Recipe> recipes;
     std::ranges::transform(arguments.variants, std::back_inserter(recipes), loadRecipe);
-    std::vector<Network> networks = {loadEdited(arguments, progress, output)};
+    Provenance provenance;
+    std::vector<Network> networks = {loadEdited(arguments, progress, output, &provenance)};
     networks.front().requireRunnable();
     for (size_t i = 0; i < recipes.size(); ++i) {
         Network network = networks.front();
@@ -48,11 +49,12 @@ void runCompare(const Arguments& arguments, const Progress& progress, Output& ou
                        recipes[i][step], progress, output);
         networks.push_back(std::move(network));
     }
-    const auto data = openData(networks.front(), arguments, progress, output);
+    const auto data = openData(provenance, arguments, progress, output);
 
     const Evaluation first = evaluateWith(networks.front(), *data, options, progress);
     // Every variant starts from the first run, so theirs are of no use to each other.
     options.addsToCache = false;
+    options.checksClassOrder = false;
     output.warn(first.warnings);
     output.note(first.notes);
     for (size_t i = 0; i < networks.size(); ++i) {

@@ -41,6 +41,8 @@ CLI::App* addEval(CLI::App& app, Arguments& arguments)
                                "Compute the confusion matrix and the report", arguments);
     sub->add_option("--data", arguments.data, dataHelp)->required();
     addExact(*sub, arguments);
+    sub->add_flag("--include-training", arguments.includesTrainedOn,
+                  "Also count the samples that a trial or a probe has fitted the model to");
     addReviewOptions(*sub, arguments);
     return sub;
 }
@@ -87,13 +89,15 @@ void addReport(CLI::App& app, Arguments& arguments)
 {
     CLI::App* sub = app.add_subcommand("report", "Review predictions that were made elsewhere");
     sub->callback([&arguments] { arguments.command = Command::Report; });
-    sub->add_option("PREDICTIONS", arguments.data,
-                    "A CSV file of true and predicted labels, or an .npy file of true ones")
+    sub->add_option(
+           "PREDICTIONS", arguments.data,
+           "A CSV or JSON Lines file of true and predicted labels, or an .npy file of true ones")
         ->required();
     sub->add_option("PREDICTED", arguments.input,
                     "With that .npy file, one of predicted ids or of scores");
     sub->add_option("--labels", arguments.dataOptions.labels, "Class names: a text list or JSON")
         ->type_name("FILE");
+    addScoreKind(*sub, arguments);
     sub->add_flag("--json", arguments.json, jsonHelp);
     addReviewOptions(*sub, arguments);
 }

@@ -1,4 +1,5 @@
 #include "app/cli/commands.h"
+#include "model/eval/evaluation_json.h"
 
 #include <unistd.h>
 
@@ -58,7 +59,8 @@ void print(Output& output, bool asJson)
     if (asJson) {
         output.json["notes"] = output.notes;
         output.json["warnings"] = output.warnings;
-        std::cout << jsonText(output.json) << '\n';
+        writeJson(output.json, std::cout);
+        std::cout << '\n';
     } else {
         for (const std::string& note : output.notes)
             std::cerr << printable(note) << '\n';

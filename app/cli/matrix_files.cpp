@@ -41,12 +41,15 @@ void draw(const Evaluation& evaluation, const Arguments& arguments, const Ordere
           const Progress& progress)
 {
     const ConfusionMatrix& matrix = evaluation.matrix;
+    std::vector<int64_t> cells;
+    for (const auto& [row, column, count] : matrix.cells)
+        cells.insert(cells.end(), {int64_t(row), int64_t(column), count});
     // Never committed: it only has to last until the pictures are drawn.
     AtomicFile job(freePath(arguments, "json"));
     job.write([&](std::ostream& stream) {
         stream << jsonText(OrderedJson{{"labels", matrix.labels},
                                        {"names", matrix.names},
-                                       {"counts", matrix.counts},
+                                       {"cells", cells},
                                        {"normalization", arguments.normalization},
                                        {"unit", unitName(evaluation.unit)},
                                        {"outputs", pictures}});

@@ -127,9 +127,8 @@ void evaluateAndPresent(const Arguments& arguments, RankGroup* group, const Prog
         review.emplace(arguments);
     Provenance provenance;
     const Network network = loadEdited(arguments, progress, output, &provenance);
-    provenance.original.reset();
     network.requireRunnable();
-    const auto data = openData(network, arguments, progress, output);
+    const auto data = openData(provenance, arguments, progress, output);
     const std::optional<Evaluation> evaluation = group != nullptr
         ? evaluateTogether(*group, network, *data, options, progress)
         : evaluateWith(network, *data, options, progress);
@@ -177,7 +176,7 @@ void runReport(const Arguments& arguments, const Progress& progress, Output& out
     Review review(arguments);
     const Evaluation evaluation =
         readPredictions({arguments.data, arguments.input, arguments.dataOptions.labels,
-                         arguments.dataOptions.labelMap});
+                         arguments.dataOptions.labelMap, arguments.scores.kind});
     review.present(
         evaluation,
         {concat("Predictions in ",

@@ -24,7 +24,7 @@ void addDataOptions(CLI::App& sub, DataOptions& options)
         group
             .add_option_function<int>(
                 flag, [&target](int size) { target = size; }, help)
-            ->check(CLI::Range(1, PreprocessingRequest::largestSide));
+            ->check(CLI::Range(0, PreprocessingRequest::largestSide));
     };
     const auto addList = [&](const char* flag, std::vector<double>& target, const char* help) {
         const auto store = [&target, flag](const std::string& text) {
@@ -32,11 +32,25 @@ void addDataOptions(CLI::App& sub, DataOptions& options)
         };
         group.add_option_function<std::string>(flag, store, help)->type_name("A,B,C");
     };
-    addSize("--resize", request.resize, "Resize the shorter side to this");
-    addSize("--crop", request.crop, "Then crop a square of this size from the centre");
+    addSize("--resize", request.resize, "Resize the shorter side to this; 0 for no resizing");
+    addSize("--crop", request.crop, "Then crop a square of this size from the centre; 0 for none");
+    group
+        .add_option_function<std::string>(
+            "--interpolation",
+            [&request](const std::string& name) { request.filter = filterNamed(name); },
+            "For resizing: bilinear, bicubic, lanczos or nearest")
+        ->type_name("NAME");
+    group
+        .add_option(
+            "--normalisation,--normalization", request.normalisation,
+            "A usual mean and std; auto measures, and is the default where the model records none")
+        ->check(CLI::IsMember(normalisationNames()));
     addList("--mean", request.mean, "Subtract from pixels scaled to 0..1");
     addList("--std", request.deviation, "Then divide by this");
     group.add_flag("--exif", request.followsExif, "Turn images as their EXIF data says");
+    group
+        .add_option("--images", options.images, "Where the images of a list are, if not beside it")
+        ->type_name("DIR");
 
     CLI::Option_group& labels = *sub.add_option_group("Reading labels");
     labels.add_option("--labels", options.labels, "Class names: a text list or JSON")
@@ -99,12 +113,27 @@ void addSelect(CLI::App& sub, Arguments& arguments, const char* help)
 void addLabelMap(CLI::App& sub, Arguments& arguments)
 {
     const auto load = [&arguments](const std::string& path) {
+        if (trimmed(path).starts_with('{')) {
+            arguments.dataOptions.labelMap =
+                inContext("--label-map", [&] { return LabelMap::parse(path); });
+            return;
+        }
         arguments.labelMap = path;
         arguments.dataOptions.labelMap = LabelMap::load(path);
     };
     sub.add_option_function<std::string>("--label-map", load,
-                                         "Rename or merge the data's labels: JSON, or two columns")
+                                         "Rename or merge the data's labels: a file of JSON or of "
+                                         "two columns, or the JSON itself")
         ->type_name("FILE");
+}
+
+void addScoreKind(CLI::App& sub, Arguments& arguments)
+{
+    sub.add_option_function<std::string>(
+           "--scores",
+           [&arguments](const std::string& name) { arguments.scores.kind = scoreKindNamed(name); },
+           "What the class scores are, where that is unclear")
+        ->check(CLI::IsMember(scoreKindNames()));
 }
 
 void addExact(CLI::App& sub, Arguments& arguments)
@@ -124,6 +153,12 @@ void addCacheSize(CLI::App& sub, Arguments& arguments)
 void addRunAndDataOptions(CLI::App& sub, Arguments& arguments)
 {
     addRunOptions(sub, arguments);
+    // In the commands that write one, --output is the file.
+    const bool writesFile = sub.get_option_no_throw("--output") != nullptr;
+    sub.add_option(writesFile ? "--scores-from" : "--scores-from,--output", arguments.scores.output,
+                   "The model's output that holds the class scores, by name or number from 0")
+        ->type_name("OUTPUT");
+    addScoreKind(sub, arguments);
     addDataOptions(sub, arguments.dataOptions);
 }
 

@@ -20,6 +20,7 @@ CLI::App* addCommand(CLI::App& app, const char* name, Arguments::Command command
                      const char* description, Arguments& arguments);
 void addSelect(CLI::App& sub, Arguments& arguments, const char* help);
 void addLabelMap(CLI::App& sub, Arguments& arguments);
+void addScoreKind(CLI::App& sub, Arguments& arguments);
 void addExact(CLI::App& sub, Arguments& arguments);
 void addCacheSize(CLI::App& sub, Arguments& arguments);
 /// The options of a command that runs the model on data.

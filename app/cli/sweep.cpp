@@ -91,9 +91,10 @@ void runSweep(const Arguments& arguments, const Progress& progress, Output& outp
     const Step step = stepOf(arguments);
     EvaluationOptions options = evaluationOptions(arguments);
     options.cache = std::make_shared<EvaluationCache>(arguments.cacheSize << 20);
-    const Network network = loadEdited(arguments, progress, output);
+    Provenance provenance;
+    const Network network = loadEdited(arguments, progress, output, &provenance);
     network.requireRunnable();
-    const auto data = openData(network, arguments, progress, output);
+    const auto data = openData(provenance, arguments, progress, output);
 
     const Sweep sweep = sweepModules(network, *data, step, options, progress);
     output.note(sweep.notes);

@@ -6,7 +6,6 @@
 #include "model/io/temporary_folder.h"
 #include "model/tuning/cut_cost.h"
 #include "model/tuning/probe.h"
-#include "model/tuning/tensor_step.h"
 
 #include <iomanip>
 
@@ -41,7 +40,8 @@ public:
             if (!path->empty())
                 const ResultFile writable(*path, arguments);
         }
-        data = openDataset(arguments.data, network, arguments.dataOptions, progress);
+        data =
+            openDataset(arguments.data, provenance.reader.value(), arguments.dataOptions, progress);
     }
 
     /// `stepsWith` gives the steps to the result, which read their tensors from the file given.
@@ -82,7 +82,7 @@ OrderedJson probeJson(const Network& network, const Probe& probe)
     const ConfusionMatrix& matrix = probe.heldOut.matrix;
     OrderedJson json = {{"path", probe.cut.path},
                         {"accuracy", matrix.accuracy()},
-                        {"accuracy_interval", matrix.accuracyInterval()},
+                        {"accuracy_interval", probe.heldOut.accuracyInterval},
                         {"training_accuracy", probe.trainingAccuracy},
                         {"features", probe.features},
                         {"freeze", textOrNull(selectorUpTo(network, probe.cut))}};
@@ -116,7 +116,7 @@ std::string probesText(const ProbeStudy& study)
 {
     std::string text = "Held out   95% interval  Training  Features  Probe\n";
     for (const Probe& probe : study.probes) {
-        const auto [low, high] = probe.heldOut.matrix.accuracyInterval();
+        const auto [low, high] = probe.heldOut.accuracyInterval;
         text += concat(std::fixed, std::setprecision(1), std::setw(7),
                        100 * probe.heldOut.matrix.accuracy(), '%', std::setw(7), 100 * low, " to ",
                        std::setw(4), 100 * high, std::setw(9), 100 * probe.trainingAccuracy, '%',

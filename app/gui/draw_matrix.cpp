@@ -53,13 +53,19 @@ qsizetype choiceOf(const QJsonObject& object, const char* key, const QStringList
 
 MatrixDisplay displayOf(const QJsonObject& job)
 {
-    ConfusionMatrix matrix{.labels = wholeNumbers(job, "labels"),
-                           .counts = wholeNumbers(job, "counts")};
+    ConfusionMatrix matrix{.labels = wholeNumbers(job, "labels")};
     for (const QJsonValueConstRef name : job["names"].toArray())
         matrix.names.push_back(name.toString().toStdString());
-    if (matrix.labels.empty() || matrix.counts.size() != matrix.size() * matrix.size()
-        || std::ranges::min(matrix.counts) < 0)
-        fail("'counts' must have a count for each pair of 'labels'");
+    const std::vector<int64_t> numbers = wholeNumbers(job, "cells");
+    std::vector<Confusion> cells;
+    for (size_t at = 0; at + 3 <= numbers.size(); at += 3)
+        cells.push_back({size_t(numbers[at]), size_t(numbers[at + 1]), numbers[at + 2]});
+    const auto fits = [&](const Confusion& cell) {
+        return std::max(cell.row, cell.column) < matrix.size() && cell.count >= 0;
+    };
+    if (matrix.labels.empty() || numbers.size() % 3 != 0 || !std::ranges::all_of(cells, fits))
+        fail("'cells' must have a row, a column and a count for each cell, within 'labels'");
+    matrix.setCells(std::move(cells));
     if (!matrix.names.empty() && matrix.names.size() != matrix.size())
         fail("'names' must be empty, or have a name for each of 'labels'");
 

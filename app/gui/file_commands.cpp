@@ -17,6 +17,13 @@
 namespace moduscope {
 namespace {
 
+using Departure = Workspace::Departure;
+
+Departure departureFor(const QString& path)
+{
+    return isProject(toPath(path)) ? Departure::OtherProject : Departure::OtherModel;
+}
+
 QMessageBox* newQuestion(const QString& title, const QString& text, QWidget& window)
 {
     auto* box = new QMessageBox(QMessageBox::Warning, title, {}, QMessageBox::Cancel, &window);
@@ -46,7 +53,7 @@ void FileCommands::chooseModel()
 
 void FileCommands::openModel(const QString& path)
 {
-    confirmDiscard([this, path] { m_workspace.open({path}); });
+    confirmDiscard(departureFor(path), [this, path] { m_workspace.open({path}); });
 }
 
 void FileCommands::locateModel(const ProjectKeeper::Request& request, const QString& model)
@@ -75,7 +82,8 @@ void FileCommands::chooseModelFolder()
 void FileCommands::openKey(const QString& key)
 {
     const QString path = fromPath(m_workspace.document.network()->origin().path);
-    confirmDiscard([this, path, key] { m_workspace.document.openAt(path, key); });
+    confirmDiscard(Departure::OtherModel,
+                   [this, path, key] { m_workspace.document.openAt(path, key); });
 }
 
 void FileCommands::importModel()
@@ -96,7 +104,8 @@ void FileCommands::importModel()
                     toQt(result.notes) + toQt(result.warnings));
             };
             report(); // the file is there even if the user keeps the open model
-            confirmDiscard([this, path, report] { m_workspace.document.open(path, report); });
+            confirmDiscard(Departure::OtherModel,
+                           [this, path, report] { m_workspace.document.open(path, report); });
         });
     dialog->open();
 }
@@ -114,7 +123,7 @@ void FileCommands::loadWeights()
 
 void FileCommands::openDemo()
 {
-    confirmDiscard([this] {
+    confirmDiscard(Departure::OtherModel, [this] {
         Workspace::Request request = m_workspace.demo();
         request.evaluate = true;
         m_workspace.open(request);
@@ -151,7 +160,7 @@ void FileCommands::openDropped(const QStringList& paths)
     if (request.model.isEmpty())
         m_workspace.open(request);
     else
-        confirmDiscard([this, request] { m_workspace.open(request); });
+        confirmDiscard(departureFor(request.model), [this, request] { m_workspace.open(request); });
 }
 
 QString FileCommands::suggestedPath(const QString& ending) const
@@ -172,7 +181,8 @@ void FileCommands::exportModel(const Document::Callback& onExported)
                 m_lastExport = {path, plan};
                 const auto& preview = m_workspace.preview.result();
                 m_workspace.document.exportTo(
-                    path, preview ? preview->sample.inputs : NamedTensors(), onExported, plan);
+                    path, preview ? preview->sample.inputs : NamedTensors(), onExported, plan,
+                    m_workspace.evaluator.lastOfOpenModel());
             });
     dialog->open();
 }
@@ -206,21 +216,39 @@ void FileCommands::saveProjectAs(const Document::Callback& onSaved)
                  [this, onSaved](const QString& path) { m_workspace.project.save(path, onSaved); });
 }
 
-void FileCommands::confirmDiscard(const Document::Callback& proceed)
+bool FileCommands::wouldLoseWork(Departure departure) const
 {
-    if (!m_workspace.project.hasUnsavedChanges()) {
+    return (departure != Departure::Reload && m_workspace.project.hasUnsavedChanges())
+        || !m_workspace.resultsAtRisk(departure).isEmpty();
+}
+
+void FileCommands::confirmDiscard(Departure departure, const Document::Callback& proceed)
+{
+    if (!wouldLoseWork(departure)) {
         proceed();
         return;
     }
+    const bool losesChanges =
+        departure != Departure::Reload && m_workspace.project.hasUnsavedChanges();
     const QString project = QFileInfo(m_workspace.project.path()).fileName();
-    QMessageBox* box = newQuestion(
-        tr("Unsaved changes"),
-        project.isEmpty() ? tr("The edits to %1 have been neither saved nor exported.")
-                                .arg(fromPath(m_workspace.document.network()->origin().fileName()))
-                          : tr("%1 has changes that are not saved.").arg(project),
-        m_window);
+    const QStringList results = m_workspace.resultsAtRisk(departure);
+    QStringList sentences;
+    if (losesChanges) {
+        sentences.append(
+            project.isEmpty()
+                ? tr("The edits to %1 have been neither saved nor exported.")
+                      .arg(fromPath(m_workspace.document.network()->origin().fileName()))
+                : tr("%1 has changes that are not saved.").arg(project));
+    }
+    if (!results.isEmpty())
+        sentences.append((losesChanges ? tr("This also discards %1.") : tr("This discards %1."))
+                             .arg(QLocale(QLocale::English, QLocale::UnitedKingdom)
+                                      .createSeparatedList(results)));
+    QMessageBox* box = newQuestion(tr("Unsaved work"), sentences.join(' '), m_window);
     // More edits can be made while an export runs, so ask again after it.
-    const Document::Callback askAgain = [this, proceed] { confirmDiscard(proceed); };
+    const Document::Callback askAgain = [this, departure, proceed] {
+        confirmDiscard(departure, proceed);
+    };
     QHash<QAbstractButton*, Document::Callback> answers;
     const auto offer = [&](const QString& text, QMessageBox::ButtonRole role,
                            const Document::Callback& answer) {
@@ -228,15 +256,23 @@ void FileCommands::confirmDiscard(const Document::Callback& proceed)
         answers.insert(button, answer);
         return button;
     };
-    box->setDefaultButton(offer(project.isEmpty() ? tr("&Save project…") : tr("&Save project"),
-                                QMessageBox::AcceptRole,
-                                [this, askAgain] { saveProject(askAgain); }));
-    if (project.isEmpty()) {
+    box->setDefaultButton(QMessageBox::Cancel);
+    // A project keeps edits and runs, but only with a model.
+    if (losesChanges
+        || (departure >= Departure::OtherProject && m_workspace.hasUnsavedRuns()
+            && m_workspace.document.network())) {
+        box->setDefaultButton(offer(project.isEmpty() ? tr("&Save project…") : tr("&Save project"),
+                                    QMessageBox::AcceptRole,
+                                    [this, askAgain] { saveProject(askAgain); }));
+    }
+    if (losesChanges && project.isEmpty()) {
         offer(tr("&Export…"), QMessageBox::AcceptRole, [this, askAgain] { exportModel(askAgain); });
         offer(tr("Save &recipe…"), QMessageBox::AcceptRole,
               [this, askAgain] { saveRecipe(askAgain); });
     }
-    offer(project.isEmpty() ? tr("&Discard edits") : tr("&Discard changes"),
+    offer(!results.isEmpty()      ? tr("&Discard")
+              : project.isEmpty() ? tr("&Discard edits")
+                                  : tr("&Discard changes"),
           QMessageBox::DestructiveRole, proceed);
     connect(box, &QDialog::finished, this, [box, answers] {
         if (const Document::Callback answer = answers.value(box->clickedButton()))

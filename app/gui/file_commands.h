@@ -35,7 +35,8 @@ public:
 
     /// Calls `proceed` at once if there are no unsaved changes, else once the user has saved
     /// them or agreed to lose them.
-    void confirmDiscard(const Document::Callback& proceed);
+    void confirmDiscard(Workspace::Departure departure, const Document::Callback& proceed);
+    bool wouldLoseWork(Workspace::Departure departure) const;
 
 private:
     void locateModel(const ProjectKeeper::Request& request, const QString& model);

@@ -151,9 +151,11 @@ void MainWindow::createCentralWidget()
     auto* layout = new QVBoxLayout(centralWidget());
     layout->setContentsMargins(6, 6, 6, 0);
     layout->addWidget(createRecoveryBar(m_workspace, [this](const Document::Callback& proceed) {
-        m_files.confirmDiscard(proceed);
+        m_files.confirmDiscard(Workspace::Departure::OtherProject, proceed);
     }));
-    layout->addWidget(createSourceBar(m_workspace));
+    layout->addWidget(createSourceBar(m_workspace, [this](const Document::Callback& proceed) {
+        m_files.confirmDiscard(Workspace::Departure::Reload, proceed);
+    }));
     layout->addWidget(new NoticeBar(m_workspace));
     layout->addWidget(m_pages, 1);
 }
@@ -228,13 +230,13 @@ void MainWindow::rememberLayout()
 
 void MainWindow::closeEvent(QCloseEvent* event)
 {
-    if (m_mayClose || !m_workspace.project.hasUnsavedChanges()) {
+    if (m_mayClose || !m_files.wouldLoseWork(Workspace::Departure::Quit)) {
         if (m_remembersLayout)
             storeLayout(*this);
         return;
     }
     event->ignore();
-    m_files.confirmDiscard([this] {
+    m_files.confirmDiscard(Workspace::Departure::Quit, [this] {
         m_mayClose = true;
         close();
     });

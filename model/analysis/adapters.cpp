@@ -1,5 +1,6 @@
 #include "model/analysis/adapters.h"
 
+#include "model/analysis/adapter_config.h"
 #include "model/analysis/hyperparameters.h"
 
 #include <algorithm>
@@ -34,13 +35,18 @@ std::vector<Adapter> findAdapters(const Network& network)
     const Outline& outline = network.outline();
     std::vector<Adapter> adapters;
     for (const Outline::Node& node : outline.nodes()) {
-        if (lastComponent(node.path) != "lora_A")
+        const bool isOfEmbedding = lastComponent(node.path) == "lora_embedding_A";
+        if (lastComponent(node.path) != "lora_A" && !isOfEmbedding)
             continue;
         const std::string& layer = outline.nodes()[node.parent].path;
-        Adapter adapter{.layer = layer,
-                        .down = loneTensor(outline, node.path),
-                        .up = loneTensor(outline, joinPath(layer, "lora_B")),
-                        .alpha = numberOf(node.module->settings, "alpha")};
+        Adapter adapter{
+            .layer = layer,
+            .down = loneTensor(outline, node.path),
+            .up =
+                loneTensor(outline, joinPath(layer, isOfEmbedding ? "lora_embedding_B" : "lora_B")),
+            .alpha = ownAlphaOf(network, layer),
+            .magnitude = loneTensor(outline, joinPath(layer, "lora_magnitude_vector")),
+            .isOfEmbedding = isOfEmbedding};
         for (const char* name : {"base_layer.weight", "in_proj_weight", "weight"}) {
             if (outline.findTensor(joinPath(layer, name)))
                 adapter.base = joinPath(layer, name);
@@ -54,6 +60,21 @@ std::vector<Adapter> findAdapters(const Network& network)
         }
     }
     return adapters;
+}
+
+std::optional<double> ownAlphaOf(const Network& network, const std::string& layer)
+{
+    const auto node = network.outline().findNode(joinPath(layer, "lora_A"));
+    return node ? numberOf(network.outline().nodes()[*node].module->settings, "alpha")
+                : std::nullopt;
+}
+
+std::optional<double> alphaOf(const Network& network, const Adapter& adapter)
+{
+    if (adapter.alpha)
+        return adapter.alpha;
+    const std::optional<AdapterConfig> config = AdapterConfig::of(network.origin());
+    return config ? std::optional(config->alphaOf(adapter.layer, adapter.rank)) : std::nullopt;
 }
 
 std::vector<Setting> adapterSettings(double alpha)

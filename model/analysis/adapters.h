@@ -18,12 +18,21 @@ struct Adapter {
     std::string down;
     std::string up;
     int64_t rank = 0;
-    /// Unknown for an adapter that another tool has made.
+    /// Known for one that the `lora` step has made. See alphaOf() for the others.
     std::optional<double> alpha;
+    /// DoRA's length of each output's weights. Mostly empty.
+    std::string magnitude;
+    /// It is PEFT's for an embedding, whose product is transposed.
+    bool isOfEmbedding = false;
 };
 
 /// Those of the `lora` step, and those of PEFT.
 std::vector<Adapter> findAdapters(const Network& network);
+
+/// The alpha that the `lora` step has recorded for a layer, which need have no base weight.
+std::optional<double> ownAlphaOf(const Network& network, const std::string& layer);
+/// That, or else the one in the file's AdapterConfig.
+std::optional<double> alphaOf(const Network& network, const Adapter& adapter);
 
 /// What `lora_A` keeps of the step that made it.
 std::vector<Setting> adapterSettings(double alpha);

@@ -1,5 +1,7 @@
 #include "model/analysis/key_match.h"
 
+#include "model/analysis/weight_norm.h"
+
 #include <algorithm>
 #include <set>
 #include <unordered_set>
@@ -24,14 +26,15 @@ std::string withoutInnerWrappers(const std::string& name)
     return join(components, ".");
 }
 
-/// The empty prefix, and each run of `module.` and `model.` that a name starts with.
+/// The empty prefix, and each run of `module.`, `model.` and `base_model.` that a name starts with.
 std::set<std::string> wrapperPrefixes(const Strings& names)
 {
     constexpr size_t longest = 28;
     std::set<std::string> prefixes = {""};
     for (const std::string& name : names) {
         for (std::string_view rest = name;
-             (rest.starts_with("module.") || rest.starts_with("model."))
+             (rest.starts_with("module.") || rest.starts_with("model.")
+              || rest.starts_with("base_model."))
              && name.size() - rest.size() < longest;) {
             rest.remove_prefix(rest.find('.') + 1);
             prefixes.insert(name.substr(0, name.size() - rest.size()));
@@ -123,7 +126,10 @@ public:
 
     std::optional<size_t> find(const std::string& key) const
     {
-        const auto found = m_byName.find(translated(key));
+        auto found = m_byName.find(translated(key));
+        // PyTorch also loads the keys of the old weight_norm into its parametrization.
+        if (found == m_byName.end())
+            found = m_byName.find(parametrizedName(translated(key)));
         return found == m_byName.end() ? std::nullopt : std::optional(found->second);
     }
 

@@ -37,10 +37,11 @@ Runner makeRunner(const Network& network, const CaptureRequest& request, int64_t
               request.budget,
               request.keepsPartial};
     if (request.objective) {
-        taps.objective = [objective = *request.objective,
+        taps.objective = [objective = *request.objective, network,
                           &objectiveClass](const NamedTensors& outputs, int64_t rows) {
             int64_t later = 0;
-            return objective.valueOf(outputs, rows, objectiveClass < 0 ? objectiveClass : later);
+            return objective.valueOf(network, outputs, rows,
+                                     objectiveClass < 0 ? objectiveClass : later);
         };
     }
     RunOptions run = request.run;

@@ -24,11 +24,11 @@ bool isWithinUnit(const at::Tensor& values)
 }
 
 at::Tensor unnormalised(const at::Tensor& pixels, const Network& network,
-                        const PreprocessingRequest& request)
+                        const std::optional<Preprocessing>& known)
 {
     Preprocessing steps;
     try {
-        steps = choosePreprocessing(network, request, std::nullopt);
+        steps = known ? *known : choosePreprocessing(network, {}, std::nullopt);
     } catch (const Error&) {
         return pixels; // the input came as a tensor, so the settings for images need not suit
     }
@@ -36,20 +36,21 @@ at::Tensor unnormalised(const at::Tensor& pixels, const Network& network,
         const bool suits = std::ssize(values) == pixels.size(0);
         return at::tensor(suits ? values : std::vector{neutral}, at::kDouble).view({-1, 1, 1});
     };
-    return pixels * perChannel(steps.deviation, 1) + perChannel(steps.mean, 0);
+    const at::Tensor plain = pixels * perChannel(steps.deviation, 1) + perChannel(steps.mean, 0);
+    return steps.isBgr ? plain.flip(0) : plain;
 }
 
 } // namespace
 
 Image pictureOf(const Network& network, const NamedTensors& inputs,
-                const PreprocessingRequest& preprocessing)
+                const std::optional<Preprocessing>& steps)
 {
     const auto input = std::ranges::find_if(inputs, isImage);
     if (input == inputs.end())
         return {};
     const at::Tensor given =
         realValues(input->value.torch()[0]).to(at::kDouble).nan_to_num(0, 0, 0);
-    at::Tensor pixels = unnormalised(given, network, preprocessing);
+    at::Tensor pixels = unnormalised(given, network, steps);
     if (!isWithinUnit(pixels))
         pixels = (given - given.min()) / (given.max() - given.min()).clamp_min(1e-30);
 

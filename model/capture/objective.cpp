@@ -1,5 +1,6 @@
 #include "model/capture/objective.h"
 
+#include "model/analysis/score_reading.h"
 #include "model/core/error.h"
 
 #include <ATen/core/Tensor.h>
@@ -10,17 +11,9 @@ namespace moduscope {
 namespace {
 
 /// [samples, classes].
-at::Tensor scoresIn(const NamedTensors& outputs)
+at::Tensor scoresBySample(const Tensor& output)
 {
-    auto found = std::ranges::find(outputs, "logits", &NamedTensor::name);
-    if (found == outputs.end())
-        found = std::ranges::find_if(outputs, [](const NamedTensor& output) {
-            return output.value.torch().is_floating_point();
-        });
-    if (found == outputs.end() || found->value.elementCount() == 0
-        || !found->value.torch().requires_grad())
-        fail("the model has no output that has a gradient");
-    const at::Tensor scores = found->value.torch().to(at::kFloat);
+    const at::Tensor scores = output.torch().to(at::kFloat);
     if (scores.dim() < 2)
         return scores.reshape({-1, 1});
     if (scores.dim() == 3 && scores.size(2) > 1)
@@ -30,9 +23,15 @@ at::Tensor scoresIn(const NamedTensors& outputs)
 
 } // namespace
 
-Tensor Objective::valueOf(const NamedTensors& outputs, int64_t rows, int64_t& firstClass) const
+Tensor Objective::valueOf(const Network& network, const NamedTensors& outputs, int64_t rows,
+                          int64_t& firstClass) const
 {
-    at::Tensor scores = scoresIn(outputs).slice(0, 0, rows);
+    const auto reading = ScoreReading::of(
+        network, outputs, [](const Tensor& output) { return output.torch().requires_grad(); });
+    if (!reading)
+        fail("the model has no output that has a gradient");
+    const at::Tensor given = scoresBySample(outputs[reading->output()].value).slice(0, 0, rows);
+    at::Tensor scores = reading->forEachClass(Tensor(given), classId + 1).torch();
     if (classId < -1 || classId >= scores.size(1))
         fail("there is no class ", classId, ", as the model has ",
              counted(scores.size(1), "class", "classes"));
@@ -41,7 +40,11 @@ Tensor Objective::valueOf(const NamedTensors& outputs, int64_t rows, int64_t& fi
         classes.fill_(classId);
     firstClass = classes[0].item<int64_t>();
     if (kind == Kind::Loss)
-        scores = scores.log_softmax(1).neg();
+        scores = logLikelihoods(Tensor(scores), reading->kind()).torch().neg();
+    else if (reading->kind() == ScoreKind::Regression)
+        scores = given.expand_as(scores);
+    else if (reading->kind() == ScoreKind::Logits && given.size(1) == 1)
+        scores = scores.sub(scores.flip(1)); // the logit for class 1, and its negative for class 0
     return Tensor(scores.gather(1, classes).sum());
 }
 

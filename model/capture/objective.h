@@ -1,17 +1,17 @@
 #pragma once
 
-#include "model/core/tensor.h"
+#include "model/core/network.h"
 
 namespace moduscope {
 
 /// What gradients are taken of, summed over the samples.
 ///
-/// The scores are the output named "logits", or else the first floating one. Of scores for each
-/// token the last position counts, and of scores for each pixel the mean.
+/// The scores are those of ScoreReading. Of scores for each token the last position counts, and of
+/// scores for each pixel the mean.
 struct Objective {
     enum class Kind {
         Score,
-        /// The cross-entropy, with the class as the label.
+        /// The cross-entropy, or a regression's squared error, with the class as the label.
         Loss,
     };
 
@@ -20,7 +20,8 @@ struct Objective {
     int64_t classId = -1;
 
     /// For the first `rows` samples. Sets `firstClass` to the class of the first one.
-    Tensor valueOf(const NamedTensors& outputs, int64_t rows, int64_t& firstClass) const;
+    Tensor valueOf(const Network& network, const NamedTensors& outputs, int64_t rows,
+                   int64_t& firstClass) const;
 
     bool operator==(const Objective&) const = default;
 };

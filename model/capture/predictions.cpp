@@ -1,5 +1,7 @@
 #include "model/capture/predictions.h"
 
+#include "model/analysis/score_reading.h"
+
 #include <ATen/core/Tensor.h>
 
 #include <algorithm>
@@ -9,21 +11,23 @@ namespace moduscope {
 
 Predictions topPredictions(const Network& network, const NamedTensors& outputs)
 {
-    auto output = std::ranges::find(outputs, "logits", &NamedTensor::name);
-    if (output == outputs.end())
-        output = std::ranges::find_if(outputs, &Tensor::isDifferentiable, &NamedTensor::value);
-    if (output == outputs.end() || output->value.elementCount() == 0)
+    std::optional<ScoreReading> reading;
+    try {
+        reading = ScoreReading::of(network, outputs);
+    } catch (const Error&) {
+        return {}; // an evaluation asks which output is meant
+    }
+    if (!reading || reading->kind() == ScoreKind::Regression)
         return {};
-    at::Tensor scores = output->value.torch();
+    at::Tensor scores = outputs[reading->output()].value.torch();
     const bool areTokens = scores.dim() == 3 && scores.size(2) == vocabularySize(network);
-    if (!scores.is_floating_point() || (scores.dim() != 2 && !areTokens) || scores.size(-1) < 2)
+    if ((scores.dim() != 2 && !areTokens) || scores.size(-1) < 2)
         return {};
     scores = (areTokens ? scores[0].select(0, -1) : scores[0]).to(at::kDouble);
 
-    const bool areProbabilities =
-        scores.min().item<double>() >= 0 && std::abs(scores.sum().item<double>() - 1) < 1e-3;
-    const auto [values, ids] =
-        (areProbabilities ? scores : scores.softmax(0)).topk(std::min<int64_t>(5, scores.size(0)));
+    const auto [values, ids] = probabilitiesOf(Tensor(scores), reading->kind())
+                                   .torch()
+                                   .topk(std::min<int64_t>(5, scores.size(0)));
     Predictions result{.classCount = scores.size(0), .areTokens = areTokens};
     for (int64_t i = 0; i < ids.size(0) && !std::isnan(values[i].item<double>()); ++i)
         result.top.push_back({ids[i].item<int64_t>(), values[i].item<double>()});

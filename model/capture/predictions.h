@@ -18,7 +18,6 @@ struct Predictions {
     bool areTokens = false;
 };
 
-/// Takes the scores for logits, unless they already are probabilities.
 Predictions topPredictions(const Network& network, const NamedTensors& outputs);
 
 /// The rows of the largest embedding table; 0 if there is none.

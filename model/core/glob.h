@@ -16,6 +16,7 @@ public:
     explicit Glob(std::string_view pattern);
 
     bool matches(std::string_view name) const;
+    bool hasWildcards() const { return m_hasWildcards; }
     /// The pattern without its backslashes.
     const std::string& text() const { return m_text; }
 

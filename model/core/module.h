@@ -45,7 +45,7 @@ struct Module {
     ModuleKind kind = ModuleKind::Module;
     /// "torch.nn.modules.conv.Conv2d". Empty for wrappers, and where the file does not record it.
     std::string qualifiedType;
-    /// For wrappers, the operator: "relu".
+    /// For wrappers, the operator: "relu". Also for a module that an `activation` step has put in.
     std::string op;
     /// In registration order, with wrappers placed by when they run.
     std::vector<Child> children;

@@ -146,26 +146,16 @@ const Program& Network::program() const
 bool Network::computesSameAs(const Network& other) const
 {
     return m_program == other.m_program && m_outline == other.m_outline
+        && m_origin->scores == other.m_origin->scores
         && std::ranges::equal(m_tensors, other.m_tensors, [](const auto& mine, const auto& theirs) {
                return &mine.value.torch() == &theirs.value.torch();
            });
 }
 
-void Network::noteImageNetHead()
+void Network::amendOrigin(const std::function<void(Origin&)>& amend)
 {
     Origin origin = *m_origin;
-    origin.hadImageNetHead = true;
-    m_origin = std::make_shared<const Origin>(std::move(origin));
-}
-
-void Network::forgetClassNames()
-{
-    if (m_origin->classNames.empty())
-        return;
-    Origin origin = *m_origin;
-    origin.classNames.clear();
-    origin.classAliases.clear();
-    std::erase_if(origin.contents, [](const Content& entry) { return entry.key == "class_names"; });
+    amend(origin);
     m_origin = std::make_shared<const Origin>(std::move(origin));
 }
 

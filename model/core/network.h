@@ -88,10 +88,8 @@ public:
     bool computesSameAs(const Network& other) const;
 
     const Origin& origin() const { return *m_origin; }
-    /// For a new head, to which the file's class names do not apply.
-    void forgetClassNames();
-    /// See Origin::hadImageNetHead.
-    void noteImageNetHead();
+    /// Calls `amend` on a copy of the origin, since other snapshots share it.
+    void amendOrigin(const std::function<void(Origin&)>& amend);
 
 private:
     std::shared_ptr<const Outline> m_outline;

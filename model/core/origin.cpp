@@ -2,7 +2,9 @@
 
 #include "model/io/mapped_file.h"
 
+#include <algorithm>
 #include <array>
+#include <set>
 
 namespace moduscope {
 
@@ -60,6 +62,37 @@ void Origin::verify(const Progress& progress) const
         else
             inContext(file->path().filename().string(), [&] { file->verify(progress); });
     }
+}
+
+const Strings& scoreKindNames()
+{
+    static const Strings names = {"logits", "probabilities", "regression"};
+    return names;
+}
+
+ScoreKind scoreKindNamed(const std::string& name)
+{
+    const auto found = std::ranges::find(scoreKindNames(), name);
+    if (found == scoreKindNames().end())
+        fail("unknown kind of scores ", inQuotes(name), "; use one of ", join(scoreKindNames()));
+    return ScoreKind(found - scoreKindNames().begin());
+}
+
+void Origin::setClassNames(const Strings& names)
+{
+    if (names == classNames)
+        return;
+    classNames = names;
+    classAliases.clear();
+    std::erase_if(contents, [](const Content& entry) { return entry.key == "class_names"; });
+}
+
+void Origin::forgetFits(const Strings& tensors)
+{
+    const std::set<std::string> gone(tensors.begin(), tensors.end());
+    for (Fit& fit : fits)
+        std::erase_if(fit.tensors, [&](const std::string& name) { return gone.contains(name); });
+    std::erase_if(fits, [](const Fit& fit) { return fit.tensors.empty(); });
 }
 
 } // namespace moduscope

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <map>
 #include <memory>
+#include <optional>
 
 namespace moduscope {
 
@@ -31,7 +32,34 @@ struct Content {
     bool hasTensors = false;
 };
 
-/// What is known about a network from its file, and no edit changes.
+/// What the numbers in a classifier's output mean.
+enum class ScoreKind { Logits, Probabilities, Regression };
+
+/// "logits", "probabilities", "regression".
+const Strings& scoreKindNames();
+/// Throws Error, listing them, for another name.
+ScoreKind scoreKindNamed(const std::string& name);
+
+/// What a file or the user says about the class scores. The graph decides the rest.
+struct ScoreSettings {
+    /// The name of an output, or its number from 0.
+    std::string output;
+    std::optional<ScoreKind> kind;
+
+    bool operator==(const ScoreSettings&) const = default;
+};
+
+/// Says that a trial or a probe has fitted some tensors to some samples.
+struct Fit {
+    Strings tensors;
+    /// See Dataset::digests().
+    std::vector<uint64_t> samples;
+
+    bool operator==(const Fit&) const = default;
+};
+
+/// What is known about a network besides its modules and tensors. Nearly all of it comes from the
+/// file; steps that bring other weights amend it.
 struct Origin {
     std::filesystem::path path;
     Format format = Format::Pt2;
@@ -44,6 +72,16 @@ struct Origin {
     std::shared_ptr<const Preprocessing> preprocessing;
     /// A head for ImageNet's 1,000 classes was replaced, and the rest still expects such images.
     bool hadImageNetHead = false;
+    /// The layers that a `head` step has replaced.
+    Strings newHead;
+    /// The head's weights are random, so its scores say nothing about the data.
+    bool isHeadUntrained = false;
+    ScoreSettings scores;
+    std::vector<Fit> fits;
+    /// The files that steps have read weights from.
+    std::vector<std::filesystem::path> weightFiles;
+    /// The text of the `adapter_config.json` that goes with the file. May be empty.
+    std::string adapterConfig;
     /// By tensor name, its name in the checkpoint that the model was imported from.
     std::map<std::string, std::string> checkpointNames;
 
@@ -60,8 +98,6 @@ struct Origin {
     Strings otherKeys;
     /// The file is one flat state dict, so an export of the weights loses nothing of it.
     bool isStateDict = false;
-    /// The file has parts that no export can write again, such as a second program.
-    bool hasUnwritableParts = false;
     /// The program has weights that are not among the tensors, so a state dict would lack them.
     bool hidesWeights = false;
     /// False where the names had to be sorted, so that the tree says nothing of what runs first.
@@ -77,6 +113,10 @@ struct Origin {
     std::string fileName() const;
     /// The keys that can be opened, the present one first.
     Strings networkKeys() const;
+    /// `names` may be empty, as after a new head.
+    void setClassNames(const Strings& names);
+    /// Takes these tensors out of `fits`, as they have got other values.
+    void forgetFits(const Strings& tensors);
 
     /// Throws Error if one of `files` has changed.
     void requireUnchanged() const;

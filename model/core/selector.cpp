@@ -3,6 +3,7 @@
 #include "model/core/error.h"
 
 #include <algorithm>
+#include <regex>
 #include <span>
 
 namespace moduscope {
@@ -75,7 +76,22 @@ struct Match {
                                                          : within[name.owner]);
         }
     }
+
+    bool hasAny() const { return any(direct) || any(tensors); }
 };
+
+/// Whether the term is a mistake if it matches nothing. A usual class of layer is none, so that
+/// `type:Linear,type:Conv2d` suits any model.
+bool isLiteralName(const Term& term)
+{
+    static const std::regex usualType(
+        "type:((Conv|ConvTranspose|BatchNorm|InstanceNorm|(Adaptive)?(Max|Avg)Pool)[123]d|Conv1D"
+        "|Linear|Embedding|MultiheadAttention|LSTM|GRU|RNN|(Layer|Group|RMS|SyncBatch)Norm"
+        "|Dropout([123]d)?|Identity|(Leaky|P)?ReLU|ReLU6|GELU|SiLU|ELU|Mish|Hardswish|Sigmoid|"
+        "Tanh)");
+    return term.field <= Field::Param && !term.pattern.hasWildcards()
+        && !std::regex_match(term.text, usualType);
+}
 
 std::string nearNames(const Network& network, const Term& term)
 {
@@ -125,11 +141,13 @@ public:
     {
         for (size_t i = 0; i < m_clause.size(); ++i) {
             const Term& term = m_clause[i];
-            const bool isState = term.field == Field::Frozen || term.field == Field::Trainable;
-            if (!isState && !any(m_matches[i].direct) && !any(m_matches[i].tensors)) {
-                selection.warnings.push_back(
-                    concat(inQuotes(term.text), " matches nothing.", nearNames(m_network, term)));
-            }
+            if (term.field > Field::Dtype || m_matches[i].hasAny())
+                continue;
+            std::string complaint =
+                concat(inQuotes(term.text), " matches nothing.", nearNames(m_network, term));
+            if (isLiteralName(term))
+                fail("selector ", complaint);
+            selection.warnings.push_back(std::move(complaint));
         }
         const bool asksForWrappers = std::ranges::any_of(m_clause, [](const Term& term) {
             return !term.negated
@@ -162,9 +180,14 @@ public:
             const Term& term = m_clause[i];
             if (term.field > Field::Op)
                 continue;
-            if (!any(m_matches[i].direct))
-                verdicts.warnings.push_back(
-                    concat(inQuotes(term.text), " matches nothing.", nearNames(m_network, term)));
+            if (!any(m_matches[i].direct)) {
+                std::string complaint =
+                    concat(inQuotes(term.text), " matches nothing.", nearNames(m_network, term));
+                // That a model has no module of some type is a fair thing to check.
+                if (term.field == Field::Path && isLiteralName(term))
+                    fail("selector ", complaint);
+                verdicts.warnings.push_back(std::move(complaint));
+            }
             for (size_t node = 0; node < nodes.size(); ++node)
                 nodes[node] = nodes[node] && m_matches[i].within[node] != term.negated;
         }
@@ -272,6 +295,29 @@ Selection Selector::select(const Network& network) const
         fail("selector ", selection.warnings.front());
     fail(trimmed(concat("selector ", inQuotes(m_text), " matches nothing. ",
                         join(selection.warnings, " "))));
+}
+
+std::string Selector::withoutUnknownNames(const Network& network) const
+{
+    const auto isUnknown = [&](const Term& term) {
+        return isLiteralName(term) && !Match(network, term).hasAny();
+    };
+    Strings clauses;
+    bool hasChanged = false;
+    for (const Clause& clause : m_clauses) {
+        Strings terms;
+        bool canHold = true;
+        for (const Term& term : clause) {
+            if (isUnknown(term))
+                canHold = canHold && term.negated;
+            else
+                terms.push_back(concat(term.negated ? "!" : "", term.text));
+        }
+        hasChanged = hasChanged || terms.size() < clause.size();
+        if (canHold)
+            clauses.push_back(terms.empty() ? "**" : join(terms, " "));
+    }
+    return hasChanged && !clauses.empty() ? join(clauses, ",") : m_text;
 }
 
 } // namespace moduscope

@@ -15,7 +15,7 @@ struct Selection {
     std::vector<bool> tensors;
     /// By tensor name: those among `tensors` that a `param:` term picked.
     std::vector<bool> namedTensors;
-    /// One for each term that matches nothing although the whole does: probably a typo.
+    /// One for each pattern with wildcards that matches nothing although the whole selector does.
     Strings warnings;
     /// By node: matched by an `op:` term, or by a path whose last component mentions a wrapper.
     std::vector<bool> askedFor;
@@ -56,10 +56,12 @@ public:
 
     const std::string& text() const { return m_text; }
 
-    /// Throws Error, with near names, when nothing matches.
+    /// Throws Error, with near names, when the whole or a name without wildcards matches nothing.
     Selection select(const Network& network) const;
+    /// A selector that picks what this one would if such names were no error.
+    std::string withoutUnknownNames(const Network& network) const;
     /// A term about parameters, negated or not, holds for a module if it does for each of its own,
-    /// and so for one that has none. Matching nothing is no error here.
+    /// and so for one that has none. Only a path that names no module is an error here.
     Verdicts test(const Network& network) const;
 
 private:

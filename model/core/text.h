@@ -23,7 +23,8 @@ std::string inQuotes(std::string_view text);
 std::string lowercase(std::string_view text);
 /// What an `errno` means: "no space left on device".
 std::string causeOf(int code);
-/// In lower case, without spaces and punctuation: "T-shirt/top" and "t_shirt_top" become one.
+/// For the names of columns: in lower case, without spaces and punctuation. "True label" and
+/// "true_label" become one.
 std::string loosely(std::string_view name);
 std::string_view trimmed(std::string_view text);
 Strings split(std::string_view text, char separator);

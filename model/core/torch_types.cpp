@@ -1,6 +1,7 @@
 #include "model/core/torch_types.h"
 
 #include "model/core/error.h"
+#include "model/io/checksum.h"
 #include "model/io/mapped_file.h"
 
 #include <ATen/ops/cat.h>
@@ -133,6 +134,14 @@ double relativeError(const at::Tensor& actual, const at::Tensor& expected)
     const at::Tensor finite = right.nan_to_num(0, 0, 0);
     const auto difference = left.nan_to_num(0, 0, 0).sub(finite).abs().max().item<double>();
     return difference == 0 ? 0 : difference / finite.abs().max().item<double>();
+}
+
+void addValues(const at::Tensor& tensor, Checksum& sum)
+{
+    if (!tensor.defined() || !tensor.is_cpu() || tensor.layout() != at::kStrided)
+        return;
+    const at::Tensor dense = tensor.contiguous();
+    sum.add({static_cast<const char*>(dense.const_data_ptr()), dense.nbytes()});
 }
 
 } // namespace moduscope

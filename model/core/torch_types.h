@@ -42,4 +42,8 @@ std::string viewIdentity(const at::Tensor& tensor);
 /// values disagree.
 double relativeError(const at::Tensor& actual, const at::Tensor& expected);
 
+class Checksum;
+/// Adds the bytes of a dense tensor on the CPU, and nothing of any other.
+void addValues(const at::Tensor& tensor, Checksum& sum);
+
 } // namespace moduscope

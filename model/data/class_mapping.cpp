@@ -1,9 +1,12 @@
 #include "model/data/class_mapping.h"
 
 #include "model/analysis/classifier.h"
+#include "model/analysis/weight_norm.h"
+#include "model/core/unicode.h"
 #include "model/io/table.h"
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 namespace moduscope {
@@ -17,45 +20,121 @@ std::optional<int64_t> idIn(std::string_view label)
     return wholeNumberIn(label.starts_with("LABEL_") ? label.substr(6) : label);
 }
 
+/// "nan" and "inf" are words here: Min Nan is a language.
+bool isNumeric(std::string_view label)
+{
+    return idIn(label) || std::isfinite(numberIn(label).value_or(NAN));
+}
+
 class Mapper {
 public:
-    Mapper(const LabelTally& tally, const DataRequest& request)
+    Mapper(const LabelTally& tally, const KnownClasses& known)
         : m_style(tally.style())
         , m_entries(tally.entries())
-        , m_request(request)
-        , m_map(request.options.labelMap)
+        , m_known(known)
+        , m_names(known.names)
+        , m_map(known.map)
     {
-        m_result.classNames = request.names.names();
     }
 
     ClassMapping run() &&
     {
+        if (listsLabelsInsteadOfIds())
+            renumberNames();
+        m_result.classNames = m_names.names();
         m_numbersAreNames = numbersAreNames();
         if (needsCounting())
             countUp();
+        else if (m_names.isEmpty())
+            nameClassesAfterLabels();
+        m_result.modelClassNames = m_result.classNames;
         renameClasses();
         for (const LabelTally::Entry& entry : m_entries) {
-            const auto target = m_map.find(entry.label);
+            const auto target = targetOf(entry.label);
             auto id = target ? classOfTarget(*target) : classOfLabel(entry.label);
             if (id && *id >= 0 && *id < std::ssize(m_result.mergedClasses))
                 id = m_result.mergedClasses[*id];
             m_result.ids.push_back(id.value_or(ignoredLabel));
             m_result.labels.push_back({entry.label, entry.count, id});
-            m_keysInUse.push_back(entry.label);
+            std::ranges::copy(spellingsOf(entry.label), std::back_inserter(m_keysInUse));
         }
         findObstacle();
+        judgeOrder();
         std::ranges::sort(m_result.labels, naturallyBefore, &MappedLabel::label);
         describe();
         return std::move(m_result);
     }
 
 private:
-    std::string mapped(const std::string& label) const { return m_map.find(label).value_or(label); }
+    /// The label, and then the name and the id of its class, by which a label map may also go.
+    Strings spellingsOf(const std::string& label) const
+    {
+        const auto id = m_names.isEmpty() || m_isRenumbered ? std::nullopt : classOfLabel(label);
+        if (!id || *id < 0 || *id >= std::ssize(m_names.names()))
+            return {label};
+        if (m_numbersAreNames)
+            return {label, m_names.names()[*id]};
+        return {label, m_names.names()[*id], std::to_string(*id)};
+    }
 
-    /// Punctuation matters in a number: -1 is not the class called 1.
+    std::optional<std::string> targetOf(const std::string& label) const
+    {
+        for (const std::string& spelling : m_map.isEmpty() ? Strings() : spellingsOf(label)) {
+            if (auto target = m_map.find(spelling))
+                return target;
+        }
+        return std::nullopt;
+    }
+
+    std::string mapped(const std::string& label) const { return m_map.find(label).value_or(label); }
+    bool isMappedToId(const std::string& label) const
+    {
+        return idIn(m_map.find(label).value_or("")).has_value();
+    }
+
+    /// Punctuation matters in a number: 1.5 is not the class called 1-5.
     std::optional<int64_t> named(const std::string& name) const
     {
-        return numberIn(name) ? m_request.names.findExactly(name) : m_request.names.find(name);
+        return isNumeric(name) ? m_names.findExactly(name) : m_names.find(name);
+    }
+
+    /// A list such as {"1": "rose", ..., "102": "lily"} for a model of 102 classes.
+    bool listsLabelsInsteadOfIds() const
+    {
+        const int64_t listed = std::ssize(m_names.entries());
+        return listed == m_known.count && listed < std::ssize(m_names.names());
+    }
+
+    /// The list's numbers become aliases of classes that count from 0: folders in the order of
+    /// ImageFolder, other labels in that of their numbers, unless the label map says otherwise.
+    void renumberNames()
+    {
+        std::vector<Strings> classes;
+        for (auto [number, names] : m_names.entries()) {
+            names.insert(names.begin(), std::to_string(number));
+            classes.push_back(std::move(names));
+        }
+        const auto areKeys = [&](const LabelTally::Entry& entry) {
+            return m_names.entries().contains(idIn(entry.label).value_or(-1));
+        };
+        m_isRenumbered = m_style != LabelStyle::Ids && std::ranges::all_of(m_entries, areKeys);
+        // A folder may be called "007".
+        for (size_t i = 0; m_isRenumbered && i < m_entries.size(); ++i) {
+            const auto entry = m_names.entries().find(*idIn(m_entries[i].label));
+            classes[std::distance(m_names.entries().begin(), entry)].front() = m_entries[i].label;
+        }
+        if (m_isRenumbered && m_style == LabelStyle::Folders)
+            std::ranges::sort(classes);
+        if (m_isRenumbered && std::ranges::all_of(classes, [&](const Strings& names) {
+                return isMappedToId(names.front());
+            })) {
+            std::ranges::stable_sort(
+                classes, {}, [&](const Strings& names) { return idIn(mapped(names.front())); });
+        }
+        ClassNames::Entries entries;
+        for (Strings& names : classes)
+            entries.emplace(std::ssize(entries), std::move(names));
+        m_names = ClassNames(std::move(entries));
     }
 
     /// Classes may be called 1 to 5. Numbers are ids unless they fit better as such names.
@@ -71,29 +150,44 @@ private:
             const bool isName = named(entry.label).has_value();
             someAreNames |= isName;
             allAreNames &= isName;
-            allAreIds &= *id >= 0 && *id < std::ssize(m_request.names.names());
+            allAreIds &= *id >= 0 && *id < std::ssize(m_names.names());
         }
         return m_style != LabelStyle::Ids && someAreNames && (allAreNames || !allAreIds);
     }
 
+    /// Up to 9, numbers sort alike as text, so folders 0, 1 and 3 can only lack a class.
+    bool areFoldersDigits() const
+    {
+        constexpr int64_t digits = 10;
+        const auto isId = [&](const LabelTally::Entry& entry) {
+            return entry.label.size() == 1 && idIn(entry.label).value_or(digits) < m_known.count;
+        };
+        return m_known.count <= digits && std::ranges::all_of(m_entries, isId)
+            && std::ranges::count(m_entries, "0", &LabelTally::Entry::label) > 0;
+    }
+
     bool needsCounting() const
     {
-        const bool hasNames = !m_request.names.isEmpty();
+        const bool hasNames = !m_names.isEmpty();
         const bool areFolders = m_style == LabelStyle::Folders;
-        if (!areFolders && (hasNames || m_style != LabelStyle::Written))
+        const bool arePredictions = m_style == LabelStyle::Predictions;
+        if (areFolders ? areFoldersDigits()
+                       : hasNames || (m_style != LabelStyle::Written && !arePredictions))
             return false;
         bool isNeeded = false;
         for (const LabelTally::Entry& entry : m_entries) {
             const auto target = m_map.find(entry.label);
-            if (named(entry.label) || (target && named(*target)))
+            if (!m_names.candidates(entry.label).empty() || (target && named(*target)))
                 return false;
-            const bool isNumber = idIn(entry.label) || numberIn(entry.label) || entry.label.empty();
-            isNeeded |= !(target && idIn(*target)) && (!isNumber || (areFolders && !hasNames));
+            const bool isNumber = isNumeric(entry.label) || entry.label.empty();
+            isNeeded |= !isMappedToId(entry.label) && (!isNumber || (areFolders && !hasNames));
         }
         // One word among ids is a slip, and sorting them all as text would hide it.
-        return isNeeded && (areFolders || std::ranges::none_of(m_entries, [](const auto& entry) {
-                                return idIn(entry.label).value_or(ignoredLabel) >= 0;
-                            }));
+        return isNeeded
+            && (areFolders || arePredictions
+                || std::ranges::none_of(m_entries, [](const auto& entry) {
+                       return idIn(entry.label).value_or(ignoredLabel) >= 0;
+                   }));
     }
 
     /// The model was trained on the labels as they are, unless it has too few classes for that.
@@ -108,32 +202,51 @@ private:
             if (const std::string target = mapped(entry.label); idIn(target) != ignoredLabel)
                 targets.insert(target);
         }
-        const int64_t classes = likelyClassCount(m_request.network);
-        const auto& sorted = classes > 0 && std::ssize(labels) > classes ? targets : labels;
-        Strings misnumbered;
-        bool areNumbered = true;
-        for (const std::string& label : sorted) {
-            const int64_t id = std::ssize(m_counted);
-            m_counted.emplace(label, id);
-            areNumbered &= idIn(label).has_value();
-            if (idIn(label) != id)
-                misnumbered.push_back(concat(inQuotes(label), " is class ", id));
+        const bool areTooMany = m_known.count > 0 && std::ssize(labels) > m_known.count;
+        const auto& sorted = areTooMany || m_style == LabelStyle::Predictions ? targets : labels;
+        for (const std::string& label : sorted)
+            m_counted.emplace(label, std::ssize(m_counted));
+        if (m_result.classNames.size() != sorted.size()) {
+            m_result.classNames.clear();
+            std::ranges::transform(sorted, std::back_inserter(m_result.classNames), composed);
         }
-        if (!m_request.names.isEmpty()) {
-            m_result.warnings.emplace_back(
-                "No folder is named like a known class, so they count up in sorted order.");
-        } else if (m_style == LabelStyle::Written) {
-            m_result.warnings.emplace_back(
-                "No class names are known, so the labels count up in "
-                "sorted order. Give the model's with --labels or in the data settings.");
+    }
+
+    /// Where the label map gives words their ids, those are the best names there are.
+    void nameClassesAfterLabels()
+    {
+        std::map<int64_t, Strings> labelsById;
+        for (const LabelTally::Entry& entry : m_entries) {
+            const auto id = idIn(mapped(entry.label));
+            if (!isNumeric(entry.label) && id >= 0 && id < mostClasses)
+                labelsById[*id].push_back(composed(entry.label));
         }
-        if (areNumbered && !misnumbered.empty()) {
-            m_result.warnings.push_back(
-                concat("Folders are sorted as text, as ImageFolder does, so ",
-                       abridged(misnumbered, 3), ". Give class names to change that."));
+        Strings& names = m_result.classNames;
+        while (!labelsById.empty()
+               && std::ssize(names) < std::max(m_known.count, labelsById.rbegin()->first + 1)) {
+            const auto found = labelsById.find(std::ssize(names));
+            names.push_back(found == labelsById.end() ? std::to_string(names.size())
+                                                      : join(found->second));
         }
-        if (m_result.classNames.size() != sorted.size())
-            m_result.classNames.assign(sorted.begin(), sorted.end());
+    }
+
+    void judgeOrder()
+    {
+        const auto isOpen = [&](const LabelTally::Entry& entry) {
+            return !isMappedToId(entry.label);
+        };
+        const auto isByName = [&](const LabelTally::Entry& entry) {
+            return isOpen(entry) && (m_numbersAreNames || !idIn(entry.label));
+        };
+        if (std::ranges::none_of(m_entries, isOpen))
+            return;
+        if (!m_counted.empty())
+            m_result.order = {.isGuessed = true, .classes = std::ssize(m_counted)};
+        else if (m_isRenumbered
+                 || (m_style == LabelStyle::Folders && std::ranges::none_of(m_entries, isByName)))
+            m_result.order = {.isGuessed = true};
+        else if (std::ranges::any_of(m_entries, isByName))
+            m_result.order = {.classes = std::ssize(m_names.names())};
     }
 
     std::optional<int64_t> classOf(const std::string& text, bool prefersId) const
@@ -157,7 +270,7 @@ private:
 
     std::optional<int64_t> classOfTarget(const std::string& target) const
     {
-        return classOf(target, m_style == LabelStyle::Ids || !named(target));
+        return classOf(target, m_style == LabelStyle::Ids || m_isRenumbered || !named(target));
     }
 
     void renameClasses()
@@ -171,7 +284,7 @@ private:
         for (const std::string& key : keys) {
             const auto target = m_map.find(key);
             const auto id = target ? classOfLabel(key) : std::nullopt;
-            if (id && *id >= 0 && *id < mostClasses && !numberIn(*target)
+            if (id && *id >= 0 && *id < mostClasses && !isNumeric(*target)
                 && !classOfTarget(*target)) {
                 renamed.emplace(*id, *target);
                 m_keysInUse.push_back(key);
@@ -181,7 +294,7 @@ private:
             return;
 
         Strings& names = m_result.classNames;
-        const int64_t classes = names.empty() ? likelyClassCount(m_request.network) : 0;
+        const int64_t classes = names.empty() ? m_known.count : 0;
         while (std::ssize(names) < std::max(classes, renamed.rbegin()->first + 1))
             names.push_back(std::to_string(names.size()));
         std::vector<int64_t> merged;
@@ -215,21 +328,33 @@ private:
             return;
         const std::string target = mapped(first->label);
         std::string label = shortened(first->label, 60);
-        if (m_style != LabelStyle::Folders && !numberIn(label))
+        if (m_style != LabelStyle::Folders && !isNumeric(label))
             label = label.empty() ? "empty" : inQuotes(label);
         if (target != first->label)
             label += concat(" (mapped to ", inQuotes(target), ')');
+        const std::string place = concat(
+            "the label in ", m_style == LabelStyle::Ids ? "row " : "line ", first->firstPlace);
+        Strings rivals;
+        for (const int64_t id : m_names.candidates(target))
+            rivals.push_back(concat(id, " (", m_names.names()[id], ')'));
+        if (rivals.size() > 1) {
+            m_result.obstacle =
+                concat(m_style == LabelStyle::Folders ? "the folder " + label
+                                                      : concat(place, ", ", label, ','),
+                       " could be any of the classes ", abridged(rivals),
+                       ". Map it to an id with --label-map or in the data settings");
+            return;
+        }
         const Strings& names = m_result.classNames;
-        const std::string near = numberIn(target) ? "" : suggestion(target, names);
+        const std::string near = isNumeric(target) ? "" : suggestion(target, names);
         m_result.obstacle = concat(
-            m_style == LabelStyle::Folders
-                ? "no class is named like the folder " + label
-                : concat("the label in ", m_style == LabelStyle::Ids ? "row " : "line ",
-                         first->firstPlace, " is ", label, ", which fits no class"),
+            m_style == LabelStyle::Folders ? "no class is named like the folder " + label
+                                           : concat(place, " is ", label, ", which fits no class"),
             others.empty() ? "" : "; the same goes for " + abridged(others, 12), '.',
             near.empty() && !names.empty() ? " The classes are " + abridged(names, 10) + '.' : near,
-            names.empty() ? " Name the model's classes with --labels, or map" : " Map",
-            " the labels with --label-map or in the data settings");
+            names.empty() ? " Name the classes with --labels, or map" : " Map",
+            " the labels with --label-map",
+            m_style == LabelStyle::Predictions ? "" : " or in the data settings");
     }
 
     void describe()
@@ -239,15 +364,20 @@ private:
             if (id && (m_style == LabelStyle::Folders || idIn(label) != id))
                 pairs.push_back(concat(label, " = ", *id));
         }
-        if (!pairs.empty())
-            m_result.notes.push_back(concat("Class ids: ", abridged(pairs, 12), '.'));
+        if (!pairs.empty() && m_style != LabelStyle::Predictions)
+            m_result.notes.push_back(concat("Class ids",
+                                            m_counted.empty() ? "" : ", in sorted order", ": ",
+                                            abridged(pairs, 12), '.'));
         std::ranges::copy(m_map.unusedWith(m_keysInUse), std::back_inserter(m_result.warnings));
     }
 
     LabelStyle m_style;
     const std::vector<LabelTally::Entry>& m_entries;
-    const DataRequest& m_request;
+    const KnownClasses& m_known;
+    ClassNames m_names;
     const LabelMap& m_map;
+    /// The labels are the numbers of a list that renumberNames() has changed.
+    bool m_isRenumbered = false;
     bool m_numbersAreNames = false;
     std::map<std::string, int64_t> m_counted;
     std::map<std::string, int64_t> m_newNames;
@@ -257,9 +387,16 @@ private:
 
 } // namespace
 
+ClassMapping mapLabels(const LabelTally& tally, const KnownClasses& classes)
+{
+    return Mapper(tally, classes).run();
+}
+
 ClassMapping mapLabels(const LabelTally& tally, const DataRequest& request)
 {
-    return Mapper(tally, request).run();
+    return mapLabels(
+        tally,
+        KnownClasses{request.names, request.options.labelMap, likelyClassCount(request.network)});
 }
 
 ClassMapping mapColumn(const LabelTally& tally, const DataRequest& request)
@@ -276,9 +413,11 @@ int64_t likelyClassCount(const Network& network)
     const auto node = findClassifier(network);
     if (!node)
         return 0;
-    const std::string weight = joinPath(network.outline().nodes()[*node].path, "weight");
+    const std::string weight = weightOf(network, network.outline().nodes()[*node].path);
+    const bool isTransposed =
+        network.outline().nodes()[*node].module->type().starts_with("ConvTranspose");
     // One logit tells two classes apart.
-    return std::max<int64_t>(2, network.tensor(weight).value.shape().front());
+    return std::max<int64_t>(2, network.tensor(weight).value.shape()[isTransposed ? 1 : 0]);
 }
 
 } // namespace moduscope

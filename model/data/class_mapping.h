@@ -14,11 +14,23 @@ struct ClassMapping {
     std::string obstacle;
     std::vector<int64_t> mergedClasses;
     Strings classNames;
+    Strings modelClassNames;
+    ClassOrderBasis order;
     Strings notes;
     Strings warnings;
 };
 
-/// Gives labels their class ids, through the request's label map and class names.
+/// What is known of the classes that labels are mapped to.
+struct KnownClasses {
+    const ClassNames& names;
+    const LabelMap& map;
+    /// How many the model has. 0 if that is not known.
+    int64_t count = 0;
+};
+
+/// Gives labels their class ids. Data sets and files of predictions are both read by this.
+ClassMapping mapLabels(const LabelTally& tally, const KnownClasses& classes);
+/// With the request's label map, class names and model.
 ClassMapping mapLabels(const LabelTally& tally, const DataRequest& request);
 /// The same for a column of labels. An empty tally means that none was found.
 ClassMapping mapColumn(const LabelTally& tally, const DataRequest& request);

@@ -1,5 +1,6 @@
 #include "model/data/column_roles.h"
 
+#include "model/data/image_list.h"
 #include "model/data/text_inputs.h"
 #include "model/io/table.h"
 #include "model/program/program.h"
@@ -41,6 +42,10 @@ public:
         if (options.labelColumn.empty() && std::ranges::count(m_roles.inputs, m_roles.label) > 0)
             m_roles.label.reset();
 
+        if (const auto ids = findImageIds()) {
+            m_imageIds = ids;
+            m_roles.inputs = {*ids};
+        }
         const Indices sources = m_roles.inputs.empty() ? freeColumns() : m_roles.inputs;
         if (sources.empty())
             fail("it has no column besides the labels");
@@ -64,7 +69,40 @@ public:
 
 private:
     bool hasNumbers(size_t column) const { return m_columns.mostly(column, isNumber); }
-    bool hasPaths(size_t column) const { return m_columns.mostly(column, isNamedLikeImage); }
+    bool hasPaths(size_t column) const
+    {
+        return column == m_imageIds || m_columns.mostly(column, isNamedLikeImage);
+    }
+
+    /// The column that names images without their extension, if none names them with it.
+    std::optional<size_t> findImageIds() const
+    {
+        // A table of pixels has a column for each.
+        constexpr size_t widestList = 60;
+        if (m_columns.count > widestList || (m_width > 0 && int64_t(m_columns.count) >= m_width)
+            || takesText(m_request) || !takesImages(m_request.network) || m_roles.inputs.size() > 1)
+            return std::nullopt;
+        Indices candidates;
+        for (size_t column = 0; column < m_columns.count; ++column) {
+            if (hasPaths(column))
+                return std::nullopt;
+            const bool isNamed = !m_columns.names.empty()
+                && std::ranges::count(imageColumnNames(), loosely(m_columns.names[column]), loosely)
+                    > 0;
+            if (column != m_roles.label && (isNamed || column == 0))
+                candidates.insert(isNamed ? candidates.begin() : candidates.end(), column);
+        }
+        if (!m_roles.inputs.empty())
+            candidates = m_roles.inputs;
+        for (const size_t column : candidates) {
+            if (findImageFolder(m_columns, column, m_request))
+                return column;
+        }
+        // Too few columns for the pixels of any image, so opening them will ask for their folder.
+        return m_width > 0 && m_columns.count <= 3 && !candidates.empty()
+            ? std::optional(candidates.front())
+            : std::nullopt;
+    }
     bool hasSentences(size_t column) const
     {
         return m_columns.mostly(column, [](std::string_view cell) {
@@ -204,6 +242,7 @@ private:
     const DataRequest& m_request;
     /// How many values the model takes for a sample. 0 if unknown.
     int64_t m_width = 0;
+    std::optional<size_t> m_imageIds;
     ColumnRoles m_roles;
 };
 

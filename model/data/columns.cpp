@@ -1,7 +1,5 @@
 #include "model/data/columns.h"
 
-#include "model/io/table.h"
-
 #include <algorithm>
 
 namespace moduscope {
@@ -13,6 +11,7 @@ Columns viewOf(const std::shared_ptr<const Table>& table)
             table->columnCount(),
             table->rowCount(),
             [table](size_t row, size_t column) { return table->cell(row, column); },
+            [table](size_t row, size_t column) { return table->verbatim(row, column); },
             [table](size_t row) { return table->lineOf(row); },
             [table](size_t column) { return table->numbers(column); }};
 }
@@ -33,6 +32,7 @@ std::optional<size_t> findNamedHeader(const Columns& cells, const DataRequest& r
     Strings names = request.options.inputColumns;
     names.push_back(request.options.labelColumn);
     std::ranges::copy(labelColumnNames(), std::back_inserter(names));
+    std::ranges::copy(imageColumnNames(), std::back_inserter(names));
     std::erase_if(names, [](const std::string& name) { return name.empty() || isNumber(name); });
     std::ranges::transform(names, names.begin(), loosely);
     for (size_t row = 0; row < std::min(cells.rows, searched); ++row) {
@@ -90,9 +90,9 @@ bool isHeader(const Columns& cells, size_t top, const DataRequest& request)
 
 } // namespace
 
-Columns Columns::ofTable(std::string_view text, const DataRequest& request)
+Columns Columns::ofTable(Table given, const DataRequest& request)
 {
-    const auto table = std::make_shared<Table>(text);
+    const auto table = std::make_shared<Table>(std::move(given));
     if (const auto row = findNamedHeader(viewOf(table), request))
         table->takeHeader(*row);
     else if (const size_t top = firstFullRow(viewOf(table)); isHeader(viewOf(table), top, request))
@@ -158,6 +158,13 @@ const Strings& labelColumnNames()
                                   "class",      "class_id",     "class_name", "label_id",
                                   "gold_label", "true_label",   "y_true",     "category",
                                   "sentiment",  "is_duplicate", "y"};
+    return names;
+}
+
+const Strings& imageColumnNames()
+{
+    static const Strings names = {"image",    "image_id", "image_name", "img", "id_code",
+                                  "filename", "file",     "path",       "id"};
     return names;
 }
 

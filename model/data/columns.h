@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/data/dataset.h"
+#include "model/io/table.h"
 
 namespace moduscope {
 
@@ -11,12 +12,14 @@ struct Columns {
     size_t count = 0;
     size_t rows = 0;
     std::function<std::string_view(size_t row, size_t column)> cell;
+    /// With the spaces that stand within its quotes.
+    std::function<std::string_view(size_t row, size_t column)> verbatim;
     std::function<int64_t(size_t row)> lineOf;
     /// NaN for an empty cell. Throws Error, naming the line, for other text.
     std::function<std::vector<double>(size_t column)> numbers;
 
     /// Works out whether the table has a header.
-    static Columns ofTable(std::string_view text, const DataRequest& request);
+    static Columns ofTable(Table given, const DataRequest& request);
 
     /// "'label'", or "column 2".
     std::string title(size_t column) const;
@@ -33,6 +36,7 @@ bool isNumber(std::string_view text);
 
 /// Usual names of columns, the likeliest first.
 const Strings& labelColumnNames();
+const Strings& imageColumnNames();
 const Strings& textColumnNames();
 const std::vector<std::pair<std::string, std::string>>& textPairNames();
 /// Of those that only number or name the rows.

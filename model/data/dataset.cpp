@@ -1,9 +1,14 @@
 #include "model/data/dataset.h"
 
+#include "model/core/torch_types.h"
 #include "model/data/class_mapping.h"
+#include "model/io/checksum.h"
 
 #include <ATen/core/Tensor.h>
 #include <ATen/ops/cat.h>
+#include <array>
+#include <numeric>
+#include <sys/stat.h>
 
 namespace moduscope {
 
@@ -39,6 +44,45 @@ void Dataset::requireLabels() const
         fail("it has no tensor or column named 'labels' with a class for each sample");
 }
 
+void Dataset::requireNoQuestion() const
+{
+    if (m_question)
+        throw Error(*m_question);
+}
+
+uint64_t Dataset::digestOf(int64_t sample) const
+{
+    Checksum sum;
+    for (const NamedTensor& input : read(sample, 1).inputs)
+        addValues(input.value.torch(), sum);
+    return sum.number();
+}
+
+const std::vector<uint64_t>& Dataset::digests(const Progress& progress) const
+{
+    const std::scoped_lock lock(m_digesting);
+    while (std::ssize(m_digests) < size()) {
+        progress.throwIfCancelled();
+        m_digests.push_back(digestOf(std::ssize(m_digests)));
+    }
+    return m_digests;
+}
+
+uint64_t Dataset::stamp() const
+{
+    Checksum sum;
+    const auto add = [&](const std::string& path) {
+        struct stat status = {};
+        stat(path.c_str(), &status); // a file that is gone leaves zeros
+        const std::array<int64_t, 3> facts = {status.st_size, status.st_mtim.tv_sec,
+                                              status.st_mtim.tv_nsec};
+        sum.add({reinterpret_cast<const char*>(facts.data()), sizeof facts});
+    };
+    add(m_path);
+    std::ranges::for_each(m_sources, add);
+    return sum.number();
+}
+
 void Dataset::adopt(ClassMapping mapping)
 {
     for (int64_t& label : m_labels)
@@ -47,8 +91,39 @@ void Dataset::adopt(ClassMapping mapping)
     m_obstacle = std::move(mapping.obstacle);
     m_mergedClasses = std::move(mapping.mergedClasses);
     m_classNames = std::move(mapping.classNames);
+    m_modelClassNames = std::move(mapping.modelClassNames);
+    m_classOrder = mapping.order;
     std::ranges::move(mapping.notes, std::back_inserter(m_notes));
     std::ranges::move(mapping.warnings, std::back_inserter(m_warnings));
+}
+
+void Dataset::takeOver(const Dataset& other)
+{
+    m_path = other.m_path;
+    adopt({{},
+           other.m_mapping,
+           other.m_obstacle,
+           other.m_mergedClasses,
+           other.m_classNames,
+           other.m_modelClassNames,
+           other.m_classOrder,
+           other.m_notes,
+           other.m_warnings});
+    m_labels = other.m_labels;
+    m_batchesHaveLabels = other.m_batchesHaveLabels;
+}
+
+std::vector<int64_t> spreadOver(const Dataset& data, int64_t count)
+{
+    std::vector<int64_t> all(data.size());
+    std::iota(all.begin(), all.end(), 0);
+    if (!data.labels().empty())
+        std::ranges::stable_sort(all, {}, [&](int64_t sample) { return data.labels()[sample]; });
+    std::vector<int64_t> some(std::min(count, data.size()));
+    for (size_t i = 0; i < some.size(); ++i)
+        some[i] = all[i * all.size() / some.size()];
+    std::ranges::sort(some);
+    return some;
 }
 
 Tensor labelsOf(const Batch& batch, const Dataset& data)

@@ -6,6 +6,7 @@
 #include "model/data/preprocessing.h"
 #include "model/program/device.h"
 
+#include <mutex>
 #include <span>
 
 namespace moduscope {
@@ -49,6 +50,14 @@ struct MappedLabel {
     std::optional<int64_t> id;
 };
 
+/// How sure it is that the data's class ids are the model's. See requireClassOrder().
+struct ClassOrderBasis {
+    /// No list of names gave the order, so labels were sorted or taken for ids.
+    bool isGuessed = false;
+    /// How many classes the model must have for the order to hold. 0 if any number will do.
+    int64_t classes = 0;
+};
+
 struct DataOptions {
     PreprocessingRequest preprocessing;
     /// A file of class names; if empty, those of the model or of the data.
@@ -61,6 +70,8 @@ struct DataOptions {
     std::string tokenizer;
     /// In tokens. 0 stands for as many as the model and the tokenizer allow.
     int64_t maxLength = 0;
+    /// Where the images of a list are. If empty, they are looked for beside it.
+    std::filesystem::path images;
 
     bool operator==(const DataOptions&) const = default;
 };
@@ -89,6 +100,11 @@ public:
     virtual Batch read(int64_t first, int64_t count) const = 0;
     /// Likewise for any samples: a batch of the first few of them, in the order given.
     virtual Batch readSamples(std::span<const int64_t> samples) const;
+    /// Batch::labels alone, for samples of one shape.
+    virtual Tensor readLabels(std::span<const int64_t> samples) const
+    {
+        return readSamples(samples).labels;
+    }
     /// How many tokens a sample has in a batch of its own. 0 unless the data is text.
     virtual int64_t lengthOf(int64_t /*sample*/) const { return 0; }
     /// Where a sample comes from, such as its file within the folder.
@@ -105,7 +121,10 @@ public:
     const std::vector<MappedLabel>& mapping() const { return m_mapping; }
     /// Why the data cannot be evaluated until its labels are mapped. Empty if it can.
     const std::string& obstacle() const { return m_obstacle; }
-    /// Throws Error with that obstacle, or if there are no labels.
+    /// What must be answered before any figure is computed from the inputs.
+    const std::optional<Error>& question() const { return m_question; }
+    void requireNoQuestion() const;
+    /// Throws Error with the obstacle, or if there are no labels.
     void requireLabels() const;
     /// Where the label map gives several of the model's classes one new name: by the model's class
     /// id, the id that it counts as, which is the lowest of its group. Otherwise empty.
@@ -114,13 +133,34 @@ public:
     int64_t truncatedWords() const { return m_truncatedWords; }
     /// By class id. May be empty, or shorter than the model's output.
     const Strings& classNames() const { return m_classNames; }
+    /// The same before the label map has renamed or merged any.
+    const Strings& modelClassNames() const
+    {
+        return m_mergedClasses.empty() ? m_classNames : m_modelClassNames;
+    }
+    const ClassOrderBasis& classOrder() const { return m_classOrder; }
+    /// Nothing unless the data is images.
+    const std::optional<Preprocessing>& preprocessing() const { return m_preprocessing; }
     /// How samples become inputs, and folders become class ids.
     const Strings& notes() const { return m_notes; }
     const Strings& warnings() const { return m_warnings; }
 
+    /// For each sample a hash of its contents, whatever its name, place, label and preprocessing.
+    /// The first call reads them all.
+    const std::vector<uint64_t>& digests(const Progress& progress = {}) const;
+    /// Of the sizes and times of all files that the data comes from, as they are now.
+    uint64_t stamp() const;
+    bool hasChangedOnDisk() const { return stamp() != m_openedStamp; }
+
 protected:
+    friend std::shared_ptr<const Dataset> openDataset(const std::filesystem::path&, const Network&,
+                                                      const DataOptions&, const Progress&);
+
+    virtual uint64_t digestOf(int64_t sample) const;
     /// Takes over its findings, and turns `m_labels` from entries of its tally into class ids.
     void adopt(ClassMapping mapping);
+    /// For another view of the same samples: takes its path, its labels and its remarks.
+    void takeOver(const Dataset& other);
 
     std::filesystem::path m_path;
     std::vector<int64_t> m_labels;
@@ -130,12 +170,26 @@ protected:
     std::vector<int64_t> m_mergedClasses;
     int64_t m_truncatedWords = 0;
     Strings m_classNames;
+    Strings m_modelClassNames;
+    ClassOrderBasis m_classOrder;
+    std::optional<Preprocessing> m_preprocessing;
+    std::optional<Error> m_question;
+    /// The files and folders that stamp() looks at, besides `m_path`.
+    Strings m_sources;
     Strings m_notes;
     Strings m_warnings;
+
+private:
+    uint64_t m_openedStamp = 0;
+    mutable std::mutex m_digesting;
+    mutable std::vector<uint64_t> m_digests;
 };
 
 /// Those that the batch carries, or else those of its samples.
 Tensor labelsOf(const Batch& batch, const Dataset& data);
+
+/// At most `count` samples, ascending, with each class in proportion.
+std::vector<int64_t> spreadOver(const Dataset& data, int64_t count);
 
 /// Opens data of any kind, told apart by content, to be fed to `network`. Throws Error naming the
 /// path and the cause.
@@ -143,9 +197,18 @@ std::shared_ptr<const Dataset> openDataset(const std::filesystem::path& path,
                                            const Network& network, const DataOptions& options = {},
                                            const Progress& progress = {});
 
-/// One batch of input: an image, an `.npy` array or a file of tensors.
-NamedTensors readInput(const std::filesystem::path& path, const Network& network,
-                       const PreprocessingRequest& preprocessing, Strings& notes);
+/// One batch of input that comes without a data set.
+struct Input {
+    NamedTensors tensors;
+    /// Nothing unless they are images.
+    std::optional<Preprocessing> preprocessing;
+    Strings notes;
+    Strings warnings;
+};
+
+/// Reads an image, an `.npy` array or a file of tensors.
+Input readInput(const std::filesystem::path& path, const Network& network,
+                const PreprocessingRequest& preprocessing = {});
 
 /// Streams all readable samples through `consume`, reading the next batch meanwhile. A batch size
 /// of 0 chooses one for the device. Errors name the data; skipped samples go to `warnings`.

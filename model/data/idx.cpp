@@ -136,13 +136,15 @@ public:
                 "no IDX file of labels with a matching name lies beside " + m_images.name();
         }
 
-        const PreprocessingRequest& wanted = request.options.preprocessing;
-        setPreprocessing(choosePreprocessing(request.network, wanted,
-                                             Preprocessing::Size{last.width, last.height},
-                                             /*areGrey=*/true),
-                         request.network, wanted);
-        if (const auto& inputs = request.network.program().listing().inputs; !inputs.empty())
-            m_inputShape = inputs.front().recordedShape.value_or(Shape());
+        m_sources = {m_images.path, labels ? labels->path : m_images.path};
+        m_preprocessing = choosePreprocessing(request.network, request.options.preprocessing,
+                                              Preprocessing::Size{last.width, last.height},
+                                              /*areGrey=*/true);
+        const auto& inputs = request.network.program().listing().inputs;
+        if (const Shape shape =
+                inputs.empty() ? Shape() : inputs.front().recordedShape.value_or(Shape());
+            shape.size() == 2 || shape.size() == 3)
+            m_inputShape = shape;
     }
 
     int64_t size() const override { return m_images.shape.front(); }
@@ -152,17 +154,6 @@ public:
     }
 
 private:
-    /// Many models for MNIST take each image as a vector.
-    Tensor shaped(const Tensor& images) const override
-    {
-        if (m_inputShape.size() < 2 || m_inputShape.size() == 4)
-            return images;
-        Shape shape = m_inputShape;
-        shape.front() = images.torch().size(0);
-        const bool fits = c10::multiply_integers(shape) == images.elementCount();
-        return fits ? Tensor(images.torch().reshape(shape)) : images;
-    }
-
     Image imageOf(int64_t sample) const override
     {
         Image image(m_images.shape[2], m_images.shape[1], 3);
@@ -189,7 +180,6 @@ private:
     }
 
     IdxFile m_images;
-    Shape m_inputShape;
     mutable std::mutex m_mutex;
 };
 
@@ -200,7 +190,7 @@ bool holdsIdx(const fs::path& path)
     return IdxFile::open(path) || !filesBelow(path).empty();
 }
 
-std::shared_ptr<const Dataset> openIdx(const DataRequest& request)
+std::shared_ptr<Dataset> openIdx(const DataRequest& request)
 {
     const std::optional<IdxFile> given = IdxFile::open(request.path);
     const IdxFile file = given ? *given : testImagesAmong(filesBelow(request.path));

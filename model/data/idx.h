@@ -8,6 +8,6 @@ namespace moduscope {
 bool holdsIdx(const std::filesystem::path& path);
 
 /// Takes either file of a pair of images and labels. Of a folder it takes the test set.
-std::shared_ptr<const Dataset> openIdx(const DataRequest& request);
+std::shared_ptr<Dataset> openIdx(const DataRequest& request);
 
 } // namespace moduscope

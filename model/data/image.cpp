@@ -4,6 +4,7 @@
 #include "model/io/files.h"
 
 #include <algorithm>
+#include <regex>
 
 namespace moduscope {
 namespace {
@@ -16,10 +17,21 @@ bool looksLikeWebp(std::string_view start)
     return start.starts_with("RIFF") && start.size() > 8 && start.substr(8).starts_with("WEBP");
 }
 
-/// Text may start with BM too, but the length of a header has zeros.
-bool looksLikeBmp(std::string_view start)
+/// Empty unless it is one of the types for decodeWithMagick().
+std::string_view rareFormatOf(std::string_view start)
 {
-    return start.starts_with("BM") && start.size() > 15 && start[15] == '\0';
+    using namespace std::string_view_literals;
+    static const std::regex portable(R"(^P[1-6]\s+(#.*\s*)*(\d+\s+\d*|$))");
+    // Text may start with BM too, but the length of a header has zeros.
+    if (start.starts_with("BM") && start.size() > 15 && start[15] == '\0')
+        return "BMP";
+    for (const std::string_view signature : {"II*\0"sv, "MM\0*"sv, "II+\0"sv, "MM\0+"sv}) {
+        if (start.starts_with(signature))
+            return "TIFF";
+    }
+    if (start.starts_with("GIF87a") || start.starts_with("GIF89a"))
+        return "GIF";
+    return std::regex_search(std::string(start.substr(0, 16)), portable) ? "PNM" : "";
 }
 
 } // namespace
@@ -43,12 +55,13 @@ void Image::checkSize(int64_t columns, int64_t rows)
 bool looksLikeImage(std::string_view start)
 {
     return start.starts_with(jpegSignature) || start.starts_with(pngSignature)
-        || looksLikeWebp(start) || looksLikeBmp(start);
+        || looksLikeWebp(start) || !rareFormatOf(start).empty();
 }
 
 bool isNamedLikeImage(std::string_view name)
 {
-    static const Strings extensions = {"jpg", "jpeg", "jpe", "jfif", "png", "webp", "bmp"};
+    static const Strings extensions = {"jpg", "jpeg", "jpe", "jfif", "png", "webp", "bmp",
+                                       "tif", "tiff", "gif", "ppm",  "pgm", "pbm",  "pnm"};
     const size_t dot = name.rfind('.');
     return dot != name.npos && std::ranges::count(extensions, lowercase(name.substr(dot + 1))) > 0;
 }
@@ -58,13 +71,14 @@ Image readImage(const std::filesystem::path& path)
     constexpr size_t maxFileSize = size_t{1} << 30;
     const std::string file = readStart(path, maxFileSize);
     if (!looksLikeImage(file))
-        fail("it is not a JPEG, PNG, WebP or BMP image");
+        fail("it is not a ", imageTypes, " image");
     const std::span bytes(reinterpret_cast<const uint8_t*>(file.data()), file.size());
     if (looksLikeWebp(file))
         return decodeWebp(bytes);
-    if (looksLikeBmp(file))
-        return decodeBmp(bytes);
-    return file.starts_with(jpegSignature) ? decodeJpeg(bytes) : decodePng(bytes);
+    if (file.starts_with(jpegSignature))
+        return decodeJpeg(bytes);
+    return file.starts_with(pngSignature) ? decodePng(bytes)
+                                          : decodeWithMagick(bytes, rareFormatOf(file));
 }
 
 Image toGrey(const Image& rgb)

@@ -24,7 +24,10 @@ struct Image {
     const uint8_t* row(int y) const { return pixels.data() + size_t(y) * width * channels; }
 };
 
-/// Whether a file that starts like this is a JPEG, PNG, WebP or BMP image.
+/// For messages.
+inline constexpr std::string_view imageTypes = "JPEG, PNG, WebP, BMP, TIFF, GIF, PPM or PGM";
+
+/// Whether a file that starts like this is an image of one of those types.
 bool looksLikeImage(std::string_view start);
 bool isNamedLikeImage(std::string_view name);
 
@@ -35,7 +38,8 @@ Image readImage(const std::filesystem::path& path);
 Image decodeJpeg(std::span<const uint8_t> bytes);
 Image decodePng(std::span<const uint8_t> bytes);
 Image decodeWebp(std::span<const uint8_t> bytes);
-Image decodeBmp(std::span<const uint8_t> bytes);
+/// The rarer types. `format` is GraphicsMagick's name for one: "BMP", "TIFF", "GIF" or "PNM".
+Image decodeWithMagick(std::span<const uint8_t> bytes, std::string_view format);
 
 /// Pillow's `convert("L")`.
 Image toGrey(const Image& rgb);

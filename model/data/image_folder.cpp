@@ -2,6 +2,7 @@
 
 #include "model/data/class_mapping.h"
 #include "model/data/image_set.h"
+#include "model/io/files.h"
 
 #include <algorithm>
 #include <set>
@@ -36,10 +37,11 @@ std::vector<fs::directory_entry> sortedEntries(const fs::path& folder)
 
 /// A folder's own files come before those of its subfolders. `open` guards against link cycles.
 void findImages(const fs::path& root, const fs::path& relative, std::set<fs::path> open,
-                Strings& images, Strings& others)
+                Strings& images, Strings& others, Strings& visited)
 {
     if (!open.insert(fs::canonical(root / relative)).second)
         return;
+    visited.push_back(root / relative);
     std::vector<fs::path> subfolders;
     for (const fs::directory_entry& entry : sortedEntries(root / relative)) {
         const fs::path path = relative / entry.path().filename();
@@ -51,7 +53,7 @@ void findImages(const fs::path& root, const fs::path& relative, std::set<fs::pat
             others.push_back(path);
     }
     for (const fs::path& subfolder : subfolders)
-        findImages(root, subfolder, open, images, others);
+        findImages(root, subfolder, open, images, others, visited);
 }
 
 class ImageFolder : public ImageFiles {
@@ -82,22 +84,33 @@ private:
                 continue;
             progress.throwIfCancelled();
             ClassFolder& folder = folders.emplace_back(ClassFolder{entry.path().filename(), {}});
-            findImages(m_path, folder.name, {fs::canonical(m_path)}, folder.images, others);
+            findImages(m_path, folder.name, {fs::canonical(m_path)}, folder.images, others,
+                       m_sources);
             if (folder.images.empty())
                 empty.push_back(folder.name);
         }
         if (folders.empty())
-            fail("it has no class folders. Put the images of each class into a folder of its own");
+            fail("it has no class folders. Put the images of each class into a folder of its own, "
+                 "or give a table that lists them");
         if (empty.size() == folders.size())
-            fail("its class folders hold no JPEG, PNG, WebP or BMP image");
+            fail("its class folders hold no ", imageTypes, " image", describeFirst(others));
         if (!empty.empty())
             m_warnings.push_back(concat("Class folders without images: ", abridged(empty), '.'));
         if (!others.empty()) {
-            m_warnings.push_back(
-                concat("Left out ", counted(std::ssize(others), "file"),
-                       " other than JPEG, PNG, WebP and BMP: ", abridged(others, 3), '.'));
+            m_warnings.push_back(concat("Left out ", counted(std::ssize(others), "file"),
+                                        " not named like an image: ", abridged(others, 3), '.'));
         }
         return folders;
+    }
+
+    /// "; cat/1.wav is a WAV sound file", or nothing.
+    std::string describeFirst(const Strings& files) const
+    {
+        std::error_code ignored;
+        if (files.empty() || fs::file_size(m_path / files.front(), ignored) == 0 || ignored)
+            return {};
+        const std::string kind = describeForeign(readStart(m_path / files.front(), 512));
+        return kind.empty() ? "" : concat("; ", files.front(), " is ", kind);
     }
 
     ClassNames namesFor(const std::vector<ClassFolder>& folders, const DataRequest& request)
@@ -112,17 +125,18 @@ private:
         if (!request.options.labels.empty() || std::ranges::all_of(folders, isKnown)
             || !fs::exists(own))
             return request.names;
-        m_warnings.push_back(concat(request.names.isEmpty()
-                                        ? "No class names were given"
-                                        : "The model's class names do not cover the folders",
-                                    ", so the folder's index_to_name.json is used."));
+        m_sources.push_back(own);
+        m_notes.push_back(concat(request.names.isEmpty()
+                                     ? "No class names were given"
+                                     : "The model's class names do not cover the folders",
+                                 ", so the folder's index_to_name.json is used."));
         return ClassNames::load(own);
     }
 };
 
 } // namespace
 
-std::shared_ptr<const Dataset> openImageFolder(const DataRequest& request)
+std::shared_ptr<Dataset> openImageFolder(const DataRequest& request)
 {
     return std::make_shared<ImageFolder>(request);
 }

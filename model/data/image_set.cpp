@@ -2,6 +2,7 @@
 
 #include "model/data/exif.h"
 #include "model/data/pixels.h"
+#include "model/io/checksum.h"
 
 #include <ATen/Parallel.h>
 
@@ -23,15 +24,15 @@ Batch ImageSet::readSamples(std::span<const int64_t> samples) const
     return readWith(samples, normalised);
 }
 
-Batch ImageSet::readWith(std::span<const int64_t> samples, const Normaliser& normalise) const
+std::vector<Image> ImageSet::fittedImages(std::span<const int64_t> samples, Strings& problems) const
 {
     std::vector<Image> decoded(samples.size());
-    Strings problems(samples.size());
+    problems.assign(samples.size(), {});
     std::atomic<size_t> next = 0;
     const auto work = [&] {
         for (size_t i = next++; i < samples.size(); i = next++) {
             try {
-                decoded[i] = fitted(imageOf(samples[i]), m_preprocessing);
+                decoded[i] = fitted(imageOf(samples[i]), *m_preprocessing);
             } catch (const std::exception& exception) {
                 problems[i] = toError(exception).what();
             }
@@ -43,7 +44,13 @@ Batch ImageSet::readWith(std::span<const int64_t> samples, const Normaliser& nor
         others.emplace_back(work);
     work();
     others.clear();
+    return decoded;
+}
 
+Batch ImageSet::readWith(std::span<const int64_t> samples, const Normaliser& normalise) const
+{
+    Strings problems;
+    std::vector<Image> decoded = fittedImages(samples, problems);
     Batch batch;
     std::vector<Image> images;
     for (size_t i = 0; i < samples.size(); ++i) {
@@ -58,20 +65,50 @@ Batch ImageSet::readWith(std::span<const int64_t> samples, const Normaliser& nor
         images.push_back(std::move(decoded[i]));
         batch.samples.push_back(samples[i]);
     }
-    if (!images.empty())
-        batch.inputs.push_back({"images", shaped(normalise(images, m_preprocessing))});
+    if (!images.empty()) {
+        batch.inputs.push_back({"images", shaped(normalise(images, *m_preprocessing))});
+        batch.labels = masksOf(batch.samples);
+    }
     return batch;
 }
 
-void ImageSet::setPreprocessing(const Preprocessing& steps, const Network& network,
-                                const PreprocessingRequest& request)
+Tensor ImageSet::shaped(const Tensor& images) const
+{
+    if (m_inputShape.empty())
+        return images;
+    if (m_inputShape.size() == 4)
+        return Tensor(images.torch().permute({0, 2, 3, 1}).contiguous());
+    // Many models for MNIST take each image as a vector.
+    Shape shape = m_inputShape;
+    shape.front() = images.torch().size(0);
+    const bool fits = c10::multiply_integers(shape) == images.elementCount();
+    return fits ? Tensor(images.torch().reshape(shape)) : images;
+}
+
+void ImageSet::settle(const Preprocessing& steps, const std::string& finding,
+                      const std::optional<Error>& question)
 {
     m_preprocessing = steps;
-    if (request.isEmpty() && !network.origin().preprocessing) {
-        m_warnings.push_back(
-            concat("No preprocessing was given, so this was chosen: ", steps.describe(), '.'));
-    } else {
-        m_notes.push_back(concat("Preprocessing: ", steps.describe(), '.'));
+    m_question = question;
+    m_notes.push_back(concat("Preprocessing: ", steps.describe(), '.'));
+    if (!finding.empty())
+        (steps.source == Preprocessing::Source::Assumed ? m_warnings : m_notes).push_back(finding);
+}
+
+uint64_t ImageSet::digestOf(int64_t sample) const
+{
+    const Image image = imageOf(sample);
+    return Checksum()
+        .add({reinterpret_cast<const char*>(image.pixels.data()), image.pixels.size()})
+        .number();
+}
+
+uint64_t ImageFiles::digestOf(int64_t sample) const
+{
+    try {
+        return Checksum().addFile(m_folder / m_files[sample]).number();
+    } catch (const Error&) {
+        return 0; // an evaluation lists it as unreadable
     }
 }
 
@@ -81,6 +118,7 @@ void ImageFiles::prepare(const DataRequest& request)
     int64_t rotated = 0;
     for (const std::string& file : m_files) {
         request.progress.throwIfCancelled();
+        m_sources.push_back(m_folder / file);
         const int orientation = readOrientation(m_folder / file);
         rotated += orientation == uprightOrientation ? 0 : 1;
         if (wanted.followsExif)
@@ -93,8 +131,7 @@ void ImageFiles::prepare(const DataRequest& request)
             concat("The EXIF rotation of ", counted(rotated, "image"),
                    " is ignored, as torchvision does; --exif or the data settings apply it."));
     }
-    setPreprocessing(choosePreprocessing(request.network, wanted, commonSize()), request.network,
-                     wanted);
+    m_preprocessing = choosePreprocessing(request.network, wanted, commonSize());
 }
 
 Image ImageFiles::imageOf(int64_t sample) const

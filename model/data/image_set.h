@@ -16,19 +16,26 @@ public:
     using Normaliser = std::function<Tensor(std::span<const Image>, const Preprocessing&)>;
     Batch readWith(std::span<const int64_t> samples, const Normaliser& normalise) const;
 
+    /// The samples, resized and cropped. One that cannot be read has no pixels, and its cause in
+    /// `problems`.
+    std::vector<Image> fittedImages(std::span<const int64_t> samples, Strings& problems) const;
+    /// Normalised images in the shape that the model takes.
+    Tensor shaped(const Tensor& images) const;
+    /// Only where pixels have labels. See Batch::labels.
+    virtual Tensor masksOf(std::span<const int64_t> /*samples*/) const { return {}; }
+
+    /// Takes the final steps, and says so. `finding` says how the normalisation was chosen.
+    void settle(const Preprocessing& steps, const std::string& finding = {},
+                const std::optional<Error>& question = {});
+
 protected:
-    /// A batch in the shape that the model takes.
-    virtual Tensor shaped(const Tensor& images) const { return images; }
     /// In RGB. Throws Error for an image that cannot be read.
     virtual Image imageOf(int64_t sample) const = 0;
-    /// Says what was chosen: as a warning if it is a guess.
-    void setPreprocessing(const Preprocessing& steps, const Network& network,
-                          const PreprocessingRequest& request);
+    uint64_t digestOf(int64_t sample) const override;
 
     bool m_decodesInParallel = true;
-
-private:
-    Preprocessing m_preprocessing;
+    /// Of the model's input, where that is not [batch, channels, height, width]. Otherwise empty.
+    Shape m_inputShape;
 };
 
 /// Images that are files of their own.
@@ -38,9 +45,10 @@ public:
     std::string sourceOf(int64_t sample) const override { return m_files.at(sample); }
 
 protected:
-    /// Once `m_folder` and `m_files` are set: counts EXIF rotations and settles the preprocessing.
+    /// Once `m_folder` and `m_files` are set: counts EXIF rotations and chooses the preprocessing.
     void prepare(const DataRequest& request);
     Image imageOf(int64_t sample) const override;
+    uint64_t digestOf(int64_t sample) const override;
 
     std::filesystem::path m_folder;
     /// Relative to `m_folder`, or absolute.

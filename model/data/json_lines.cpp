@@ -14,8 +14,19 @@ struct Record {
     int64_t line = 0;
 };
 
+void refuseCoco(std::string_view text)
+{
+    const auto has = [&](std::string_view key) {
+        return text.find(concat('"', key, '"')) != text.npos;
+    };
+    if ((has("image_id") && has("category_id") && (has("bbox") || has("segmentation")))
+        || (has("images") && has("annotations") && has("categories")))
+        fail("it is COCO JSON, whose boxes and masks cannot be evaluated here");
+}
+
 std::vector<Record> recordsOf(std::string_view text, const Progress& progress)
 {
+    refuseCoco(text);
     std::vector<Record> records;
     if (trimmed(text).starts_with('[')) {
         for (OrderedJson& item : parseJson(text))
@@ -75,7 +86,8 @@ Columns columnsOf(const std::vector<Record>& records)
         lines.push_back(record.line);
     }
     columns.rows = records.size();
-    columns.cell = [cells](size_t row, size_t column) {
+    columns.cell = [cells](size_t row, size_t column) { return trimmed((*cells)[row][column]); };
+    columns.verbatim = [cells](size_t row, size_t column) {
         return std::string_view((*cells)[row][column]);
     };
     columns.lineOf = [lines](size_t row) { return lines[row]; };
@@ -139,6 +151,40 @@ bool looksLikeJsonLines(std::string_view text, const std::filesystem::path& path
         text = trimmed(text.substr(1));
     return extension.starts_with(".json") || extension == ".ndjson"
         || (text.starts_with('{') && trimmed(text.substr(1)).starts_with('"'));
+}
+
+Table tableOfJsonLines(std::string_view text)
+{
+    const std::vector<Record> records = recordsOf(text, {});
+    const Strings plain = keysOf(records, /*lists=*/false).names;
+    const Strings lists = keysOf(records, /*lists=*/true).names;
+    // Lists of one length, such as words and their tags, give a row for each of their members.
+    const bool spreads = lists.size() > 1
+        && Columns{.names = plain}.find({"predicted", "prediction", "pred", "y_pred"})
+            == std::nullopt;
+    const Strings& keys = spreads ? lists : plain;
+    std::vector<Strings> rows = {keys};
+    if (spreads)
+        rows.front().emplace_back("sentence id");
+    std::vector<int64_t> lines = {0};
+    for (size_t index = 0; index < records.size(); ++index) {
+        const OrderedJson& object = records[index].object;
+        const size_t count = spreads ? object.value(keys.front(), OrderedJson()).size() : 1;
+        rows.resize(rows.size() + count);
+        lines.resize(rows.size(), records[index].line);
+        for (const std::string& key : keys) {
+            const OrderedJson value = object.value(key, OrderedJson());
+            if (spreads && (!value.is_array() || value.size() != count))
+                fail("line ", records[index].line, " has lists of different lengths");
+            for (size_t i = 0; i < count; ++i)
+                rows[rows.size() - count + i].push_back(textOf(spreads ? value[i] : value));
+        }
+        for (size_t i = 0; spreads && i < count; ++i)
+            rows[rows.size() - count + i].push_back(std::to_string(index));
+    }
+    if (keys.empty())
+        fail("its objects have no labels");
+    return {rows, std::move(lines)};
 }
 
 std::variant<Corpus, Columns> readJsonLines(std::string_view text, const DataRequest& request)

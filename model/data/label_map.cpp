@@ -1,5 +1,6 @@
 #include "model/data/label_map.h"
 
+#include "model/core/unicode.h"
 #include "model/io/files.h"
 #include "model/io/json.h"
 #include "model/io/table.h"
@@ -15,7 +16,7 @@ constexpr const char* leftOut = "-100";
 std::string canonical(std::string_view label)
 {
     const std::optional<int64_t> id = wholeNumberIn(trimmed(label));
-    return id ? std::to_string(*id) : std::string(trimmed(label));
+    return id ? std::to_string(*id) : composed(trimmed(label));
 }
 
 void add(LabelMap& map, std::string_view label, std::string_view target)
@@ -76,6 +77,13 @@ LabelMap LabelMap::load(const std::filesystem::path& path)
     });
 }
 
+LabelMap LabelMap::parse(std::string_view json)
+{
+    LabelMap map;
+    readJson(json, map);
+    return map;
+}
+
 std::string LabelMap::text() const
 {
     return jsonText(OrderedJson(targets), 2) + '\n';
@@ -89,7 +97,9 @@ std::optional<std::string> LabelMap::find(const std::string& label) const
     const auto entry = tag ? targets.find(tag->type) : targets.end();
     if (entry == targets.end())
         return std::nullopt;
-    const bool standsAlone = Tag::from(entry->second) || wholeNumberIn(entry->second);
+    const std::optional<Tag> target = Tag::from(entry->second);
+    const bool standsAlone =
+        (target && target->type != Tag::untyped) || wholeNumberIn(entry->second);
     return standsAlone ? entry->second : concat(tag->prefix, '-', entry->second);
 }
 
@@ -113,7 +123,11 @@ std::optional<Tag> Tag::from(std::string_view name)
 {
     if (name == "O")
         return Tag();
-    if (name.size() < 3 || name[1] != '-' || name.find_first_of("BIES") != 0)
+    if (name.find_first_of("BIESLUM") != 0)
+        return std::nullopt;
+    if (name.size() == 1)
+        return Tag{name[0], std::string(untyped)};
+    if (name.size() < 3 || (name[1] != '-' && name[1] != '_'))
         return std::nullopt;
     return Tag{name[0], std::string(name.substr(2))};
 }

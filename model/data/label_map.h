@@ -15,6 +15,7 @@ struct LabelMap {
 
     /// Reads a JSON object, where null stands for -100, or a table of two columns.
     static LabelMap load(const std::filesystem::path& path);
+    static LabelMap parse(std::string_view json);
     /// As JSON.
     std::string text() const;
 
@@ -30,11 +31,20 @@ struct LabelMap {
 
 /// A tag of the BIO family: "B-PER" has the prefix B and the type PER, and "O" has no type.
 struct Tag {
+    /// The type of a plain "B" or "I", as seqeval calls it.
+    static constexpr std::string_view untyped = "_";
     char prefix = 'O';
     std::string type;
 
-    /// Nothing unless it is O, or starts with B-, I-, E- or S-.
+    /// Nothing unless it is O, or has a prefix of BIO, BIOES, BILOU or BMES.
     static std::optional<Tag> from(std::string_view name);
+
+    /// Whether it can continue an entity, and whether the next tag can continue its own.
+    bool isInner() const
+    {
+        return prefix == 'I' || prefix == 'M' || prefix == 'E' || prefix == 'L';
+    }
+    bool isOpen() const { return prefix == 'B' || prefix == 'I' || prefix == 'M'; }
 };
 
 } // namespace moduscope

@@ -16,6 +16,8 @@ enum class LabelStyle {
     Tags,
     /// Names of folders, which count up as in ImageFolder where none is a known name.
     Folders,
+    /// Both sides of a file of predictions. As both have the names, any order of them will do.
+    Predictions,
 };
 
 /// The distinct labels of some data, in the order of their appearance.
@@ -32,7 +34,8 @@ public:
     {
     }
 
-    /// Returns the index of the label's entry. "3" and "3.0" share one.
+    /// Returns the index of the label's entry. "3" and "3.0" share one, as do Unicode's forms of a
+    /// name.
     int64_t add(std::string_view label, int64_t place, int64_t count = 1);
     void addMore(int64_t entry, int64_t count) { m_entries[entry].count += count; }
 

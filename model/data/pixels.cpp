@@ -1,33 +1,56 @@
 #include "model/data/pixels.h"
 
 #include "model/data/resizing.h"
+#include "model/import/library_processor.h"
 
 #include <ATen/core/Tensor.h>
 #include <ATen/ops/empty.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace moduscope {
+
+namespace {
+
+/// Width and height after resizing, rounded as torchvision and timm round them.
+std::pair<int64_t, int64_t> resizedSize(int64_t width, int64_t height, const Preprocessing& steps)
+{
+    using Sizing = Preprocessing::Sizing;
+    if (steps.resize) {
+        const int64_t shorter = std::min(width, height);
+        return {*steps.resize * width / shorter, *steps.resize * height / shorter};
+    }
+    if (!steps.box)
+        return {width, height};
+    if (steps.sizing == Sizing::Stretch)
+        return {steps.box->width, steps.box->height};
+    const double across = double(width) / steps.box->width;
+    const double down = double(height) / steps.box->height;
+    const double ratio =
+        steps.sizing == Sizing::Cover ? std::min(across, down) : std::max(across, down);
+    const auto scaled = [ratio](int64_t side) {
+        return std::max<int64_t>(1, std::llrint(double(side) / ratio));
+    };
+    return {scaled(width), scaled(height)};
+}
+
+} // namespace
 
 Image fitted(Image rgb, const Preprocessing& steps)
 {
     Image image = steps.channels == 1 ? toGrey(rgb) : std::move(rgb);
-    int64_t width = image.width;
-    int64_t height = image.height;
-    if (steps.resize) {
-        const int64_t shorter = std::min(width, height);
-        width = *steps.resize * width / shorter;
-        height = *steps.resize * height / shorter;
-    } else if (steps.stretch) {
-        width = steps.stretch->width;
-        height = steps.stretch->height;
-    }
+    if (!steps.processor.empty())
+        return fittedByLibrary(image, steps);
+    const auto [width, height] = resizedSize(image.width, image.height, steps);
     const auto& crop = steps.crop;
     if (width != image.width || height != image.height)
         image = resizedMiddle(image, width, height, steps.filter, crop ? crop->width : width,
-                              crop ? crop->height : height);
+                              crop ? crop->height : height, steps.cropStyle);
     if (crop && *crop != Preprocessing::Size{image.width, image.height})
-        return centreCropped(image, crop->width, crop->height);
+        image = centreCropped(image, crop->width, crop->height, steps.cropStyle);
+    for (size_t i = 0; steps.isBgr && image.channels == 3 && i < image.pixels.size(); i += 3)
+        std::swap(image.pixels[i], image.pixels[i + 2]);
     return image;
 }
 

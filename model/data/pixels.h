@@ -7,7 +7,7 @@ namespace moduscope {
 // The two halves of preprocessing. Between them an image is a quarter of its final size, which is
 // the time to send it to a GPU.
 
-/// Grey if need be, resized and cropped.
+/// Grey if need be, resized, cropped, and with its channels in the model's order.
 Image fitted(Image rgb, const Preprocessing& steps);
 
 /// [channels, 256]: what each byte becomes by scaling and normalising.

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 namespace moduscope {
 namespace {
@@ -33,11 +34,21 @@ Image resized(const Image& image, int64_t width, int64_t height, Filter filter)
     return resizedMiddle(image, width, height, filter, width, height);
 }
 
-Image centreCropped(const Image& image, int width, int height)
+int CropStyle::offset(int size, int wanted) const
+{
+    const double margin = (size - wanted) / 2.0;
+    return int(roundsDown       ? std::floor(margin)
+                   : margin < 0 ? std::trunc(margin)
+                                : std::nearbyint(margin));
+}
+
+Image centreCropped(const Image& image, int width, int height, const CropStyle& style)
 {
     Image result(width, height, image.channels);
-    const int left = cropOffset(image.width, width);
-    const int top = cropOffset(image.height, height);
+    for (size_t i = 0; style.fill != CropStyle().fill && i < result.pixels.size(); ++i)
+        result.pixels[i] = style.fill.at(i % image.channels);
+    const int left = style.offset(image.width, width);
+    const int top = style.offset(image.height, height);
     const size_t channels = image.channels;
     for (int y = std::max(0, -top); y < std::min(height, image.height - top); ++y) {
         std::copy_n(image.row(y + top) + std::max(0, left) * channels,

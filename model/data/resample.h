@@ -2,6 +2,8 @@
 
 #include "model/data/image.h"
 
+#include <array>
+
 namespace moduscope {
 
 enum class Filter { Bilinear, Bicubic, Lanczos, Nearest };
@@ -14,7 +16,19 @@ Filter filterNamed(std::string_view name);
 /// more coarsely, and is off by a grey level here and there.
 Image resized(const Image& image, int64_t width, int64_t height, Filter filter = Filter::Bilinear);
 
-/// torchvision's CenterCrop, which pads a smaller image with black.
-Image centreCropped(const Image& image, int width, int height);
+/// Where libraries differ in cropping the centre.
+struct CropStyle {
+    /// Half an odd margin rounds down, as in transformers, and not to even, as in torchvision.
+    bool roundsDown = false;
+    /// What a smaller image is padded with.
+    std::array<uint8_t, 3> fill = {};
+
+    /// Where the crop starts; negative where it pads.
+    int offset(int size, int wanted) const;
+
+    bool operator==(const CropStyle&) const = default;
+};
+
+Image centreCropped(const Image& image, int width, int height, const CropStyle& style = {});
 
 } // namespace moduscope

@@ -94,21 +94,16 @@ FOR_EACH_PROCESSOR void filterColumns(const Image& image, int left, int top, con
 
 } // namespace passes
 
-int cropOffset(int size, int wanted)
-{
-    return size >= wanted ? int(std::nearbyint((size - wanted) / 2.0)) : -((wanted - size) / 2);
-}
-
 Image resizedMiddle(const Image& image, int64_t width, int64_t height, Filter filter,
-                    int64_t keptWidth, int64_t keptHeight)
+                    int64_t keptWidth, int64_t keptHeight, const CropStyle& style)
 {
     // The limit of an Image holds for the whole too, though it is never made.
     Image::checkSize(width, height);
     Image result(std::min(width, keptWidth), std::min(height, keptHeight), image.channels);
-    const Footprints columns(image.width, int(width), filter, cropOffset(int(width), result.width),
-                             result.width);
-    const Footprints rows(image.height, int(height), filter, cropOffset(int(height), result.height),
-                          result.height);
+    const Footprints columns(image.width, int(width), filter,
+                             style.offset(int(width), result.width), result.width);
+    const Footprints rows(image.height, int(height), filter,
+                          style.offset(int(height), result.height), result.height);
 
     // Each pass rounds, so their order shows. Pillow 13 starts with the height when that saves
     // much work; older versions never do, and differ by at most a grey level on such images.

@@ -4,11 +4,8 @@
 
 namespace moduscope {
 
-/// Where a centre crop starts; negative where it pads. Halves round to even, as in Python.
-int cropOffset(int size, int wanted);
-
 /// What a centre crop keeps of resized(), without the work for the rest. It does not pad.
 Image resizedMiddle(const Image& image, int64_t width, int64_t height, Filter filter,
-                    int64_t keptWidth, int64_t keptHeight);
+                    int64_t keptWidth, int64_t keptHeight, const CropStyle& style = {});
 
 } // namespace moduscope

@@ -1,8 +1,9 @@
 #include "model/data/table_dataset.h"
 
+#include "model/data/byte_images.h"
 #include "model/data/column_roles.h"
 #include "model/data/conll.h"
-#include "model/data/image_set.h"
+#include "model/data/image_list.h"
 #include "model/data/json_lines.h"
 #include "model/data/text_dataset.h"
 #include "model/io/files.h"
@@ -16,8 +17,6 @@
 
 namespace moduscope {
 namespace {
-
-namespace fs = std::filesystem;
 
 /// What all kinds of table have in common.
 struct Rows {
@@ -36,42 +35,12 @@ struct Rows {
     }
 };
 
-class ImageList : public ImageFiles {
-public:
-    ImageList(const Columns& columns, const ColumnRoles& roles, const DataRequest& request)
-    {
-        m_path = request.path;
-        m_folder = m_path.parent_path();
-        m_notes = {roles.description};
-        for (size_t row = 0; row < columns.rows; ++row) {
-            std::string& file = m_files.emplace_back(columns.cell(row, roles.inputs.front()));
-            // A list made on Windows has backslashes.
-            if (std::error_code ignored;
-                file.find('\\') != file.npos && !fs::exists(m_folder / file, ignored))
-                std::ranges::replace(file, '\\', '/');
-        }
-        Rows rows(columns, roles);
-        m_lines = std::move(rows.lines);
-        m_labels = std::move(rows.labels);
-        adopt(mapColumn(rows.tally, request));
-        prepare(request);
-    }
-
-    std::string sourceOf(int64_t sample) const override
-    {
-        return concat(m_files.at(sample), ", line ", m_lines.at(sample));
-    }
-
-private:
-    std::vector<int64_t> m_lines;
-};
-
 class FeatureTable : public Dataset {
 public:
     FeatureTable(const Columns& columns, const ColumnRoles& roles, const DataRequest& request)
     {
         m_path = request.path;
-        m_notes = {roles.description, "Features are used as they are."};
+        m_notes = {roles.description};
         const std::vector<InputSpec>& inputs = request.network.program().listing().inputs;
         const std::string dtype = inputs.empty() ? "" : inputs.front().dtype;
         // Doubles keep whole numbers exact until they are converted for the model.
@@ -130,14 +99,14 @@ Corpus corpusOf(const Columns& columns, const ColumnRoles& roles)
         Corpus::Sample& sample =
             corpus.samples.emplace_back(Corpus::Sample{.line = rows.lines[row]});
         for (const size_t column : roles.inputs)
-            sample.parts.emplace_back(columns.cell(row, column));
+            sample.parts.emplace_back(columns.verbatim(row, column));
         if (roles.label)
             sample.labels = {rows.labels[row]};
     }
     return corpus;
 }
 
-std::shared_ptr<const Dataset> openColumns(const Columns& columns, const DataRequest& request)
+std::shared_ptr<Dataset> openColumns(const Columns& columns, const DataRequest& request)
 {
     if (columns.rows == 0)
         fail("it has no samples");
@@ -145,13 +114,14 @@ std::shared_ptr<const Dataset> openColumns(const Columns& columns, const DataReq
     if (roles.kind == Dataset::Kind::Text)
         return openCorpus(corpusOf(columns, roles), request);
     if (roles.kind == Dataset::Kind::Images)
-        return std::make_shared<ImageList>(columns, roles, request);
-    return std::make_shared<FeatureTable>(columns, roles, request);
+        return openImageList(columns, roles.inputs.front(), roles.label, roles.description,
+                             request);
+    return asImagesIfBytes(std::make_shared<FeatureTable>(columns, roles, request), request);
 }
 
 } // namespace
 
-std::shared_ptr<const Dataset> openTextFile(const DataRequest& request)
+std::shared_ptr<Dataset> openTextFile(const DataRequest& request)
 {
     constexpr size_t largest = size_t{1} << 30;
     const std::string text = readText(request.path, largest);
@@ -165,7 +135,10 @@ std::shared_ptr<const Dataset> openTextFile(const DataRequest& request)
     }
     if (looksLikeConll(text, request))
         return openCorpus(readConll(text, request.options), request);
-    return openColumns(Columns::ofTable(text, request), request);
+    std::optional<Table> spaced =
+        takesImages(request.network) ? tableOfSpacedList(text) : std::nullopt;
+    return openColumns(Columns::ofTable(spaced ? std::move(*spaced) : Table(text), request),
+                       request);
 }
 
 } // namespace moduscope

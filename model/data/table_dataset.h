@@ -5,6 +5,6 @@
 namespace moduscope {
 
 /// A CSV, TSV, JSON Lines or CoNLL file, told apart by content.
-std::shared_ptr<const Dataset> openTextFile(const DataRequest& request);
+std::shared_ptr<Dataset> openTextFile(const DataRequest& request);
 
 } // namespace moduscope

@@ -5,6 +5,8 @@
 #include "model/program/inputs.h"
 #include "model/program/program.h"
 
+#include <ATen/core/Tensor.h>
+#include <ATen/ops/cat.h>
 #include <algorithm>
 #include <mutex>
 
@@ -106,13 +108,11 @@ public:
             described.push_back(concat(input.name, ' ', input.dtype, shapeText(input.shape)));
         }
 
-        m_notes.push_back(concat("Tensors are used as they are: ", join(described), '.'));
+        m_notes.push_back(concat("Tensors: ", join(described), '.'));
         if (m_roles.labels)
-            readLabels(*m_roles.labels, request);
+            takeLabels(*m_roles.labels, request);
         if (!m_roles.unused.empty())
-            m_warnings.push_back(concat("Not used: ", abridged(m_roles.unused), '.'));
-        if (!request.options.preprocessing.isEmpty())
-            m_warnings.emplace_back("Resize, crop, mean and std apply to image files only.");
+            m_notes.push_back(concat("Not used: ", abridged(m_roles.unused), '.'));
     }
 
     int64_t size() const override { return m_rows; }
@@ -132,13 +132,22 @@ public:
         return batch;
     }
 
+    Tensor readLabels(std::span<const int64_t> samples) const override
+    {
+        const std::scoped_lock lock(m_mutex);
+        std::vector<at::Tensor> rows;
+        for (const int64_t sample : samples)
+            rows.push_back(m_streamedLabels.value().readRows(sample, 1).torch());
+        return Tensor(at::cat(rows));
+    }
+
     std::string sourceOf(int64_t sample) const override
     {
         return concat(m_path.filename().string(), '[', sample, ']');
     }
 
 private:
-    void readLabels(const StoredTensor& stored, const DataRequest& request)
+    void takeLabels(const StoredTensor& stored, const DataRequest& request)
     {
         if (stored.shape.empty() || stored.shape.front() != m_rows) {
             fail(inQuotes(stored.name), " has shape ", shapeText(stored.shape), ", but ", m_rows,
@@ -167,7 +176,7 @@ private:
 
 } // namespace
 
-std::shared_ptr<const Dataset> openTensorDataset(const DataRequest& request)
+std::shared_ptr<Dataset> openTensorDataset(const DataRequest& request)
 {
     return std::make_shared<TensorDataset>(request);
 }

@@ -5,7 +5,7 @@
 namespace moduscope {
 
 /// A file with `labels` and one tensor for each of the model's inputs, all with a row a sample.
-std::shared_ptr<const Dataset> openTensorDataset(const DataRequest& request);
+std::shared_ptr<Dataset> openTensorDataset(const DataRequest& request);
 
 /// The tensors of such a file that feed the model, whole.
 NamedTensors readInputTensors(const std::filesystem::path& path, const Network& network);

@@ -3,9 +3,13 @@
 #include "model/core/torch_types.h"
 #include "model/data/text_inputs.h"
 #include "model/data/tokeniser.h"
+#include "model/io/checksum.h"
+#include "model/program/runner.h"
 
 #include <ATen/ops/tensor.h>
 
+#include <algorithm>
+#include <array>
 #include <numeric>
 
 namespace moduscope {
@@ -23,9 +27,7 @@ public:
         const int64_t asked = request.options.maxLength;
         m_tokens = tokenise(
             m_corpus, asked > 0 ? std::min(asked, m_model.longest) : m_model.longest, request);
-        // Padding on the left, or with the token that ends a text, is for models that look at
-        // the last position, where it can change the result even with a mask.
-        m_padsBatches = m_model.has(Role::Mask) && m_tokens.hasPadToken && !m_tokens.padsLeft;
+        m_sources = m_tokens.files;
         m_truncatedWords = m_tokens.truncatedWords;
         m_notes = {m_corpus.description, concat("Tokenizer: ", m_tokens.tokenizer, '.')};
 
@@ -39,6 +41,7 @@ public:
         }
         adopt(std::move(mapping));
         addWarnings(asked);
+        judgePadding(request);
     }
 
     Kind kind() const override { return Kind::Text; }
@@ -148,8 +151,8 @@ private:
     void addWarnings(int64_t askedLength)
     {
         if (askedLength > m_tokens.limit)
-            m_warnings.push_back(concat("The model takes ", m_tokens.limit, " tokens at most, not ",
-                                        askedLength, '.'));
+            m_notes.push_back(concat("The model takes ", m_tokens.limit, " tokens at most, not ",
+                                     askedLength, '.'));
         if (m_tokens.truncatedSamples > 0) {
             m_warnings.push_back(concat("Truncated ", counted(m_tokens.truncatedSamples, "sample"),
                                         " to ", m_tokens.limit, " tokens, which leaves out ",
@@ -162,10 +165,8 @@ private:
         }
         if (!blank.empty())
             m_warnings.push_back(concat("The text is empty in line ", abridged(blank), '.'));
-        int64_t padded = 0;
         int64_t vanished = -m_truncatedWords;
         for (int64_t sample = 0; sample < size(); ++sample) {
-            padded += lengthOf(sample) > std::ssize(m_tokens.of(sample)) ? 1 : 0;
             vanished += std::ssize(m_corpus.samples[sample].parts);
             for (size_t i = 0; i < m_tokens.of(sample).size(); ++i)
                 vanished -= wordStartingAt(sample, i) ? 1 : 0;
@@ -173,11 +174,83 @@ private:
         if (m_corpus.hasWords() && vanished > 0)
             m_warnings.push_back(concat("Left out ", counted(vanished, "word"),
                                         " of which the tokenizer makes no token."));
-        if (padded > 0 && !m_model.has(Role::Mask)) {
-            m_warnings.push_back(
-                concat("Padded ", counted(padded, "sample"), " to ", m_model.shortest,
-                       " tokens. The model takes no mask, so that can change its results."));
+    }
+
+    uint64_t digestOf(int64_t sample) const override
+    {
+        return Checksum().add(join(m_corpus.samples[sample].parts, "\n")).number();
+    }
+
+    /// What the model gives for the first sample of a batch, without the positions of its padding.
+    std::vector<at::Tensor> outputsOfFirst(Runner& runner, const Batch& batch,
+                                           const Progress& progress) const
+    {
+        const int64_t sample = batch.samples.front();
+        const int64_t length = batch.inputs.front().value.shape().back();
+        std::vector<at::Tensor> values;
+        for (const NamedTensor& output : runner.run(batch.inputs, {progress.stop}).outputs) {
+            const at::Tensor& all = output.value.torch();
+            if (!all.is_floating_point() || all.dim() < 1 || all.dim() > 3)
+                continue;
+            at::Tensor own = all.dim() == 1 && batch.samples.size() == 1 ? all : all[0];
+            if (all.dim() == 3)
+                own = own.narrow(own.size(0) == length ? 0 : 1, paddingBefore(sample),
+                                 std::ssize(m_tokens.of(sample)));
+            values.push_back(own.flatten());
         }
+        return values;
+    }
+
+    /// Whether the two batches give their first sample the same outputs.
+    bool agree(const Batch& first, const Batch& second, const DataRequest& request) const
+    {
+        try {
+            Runner runner(request.network, {});
+            return std::ranges::equal(
+                outputsOfFirst(runner, first, request.progress),
+                outputsOfFirst(runner, second, request.progress),
+                [](const at::Tensor& left, const at::Tensor& right) {
+                    return relativeError(left, right)
+                        <= (at::isReducedFloatingType(left.scalar_type()) ? 2e-2 : 1e-4);
+                });
+        } catch (const Cancelled&) {
+            throw;
+        } catch (const std::exception&) {
+            return false; // an evaluation meets it again, and says what it is
+        }
+    }
+
+    /// A mask is no proof that padding does not count: a model may read its last position, or take
+    /// the mean of all. So the shortest sample is run with padding and without.
+    void judgePadding(const DataRequest& request)
+    {
+        std::vector<int64_t> samples(size());
+        std::iota(samples.begin(), samples.end(), 0);
+        std::ranges::sort(samples, {}, [&](int64_t sample) { return m_tokens.of(sample).size(); });
+        const int64_t shortest = samples.at(0);
+        const auto longer = std::ranges::find_if(
+            samples, [&](int64_t sample) { return lengthOf(sample) > lengthOf(shortest); });
+        const Batch alone = readSamples({&shortest, 1});
+        if (longer != samples.end() && m_model.has(Role::Mask) && !m_tokens.padsLeft
+            && m_tokens.hasPadToken) {
+            m_padsBatches = true;
+            m_padsBatches = agree(alone, readSamples(std::array{shortest, *longer}), request);
+        }
+        if (lengthOf(shortest) == std::ssize(m_tokens.of(shortest)))
+            return;
+
+        // The model's length is fixed, so it was trained with padding if the tokenizer has any.
+        const int32_t padding = std::exchange(m_tokens.padId, m_tokens.padId == 0 ? 1 : 0);
+        const Batch otherwise = readSamples({&shortest, 1});
+        m_tokens.padId = padding;
+        if (!m_tokens.hasPadToken && !agree(alone, otherwise, request)) {
+            m_question = Error(
+                concat("the model takes ", m_model.shortest,
+                       " tokens and reads the padding of shorter texts, but its tokenizer has no "
+                       "token for padding. Export it with a free length, as import does"));
+        }
+        m_notes.push_back(
+            concat("Shorter texts are padded to the model's ", m_model.shortest, " tokens."));
     }
 
     Corpus m_corpus;
@@ -190,7 +263,7 @@ private:
 
 } // namespace
 
-std::shared_ptr<const Dataset> openCorpus(Corpus corpus, const DataRequest& request)
+std::shared_ptr<Dataset> openCorpus(Corpus corpus, const DataRequest& request)
 {
     return std::make_shared<TextDataset>(std::move(corpus), request);
 }

@@ -1,6 +1,7 @@
 #include "model/data/tokeniser.h"
 
 #include "model/formats/annotations.h"
+#include "model/import/environments.h"
 #include "model/import/python.h"
 #include "model/io/atomic_file.h"
 #include "model/io/checksum.h"
@@ -19,52 +20,73 @@ using Json = nlohmann::json;
 /// Of what resources/importer/moduscope/tokenising.py reads and writes.
 constexpr int formatVersion = 1;
 
-/// Empty if the user has no home.
-fs::path cacheFolder()
+/// The first of the variables that is set, with its path appended. Empty if none is.
+fs::path firstFolder(std::initializer_list<std::pair<const char*, const char*>> places)
 {
-    if (const char* cache = std::getenv("XDG_CACHE_HOME"); cache != nullptr && *cache != '\0')
-        return fs::path(cache) / "moduscope/tokens";
-    const char* home = std::getenv("HOME");
-    return home == nullptr ? fs::path() : fs::path(home) / ".cache/moduscope/tokens";
+    for (const auto& [variable, below] : places) {
+        if (const fs::path folder = pathFromVariable(variable); !folder.empty())
+            return folder / below;
+    }
+    return {};
 }
 
-/// A folder's tokenizer can change under its name. Weights are too large to be part of one.
-std::set<std::string> fingerprintOf(const fs::path& folder)
+/// Where transformers keeps what it has downloaded of a repository.
+fs::path hubSnapshotOf(const std::string& name, std::string revision)
 {
-    static const std::set<fs::path> extensions = {".json", ".txt",   ".model",
-                                                  ".spm",  ".codes", ".tiktoken"};
-    std::set<std::string> sums;
-    std::error_code ignored;
-    for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
-        if (extensions.contains(entry.path().extension()) && entry.is_regular_file(ignored)
-            && entry.file_size(ignored) > 0)
-            sums.insert(entry.path().filename().string() + ' ' + sha256Of(entry.path()));
-    }
-    return sums;
+    const fs::path repository = firstFolder({{"HF_HUB_CACHE", ""},
+                                             {"HF_HOME", "hub"},
+                                             {"XDG_CACHE_HOME", "huggingface/hub"},
+                                             {"HOME", ".cache/huggingface/hub"}})
+        / ("models--" + join(split(name, '/'), "--"));
+    std::ifstream(repository / "refs" / (revision.empty() ? "main" : revision)) >> revision;
+    return repository / "snapshots" / revision;
 }
 
-Json tokenizerOf(const DataRequest& request)
-{
-    Annotations notes;
-    if (request.options.tokenizer.empty()) {
-        Strings ignored;
-        notes = readAnnotations(request.network.program().extraFiles(), ignored);
-    } else {
-        notes.tokenizer = request.options.tokenizer;
+/// A tokenizer, which can change under its name.
+struct TokenizerSource {
+    /// A Hugging Face name or a folder.
+    std::string name;
+    std::map<std::string, std::string> options;
+
+    /// Weights are too large to be among them.
+    std::set<std::string> files() const
+    {
+        static const std::set<fs::path> extensions = {".json", ".txt",   ".model",
+                                                      ".spm",  ".codes", ".tiktoken"};
+        const auto option = [&](const char* key) {
+            return options.contains(key) ? options.at(key) : "";
+        };
+        std::error_code ignored;
+        const fs::path folder = fs::is_directory(name, ignored)
+            ? fs::path(name)
+            : hubSnapshotOf(name, option("revision"));
+        std::set<std::string> found;
+        for (const fs::directory_entry& entry :
+             fs::directory_iterator(folder / option("subfolder"), ignored)) {
+            if (extensions.contains(entry.path().extension()) && entry.is_regular_file(ignored)
+                && entry.file_size(ignored) > 0)
+                found.insert(entry.path());
+        }
+        return found;
     }
+};
+
+TokenizerSource tokenizerOf(const DataRequest& request)
+{
+    Strings unheard;
+    Annotations notes = readAnnotations(request.network.program().extraFiles(), unheard);
+    if (const std::string& wanted = request.options.tokenizer;
+        !wanted.empty() && wanted != notes.tokenizer)
+        notes = {.tokenizer = wanted};
     if (notes.tokenizer.empty()) {
         fail("it is text, but the model's file names no tokenizer. Give a Hugging Face name or a "
              "folder with --tokenizer or in the data settings");
     }
-    Json result = {{"name", notes.tokenizer}, {"options", notes.tokenizerOptions}};
     if (std::error_code ignored; fs::exists(notes.tokenizer, ignored)) {
         const fs::path given = fs::absolute(notes.tokenizer);
-        const fs::path folder =
-            fs::canonical(fs::is_directory(given) ? given : given.parent_path());
-        result["name"] = folder.string();
-        result["files"] = fingerprintOf(folder / notes.tokenizerOptions["subfolder"]);
+        notes.tokenizer = fs::canonical(fs::is_directory(given) ? given : given.parent_path());
     }
-    return result;
+    return {notes.tokenizer, notes.tokenizerOptions};
 }
 
 /// A line of JSON, and then three 32-bit numbers a token.
@@ -119,29 +141,46 @@ bool remember(const fs::path& source, const fs::path& cached)
 
 Tokens tokenise(const Corpus& corpus, int64_t limit, const DataRequest& request)
 {
+    const TokenizerSource source = tokenizerOf(request);
     Json job = {{"version", formatVersion},
-                {"tokenizer", tokenizerOf(request)},
+                {"tokenizer", {{"name", source.name}, {"options", source.options}}},
                 {"words", corpus.hasWords()},
                 {"limit", limit}};
     for (const Corpus::Sample& sample : corpus.samples)
         job["samples"].push_back(sample.parts);
     const std::string text = jsonText(job);
-    const std::string name = job.at("tokenizer").at("name");
-    const fs::path folder = cacheFolder();
-    const fs::path cached = folder / sha256OfBytes(text);
+    const fs::path folder = userFolder("XDG_CACHE_HOME", ".cache");
+    const auto cached = [&] {
+        Checksum sum;
+        for (const std::string& file : source.files())
+            sum.add(fs::path(file).filename().string()).addFile(file);
+        return folder / "tokens" / sum.add(text).text();
+    };
 
-    std::optional<Tokens> tokens = folder.empty() ? std::nullopt : recall(cached, corpus);
+    std::optional<Tokens> tokens = folder.empty() ? std::nullopt : recall(cached(), corpus);
     if (!tokens) {
         const ImporterScript script;
         if (!(std::ofstream(script.file("text.json")) << text << std::flush))
             fail("cannot write ", script.file("text.json"));
-        script.run({}, {"--tokenise", script.file("text.json"), script.file("tokens")},
+        // Only the user can ask for a download: a name in a model's file must not reach any server.
+        script.run({},
+                   {"--tokenise", script.file("text.json"), script.file("tokens"),
+                    request.options.tokenizer.empty() ? "offline" : "online"},
                    request.progress);
+        if (!fs::exists(script.file("tokens"))) {
+            throw Error(concat("the model's file names the tokenizer ", inQuotes(source.name),
+                               ", which is not on this machine. To download it, or to use another, "
+                               "give --tokenizer"),
+                        {},
+                        {{Answer::Setting::Tokenizer, source.name,
+                          "Download the tokenizer " + source.name}});
+        }
         tokens = readTokens(script.file("tokens"), corpus);
         if (!folder.empty())
-            remember(script.file("tokens"), cached);
+            remember(script.file("tokens"), cached());
     }
-    tokens->tokenizer = name;
+    tokens->tokenizer = source.name;
+    std::ranges::copy(source.files(), std::back_inserter(tokens->files));
     return std::move(*tokens);
 }
 

@@ -28,6 +28,8 @@ struct Tokens {
     int64_t truncatedSamples = 0;
     int64_t truncatedWords = 0;
     std::string tokenizer;
+    /// Those that the tokenizer was read from.
+    Strings files;
 
     std::span<const Token> of(int64_t sample) const
     {

@@ -67,12 +67,16 @@ RunPtr Baseline::pick() const
             || (run != chosen && !areOfOneTask(run->evaluation, reviewed->evaluation));
     });
     const auto fitness = [&](const RunPtr& run) {
-        const bool hasSameData = run->dataset && reviewed->dataset
-            ? run->dataset->path() == reviewed->dataset->path()
+        const bool hasSamePath = run->network && reviewed->network
+            ? run->data.path == reviewed->data.path
             : run->evaluation.dataSize == reviewed->evaluation.dataSize;
+        const bool hasSameData = hasSamePath && run->dataFingerprint == reviewed->dataFingerprint;
+        const bool isAlike = hasSameData && run->settings() == reviewed->settings();
         const bool isSameKind = run->isTrial() == reviewed->isTrial();
-        return std::tuple(run == chosen, hasSameData, isSameKind, !run->evaluation.isPartial(),
-                          run->isTrial() ? run->number : 0);
+        const bool isEarlier = run->number < reviewed->number;
+        return std::tuple(run == chosen, isAlike, hasSameData, hasSamePath, isSameKind,
+                          !run->evaluation.isPartial(), isEarlier,
+                          isEarlier ? run->number : -run->number);
     };
     return others.empty() ? nullptr : *std::ranges::max_element(others, {}, fitness);
 }

@@ -18,15 +18,16 @@ struct RunChanges {
     IndexedMatrixPtr difference;
 };
 
-/// Keeps the run under review compared with another. The baseline stays as runs are added, so
-/// whatever starts an evaluation after an edit gets the edit's effect with nothing more to do.
+/// Keeps the run under review compared with another, so whatever starts an evaluation after an edit
+/// gets the edit's effect with nothing more to do.
 class Baseline : public QObject {
     Q_OBJECT
 public:
     Baseline(Evaluator& evaluator, Jobs& jobs);
 
-    /// The one chosen, or else the oldest of the same data, or else the oldest. Never the run under
-    /// review, so null while there is no other. A trial goes with the newest other trial.
+    /// The one chosen, or else the last before it with the same data and settings, or else the most
+    /// like it. Never the run under review, so null while there is no other. A trial goes with
+    /// another.
     const RunPtr& run() const { return m_run; }
     void choose(const RunPtr& run);
 

@@ -16,8 +16,7 @@ std::string valuesText(const Tensor& features)
     return join(values) + (features.elementCount() > mostValues ? ", …" : "");
 }
 
-DataPreview::Sample sampleOf(const Dataset& data, int64_t index, const Network& network,
-                             const PreprocessingRequest& preprocessing)
+DataPreview::Sample sampleOf(const Dataset& data, int64_t index, const Network& network)
 {
     constexpr int largestSide = 256;
     DataPreview::Sample sample{.caption = toQt(captionOf(data, index))};
@@ -30,7 +29,8 @@ DataPreview::Sample sampleOf(const Dataset& data, int64_t index, const Network& 
         sample.text =
             toQt(data.kind() == Dataset::Kind::Features ? valuesText(batch.inputs.front().value)
                                                         : describeInputs(batch.inputs));
-        sample.picture = thumbnailOf(pictureOf(network, batch.inputs, preprocessing), largestSide);
+        sample.picture =
+            thumbnailOf(pictureOf(network, batch.inputs, data.preprocessing()), largestSide);
     }
     return sample;
 }
@@ -47,8 +47,7 @@ DataPreview DataPreview::of(const std::filesystem::path& path, const Network& ne
     const int64_t count = std::min(shown, size);
     for (int64_t i = 0; i < count; ++i) {
         progress.throwIfCancelled();
-        preview.samples.push_back(
-            sampleOf(*preview.dataset, i * size / count, network, options.preprocessing));
+        preview.samples.push_back(sampleOf(*preview.dataset, i * size / count, network));
     }
     return preview;
 }

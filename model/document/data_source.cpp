@@ -1,6 +1,7 @@
 #include "model/document/data_source.h"
 
 #include "model/capture/random_input.h"
+#include "model/data/class_mapping.h"
 #include "model/document/convert.h"
 #include "model/program/inputs.h"
 #include "model/program/runner.h"
@@ -14,11 +15,29 @@ DataSource::Sample readSample(const Dataset& data, int64_t index)
     if (batch.samples.empty())
         fail("cannot read ", join(batch.unreadable));
     DataSource::Sample sample{std::move(batch.inputs), toQt(captionOf(data, index))};
+    sample.preprocessing = data.preprocessing();
     if (!data.labels().empty() && data.labels()[index] >= 0)
         sample.label = data.labels()[index];
     if (const auto passage = data.passageOf(index))
         sample.tokens = toQt(tokensText(data, *passage, batch.labels));
     return sample;
+}
+
+/// Whether data that was opened for one network would come out the same for another.
+bool readsAlike(const Network& before, const Network& after, const Dataset& data)
+{
+    using Source = Preprocessing::Source;
+    const Origin& was = before.origin();
+    const Origin& now = after.origin();
+    if (likelyClassCount(before) != likelyClassCount(after)
+        || (now.classNames != was.classNames && now.classNames != data.modelClassNames()
+            && (was.fits == now.fits || !now.classNames.empty())))
+        return false;
+    const Source source = data.preprocessing() ? data.preprocessing()->source : Source::Options;
+    // Tuned weights were fitted to the data as it is read now.
+    return source == Source::Options || was.fits != now.fits
+        || (was.weightFiles == now.weightFiles
+            && (source != Source::Assumed || was.scores == now.scores));
 }
 
 } // namespace
@@ -30,9 +49,10 @@ DataSource::DataSource(Document& document, Jobs& jobs, Reporter& reporter)
 {
     connect(&document, &Document::opened, this, [this] {
         m_opening.drop();
+        m_reader.reset();
         setDataset(nullptr, {});
     });
-    connect(&document, &Document::edited, this, &DataSource::followClassNames);
+    connect(&document, &Document::edited, this, &DataSource::followEdits);
     // First on the quick lane, so it has ended before any model is open.
     jobs.start(
         Jobs::Lane::Quick, {}, [](const Progress&) { return availableDevices(); },
@@ -55,6 +75,7 @@ void DataSource::open(const QString& path, const DataOptions& options,
     if (m_dataset && m_dataset->path() != toPath(path) && options == m_options) {
         own.labelColumn.clear();
         own.inputColumns.clear();
+        own.images.clear();
     }
     load(toPath(path), own, [this, onOpened](const Loaded& outcome) {
         if (!outcome.value)
@@ -87,7 +108,7 @@ void DataSource::setOptions(const std::filesystem::path& path, const DataOptions
 void DataSource::adopt(std::shared_ptr<const Dataset> dataset, const DataOptions& options)
 {
     m_opening.drop();
-    m_modelClasses = m_document.network()->origin().classNames;
+    m_reader = m_document.reader();
     setDataset(std::move(dataset), options);
 }
 
@@ -99,14 +120,24 @@ void DataSource::forgetRefusedPath()
 void DataSource::afterChanges(const Document::Callback& callback)
 {
     m_document.afterEdits([this, callback] {
-        if (!m_opening.isRunning()) {
-            callback();
+        if (m_opening.isRunning()) {
+            // A lane keeps its order, so this ends after the reading.
+            m_jobs.start(
+                Jobs::Lane::Long, {}, [](const Progress&) { return true; },
+                [this, callback](const Outcome<bool>&) { afterChanges(callback); });
             return;
         }
-        // A lane keeps its order, so this ends after the reading.
         m_jobs.start(
-            Jobs::Lane::Long, {}, [](const Progress&) { return true; },
-            [this, callback](const Outcome<bool>&) { afterChanges(callback); });
+            Jobs::Lane::Quick, {},
+            [data = m_dataset](const Progress&) { return data && data->hasChangedOnDisk(); },
+            [this, callback, data = m_dataset](const Outcome<bool>& hasChanged) {
+                if (data != m_dataset || m_opening.isRunning())
+                    afterChanges(callback);
+                else if (hasChanged.value == true)
+                    open(fromPath(data->path()), m_options, callback);
+                else
+                    callback();
+            });
     });
 }
 
@@ -114,7 +145,7 @@ void DataSource::preview(const std::filesystem::path& path, const DataOptions& o
                          NewestJob& job,
                          const std::function<void(const Outcome<DataPreview>&)>& finished)
 {
-    const auto work = [network = m_document.network(), path, options](const Progress& progress) {
+    const auto work = [network = m_document.reader(), path, options](const Progress& progress) {
         if (!network)
             fail("open a model before its data");
         return DataPreview::of(path, *network, options, progress);
@@ -124,13 +155,19 @@ void DataSource::preview(const std::filesystem::path& path, const DataOptions& o
 }
 
 void DataSource::load(const std::filesystem::path& path, const DataOptions& options,
-                      const std::function<void(const Loaded&)>& finished)
+                      const std::function<void(const Loaded&)>& finished, bool keepsNormalisation)
 {
     m_wantedPath = path;
-    const auto work = [network = m_document.network(), path, options,
+    Network reader = *m_document.reader();
+    if (const auto& steps = keepsNormalisation ? m_dataset->preprocessing() : std::nullopt;
+        steps && steps->source == Preprocessing::Source::Measured)
+        reader.amendOrigin([&](Origin& origin) {
+            origin.preprocessing = std::make_shared<const Preprocessing>(*steps);
+        });
+    const auto work = [network = m_document.network(), reader, path, options,
                        run = m_runOptions](const Progress& progress) {
         Runner runner(*network, run);
-        auto dataset = openDataset(path, *network, options, progress);
+        auto dataset = openDataset(path, reader, options, progress);
         inContext(path.string(), [&] {
             if (const Batch first = dataset->read(0, 1); !first.samples.empty())
                 runner.run(first.inputs, progress);
@@ -138,34 +175,38 @@ void DataSource::load(const std::filesystem::path& path, const DataOptions& opti
         return dataset;
     };
     const auto loaded = [this, path, options, finished,
-                         classes =
-                             m_document.network()->origin().classNames](const Loaded& outcome) {
+                         used = m_document.reader()](const Loaded& outcome) {
         const bool isCancelled = !outcome.value && !outcome.problem;
-        if (!isCancelled && classes != m_document.network()->origin().classNames) {
+        if (!isCancelled && used != m_document.reader()) {
             load(path, options, finished); // an edit has overtaken it
             return;
         }
         if (const auto& dataset = outcome.value) {
-            m_modelClasses = classes;
+            m_reader = used;
             setDataset(*dataset, options);
             emit m_reporter.done(tr("Opened %1.").arg(toQt(counted((*dataset)->size(), "sample"))),
                                  {});
         }
         finished(outcome);
-        followClassNames(); // for the data that stays open after a failure
+        followEdits(); // for the data that stays open after a failure
     };
     m_opening.start(m_jobs, Jobs::Lane::Long, tr("Reading the data"), work, loaded);
 }
 
-void DataSource::followClassNames()
+void DataSource::followEdits()
 {
     if (!m_dataset || m_opening.isRunning())
         return;
-    const Strings& classes = m_document.network()->origin().classNames;
-    if (classes == m_modelClasses)
+    // Before the reading, so that a failure is reported once, not after every edit.
+    const Snapshot before = std::exchange(m_reader, m_document.reader());
+    if (before == m_reader || readsAlike(*before, *m_reader, *m_dataset))
         return;
-    m_modelClasses = classes; // so that a failure is reported once, not after every edit
-    open(fromPath(m_dataset->path()), m_options);
+    const auto report = [this](const Loaded& outcome) {
+        if (!outcome.value)
+            m_reporter.reportUnfinished(tr("Opening the data"), outcome);
+    };
+    load(m_dataset->path(), m_options, report,
+         before->origin().weightFiles == m_reader->origin().weightFiles);
 }
 
 void DataSource::setDataset(std::shared_ptr<const Dataset> dataset, DataOptions options)
@@ -217,10 +258,22 @@ DataSource::SampleReader DataSource::sampleReader() const
             return readSample(*data, index);
         };
     case Source::File:
-        return [file = m_inputFile, request = m_options.preprocessing](const Network& network) {
-            Strings notes = {file.filename()};
-            NamedTensors inputs = readInput(file, network, request, notes);
-            return Sample{std::move(inputs), toQt(join(notes, ". "))};
+        return [file = m_inputFile, request = m_options.preprocessing,
+                data = m_dataset](const Network& network) {
+            // One image is too little to measure on, but the open data may have been.
+            PreprocessingRequest own = request;
+            if (data && data->preprocessing()
+                && data->preprocessing()->source != Preprocessing::Source::Assumed) {
+                own.mean = data->preprocessing()->meanOrZeros();
+                own.deviation = data->preprocessing()->deviationOrOnes();
+                own.normalisation.clear();
+            }
+            Input input = readInput(file, network, own);
+            const QStringList notes = QStringList{fromPath(file.filename()) + '.'}
+                + toQt(input.notes) + toQt(input.warnings);
+            return Sample{.inputs = std::move(input.tensors),
+                          .description = notes.join(' '),
+                          .preprocessing = input.preprocessing};
         };
     case Source::Random:
         return [shapes = m_randomShapes.toStdString(), seed = m_seed](const Network& network) {

@@ -17,6 +17,8 @@ public:
         std::optional<int64_t> label;
         /// Of text: its first tokens.
         QString tokens;
+        /// Of images.
+        std::optional<Preprocessing> preprocessing;
     };
     /// Where the current sample comes from.
     enum class Source { Data, File, Example, Random };
@@ -43,8 +45,8 @@ public:
     /// That of the open data, or of data that was refused since, which other options may mend.
     const std::filesystem::path& wantedPath() const { return m_wantedPath; }
     void forgetRefusedPath();
-    /// Calls back once the edits asked for so far are made and the data, which a new head reads
-    /// again, is open.
+    /// Calls back once the edits asked for so far are made and the data is open. A new head has it
+    /// read again, as do files that have changed; if that fails, there is no call.
     void afterChanges(const Document::Callback& callback);
     /// Opens data on a worker, as the newest request of `job`, and changes nothing.
     void preview(const std::filesystem::path& path, const DataOptions& options, NewestJob& job,
@@ -74,10 +76,11 @@ signals:
 private:
     using Loaded = Outcome<std::shared_ptr<const Dataset>>;
 
+    /// With `keepsNormalisation`, one that was measured is not measured again.
     void load(const std::filesystem::path& path, const DataOptions& options,
-              const std::function<void(const Loaded&)>& finished);
-    /// Class folders get their ids from the model's class names, which a new head drops.
-    void followClassNames();
+              const std::function<void(const Loaded&)>& finished, bool keepsNormalisation = false);
+    /// Reads the data again if an edit bears on it, as a new head does on the ids of its classes.
+    void followEdits();
     void setDataset(std::shared_ptr<const Dataset> dataset, DataOptions options);
 
     Document& m_document;
@@ -87,8 +90,8 @@ private:
     std::shared_ptr<const Dataset> m_dataset;
     std::filesystem::path m_wantedPath;
     DataOptions m_options;
-    /// Those that the data was last read with.
-    Strings m_modelClasses;
+    /// The network that the data was last read for.
+    Snapshot m_reader;
     int64_t m_sampleIndex = 0;
     Source m_source = Source::Example;
     std::filesystem::path m_inputFile;

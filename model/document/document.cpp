@@ -1,6 +1,7 @@
 #include "model/document/document.h"
 
 #include "model/document/convert.h"
+#include "model/eval/remembering.h"
 #include "model/formats/open.h"
 #include "model/plan/plan_files.h"
 
@@ -82,18 +83,19 @@ void Document::openWith(const std::function<Opened(const Progress&)>& load,
 }
 
 void Document::exportTo(const QString& path, const NamedTensors& sample, const Callback& onExported,
-                        const QString& plan)
+                        const QString& plan, const std::shared_ptr<const Evaluation>& lastRun)
 {
-    afterEdits([this, path, sample, onExported, plan] {
-        const auto work = [network = m_network, original = original(), steps = recipe(),
-                           file = toPath(path), script = toPath(plan),
-                           sample](const Progress& progress) {
+    afterEdits([this, path, sample, onExported, plan, lastRun] {
+        const auto work = [network = m_network, original = original(), lastRun, file = toPath(path),
+                           script = toPath(plan), sample](const Progress& progress) {
+            const Network edited = lastRun ? remembering(*network, *lastRun) : *network;
             return script.empty()
-                ? PlannedExport{exportModel(*network, file, sample, progress)}
-                : exportWithPlan(*original, *network, steps, {file, script}, sample, progress);
+                ? PlannedExport{exportModel(edited, file, sample, progress)}
+                : exportWithPlan(*original, edited, {file, script}, sample, progress);
         };
         const auto finished = [this, network = m_network, path, plan,
                                onExported](const Outcome<PlannedExport>& outcome) {
+            --m_writes;
             if (!outcome.value) {
                 m_reporter.reportUnfinished(tr("The export"), outcome);
                 return;
@@ -103,12 +105,13 @@ void Document::exportTo(const QString& path, const NamedTensors& sample, const C
                                  fromPath(weights.filename())};
             names.removeAll(QString());
             const QString last = names.takeLast();
-            markSaved(network,
+            markSaved(result.holdsAllEdits ? network : nullptr,
                       tr("Exported %1. %2")
                           .arg(names.isEmpty() ? last : tr("%1 and %2").arg(names.join(", "), last),
                                toQt(result.summary())),
                       toQt(result.warnings), onExported);
         };
+        ++m_writes;
         m_jobs.start(Jobs::Lane::Long, tr("Exporting"), work, finished);
     });
 }
@@ -131,12 +134,14 @@ void Document::saveWith(const std::function<Saving()>& prepare)
             return true;
         };
         const auto finished = [this, network = m_network, saving](const Outcome<bool>& outcome) {
+            --m_writes;
             if (outcome.value)
                 markSaved(network, saving.summary, {}, saving.onSaved);
             else
                 m_reporter.reportUnfinished(tr("Saving"), outcome);
             finishRequest();
         };
+        ++m_writes;
         m_jobs.start(Jobs::Lane::Quick, tr("Saving"), work, finished);
     });
 }

@@ -9,6 +9,8 @@
 
 namespace moduscope {
 
+struct Evaluation;
+
 /// The open model and its history. Requests take effect in the order in which they were made,
 /// and one that fails changes nothing.
 class Document : public QObject {
@@ -34,6 +36,8 @@ public:
     const Snapshot& network() const { return m_network; }
     /// The network as it was opened.
     Snapshot original() const { return m_history.original; }
+    /// See History::reader().
+    Snapshot reader() const { return m_history.reader(); }
     QUndoStack& undoStack() { return m_undoStack; }
     /// The steps that lead from the file to network(), with those that are switched off.
     Recipe recipe() const { return m_history.recipe(); }
@@ -44,6 +48,8 @@ public:
     /// Whether there are edits, applied or still queued, that no file has.
     bool hasUnsavedEdits() const { return !m_undoStack.isClean() || hasQueuedEdits(); }
     bool hasQueuedEdits() const { return m_queuedEdits > 0; }
+    /// Whether an export, a recipe or a project is on its way to the disk.
+    bool isWriting() const { return m_writes > 0; }
 
     void open(const QString& path, const Callback& onOpened = {});
     /// Opens the network under a key of the file; see openModelAt().
@@ -69,9 +75,9 @@ public:
     void undo();
     void redo();
     /// `sample` is an input on which to compare the new file with the model, if there is one.
-    /// With `plan`, a plan is written there too.
+    /// With `plan`, a plan is written there too. The file keeps how `lastRun` read its data.
     void exportTo(const QString& path, const NamedTensors& sample, const Callback& onExported = {},
-                  const QString& plan = {});
+                  const QString& plan = {}, const std::shared_ptr<const Evaluation>& lastRun = {});
     void saveRecipeTo(const QString& path, const Callback& onSaved = {});
     /// Calls `prepare` once the edits asked for so far are made, and holds later ones back until
     /// the writing has ended.
@@ -100,7 +106,8 @@ private:
     void startEdit(const QString& title, const Reviser& revise);
     void push(const std::vector<Revision::Stage>& stages);
     void setHistory(History history);
-    /// Edits made while `saved` was being written remain unsaved.
+    /// Edits made while `saved` was being written remain unsaved. It is null for a file that lacks
+    /// some.
     void markSaved(const Snapshot& saved, const QString& summary, const QStringList& warnings,
                    const Callback& then);
 
@@ -113,7 +120,10 @@ private:
     /// The first is under way.
     std::deque<Callback> m_requests;
     int m_queuedEdits = 0;
+    int m_writes = 0;
     bool m_isOpening = false;
+    /// While several steps are pushed, of which only the last is announced.
+    bool m_isPushing = false;
 };
 
 } // namespace moduscope

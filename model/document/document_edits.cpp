@@ -56,13 +56,18 @@ void Document::setHistory(History history)
 {
     m_history = std::move(history);
     m_network = m_history.network();
-    emit edited();
+    if (!m_isPushing)
+        emit edited();
 }
 
 void Document::push(const std::vector<Revision::Stage>& stages)
 {
-    for (const Revision::Stage& stage : stages)
+    // Every panel follows an edit, which for each step of a long recipe would block the window.
+    for (const Revision::Stage& stage : stages) {
+        m_isPushing = &stage != &stages.back();
+        const QSignalBlocker quiet(m_isPushing ? &m_undoStack : nullptr);
         m_undoStack.push(new Command(*this, toQt(stage.title), stage.history));
+    }
 }
 
 void Document::apply(const Recipe& steps)
@@ -144,7 +149,11 @@ void Document::startEdit(const QString& title, const Reviser& revise)
         --m_queuedEdits;
         if (const auto& revision = outcome.value) {
             push(revision->stages);
-            emit m_reporter.done(toQt(join(revision->summaries, " ")), toQt(revision->warnings));
+            constexpr size_t mostSummaries = 20;
+            emit m_reporter.done(revision->summaries.size() > mostSummaries
+                                     ? tr("Applied %L1 steps.").arg(revision->summaries.size())
+                                     : toQt(join(revision->summaries, " ")),
+                                 toQt(revision->warnings));
         } else {
             m_reporter.reportUnfinished(tr("The edit"), outcome);
         }

@@ -43,6 +43,32 @@ QString EvaluationResult::dataName() const
     return (network ? fromPath(data.path) : file).section('/', -1, -1, QString::SectionSkipEmpty);
 }
 
+QStringList EvaluationResult::settings() const
+{
+    const DataOptions& options = data.options;
+    QStringList phrases;
+    if (evaluation.preprocessing)
+        phrases = toQt(evaluation.preprocessing->describe()).split(", ");
+    const auto add = [&](const QString& form, const QString& value) {
+        if (!value.isEmpty())
+            phrases.append(form.arg(value));
+    };
+    Strings entries;
+    for (const auto& [label, target] : options.labelMap.targets)
+        entries.push_back(concat(label, " → ", target));
+    add(QObject::tr("labels mapped: %1"), toQt(join(entries)));
+    add(QObject::tr("names from %1"), network ? fromPath(options.labels.filename()) : files.labels);
+    add(QObject::tr("label map %1"), files.labelMap);
+    add(QObject::tr("labels in %1"), toQt(options.labelColumn));
+    add(QObject::tr("inputs in %1"), toQt(join(options.inputColumns)));
+    add(QObject::tr("tokenizer %1"), toQt(options.tokenizer));
+    add(QObject::tr("at most %1 tokens"),
+        options.maxLength > 0 ? QString::number(options.maxLength) : QString());
+    if (options.preprocessing.followsExif)
+        phrases.append(QObject::tr("turned by EXIF"));
+    return phrases;
+}
+
 bool EvaluationResult::isKeptBy(const Step& step) const
 {
     const auto path = step.options.find("path");
@@ -71,7 +97,7 @@ void EvaluationResult::findLook()
     try {
         if (dataset->passageOf(sample))
             look = Look::Text;
-        else if (!pictureOf(*network, dataset->read(sample, 1).inputs, data.options.preprocessing)
+        else if (!pictureOf(*network, dataset->read(sample, 1).inputs, dataset->preprocessing())
                       .pixels.empty())
             look = Look::Picture;
     } catch (const std::exception&) {

@@ -30,6 +30,8 @@ struct EvaluationResult {
     QString title() const;
     QString recipeText() const;
     QString dataName() const;
+    /// How its data was read, a phrase for each setting: "resize to 256".
+    QStringList settings() const;
     bool isTrial() const { return !trial.isEmpty(); }
     /// Whether the step is on, and sets this trial's weights.
     bool isKeptBy(const Step& step) const;

@@ -19,20 +19,6 @@ AppliedStepPtr stepThatKept(const EvaluationResult& run, const History& history)
     return nullptr;
 }
 
-/// Warns of evaluating on the data that the model's weights were tuned on.
-Strings caveatsOf(const std::vector<RunPtr>& runs, const History& history, const Dataset& data)
-{
-    Strings caveats;
-    for (const RunPtr& run : runs) {
-        if (run->isTrial() && run->data.path == data.path() && stepThatKept(*run, history))
-            caveats.push_back(
-                concat("The weights of run ", run->number,
-                       " were trained on part of these samples, so this result flatters them. That "
-                       "run has the figures for the samples that it held out."));
-    }
-    return caveats;
-}
-
 } // namespace
 
 bool Evaluator::Subject::isSameAs(const Subject& other) const
@@ -49,6 +35,7 @@ Evaluator::Evaluator(Document& document, DataSource& data, Jobs& jobs, Reporter&
 {
     connect(&document, &Document::opened, this, [this] {
         m_job.drop();
+        m_awaitsAnswer = false;
         renewCache();
         review(nullptr);
         emit stateChanged();
@@ -77,17 +64,21 @@ void Evaluator::startNow(Kind kind)
     EvaluationOptions chosen = options();
     chosen.keepsScores = true;
     chosen.keepsPartial = kind == Kind::Kept;
+    // An edit that scrambles the predictions says nothing about the order of the classes.
+    chosen.checksClassOrder = std::ranges::none_of(m_runs, [this](const RunPtr& run) {
+        return run->dataset == m_data.dataset() && !run->evaluation.isPartial() && !run->isTrial()
+            && !run->network->origin().isHeadUntrained;
+    });
     const auto work = [network = m_document.network(), data = m_data.dataset(), chosen,
                        reading = m_data.options(),
-                       caveats = caveatsOf(runs(), m_document.history(), *m_data.dataset()),
                        steps = toQt(m_document.history().captions())](const Progress& progress) {
         auto run =
             std::make_shared<EvaluationResult>(evaluateWith(*network, *data, chosen, progress));
         run->setSubject(network, steps, data, reading);
-        std::ranges::copy(caveats, std::back_inserter(run->evaluation.warnings));
         return run;
     };
     const auto finished = [this, kind](const Outcome<Fresh>& outcome) {
+        m_awaitsAnswer = outcome.problem && !outcome.problem->answers.empty();
         if (outcome.value)
             add(*outcome.value, kind);
         else
@@ -221,6 +212,18 @@ void Evaluator::remove(const RunPtr& run)
     if (wasUnderReview)
         emit resultChanged();
     emit stateChanged();
+}
+
+std::shared_ptr<const Evaluation> Evaluator::lastOfOpenModel() const
+{
+    const Origin& origin = m_document.network()->origin();
+    const auto last = std::find_if(m_runs.rbegin(), m_runs.rend(), [&](const RunPtr& run) {
+        return run->network && !run->isNetworkLost && run->network->origin().path == origin.path
+            && run->network->origin().key == origin.key
+            && run->network->origin().weightFiles == origin.weightFiles;
+    });
+    return last == m_runs.rend() ? nullptr
+                                 : std::shared_ptr<const Evaluation>(*last, &(*last)->evaluation);
 }
 
 void Evaluator::keepLiveRun()

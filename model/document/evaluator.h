@@ -45,6 +45,8 @@ public:
     void startNow(Kind kind);
     std::optional<Kind> running() const;
     bool isRunning() const { return m_job.isRunning(); }
+    /// The last run has stopped at a question.
+    bool awaitsAnswer() const { return m_awaitsAnswer; }
     /// With `finished`, a problem goes there instead of to the reporter. A run of the same
     /// predictions with other class names or another map is a new run.
     void openPredictions(const PredictionRequest& request, const Finished& finished = {});
@@ -74,6 +76,8 @@ public:
     /// The run that the next live one will replace. May be null.
     const RunPtr& liveRun() const { return m_liveRun; }
     void keepLiveRun();
+    /// The newest run that started from the open model's weights, whatever its edits. May be null.
+    std::shared_ptr<const Evaluation> lastOfOpenModel() const;
 
     /// Which of the model's outputs, the data and the precision has changed since, as "the data
     /// has changed". Empty if none has. A freeze changes none, and imported runs never go stale.
@@ -111,6 +115,7 @@ private:
     Kind m_kind = Kind::Kept;
     std::shared_ptr<EvaluationCache> m_cache = std::make_shared<EvaluationCache>();
     bool m_isExact = false;
+    bool m_awaitsAnswer = false;
     std::vector<RunPtr> m_runs;
     RunPtr m_result;
     RunPtr m_liveRun;

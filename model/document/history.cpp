@@ -40,6 +40,16 @@ AppliedStepPtr runStep(const Snapshot& network, const Step& step, const Progress
     return runAs(++lastId, network, step, progress);
 }
 
+const Snapshot& History::reader() const
+{
+    for (size_t index = applied; index-- > 0;) {
+        if (const Step& step = steps[index]->step;
+            step.enabled && transformNamed(step.op).bearsOnData)
+            return steps[index]->after;
+    }
+    return original;
+}
+
 std::optional<size_t> History::find(uint64_t id) const
 {
     for (size_t index = 0; index < applied; ++index) {

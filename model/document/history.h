@@ -34,6 +34,8 @@ struct History {
     bool operator==(const History&) const = default;
 
     const Snapshot& network() const { return applied == 0 ? original : steps[applied - 1]->after; }
+    /// The network to open data for. See Transform::bearsOnData.
+    const Snapshot& reader() const;
     /// The position of an applied step.
     std::optional<size_t> find(uint64_t id) const;
     /// The applied steps, with those that are switched off.

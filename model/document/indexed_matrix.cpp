@@ -19,11 +19,11 @@ IndexedMatrix::IndexedMatrix(ConfusionMatrix source, std::string unitName, Kind 
     std::optional<ConfusionMatrix> sizes;
     if (kind == Kind::Difference) {
         sizes = matrix;
-        for (int64_t& count : sizes->counts)
-            count = std::abs(count);
+        for (Confusion& cell : sizes->cells)
+            cell.count = std::abs(cell.count);
     }
     const ConfusionMatrix& ranked = sizes ? *sizes : matrix;
-    confusions = worstConfusions(ranked, ranked.counts.size());
+    confusions = worstConfusions(ranked, ranked.cells.size());
     for (Confusion& cell : confusions)
         cell.count = matrix.at(cell.row, cell.column);
     for (const ClassOrder by : {ClassOrder::Id, ClassOrder::Error, ClassOrder::Confusion})

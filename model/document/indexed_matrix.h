@@ -9,8 +9,8 @@
 
 namespace moduscope {
 
-/// A matrix with all that showing it takes. Making one reads every cell, so a worker does that;
-/// drawing then reads only the few cells that are not 0.
+/// A matrix with all that showing it takes. Making one sorts its classes and cells, so a worker
+/// does that.
 struct IndexedMatrix {
     enum class Kind { Counts, Entities, Difference };
 

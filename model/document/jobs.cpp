@@ -9,7 +9,12 @@ namespace moduscope {
 Problem Problem::from(const std::exception& exception)
 {
     const Error error = toError(exception);
-    return {QString::fromUtf8(error.what()), QString::fromStdString(error.details())};
+    QString message = QString::fromUtf8(error.what());
+    // A question's last sentence names the options that its buttons stand for.
+    if (const qsizetype end = message.lastIndexOf(". ", message.indexOf(" --"));
+        !error.answers().empty() && end > 0)
+        message.truncate(end + 1);
+    return {message, QString::fromStdString(error.details()), error.answers()};
 }
 
 Jobs::Jobs()

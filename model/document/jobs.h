@@ -14,6 +14,8 @@ namespace moduscope {
 struct Problem {
     QString message;
     QString details;
+    /// If there are any, it is a question.
+    std::vector<Answer> answers;
 
     static Problem from(const std::exception& exception);
 };

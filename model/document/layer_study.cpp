@@ -6,12 +6,12 @@
 namespace moduscope {
 namespace {
 
-using Answer = std::shared_ptr<const LayerAnswer>;
+using Reply = std::shared_ptr<const LayerAnswer>;
 using Kind = LayerQuestion::Kind;
 
-Answer compute(const LayerQuestion& question, const Network& original, const Network& network,
-               const DataSource::SampleReader& readSample, const RunOptions& run,
-               const Progress& progress)
+Reply compute(const LayerQuestion& question, const Network& original, const Network& network,
+              const DataSource::SampleReader& readSample, const RunOptions& run,
+              const Progress& progress)
 {
     const std::optional<DataSource::Sample> sample = readSample(network);
     if (!sample)
@@ -65,7 +65,7 @@ void LayerStudy::runAgain()
     refresh();
 }
 
-Answer LayerStudy::answer() const
+Reply LayerStudy::answer() const
 {
     const auto found = m_answers.find(m_question.kind);
     const bool fits = found != m_answers.end() && found->second->question == m_question;
@@ -109,7 +109,7 @@ void LayerStudy::start()
         return compute(question, *original, *network, reader, run, progress);
     };
     m_job.start(m_jobs, Jobs::Lane::Long, tr("Measuring the layers"), work,
-                [this](const Outcome<Answer>& outcome) {
+                [this](const Outcome<Reply>& outcome) {
                     m_problem = outcome.problem;
                     if (!outcome.value) {
                         m_state = m_problem ? State::Failed : State::Cancelled;

@@ -45,7 +45,7 @@ void LiveEvaluation::followSoon()
         return;
     m_document.afterEdits([this] {
         m_isQueued = false;
-        follow();
+        m_data.afterChanges([this] { follow(); });
     });
 }
 

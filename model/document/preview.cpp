@@ -17,8 +17,7 @@ QString callsText(const std::vector<Capture::Call>& calls)
 }
 
 Result compute(const Network& network, const DataSource::SampleReader& readSample,
-               const PreprocessingRequest& preprocessing, const QString& focus,
-               const RunOptions& run, const Progress& progress)
+               const QString& focus, const RunOptions& run, const Progress& progress)
 {
     std::optional<DataSource::Sample> sample = readSample(network);
     if (!sample)
@@ -35,7 +34,7 @@ Result compute(const Network& network, const DataSource::SampleReader& readSampl
         .focus = focus,
         .outputs = captured.tensorsOf(path),
         .cost = captured.costOf(path),
-        .picture = toQImage(pictureOf(network, sample->inputs, preprocessing)),
+        .picture = toQImage(pictureOf(network, sample->inputs, sample->preprocessing)),
         .inputsText = (sample->tokens + '\n' + toQt(describeInputs(sample->inputs))).trimmed(),
         .predictions = topPredictions(network, captured.outputs),
         .warnings = toQt(captured.warnings),
@@ -110,9 +109,8 @@ void Preview::refresh()
         return;
     }
     const auto work = [network = m_network, reader = m_data.sampleReader(), focus = m_focus,
-                       preprocessing = m_data.options().preprocessing,
                        run = m_data.runOptions()](const Progress& progress) {
-        return compute(*network, reader, preprocessing, focus, run, progress);
+        return compute(*network, reader, focus, run, progress);
     };
     m_job.start(m_jobs, Jobs::Lane::Quick, {}, work, [this](const Outcome<Result>& outcome) {
         m_resultSoFar = outcome.value.value_or(nullptr);

@@ -66,7 +66,7 @@ public:
         state.data = m_project.data;
         state.run = m_project.run;
         state.isExact = m_project.isExact;
-        m_result.dataset = dataset(m_project.data, *state.history.network());
+        m_result.dataset = dataset(m_project.data, *state.history.reader());
         for (ProjectRun& stored : m_project.runs) {
             state.runs.push_back(run(stored));
             stored.evaluation.reset();
@@ -85,18 +85,21 @@ private:
         const auto network = std::make_shared<const Network>(
             openModelAt(m_project.model, m_project.key, m_progress));
         m_result.state.history = {network};
-        m_isSameModel = fingerprintOf(*network) == m_project.fingerprint;
-        if (!m_isSameModel)
-            warn(m_project.changedModelWarning());
+        const std::optional<std::string> change = m_project.adaptTo(*network);
+        m_isSameModel = !change;
+        if (change)
+            warn(*change);
     }
 
     void replay()
     {
         History& history = m_result.state.history;
         m_areSameSteps = m_isSameModel;
-        for (Step step : m_project.recipe) {
+        for (Step& stored : m_project.recipe) {
+            Step step = stored;
             try {
                 history.append(runStep(history.network(), step, m_progress));
+                stored = history.steps.back()->step; // as an upgrade has left it
             } catch (const Error& error) {
                 warn(concat("Step ", history.applied + 1,
                             " is switched off, as it fails: ", error.what()));
@@ -106,7 +109,8 @@ private:
             }
             m_result.revision.stages.push_back({describe(step), history});
         }
-        if (m_areSameSteps && fingerprintOf(*history.network()) != m_project.editedFingerprint) {
+        if (m_areSameSteps
+            && !tensorsAgree(m_project.editedFingerprint, fingerprintOf(*history.network()))) {
             warn("The steps give other weights than they did. A file that they read may have "
                  "changed.");
             m_areSameSteps = false;
@@ -156,9 +160,11 @@ private:
         }
         run->data = stored.data;
         run->dataFingerprint = stored.dataFingerprint;
-        const auto data = dataset(stored.data, *run->network);
+        const auto data =
+            dataset(stored.data, *History{history.original, history.steps, steps}.reader());
         if (data && data->size() == run->evaluation.dataSize
-            && fingerprintOf(*data) == stored.dataFingerprint) {
+            && fingerprintsAgree(stored.dataFingerprint, fingerprintOf(*data, m_progress))) {
+            run->dataFingerprint = fingerprintOf(*data);
             run->dataset = data;
             run->findLook();
         }

@@ -20,7 +20,7 @@ SampleCard readCard(const EvaluationResult& run, int64_t sample)
             card.problem = toQt(join(batch.unreadable));
         else
             card.picture =
-                thumbnailOf(pictureOf(*run.network, batch.inputs, run.data.options.preprocessing),
+                thumbnailOf(pictureOf(*run.network, batch.inputs, run.dataset->preprocessing()),
                             SampleShelf::pictureSide);
     }
     return card;

@@ -1,7 +1,10 @@
 #include "model/document/source_watcher.h"
 
 #include "model/document/convert.h"
+#include "model/formats/annotations.h"
+#include "model/formats/open.h"
 #include "model/io/mapped_file.h"
+#include "model/project/fingerprint.h"
 
 #include <QFileInfo>
 
@@ -10,8 +13,9 @@
 
 namespace moduscope {
 
-SourceWatcher::SourceWatcher(Document& document)
+SourceWatcher::SourceWatcher(Document& document, Jobs& jobs)
     : m_document(document)
+    , m_windowJobs(jobs)
 {
     constexpr int intervalMs = 1000;
     connect(&m_timer, &QTimer::timeout, this, [this] {
@@ -19,12 +23,35 @@ SourceWatcher::SourceWatcher(Document& document)
             look();
     });
     connect(&document, &Document::opened, this, [this] {
+        m_reading.drop();
         m_opened.clear();
         m_news.clear();
         emit changed();
         look();
         m_timer.start(intervalMs);
     });
+}
+
+void SourceWatcher::ifReallyChanged(const Document::Callback& callback)
+{
+    const auto isSame = [network = m_document.original()](const Progress& progress) {
+        const Origin& origin = network->origin();
+        const Network now =
+            openModelAt(origin.path, origin.key.empty() ? "." : origin.key, progress);
+        return fingerprintsAgree(fingerprintOf(*network), fingerprintOf(now))
+            && stateDictAnnotations(*network) == stateDictAnnotations(now);
+    };
+    m_reading.start(m_windowJobs, Jobs::Lane::Quick, tr("Reading the model"), isSame,
+                    [this, callback](const Outcome<bool>& outcome) {
+                        if (outcome.value == true) {
+                            m_opened.clear();
+                            m_news.clear();
+                            emit changed();
+                            look();
+                        } else if (outcome.value || outcome.problem) {
+                            callback(); // reloading says what is wrong with the file
+                        }
+                    });
 }
 
 void SourceWatcher::look()

@@ -12,11 +12,14 @@ namespace moduscope {
 class SourceWatcher : public QObject {
     Q_OBJECT
 public:
-    explicit SourceWatcher(Document& document);
+    SourceWatcher(Document& document, Jobs& jobs);
 
     /// What has happened, and what follows from it. Empty while the files are as they were opened.
     const QString& news() const { return m_news; }
     bool canReload() const { return m_canReload; }
+    /// Reads the files. If they hold what was opened, the news is withdrawn. Otherwise it calls
+    /// back.
+    void ifReallyChanged(const Document::Callback& callback);
 
 signals:
     void changed();
@@ -40,10 +43,12 @@ private:
     void compare(const Look& now);
 
     Document& m_document;
+    Jobs& m_windowJobs;
     QTimer m_timer;
     /// Its own, since a file server that hangs must hold up nothing else.
     Jobs m_jobs;
     NewestJob m_job;
+    NewestJob m_reading;
     std::vector<Stamp> m_opened;
     QString m_news;
     bool m_canReload = false;

@@ -4,7 +4,6 @@
 #include "model/document/convert.h"
 #include "model/document/short_count.h"
 #include "model/transforms/transform.h"
-#include "model/tuning/tensor_step.h"
 
 #include <QDeadlineTimer>
 

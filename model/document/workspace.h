@@ -6,11 +6,14 @@
 #include "model/document/health_check.h"
 #include "model/document/live_evaluation.h"
 #include "model/document/preview.h"
+#include "model/document/prober.h"
 #include "model/document/recovery.h"
 #include "model/document/sample_shelf.h"
 #include "model/document/source_watcher.h"
 #include "model/document/step_trial.h"
+#include "model/document/sweeper.h"
 #include "model/document/tensor_inspector.h"
+#include "model/document/tuner.h"
 
 namespace moduscope {
 
@@ -39,6 +42,17 @@ public:
     Request demo();
     bool showsDemo() const;
 
+    /// Makes the setting that an answer stands for, and calls back once it has taken effect.
+    void answer(const Answer& given, const Document::Callback& then = {});
+
+    /// Ways to leave what is open. Each loses all that those before it do.
+    enum class Departure { Reload, OtherModel, OtherProject, Quit };
+    /// What that would lose besides ProjectKeeper::hasUnsavedChanges(), a phrase for each: "2
+    /// runs".
+    QStringList resultsAtRisk(Departure departure) const;
+    /// Whether saving a project would keep any of them.
+    bool hasUnsavedRuns() const;
+
     /// Before the jobs, so that it is removed after the last of them has ended.
     ScratchFolder scratch;
     Jobs jobs;
@@ -58,7 +72,10 @@ public:
     ProjectKeeper project{document, data, pins, evaluator, reporter, scratch};
     Autosaver autosaver{project, document, evaluator, reporter, scratch};
     Recovery recovery{project, autosaver, jobs, reporter, scratch};
-    SourceWatcher source{document};
+    SourceWatcher source{document, jobs};
+    Prober prober{document, data, evaluator, jobs, reporter, scratch};
+    Tuner tuner{document, data, evaluator, jobs, reporter, scratch};
+    Sweeper sweeper{document, data, evaluator, jobs};
 };
 
 } // namespace moduscope

@@ -13,7 +13,7 @@ struct Memory;
 
 /// Keeps inputs and activations from one evaluation for the next, which then runs only from the
 /// last kept place before the first change. It follows one data set, device and precision at a
-/// time, and takes the data's files not to change. Any thread may call it.
+/// time, and starts afresh when the data's files change. Any thread may call it.
 class EvaluationCache {
 public:
     static constexpr int64_t defaultBudget = int64_t{2} << 30;

@@ -22,7 +22,11 @@ Tags tagsOf(const ConfusionMatrix& matrix)
             return {};
         tags[matrix.labels[i]] = *tag;
     }
-    return tags;
+    // Classes such as S, M and L are no tags, as none of them begins anything.
+    const bool hasSpans = std::ranges::any_of(tags, [](const auto& entry) {
+        return entry.second.type != Tag::untyped || entry.second.prefix == 'B';
+    });
+    return hasSpans ? tags : Tags();
 }
 
 /// Sorted by name.
@@ -54,8 +58,7 @@ std::vector<Entity> entitiesIn(std::span<const Prediction> tokens, int64_t Predi
     Tag previous;
     for (size_t i = 0; i < tokens.size(); ++i) {
         const Tag& tag = tags.at(tokens[i].*side);
-        const bool continues = (tag.prefix == 'I' || tag.prefix == 'E')
-            && (previous.prefix == 'B' || previous.prefix == 'I') && tag.type == previous.type;
+        const bool continues = tag.isInner() && previous.isOpen() && tag.type == previous.type;
         if (continues)
             found.back().last = i;
         else if (tag.prefix != 'O')
@@ -77,7 +80,7 @@ void judge(std::span<const Prediction> tokens, const std::vector<Entity>& truths
             confidence += tokens[i].confidence / float(entity.last - entity.first + 1);
         result.predictions.push_back({tokens.front().sample, row, column, confidence,
                                       tokens[entity.first].position, tokens[entity.last].position});
-        ++result.matrix.counts[row * (types + 2) + column];
+        result.matrix.cells.push_back({size_t(row), size_t(column), 1});
         ++kind;
     };
     for (const Entity& truth : truths) {
@@ -143,7 +146,6 @@ std::shared_ptr<const Entities> findEntities(const Evaluation& evaluation)
     matrix.names.insert(matrix.names.end(), {"(wrong boundary)", "(none)"});
     while (matrix.size() < matrix.names.size())
         matrix.labels.push_back(int64_t(matrix.size()));
-    matrix.counts.resize(matrix.size() * matrix.size());
 
     std::vector<int64_t> guessed(types.size());
     int64_t allGuessed = 0;
@@ -157,6 +159,7 @@ std::shared_ptr<const Entities> findEntities(const Evaluation& evaluation)
         allGuessed += std::ssize(guesses);
         rest = rest.subspan(tokens.size());
     }
+    matrix.setCells(matrix.cells);
     for (size_t i = 0; i < types.size(); ++i)
         result->types.push_back(rowOf(types[i], matrix.at(i, i), guessed[i], matrix.rowSum(i)));
     result->macroAverage = macroAverageOf(result->types);

@@ -1,12 +1,15 @@
 #include "model/eval/evaluate.h"
 
 #include "model/data/batch_reader.h"
+#include "model/data/class_mapping.h"
+#include "model/eval/class_order.h"
 #include "model/eval/feed.h"
 #include "model/eval/share.h"
 #include "model/eval/tally.h"
 
 #include <algorithm>
 #include <chrono>
+#include <unordered_map>
 #include <utility>
 
 namespace moduscope {
@@ -28,6 +31,36 @@ int64_t paddingIn(const Batch& batch, const Dataset& data)
     return padding;
 }
 
+/// By sample: whether the weights were fitted to it. Empty if the data is not that of the fit, as a
+/// test set is not although a few of its rows also occur in the training set.
+std::vector<bool> samplesOfFit(const Fit& fit, const std::vector<uint64_t>& digests)
+{
+    std::unordered_map<uint64_t, int64_t> unmatched;
+    for (const uint64_t digest : fit.samples)
+        ++unmatched[digest];
+    std::vector<bool> isFitted;
+    isFitted.reserve(digests.size());
+    for (const uint64_t digest : digests)
+        isFitted.push_back(unmatched[digest]-- > 0);
+    const auto matches = size_t(std::count(isFitted.begin(), isFitted.end(), true));
+    return 2 * matches >= std::min(fit.samples.size(), digests.size()) ? isFitted
+                                                                       : std::vector<bool>();
+}
+
+/// Where the numbers of classes seem to differ, a few samples of each show what to ask.
+void askAboutClassesEarly(const Network& network, const Dataset& data, EvaluationOptions options,
+                          const Progress& progress)
+{
+    const int64_t classes = data.classOrder().classes;
+    const int64_t count = std::max<int64_t>(512, 10 * classes);
+    if (classes == 0 || classes == likelyClassCount(network) || data.size() <= 2 * count)
+        return;
+    options.samples = spreadOver(data, count);
+    options.cache.reset();
+    options.keepsPartial = false;
+    conclude(evaluateShare(network, data, options, progress), data, options, {});
+}
+
 } // namespace
 
 std::vector<int64_t> EvaluationOptions::samplesIn(const Dataset& data) const
@@ -40,6 +73,25 @@ std::vector<int64_t> EvaluationOptions::samplesIn(const Dataset& data) const
     return own;
 }
 
+TrainedOn holdOutTrainedOn(const Network& network, const Dataset& data, EvaluationOptions& options,
+                           const Progress& progress)
+{
+    if (network.origin().fits.empty())
+        return {};
+    std::vector<int64_t> unseen = EvaluationOptions{.samples = options.samples}.samplesIn(data);
+    const int64_t all = std::ssize(unseen);
+    for (const Fit& fit : network.origin().fits) {
+        if (const std::vector<bool> isFitted = samplesOfFit(fit, data.digests(progress));
+            !isFitted.empty())
+            std::erase_if(unseen, [&](int64_t sample) { return isFitted[sample]; });
+    }
+    const TrainedOn trainedOn{all - std::ssize(unseen),
+                              unseen.empty() || options.includesTrainedOn};
+    if (trainedOn.count > 0 && !trainedOn.areIncluded)
+        options.samples = std::move(unseen);
+    return trainedOn;
+}
+
 ShareResult evaluateShare(const Network& network, const Dataset& data,
                           const EvaluationOptions& options, const Progress& progress)
 {
@@ -48,7 +100,7 @@ ShareResult evaluateShare(const Network& network, const Dataset& data,
         data.requireLabels();
         const auto start = Clock::now();
         const int64_t samples = std::ssize(options.samplesIn(data));
-        ScoreFinder finder(network);
+        ScoreFinder finder(network, data);
         Tally tally({data.classNames(), data.mergedClasses(), data.size(), options.keepsScores,
                      [&](int64_t sample) {
                          return concat("row ", sample, " (", data.sourceOf(sample), ')');
@@ -59,11 +111,17 @@ ShareResult evaluateShare(const Network& network, const Dataset& data,
         const auto consume = [&](const Batch& batch, const NamedTensors& outputs) {
             if (!batch.samples.empty()) {
                 const bool isFirst = tally.classes() == 0;
-                tally.add(batch.samples, finder.find(outputs, labelsOf(batch, data)));
+                const Scored scored = finder.find(outputs, labelsOf(batch, data));
+                if (const int64_t classes = scored.scores.shape().back();
+                    isFirst && data.classOrder().isGuessed && data.classOrder().classes > classes)
+                    requireClassOrder({}, data, classes);
+                tally.add(batch.samples, scored);
                 padding += paddingIn(batch, data);
                 // A bad label in the last row should not cost a whole run.
                 for (int64_t sample = 0; isFirst && sample < std::ssize(data.labels()); ++sample)
                     tally.checkLabel(data.labels()[sample], sample);
+                // Only now, as no answer would mend labels that do not fit.
+                data.requireNoQuestion();
             }
             std::ranges::copy(batch.unreadable, std::back_inserter(unreadable));
             done += std::ssize(batch.samples) + std::ssize(batch.unreadable);
@@ -87,14 +145,15 @@ ShareResult evaluateShare(const Network& network, const Dataset& data,
         counts.usedPlan = outcome.usedPlan;
         counts.usedCache = outcome.usedCache;
         counts.notes = outcome.notes;
-        share.runWarnings = finder.warnings();
-        std::ranges::copy(outcome.warnings, std::back_inserter(share.runWarnings));
+        std::ranges::copy(finder.notes(), std::back_inserter(counts.notes));
+        share.runWarnings = outcome.warnings;
         counts.seconds = secondsSince(start);
         return share;
     });
 }
 
-Evaluation conclude(ShareResult share, const Dataset& data, const RunOptions& run)
+Evaluation conclude(ShareResult share, const Dataset& data, const EvaluationOptions& options,
+                    const TrainedOn& trainedOn)
 {
     return inContext(data.path().string(), [&] {
         const auto start = Clock::now();
@@ -103,16 +162,33 @@ Evaluation conclude(ShareResult share, const Dataset& data, const RunOptions& ru
         Strings warnings = data.warnings();
         reportUnreadable(share.counts.unreadable, share.counts.dataSize, warnings);
         const Strings runWarnings = share.runWarnings;
+        const int64_t classes = share.takesAnyClasses ? 0 : share.classes;
         Evaluation result = summedUp(std::move(share), data.classNames());
+        if (options.checksClassOrder)
+            requireClassOrder(result.matrix, data, classes);
         result.seconds += secondsSince(start);
-        result.run = run;
+        result.run = options.run;
+        result.preprocessing = data.preprocessing();
+        if (std::ssize(data.modelClassNames()) == classes)
+            result.modelClassNames = data.modelClassNames();
+        if (!options.samples.empty())
+            result.chosen = std::exchange(result.dataSize, data.size());
+        if (trainedOn.count > 0 && trainedOn.areIncluded) {
+            warnings.push_back(concat("The model's weights were fitted to ",
+                                      groupedDigits(trainedOn.count),
+                                      " of these samples, so this is no held-out result."));
+        } else if (trainedOn.count > 0) {
+            result.trainedOn = trainedOn.count;
+            result.notes.push_back(concat("Left out ", counted(trainedOn.count, "sample"),
+                                          " that the model's weights were fitted to."));
+        }
         result.truncatedWords = data.truncatedWords();
         if (result.ignored > 0 && result.unit == Unit::Token && data.kind() == Dataset::Kind::Text)
             result.notes.push_back(concat(counted(result.ignored, "token"),
                                           " without a label, such as special tokens and the later "
                                           "parts of words, did not count."));
         else if (result.ignored > 0)
-            warnings.push_back(result.ignoredText());
+            result.notes.push_back(result.ignoredText());
         for (const Strings& more : {warnings, runWarnings})
             std::ranges::copy(more, std::back_inserter(result.warnings));
         return result;
@@ -122,11 +198,13 @@ Evaluation conclude(ShareResult share, const Dataset& data, const RunOptions& ru
 Evaluation evaluateWith(const Network& network, const Dataset& data,
                         const EvaluationOptions& options, const Progress& progress)
 {
-    Evaluation result =
-        conclude(evaluateShare(network, data, options, progress), data, options.run);
-    if (!options.samples.empty())
-        result.chosen = std::exchange(result.dataSize, data.size());
-    return result;
+    network.requireRunnable();
+    EvaluationOptions own = options;
+    own.checksClassOrder &= !network.origin().isHeadUntrained;
+    if (own.checksClassOrder)
+        askAboutClassesEarly(network, data, own, progress);
+    const TrainedOn trainedOn = holdOutTrainedOn(network, data, own, progress);
+    return conclude(evaluateShare(network, data, own, progress), data, own, trainedOn);
 }
 
 Evaluation evaluate(const Network& network, const Dataset& data, const RunOptions& run,

@@ -20,6 +20,12 @@ struct EvaluationOptions {
     std::shared_ptr<EvaluationCache> cache;
     /// Off for a trial whose values should not take the place of those that are kept.
     bool addsToCache = true;
+    /// Stops where the data's order of classes is in doubt; see requireClassOrder(). Off once the
+    /// data has passed with the model from which this one is derived. An untrained head takes any
+    /// order.
+    bool checksClassOrder = true;
+    /// Also runs the samples that a trial or a probe has fitted the model's weights to.
+    bool includesTrainedOn = false;
 
     /// One of `count` equal stretches of the samples.
     struct Share {

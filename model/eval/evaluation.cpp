@@ -1,10 +1,13 @@
 #include "model/eval/evaluation.h"
 
 #include "model/eval/entities.h"
+#include "model/eval/uncertainty.h"
 
 #include <algorithm>
 #include <cmath>
 #include <iomanip>
+#include <map>
+#include <set>
 
 namespace moduscope {
 
@@ -12,6 +15,14 @@ std::string_view unitName(Unit unit)
 {
     constexpr std::array names = {"sample", "token", "pixel"};
     return names.at(size_t(unit));
+}
+
+void Evaluation::sumUp(const Strings& classNames)
+{
+    matrix = countPredictions(predictions, classNames);
+    accuracyInterval = unit == Unit::Sample ? wilsonInterval(matrix.accuracy(), matrix.total())
+                                            : resampledInterval(predictions);
+    entities = findEntities(*this);
 }
 
 std::optional<double> Evaluation::topFiveAccuracy() const
@@ -30,8 +41,9 @@ std::string Evaluation::summary() const
     const std::string lead = entities
         ? concat("Entity F1 ", std::fixed, std::setprecision(4), entities->microAverage.f1, ". ")
         : "";
-    return concat(isPartial() ? partial : "", lead, std::fixed, std::setprecision(2), "Accuracy ",
-                  100 * matrix.accuracy(), "% (", groupedDigits(matrix.correct()), " of ",
+    return concat(isPartial() ? partial : "", lead, std::fixed, std::setprecision(2),
+                  trainedOn > 0 ? "Held-out accuracy " : "Accuracy ", 100 * matrix.accuracy(),
+                  "% (", groupedDigits(matrix.correct()), " of ",
                   counted(matrix.total(), unitName(unit)), ')', isImported ? "" : how, '.');
 }
 
@@ -40,10 +52,10 @@ std::string Evaluation::details() const
     const auto percent = [](double share) {
         return concat(std::fixed, std::setprecision(2), 100 * share, '%');
     };
-    const auto [low, high] = matrix.accuracyInterval();
+    const auto [low, high] = accuracyInterval;
     Strings parts = {concat("95% interval ", percent(low), " to ", percent(high))};
     if (unit != Unit::Sample)
-        parts.back() += concat(" (taking ", unitName(unit), "s as independent)");
+        parts.back() += " (resampling whole samples)";
     if (const std::optional<double> topFive = topFiveAccuracy())
         parts.push_back("top-5 " + percent(*topFive));
     return join(parts, "; ") + '.';
@@ -71,16 +83,25 @@ std::vector<size_t> predictionsIn(const std::vector<Prediction>& predictions, in
 ConfusionMatrix countPredictions(const std::vector<Prediction>& predictions,
                                  const Strings& classNames)
 {
-    std::vector<int64_t> truth;
-    std::vector<int64_t> predicted;
-    std::vector<int64_t> counts;
-    for (const Prediction& prediction : predictions) {
-        truth.push_back(prediction.truth);
-        predicted.push_back(prediction.predicted);
-        counts.push_back(prediction.count);
+    std::map<std::pair<int64_t, int64_t>, int64_t> counts;
+    for (const Prediction& prediction : predictions)
+        counts[{prediction.truth, prediction.predicted}] += prediction.count;
+    std::set<int64_t> ids;
+    for (const auto& [pair, count] : counts)
+        ids.insert({pair.first, pair.second});
+
+    ConfusionMatrix matrix{.labels = {ids.begin(), ids.end()}};
+    for (const auto& [pair, count] : counts) {
+        if (count != 0)
+            matrix.cells.push_back(
+                {matrix.indexOf(pair.first), matrix.indexOf(pair.second), count});
     }
-    return countConfusions(Tensor::fromIntegers(truth), Tensor::fromIntegers(predicted), classNames,
-                           Tensor::fromIntegers(counts));
+    for (size_t i = 0; i < matrix.size() && !classNames.empty(); ++i) {
+        const int64_t id = matrix.labels[i];
+        matrix.names.push_back(id >= 0 && id < std::ssize(classNames) ? classNames[id]
+                                                                      : std::to_string(id));
+    }
+    return matrix;
 }
 
 std::span<const Prediction> firstSampleOf(std::span<const Prediction> predictions)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/data/preprocessing.h"
 #include "model/eval/calibration.h"
 #include "model/eval/confusion_matrix.h"
 #include "model/program/device.h"
@@ -39,6 +40,8 @@ struct Prediction {
 
 struct Evaluation {
     ConfusionMatrix matrix;
+    /// See uncertainty.h.
+    std::pair<double, double> accuracyInterval;
     /// Of all that counts: what is readable and not labelled -100. By sample, then by position.
     std::vector<Prediction> predictions;
     RunOptions run;
@@ -52,6 +55,8 @@ struct Evaluation {
     int64_t samplesDone = 0;
     /// How many it was to run, if not all.
     std::optional<int64_t> chosen;
+    /// How many samples were left out because the model's weights were fitted to them.
+    int64_t trainedOn = 0;
     /// How many labels were -100.
     int64_t ignored = 0;
     /// See Dataset::truncatedWords().
@@ -73,11 +78,17 @@ struct Evaluation {
     bool usedPlan = false;
     bool usedCache = false;
     Strings notes;
+    /// How the data was read, which an export keeps. See Dataset::modelClassNames().
+    std::optional<Preprocessing> preprocessing;
+    Strings modelClassNames;
 
     /// The predictions were read from a file, so `run` says nothing.
     bool isImported = false;
     /// What such a file says of each prediction's source. May be empty.
     Strings sources;
+
+    /// Derives the matrix, the interval and the entities from `predictions`. Names are by class id.
+    void sumUp(const Strings& classNames);
 
     /// It was cancelled.
     bool isPartial() const { return samplesDone < chosen.value_or(dataSize); }

@@ -12,17 +12,21 @@ namespace {
 OrderedJson reportJson(const std::vector<Report::Row>& classes,
                        const std::vector<Report::Row>& totals)
 {
-    OrderedJson json;
+    // Setting a key would compare it with all before it.
+    OrderedJson::object_t members;
+    members.reserve(classes.size() + totals.size());
     for (const auto* rows : {&classes, &totals}) {
         for (const Report::Row& row : *rows) {
-            json[row.name] = std::isnan(row.precision) ? OrderedJson(row.f1)
-                                                       : OrderedJson{{"precision", row.precision},
-                                                                     {"recall", row.recall},
-                                                                     {"f1-score", row.f1},
-                                                                     {"support", row.support}};
+            members.emplace_back(row.name,
+                                 std::isnan(row.precision)
+                                     ? OrderedJson(row.f1)
+                                     : OrderedJson{{"precision", row.precision},
+                                                   {"recall", row.recall},
+                                                   {"f1-score", row.f1},
+                                                   {"support", row.support}});
         }
     }
-    return json;
+    return members;
 }
 
 Strings namesOf(const ConfusionMatrix& matrix)
@@ -33,12 +37,44 @@ Strings namesOf(const ConfusionMatrix& matrix)
     return names;
 }
 
+/// The cells as a binary value, which writeJson() spells out. Its subtype is the matrix's size.
 OrderedJson rowsOf(const ConfusionMatrix& matrix)
 {
-    OrderedJson rows = OrderedJson::array();
-    for (size_t row = 0; row < matrix.size(); ++row)
-        rows.push_back(std::span(matrix.counts).subspan(row * matrix.size(), matrix.size()));
-    return rows;
+    const auto* bytes = reinterpret_cast<const uint8_t*>(matrix.cells.data());
+    return OrderedJson::binary({bytes, bytes + std::span(matrix.cells).size_bytes()},
+                               matrix.size());
+}
+
+void writeRows(const OrderedJson::binary_t& packed, std::ostream& stream)
+{
+    ConfusionMatrix matrix{.cells = std::vector<Confusion>(packed.size() / sizeof(Confusion))};
+    std::ranges::copy(packed, reinterpret_cast<uint8_t*>(matrix.cells.data()));
+    const size_t size = packed.subtype();
+    std::string zeros;
+    while (zeros.size() < 2 * size)
+        zeros += "0,";
+    stream << '[';
+    for (size_t row = 0; row < size; ++row) {
+        std::string text = row == 0 ? "[" : ",[";
+        size_t column = 0;
+        for (const Confusion& cell : matrix.cellsOf(row)) {
+            text.append(zeros, 0, 2 * (cell.column - column)).append(std::to_string(cell.count)) +=
+                ',';
+            column = cell.column + 1;
+        }
+        text.append(zeros, 0, 2 * (size - column)).back() = ']';
+        stream << text;
+    }
+    stream << ']';
+}
+
+OrderedJson preprocessingJson(const Preprocessing& steps)
+{
+    constexpr std::array sources = {"options", "file", "measured", "assumed"};
+    return {{"mean", steps.meanOrZeros()},
+            {"std", steps.deviationOrOnes()},
+            {"from", sources.at(size_t(steps.source))},
+            {"steps", steps.describe()}};
 }
 
 OrderedJson calibrationJson(const Calibration& calibration)
@@ -76,7 +112,7 @@ OrderedJson evaluationJson(const Evaluation& evaluation)
                         {"accuracy", matrix.accuracy()},
                         {"labels", matrix.labels},
                         {"names", namesOf(matrix)}};
-    // An ordered object copies its values as it grows, and the matrix can be large.
+    // An ordered object copies its values as it grows, and the report can be large.
     json.get_ref<OrderedJson::object_t&>().reserve(32);
     json["confusion"] = rowsOf(matrix);
     json["report"] = reportJson(report.classes, report.totals());
@@ -85,13 +121,16 @@ OrderedJson evaluationJson(const Evaluation& evaluation)
         json["precision"] = precisionName(evaluation.run.precision);
         json["plan"] = evaluation.usedPlan;
         json["reused"] = evaluation.usedCache;
+        json["preprocessing"] =
+            evaluation.preprocessing ? preprocessingJson(*evaluation.preprocessing) : OrderedJson();
+        json["trained_on"] = evaluation.trainedOn;
     }
     json["seconds"] = evaluation.seconds;
     json["unit"] = unitName(evaluation.unit);
     json["partial"] = evaluation.isPartial();
     json["ignored"] = evaluation.ignored;
     json["unreadable"] = evaluation.unreadable;
-    json["accuracy_interval"] = matrix.accuracyInterval();
+    json["accuracy_interval"] = evaluation.accuracyInterval;
     if (const std::optional<double> topFive = evaluation.topFiveAccuracy())
         json["top5_accuracy"] = *topFive;
     if (!evaluation.calibration.isEmpty())
@@ -139,6 +178,25 @@ OrderedJson comparisonJson(const RunComparison& comparison)
         {"changes", changes},
         {"difference",
          {{"labels", comparison.difference.labels}, {"confusion", rowsOf(comparison.difference)}}}};
+}
+
+void writeJson(const OrderedJson& json, std::ostream& stream)
+{
+    if (json.is_binary()) {
+        writeRows(json.get_binary(), stream);
+    } else if (json.is_object() || (json.is_array() && !json.empty() && json.front().is_object())) {
+        const char* separator = "";
+        stream << (json.is_object() ? '{' : '[');
+        for (const auto& item : json.items()) {
+            stream << std::exchange(separator, ",");
+            if (json.is_object())
+                stream << jsonText(OrderedJson(item.key())) << ':';
+            writeJson(item.value(), stream);
+        }
+        stream << (json.is_object() ? '}' : ']');
+    } else {
+        stream << jsonText(json);
+    }
 }
 
 } // namespace moduscope

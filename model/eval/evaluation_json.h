@@ -15,4 +15,8 @@ OrderedJson curvesJson(const Evaluation& evaluation);
 /// The keys that `compare` adds to a run.
 OrderedJson comparisonJson(const RunComparison& comparison);
 
+/// The results above must be written by this. They hold each matrix in a packed form, whose rows
+/// are spelt out one at a time.
+void writeJson(const OrderedJson& json, std::ostream& stream);
+
 } // namespace moduscope

@@ -107,11 +107,13 @@ void Feed::run(const Network& network, const Dataset& data, const EvaluationOpti
     EvaluationCache& cache = caches ? *options.cache : unshared;
     const std::scoped_lock lock(cache.m_mutex);
     const int64_t budget = cache.budget();
+    const uint64_t stamp = caches ? data.stamp() : 0;
     if (const fast::Memory* old = cache.m_memory.get(); old == nullptr
-        || old->setting.data.lock().get() != &data || old->setting.run != options.run
-        || old->setting.chunks != schedule.chunks || old->bytes > budget) {
+        || old->setting.data.lock().get() != &data || old->setting.stamp != stamp
+        || old->setting.run != options.run || old->setting.chunks != schedule.chunks
+        || old->bytes > budget) {
         cache.m_memory = std::make_unique<fast::Memory>();
-        cache.m_memory->setting = {data.weak_from_this(), options.run, schedule.chunks};
+        cache.m_memory->setting = {data.weak_from_this(), options.run, schedule.chunks, stamp};
         cache.m_memory->chunks.resize(schedule.chunks.size());
     }
     fast::Memory& memory = *cache.m_memory;

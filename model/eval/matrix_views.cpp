@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <ctime>
 #include <iomanip>
+#include <map>
 #include <numeric>
 #include <utility>
 
@@ -24,16 +25,21 @@ Order byConfusion(const ConfusionMatrix& matrix)
     };
     const size_t size = matrix.size();
     const std::vector<double> shares = matrix.normalized();
+    std::map<std::pair<size_t, size_t>, double> strengths;
+    for (size_t i = 0; i < shares.size(); ++i) {
+        const auto [low, high] = std::minmax(matrix.cells[i].row, matrix.cells[i].column);
+        if (low != high)
+            strengths[{high, low}] += shares[i];
+    }
     std::vector<Link> links;
+    links.reserve(strengths.size());
+    for (const auto& [pair, strength] : strengths)
+        links.push_back({strength, pair.second, pair.first});
     std::vector<Order> chains(size);
     Order chainOf(size);
-    for (size_t a = 0; a < size; ++a) {
-        chains[a] = {a};
-        chainOf[a] = a;
-        for (size_t b = 0; b < a; ++b) {
-            if (const double strength = shares[a * size + b] + shares[b * size + a]; strength > 0)
-                links.push_back({strength, b, a});
-        }
+    for (size_t index = 0; index < size; ++index) {
+        chains[index] = {index};
+        chainOf[index] = index;
     }
     std::ranges::stable_sort(links, std::greater(), &Link::strength);
     for (const Link& link : links) {
@@ -78,13 +84,8 @@ std::vector<size_t> orderClasses(const ConfusionMatrix& matrix, ClassOrder order
 
 std::vector<Confusion> worstConfusions(const ConfusionMatrix& matrix, size_t limit)
 {
-    std::vector<Confusion> cells;
-    for (size_t row = 0; row < matrix.size(); ++row) {
-        for (size_t column = 0; column < matrix.size(); ++column) {
-            if (row != column && matrix.at(row, column) != 0)
-                cells.push_back({row, column, matrix.at(row, column)});
-        }
-    }
+    std::vector<Confusion> cells = matrix.cells;
+    std::erase_if(cells, [](const Confusion& cell) { return cell.row == cell.column; });
     std::ranges::stable_sort(cells, std::greater(), &Confusion::count);
     cells.resize(std::min(limit, cells.size()));
     return cells;

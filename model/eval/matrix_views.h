@@ -17,14 +17,7 @@ enum class ClassOrder {
 /// Indices into the matrix, in the order to show them.
 std::vector<size_t> orderClasses(const ConfusionMatrix& matrix, ClassOrder order);
 
-/// A cell off the diagonal, by indices into the matrix.
-struct Confusion {
-    size_t row = 0;
-    size_t column = 0;
-    int64_t count = 0;
-};
-
-/// The fullest such cells first. None is empty.
+/// The fullest cells off the diagonal first. None is empty.
 std::vector<Confusion> worstConfusions(const ConfusionMatrix& matrix, size_t limit);
 
 /// A name in `folder`, which is made if need be, that no file has yet:

@@ -26,8 +26,7 @@ std::array<int, 3> colourOf(double share)
     return colour;
 }
 
-std::string matrixTable(const ConfusionMatrix& matrix, const std::vector<double>& shares,
-                        const std::vector<size_t>& classes)
+std::string matrixTable(const ConfusionMatrix& matrix, const std::vector<size_t>& classes)
 {
     std::string text = "<table class=\"matrix\"><tr><th>True \\ Predicted</th>";
     for (const size_t column : classes)
@@ -35,7 +34,8 @@ std::string matrixTable(const ConfusionMatrix& matrix, const std::vector<double>
     for (const size_t line : classes) {
         text += "</tr><tr>" + element("th", escaped(matrix.nameAt(line)));
         for (const size_t column : classes) {
-            const double share = shares[line * matrix.size() + column];
+            const double share =
+                double(matrix.at(line, column)) / double(std::max<int64_t>(1, matrix.rowSum(line)));
             const auto [red, green, blue] = colourOf(share);
             text += concat("<td style=\"background:rgb(", red, ',', green, ',', blue, ");color:",
                            share > 0.6     ? "#000"
@@ -51,14 +51,15 @@ std::string matrixTable(const ConfusionMatrix& matrix, const std::vector<double>
 }
 
 /// A pixel for each cell, or for the fullest of a block of cells.
-Image matrixPicture(const ConfusionMatrix& matrix, const std::vector<double>& shares)
+Image matrixPicture(const ConfusionMatrix& matrix)
 {
+    const std::vector<double> shares = matrix.normalized();
     constexpr size_t largestSide = 1000;
     const size_t step = (matrix.size() + largestSide - 1) / largestSide;
     const size_t side = (matrix.size() + step - 1) / step;
     std::vector<double> blocks(side * side);
     for (size_t i = 0; i < shares.size(); ++i) {
-        double& block = blocks[i / matrix.size() / step * side + i % matrix.size() / step];
+        double& block = blocks[matrix.cells[i].row / step * side + matrix.cells[i].column / step];
         block = std::max(block, shares[i]);
     }
     Image image{int64_t(side), int64_t(side), 3};
@@ -71,12 +72,11 @@ Image matrixPicture(const ConfusionMatrix& matrix, const std::vector<double>& sh
 
 std::string matrixFigure(const ConfusionMatrix& matrix)
 {
-    const std::vector<double> shares = matrix.normalized();
     const std::string legend = "Rows are true classes and columns predicted ones. The colour goes "
                                "from purple to yellow with the cell's share of its row";
     if (matrix.size() <= widestTable)
         return element("p", legend + '.')
-            + matrixTable(matrix, shares, orderClasses(matrix, ClassOrder::Id));
+            + matrixTable(matrix, orderClasses(matrix, ClassOrder::Id));
 
     std::vector<size_t> worst;
     for (const Confusion& cell : worstConfusions(matrix, 4 * widestTable)) {
@@ -86,10 +86,10 @@ std::string matrixFigure(const ConfusionMatrix& matrix)
         }
     }
     const std::string whole = element("p", legend + ", on a square-root scale.")
-        + picture(matrixPicture(matrix, shares), "The confusion matrix", "whole");
-    return worst.empty() ? whole
-                         : whole + element("h3", "The classes that are confused most")
-            + matrixTable(matrix, shares, worst);
+        + picture(matrixPicture(matrix), "The confusion matrix", "whole");
+    return worst.empty()
+        ? whole
+        : whole + element("h3", "The classes that are confused most") + matrixTable(matrix, worst);
 }
 
 std::string reportTable(const std::vector<Report::Row>& classes,

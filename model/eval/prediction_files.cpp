@@ -1,9 +1,9 @@
 #include "model/eval/prediction_files.h"
 
 #include "model/data/dataset.h"
+#include "model/data/json_lines.h"
 #include "model/data/numpy.h"
-#include "model/eval/entities.h"
-#include "model/eval/label_pairs.h"
+#include "model/eval/predicted_labels.h"
 #include "model/eval/tally.h"
 #include "model/io/files.h"
 #include "model/io/table.h"
@@ -28,8 +28,8 @@ const std::array<Strings, 2> sideColumns = {
             "pred label", "predictions", "preds", "y_hat"}};
 
 /// `rows` have all but their labels. `sources` may be empty.
-void fill(Evaluation& result, const LabelColumns& columns, const LabelIds& ids,
-          std::vector<Prediction> rows, const Strings& sources)
+void fill(Evaluation& result, const LabelIds& ids, std::vector<Prediction> rows,
+          const Strings& sources)
 {
     std::ranges::copy(ids.warnings, std::back_inserter(result.warnings));
     for (size_t i = 0; i < rows.size(); ++i) {
@@ -40,8 +40,6 @@ void fill(Evaluation& result, const LabelColumns& columns, const LabelIds& ids,
             result.ignored += row.count;
             continue;
         }
-        if (row.predicted == ignoredLabel)
-            fail(columns.placeOf(i), " has a true label, but the prediction ", ignoredLabel);
         if (result.unit != Unit::Pixel)
             result.calibration.add(row.confidence, row.isRight());
         result.predictions.push_back(row);
@@ -52,8 +50,14 @@ void fill(Evaluation& result, const LabelColumns& columns, const LabelIds& ids,
         fail(rows.empty() ? "it has no predictions"
                           : "every true label is -100, so nothing counts");
     result.dataSize = result.samplesDone = rows.back().sample + 1;
-    result.matrix = countPredictions(result.predictions, ids.names);
-    result.entities = findEntities(result);
+    result.sumUp(ids.names);
+}
+
+Table loadTable(const fs::path& path)
+{
+    constexpr size_t largest = size_t{1} << 30;
+    const std::string text = readText(path, largest);
+    return looksLikeJsonLines(text, path) ? tableOfJsonLines(text) : Table(text);
 }
 
 Strings textsOf(const Table& table, std::optional<size_t> column)
@@ -108,7 +112,7 @@ std::vector<Prediction> rowsOf(const Table& table, Evaluation& result)
 }
 
 /// Takes the header, and returns the true and the predicted column.
-std::array<size_t, 2> findSides(Table& table, Strings& warnings)
+std::array<size_t, 2> findSides(Table& table, Strings& notes)
 {
     Strings first;
     for (size_t column = 0; column < table.columnCount(); ++column)
@@ -127,9 +131,9 @@ std::array<size_t, 2> findSides(Table& table, Strings& warnings)
         columns[side] = *column;
         for (const std::string& name : sideColumns[side]) {
             if (const auto other = table.findColumn({name}); other && other != column)
-                warnings.push_back(concat("The column ", inQuotes(table.header()[*column]),
-                                          " is used, and not ", inQuotes(table.header()[*other]),
-                                          '.'));
+                notes.push_back(concat("The column ", inQuotes(table.header()[*column]),
+                                       " is used, and not ", inQuotes(table.header()[*other]),
+                                       '.'));
         }
     }
     return columns;
@@ -149,8 +153,9 @@ void refuseStrayRows(const Table& table, const std::array<size_t, 2>& sides)
         return;
     const auto isUnit = [&](size_t column) {
         const std::string_view text = table.cell(0, column);
-        return !text.empty()
-            && (loosely(text).empty() || text.front() == '(' || text.front() == '[')
+        // Among other signs, a sign is a class.
+        const bool isLoneSign = loosely(text).empty() && !loosely(table.cell(1, column)).empty();
+        return !text.empty() && (isLoneSign || text.front() == '(' || text.front() == '[')
             && isOnlyIn(0, column);
     };
     if (std::ranges::all_of(sides, isUnit))
@@ -168,13 +173,13 @@ Evaluation readTable(const PredictionFiles& files, const ClassNames& names)
         fail("an .npy file holds only one side; give that of the true labels, then that of the "
              "predictions");
     Evaluation result;
-    Table table = Table::load(files.path);
-    const auto [truth, predicted] = findSides(table, result.warnings);
+    Table table = loadTable(files.path);
+    const auto [truth, predicted] = findSides(table, result.notes);
     refuseStrayRows(table, {truth, predicted});
     const LabelColumns columns{{textsOf(table, truth), textsOf(table, predicted)},
-                               [&](size_t row) { return concat("line ", table.lineOf(row)); }};
+                               [&](size_t row) { return table.lineOf(row); }};
     std::vector<Prediction> rows = rowsOf(table, result);
-    fill(result, columns, resolveLabels(columns, names, files.labelMap), std::move(rows),
+    fill(result, resolveLabels(columns, names, files.labelMap), std::move(rows),
          textsOf(table,
                  table.findColumn({"source", "path", "file", "file name", "image", "text", "word",
                                    "token", "id"})));
@@ -209,7 +214,17 @@ Strings idTexts(const at::Tensor& array)
     return texts;
 }
 
-Evaluation judgeScores(const at::Tensor& scores, const std::vector<int64_t>& truths,
+/// There is no graph to tell, so all the values do: no model's logits all lie between 0 and 1.
+ScoreKind kindOf(const at::Tensor& scores)
+{
+    constexpr double rounding = 0.01;
+    const at::Tensor values = scores.to(at::kFloat).nan_to_num(0.5);
+    const bool areWithinUnit =
+        values.min().item<double>() >= 0 && values.max().item<double>() <= 1 + rounding;
+    return areWithinUnit ? ScoreKind::Probabilities : ScoreKind::Logits;
+}
+
+Evaluation judgeScores(const at::Tensor& scores, ScoreKind kind, const std::vector<int64_t>& truths,
                        const Strings& names)
 {
     constexpr int64_t step = 1024;
@@ -222,7 +237,7 @@ Evaluation judgeScores(const at::Tensor& scores, const std::vector<int64_t>& tru
         tally.add(samples,
                   {Unit::Sample,
                    Tensor(scores.slice(0, first, first + step).to(at::kFloat).unsqueeze(1)),
-                   Tensor(labels.slice(0, first, first + step))});
+                   Tensor(labels.slice(0, first, first + step)), kind});
     }
     return tally.finish();
 }
@@ -230,23 +245,34 @@ Evaluation judgeScores(const at::Tensor& scores, const std::vector<int64_t>& tru
 Evaluation readArrays(const PredictionFiles& files, const ClassNames& names)
 {
     const at::Tensor truth = readArray(files.path);
-    const at::Tensor predicted = readArray(files.predicted);
+    at::Tensor predicted = readArray(files.predicted);
     return inContext(concat(files.path.string(), " and ", files.predicted.string()), [&] {
         if (truth.size(0) != predicted.size(0))
             fail("one has ", counted(truth.size(0), "row"), " and the other ",
                  groupedDigits(predicted.size(0)));
         if (truth.dim() == 2 && !truth.ne(0).sum(1).eq(1).all().item<bool>())
             fail("the first holds scores, but the true labels must come first");
+        const bool areScores = predicted.dim() == 2 || files.scores
+            || (predicted.is_floating_point() && !predicted.floor().equal(predicted)
+                && truth.dim() == 1 && truth.max().item<double>() <= 1);
+        const ScoreKind kind =
+            files.scores.value_or(areScores ? kindOf(predicted) : ScoreKind::Logits);
+        if (areScores)
+            predicted = ScoreReading(kind)
+                            .forEachClass(Tensor(predicted.reshape({predicted.size(0), -1})),
+                                          truth.max().item<int64_t>() + 1)
+                            .torch();
         const LabelColumns columns{{idTexts(truth), idTexts(predicted)},
-                                   [](size_t row) { return concat("row ", row); }};
+                                   [](size_t row) { return int64_t(row); },
+                                   /*areIds=*/true};
         const LabelIds ids = resolveLabels(columns, names, files.labelMap);
         if (predicted.dim() == 2 && files.labelMap.isEmpty())
-            return judgeScores(predicted, ids.sides[0], ids.names);
+            return judgeScores(predicted, kind, ids.sides[0], ids.names);
         std::vector<Prediction> rows(truth.size(0), {.confidence = NAN});
         for (size_t i = 0; i < rows.size(); ++i)
             rows[i].sample = int64_t(i);
         Evaluation result;
-        fill(result, columns, ids, std::move(rows), {});
+        fill(result, ids, std::move(rows), {});
         return result;
     });
 }
@@ -256,9 +282,9 @@ Evaluation readArrays(const PredictionFiles& files, const ClassNames& names)
 bool looksLikePredictions(const fs::path& path)
 {
     try {
-        Table table = Table::load(path);
-        Strings warnings;
-        findSides(table, warnings);
+        Table table = loadTable(path);
+        Strings notes;
+        findSides(table, notes);
         return true;
     } catch (const std::exception&) {
         return false;
@@ -274,7 +300,7 @@ Evaluation readPredictions(const PredictionFiles& files)
         : readArrays(files, names);
     result.isImported = true;
     if (result.ignored > 0)
-        result.warnings.push_back(result.ignoredText());
+        result.notes.push_back(result.ignoredText());
     result.seconds =
         std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
     return result;

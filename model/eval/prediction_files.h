@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/core/origin.h"
 #include "model/data/label_map.h"
 #include "model/eval/evaluation.h"
 
@@ -9,7 +10,7 @@ namespace moduscope {
 
 /// Predictions that were made elsewhere.
 struct PredictionFiles {
-    /// A table with a column of true and one of predicted labels, or an `.npy` file of true ones.
+    /// A table or JSON Lines with true and predicted labels, or an `.npy` file of true ones.
     std::filesystem::path path;
     /// With such an `.npy` file, one of predicted ids or of scores.
     std::filesystem::path predicted;
@@ -17,6 +18,8 @@ struct PredictionFiles {
     std::filesystem::path labels;
     /// Applies to both sides.
     LabelMap labelMap;
+    /// What an array of scores holds. If not given, its values decide.
+    std::optional<ScoreKind> scores;
 };
 
 /// Whether the file is a table whose header has both columns. Never throws.

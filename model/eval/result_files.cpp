@@ -28,17 +28,23 @@ void writeMatrixCsv(const ConfusionMatrix& matrix, Normalization normalization,
     std::string text = "true \\ predicted";
     for (size_t column = 0; column < matrix.size(); ++column)
         text += ',' + csvField(matrix.nameAt(column));
-    for (size_t row = 0; row < matrix.size(); ++row) {
-        text += '\n' + csvField(matrix.nameAt(row));
-        for (size_t column = 0; column < matrix.size(); ++column) {
-            const int64_t count = matrix.at(row, column);
-            text += ',';
-            text += normalization == Normalization::None || count == 0
-                ? std::to_string(count)
-                : realText(shares[row * matrix.size() + column]);
-        }
-    }
     stream << text << '\n';
+    size_t next = 0;
+    for (size_t row = 0; row < matrix.size(); ++row) {
+        text = csvField(matrix.nameAt(row));
+        for (size_t column = 0; column < matrix.size(); ++column) {
+            const bool isFilled = next < shares.size() && matrix.cells[next].row == row
+                && matrix.cells[next].column == column;
+            text += ',';
+            if (!isFilled)
+                text += '0';
+            else if (normalization == Normalization::None)
+                text += std::to_string(matrix.cells[next++].count);
+            else
+                text += realText(shares[next++]);
+        }
+        stream << text << '\n';
+    }
 }
 
 ReportFormat reportFormatOf(const std::filesystem::path& path)
@@ -69,7 +75,8 @@ void writeReport(const Evaluation& evaluation, ReportFormat format, std::ostream
     case ReportFormat::Json: {
         OrderedJson json = evaluationJson(evaluation);
         json["warnings"] = evaluation.warnings;
-        text = jsonText(json) + '\n';
+        writeJson(json, stream);
+        text = '\n';
         break;
     }
     case ReportFormat::Csv:

@@ -66,7 +66,7 @@ Image thumbnailOf(int64_t sample, const ReviewContext& context)
     if (context.network == nullptr || context.data == nullptr)
         return {};
     Image image = pictureOf(*context.network, context.data->read(sample, 1).inputs,
-                            context.options.preprocessing);
+                            context.data->preprocessing());
     const int64_t longer = std::max(image.width, image.height);
     if (longer <= side)
         return image;

@@ -1,5 +1,7 @@
 #include "model/eval/run_comparison.h"
 
+#include "model/eval/uncertainty.h"
+
 #include <algorithm>
 #include <cmath>
 #include <iomanip>
@@ -8,24 +10,6 @@
 namespace moduscope {
 namespace {
 
-/// The chance that fair coins split at least this unevenly.
-double mcNemar(int64_t fixed, int64_t broken)
-{
-    const int64_t total = fixed + broken;
-    const int64_t fewer = std::min(fixed, broken);
-    double logTerm = -double(total) * std::log(2.0);
-    for (int64_t k = 1; k <= fewer; ++k)
-        logTerm += std::log(double(total - k + 1) / double(k));
-    // The tail, from its largest term down, relative to that term.
-    double tail = 0;
-    double term = 1;
-    for (int64_t k = fewer; k >= 0 && term > 1e-20; --k) {
-        tail += term;
-        term *= double(k) / double(total - k + 1);
-    }
-    return std::min(1.0, 2 * std::exp(logTerm) * tail);
-}
-
 void subtractMatrices(const ConfusionMatrix& before, const ConfusionMatrix& after,
                       RunComparison& result)
 {
@@ -33,7 +17,7 @@ void subtractMatrices(const ConfusionMatrix& before, const ConfusionMatrix& afte
     result.accuracyAfter = after.accuracy();
     ConfusionMatrix& difference = result.difference;
     std::ranges::set_union(before.labels, after.labels, std::back_inserter(difference.labels));
-    difference.counts.resize(difference.size() * difference.size());
+    std::vector<Confusion> cells;
     for (const int64_t id : difference.labels) {
         result.classes.push_back({id});
         if (!before.names.empty() || !after.names.empty())
@@ -45,19 +29,18 @@ void subtractMatrices(const ConfusionMatrix& before, const ConfusionMatrix& afte
         std::vector<size_t> places;
         places.reserve(matrix.size());
         for (const int64_t id : matrix.labels)
-            places.push_back(std::ranges::lower_bound(difference.labels, id)
-                             - difference.labels.begin());
+            places.push_back(difference.indexOf(id));
         for (size_t row = 0; row < matrix.size(); ++row) {
             result.classes[places[row]].*side = report.classes[row];
             if (!matrix.names.empty())
                 difference.names[places[row]] = matrix.names[row];
-            for (size_t column = 0; column < matrix.size(); ++column)
-                difference.counts[places[row] * difference.size() + places[column]] +=
-                    sign * matrix.at(row, column);
         }
+        for (const Confusion& cell : matrix.cells)
+            cells.push_back({places[cell.row], places[cell.column], sign * cell.count});
     };
     add(before, -1, &RunComparison::ClassChange::before);
     add(after, 1, &RunComparison::ClassChange::after);
+    difference.setCells(std::move(cells));
 }
 
 /// What one run has of one sample.
@@ -121,6 +104,7 @@ std::string pair(const Evaluation& before, const Evaluation& after, RunCompariso
     if (arePixels && (before.pixelHits.empty() || after.pixelHits.empty()))
         return "a file of predictions does not say which pixels are right";
     const std::map<int64_t, Share> later = sharesOf(after);
+    std::vector<int64_t> gains;
     for (const auto& [sample, old] : sharesOf(before)) {
         const auto found = later.find(sample);
         if (found == later.end())
@@ -132,6 +116,7 @@ std::string pair(const Evaluation& before, const Evaluation& after, RunCompariso
             return concat("sample ", sample, " has another label in each");
         const size_t size = old.size();
         result.pairedCount += int64_t(size);
+        gains.push_back(0);
         for (size_t i = 0; i < size; ++i) {
             const bool wasRight =
                 arePixels ? before.pixelHits[old.firstPixel + i] : old.predictions[i].isRight();
@@ -140,6 +125,7 @@ std::string pair(const Evaluation& before, const Evaluation& after, RunCompariso
             if (wasRight == isRight)
                 continue;
             ++(isRight ? result.fixedCount : result.brokenCount);
+            gains.back() += isRight ? 1 : -1;
             if (!arePixels) {
                 (isRight ? result.fixed : result.broken)
                     .push_back({size_t(&old.predictions[i] - before.predictions.data()),
@@ -147,6 +133,8 @@ std::string pair(const Evaluation& before, const Evaluation& after, RunCompariso
             }
         }
     }
+    result.pValue = before.unit == Unit::Sample ? mcNemarTest(result.fixedCount, result.brokenCount)
+                                                : permutationTest(std::move(gains));
     return result.pairedCount == 0 ? "they share no sample" : "";
 }
 
@@ -161,14 +149,12 @@ std::string verdictOn(const RunComparison& result, const Evaluation& before,
         text += concat(", of the ", counted(result.pairedCount, unit), " that both runs have");
     if (result.fixedCount + result.brokenCount == 0)
         return text + '.';
-    text += ". McNemar's p "
+    text += (before.unit == Unit::Sample ? ". McNemar's p " : ". Permuting whole samples, p ")
         + (result.pValue < 1e-4 ? "< 0.0001" : concat("= ", std::setprecision(2), result.pValue));
     if (result.pValue >= significance)
         return text + ", so the difference may be noise.";
-    text += concat(", so the ", result.fixedCount > result.brokenCount ? "gain" : "loss",
-                   " is unlikely to be noise");
-    return text
-        + (before.unit == Unit::Sample ? "." : concat(" (taking ", unit, "s as independent)."));
+    return concat(text, ", so the ", result.fixedCount > result.brokenCount ? "gain" : "loss",
+                  " is unlikely to be noise.");
 }
 
 } // namespace
@@ -181,7 +167,6 @@ RunComparison compareRuns(const Evaluation& before, const Evaluation& after)
                       concat("The runs cannot be compared sample by sample, as ", obstacle, '.')};
     } else {
         result.isPaired = true;
-        result.pValue = mcNemar(result.fixedCount, result.brokenCount);
         result.verdict = verdictOn(result, before, after);
     }
     const bool differ = result.isPaired

@@ -33,7 +33,8 @@ struct RunComparison {
     int64_t brokenCount = 0;
     std::vector<Pair> fixed;
     std::vector<Pair> broken;
-    /// McNemar's exact test, two-sided.
+    /// Two-sided: McNemar's exact test, or for tokens and pixels a permutation test of whole
+    /// samples.
     double pValue = 1;
     /// "12 fixed, 31 broken. McNemar's p = 0.0054, so the loss is unlikely to be noise."
     std::string verdict;

@@ -1,7 +1,7 @@
 #include "model/eval/scores.h"
 
+#include "model/analysis/classifier.h"
 #include "model/core/error.h"
-#include "model/program/program.h"
 
 #include <ATen/core/Tensor.h>
 #include <ATen/ops/cat.h>
@@ -15,48 +15,11 @@
 namespace moduscope {
 namespace {
 
-/// The values cannot tell, since a logit may well lie between 0 and 1.
-bool comesFromSigmoid(const Listing& listing, SiteId site, int depth = 0)
+[[noreturn]] void failToFind(const NamedTensors& outputs, const Tensor& labels, int64_t axes)
 {
-    constexpr int deepest = 16;
-    return depth < deepest && std::ranges::any_of(listing.sites[site].sources, [&](SiteId source) {
-               const std::string& op = listing.sites[source].op;
-               const bool onlyMoves =
-                   source != 0 && (isReshape(op) || mayPassThrough(op) || op == "select");
-               return op == "sigmoid"
-                   || (onlyMoves && comesFromSigmoid(listing, source, depth + 1));
-           });
-}
-
-/// The output named "logits", or else all floating ones.
-std::vector<at::Tensor> candidatesIn(const NamedTensors& outputs)
-{
-    const bool hasLogits = std::ranges::count(outputs, "logits", &NamedTensor::name) > 0;
-    std::vector<at::Tensor> candidates;
-    for (const NamedTensor& output : outputs) {
-        const at::Tensor& value = output.value.torch();
-        if ((!hasLogits || output.name == "logits") && value.is_floating_point()
-            && value.numel() > 0)
-            candidates.push_back(value);
-    }
-    return candidates;
-}
-
-/// The first candidate that has a row of scores for each of `rows` samples. Undefined if none has.
-Tensor classScores(const NamedTensors& outputs, int64_t rows)
-{
-    for (const at::Tensor& value : candidatesIn(outputs)) {
-        // Axes of length 1, as a convolutional head leaves, do not matter.
-        if (value.dim() >= 2 && value.size(0) == rows
-            && std::ranges::count_if(value.sizes().slice(1), [](int64_t n) { return n != 1; }) == 1)
-            return Tensor(value.reshape({rows, -1}));
-    }
-    return {};
-}
-
-[[noreturn]] void failToFind(const NamedTensors& outputs, const Tensor& labels,
-                             std::string_view wanted)
-{
+    const char* wanted = axes == 1 ? "[samples, classes], or one score a sample"
+        : axes == 2                ? "[samples, tokens, classes]"
+                                   : "[samples, classes, height, width]";
     std::vector<Shape> shapes;
     for (const NamedTensor& output : outputs)
         shapes.push_back(output.value.shape());
@@ -81,52 +44,41 @@ at::Tensor classesLast(const at::Tensor& scores, const at::Tensor& labels)
     return {};
 }
 
+/// Whether it has one row of scores for each sample. Axes of length 1, as a convolutional head
+/// leaves, do not matter, and a model that ends in squeeze() loses the batch axis with one sample.
+bool hasRowOfScores(const at::Tensor& value, int64_t rows)
+{
+    if (value.dim() == 0 || value.size(0) != rows)
+        return rows == 1 && value.dim() < 2;
+    return std::ranges::count_if(value.sizes().slice(1), [](int64_t n) { return n != 1; }) <= 1;
+}
+
+bool isCoarserThan(const at::Tensor& value, const at::Tensor& masks)
+{
+    return masks.dim() == 3 && value.dim() == 4 && value.size(0) == masks.size(0)
+        && value.size(2) * value.size(3) > 1 && value.size(2) <= masks.size(1)
+        && value.size(3) <= masks.size(2);
+}
+
+at::Tensor classesOfOneHot(const at::Tensor& ids)
+{
+    if (!ids.eq(1).sum(1).eq(1).logical_and(ids.ne(0).sum(1).eq(1)).all().item<bool>())
+        fail("the labels have the shape of the scores, ", shapeText(ids.sizes().vec()),
+             ", but are not one-hot. A confusion matrix needs one class a sample");
+    return ids.argmax(1);
+}
+
 } // namespace
 
-ScoreFinder::ScoreFinder(const Network& network)
-    : m_endsInSigmoid(comesFromSigmoid(network.program().listing(), 0))
+ScoreFinder::ScoreFinder(const Network& network, const Dataset& data)
+    : m_network(network)
+    , m_shiftsLabels(data.kind() == Dataset::Kind::Tensors && isCausalLanguageModel(network))
 {
+    for (const MappedLabel& label : data.mapping())
+        m_classes = std::max(m_classes, label.id.value_or(0) + 1);
 }
 
 Scored ScoreFinder::find(const NamedTensors& outputs, const Tensor& labels)
-{
-    Scored found =
-        labels.torch().dim() == 1 ? forSamples(outputs, labels) : forPositions(outputs, labels);
-    found.scores = withTwoClasses(found.scores);
-    return found;
-}
-
-Tensor ScoreFinder::withTwoClasses(const Tensor& scores) const
-{
-    const at::Tensor score = scores.torch().to(at::kFloat);
-    if (score.size(-1) > 1)
-        return Tensor(score);
-    // The softmax of (0, x) is the sigmoid of x. The range is checked as an edit may have taken
-    // the sigmoid out.
-    at::Tensor other = at::zeros_like(score);
-    if (m_endsInSigmoid)
-        other = at::where(score.lt(0).logical_or(score.gt(1)).any(), other, score.neg().add(1));
-    return Tensor(at::cat({other, score}, -1));
-}
-
-Scored ScoreFinder::forSamples(const NamedTensors& outputs, const Tensor& labels)
-{
-    const int64_t rows = labels.elementCount();
-    Tensor scores = classScores(outputs, rows);
-    for (const at::Tensor& value : candidatesIn(outputs)) {
-        // A model that ends in squeeze() loses the batch axis with a single sample.
-        const bool fits = value.dim() > 0 && value.size(0) == rows ? value.numel() == rows
-                                                                   : rows == 1 && value.dim() < 2;
-        if (!scores.defined() && fits)
-            scores = Tensor(value);
-    }
-    if (!scores.defined())
-        failToFind(outputs, labels, "[samples, classes], or one score a sample");
-    return {Unit::Sample, Tensor(scores.torch().reshape({rows, 1, -1})),
-            Tensor(labels.torch().unsqueeze(1))};
-}
-
-Scored ScoreFinder::forPositions(const NamedTensors& outputs, const Tensor& labels)
 {
     at::Tensor ids = labels.torch();
     for (const int64_t axis : {1, -1}) {
@@ -134,36 +86,48 @@ Scored ScoreFinder::forPositions(const NamedTensors& outputs, const Tensor& labe
             ids = ids.squeeze(axis);
     }
     const int64_t rows = ids.size(0);
-    const auto flattened = [&](const at::Tensor& scores) {
-        return Scored{ids.dim() == 2 ? Unit::Token : Unit::Pixel,
-                      Tensor(scores.reshape({rows, -1, scores.size(-1)})),
-                      Tensor(ids.reshape({rows, -1}))};
+    const auto suits = [&](const Tensor& output) {
+        const at::Tensor& value = output.torch();
+        return ids.dim() == 1 ? hasRowOfScores(value, rows)
+                              : classesLast(value, ids).defined() || isCoarserThan(value, ids);
     };
-    const std::vector<at::Tensor> candidates = candidatesIn(outputs);
-    for (const at::Tensor& value : candidates) {
-        if (ids.dim() == 2 && value.sizes() == ids.sizes()) {
-            if (!ids.eq(1).sum(1).eq(1).logical_and(ids.ne(0).sum(1).eq(1)).all().item<bool>())
-                fail("the labels have the shape of the scores, ", shapeText(labels.shape()),
-                     ", but are not one-hot. A confusion matrix needs one class a sample");
-            return forSamples({{"logits", Tensor(value)}}, Tensor(ids.argmax(1)));
-        }
-        if (const at::Tensor scores = classesLast(value, ids); scores.defined())
-            return flattened(scores);
+    const bool isFirst = !m_reading;
+    if (isFirst)
+        m_reading = ScoreReading::of(m_network, outputs, suits, m_classes);
+    if (!m_reading || !suits(outputs.at(m_reading->output()).value))
+        failToFind(outputs, labels, ids.dim());
+
+    at::Tensor scores = outputs[m_reading->output()].value.torch();
+    if (ids.dim() == 2 && scores.sizes() == ids.sizes())
+        ids = classesOfOneHot(ids);
+    if (ids.dim() == 1) {
+        scores = scores.reshape({rows, -1});
+    } else if (const at::Tensor moved = classesLast(scores, ids); moved.defined()) {
+        scores = moved;
+    } else {
+        if (isFirst)
+            m_notes.push_back(concat("The scores have ", scores.size(3), " × ", scores.size(2),
+                                     " pixels, and were enlarged bilinearly to the labels' ",
+                                     ids.size(2), " × ", ids.size(1), '.'));
+        scores = at::upsample_bilinear2d(scores.to(at::kFloat), ids.sizes().slice(1),
+                                         /*align_corners=*/false)
+                     .movedim(1, -1);
     }
-    for (const at::Tensor& value : candidates) {
-        if (ids.dim() != 3 || value.dim() != 4 || value.size(0) != rows
-            || value.size(2) * value.size(3) == 1 || value.size(2) > ids.size(1)
-            || value.size(3) > ids.size(2))
-            continue;
-        m_warnings = {concat("The scores have ", value.size(3), " × ", value.size(2),
-                             " pixels, and were enlarged bilinearly to the labels' ", ids.size(2),
-                             " × ", ids.size(1), '.')};
-        return flattened(at::upsample_bilinear2d(value.to(at::kFloat), ids.sizes().slice(1),
-                                                 /*align_corners=*/false)
-                             .movedim(1, -1));
+    const bool shifts = m_shiftsLabels && ids.dim() == 2;
+    if (shifts) {
+        scores = scores.narrow(1, 0, scores.size(1) - 1);
+        ids = ids.slice(1, 1);
     }
-    failToFind(outputs, labels,
-               ids.dim() == 2 ? "[samples, tokens, classes]" : "[samples, classes, height, width]");
+    if (shifts && isFirst)
+        m_notes.emplace_back("The model is causal, so each label is compared with the scores at "
+                             "the token before it, as in transformers.");
+    const int64_t positions = ids.numel() / rows;
+    return {ids.dim() == 1       ? Unit::Sample
+                : ids.dim() == 2 ? Unit::Token
+                                 : Unit::Pixel,
+            m_reading->forEachClass(Tensor(scores.reshape({rows, positions, scores.size(-1)})),
+                                    m_classes),
+            Tensor(ids.reshape({rows, positions})), m_reading->kind(), shifts ? 1 : 0};
 }
 
 } // namespace moduscope

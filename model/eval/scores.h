@@ -1,6 +1,7 @@
 #pragma once
 
-#include "model/core/network.h"
+#include "model/analysis/score_reading.h"
+#include "model/data/dataset.h"
 #include "model/eval/evaluation.h"
 
 namespace moduscope {
@@ -12,27 +13,29 @@ struct Scored {
     Tensor scores;
     /// [samples, positions], int64, on the CPU.
     Tensor labels;
+    /// See ScoreReading::forEachClass().
+    ScoreKind kind = ScoreKind::Logits;
+    /// The place in its sample of the first position: 1 where a token is scored from those before.
+    int32_t firstPosition = 0;
 };
 
-/// Finds the scores that go with labels among a model's outputs. A single score becomes two.
+/// Lines a model's scores up with the labels. The first batch decides how, for all.
 class ScoreFinder {
 public:
-    explicit ScoreFinder(const Network& network);
+    ScoreFinder(const Network& network, const Dataset& data);
 
     /// `labels` has a row for each sample. Throws Error, with the shapes, if no output suits them.
     Scored find(const NamedTensors& outputs, const Tensor& labels);
 
-    /// What it had to assume.
-    const Strings& warnings() const { return m_warnings; }
+    const Strings& notes() const { return m_notes; }
 
 private:
-    Scored forSamples(const NamedTensors& outputs, const Tensor& labels);
-    Scored forPositions(const NamedTensors& outputs, const Tensor& labels);
-    /// Turns a last axis of one score into that of two classes.
-    Tensor withTwoClasses(const Tensor& scores) const;
-
-    bool m_endsInSigmoid;
-    Strings m_warnings;
+    Network m_network;
+    /// How many the data has.
+    int64_t m_classes = 0;
+    bool m_shiftsLabels;
+    std::optional<ScoreReading> m_reading;
+    Strings m_notes;
 };
 
 } // namespace moduscope

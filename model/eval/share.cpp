@@ -76,10 +76,10 @@ template <typename Share, typename Archive> void transfer(Share& share, Archive&
     auto& counts = share.counts;
     [&](auto&... members) {
         (archive(members), ...);
-    }(share.classes, share.broken, share.runWarnings, counts.predictions, counts.seconds,
-      counts.warnings, counts.unit, counts.dataSize, counts.samplesDone, counts.ignored,
-      counts.unreadable, counts.topFiveHits, counts.calibration, counts.pixelHits, counts.usedPlan,
-      counts.usedCache, counts.notes);
+    }(share.classes, share.takesAnyClasses, share.broken, share.runWarnings, counts.predictions,
+      counts.seconds, counts.warnings, counts.unit, counts.dataSize, counts.samplesDone,
+      counts.ignored, counts.unreadable, counts.topFiveHits, counts.calibration, counts.pixelHits,
+      counts.usedPlan, counts.usedCache, counts.notes);
 }
 
 /// `columns` has the scores class by class.
@@ -122,6 +122,7 @@ void ShareResult::append(ShareResult next)
     Evaluation& more = next.counts;
     if (classes == 0) {
         classes = next.classes;
+        takesAnyClasses = next.takesAnyClasses;
         counts.unit = more.unit;
         counts.usedPlan = more.usedPlan;
         scores = next.scores;

@@ -16,6 +16,8 @@ struct ShareResult {
     std::shared_ptr<ScoreTable> scores;
     /// From the model's run. They follow those about the scores and the data.
     Strings runWarnings;
+    /// The model is a regression, whose classes are those of the data.
+    bool takesAnyClasses = false;
 
     /// Adds the stretch that follows this one. Throws Error if the two do not go together.
     void append(ShareResult next);
@@ -26,11 +28,22 @@ struct ShareResult {
     static ShareResult fromBytes(std::string_view bytes);
 };
 
-// The two halves of evaluateWith(). Shares may be joined between them.
+struct TrainedOn {
+    int64_t count = 0;
+    /// They run all the same, as that was asked for or there are no others.
+    bool areIncluded = false;
+};
 
+// The three parts of evaluateWith(). Shares may be joined before the last.
+
+/// Takes the samples that the model was fitted to out of `options.samples`, and returns how many
+/// there are.
+TrainedOn holdOutTrainedOn(const Network& network, const Dataset& data, EvaluationOptions& options,
+                           const Progress& progress);
 ShareResult evaluateShare(const Network& network, const Dataset& data,
                           const EvaluationOptions& options, const Progress& progress);
-/// Throws Error if nothing counts.
-Evaluation conclude(ShareResult share, const Dataset& data, const RunOptions& run);
+/// Throws Error if nothing counts, or the order of the classes is in doubt.
+Evaluation conclude(ShareResult share, const Dataset& data, const EvaluationOptions& options,
+                    const TrainedOn& trainedOn);
 
 } // namespace moduscope

@@ -158,6 +158,7 @@ Sweep sweepModules(const Network& network, const Dataset& data, const Step& step
 
     // Every variant starts from the baseline, so its own values are of no use to the others.
     options.addsToCache = false;
+    options.checksClassOrder = false;
     try {
         for (size_t index = 0; index < sweep.paths.size(); ++index) {
             progress.throwIfCancelled();

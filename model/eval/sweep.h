@@ -19,7 +19,7 @@ struct Sweep {
         double lost = 0;
         int64_t fixed = 0;
         int64_t broken = 0;
-        /// McNemar's exact test against the baseline.
+        /// Against the baseline. See RunComparison::pValue.
         double pValue = 1;
         double seconds = 0;
         bool usedCache = false;

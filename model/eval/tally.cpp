@@ -1,7 +1,6 @@
 #include "model/eval/tally.h"
 
 #include "model/data/dataset.h"
-#include "model/eval/entities.h"
 
 #include <ATen/core/Tensor.h>
 #include <ATen/ops/arange.h>
@@ -64,6 +63,7 @@ void Tally::begin(const Scored& batch)
     m_classes = batch.scores.torch().size(2);
     m_positions = batch.scores.torch().size(1);
     m_result.unit = batch.unit;
+    m_kind = batch.kind;
     if (std::vector<int64_t>& merged = m_setup.mergedClasses; !merged.empty()) {
         while (std::ssize(merged) < m_classes)
             merged.push_back(std::ssize(merged));
@@ -71,7 +71,7 @@ void Tally::begin(const Scored& batch)
     }
     if (m_classes > topCount)
         m_result.topFiveHits = 0;
-    if (m_setup.keepsScores) {
+    if (m_setup.keepsScores && m_kind != ScoreKind::Regression) {
         const int64_t values = m_setup.samples * m_positions * m_classes;
         // Odd, so that it does not pick the same columns of every row of pixels.
         const int64_t stride =
@@ -99,7 +99,7 @@ void Tally::add(const std::vector<int64_t>& samples, const Scored& batch)
         checkLabel(label[i], samples[i / positions]);
         if (label[i] == ignoredLabel)
             continue;
-        const auto position = int32_t(i % positions);
+        const auto position = int32_t(i % positions) + batch.firstPosition;
         predictions.push_back({samples[i / positions], label[i], 0, 0, position, position});
         places.push_back(i);
         truths.push_back(label[i]);
@@ -127,9 +127,7 @@ Tally::Pending Tally::judge(const Tensor& scores, const Tensor& truths) const
 {
     at::Tensor ranked = scores.torch();
     const at::Tensor truth = truths.torch().unsqueeze(1);
-    const at::Tensor areProbabilities =
-        ranked.amin(1, true).ge(0).logical_and(ranked.sum(1, true).sub(1).abs().lt(1e-4));
-    at::Tensor probabilities = at::where(areProbabilities, ranked, ranked.softmax(1));
+    at::Tensor probabilities = probabilitiesOf(scores, m_kind).torch();
     at::Tensor predicted = ranked.argmax(1);
     if (!m_setup.mergedClasses.empty()) {
         const at::Tensor merged = onDevice(m_setup.mergedClasses, ranked.device());
@@ -178,7 +176,12 @@ void Tally::collect(Pending& pending)
         Prediction& prediction = pending.predictions[i];
         prediction.predicted = id[i];
         prediction.confidence = confidences[i];
-        m_broken += std::isnan(confidences[i]) ? 1 : 0;
+        m_broken += std::isnan(confidences[i]) && m_kind != ScoreKind::Regression ? 1 : 0;
+        // 16 bits can round a probability to a little more than 1.
+        if (confidences[i] > 1.02 && m_setup.mergedClasses.empty())
+            throw scoreKindQuestion(concat("the scores were taken for probabilities, but ",
+                                           m_setup.placeOf(prediction.sample), " has one of ",
+                                           confidences[i]));
         m_result.calibration.add(confidences[i], prediction.isRight());
         if (arePixels)
             m_result.pixelHits.push_back(prediction.isRight());
@@ -196,7 +199,8 @@ ShareResult Tally::take()
     for (Pending& pending : std::exchange(m_pending, {}))
         collect(pending);
     m_result.dataSize = m_result.samplesDone = m_setup.samples;
-    return {std::move(m_result), m_classes, m_broken, std::move(m_scores)};
+    return {std::move(m_result), m_classes, m_broken,
+            std::move(m_scores), {},        m_kind == ScoreKind::Regression};
 }
 
 Evaluation Tally::finish()
@@ -210,18 +214,18 @@ Evaluation summedUp(ShareResult share, const Strings& classNames)
     if (result.predictions.empty())
         fail("every label is ", ignoredLabel, ", so nothing counts");
     std::ranges::stable_sort(result.predictions, {}, &Prediction::sample);
-    result.matrix = countPredictions(result.predictions, classNames);
-    result.entities = findEntities(result);
+    result.sumUp(classNames);
     result.scores = std::move(share.scores);
 
     if (share.broken > 0)
         result.warnings.push_back(concat("The scores of ",
                                          counted(share.broken, unitName(result.unit)),
                                          " hold NaN or infinity."));
-    if (const int64_t names = std::ssize(classNames); names != 0 && names != share.classes) {
-        result.warnings.push_back(
-            concat("The model has ", share.classes, " classes, but the data has ", names,
-                   ". Check that their ids agree, or give a file of class names."));
+    if (const int64_t names = std::ssize(classNames);
+        names != 0 && names != share.classes && !share.takesAnyClasses) {
+        result.warnings.push_back(concat("The model has ", share.classes,
+                                         " classes, but there are names for ", names,
+                                         ", so classes may be shown under wrong names."));
     }
     return result;
 }

@@ -59,6 +59,7 @@ private:
     Setup m_setup;
     int64_t m_classes = 0;
     int64_t m_positions = 0;
+    ScoreKind m_kind = ScoreKind::Logits;
     std::vector<Pending> m_pending;
     int64_t m_pendingValues = 0;
     int64_t m_broken = 0;

@@ -24,6 +24,8 @@ struct Memory {
         std::weak_ptr<const Dataset> data;
         RunOptions run;
         std::vector<std::vector<int64_t>> chunks;
+        /// See Dataset::stamp().
+        uint64_t stamp = 0;
     };
 
     Setting setting;

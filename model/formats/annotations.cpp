@@ -3,8 +3,11 @@
 #include "model/analysis/adapters.h"
 #include "model/core/network.h"
 #include "model/core/tree_builder.h"
-#include "model/data/preprocessing.h"
+#include "model/data/preprocessing_json.h"
 #include "model/io/json.h"
+
+#include <charconv>
+#include <iomanip>
 
 namespace moduscope {
 namespace {
@@ -16,34 +19,50 @@ constexpr const char* heldKey = "held_statistics";
 constexpr const char* adaptersKey = "lora_alpha";
 constexpr const char* imageNetKey = "had_imagenet_head";
 
-int sideOf(const Json& side)
+constexpr size_t digestLength = 16;
+
+Fit fitOf(const Json& json)
 {
-    if (!side.is_number_integer() || side < 1 || side > PreprocessingRequest::largestSide)
-        fail(jsonText(side), " is not the length of an image's side");
-    return side.get<int>();
+    Fit fit{json.at("tensors").get<Strings>()};
+    const auto& text = json.at("samples").get_ref<const std::string&>();
+    for (size_t at = 0; at + digestLength <= text.size(); at += digestLength) {
+        const char* end = text.data() + at + digestLength;
+        if (std::from_chars(text.data() + at, end, fit.samples.emplace_back(), 16).ptr != end)
+            fail("'samples' must be hexadecimal");
+    }
+    return fit;
 }
 
-/// [height, width], or one number for a square.
-Preprocessing::Size sizeOf(const Json& size)
+OrderedJson fitJson(const Fit& fit)
 {
-    return size.is_array() ? Preprocessing::Size{sideOf(size.at(1)), sideOf(size.at(0))}
-                           : Preprocessing::Size{sideOf(size), sideOf(size)};
+    std::ostringstream samples;
+    for (const uint64_t digest : fit.samples)
+        samples << std::hex << std::setfill('0') << std::setw(digestLength) << digest;
+    return {{"tensors", fit.tensors}, {"samples", samples.str()}};
 }
 
-Preprocessing preprocessingOf(const Json& json)
+/// Sets or erases each key that says how the model is used.
+void putUsage(const Origin& origin, OrderedJson& json)
 {
-    Preprocessing result{.mean = json.value("mean", std::vector<double>()),
-                         .deviation = json.value("std", std::vector<double>()),
-                         .filter = filterNamed(json.value("interpolation", "bilinear"))};
-    if (std::ranges::count(result.deviation, 0.0) > 0)
-        fail("std must not be 0");
-    if (const Json resize = json.value("resize", Json()); resize.is_array())
-        result.stretch = sizeOf(resize);
-    else if (!resize.is_null())
-        result.resize = sideOf(resize);
-    if (const Json crop = json.value("crop", Json()); !crop.is_null())
-        result.crop = sizeOf(crop);
-    return result;
+    const auto put = [&](const char* key, bool isKnown, const auto& value) {
+        if (isKnown)
+            json[key] = value;
+        else
+            json.erase(key);
+    };
+    put("class_names", !origin.classNames.empty(), origin.classNames);
+    put("class_aliases", !origin.classAliases.empty(), origin.classAliases);
+    put("preprocessing", origin.preprocessing != nullptr,
+        origin.preprocessing ? storedForm(*origin.preprocessing) : OrderedJson());
+    put(imageNetKey, origin.hadImageNetHead, true);
+    put("new_head", !origin.newHead.empty(), origin.newHead);
+    put("untrained_head", origin.isHeadUntrained, true);
+    put("scores_output", !origin.scores.output.empty(), origin.scores.output);
+    put("scores", origin.scores.kind.has_value(),
+        scoreKindNames()[size_t(origin.scores.kind.value_or(ScoreKind()))]);
+    OrderedJson fits;
+    std::ranges::transform(origin.fits, std::back_inserter(fits), fitJson);
+    put("fitted_on", !fits.empty(), fits);
 }
 
 Annotations annotationsOf(const Json& json)
@@ -57,6 +76,15 @@ Annotations annotationsOf(const Json& json)
     read(heldKey, result.heldStatistics);
     read(adaptersKey, result.adapters);
     read(imageNetKey, result.hadImageNetHead);
+    read("new_head", result.newHead);
+    read("untrained_head", result.isHeadUntrained);
+    read("scores_output", result.scores.output);
+    if (json.contains("scores"))
+        result.scores.kind = scoreKindNamed(json.at("scores").get<std::string>());
+    for (const Json& fit : json.value("fitted_on", Json::array()))
+        result.fits.push_back(inContext("fitted_on", [&] { return fitOf(fit); }));
+    if (json.contains("adapter_config"))
+        result.adapterConfig = jsonText(json.at("adapter_config"));
     read("class_aliases", result.classAliases);
     read("checkpoint_names", result.checkpointNames);
     read("tokenizer", result.tokenizer);
@@ -80,7 +108,7 @@ Annotations annotationsOf(const Json& json)
              item.value().value("called_at", ""), item.value().contains("details")});
     if (const Json steps = json.value("preprocessing", Json()); !steps.is_null()) {
         result.preprocessing = std::make_shared<const Preprocessing>(
-            inContext("preprocessing", [&] { return preprocessingOf(steps); }));
+            inContext("preprocessing", [&] { return preprocessingFrom(OrderedJson(steps)); }));
         result.sources.push_back({"preprocessing", result.preprocessing->describe()});
     }
     return result;
@@ -110,10 +138,6 @@ std::map<std::string, double> alphasOf(const Network& network)
 /// Takes out of the importer's notes what edits have made untrue.
 void dropOutdatedNotes(OrderedJson& json, const Network& network)
 {
-    if (network.origin().classNames.empty()) {
-        json.erase("class_names");
-        json.erase("class_aliases");
-    }
     if (!json.contains("modules"))
         return;
     OrderedJson kept = OrderedJson::object();
@@ -152,6 +176,12 @@ void Annotations::describe(Origin& origin) const
     origin.classAliases = classAliases;
     origin.preprocessing = preprocessing;
     origin.hadImageNetHead = hadImageNetHead;
+    origin.newHead = newHead;
+    origin.isHeadUntrained = isHeadUntrained;
+    origin.scores = scores;
+    origin.fits = fits;
+    if (!adapterConfig.empty())
+        origin.adapterConfig = adapterConfig;
     origin.checkpointNames = checkpointNames;
     for (const ModuleNote& note : modules) {
         if (!note.source.empty())
@@ -188,8 +218,10 @@ ExtraFiles annotatedExtraFiles(const Network& network)
     Strings problems;
     const Annotations old = readAnnotations(files, problems);
     const std::map<std::string, double> alphas = alphasOf(network);
+    Origin asStored;
+    old.describe(asStored);
     if (old.heldStatistics == held && old.adapters == alphas
-        && old.hadImageNetHead == network.origin().hadImageNetHead
+        && usageAnnotations(asStored) == usageAnnotations(network.origin())
         && (!network.program().hasEdits() || !files.contains(fileName)))
         return files;
     const bool isUsable = problems.empty() && !files[fileName].empty();
@@ -198,8 +230,7 @@ ExtraFiles annotatedExtraFiles(const Network& network)
     json.erase(adaptersKey);
     if (!alphas.empty())
         json[adaptersKey] = alphas;
-    if (network.origin().hadImageNetHead)
-        json[imageNetKey] = true;
+    putUsage(network.origin(), json);
     dropOutdatedNotes(json, network);
     files[fileName] = jsonText(json);
     return files;
@@ -228,8 +259,16 @@ std::string stateDictAnnotations(const Network& network)
     }
     if (const auto alphas = alphasOf(network); !alphas.empty())
         json[adaptersKey] = alphas;
-    if (!origin.classNames.empty())
-        json["class_names"] = origin.classNames;
+    if (!origin.adapterConfig.empty())
+        json["adapter_config"] = parseJson(origin.adapterConfig);
+    putUsage(origin, json);
+    return jsonText(json);
+}
+
+std::string usageAnnotations(const Origin& origin)
+{
+    OrderedJson json = {{"version", 1}};
+    putUsage(origin, json);
     return jsonText(json);
 }
 

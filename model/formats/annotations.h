@@ -27,6 +27,12 @@ struct Annotations {
     /// By the path of a layer, the alpha of its low-rank adapter.
     std::map<std::string, double> adapters;
     bool hadImageNetHead = false;
+    // See Origin.
+    Strings newHead;
+    bool isHeadUntrained = false;
+    ScoreSettings scores;
+    std::vector<Fit> fits;
+    std::string adapterConfig;
 
     // From the importer.
     std::vector<Strings> classAliases;
@@ -63,5 +69,7 @@ Annotations readAnnotations(const ExtraFiles& files, Strings& warnings);
 ExtraFiles annotatedExtraFiles(const Network& network);
 /// The annotations that go with the network's state dict.
 std::string stateDictAnnotations(const Network& network);
+/// Just what goes with any weights of it: class names, preprocessing, scores and fits.
+std::string usageAnnotations(const Origin& origin);
 
 } // namespace moduscope

@@ -24,35 +24,6 @@ bool isWeights(Format format)
     return format == Format::Checkpoint || format == Format::Safetensors;
 }
 
-/// An export must not take the place of a file that has more in it.
-void protectSource(const Network& network, Format format, const std::filesystem::path& target)
-{
-    const Origin& origin = network.origin();
-    const auto isTarget = [&](const std::filesystem::path& path) {
-        std::error_code ignored;
-        return std::filesystem::equivalent(path, target, ignored);
-    };
-    const bool isSource = isTarget(origin.path)
-        || std::ranges::any_of(origin.files,
-                               [&](const auto& file) { return isTarget(file->path()); });
-    if (!isSource)
-        return;
-    if (origin.hasUnwritableParts)
-        fail("the model was opened from this file, which has parts that cannot be written again; "
-             "choose another name");
-    if (format == origin.format && !isWeights(format))
-        return;
-    if (format != origin.format || !origin.isStateDict)
-        fail("the model was opened from this file, which holds more than the weights that would "
-             "replace it; choose another name");
-    for (const Outline::TensorName& name : network.outline().tensorNames()) {
-        if (const at::Tensor& value = network.tensor(name.tensor).value.torch();
-            value.is_quantized() || value.layout() != at::kStrided)
-            fail("the model was opened from this file, whose quantised or sparse tensors would be "
-                 "replaced by plain ones; choose another name");
-    }
-}
-
 /// `tensors` are those of the network that were written.
 void checkTensors(const NamedTensors& tensors, const Network& network, const Network& reopened,
                   const Progress& progress)
@@ -96,7 +67,8 @@ ExportResult writeWeights(const Network& network, Format format, AtomicFile& fil
                      progress);
     });
 
-    if (network.hasProgram() && network.program().hasEdits())
+    result.holdsAllEdits = !network.hasProgram() || !network.program().hasEdits();
+    if (!result.holdsAllEdits)
         result.warnings.emplace_back("Weights alone do not carry changes to the forward pass, such "
                                      "as a replaced activation.");
     if (!network.hasProgram() && !network.origin().isStateDict
@@ -188,13 +160,28 @@ Format exportFormatOf(const Network& network, const std::filesystem::path& targe
          join(extensions, " or "));
 }
 
+// The edits are steps that start from these files, in the window and in every recipe and project.
+// On an edited file they would apply a second time.
+void requireNoSource(const Origin& origin, const std::filesystem::path& target)
+{
+    std::vector<std::filesystem::path> sources = origin.weightFiles;
+    sources.push_back(origin.path);
+    for (const auto& file : origin.files)
+        sources.push_back(file->path());
+    for (const std::filesystem::path& source : sources) {
+        if (std::error_code ignored; std::filesystem::equivalent(source, target, ignored))
+            fail("the model was opened from this file or has weights from it, and its edits start "
+                 "there; choose another name");
+    }
+}
+
 ExportResult exportModel(const Network& network, const std::filesystem::path& target,
                          const NamedTensors& sample, const Progress& progress)
 {
     const TorchSilence silence;
     return inContext(target.string(), [&] {
         const Format format = exportFormatOf(network, target);
-        protectSource(network, format, target);
+        requireNoSource(network.origin(), target);
         AtomicFile file(target);
         ExportResult result = network.origin().reading([&] {
             return isWeights(format) ? writeWeights(network, format, file, progress)

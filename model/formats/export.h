@@ -10,6 +10,8 @@ struct ExportResult {
     bool outputsChecked = false;
     Strings warnings;
     Format format = Format::Pt2;
+    /// False where weights alone were written of a model with a changed forward pass.
+    bool holdsAllEdits = true;
 
     /// What was checked, in a sentence.
     std::string summary() const;
@@ -24,6 +26,9 @@ std::vector<Format> exportFormats(const Network& network);
 
 /// The one of them that the extension names. Throws Error, listing them, for another.
 Format exportFormatOf(const Network& network, const std::filesystem::path& target);
+
+/// Throws Error if the network, or a step of it, has its weights from this file.
+void requireNoSource(const Origin& origin, const std::filesystem::path& target);
 
 /// Writes the network in the format that the extension names. The target is replaced only after the
 /// new file was reopened and showed the same tensors, the same frozen state and the same outputs on

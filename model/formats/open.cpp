@@ -39,11 +39,16 @@ FileKind kindOfArchive(const ZipReader& archive)
     if (archive.contains("archive_format"))
         return FileKind::Pt2;
     const auto isCode = [](const std::string& name) { return name.starts_with("code/"); };
-    if (archive.contains("constants.pkl")
+    if ((archive.contains("constants.pkl") && !archive.contains("model.json"))
         || (archive.contains("data.pkl") && std::ranges::any_of(archive.names(), isCode)))
         return FileKind::TorchScript;
     if (archive.contains("data.pkl"))
         return FileKind::Checkpoint;
+    if (archive.contains("model.json"))
+        fail("this is TorchScript in the old format of PyTorch 1.2 and earlier; load it with a "
+             "PyTorch of that time, and save it again with 1.3 or newer");
+    if (archive.contains("xl/workbook.xml"))
+        fail("this is not a model: it is an Excel .xlsx workbook");
     if (archive.contains("project.json"))
         fail("this is not a model: it is a Moduscope project");
     const auto isArray = [](const std::string& name) { return name.ends_with(".npy"); };
@@ -193,7 +198,9 @@ Network openFile(const ModelFile& file, const std::string& key, Origin origin,
     if (origin.format == Format::Pt2 || origin.format == Format::TorchScript)
         origin.warnings.push_back(concat("The model cannot run: ", origin.obstacle, '.'));
     verifyIfSmall(origin, progress);
-    return weights::assemble(root, key, std::move(origin));
+    Network network = weights::assemble(root, key, std::move(origin));
+    weights::addAdapterConfig(file.path.parent_path(), network);
+    return network;
 }
 
 } // namespace

@@ -1,12 +1,16 @@
 #include "model/import/importer.h"
 
 #include "model/core/torch_types.h"
+#include "model/data/preprocessing.h"
+#include "model/formats/annotations.h"
 #include "model/formats/export.h"
 #include "model/formats/open.h"
 #include "model/io/atomic_file.h"
 #include "model/program/inputs.h"
 #include "model/program/runner.h"
 
+#include <ATen/ops/tensor.h>
+#include <fstream>
 #include <iomanip>
 
 namespace moduscope {
@@ -14,9 +18,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Python gets a plain state dict, so it never unpickles the user's checkpoint.
-void convertWeights(const ImportRequest& request, const fs::path& target, const Progress& progress,
-                    ImportResult& result)
+/// Python gets a plain state dict, so it never unpickles the user's checkpoint. Returns what that
+/// says about the use of its weights.
+std::string convertWeights(const ImportRequest& request, const fs::path& target,
+                           const Progress& progress, ImportResult& result)
 {
     progress.announce("Reading the weights");
     const Network weights = openModelAt(request.weights, request.key, {progress.stop, {}});
@@ -24,6 +29,34 @@ void convertWeights(const ImportRequest& request, const fs::path& target, const 
     if (!weights.origin().key.empty())
         result.notes.push_back(
             concat("The weights are those under ", inQuotes(weights.origin().key), '.'));
+    return usageAnnotations(weights.origin());
+}
+
+/// Whether the stored steps make of Python's test pictures what the library's own processor did.
+/// The libraries' kernels for resizing differ among themselves by a grey level here and there.
+bool preprocessingAgrees(const Network& network, const fs::path& proof)
+{
+    constexpr double meanLevels = 0.6;
+    constexpr double mostLevels = 12;
+    if (std::error_code ignored; !network.origin().preprocessing || !fs::exists(proof, ignored))
+        return true;
+    const Network pictures = openModelAt(proof, ".");
+    const Preprocessing steps = choosePreprocessing(network, {}, std::nullopt);
+    const at::Tensor deviation = at::tensor(steps.deviationOrOnes()).view({-1, 1, 1});
+    for (size_t i = 0; 2 * i < pictures.outline().tensorNames().size(); ++i) {
+        const at::Tensor pixels = pictures.tensor(concat("picture", i)).value.torch().contiguous();
+        Image image(pixels.size(1), pixels.size(0), 3);
+        std::copy_n(pixels.const_data_ptr<uint8_t>(), pixels.numel(), image.pixels.begin());
+        const at::Tensor ours = steps.apply(image).torch();
+        const at::Tensor& theirs = pictures.tensor(concat("result", i)).value.torch();
+        if (ours.sizes() != theirs.sizes())
+            return false;
+        const at::Tensor levels = ours.sub(theirs).mul(deviation).mul(255).abs();
+        if (!(levels.mean().item<double>() <= meanLevels
+              && levels.max().item<double>() <= mostLevels))
+            return false;
+    }
+    return true;
 }
 
 /// Python has checked the file in Python. This checks it in the interpreter that will run it here.
@@ -79,7 +112,8 @@ ImportResult importModel(const ImportRequest& request, const Progress& progress)
     ImportResult result;
     const ImporterScript scratch;
     Strings command = {request.spec, "--output=" + file->temporaryPath().string(),
-                       "--reference=" + scratch.file("reference.pth")};
+                       "--reference=" + scratch.file("reference.pth"),
+                       "--proof=" + scratch.file("proof.pth")};
     for (const std::string& shape : request.inputShapes)
         command.push_back("--input-shape=" + shape);
     for (const std::string& argument : request.arguments)
@@ -87,19 +121,33 @@ ImportResult importModel(const ImportRequest& request, const Progress& progress)
     for (const std::string& pattern : request.skip)
         command.push_back("--skip=" + pattern);
     if (!request.weights.empty()) {
-        convertWeights(request, scratch.file("weights.pth"), progress, result);
-        command.push_back("--weights=" + scratch.file("weights.pth"));
+        std::ofstream(scratch.file("usage.json"))
+            << convertWeights(request, scratch.file("weights.pth"), progress, result);
+        command.insert(command.end(),
+                       {"--weights=" + scratch.file("weights.pth"),
+                        "--usage=" + scratch.file("usage.json"),
+                        "--weights-name=" + request.weights.filename().string()});
     }
 
     inContext(
         concat(request.spec, request.weights.empty() ? "" : " with " + request.weights.string()),
         [&] {
-            const auto [notes, warnings] = scratch.run(request.python, command, progress);
-            std::ranges::copy(notes, std::back_inserter(result.notes));
-            result.warnings = warnings;
+            auto remarks = scratch.run(request.python, command, progress);
             progress.announce("Checking it in Moduscope");
+            const auto reopen = [&] {
+                return openModel(file->temporaryPath(), {progress.stop, {}});
+            };
             inContext("nothing was written, as the new file failed its check", [&] {
-                const Network network = openModel(file->temporaryPath(), {progress.stop, {}});
+                Network network = reopen();
+                if (!preprocessingAgrees(network, scratch.file("proof.pth"))) {
+                    command.emplace_back("--library-processor");
+                    remarks = scratch.run(request.python, command, progress);
+                    network = reopen();
+                    if (!preprocessingAgrees(network, scratch.file("proof.pth")))
+                        fail("its preprocessing differs from the library's");
+                }
+                std::ranges::copy(remarks.notes, std::back_inserter(result.notes));
+                result.warnings = remarks.warnings;
                 std::ranges::copy(network.origin().warnings, std::back_inserter(result.warnings));
                 result.parameters = network.countParameters();
                 if (network.isRunnable())

@@ -1,13 +1,16 @@
 #include "model/import/process.h"
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 #include <fcntl.h>
 #include <optional>
 #include <poll.h>
 #include <spawn.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#include <utility>
 
 namespace moduscope {
 namespace {
@@ -46,13 +49,17 @@ private:
 /// Leads a process group of its own, so that its workers and downloads can be ended with it.
 class Child {
 public:
-    Child(Strings command, const Pipe& output, const Pipe& errors)
+    /// `streams` are its stdin, stdout and stderr, with -1 for /dev/null.
+    Child(Strings command, const std::array<int, 3>& streams)
     {
         posix_spawn_file_actions_t files;
         posix_spawn_file_actions_init(&files);
-        posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-        posix_spawn_file_actions_adddup2(&files, output.writer(), STDOUT_FILENO);
-        posix_spawn_file_actions_adddup2(&files, errors.writer(), STDERR_FILENO);
+        for (int stream = 0; stream < 3; ++stream) {
+            if (streams.at(stream) < 0)
+                posix_spawn_file_actions_addopen(&files, stream, "/dev/null", O_RDWR, 0);
+            else
+                posix_spawn_file_actions_adddup2(&files, streams.at(stream), stream);
+        }
         posix_spawnattr_t attributes;
         posix_spawnattr_init(&attributes);
         posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
@@ -100,7 +107,7 @@ ProcessEnd runProcess(const Strings& command, const std::function<void(const std
     constexpr size_t keptErrorOutput = 20'000;
     const Pipe output;
     const Pipe errors;
-    const Child child(command, output, errors);
+    const Child child(command, {-1, output.writer(), errors.writer()});
     std::string lines;
     std::string errorOutput;
     for (int waitMs = 1;;) {
@@ -119,6 +126,54 @@ ProcessEnd runProcess(const Strings& command, const std::function<void(const std
         if (failure)
             return {*failure, errorOutput};
     }
+}
+
+/// A socket, since writing to one whose reader has ended need raise no signal.
+struct Coprocess::State {
+    std::array<int, 2> ends = {-1, -1};
+    std::optional<Child> child;
+
+    ~State() { std::ranges::for_each(ends, close); }
+};
+
+Coprocess::Coprocess(const Strings& command)
+    : m_state(std::make_unique<State>())
+{
+    std::array<int, 2>& ends = m_state->ends;
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
+        fail(causeOf(errno));
+    m_state->child.emplace(command, std::array{ends[1], ends[1], -1});
+    close(std::exchange(ends[1], -1));
+}
+
+Coprocess::~Coprocess() = default;
+
+void Coprocess::send(std::string_view bytes) const
+{
+    while (!bytes.empty()) {
+        const ssize_t count = ::send(m_state->ends[0], bytes.data(), bytes.size(), MSG_NOSIGNAL);
+        if (count < 0 && errno != EINTR)
+            fail("it has ended");
+        bytes.remove_prefix(std::max<ssize_t>(0, count));
+    }
+}
+
+void Coprocess::receive(std::span<char> buffer) const
+{
+    while (!buffer.empty()) {
+        const ssize_t count = read(m_state->ends[0], buffer.data(), buffer.size());
+        if (count == 0 || (count < 0 && errno != EINTR))
+            fail("it has ended");
+        buffer = buffer.subspan(std::max<ssize_t>(0, count));
+    }
+}
+
+std::string Coprocess::receiveLine() const
+{
+    std::string line;
+    for (char letter = 0; receive({&letter, 1}), letter != '\n';)
+        line += letter;
+    return line;
 }
 
 } // namespace moduscope

@@ -2,6 +2,9 @@
 
 #include "model/core/progress.h"
 
+#include <memory>
+#include <span>
+
 namespace moduscope {
 
 /// How a child process ended.
@@ -17,5 +20,22 @@ struct ProcessEnd {
 /// when the job is cancelled, and when `onLine` throws. Throws Error if it cannot be started.
 ProcessEnd runProcess(const Strings& command, const std::function<void(const std::string&)>& onLine,
                       const Progress& progress);
+
+/// A program that answers requests on its stdin through its stdout, for as long as this lasts.
+class Coprocess {
+public:
+    /// Throws Error if it cannot be started.
+    explicit Coprocess(const Strings& command);
+    ~Coprocess();
+
+    // These throw Error once the program has ended.
+    void send(std::string_view bytes) const;
+    void receive(std::span<char> buffer) const;
+    std::string receiveLine() const;
+
+private:
+    struct State;
+    std::unique_ptr<State> m_state;
+};
 
 } // namespace moduscope

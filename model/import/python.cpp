@@ -54,7 +54,7 @@ std::string defaultPython()
     return "python3";
 }
 
-void ImporterScript::unpack() const
+Strings ImporterScript::command(const std::string& python, const Strings& arguments) const
 {
     for (const auto& [name, text] : importerFiles) {
         const fs::path path = file(name);
@@ -62,14 +62,15 @@ void ImporterScript::unpack() const
         if (!(std::ofstream(path) << text << std::flush))
             fail("cannot write ", path.string());
     }
+    Strings words = {python.empty() ? defaultPython() : python, m_folder.path()};
+    std::ranges::copy(arguments, std::back_inserter(words));
+    return words;
 }
 
 ImporterScript::Remarks ImporterScript::run(const std::string& python, const Strings& arguments,
                                             const Progress& progress) const
 {
-    unpack();
-    Strings command = {python.empty() ? defaultPython() : python, m_folder.path()};
-    std::ranges::copy(arguments, std::back_inserter(command));
+    const Strings command = this->command(python, arguments);
     Remarks remarks;
     std::string error;
     bool hasFinished = false;

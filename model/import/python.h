@@ -23,9 +23,10 @@ public:
     Remarks run(const std::string& python, const Strings& arguments,
                 const Progress& progress) const;
 
-private:
-    void unpack() const;
+    /// The command that runs the script with these arguments.
+    Strings command(const std::string& python, const Strings& arguments) const;
 
+private:
     TemporaryFolder m_folder;
 };
 

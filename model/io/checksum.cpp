@@ -5,43 +5,66 @@
 #include <openssl/evp.h>
 
 #include <array>
-#include <iomanip>
-#include <memory>
 
 namespace moduscope {
 namespace {
 
-std::string digestOf(std::istream& file, const Progress& progress)
+void require(bool works)
 {
-    const std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)> context(EVP_MD_CTX_new(),
-                                                                          EVP_MD_CTX_free);
-    bool works = context && EVP_DigestInit_ex(context.get(), EVP_sha256(), nullptr) == 1;
-    std::vector<char> piece(size_t{1} << 20);
-    while (works && file.read(piece.data(), std::ssize(piece)).gcount() > 0) {
-        progress.throwIfCancelled();
-        works = EVP_DigestUpdate(context.get(), piece.data(), file.gcount()) == 1;
-    }
-    std::array<unsigned char, 32> digest = {};
-    if (!works || file.bad() || EVP_DigestFinal_ex(context.get(), digest.data(), nullptr) != 1)
+    if (!works)
         fail("its SHA-256 cannot be computed");
-    std::string text;
-    for (const int byte : digest)
-        text += concat(std::hex, std::setfill('0'), std::setw(2), byte);
-    return text;
 }
 
 } // namespace
 
-std::string sha256Of(const std::filesystem::path& path, const Progress& progress)
+Checksum::Checksum()
+    : m_context(EVP_MD_CTX_new(), EVP_MD_CTX_free)
 {
-    std::ifstream file = openForReading(path);
-    return digestOf(file, progress);
+    require(m_context && EVP_DigestInit_ex(m_context.get(), EVP_sha256(), nullptr) == 1);
 }
 
-std::string sha256OfBytes(const std::string& bytes)
+Checksum& Checksum::add(std::string_view bytes)
 {
-    std::istringstream stream(bytes);
-    return digestOf(stream, {});
+    require(EVP_DigestUpdate(m_context.get(), bytes.data(), bytes.size()) == 1);
+    return *this;
+}
+
+Checksum& Checksum::addFile(const std::filesystem::path& path, const Progress& progress)
+{
+    std::ifstream file = openForReading(path);
+    std::array<char, 1 << 16> piece;
+    while (file.read(piece.data(), piece.size()).gcount() > 0) {
+        progress.throwIfCancelled();
+        add({piece.data(), size_t(file.gcount())});
+    }
+    require(!file.bad());
+    return *this;
+}
+
+std::string Checksum::text()
+{
+    constexpr std::string_view digits = "0123456789abcdef";
+    std::array<unsigned char, 32> digest = {};
+    require(EVP_DigestFinal_ex(m_context.get(), digest.data(), nullptr) == 1);
+    std::string result;
+    for (const unsigned char byte : digest)
+        result += {digits[byte / 16], digits[byte % 16]};
+    return result;
+}
+
+uint64_t Checksum::number()
+{
+    return std::stoull(text().substr(0, 16), nullptr, 16);
+}
+
+std::string sha256Of(const std::filesystem::path& path, const Progress& progress)
+{
+    return Checksum().addFile(path, progress).text();
+}
+
+std::string sha256OfBytes(std::string_view bytes)
+{
+    return Checksum().add(bytes).text();
 }
 
 } // namespace moduscope

@@ -2,28 +2,36 @@
 
 #include "model/core/error.h"
 
-#include <iconv.h>
-
+#include <algorithm>
 #include <array>
+#include <unicode/ucnv.h>
 
 namespace moduscope {
 namespace {
 
 namespace fs = std::filesystem;
 
-std::string fromUtf16(std::string bytes)
+/// By its byte order mark, and without one as UTF-8.
+std::string decoded(const std::string& bytes)
 {
-    std::string text(bytes.size() * 2, '\0');
-    char* source = bytes.data();
-    char* target = text.data();
-    size_t unread = bytes.size();
-    size_t room = text.size();
-    iconv_t converter = iconv_open("UTF-8", "UTF-16");
-    const size_t result = iconv(converter, &source, &unread, &target, &room);
-    iconv_close(converter);
-    if (result == size_t(-1))
-        fail("it is not valid UTF-16 text");
-    text.resize(text.size() - room);
+    UErrorCode status = U_ZERO_ERROR;
+    int32_t mark = 0;
+    const auto size = int32_t(bytes.size());
+    const char* marked = ucnv_detectUnicodeSignature(bytes.data(), size, &mark, &status);
+    const char* encoding = marked != nullptr ? marked : "UTF-8";
+    const icu::LocalUConverterPointer converter(ucnv_open(encoding, &status));
+    ucnv_setToUCallBack(converter.getAlias(), UCNV_TO_U_CALLBACK_STOP, nullptr, nullptr, nullptr,
+                        &status);
+    std::string text(bytes.size() + (mark == 0 ? 0 : bytes.size() / 2), '\0');
+    const int32_t length =
+        ucnv_toAlgorithmic(UCNV_UTF8, converter.getAlias(), text.data(), int32_t(text.size()),
+                           bytes.data() + mark, size - mark, &status);
+    text.resize(std::min<size_t>(length, text.size()));
+    if (U_FAILURE(status) != 0 || text.find('\0') != std::string::npos) {
+        const std::string_view good(text.c_str());
+        fail("it is not ", encoding, " text, from line ", std::ranges::count(good, '\n') + 1,
+             " on. If it is text in another encoding, save it as UTF-8");
+    }
     return text;
 }
 
@@ -61,15 +69,14 @@ std::string readText(const fs::path& path, size_t limit)
     std::string bytes = readStart(path, limit + 1);
     if (bytes.size() > limit)
         fail("it is too large for a text file of this kind (over ", limit >> 20, " MB)");
-    if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF"))
-        return fromUtf16(std::move(bytes));
-    if (bytes.find('\0') != std::string::npos)
-        fail("it is not a text file");
-    return bytes.starts_with("\xEF\xBB\xBF") ? bytes.substr(3) : bytes;
+    if (const std::string foreign = describeForeign(bytes.substr(0, 4096)); !foreign.empty())
+        fail("it is ", foreign);
+    return decoded(bytes);
 }
 
 std::string describeForeign(std::string_view start)
 {
+    using namespace std::string_view_literals;
     constexpr auto signatures = std::to_array<std::pair<std::string_view, std::string_view>>({
         {"version https://git-lfs", "a Git LFS pointer; fetch the real file with 'git lfs pull'"},
         {"<!doctype html", "an HTML page, probably an error page saved in place of a download"},
@@ -81,12 +88,28 @@ std::string describeForeign(std::string_view start)
         {"gguf", "a GGUF file"},
         {"%pdf", "a PDF document"},
         {"\x1F\x8B", "a gzip archive; unpack it first"},
+        {"par1\x15", "a Parquet file; save it as CSV"},
+        {"\xD0\xCF\x11\xE0", "an Excel .xls workbook or a file like it; save it as CSV"},
+        {"arrow1\0"sv, "an Arrow or Feather file; save it as CSV"},
+        {"flac\0"sv, "a FLAC sound file"},
+        {"oggs\0"sv, "an Ogg sound file"},
+        {"id3\x03", "an MP3 sound file"},
+        {"id3\x04", "an MP3 sound file"},
+        {"\xFF\xFB", "an MP3 sound file"},
+        {"\xFF\xF3", "an MP3 sound file"},
     });
     const std::string folded = lowercase(trimmed(start));
     for (const auto& [signature, description] : signatures) {
         if (folded.starts_with(signature))
             return std::string(description);
     }
+    const auto mentions = [&](std::string_view part) { return folded.find(part) != folded.npos; };
+    if (folded.starts_with("riff") && folded.find("wave") == 8)
+        return "a WAV sound file";
+    if (folded.starts_with("pk\x03\x04")
+        && (mentions("xl/") || mentions("[content_types].xml") || mentions("docprops/")
+            || mentions("_rels/")))
+        return "an Excel .xlsx workbook or a file like it; save it as CSV";
     return {};
 }
 

@@ -13,7 +13,8 @@ std::ifstream openForReading(const std::filesystem::path& path);
 /// The first `limit` bytes, or the whole file if it is shorter.
 std::string readStart(const std::filesystem::path& path, size_t limit);
 
-/// A text file as UTF-8. A byte order mark is dropped, and UTF-16 is converted.
+/// A text file as UTF-8, which it must be unless a byte order mark names another form of Unicode.
+/// Throws Error, naming the encoding and the line, for bytes that do not fit.
 std::string readText(const std::filesystem::path& path, size_t limit = size_t{64} << 20);
 
 /// What a file that starts like this is, if it is something that people open by mistake:

@@ -11,7 +11,8 @@ namespace {
 
 constexpr size_t none = std::string_view::npos;
 
-/// Also without the no-break spaces that come with pasted text.
+} // namespace
+
 std::string_view bare(std::string_view text)
 {
     constexpr std::string_view noBreak = "\xC2\xA0";
@@ -22,12 +23,11 @@ std::string_view bare(std::string_view text)
     return text;
 }
 
-} // namespace
-
 size_t RecordReader::usedWidth() const
 {
     return m_fields.rend()
-        - std::find_if_not(m_fields.rbegin(), m_fields.rend(), std::mem_fn(&std::string::empty));
+        - std::find_if_not(m_fields.rbegin(), m_fields.rend(),
+                           [](const std::string& field) { return bare(field).empty(); });
 }
 
 size_t RecordReader::closingQuote(size_t opening) const
@@ -67,7 +67,7 @@ std::string RecordReader::readField()
             field += m_text[i] == '\r' ? '\n' : m_text[i];
     }
     m_line += std::ranges::count(field, '\n');
-    return std::string(bare(field));
+    return field;
 }
 
 bool RecordReader::next()

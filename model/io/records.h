@@ -17,7 +17,7 @@ public:
     /// Reads the next record that has anything in it. False at the end.
     bool next();
 
-    /// Without quotes and surrounding spaces.
+    /// Without quotes, and without spaces around a field unless they stand within its quotes.
     const Strings& fields() const { return m_fields; }
     /// How many there are up to the last that is not empty.
     size_t usedWidth() const;
@@ -35,6 +35,9 @@ private:
     int64_t m_recordLine = 0;
     Strings m_fields;
 };
+
+/// Like trimmed(), but also without the no-break spaces that come with pasted text.
+std::string_view bare(std::string_view text);
 
 struct Dialect {
     char separator = ',';

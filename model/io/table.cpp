@@ -1,7 +1,6 @@
 #include "model/io/table.h"
 
 #include "model/core/error.h"
-#include "model/io/files.h"
 #include "model/io/limits.h"
 #include "model/io/records.h"
 
@@ -76,12 +75,19 @@ Table::Table(std::string_view text, char separator)
     findColumns();
 }
 
-Table Table::load(const std::filesystem::path& path)
+Table::Table(const std::vector<Strings>& rows, std::vector<int64_t> lines)
+    : m_width(rows.front().size())
+    , m_lines(std::move(lines))
+    , m_cellCounts(rows.size(), m_width)
 {
-    constexpr size_t limit = size_t{1} << 30;
-    if (const std::string foreign = describeForeign(readStart(path, 64)); !foreign.empty())
-        fail("this is not a table: it is ", foreign);
-    return Table(readText(path, limit));
+    for (const Strings& row : rows) {
+        for (const std::string& text : row) {
+            m_starts.push_back(m_text.size());
+            m_text += text;
+        }
+    }
+    m_starts.push_back(m_text.size());
+    findColumns();
 }
 
 void Table::findColumns()
@@ -97,6 +103,11 @@ void Table::findColumns()
 }
 
 std::string_view Table::cell(size_t row, size_t column) const
+{
+    return bare(verbatim(row, column));
+}
+
+std::string_view Table::verbatim(size_t row, size_t column) const
 {
     const size_t at = (m_first + row) * m_width + m_columns[column];
     return std::string_view(m_text).substr(m_starts[at], m_starts[at + 1] - m_starts[at]);

@@ -15,12 +15,16 @@ public:
     /// Takes the whole text. `separator` is one of , ; tab and |, or 0 to work it out. Throws
     /// Error, naming the line, for a row that does not fit the others.
     explicit Table(std::string_view text, char separator = 0);
-    static Table load(const std::filesystem::path& path);
+    /// Of cells that are split already. All rows have the same length, and `lines` says where each
+    /// is.
+    Table(const std::vector<Strings>& rows, std::vector<int64_t> lines);
 
     size_t rowCount() const { return m_lines.size() - m_first; }
     size_t columnCount() const { return m_columns.size(); }
     /// Without quotes, and without the spaces around it.
     std::string_view cell(size_t row, size_t column) const;
+    /// With the spaces that stand within its quotes, which matter to a tokenizer.
+    std::string_view verbatim(size_t row, size_t column) const;
     /// Where the row starts in the file, counting from 1.
     int64_t lineOf(size_t row) const { return m_lines[m_first + row]; }
 

@@ -2,7 +2,6 @@
 
 #include "model/analysis/adapters.h"
 #include "model/program/program.h"
-#include "model/transforms/transform.h"
 
 #include <ATen/ops/zeros_like.h>
 
@@ -37,7 +36,9 @@ void addStructure(const Network& original, const Network& edited, TrainingPlan& 
             return original.outline().findTensor(joinPath(node.path, own))
                 && !edited.outline().findTensor(joinPath(node.path, own));
         };
-        if (now->qualifiedType != node.module->qualifiedType) {
+        if (!now->op.empty()) {
+            plan.activations.emplace_back(node.path, now->op);
+        } else if (now->qualifiedType != node.module->qualifiedType) {
             if (now->type() == "Identity")
                 plan.skipped.push_back(node.path);
         } else if (hasLeft("running_var")) {
@@ -52,7 +53,7 @@ void addStructure(const Network& original, const Network& edited, TrainingPlan& 
     }
 }
 
-/// A cast alone does not count, as the plan leaves dtypes as they are.
+/// A cast alone does not count, as the plan makes that itself.
 bool hasOtherValues(const Tensor& before, const Tensor& after)
 {
     return &before.torch() != &after.torch()
@@ -64,13 +65,13 @@ bool hasOtherValues(const Tensor& before, const Tensor& after)
 void addTensors(const Network& original, const Network& edited, const Progress& progress,
                 TrainingPlan& plan)
 {
-    std::set<std::string> halves;
+    std::map<std::string, std::string> baseOf;
     for (const Adapter& adapter : findAdapters(edited)) {
         if (!adapter.alpha)
             continue; // PEFT's, which the eager model has too
         plan.adapters.push_back(
             {adapter.base, *adapter.alpha / double(adapter.rank), isPrivate(edited, adapter)});
-        halves.insert({adapter.down, adapter.up});
+        baseOf[adapter.down] = baseOf[adapter.up] = adapter.base;
     }
     for (const Outline::TensorName& name : edited.outline().tensorNames()) {
         progress.throwIfCancelled();
@@ -81,9 +82,16 @@ void addTensors(const Network& original, const Network& edited, const Progress& 
             plan.held.emplace_back(parentPath(name.name));
 
         const auto old = original.outline().findTensor(name.name);
-        const bool isHalf = halves.contains(name.name);
+        const bool isHalf = baseOf.contains(name.name);
         const bool isRebuilt = !old || original.tensor(*old).value.shape() != entry.value.shape()
             || (*old != name.tensor && original.outline().namesOf(*old).size() > 1);
+        // A new tensor starts with the dtype of its layer's weight.
+        const std::string like = old ? name.name
+            : isHalf                 ? baseOf[name.name]
+                                     : joinPath(parentPath(name.name), "weight");
+        if (original.outline().findTensor(like)
+            && !original.tensor(like).value.hasDtypeOf(entry.value))
+            plan.dtypes.emplace_back(name.name, entry.value.dtype());
         if (isRebuilt && !isHalf)
             plan.rebuilt.push_back(name.name);
         if (isRebuilt || isHalf || hasOtherValues(original.tensor(*old).value, entry.value))
@@ -133,32 +141,43 @@ void stripWrappers(const Network& network, TrainingPlan& plan)
         std::ranges::for_each(*names, strip);
     std::ranges::for_each(plan.adapters, strip, &TrainingPlan::LowRank::base);
     std::ranges::for_each(plan.values, strip, &NamedTensor::name);
+    std::ranges::for_each(plan.dtypes, strip, &Pairs::value_type::first);
 }
 
 } // namespace
 
-Strings leftOutOfPlan(const Network& original, const Network& edited, const Recipe& recipe)
+std::string obstacleToPlan(const Network& original, const Network& edited)
 {
-    Strings left;
-    for (size_t i = 0; i < recipe.size(); ++i) {
-        if (const std::string& reason = transformNamed(recipe[i].op).notInPlans;
-            recipe[i].enabled && !reason.empty())
-            left.push_back(concat("step ", i + 1, ", ", describe(recipe[i]), ": ", reason));
-    }
+    Strings calls;
     for (const Outline::Node& node : original.outline().nodes()) {
         const Module* now = node.module->isWrapper() ? findModule(edited, node.path) : nullptr;
-        if (now != nullptr && now->op == "alias" && node.module->op != "alias"
+        if (now != nullptr && now->op != node.module->op
             && node.module->op.find("batch_norm") == std::string::npos)
-            left.push_back(concat("the bypass of ", node.path,
-                                  ": functional calls are part of the model's code"));
+            calls.push_back(node.path);
     }
-    return left;
+    if (calls.empty())
+        return {};
+    return concat(
+        "a plan cannot replace or bypass a functional call, which is part of the model's code: ",
+        abridged(calls, 3),
+        ". Change that in the code and leave it out of the step, or export without a plan");
 }
 
-TrainingPlan makePlan(const Network& original, const Network& edited, const Recipe& recipe,
-                      const Progress& progress)
+TrainingPlan makePlan(const Network& original, const Network& edited, const Progress& progress)
 {
-    TrainingPlan plan{.notReproduced = leftOutOfPlan(original, edited, recipe)};
+    if (const std::string obstacle = obstacleToPlan(original, edited); !obstacle.empty())
+        fail(obstacle);
+    TrainingPlan plan;
+    if (edited.hasProgram()) {
+        const Listing& listing = edited.program().listing();
+        const auto remains = [&](const std::string& path) {
+            return findModule(edited, path) != nullptr && findModule(original, path) != nullptr;
+        };
+        std::ranges::copy_if(listing.trainingModules, std::back_inserter(plan.inTrainMode),
+                             remains);
+        std::ranges::copy_if(listing.evalModules, std::back_inserter(plan.inEvalMode), remains);
+    }
+
     addStructure(original, edited, plan);
     addTensors(original, edited, progress, plan);
     addUnshared(original, plan);

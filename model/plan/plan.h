@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/core/network.h"
-#include "model/transforms/recipe.h"
+#include "model/transforms/step.h"
 
 namespace moduscope {
 
@@ -25,14 +25,19 @@ struct TrainingPlan {
     Strings rebuilt;
     std::vector<LowRank> adapters;
     NamedTensors values;
-    Strings notReproduced;
+    /// By the path of a module, the function that takes its place.
+    Pairs activations;
+    /// By the name of a tensor, where a cast has changed it.
+    Pairs dtypes;
+    Strings inTrainMode;
+    Strings inEvalMode;
 };
 
-/// The steps, and parts of steps, that no plan can make, each with the reason. It reads no values.
-Strings leftOutOfPlan(const Network& original, const Network& edited, const Recipe& recipe);
+/// Why no plan can make these edits. Empty if one can. It reads no values.
+std::string obstacleToPlan(const Network& original, const Network& edited);
 
-/// `recipe` leads from `original` to `edited`.
-TrainingPlan makePlan(const Network& original, const Network& edited, const Recipe& recipe,
+/// Throws Error with that obstacle.
+TrainingPlan makePlan(const Network& original, const Network& edited,
                       const Progress& progress = {});
 
 } // namespace moduscope

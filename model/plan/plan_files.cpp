@@ -32,7 +32,7 @@ fs::path planWeightsPath(fs::path plan)
     return plan.replace_extension(".weights.pth");
 }
 
-PlannedExport exportWithPlan(const Network& original, const Network& edited, const Recipe& recipe,
+PlannedExport exportWithPlan(const Network& original, const Network& edited,
                              const ExportTargets& targets, const NamedTensors& sample,
                              const Progress& progress)
 {
@@ -40,13 +40,13 @@ PlannedExport exportWithPlan(const Network& original, const Network& edited, con
     PlannedExport done;
     std::optional<AtomicFile> script;
     std::optional<AtomicFile> weights;
-    const Strings notReproduced = inContext(targets.plan.string(), [&] {
+    inContext(targets.plan.string(), [&] {
         if (targets.plan.extension() != ".py")
             fail("a plan is a Python file, so the name must end in .py");
         requireFree(targets.plan, targets.model, origin);
         script.emplace(targets.plan);
-        return origin.reading([&] {
-            const TrainingPlan plan = makePlan(original, edited, recipe, progress);
+        origin.reading([&] {
+            const TrainingPlan plan = makePlan(original, edited, progress);
             if (!plan.values.empty()) {
                 done.weights = planWeightsPath(targets.plan);
                 requireFree(done.weights, targets.model, origin);
@@ -56,7 +56,7 @@ PlannedExport exportWithPlan(const Network& original, const Network& edited, con
             }
             script->write(
                 [&](std::ostream& stream) { stream << planScript(plan, done.weights.filename()); });
-            return plan.notReproduced;
+            return true;
         });
     });
 
@@ -66,8 +66,7 @@ PlannedExport exportWithPlan(const Network& original, const Network& edited, con
             weights->commit();
         script->commit();
     });
-    for (const std::string& step : notReproduced)
-        done.result.warnings.push_back(concat("The plan cannot reproduce ", step, '.'));
+    done.result.holdsAllEdits = true;
     return done;
 }
 

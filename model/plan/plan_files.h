@@ -22,7 +22,7 @@ std::filesystem::path planWeightsPath(std::filesystem::path plan);
 
 /// exportModel(), with a plan for the steps from `original` to `edited`. If either fails, no file
 /// is written.
-PlannedExport exportWithPlan(const Network& original, const Network& edited, const Recipe& recipe,
+PlannedExport exportWithPlan(const Network& original, const Network& edited,
                              const ExportTargets& targets, const NamedTensors& sample = {},
                              const Progress& progress = {});
 

@@ -53,7 +53,17 @@ std::map<std::string, std::string, std::less<>> tablesOf(const TrainingPlan& pla
     add("FOLDED", plan.folded);
     add("REMOVED", plan.removed);
     add("REBUILT", plan.rebuilt);
-    add("NOT_REPRODUCED", plan.notReproduced);
+    add("IN_TRAIN_MODE", plan.inTrainMode);
+    add("IN_EVAL_MODE", plan.inEvalMode);
+    const auto addPairs = [&](const char* table, const Pairs& pairs) {
+        Strings items;
+        for (const auto& [name, value] : pairs)
+            items.push_back(concat(literal(name), ": ", literal(value)));
+        if (!items.empty())
+            tables[table] = bracketed(items, "{}");
+    };
+    addPairs("ACTIVATIONS", plan.activations);
+    addPairs("DTYPES", plan.dtypes);
 
     Strings adapters;
     for (const auto& [base, scale, isPrivate] : plan.adapters)

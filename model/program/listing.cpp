@@ -47,6 +47,16 @@ bool Listing::isWithin(SiteId site, SiteId call) const
     return site == call;
 }
 
+const std::string& Listing::currentOperator(SiteId site) const
+{
+    const std::string* op = &sites[site].op;
+    for (SiteId at = site; at != 0; at = sites[at].caller) {
+        if (const auto found = replacements.find(at); found != replacements.end())
+            op = &found->second;
+    }
+    return *op;
+}
+
 std::vector<SiteId> Listing::operatorsOf(SiteId call) const
 {
     std::vector<SiteId> operators;

@@ -4,6 +4,7 @@
 #include "model/core/tensor.h"
 #include "model/core/text.h"
 
+#include <map>
 #include <optional>
 #include <set>
 
@@ -62,12 +63,27 @@ struct InputSpec {
     bool isNumber = false;
 };
 
+/// One tensor that a program returns.
+struct OutputSpec {
+    /// Its keys, where it sits in a dict.
+    std::string name;
+    /// See Site::sources.
+    std::vector<SiteId> sources;
+    /// False where the file says that it holds integers.
+    bool mayBeFloating = true;
+};
+
 /// What a program consists of. Edits leave its sites as they were loaded, so that site ids and
 /// wrapper names stay fixed.
 struct Listing {
     /// In execution order; a call comes before the sites inside it.
     std::vector<Site> sites;
     std::vector<InputSpec> inputs;
+    /// In the order of a run's results. A script that builds its result in a loop has just one
+    /// entry for it.
+    std::vector<OutputSpec> outputs;
+    /// By each site that an edit has replaced, the last operator of what runs instead.
+    std::map<SiteId, std::string> replacements;
     /// Why the program cannot run; empty if it can.
     std::string obstacle;
     /// Dropout or batch statistics are switched on in the file. Runs switch them off.
@@ -77,6 +93,8 @@ struct Listing {
     bool convertsInputs = false;
     /// The modules that a `mode` step has put in train mode. See RunOptions::followsModeSteps.
     std::set<std::string> trainingModules;
+    /// Those that one has put in eval mode.
+    std::set<std::string> evalModules;
 
     SiteId addCall(std::string path, SiteId caller, std::string qualifiedType = {});
     /// `name` is the operator's own, such as "relu_" or "__and__".
@@ -84,6 +102,8 @@ struct Listing {
 
     /// Whether `site` is `call` or lies inside it.
     bool isWithin(SiteId site, SiteId call) const;
+    /// What an operator's site runs after all edits. It is "alias" where one has bypassed it.
+    const std::string& currentOperator(SiteId site) const;
     /// The operators inside a call, at any depth.
     std::vector<SiteId> operatorsOf(SiteId call) const;
     /// What every run should tell the user about the way that the program was recorded.

@@ -83,6 +83,8 @@ public:
 
     /// Whether it differs from the file's.
     virtual bool hasEdits() const { return false; }
+    /// A hash of its operators and constants as they are now, without the network's tensors.
+    virtual std::string digest() const { return {}; }
 
     /// Writes the program with the network's tensors, in the format that it came from.
     virtual void save(const Network& network, const ExtraFiles& extraFiles,

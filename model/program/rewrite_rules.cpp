@@ -31,11 +31,15 @@ double fittedConstant(std::string_view op, double value, at::ScalarType dtype)
 
 void updateListing(Listing& listing, const Rewrite& rewrite)
 {
+    for (const GraphEdit& edit : rewrite.edits) {
+        std::string op = edit.snippet.calls.empty() ? "alias" : edit.snippet.calls.back().op;
+        if (op.ends_with('_'))
+            op.pop_back();
+        listing.replacements[edit.site] = std::move(op);
+    }
     for (const auto& [path, training] : rewrite.modes) {
-        if (training)
-            listing.trainingModules.insert(path);
-        else
-            listing.trainingModules.erase(path);
+        (training ? listing.trainingModules : listing.evalModules).insert(path);
+        (training ? listing.evalModules : listing.trainingModules).erase(path);
     }
     if (!rewrite.widensInputs())
         return;

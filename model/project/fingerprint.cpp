@@ -1,6 +1,8 @@
 #include "model/project/fingerprint.h"
 
+#include "model/core/torch_types.h"
 #include "model/io/checksum.h"
+#include "model/program/program.h"
 
 #include <ATen/core/Tensor.h>
 
@@ -30,6 +32,7 @@ std::string someBytesOf(const at::Tensor& tensor)
 
 std::string fingerprintOf(const Network& network)
 {
+    constexpr int64_t mostHashed = int64_t{2} << 30;
     const auto compute = [&network] {
         Strings lines;
         for (const Outline::TensorName& name : network.outline().tensorNames()) {
@@ -38,7 +41,15 @@ std::string fingerprintOf(const Network& network)
                                    sha256OfBytes(someBytesOf(value.torch()))));
         }
         std::ranges::sort(lines);
-        return sha256OfBytes(join(lines, "\n"));
+        Checksum all;
+        if (network.byteCount() <= mostHashed) {
+            std::vector<Outline::TensorName> names = network.outline().tensorNames();
+            std::ranges::sort(names, {}, &Outline::TensorName::name);
+            for (const Outline::TensorName& name : names)
+                addValues(network.tensor(name.tensor).value.torch(), all);
+        }
+        return concat(sha256OfBytes(join(lines, "\n")), ':', all.text(), ':',
+                      network.hasProgram() ? network.program().digest() : "");
     };
     try {
         return network.origin().reading(compute);
@@ -47,13 +58,36 @@ std::string fingerprintOf(const Network& network)
     }
 }
 
-std::string fingerprintOf(const Dataset& data)
+std::string fingerprintOf(const Dataset& data, const Progress& progress)
 {
     const int64_t count = std::min<int64_t>(64, data.size());
     Strings lines = {std::to_string(data.size())};
     for (int64_t index = 0; index < count; ++index)
         lines.push_back(data.sourceOf(index * data.size() / count));
-    return sha256OfBytes(join(lines, "\n"));
+
+    const std::vector<uint64_t>& digests = data.digests(progress);
+    Checksum contents;
+    contents.add({reinterpret_cast<const char*>(digests.data()), std::span(digests).size_bytes()});
+    // By first appearance, since the ids depend on the model's class names.
+    std::unordered_map<int64_t, size_t> ranks;
+    Checksum labels;
+    for (const int64_t label : data.labels())
+        labels.add(std::to_string(ranks.try_emplace(label, ranks.size()).first->second) + ' ');
+    for (int64_t sample = 0; data.batchesHaveLabels() && sample < data.size(); ++sample) {
+        progress.throwIfCancelled();
+        addValues(data.readLabels({&sample, 1}).torch(), labels);
+    }
+    return concat(sha256OfBytes(join(lines, "\n")), ':', contents.text(), ':', labels.text());
+}
+
+bool fingerprintsAgree(const std::string& stored, const std::string& present)
+{
+    return !stored.empty() && (present + ':').starts_with(stored + ':');
+}
+
+bool tensorsAgree(const std::string& stored, const std::string& present)
+{
+    return fingerprintsAgree(stored.substr(0, stored.rfind(':')), present);
 }
 
 } // namespace moduscope

@@ -4,14 +4,19 @@
 
 namespace moduscope {
 
-// Short texts that tell whether something is still what it was. They read samples, and so take
-// moments at any size.
+// Short texts that tell whether something is still what it was. Each has parts, set apart by
+// colons. Projects of version 1 have only the first.
 
-/// Of every tensor's name, type and shape, and up to 16 kB of its values. Empty if a file that the
-/// values are mapped from has changed.
+/// Of a few kilobytes of each tensor, of all their values unless those are over 2 GB, and of the
+/// graph. Empty if a file that the values are mapped from has changed.
 std::string fingerprintOf(const Network& network);
 
-/// Of the number of samples, and where 64 of them come from.
-std::string fingerprintOf(const Dataset& data);
+/// Of where 64 samples come from, of the contents of all, and of which of them share a label.
+std::string fingerprintOf(const Dataset& data, const Progress& progress = {});
+
+/// Whether all the parts that a stored fingerprint has are those of the present one.
+bool fingerprintsAgree(const std::string& stored, const std::string& present);
+/// Likewise for those about a network's tensors, as an export may renumber its graph.
+bool tensorsAgree(const std::string& stored, const std::string& present);
 
 } // namespace moduscope

@@ -3,12 +3,14 @@
 #include "model/io/atomic_file.h"
 #include "model/io/files.h"
 #include "model/io/zip_reader.h"
+#include "model/project/fingerprint.h"
 #include "model/project/pieces.h"
 #include "model/project/project_json.h"
 #include "model/project/run_file.h"
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 namespace moduscope {
 namespace {
@@ -153,9 +155,18 @@ void readRun(ProjectRun& run, const std::string& place, PathFinder& find)
 
 } // namespace
 
-std::string Project::changedModelWarning() const
+std::optional<std::string> Project::adaptTo(const Network& opened)
 {
-    return displayName(model) + " is not what it was. The edits are applied to it as it is now.";
+    const std::string present = fingerprintOf(opened);
+    if (fingerprintsAgree(fingerprint, present))
+        return std::nullopt;
+    if (tensorsAgree(fingerprint, present) || !tensorsAgree(editedFingerprint, present))
+        return displayName(model)
+            + " is not what it was. The edits are applied to it as it is now.";
+    for (Step& step : recipe)
+        step.enabled = false;
+    return displayName(model)
+        + " has been replaced by the edited model, so the steps are switched off.";
 }
 
 bool isProject(const fs::path& path)
@@ -219,7 +230,7 @@ Project loadProject(const fs::path& path, const fs::path& folder, const Progress
     });
 }
 
-Project loadProjectWithoutRuns(const fs::path& path, const fs::path& folder,
+Project loadProjectWithLastRun(const fs::path& path, const fs::path& folder,
                                const Progress& progress)
 {
     return inContext(path.string(), [&] {
@@ -227,7 +238,19 @@ Project loadProjectWithoutRuns(const fs::path& path, const fs::path& folder,
         PathFinder finder{archive, folderOf(path), folder, progress};
         Strings places;
         Project project = readIndex(finder, places);
-        project.runs.clear();
+        const auto bringsWeights = [](const Step& step) {
+            return step.enabled && step.options.contains("path");
+        };
+        std::vector<ProjectRun> runs = std::exchange(project.runs, {});
+        for (size_t index = runs.size(); index-- > 0 && project.runs.empty();) {
+            ProjectRun& run = runs[index];
+            if (!run.stepsBefore
+                || std::any_of(project.recipe.begin() + std::ptrdiff_t(*run.stepsBefore),
+                               project.recipe.end(), bringsWeights))
+                continue;
+            inContext(concat("run ", run.number), [&] { readRun(run, places[index], finder); });
+            project.runs.push_back(std::move(run));
+        }
         project.reviewed = 0;
         return project;
     });

@@ -63,7 +63,9 @@ struct Project {
     /// Of an autosave: the project that it has newer changes to, if any.
     std::filesystem::path savedAs;
 
-    std::string changedModelWarning() const;
+    /// Compares the model's file as it is now with what the project knows. Returns a warning, or
+    /// nothing if it is the same. If the file has the edits already, they are switched off.
+    std::optional<std::string> adaptTo(const Network& opened);
 };
 
 /// Which files a project takes in, instead of referring to them.
@@ -85,8 +87,9 @@ void saveProject(const Project& project, const std::filesystem::path& path,
 /// The files that it has taken in are written into `folder`, which is made if need be.
 Project loadProject(const std::filesystem::path& path, const std::filesystem::path& folder,
                     const Progress& progress = {});
-/// Likewise, but it leaves out the runs, which can take gigabytes.
-Project loadProjectWithoutRuns(const std::filesystem::path& path,
+/// Likewise, but of the runs, which can take gigabytes, only the last with the model's present
+/// weights is read.
+Project loadProjectWithLastRun(const std::filesystem::path& path,
                                const std::filesystem::path& folder, const Progress& progress = {});
 /// Without its runs' evaluations, and with each path as the project writes it.
 Project skimProject(const std::filesystem::path& path);

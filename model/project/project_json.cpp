@@ -8,7 +8,7 @@
 namespace moduscope {
 namespace {
 
-constexpr int projectVersion = 1;
+constexpr int projectVersion = 2;
 constexpr int64_t mostRuns = 1'000'000;
 const Strings roleNames = {"output", "input", "gradient"};
 constexpr std::array predictionKeys = {"file", "predicted", "labels", "label_map"};
@@ -41,7 +41,10 @@ OrderedJson dataJson(const DataSettings& data, const PathWriter& writePath)
             {"crop", orNull(images.crop)},
             {"mean", images.mean},
             {"std", images.deviation},
+            {"normalisation", images.normalisation},
+            {"interpolation", images.filter ? filterName(*images.filter) : ""},
             {"exif", images.followsExif},
+            {"images", writePath(options.images, false)},
             {"labels", writePath(options.labels, false)},
             {"label_map", nlohmann::json(options.labelMap.targets)},
             {"label_column", options.labelColumn},
@@ -56,21 +59,25 @@ DataSettings dataFrom(const OrderedJson& json, const PathReader& readPath)
     if (json.is_null())
         return {};
     const auto side = [&](const char* key) -> std::optional<int> {
-        const int64_t size = countField(json, key, PreprocessingRequest::largestSide);
-        return size > 0 ? std::optional(int(size)) : std::nullopt;
+        const auto size = optionalCount(json, key, PreprocessingRequest::largestSide);
+        return size ? std::optional(int(*size)) : std::nullopt;
     };
+    const auto filter = field<std::string>(json, "interpolation");
     const std::filesystem::path tokenizer = readPath(field<std::string>(json, "tokenizer_folder"));
     return {
         readPath(field<std::string>(json, "path")),
         {.preprocessing = {side("resize"), side("crop"), field<std::vector<double>>(json, "mean"),
-                           field<std::vector<double>>(json, "std"), field<bool>(json, "exif")},
+                           field<std::vector<double>>(json, "std"), field<bool>(json, "exif"),
+                           field<std::string>(json, "normalisation"),
+                           filter.empty() ? std::nullopt : std::optional(filterNamed(filter))},
          .labels = readPath(field<std::string>(json, "labels")),
          .labelMap = {field<std::map<std::string, std::string>>(json, "label_map")},
          .labelColumn = field<std::string>(json, "label_column"),
          .inputColumns = field<Strings>(json, "input_columns"),
          .tokenizer =
              tokenizer.empty() ? field<std::string>(json, "tokenizer") : tokenizer.string(),
-         .maxLength = countField(json, "max_length", int64_t{1} << 24)}};
+         .maxLength = countField(json, "max_length", int64_t{1} << 24),
+         .images = readPath(field<std::string>(json, "images"))}};
 }
 
 OrderedJson runJson(const ProjectRun& run, const std::string& place, const PathWriter& writePath)
@@ -111,13 +118,37 @@ ProjectRun runFrom(const OrderedJson& json, size_t steps, const PathReader& read
     return run;
 }
 
-void checkVersion(const OrderedJson& json)
+int64_t versionOf(const OrderedJson& json)
 {
     const int64_t version = countField(json, "version");
     if (version > projectVersion)
         fail("the project has version ", version, ", which needs a newer Moduscope");
-    if (version != projectVersion)
-        fail("'version' must be the number ", projectVersion);
+    if (version < 1)
+        fail("'version' must be a number from 1 to ", projectVersion);
+    return version;
+}
+
+/// In version 1, naming one step of the preprocessing skipped all others.
+void spellOutSkippedSteps(PreprocessingRequest& request)
+{
+    if (request.isEmpty())
+        return;
+    request.resize = request.resize.value_or(0);
+    request.crop = request.crop.value_or(0);
+    request.filter = Filter::Bilinear;
+    if (request.mean.empty())
+        request.mean = {0};
+    if (request.deviation.empty())
+        request.deviation = {1};
+}
+
+void upgradeFromVersion1(Project& project)
+{
+    spellOutSkippedSteps(project.data.options.preprocessing);
+    for (ProjectRun& run : project.runs)
+        spellOutSkippedSteps(run.data.options.preprocessing);
+    for (Step& step : project.recipe)
+        step.forgivesNames = true;
 }
 
 } // namespace
@@ -157,7 +188,7 @@ Project parseProject(std::string_view text,
                      Strings& runs)
 {
     const OrderedJson json = parseJson(text);
-    checkVersion(json);
+    const int64_t version = versionOf(json);
     const PathReader readPath = readerFor(field<std::string>(json, "folder"));
     const auto model = field<OrderedJson>(json, "model");
     const Recipe recipe = inContext(
@@ -190,6 +221,8 @@ Project parseProject(std::string_view text,
             runs.push_back(field<std::string>(run, "evaluation"));
         });
     }
+    if (version == 1)
+        upgradeFromVersion1(project);
     return project;
 }
 

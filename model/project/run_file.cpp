@@ -1,5 +1,6 @@
 #include "model/project/run_file.h"
 
+#include "model/data/preprocessing_json.h"
 #include "model/eval/entities.h"
 #include "model/eval/score_table.h"
 #include "model/io/files.h"
@@ -18,6 +19,7 @@ static_assert(std::endian::native == std::endian::little);
 static_assert(sizeof(Prediction) == 40 && offsetof(Prediction, confidence) == 24);
 
 const Strings unitNames = {"sample", "token", "pixel"};
+const Strings sourceNames = {"options", "file", "measured", "assumed"};
 /// Sums of counts then cannot overflow.
 constexpr int64_t mostThings = int64_t{1} << 48;
 
@@ -55,7 +57,12 @@ OrderedJson headerOf(const Evaluation& run)
             {"warnings", run.warnings},
             {"notes", run.notes},
             {"unreadable", run.unreadable},
-            {"sources", run.sources}};
+            {"sources", run.sources},
+            {"trained_on", run.trainedOn},
+            {"model_class_names", run.modelClassNames},
+            {"preprocessing", run.preprocessing ? storedForm(*run.preprocessing) : OrderedJson()},
+            {"preprocessing_source",
+             sourceNames[size_t(run.preprocessing.value_or(Preprocessing()).source)]}};
 }
 
 Evaluation evaluationFrom(const OrderedJson& header)
@@ -77,6 +84,14 @@ Evaluation evaluationFrom(const OrderedJson& header)
                    .notes = field<Strings>(header, "notes"),
                    .isImported = field<bool>(header, "imported"),
                    .sources = field<Strings>(header, "sources")};
+    run.trainedOn = countField(header, "trained_on", mostThings);
+    run.modelClassNames = field<Strings>(header, "model_class_names");
+    if (const auto steps = field<OrderedJson>(header, "preprocessing"); !steps.is_null()) {
+        run.preprocessing = preprocessingFrom(steps);
+        run.preprocessing->channels = run.preprocessing->mean.size() == 1 ? 1 : 3;
+        run.preprocessing->source =
+            choiceField<Preprocessing::Source>(header, "preprocessing_source", sourceNames);
+    }
     const auto bins = field<std::vector<OrderedJson>>(header, "calibration");
     if (bins.size() != run.calibration.bins.size())
         fail("'calibration' must have ", run.calibration.bins.size(), " bins");
@@ -178,7 +193,7 @@ Evaluation parseRun(const std::function<void(std::span<char>)>& read, uint64_t s
         fail("it is longer than its header says");
     checkPredictions(run);
 
-    run.matrix = countPredictions(run.predictions, {});
+    run.sumUp({});
     run.matrix.names = field<Strings>(header, "names");
     if (!run.matrix.names.empty() && run.matrix.names.size() != run.matrix.size())
         fail("it has not one name for each class");

@@ -1,7 +1,9 @@
 #include "model/ranks/evaluate_together.h"
 
 #include "model/eval/share.h"
+#include "model/formats/annotations.h"
 #include "model/io/checksum.h"
+#include "model/project/fingerprint.h"
 
 #include <algorithm>
 #include <chrono>
@@ -10,11 +12,15 @@ namespace moduscope {
 namespace {
 
 /// Ranks that list other samples, or in another order, would count some twice and some never.
-std::string fingerprintOf(const Network& network, const Dataset& data,
-                          const EvaluationOptions& options)
+std::string fingerprintOfJob(const Network& network, const Dataset& data,
+                             const EvaluationOptions& options, const Progress& progress)
 {
-    std::string text = concat(network.byteCount(), ' ', precisionName(options.run.precision), ' ',
-                              options.keepsScores, ' ', join(data.classNames()));
+    std::string text = concat(
+        fingerprintOf(network), usageAnnotations(network.origin()), fingerprintOf(data, progress),
+        precisionName(options.run.precision), ' ', options.keepsScores, options.includesTrainedOn,
+        ' ', join(data.classNames()), data.preprocessing() ? data.preprocessing()->describe() : "");
+    for (int64_t sample = 0; sample < data.size(); ++sample)
+        text += std::to_string(data.lengthOf(sample)) + ' ';
     for (int64_t sample = 0; sample < data.size(); ++sample)
         text += data.sourceOf(sample) + '\n';
     for (const int64_t label : data.labels())
@@ -31,7 +37,9 @@ std::optional<Evaluation> evaluateTogether(RankGroup& group, const Network& netw
     const Launch& launch = group.launch();
     options.share = {launch.rank, launch.size};
     options.keepsPartial = false;
-    const std::string fingerprint = fingerprintOf(network, data, options);
+    options.checksClassOrder &= !network.origin().isHeadUntrained;
+    const std::string fingerprint = fingerprintOfJob(network, data, options, {progress.stop});
+    const TrainedOn trainedOn = holdOutTrainedOn(network, data, options, {progress.stop});
     const auto start = std::chrono::steady_clock::now();
 
     const auto onAdvance = [&](int64_t done, int64_t) {
@@ -63,7 +71,7 @@ std::optional<Evaluation> evaluateTogether(RankGroup& group, const Network& netw
     const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
     all.counts.seconds = std::max(all.counts.seconds, taken.count());
     all.counts.notes.push_back(concat("The samples were shared among ", launch.size, " ranks."));
-    return conclude(std::move(all), data, options.run);
+    return conclude(std::move(all), data, options, trainedOn);
 }
 
 } // namespace moduscope

@@ -2,13 +2,12 @@
 
 #include "model/core/error.h"
 
-#include <arpa/inet.h>
 #include <c10/util/Logging.h>
-#include <netinet/in.h>
 #include <sys/socket.h>
 #include <torch/csrc/distributed/c10d/TCPStore.hpp>
 #include <unistd.h>
 
+#include <netdb.h>
 #include <system_error>
 
 namespace moduscope {
@@ -20,21 +19,27 @@ std::vector<uint8_t> bytesOf(std::string_view text)
 }
 
 /// The store asks for no password, and by itself would listen on every interface.
-std::optional<int> loopbackSocket(const std::string& host, uint16_t port)
+int listenOn(const std::string& host, uint16_t port)
 {
-    sockaddr_in address = {.sin_family = AF_INET, .sin_port = htons(port)};
-    if (!host.starts_with("127.") || inet_pton(AF_INET, host.c_str(), &address.sin_addr) != 1)
-        return std::nullopt;
-    const int listener = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    const int on = 1;
-    if (setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) != 0
-        || bind(listener, reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0
-        || listen(listener, SOMAXCONN) != 0) {
-        const std::string cause = causeOf(errno);
+    const addrinfo wanted = {.ai_socktype = SOCK_STREAM};
+    addrinfo* found = nullptr;
+    if (const int error = getaddrinfo(host.c_str(), std::to_string(port).c_str(), &wanted, &found);
+        error != 0)
+        fail("MASTER_ADDR cannot be resolved: ", lowercase(gai_strerror(error)));
+    const std::unique_ptr<addrinfo, decltype(&freeaddrinfo)> addresses(found, freeaddrinfo);
+    int cause = 0;
+    for (const addrinfo* address = found; address != nullptr; address = address->ai_next) {
+        const int listener = socket(address->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+        const int on = 1;
+        if (setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) == 0
+            && bind(listener, address->ai_addr, address->ai_addrlen) == 0
+            && listen(listener, SOMAXCONN) == 0)
+            return listener;
+        cause = errno;
         close(listener);
-        fail(cause);
     }
-    return listener;
+    fail(cause == EADDRNOTAVAIL ? "MASTER_ADDR is no address of the machine that rank 0 runs on"
+                                : causeOf(cause));
 }
 
 } // namespace
@@ -52,7 +57,7 @@ Store::Store(const Launch& launch)
     options.timeout = std::chrono::seconds(options.isServer ? 10 : 1);
     const std::string host = launch.address == "localhost" ? "127.0.0.1" : launch.address;
     if (options.isServer)
-        options.masterListenFd = loopbackSocket(host, launch.port);
+        options.masterListenFd = listenOn(host, launch.port);
     m_store = std::make_unique<c10d::TCPStore>(host, options);
     m_store->setTimeout(launch.patience);
 }

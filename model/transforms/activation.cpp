@@ -99,7 +99,8 @@ void replaceActivations(Edit& edit)
         if (module.isWrapper())
             return share({.kind = module.kind, .op = function.op, .sites = module.sites});
         replacedModules.insert(at.path());
-        return share({.qualifiedType = function.qualifiedType, .sites = module.sites});
+        return share(
+            {.qualifiedType = function.qualifiedType, .op = function.op, .sites = module.sites});
     });
 
     if (!gates.empty()) {
@@ -130,8 +131,7 @@ Transform activationTransform()
              {"openai_gelu", "Use the tanh form of GELU instead", false},
              {"onnx_safe", "Use GELU written with erf instead", false}},
             replaceActivations,
-            /*needsProgram=*/true,
-            "functional calls are part of the model's code"};
+            /*needsProgram=*/true};
 }
 
 } // namespace moduscope

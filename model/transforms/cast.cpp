@@ -106,9 +106,7 @@ Transform castTransform()
               /*required=*/true,
               {"bf16", "bf16-mixed", "16", "16-mixed", "32", "32-true"}},
              {"megatron_amp_O2", "Store the parameters in it (megatron_amp_O2)", true}},
-            cast,
-            /*needsProgram=*/false,
-            "the model keeps its dtypes, and only values that other steps changed arrive rounded"};
+            cast};
 }
 
 } // namespace moduscope

@@ -1,5 +1,6 @@
 #include "model/analysis/adapters.h"
 #include "model/analysis/classifier.h"
+#include "model/analysis/weight_norm.h"
 #include "model/data/preprocessing.h"
 #include "model/transforms/registry.h"
 #include "model/transforms/surgery.h"
@@ -19,6 +20,8 @@ std::set<size_t> layersOf(const Edit& edit)
     for (size_t node = 0; node < nodes.size(); ++node) {
         if (!edit.selection.named[node])
             continue;
+        if (node == 0)
+            requireClearOutput(edit.network, rankOutputs(edit.network));
         const auto layer = findClassifier(edit.network, node);
         if (!layer)
             fail(describePath(nodes[node].path),
@@ -41,7 +44,7 @@ int64_t replaceLayer(const std::string& path, int64_t classes, const at::Generat
                      Surgery& surgery, Edit& edit)
 {
     const Network& network = surgery.before();
-    const std::string weightName = joinPath(path, "weight");
+    const std::string weightName = weightOf(network, path);
     const bool hasAdapter =
         network.module(path)->child("lora_A") && network.module(path)->child("lora_B");
     if (hasAdapter) {
@@ -72,6 +75,11 @@ int64_t replaceLayer(const std::string& path, int64_t classes, const at::Generat
                 concat(path, " is frozen, as it was; unfreeze it to train it."));
         if (const Strings aliases = network.outline().aliasesOf(name); !aliases.empty())
             edit.warnings.push_back(concat(name, " was untied from ", abridged(aliases), '.'));
+        if (const auto norm = findWeightNorm(network, name)) {
+            TensorEntry length = network.tensor(norm->length);
+            length.value = Tensor(lengthsOf(entry.value.torch(), length.value.shape()));
+            surgery.setTensor(norm->length, std::move(length));
+        }
         surgery.setTensor(name, std::move(entry));
     }
     return old;
@@ -115,10 +123,17 @@ void newHead(Edit& edit)
         edit.warnings.push_back(concat("The model's last layer seems to be ",
                                        before.outline().nodes()[*last].path, '.'));
 
-    if (oldCounts != std::set{classes})
-        edit.network.forgetClassNames();
-    if (oldCounts.contains(imageNetClasses) && !before.origin().preprocessing)
-        edit.network.noteImageNetHead();
+    edit.network.amendOrigin([&](Origin& origin) {
+        if (oldCounts != std::set{classes})
+            origin.setClassNames({});
+        origin.hadImageNetHead |= oldCounts.contains(imageNetClasses) && !origin.preprocessing;
+        origin.isHeadUntrained |= layers.contains(findClassifier(before).value_or(*layers.begin()));
+        for (const std::string& path : paths) {
+            origin.forgetFits({weightOf(before, path), joinPath(path, "bias")});
+            if (std::ranges::count(origin.newHead, path) == 0)
+                origin.newHead.push_back(path);
+        }
+    });
     edit.summary = concat("Gave ", abridged(paths, 3), " new weights for ",
                           counted(classes, "class", "classes"), " instead of ",
                           groupedDigits(*oldCounts.begin()), '.');
@@ -133,7 +148,9 @@ Transform headTransform()
             "Gives the classifier new weights for another number of classes. A container, or the "
             "whole model, stands for its last layer.",
             {{"classes", "Classes", 10.0, /*required=*/true}, {"seed", "Seed", 0.0}},
-            newHead};
+            newHead,
+            /*needsProgram=*/false,
+            /*bearsOnData=*/true};
 }
 
 } // namespace moduscope

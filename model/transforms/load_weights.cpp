@@ -1,7 +1,11 @@
 #include "model/transforms/load_weights.h"
 
+#include "model/analysis/adapter_config.h"
+#include "model/analysis/adapters.h"
 #include "model/core/torch_silence.h"
+#include "model/data/preprocessing.h"
 #include "model/formats/open.h"
+#include "model/transforms/new_weights.h"
 #include "model/transforms/registry.h"
 #include "model/transforms/value_edit.h"
 
@@ -22,9 +26,44 @@ LoadPreview open(const Network& model, const std::map<std::string, OptionValue>&
     return {std::move(file), std::move(match)};
 }
 
+/// An adapter that was trained at another scale than the model's gets the difference into its B.
+void rescaleAdapters(const LoadPreview& load, Edit& edit)
+{
+    const std::optional<AdapterConfig> config = AdapterConfig::of(load.file.origin());
+    for (const Adapter& adapter : findAdapters(edit.network)) {
+        const auto pair = std::ranges::find(load.match.matched, adapter.up, &KeyMatch::Pair::ours);
+        if (pair == load.match.matched.end())
+            continue;
+        const std::string layer =
+            pair->theirs.substr(0, std::max<size_t>(1, pair->theirs.rfind("lora_B")) - 1);
+        std::optional<double> alpha = ownAlphaOf(load.file, layer);
+        if (!alpha && config) {
+            config->requireLoadable(!adapter.magnitude.empty());
+            alpha = config->alphaOf(layer, adapter.rank);
+        }
+        const std::optional<double> own = alphaOf(edit.network, adapter);
+        if (!alpha || !own || *alpha == *own)
+            continue;
+        Tensor& up =
+            edit.network.tensor(edit.network.outline().findTensor(adapter.up).value()).value;
+        up = Tensor(up.torch().mul(*alpha / *own));
+    }
+}
+
+/// Weights from another training need not take the images of the old ones.
+void doubtNormalisation(Origin& origin)
+{
+    if (!origin.preprocessing)
+        return;
+    Preprocessing steps = *origin.preprocessing;
+    steps.source = Preprocessing::Source::Assumed;
+    origin.preprocessing = std::make_shared<const Preprocessing>(std::move(steps));
+}
+
 int64_t copyValues(const LoadPreview& load, Edit& edit)
 {
     std::set<TensorId> loaded;
+    Strings loadedNames;
     Strings converted;
     Strings conflicts;
     for (const KeyMatch::Pair& pair : load.match.matched) {
@@ -38,7 +77,11 @@ int64_t copyValues(const LoadPreview& load, Edit& edit)
         if (!loaded.insert(id).second && !copy.identicalTo(value))
             conflicts.push_back(pair.ours);
         value = std::move(copy);
+        loadedNames.push_back(pair.ours);
     }
+    rescaleAdapters(load, edit);
+    edit.network.amendOrigin(doubtNormalisation);
+    noteNewWeights(edit.network, loadedNames, load.file.origin());
     const auto& names = edit.network.outline().tensorNames();
     edit.tensors([&](size_t name) { return loaded.contains(names[name].tensor); }); // warns of ties
     if (!converted.empty())
@@ -58,6 +101,9 @@ void loadWeights(Edit& edit)
     const LoadPreview load = open(edit.network, edit.options, edit.selection, edit.progress);
     const Origin& origin = load.file.origin();
     const int64_t count = inContext(origin.path.string(), [&] {
+        if (const auto config = AdapterConfig::of(origin);
+            config && config->isDora && !load.match.unexpected.empty())
+            config->requireLoadable(/*takesDora=*/false);
         if (const std::string obstacle = load.obstacle(edit.network); !obstacle.empty())
             fail(obstacle);
         return origin.reading([&] {
@@ -111,7 +157,9 @@ Transform loadWeightsTransform()
              {.name = "key", .help = "Key in the file", .initial = std::string()},
              {.name = "rename", .help = "Rename", .initial = std::string(), .form = Form::Pairs},
              {.name = "skip", .help = "Skip", .initial = std::string(), .form = Form::List}},
-            loadWeights};
+            loadWeights,
+            /*needsProgram=*/false,
+            /*bearsOnData=*/true};
 }
 
 } // namespace moduscope

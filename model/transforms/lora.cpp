@@ -1,5 +1,5 @@
 #include "model/analysis/adapters.h"
-#include "model/analysis/classifier.h"
+#include "model/analysis/weight_norm.h"
 #include "model/transforms/registry.h"
 #include "model/transforms/surgery.h"
 #include "model/transforms/value_edit.h"
@@ -92,12 +92,25 @@ void addAdapters(Edit& edit)
     Surgery surgery(edit.network);
     const Network& before = surgery.before();
     Strings adapted;
+    Strings normed;
+    Strings heads;
     Strings weights;
     const std::vector<TensorId> bases = edit.tensors([&](size_t index) {
         const Outline::TensorName& name = before.outline().tensorNames()[index];
         const std::string layer(parentPath(name.name));
+        if (const auto norm = findWeightNorm(before, name.name);
+            norm && norm->direction == name.name)
+            normed.emplace_back(parentPath(norm->weight));
         if (!takesAdapter(before, name))
             return false;
+        // Random weights under an adapter of low rank could never be trained away.
+        const bool isSingledOut = name.owner == 0
+            || (edit.selection.named[name.owner]
+                && !edit.selection.covered[before.outline().nodes()[name.owner].parent]);
+        if (std::ranges::count(before.origin().newHead, layer) > 0 && !isSingledOut) {
+            heads.push_back(layer);
+            return false;
+        }
         if (before.module(layer)->child("lora_A") || lastComponent(layer) == "base_layer") {
             adapted.push_back(layer);
             return false;
@@ -105,9 +118,13 @@ void addAdapters(Edit& edit)
         weights.push_back(name.name);
         return true;
     });
+    if (!normed.empty())
+        fail("a weight-normed layer cannot take an adapter: ", abridged(normed, 3),
+             ". Leave it out, as with ", inQuotes('!' + Selector::escape(normed.front())));
     if (weights.empty()) {
         fail(inQuotes(edit.step.select), " has no linear layer or convolution",
-             adapted.empty() ? "" : " without an adapter");
+             adapted.empty() ? "" : " without an adapter",
+             heads.empty() ? "" : " other than the new head, which is trained whole");
     }
     if (!adapted.empty())
         edit.warnings.push_back(
@@ -129,12 +146,12 @@ void addAdapters(Edit& edit)
         surgery.rewrite.adapted[weight] =
             adaptedWeight(adapter, before.tensor(weight).value.shape(), isTransposed);
     }
-    if (const auto head = findClassifier(before); head && weights.size() > 1) {
-        const std::string& path = before.outline().nodes()[*head].path;
-        if (std::ranges::count(weights, joinPath(path, "weight")) > 0)
-            edit.warnings.push_back(concat("The head's weight is now frozen too. To train a new "
-                                           "head in full, leave it out with ",
-                                           inQuotes('!' + Selector::escape(path)), '.'));
+    for (const std::string& head : heads) {
+        for (const Module::Slot& slot : before.module(head)->tensors) {
+            TensorEntry& entry = edit.network.tensor(slot.tensor);
+            entry.requiresGrad = entry.isParameter();
+            entry.isRecorded = true;
+        }
     }
     for (const TensorId id : bases) {
         edit.network.tensor(id).requiresGrad = false;
@@ -145,7 +162,8 @@ void addAdapters(Edit& edit)
         concat("Added ", counted(std::ssize(made), "adapter"), " with ",
                counted(edit.network.countParameters().total - before.countParameters().total,
                        "trainable parameter"),
-               ", and froze the weights beneath.");
+               ", and froze the weights beneath.",
+               heads.empty() ? "" : " The new head stays trainable in full.");
 }
 
 } // namespace

@@ -55,8 +55,7 @@ Transform modeTransform()
             "always run in eval mode.",
             {{"training", "Train mode", true, /*required=*/true}},
             setMode,
-            /*needsProgram=*/true,
-            "call train() or eval() in the script"};
+            /*needsProgram=*/true};
 }
 
 } // namespace moduscope

@@ -1,6 +1,9 @@
 #include "model/analysis/adapters.h"
+#include "model/analysis/weight_norm.h"
 #include "model/transforms/registry.h"
 #include "model/transforms/value_edit.h"
+
+#include <regex>
 
 namespace moduscope {
 namespace {
@@ -8,33 +11,46 @@ namespace {
 /// Transposed convolutions and transformers' Conv1D keep their inputs along axis 0.
 int64_t outputAxis(const Network& network, TensorId weight)
 {
-    const std::string name = network.outline().namesOf(weight).front();
-    const bool isTransposed = ownerOf(network, weight).type().starts_with("ConvTranspose")
-        || (lastComponent(name) == "weight" && hasInputsFirst(network, name));
+    const std::string stored = network.outline().namesOf(weight).front();
+    const std::optional<WeightNorm> norm = findWeightNorm(network, stored);
+    const std::string& name = norm ? norm->weight : stored;
+    const bool isTransposed =
+        network.module(std::string(parentPath(name)))->type().find("ConvTranspose")
+            != std::string::npos
+        || (!norm && lastComponent(name) == "weight" && hasInputsFirst(network, name));
     return isTransposed && network.tensor(weight).value.shape().size() > 1 ? 1 : 0;
 }
 
-/// A ViT keeps its class token and its positions as [1, tokens, width], which is one channel.
-void warnOfTables(Edit& edit, const std::vector<TensorId>& picked)
+/// Such a table is added to the activations, not multiplied with them, and no quantiser rounds it.
+/// A ViT keeps its class token and its positions as [1, tokens, width].
+bool isPositionTable(const Network& network, const Outline::TensorName& name)
 {
-    Strings tables;
-    for (const TensorId id : picked) {
-        const Shape shape = edit.network.tensor(id).value.shape();
-        const std::string name = edit.network.outline().namesOf(id).front();
-        if (shape.size() > 2 && shape.front() == 1 && lastComponent(name) != "weight")
-            tables.push_back(name);
-    }
-    if (!tables.empty())
-        edit.warnings.push_back(concat(abridged(tables, 3),
-                                       " got one scale for all values, as axis 0 has length 1. A "
-                                       "selector such as type:Linear leaves such tables out."));
+    static const std::regex usualName("pos(ition(al|s)?)?_?(emb|enc|table)|embed_positions|^wpe$|"
+                                      "rel_pos|relative_attention_bias|_tokens?$",
+                                      std::regex::icase);
+    const Shape shape = network.tensor(name.tensor).value.shape();
+    if (lastComponent(name.name) != "weight")
+        return !findWeightNorm(network, name.name)
+            && ((shape.size() > 2 && shape.front() == 1)
+                || std::regex_search(std::string(lastComponent(name.name)), usualName));
+    const std::string owner(lastComponent(parentPath(name.name)));
+    return shape.size() == 2 && network.outline().nodes()[name.owner].module->type() != "Linear"
+        && owner.find("token") == owner.npos && std::regex_search(owner, usualName);
 }
 
 void quantize(Edit& edit)
 {
     const int64_t bits = integerOption(edit, "bits", 2, 16);
     const int64_t largest = (int64_t{1} << (bits - 1)) - 1;
-    const std::vector<TensorId> picked = weightMatrices(edit);
+    Strings tables;
+    const std::vector<TensorId> picked = weightMatrices(edit, [&](size_t index) {
+        const Outline::TensorName& name = edit.network.outline().tensorNames()[index];
+        const bool isTable =
+            !edit.selection.namedTensors[index] && isPositionTable(edit.network, name);
+        if (isTable)
+            tables.push_back(name.name);
+        return isTable;
+    });
     replaceValues(edit, picked, [&](const at::Tensor& weight, TensorId id) {
         if (!weight.isfinite().all().item<bool>())
             fail("it has NaN or infinity, so it has no scale");
@@ -51,9 +67,10 @@ void quantize(Edit& edit)
             .clamp(-largest, largest)
             .mul(step);
     });
-    warnOfTables(edit, picked);
-    edit.summary = concat("Rounded ", counted(std::ssize(picked), "tensor"), " to ", bits,
-                          " bits. They keep their dtype, so size and speed stay the same.");
+    edit.summary =
+        concat("Rounded ", counted(std::ssize(picked), "tensor"), " to ", bits,
+               " bits. They keep their dtype, so size and speed stay the same.",
+               tables.empty() ? "" : concat(" Left as they are: ", abridged(tables, 3), '.'));
 }
 
 } // namespace

@@ -9,7 +9,7 @@ const std::vector<Transform>& allTransforms()
         loraTransform(),       mergeLoraTransform(),     activationTransform(), bypassTransform(),
         removeBiasTransform(), foldBatchNormTransform(), castTransform(),       scaleTransform(),
         expressionTransform(), reinitTransform(),        pruneTransform(),      quantizeTransform(),
-        setTensorsTransform(), loadWeightsTransform(),
+        setTensorsTransform(), loadWeightsTransform(),   scoresTransform(),
     };
     return transforms;
 }

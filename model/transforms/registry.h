@@ -23,5 +23,6 @@ Transform foldBatchNormTransform();
 Transform headTransform();
 Transform loraTransform();
 Transform mergeLoraTransform();
+Transform scoresTransform();
 
 } // namespace moduscope

@@ -1,5 +1,6 @@
 #include "model/formats/open.h"
 #include "model/io/checksum.h"
+#include "model/transforms/new_weights.h"
 #include "model/transforms/registry.h"
 #include "model/transforms/value_edit.h"
 
@@ -37,11 +38,14 @@ int64_t setFrom(const Network& file, Edit& edit)
     });
     if (sources.empty())
         fail("it has no tensor of ", inQuotes(edit.step.select));
+    Strings names;
     for (const auto& [id, name] : sources) {
         edit.progress.throwIfCancelled();
         Tensor& value = edit.network.tensor(id).value;
         value = inPlaceOf(value, file.tensor(name).value);
+        names.push_back(name);
     }
+    noteNewWeights(edit.network, names, file.origin());
     return std::ssize(sources);
 }
 
@@ -80,7 +84,9 @@ Transform setTensorsTransform()
               .form = OptionSpec::Form::Path,
               .travels = true},
              {.name = "sha256", .help = "Its SHA-256, if known", .initial = std::string()}},
-            setTensors};
+            setTensors,
+            /*needsProgram=*/false,
+            /*bearsOnData=*/true};
 }
 
 } // namespace moduscope

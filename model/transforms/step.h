@@ -19,6 +19,9 @@ struct Step {
     std::map<std::string, OptionValue> options;
     /// A step that is switched off stays in the list and does nothing.
     bool enabled = true;
+    /// It is from a project of version 1, where a name that matches nothing was no error. Applying
+    /// it takes such names out of the selector.
+    bool forgivesNames = false;
 
     bool operator==(const Step&) const = default;
 };

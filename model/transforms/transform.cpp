@@ -105,6 +105,13 @@ StepResult applyStep(const Network& network, const Step& step, const Progress& p
 {
     if (!step.enabled)
         return {network, "It is switched off.", {}, step};
+    if (step.forgivesNames) {
+        Step strict = step;
+        strict.select =
+            inContext(step.op, [&] { return Selector(step.select).withoutUnknownNames(network); });
+        strict.forgivesNames = false;
+        return applyStep(network, strict, progress);
+    }
     const StopScope stoppable(progress);
     return inContext(step.op, [&] {
         auto options = checkedOptions(step);

@@ -63,8 +63,10 @@ struct Transform {
     std::function<void(Edit&)> apply;
     /// It changes the forward pass, so a file of weights cannot take it.
     bool needsProgram = false;
-    /// Why an exported plan cannot make this edit. Empty if it can.
-    std::string notInPlans;
+    /// It bears on how data is read for the model, as other weights or a new head do. Data is
+    /// opened for the network as the last such step left it, so that no other edit changes its
+    /// inputs.
+    bool bearsOnData = false;
 };
 
 const std::vector<Transform>& allTransforms();

@@ -1,5 +1,6 @@
 #include "model/transforms/value_edit.h"
 
+#include "model/analysis/weight_norm.h"
 #include "model/core/torch_silence.h"
 #include "model/core/torch_types.h"
 #include "model/io/mapped_file.h"
@@ -9,6 +10,32 @@
 
 namespace moduscope {
 
+namespace {
+
+/// Nothing where a `param:` term asks for the stored tensor itself.
+std::optional<WeightNorm> weightNormOf(const Edit& edit, size_t name)
+{
+    return edit.selection.namedTensors[name]
+        ? std::nullopt
+        : findWeightNorm(edit.network, edit.network.outline().tensorNames()[name].name);
+}
+
+} // namespace
+
+at::Tensor lengthsOf(const at::Tensor& weight, const Shape& shape)
+{
+    // With one output, all axes of the lengths are 1, and the first is the one that is kept.
+    const auto kept = std::ranges::find_if(shape, [](int64_t size) { return size != 1; });
+    Shape axes;
+    for (int64_t axis = 0; axis < std::ssize(shape); ++axis) {
+        if (axis != (kept == shape.end() ? 0 : kept - shape.begin()))
+            axes.push_back(axis);
+    }
+    if (shape.size() == 1)
+        return weight.abs();
+    return weight.square().sum(axes, /*keepdim=*/!shape.empty()).sqrt();
+}
+
 std::vector<TensorId> tensorsNamedByOption(Edit& edit)
 {
     const Glob pattern(edit.option<std::string>("tensor"));
@@ -17,7 +44,9 @@ std::vector<TensorId> tensorsNamedByOption(Edit& edit)
     std::vector<TensorId> picked = edit.tensors([&](size_t name) {
         if (!edit.network.tensor(names[name].tensor).value.isDifferentiable())
             return false;
-        const std::string own(lastComponent(names[name].name));
+        const std::optional<WeightNorm> norm = weightNormOf(edit, name);
+        const std::string own(lastComponent(
+            norm && norm->direction == names[name].name ? norm->weight : names[name].name));
         if (std::ranges::count(present, own) == 0)
             present.push_back(own);
         return pattern.matches(own)
@@ -30,12 +59,14 @@ std::vector<TensorId> tensorsNamedByOption(Edit& edit)
     return picked;
 }
 
-std::vector<TensorId> weightMatrices(Edit& edit)
+std::vector<TensorId> weightMatrices(Edit& edit, const std::function<bool(size_t name)>& isLeftOut)
 {
     const auto& names = edit.network.outline().tensorNames();
     std::vector<TensorId> picked = edit.tensors([&](size_t name) {
         const TensorEntry& entry = edit.network.tensor(names[name].tensor);
+        const std::optional<WeightNorm> norm = weightNormOf(edit, name);
         const bool isMatrix = entry.isParameter() && entry.value.torch().dim() > 1
+            && !(norm && norm->length == names[name].name) && !(isLeftOut && isLeftOut(name))
             && lastComponent(names[name].name).find("bias") == std::string_view::npos;
         return entry.value.torch().is_floating_point() && entry.value.elementCount() > 0
             && (isMatrix || edit.selection.namedTensors[name]);
@@ -56,20 +87,54 @@ void replaceValues(Edit& edit, const std::vector<TensorId>& tensors,
                    const std::function<at::Tensor(const at::Tensor&, TensorId)>& function)
 {
     const TorchSilence silence;
-    for (const TensorId id : tensors) {
-        edit.progress.throwIfCancelled();
+    const auto& names = edit.network.outline().tensorNames();
+    std::map<TensorId, TensorId> lengthOfDirection;
+    std::set<TensorId> lengths;
+    for (size_t name = 0; name < names.size(); ++name) {
+        const auto norm = std::ranges::binary_search(tensors, names[name].tensor)
+            ? weightNormOf(edit, name)
+            : std::nullopt;
+        if (norm && norm->direction == names[name].name) {
+            lengthOfDirection[names[name].tensor] =
+                edit.network.outline().findTensor(norm->length).value();
+            lengths.insert(lengthOfDirection[names[name].tensor]);
+        }
+    }
+    const auto widened = [&](TensorId id) {
+        const at::Tensor& old = edit.network.tensor(id).value.torch();
+        if (old.scalar_type() == at::kFloat4_e2m1fn_x2)
+            fail("4-bit tensors cannot be computed with");
+        return old.is_floating_point() && old.element_size() < 4 ? old.to(at::kFloat) : old;
+    };
+    const auto store = [&](TensorId id, const at::Tensor& result) {
         Tensor& value = edit.network.tensor(id).value;
         const at::Tensor old = value.torch();
-        const auto compute = [&] {
-            if (old.scalar_type() == at::kFloat4_e2m1fn_x2)
-                fail("4-bit tensors cannot be computed with");
-            const bool isNarrow = old.is_floating_point() && old.element_size() < 4;
-            const at::Tensor result = function(isNarrow ? old.to(at::kFloat) : old, id);
-            return old.layout() == at::kStrided ? at::empty_like(old).copy_(result)
-                                                : result.to(old.scalar_type());
-        };
-        value = Tensor(edit.network.origin().reading(
-            [&] { return inContext(edit.network.outline().namesOf(id).front(), compute); }));
+        value = Tensor(old.layout() == at::kStrided ? at::empty_like(old).copy_(result)
+                                                    : result.to(old.scalar_type()));
+        return true;
+    };
+    const auto replace = [&](TensorId id) {
+        const auto normed = lengthOfDirection.find(id);
+        if (normed == lengthOfDirection.end())
+            return store(id, function(widened(id), id));
+        const at::Tensor direction = widened(id);
+        const at::Tensor length = widened(normed->second);
+        const Shape shape = length.sizes().vec();
+        const at::Tensor weight =
+            function(direction.mul(length.div(lengthsOf(direction, shape))), id);
+        const at::Tensor now = lengthsOf(weight, shape);
+        store(normed->second, now);
+        // A direction of zeros would be divided by zero.
+        return store(id, direction.where(now.eq(0), weight));
+    };
+    for (const TensorId id : tensors) {
+        edit.progress.throwIfCancelled();
+        if (!lengths.contains(id)) {
+            edit.network.origin().reading([&] {
+                return inContext(edit.network.outline().namesOf(id).front(),
+                                 [&] { return replace(id); });
+            });
+        }
     }
 }
 

@@ -14,16 +14,22 @@ std::vector<TensorId> tensorsNamedByOption(Edit& edit);
 
 /// The selected floating-point parameters with two or more axes, which leaves out biases and the
 /// scales of normalisation layers, and any that a `param:` term picked. Throws Error if there are
-/// none.
-std::vector<TensorId> weightMatrices(Edit& edit);
+/// none. `isLeftOut` takes an index into the outline's tensor names.
+std::vector<TensorId> weightMatrices(Edit& edit,
+                                     const std::function<bool(size_t name)>& isLeftOut = {});
 
 /// The module that has the tensor under its first name.
 const Module& ownerOf(const Network& network, TensorId tensor);
 
 /// Gives each tensor the values that `function` returns for it. `function` gets at least float32,
-/// and must not write to it. The result takes the tensor's own dtype and memory layout.
+/// and must not write to it. The result takes the tensor's own dtype and memory layout. For the
+/// direction of a weight-normed layer it gets, and gives, the weight that the layer computes with.
 void replaceValues(Edit& edit, const std::vector<TensorId>& tensors,
                    const std::function<at::Tensor(const at::Tensor&, TensorId)>& function);
+
+/// The lengths of a weight-normed layer's weight, along the axes that `shape`, which is that of its
+/// present lengths, has reduced.
+at::Tensor lengthsOf(const at::Tensor& weight, const Shape& shape);
 
 /// A copy of `loaded` with the type and memory layout of `old`, so the model owes nothing to the
 /// file afterwards.

@@ -165,12 +165,13 @@ private:
                          std::ssize(m_tuning.split.training), m_tuning.warnings);
         if (m_tuning.losses.empty())
             fail("no training sample has a label that counts");
-        m_tuning.tensors = m_trainee->changedTensors();
-        for (const NamedTensor& tensor : m_tuning.tensors) {
+        m_tuning.tensors = {m_trainee->changedTensors(), m_data, m_tuning.split.training,
+                            m_progress};
+        for (const NamedTensor& tensor : m_tuning.tensors.values) {
             if (!tensor.value.torch().isfinite().all().item<bool>())
                 failOnLoss(steps);
         }
-        if (m_tuning.tensors.empty())
+        if (m_tuning.tensors.values.empty())
             fail("the trial changed no weight; raise the learning rate");
         std::ranges::copy(m_trainee->warnings(), std::back_inserter(m_tuning.warnings));
         if (isStillFalling(m_tuning.losses))
@@ -275,12 +276,15 @@ Tuning fineTune(const Network& network, const Dataset& data, const TuningOptions
         std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 
     Network tuned = network;
-    for (const NamedTensor& tensor : tuning.tensors)
+    for (const NamedTensor& tensor : tuning.tensors.values)
         tuned.tensor(network.outline().findTensor(tensor.name).value()).value = tensor.value;
     progress.announce("Evaluating the held-out samples");
-    tuning.heldOut = evaluateWith(
-        tuned, data, {.run = options.run, .keepsScores = true, .samples = tuning.split.heldOut},
-        progress);
+    tuning.heldOut = evaluateWith(tuned, data,
+                                  {.run = options.run,
+                                   .keepsScores = true,
+                                   .checksClassOrder = false,
+                                   .samples = tuning.split.heldOut},
+                                  progress);
     return tuning;
 }
 

@@ -2,6 +2,7 @@
 
 #include "model/eval/evaluate.h"
 #include "model/tuning/split.h"
+#include "model/tuning/tensor_step.h"
 
 namespace moduscope {
 
@@ -40,7 +41,7 @@ double usualLearningRate(const Network& network, OptimiserKind optimiser);
 /// What a trial of fine-tuning gives.
 struct Tuning {
     /// The new values of the trainable parameters and of the statistics that were not held.
-    NamedTensors tensors;
+    FittedTensors tensors;
     /// The tuned model on the held-out samples, as an ordinary run of the same data.
     Evaluation heldOut;
 

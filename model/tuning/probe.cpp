@@ -13,7 +13,6 @@
 #include "model/tuning/feature_program.h"
 #include "model/tuning/regression.h"
 #include "model/tuning/suggestion.h"
-#include "model/tuning/tensor_step.h"
 #include "model/tuning/timeline.h"
 
 #include <ATen/ops/linear.h>
@@ -162,6 +161,8 @@ std::string obstacleToInstalling(const Network& network, const Dataset& data,
                                  const ProbeStudy& study, int64_t features, const RunOptions& run)
 {
     const std::string& path = study.classifier;
+    if (!network.outline().findTensor(joinPath(path, "weight")))
+        return concat(path, " is weight-normed, which a probe is not.");
     if (!network.outline().findTensor(joinPath(path, "bias")))
         return concat(path, " has no bias, which a probe needs.");
     const Shape shape = network.tensor(joinPath(path, "weight")).value.shape();
@@ -187,7 +188,13 @@ std::shared_ptr<const Dataset> withOwnClasses(std::shared_ptr<const Dataset> dat
         || (data->obstacle().empty() && std::ssize(ids) == likelyClassCount(network)))
         return data;
     Network nameless = network;
-    nameless.forgetClassNames();
+    nameless.amendOrigin([&](Origin& origin) {
+        origin.setClassNames({});
+        origin.isHeadUntrained = true;
+        if (data->preprocessing()
+            && data->preprocessing()->source == Preprocessing::Source::Measured)
+            origin.preprocessing = std::make_shared<const Preprocessing>(*data->preprocessing());
+    });
     return openDataset(data->path(), nameless, options, progress);
 }
 
@@ -252,8 +259,11 @@ ProbeStudy probeLayers(const Network& network, const Dataset& data, const ProbeO
         const std::string weight = joinPath(study.classifier, "weight");
         Shape shape = network.tensor(weight).value.shape();
         shape.front() = study.classes;
-        study.head = {{weight, Tensor(head.weight.torch().view(shape))},
-                      {joinPath(study.classifier, "bias"), head.bias}};
+        study.head = {{{weight, Tensor(head.weight.torch().view(shape))},
+                       {joinPath(study.classifier, "bias"), head.bias}},
+                      data,
+                      study.split.training,
+                      progress};
     }
     study.suggestion = suggestCut(network, study);
     study.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
@@ -262,7 +272,7 @@ ProbeStudy probeLayers(const Network& network, const Dataset& data, const ProbeO
 
 Recipe stepsToInstall(const ProbeStudy& study, const std::filesystem::path& file)
 {
-    if (study.head.empty())
+    if (study.head.values.empty())
         fail("no probe can be the head. ", study.headObstacle);
     return {{.op = "head",
              .select = Selector::escape(study.classifier),

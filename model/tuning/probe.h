@@ -3,6 +3,7 @@
 #include "model/eval/evaluate.h"
 #include "model/tuning/split.h"
 #include "model/tuning/stages.h"
+#include "model/tuning/tensor_step.h"
 
 namespace moduscope {
 
@@ -18,7 +19,7 @@ struct ProbeOptions {
 struct Probe {
     Cut cut;
     int64_t features = 0;
-    /// Its predictions for the held-out samples. The matrix has the accuracy and its interval.
+    /// Its predictions for the held-out samples.
     Evaluation heldOut;
     double trainingAccuracy = 0;
     /// Its features are what the model's classifier reads.
@@ -48,7 +49,7 @@ struct ProbeStudy {
     /// The path of the model's classifier, if it has one.
     std::string classifier;
     /// The probe that feeds it, as its new weight and bias under their full names.
-    NamedTensors head;
+    FittedTensors head;
     /// Why `head` is empty.
     std::string headObstacle;
 

@@ -49,7 +49,7 @@ Suggestion suggestCut(const Network& network, const ProbeStudy& study)
     const auto errorAt = [&](double share) {
         return std::sqrt(share * (1 - share) / double(count));
     };
-    const auto [low, high] = best.heldOut.matrix.accuracyInterval();
+    const auto [low, high] = best.heldOut.accuracyInterval;
     if (count < fewestHeldOut || high - low > 2 * widestInterval)
         return {.reason = concat("There is too little data to tell: with ",
                                  counted(count, "held-out sample"),

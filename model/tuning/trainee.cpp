@@ -60,7 +60,7 @@ Trainee::Trainee(const Network& network, const Dataset& data, const Batch& first
     : m_original(network)
     , m_network(network)
     , m_mergedClasses(data.mergedClasses())
-    , m_scores(network)
+    , m_scores(network, data)
 {
     // Only the plain program's errors name the module, so it sees the data first.
     const RowLimits limits(network);
@@ -164,12 +164,7 @@ Tensor Trainee::lossOf(const Piece& piece, int64_t& count, const Progress& progr
         fail("no trainable parameter affects the model's scores; unfreeze its head");
     count += labels.ne(ignoredLabel).sum().item<int64_t>();
 
-    const at::Tensor values = scores.detach();
-    const bool areProbabilities =
-        values.ge(0).all().logical_and(values.sum(1).sub(1).abs().lt(1e-4).all()).item<bool>();
-    constexpr double tiniest = 1e-30;
-    const at::Tensor logs =
-        areProbabilities ? scores.clamp_min(tiniest).log() : scores.log_softmax(1);
+    const at::Tensor logs = logLikelihoods(Tensor(scores), scored.kind).torch();
     const at::Tensor truth = labels.to(scores.device()).unsqueeze(1);
     const at::Tensor known = truth.clamp_min(0);
     at::Tensor right = logs.gather(1, known);

@@ -8,11 +8,7 @@ from __future__ import annotations
 import copy
 
 #: end
-#: if NOT_REPRODUCED
-import warnings
-
-#: end
-#: if HELD ADAPTERS
+#: if HELD ADAPTERS DTYPES
 from functools import partial
 
 #: end
@@ -20,7 +16,7 @@ from functools import partial
 from pathlib import Path
 
 #: end
-#: if SKIPPED REBUILT
+#: if SKIPPED REBUILT DTYPES
 from typing import Any
 
 #: end
@@ -60,16 +56,35 @@ ADAPTERS: dict[str, tuple[float, bool]] = {}
 # The values that differ from those of the file that was opened. It lies beside this one.
 WEIGHTS: str = ""
 #: end
-#: if NOT_REPRODUCED
-NOT_REPRODUCED: list[str] = []
+#: if ACTIVATIONS
+# Modules that compute another function from now on.
+ACTIVATIONS: dict[str, str] = {}
+#: end
+#: if DTYPES
+# Tensors that are cast. Values are converted as they enter and leave their modules.
+DTYPES: dict[str, str] = {}
+#: end
+#: if IN_TRAIN_MODE IN_EVAL_MODE
+# As after train() or eval() on each of these alone.
+IN_TRAIN_MODE: list[str] = []
+IN_EVAL_MODE: list[str] = []
 #: end
 
 
 def apply(model: nn.Module) -> nn.Module:
     """Edits the model in place. If a name or a shape does not fit, it raises and edits nothing."""
-    needed = [*FROZEN, *TRAINABLE]
+    # A checkpoint may have parts that this model was built without, such as a pooler. If most of
+    # the names are missing, it is another model.
+    absent = {name for name in FROZEN if not _has(model, name)}
+    if 2 * len(absent) > len(FROZEN) + len(TRAINABLE):
+        absent.clear()
+    needed = [name for name in (*FROZEN, *TRAINABLE) if name not in absent]
     #: if HELD
-    needed += [f"{name}.running_mean" for name in HELD]
+    held = [name for name in HELD if f"{name}.weight" not in absent]
+    needed += [f"{name}.running_mean" for name in held]
+    #: end
+    #: if ACTIVATIONS
+    needed += ACTIVATIONS
     #: end
     #: if SKIPPED
     needed += SKIPPED
@@ -128,6 +143,11 @@ def apply(model: nn.Module) -> nn.Module:
         norm.reset_parameters()
         norm.running_var.fill_(1 - norm.eps)
     #: end
+    #: if ACTIVATIONS
+    for name, function in ACTIVATIONS.items():
+        is_in_place = bool(getattr(model.get_submodule(name), "inplace", False))
+        setattr(*_place(model, name), Activation(function, is_in_place))
+    #: end
     #: if REMOVED
     for name in REMOVED:
         _remove_bias(*_place(model, name))
@@ -146,6 +166,9 @@ def apply(model: nn.Module) -> nn.Module:
             layer.add_module(f"lora_{half}", made.setdefault(value.data_ptr(), holder))
         _adapt(layer, attribute, scale, is_private)
     #: end
+    #: if DTYPES
+    _cast(model)
+    #: end
     #: if WEIGHTS
     with torch.no_grad():
         for name, value in values.items():
@@ -153,17 +176,21 @@ def apply(model: nn.Module) -> nn.Module:
     #: end
     for names, flag in ((FROZEN, False), (TRAINABLE, True)):
         for name in names:
-            if isinstance(tensor := _get(model, name), nn.Parameter):
+            if _has(model, name) and isinstance(tensor := _get(model, name), nn.Parameter):
                 tensor.requires_grad_(flag)
+                # An optimiser goes on moving a parameter for as long as it has a gradient.
+                if not flag:
+                    tensor.grad = None
+    #: if IN_TRAIN_MODE IN_EVAL_MODE
+    for path, module in model.named_modules(remove_duplicate=False):
+        if path in IN_TRAIN_MODE or path in IN_EVAL_MODE:
+            module.training = path in IN_TRAIN_MODE
+    #: end
     #: if HELD
-    for name in HELD:
+    for name in held:
         norm = model.get_submodule(name)
         vars(norm)["train"] = partial(_train_but_hold, norm)
         norm.training = False
-    #: end
-    #: if NOT_REPRODUCED
-    for step in NOT_REPRODUCED:
-        warnings.warn(f"The plan leaves out {step}", stacklevel=2)
     #: end
     return model
 
@@ -190,6 +217,72 @@ def _get(model: nn.Module, name: str) -> torch.Tensor:
 def _train_but_hold(norm: nn.Module, mode: bool = True) -> nn.Module:
     nn.Module.train(norm, mode).training = False
     return norm
+
+
+#: end
+#: if ACTIVATIONS
+class Activation(nn.Module):
+    def __init__(self, function: str, inplace: bool) -> None:
+        super().__init__()
+        self.function, self.inplace = function, inplace
+
+    def extra_repr(self) -> str:
+        return self.function
+
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        # Code may rely on a module that works in place, and drop its result.
+        return x.copy_(self._of(x.clone())) if self.inplace else self._of(x)
+
+    def _of(self, x: torch.Tensor) -> torch.Tensor:
+        if self.function == "gelu_tanh":
+            return nn.functional.gelu(x, approximate="tanh")
+        if self.function == "squared_relu":
+            return x.relu().square()
+        if self.function == "approx_gelu":
+            return x * (1.702 * x).sigmoid()
+        if self.function == "erf_gelu":
+            return x * 0.5 * (1 + (x / 1.41421).erf())
+        result: torch.Tensor = getattr(nn.functional, self.function)(x)
+        return result
+
+
+#: end
+#: if DTYPES
+def _converted(dtype: torch.dtype, value: Any) -> Any:  # noqa: ANN401
+    return torch.utils._pytree.tree_map_only(
+        torch.Tensor, lambda t: t.to(dtype) if t.is_floating_point() else t, value
+    )
+
+
+def _entering(dtype: torch.dtype, _: nn.Module, *inputs: object) -> Any:  # noqa: ANN401
+    return _converted(dtype, inputs)
+
+
+def _leaving(dtype: torch.dtype, _: nn.Module, _inputs: object, output: object) -> Any:  # noqa: ANN401
+    return _converted(dtype, output)
+
+
+def _cast(model: nn.Module) -> None:
+    old = {id(parameter): parameter.dtype for parameter in model.parameters()}
+    for name, dtype in DTYPES.items():
+        if _has(model, name):
+            tensor = _get(model, name)
+            tensor.data, tensor.grad = tensor.data.to(getattr(torch, dtype)), None
+
+    # The largest modules that are cast as a whole convert what enters and leaves them.
+    def convert(module: nn.Module) -> None:
+        changes = {(old[id(p)], p.dtype) for p in module.parameters() if p.is_floating_point()}
+        is_called = type(module).forward is not nn.Module.forward
+        if len({now for _, now in changes}) != 1 or not is_called:
+            for child in module.children():
+                convert(child)
+            return
+        was, now = max(changes, key=lambda change: change[0] != change[1])
+        if was != now and (module is not model or now != torch.float32):
+            module.register_forward_pre_hook(partial(_entering, now), with_kwargs=True)
+            module.register_forward_hook(partial(_leaving, was))
+
+    convert(model)
 
 
 #: end

@@ -16,8 +16,7 @@ int main(int argc, char** argv)
     if (argc != 5)
         return 2;
     const Network network = openModel(argv[1]);
-    Strings notes;
-    const NamedTensors inputs = readInput(argv[2], network, {}, notes);
+    const NamedTensors inputs = readInput(argv[2], network).tensors;
     const std::vector<SiteId>& one = network.module(argv[3])->sites;
     Taps all;
     for (const Outline::Node& node : network.outline().nodes()) {

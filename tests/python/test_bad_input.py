@@ -150,10 +150,9 @@ def test_an_export_does_not_replace_an_archive_of_two_models():
     program = torch.export.export(model, (x,))
     package_pt2("two.pt2", exported_programs={"model": program, "other": program})
     before = Path("two.pt2").read_bytes()
-    assert "cannot be written again" in refused("export", "two.pt2", "-o", "two.pt2")
+    assert "was opened from this file" in refused("export", "two.pt2", "-o", "two.pt2")
     assert Path("two.pt2").read_bytes() == before
     cli("export", "two.pt2", "-o", "one.pt2")
-    cli("export", "one.pt2", "-o", "one.pt2")
 
 
 def test_data_of_the_wrong_shape(fmt):
@@ -229,12 +228,13 @@ def test_unwritable_targets(fmt):
 def test_failed_write_keeps_the_old_file(fmt, tmp_path):
     model, x = twins()
     path = save(model, fmt, x)
-    before = path.read_bytes()
+    old = path.with_stem("old")
+    old.write_text("old")
     limit = lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))  # noqa: E731
-    message = refused("export", path, "--freeze", ".", "-o", path, preexec_fn=limit)
-    assert f"{path}: cannot write there: file too large" in message
-    assert path.read_bytes() == before
-    assert [file.name for file in tmp_path.iterdir()] == [path.name]
+    message = refused("export", path, "--freeze", ".", "-o", old, preexec_fn=limit)
+    assert f"{old}: cannot write there: file too large" in message
+    assert old.read_text() == "old"
+    assert {file.name for file in tmp_path.iterdir()} == {path.name, old.name}
 
 
 def test_one_file_does_not_take_two_results():

@@ -314,23 +314,14 @@ def test_what_needs_a_forward_pass_offers_import():
     assert "must end in .pth or .safetensors" in refused("export", path, "-o", "out.pt2")
 
 
-def test_export_never_costs_the_source_its_other_contents():
-    state = twins()[0].state_dict()
-    path = saved({"model": state, "epoch": 3})
+def test_export_never_replaces_its_source():
+    path = saved({"model": twins()[0].state_dict(), "epoch": 3})
     before = path.read_bytes()
-    assert "holds more than the weights" in refused("export", path, "-o", path)
+    Path("link.pth").symlink_to(path)
+    os.link(path, "twin.pth")
+    for target in (path, f"./{path}", "link.pth", "twin.pth"):
+        assert "was opened from this file" in refused("export", path, "-o", target)
     assert path.read_bytes() == before
-    cli("export", saved(state), "--freeze", "fc", "-o", path)
-    assert tensors_of(path)["fc.bias"]["requires_grad"] is False
-
-
-def test_export_never_costs_the_source_its_kinds_of_tensor():
-    base = torch.randn(3, 4)
-    for weight in (base.to_sparse(), torch.quantize_per_tensor(base, 0.1, 3, torch.quint8)):
-        path = saved({"fc.weight": weight})
-        before = path.read_bytes()
-        assert "replaced by plain ones" in refused("export", path, "-o", path)
-        assert path.read_bytes() == before
 
 
 class Payload:

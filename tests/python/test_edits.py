@@ -303,9 +303,9 @@ def test_export_keeps_what_else_the_file_holds():
 
 def test_export_keeps_extra_files_of_a_script():
     torch.jit.script(twins()[0]).save("model.pt", _extra_files={"about.txt": "kept"})
-    cli("export", "model.pt", *recipe({"op": "activation", "name": "gelu"}), "-o", "model.pt")
+    cli("export", "model.pt", *recipe({"op": "activation", "name": "gelu"}), "-o", "out.pt")
     found = {"about.txt": ""}
-    reloaded = torch.jit.load("model.pt", _extra_files=found)
+    reloaded = torch.jit.load("out.pt", _extra_files=found)
     assert found == {"about.txt": b"kept"}
     assert getattr(reloaded.blocks, "0").act.original_name == "GELU"
 

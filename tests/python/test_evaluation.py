@@ -68,7 +68,7 @@ def test_ignored_labels_and_logits_among_other_outputs():
     x, truth = torch.randn(9, 3), torch.tensor([0, 1, -100] * 3)
     result = cli("eval", save(model, "pt2", x), "--data", tensor_file(x=x, labels=truth))
     assert_metrics(result, truth[truth >= 0].tolist(), x.argmax(1)[truth >= 0].tolist())
-    assert any("3 samples" in warning for warning in result["warnings"])
+    assert any("3 samples" in note for note in result["notes"])
 
 
 def write_images(classes, sizes=((40, 30), (21, 55), (33, 33))):
@@ -94,7 +94,7 @@ def test_preprocessing_equals_torchvision_to_the_bit(resize, crop):
     steps += [transforms.Normalize((0.1, -0.2, 0.3), (0.5, 0.6, 0.7))]
     expected = [x for x, _ in datasets.ImageFolder("images", transforms.Compose(steps))]
     options = ["--crop", crop, "--mean", "0.1,-0.2,0.3", "--std", "0.5,0.6,0.7"]
-    options += ["--resize", resize] if resize else []
+    options += ["--resize", resize or 0]
     assert torch.equal(pixels("images", *options), torch.stack(expected))
 
 
@@ -173,14 +173,11 @@ def test_folders_are_mapped_by_name(content):
     assert result["names"] == [NAMES[i] for i in result["labels"]]
 
 
-def test_doubtful_mappings_are_said():
+def test_doubtful_mappings_are_refused():
     write_images(["1", "10", "2"])
     model, x = twins()
-    arguments = "eval", save(model, "traced", x), "--data", "images"
-    warnings = " ".join(cli(*arguments)["warnings"])
-    assert "'10' is class 1" in warnings
-    assert "5 classes, but the data has 3" in warnings
-    assert "resize to 8, centre crop 8" in warnings
+    arguments = "eval", save(model, "traced", x), "--data", "images", "--normalisation", "none"
+    assert "--label-map" in refused(*arguments)
     Path("names").write_text("1\n2\n11")
     assert "folder 10" in refused(*arguments, "--labels", "names")
 

@@ -20,7 +20,7 @@ def two_lanes(monkeypatch):
     monkeypatch.setenv("OMP_NUM_THREADS", "2")
 
 
-def evaluate(path, model, inputs, *options, tolerance=1e-4):
+def evaluate(path, model, inputs, *options, tolerance=1e-4, causal=False):
     """Evaluates against Python's own predictions, and compares every confidence."""
     inputs = inputs if isinstance(inputs, dict) else {"lone": inputs}
     with torch.no_grad():
@@ -28,6 +28,8 @@ def evaluate(path, model, inputs, *options, tolerance=1e-4):
     chances, labels = (
         scores.float().softmax(1 if scores.dim() == 4 else -1).max(1 if scores.dim() == 4 else -1)
     )
+    if causal:  # each position predicts the label of the next
+        chances, labels = chances[:, :-1], labels.roll(1, 1)
     data = tensor_file(**inputs, labels=labels)
     result = cli("eval", path, "--data", data, "--predictions", "p.csv", *options)
     rows = predictions()
@@ -55,7 +57,8 @@ QUICK = {
 def test_architectures(name, fmt):
     model, make_inputs = build(name)
     path = save(model, fmt, *make_inputs(2).values())
-    result = evaluate(path, model, make_inputs(23), "--batch-size", 5)
+    causal = name in ("transformers-gpt2", "transformers-llama")
+    result = evaluate(path, model, make_inputs(23), "--batch-size", 5, causal=causal)
     has_loop = (name, fmt) == ("timm-nfnet", "scripted")
     assert result["plan"] != has_loop, result["notes"] + result["warnings"]
 

@@ -31,12 +31,17 @@ def noise(*shape):
     return np.random.default_rng(sum(shape)).integers(256, size=shape, dtype="uint8")
 
 
-def test_webp_and_bmp_equal_pillow():
+def test_the_types_of_an_image_folder_equal_pillow():
     folder = Path("images/a")
     folder.mkdir(parents=True)
     image = Image.fromarray(noise(3, 7, 4))
     for mode in ("1", "L", "P", "RGB", "RGBA"):
         image.convert(mode).save(folder / f"{mode}.bmp")
+    for mode in ("1", "L", "P", "RGB", "RGBA", "CMYK"):
+        image.convert(mode).save(folder / f"{mode}.tif", compression="tiff_lzw")
+    image.convert("RGB").save(folder / "pages.tiff", save_all=True, append_images=[image.rotate(9)])
+    image.convert("RGB").save(folder / "colour.ppm")
+    image.convert("L").save(folder / "grey.pgm")
     image.convert("RGB").save(folder / "lossy.webp")
     image.save(folder / "lossy_alpha.webp")
     image.save(folder / "lossless.WEBP", lossless=True)
@@ -63,7 +68,7 @@ def test_webp_and_bmp_equal_pillow():
     (folder / "z.webp").write_bytes((folder / "lossy.webp").read_bytes()[:-20])
 
     actual, warnings = captured("images", "--std", 1)
-    assert len(expected) == 17
+    assert len(expected) == 26
     for (file, _), ours, theirs in zip(reference.samples, actual, expected, strict=True):
         assert torch.equal(ours, theirs), file
     assert "2 unreadable" in warnings
@@ -81,10 +86,10 @@ def test_exif_is_a_switch_with_a_count():
     images = [Image.open(file) for file in sorted(Path("images/a").iterdir())]
     steps = transforms.Compose([transforms.CenterCrop(10), transforms.ToTensor()])
 
-    stored, warnings = captured("images", "--crop", 10)
+    stored, warnings = captured("images", "--resize", 0, "--crop", 10)
     assert torch.equal(stored, torch.stack([steps(image) for image in images]))
     assert "EXIF rotation of 21 images" in warnings
-    turned, warnings = captured("images", "--crop", 10, "--exif")
+    turned, warnings = captured("images", "--resize", 0, "--crop", 10, "--exif")
     assert torch.equal(turned, torch.stack([steps(ImageOps.exif_transpose(i)) for i in images]))
     assert "EXIF" not in warnings
 

@@ -16,7 +16,6 @@ import torch
 import torchvision
 import transformers as hf
 from moduscope.examples import fit_metadata
-from moduscope.hugging_face import hf_preprocessing
 from moduscope.messages import describe
 from moduscope.program import convert as convert_words
 from moduscope.program import parse_argument
@@ -322,21 +321,6 @@ def test_preprocessing_follows_the_input_shape():
     found = {"preprocessing": {"resize": 256, "crop": [224, 224], "mean": [0] * 3, "std": [1] * 3}}
     fit_metadata(found, ((torch.ones(1, 1, 112, 112),), {}), torch.ones(1, 2))
     assert found == {"preprocessing": {"resize": 128, "crop": [112, 112]}}
-
-
-@pytest.mark.parametrize(
-    ("kind", "settings"),
-    [
-        ("ConvNext", {"size": {"shortest_edge": 32}, "crop_pct": 0.8}),
-        ("ConvNext", {"size": {"shortest_edge": 384}}),
-        ("Bit", {"size": {"shortest_edge": 40}, "crop_size": {"height": 32, "width": 32}}),
-        ("ViT", {"size": {"height": 24, "width": 32}, "do_rescale": False}),
-    ],
-)
-def test_hf_preprocessing(kind, settings):
-    processor, image = getattr(hf, f"{kind}ImageProcessorPil")(**settings), photo()
-    expected = processor(image, return_tensors="pt")["pixel_values"][0]
-    assert_close(preprocess(hf_preprocessing(processor.to_dict()), image), expected)
 
 
 def test_hf_text_folder_with_old_names():

@@ -116,12 +116,14 @@ def test_bad_steps(steps, words):
     assert words in refused("inspect", save(model, "pt2", x), *recipe(*steps))
 
 
-def test_a_head_and_an_adapter_on_it(fmt):
+def test_a_new_head_stays_trainable_and_gets_no_adapter(fmt):
     model, x = twins()
     head = {"op": "head", "classes": 2}
-    assert "leave it out with '!fc'" in warnings_of(save(model, fmt, x), head, LORA)
-    flags = flags_of(load(applied(model, fmt, x, LORA, head)))
-    assert {n: f for n, f in flags.items() if "fc" in n} == {"fc.weight": True, "fc.bias": True}
+    for steps in ((head, LORA), (LORA, head)):
+        flags = flags_of(load(applied(model, fmt, x, *steps)))
+        of_head = {name: flag for name, flag in flags.items() if "fc" in name}
+        assert of_head == {"fc.weight": True, "fc.bias": True}
+        assert not flags["stem.weight"]
 
 
 def test_set_tensors(fmt):

@@ -8,7 +8,7 @@ import pytest
 import torch
 from metrics_support import Same, assert_metrics, predictions
 from nets import Forward
-from scipy.stats import binomtest
+from scipy.stats import binomtest, permutation_test
 from seqeval import metrics as seqeval
 from sklearn import metrics
 from sklearn.calibration import calibration_curve
@@ -62,7 +62,7 @@ def test_figures_equal_scikit_learn(seed):
     truth = np.where(random.random(samples) < 0.5, scores.argmax(1), guessed).tolist()
     np.savez("data.npz", x=scores.astype("float32"), labels=truth)
     options = "--data", "data.npz", "--batch-size", 16, "--curves", "--report", "r.txt"
-    result = cli("eval", save(Same(), "scripted"), *options)
+    result = cli("eval", save(Same(), "scripted"), *options, "--scores", "probabilities")
     assert Path("r.txt").read_text() == assert_metrics(result, truth, scores.argmax(1).tolist())
     assert_figures(result, truth, scores)
 
@@ -204,6 +204,10 @@ def test_compare(shape):
         fixed, broken = int((now & ~was).sum()), int((was & ~now).sum())
         assert (run["fixed"], run["broken"]) == (fixed, broken)
         expected = binomtest(fixed, fixed + broken).pvalue if fixed + broken else 1
+        if len(shape) > 2:  # the pixels of one image are not independent
+            gains = (now.long() - was.long()).flatten(1).sum(1).numpy()
+            exact = {"permutation_type": "samples", "n_resamples": np.inf}
+            expected = permutation_test((gains,), np.sum, **exact).pvalue
         assert run["p_value"] == pytest.approx(expected, rel=1e-9)
         difference = np.array(run["confusion"]) - runs[0]["confusion"]
         assert run["difference"]["confusion"] == difference.tolist()

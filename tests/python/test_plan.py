@@ -252,9 +252,9 @@ def test_plan_fails_loudly_and_changes_nothing():
     steps = [{"op": "freeze"}, {"op": "scale", "select": "stem", "factor": 2}]
     plan, _ = planned(save(model, "pt2", x), *steps, {"op": "lora", "select": "fc"})
     lacking, narrow = copy.deepcopy(model), copy.deepcopy(model)
-    del lacking.blocks[1].bn
+    del lacking.stem
     narrow.stem = nn.Conv2d(1, 4, 3)
-    with pytest.raises(KeyError, match=r"blocks\.1\.bn\.weight"):
+    with pytest.raises(KeyError, match=r"stem\.weight"):
         plan.apply(lacking)
     with pytest.raises(ValueError, match=r"stem\.weight is \[4, 1, 3, 3\]"):
         plan.apply(narrow)
@@ -264,23 +264,37 @@ def test_plan_fails_loudly_and_changes_nothing():
         plan.apply(plan.apply(model))
 
 
-def test_export_names_the_steps_that_a_plan_leaves_out():
+def test_plan_passes_over_what_it_would_only_freeze_and_clears_gradients():
     model, x = twins()
-    steps = [
-        {"op": "freeze"},
-        {"op": "activation", "name": "gelu"},
-        {"op": "cast", "precision": "bf16"},
-        {"op": "bypass", "select": "blocks.0.wrap_fn_sub_0"},
-        {"op": "mode", "training": True, "enabled": False},
-    ]
-    plan, result = planned(save(model, "pt2", x), *steps)
-    named = [warning for warning in result["warnings"] if "plan cannot" in warning]
-    assert len(named) == 3
-    for warning, words in zip(named, ["step 2, activation", "step 3, cast", "sub_0"], strict=True):
-        assert words in warning
-    assert result["plan_weights"] is None
-    with pytest.warns(UserWarning, match="leaves out"):
-        plan.apply(model)
+    plan, _ = planned(save(model, "pt2", x), {"op": "freeze", "select": "blocks"})
+    model.blocks[1].bn = nn.Identity()
+    model(x).sum().backward()
+    plan.apply(model)
+    assert all(p.grad is None and not p.requires_grad for p in model.blocks.parameters())
+    assert model.stem.weight.grad is not None
+
+
+def test_plan_reproduces_activations_casts_and_modes(fmt):
+    model = nn.Sequential(nn.Linear(4, 4), nn.LeakyReLU(0.3), nn.Dropout(), nn.Linear(4, 2)).eval()
+    x = torch.randn(2, 4)
+    steps = [{"op": "activation", "name": "gelu"}, {"op": "cast", "precision": "bf16"}]
+    plan, _ = planned(save(model, fmt, x), *steps, {"op": "mode", "training": False})
+    expected = copy.deepcopy(model).bfloat16()
+    expected[1] = nn.GELU()
+    plan.apply(model.train())
+    assert not model[2].training
+    assert torch.equal(model(x.bfloat16()), expected(x.bfloat16()))
+
+
+@pytest.mark.parametrize(
+    "step",
+    [{"op": "activation", "name": "gelu"}, {"op": "bypass", "select": "blocks.0.wrap_fn_sub_0"}],
+)
+def test_a_plan_that_would_leave_out_a_step_is_refused(step):
+    model, x = twins()
+    arguments = "export", save(model, "pt2", x), *recipe(step), "-o", "out.pt2"
+    assert "functional call" in refused(*arguments, "--plan", "plan.py")
+    assert not [*Path().glob("out.*"), *Path().glob("plan.*")]
 
 
 def test_names_stay_strings_and_only_torch_is_needed(tmp_path):

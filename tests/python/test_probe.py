@@ -176,7 +176,8 @@ def test_folders_of_other_classes_keep_the_preprocessing_through_a_new_head():
     evaluated = cli("eval", "probed.pt2", "--data", "data")
     assert evaluated["accuracy"] == 1
     assert "0.485" in " ".join(evaluated["notes"] + evaluated["warnings"])
-    tried = cli("trial", path, *recipe({"op": "head", "classes": 2}), "--data", "data")
+    options = "--data", "data", "--normalisation", "imagenet"
+    tried = cli("trial", path, *recipe({"op": "head", "classes": 2}), *options)
     assert tried["held_out"] == result["held_out"]
 
 

@@ -14,7 +14,8 @@ import pytest
 import torch
 from safetensors.torch import load, load_file, save_file
 from sklearn.metrics import accuracy_score
-from support import CLI, ROOT, cli, refused
+from support import CLI, ROOT, cli, recipe, refused
+from weights_support import assert_same, values_of
 
 RELEASED = ROOT / "tests/released/version1"
 PREDICTION = np.dtype(
@@ -83,7 +84,7 @@ def test_a_run_has_the_documented_layout(entries):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        (lambda p: p.update(version=2), "needs a newer Moduscope"),
+        (lambda p: p.update(version=3), "needs a newer Moduscope"),
         (lambda p: p.update(model=3), "must be an object"),
         (lambda p: p["model"].update(path=""), "names no model"),
         (lambda p: p["model"].update(path="./gone.pt2"), "gone.pt2"),
@@ -120,8 +121,16 @@ def test_no_entry_leads_out_of_its_folder(entries, tmp_path):
     assert not [*tmp_path.rglob("escaped.pt2"), *tmp_path.parent.glob("escaped.pt2")]
 
 
+def test_the_edited_model_in_its_place_is_not_edited_again(entries):
+    expected = values_of("project.moduscope")
+    cli("export", "model.pt2", "--recipe", "recipe.json", "-o", "edited.pt2")
+    Path("edited.pt2").replace("model.pt2")
+    assert_same(values_of("project.moduscope"), expected)
+
+
 def test_another_model_in_its_place_is_a_warning(entries):
-    cli("export", "model.pt2", "--recipe", "recipe.json", "-o", "model.pt2")
+    cli("export", "model.pt2", *recipe({"op": "scale", "factor": 3}), "-o", "other.pt2")
+    Path("other.pt2").replace("model.pt2")
     assert "model.pt2 is not what it was" in cli("inspect", "project.moduscope")["warnings"][0]
 
 

@@ -68,7 +68,8 @@ def test_a_share_with_nothing_readable(ranks):
         if index in (0, 1, 2, 4):
             path.write_bytes(path.read_bytes()[:40])
     model = nn.Sequential(nn.Conv2d(3, 2, 4), nn.Flatten())
-    result = assert_as_one_process(ranks, 2, save(model, "scripted"), "--data", "images")
+    options = "--data", "images", "--normalisation", "none"
+    result = assert_as_one_process(ranks, 2, save(model, "scripted"), *options)
     assert (result["samples"], len(result["unreadable"])) == (2, 4)
 
 

@@ -44,7 +44,6 @@ def test_six_bit_tensors_show_as_bytes():
     listed = cli("inspect", path)
     assert (listed["tensors"][0]["shape"], listed["tensors"][0]["dtype"]) == ([3], "uint8")
     assert "6-bit" in listed["warnings"][0]
-    assert "cannot be written again" in refused("export", path, "-o", path)
 
 
 def test_natural_order_and_metadata():
@@ -132,7 +131,7 @@ def test_hugging_face_folder():
     assert listed["modules"][0]["type"] == "BertForSequenceClassification"
     assert listed["parameters"]["total"] == model.num_parameters()
     assert {"key": "config.hidden_size", "value": "8"} in listed["contents"]
-    assert "holds more than" in refused(
+    assert "was opened from this file" in refused(
         "export", "hub", "-o", next(Path("hub").glob("*.safetensors"))
     )
 

@@ -230,8 +230,12 @@ def test_the_export_the_plan_and_the_recipe_carry_the_weights():
     assert result["accuracy"] > 0.8
     runpy.run_path("plan.py")["apply"](model)
     assert_close(model.eval()(x), scores)
-    replayed = cli("eval", path, "--recipe", "tuned.json", "--data", data)
-    assert replayed["accuracy"] == pytest.approx(hits.double().mean().item())
+    for tuned in (["tuned.pt2"], [path, "--recipe", "tuned.json"]):
+        replayed = cli("eval", *tuned, "--data", data)
+        assert replayed["accuracy"] == result["accuracy"]
+        assert replayed["trained_on"] == len(x) - len(result["held_out"])
+        whole = cli("eval", *tuned, "--data", data, "--include-training")
+        assert whole["accuracy"] == pytest.approx(hits.double().mean().item())
 
 
 @pytest.mark.parametrize(

@@ -82,11 +82,14 @@ def test_quantising_follows_the_output_axis(has_classes):
         assert torch.equal(rounded[:, channel], (layer.weight[:, channel] / peak).round() * peak)
 
 
-def test_quantising_warns_of_a_table_with_one_scale():
-    path = saved({"pos_embed": torch.randn(1, 5, 4), "head.weight": torch.randn(1, 4, 3)})
-    warnings = cli("inspect", path, *recipe({"op": "quantize", "bits": 4}))["warnings"]
-    (warning,) = [text for text in warnings if "got one scale" in text]
-    assert warning.startswith("pos_embed got one scale")
+def test_quantising_leaves_position_tables_alone():
+    tables = ["pos_embed", "cls_token", "embeddings.position_embeddings.weight", "wpe.weight"]
+    state = {
+        name: torch.randn(1, 5, 4) if "." not in name else torch.randn(5, 4) for name in tables
+    }
+    state["head.weight"] = torch.randn(4, 30)
+    values = values_of(saved(state), *recipe({"op": "quantize", "bits": 4}))
+    assert [name for name in state if not torch.equal(values[name], state[name])] == ["head.weight"]
 
 
 @pytest.mark.parametrize(

@@ -87,6 +87,8 @@ private slots:
         QSet<QString> faults;
         addFaults(ui.window, faults);
         ui.drop({fixture("named.pt2"), fixture("images")});
+        addFaults(ui.window, faults);
+        ui.answer("Normalisation: none");
         ui.press(Qt::Key_F5);
         ui.scale("fc", "-1");
         ui.press(Qt::Key_F5);

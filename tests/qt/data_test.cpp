@@ -76,7 +76,7 @@ private slots:
         };
         QCOMPARE(red(), 50);
         WindowDriver::replaceText(inDialog<QWidget>("crop"), "8");
-        QTRY_VERIFY(m_ui->label("dataSummary").contains(": centre crop 8"));
+        QTRY_VERIFY(m_ui->label("dataSummary").contains("centre crop 8"));
 
         mapRows({0}, "b");
         QCOMPARE(classes(), "b (3)|a (4)");

@@ -99,7 +99,7 @@ private slots:
         transform("Replace activation", {});
         m_ui->clickTool("Export");
         VERIFY_CONTAINS(m_ui->label("checkpointNotes"), "the forward pass, and the edits to it");
-        VERIFY_CONTAINS(m_ui->label("planNote"), "cannot reproduce step 1, activation");
+        VERIFY_CONTAINS(m_ui->label("planNote"), "cannot replace or bypass a functional call");
     }
 
     void asksBeforeReplacingAndKeepsWhatWasTyped()

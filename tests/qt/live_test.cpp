@@ -87,8 +87,8 @@ private slots:
         const Workspace& workspace = m_ui->workspace;
         const Evaluation fresh =
             evaluate(*workspace.document.network(), *workspace.data.dataset(), {});
-        QVERIFY(fresh.matrix.counts != first->evaluation.matrix.counts);
-        QVERIFY(m_ui->plot().display()->source()->matrix.counts == fresh.matrix.counts);
+        QVERIFY(fresh.matrix.cells != first->evaluation.matrix.cells);
+        QVERIFY(m_ui->plot().display()->source()->matrix.cells == fresh.matrix.cells);
         VERIFY_CONTAINS(m_ui->label("liveChange"),
                         "against run 1: " + toQt(compareRuns(first->evaluation, fresh).verdict));
 
@@ -118,6 +118,7 @@ private slots:
         QSignalSpy starts(&evaluator(), &Evaluator::started);
         std::promise<void> gate = holdRuns();
         m_ui->click("live");
+        QVERIFY(starts.wait());
         pressWithoutWaiting(QKeySequence::Undo);
         QCOMPARE(starts.count(), 1);
         gate.set_value();
@@ -126,8 +127,10 @@ private slots:
         QCOMPARE(evaluator().runs().front()->steps.size(), 1);
 
         gate = holdRuns();
-        for (const Qt::Key key : {Qt::Key_Y, Qt::Key_Z, Qt::Key_Y})
+        for (const Qt::Key key : {Qt::Key_Y, Qt::Key_Z, Qt::Key_Y}) {
             pressWithoutWaiting(Qt::CTRL | key);
+            QVERIFY(starts.wait());
+        }
         QCOMPARE(starts.count(), 5);
         gate.set_value();
         m_ui->wait();
@@ -136,6 +139,7 @@ private slots:
 
         gate = holdRuns();
         pressWithoutWaiting(QKeySequence::Undo);
+        QVERIFY(starts.wait());
         m_ui->click("cancel");
         gate.set_value();
         m_ui->wait();

@@ -19,9 +19,13 @@ QRgb colourOf(HeatMap& plot, HeatMap::Cell cell, int offset = 20)
 
 std::shared_ptr<const ConfusionMatrix> matrixOf(std::vector<int64_t> counts, Strings names = {})
 {
-    ConfusionMatrix matrix{.names = std::move(names), .counts = std::move(counts)};
-    while (matrix.size() * matrix.size() < matrix.counts.size())
+    ConfusionMatrix matrix{.names = std::move(names)};
+    while (matrix.size() * matrix.size() < counts.size())
         matrix.labels.push_back(2 * std::ssize(matrix.labels));
+    std::vector<Confusion> cells;
+    for (size_t i = 0; i < counts.size(); ++i)
+        cells.push_back({i / matrix.size(), i % matrix.size(), counts[i]});
+    matrix.setCells(std::move(cells));
     return std::make_shared<ConfusionMatrix>(matrix);
 }
 

@@ -189,7 +189,7 @@ private slots:
         VERIFY_CONTAINS(ui.label("runVerdict"), "1 fixed, 2 broken");
         ui.clickTab("reviewTabs", "Runs");
         ui.click("removeRun");
-        QCOMPARE(ui.cells("runs", 5), QStringList({"after.csv"}));
+        QCOMPARE(ui.cells("runs", 6), QStringList({"after.csv"}));
         ui.click("removeRun");
         QVERIFY(ui.find<QPushButton>("tryDemo").isVisible());
     }
@@ -240,7 +240,7 @@ private slots:
         QJsonObject job{
             {"labels", QJsonArray{3, 8}},
             {"names", QJsonArray()},
-            {"counts", QJsonArray{0, 9, 0, 0}},
+            {"cells", QJsonArray{0, 1, 9}},
             {"normalization", "rows"},
             {"unit", "token"},
             {"outputs",
@@ -258,10 +258,10 @@ private slots:
         const QImage picture(m_ui->folder.filePath("m.tmp"), "PNG");
         QCOMPARE(picture.pixel(picture.width() * 3 / 4, picture.height() / 8), 0xfffde725);
         QCOMPARE(picture.pixel(picture.width() / 4, picture.height() * 3 / 4), 0xff440154);
-        job["counts"] = QJsonArray{1, 2, 3};
+        job["cells"] = QJsonArray{1, 2, 3};
         QCOMPARE(run(), 2);
         VERIFY_CONTAINS(QString(process.readAllStandardError()),
-                        QRegularExpression("^moduscope: .*job.json: 'counts'.*\n$"));
+                        QRegularExpression("^moduscope: .*job.json: 'cells'.*\n$"));
     }
 };
 

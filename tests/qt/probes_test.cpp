@@ -61,7 +61,7 @@ private slots:
         QCOMPARE(ui.ticks(modules), "xxxx");
 
         ui.drop({fixture("pt2.pt2")});
-        ui.clickInDialog("Discard edits");
+        ui.clickInDialog("Discard");
         QVERIFY(!curve.isVisible());
     }
 

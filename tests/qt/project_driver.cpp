@@ -26,7 +26,7 @@ QString contentsOf(const EvaluationResult& run)
                      result.ignoredText(),
                      run.report.text(),
                      digestOf(result.predictions),
-                     digestOf(result.matrix.counts),
+                     digestOf(result.matrix.cells),
                      digestOf(std::vector<char>(result.pixelHits.begin(), result.pixelHits.end())),
                      join(result.sources),
                      join(result.notes),

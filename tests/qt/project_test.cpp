@@ -270,7 +270,7 @@ private slots:
         const Evaluation stored = ui.workspace.evaluator.runs().back()->evaluation;
         ui.press(Qt::Key_F5);
         const Evaluation& fresh = ui.workspace.evaluator.result()->evaluation;
-        QCOMPARE(stored.matrix.counts, fresh.matrix.counts);
+        QCOMPARE(stored.matrix.cells, fresh.matrix.cells);
         QCOMPARE(stored.matrix.names, fresh.matrix.names);
         for (size_t i = 0; i < fresh.predictions.size(); ++i)
             QVERIFY(std::abs(stored.predictions.at(i).confidence - fresh.predictions[i].confidence)

@@ -2,7 +2,7 @@
 #include "model/document/fixed_text.h"
 #include "model/eval/entities.h"
 #include "model/eval/review_page.h"
-#include "tests/qt/review_driver.h"
+#include "tests/qt/project_driver.h"
 #include "widgets/evaluation/sample_list.h"
 #include "widgets/plots/confusion_plot.h"
 #include "widgets/plots/unit_plot.h"
@@ -73,7 +73,7 @@ private slots:
         ui.press(Qt::Key_F5);
         QCOMPARE(ui.cells("runs", 1), QStringList({"⚠ stale", "current"}));
         QCOMPARE(ui.cells("runs", 2), QStringList({"unedited", ui.steps()}));
-        QCOMPARE(ui.cells("runs", 7).back(), "32-true");
+        QCOMPARE(ui.cells("runs", 8).back(), "32-true");
         const int64_t lost = first->evaluation.matrix.correct()
             - ui.workspace.evaluator.result()->evaluation.matrix.correct();
         QVERIFY(lost > 0);
@@ -107,11 +107,11 @@ private slots:
     void unreadableFilesAreAllListed()
     {
         ReviewDriver ui;
-        QDir(ui.folder.path()).mkdir("a");
-        QFile::copy(fixture("images/a/0.png"), ui.folder.filePath("a/0.png"));
-        for (int file = 1; file <= 12; ++file)
-            ui.write(QString("a/%1.png").arg(file), "\x89PNG\r\n\x1a\n cut short");
-        ui.drop({fixture("traced.pt"), ui.folder.path()});
+        copyAll(fixture("images"), ui.folder.filePath("images"));
+        for (int file = 11; file <= 22; ++file)
+            ui.write(QString("images/a/%1.png").arg(file), "\x89PNG\r\n\x1a\n cut short");
+        ui.drop({fixture("traced.pt"), ui.folder.filePath("images")});
+        ui.answer("Normalisation: none");
         ui.press(Qt::Key_F5);
         ui.clickTab("reviewTabs", "Unreadable (12)");
         QCOMPARE(ui.cells("unreadable", 0).filter(".png").size(), 12);
@@ -167,7 +167,7 @@ private slots:
 
     void wordsAreMarkedAndTheShelfIsBounded()
     {
-        Evaluation evaluation{.matrix = {{0}, {}, {1000}}, .unit = Unit::Token};
+        Evaluation evaluation{.matrix = {{0}, {}, {{0, 0, 1000}}}, .unit = Unit::Token};
         std::vector<SampleModel::Item> items;
         for (int sample = 0; sample < 100; ++sample) {
             evaluation.predictions.push_back({.sample = sample, .position = 3, .lastPosition = 4});
@@ -212,3 +212,4 @@ const bool reviewRegistered = registerSuite<ReviewTest>("review");
 } // namespace moduscope::test
 
 #include "review_test.moc"
+#include "tests/qt/project_driver.h"

@@ -98,7 +98,8 @@ private slots:
         VERIFY_CONTAINS(errorFor("qqqqqq"), "stem, blocks");
         VERIFY_CONTAINS(errorFor("! fc"), "'!fc'");
         VERIFY_CONTAINS(errorFor(" , "), "empty");
-        VERIFY_CONTAINS(toQt(Selector("!fcc").select(network).warnings.at(0)), "'fc'");
+        VERIFY_CONTAINS(errorFor("!fcc"), "Did you mean 'fc'?");
+        VERIFY_CONTAINS(errorFor("stem, fcc"), "Did you mean 'fc'?");
     }
 
     void escapingNamesAnyPath()

@@ -75,7 +75,7 @@ private slots:
         type(ui, "sweepSelect", "fc");
         VERIFY_CONTAINS(ui.label("sweepSummary"), "on top of the step “prune fc (amount 0.9)”");
         ui.drop({fixture("traced.pt")});
-        ui.clickInDialog("Discard edits");
+        ui.clickInDialog("Discard");
         QCOMPARE(ui.find<QLineEdit>("sweepSelect").text(), "");
     }
 
@@ -106,6 +106,7 @@ private slots:
         }
 
         ui.drop({fixture("pt2.pt2")});
+        ui.clickInDialog("Discard");
         QVERIFY(!ui.find<SweepPlot>().isVisible());
     }
 

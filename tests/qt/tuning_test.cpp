@@ -78,16 +78,22 @@ private slots:
         QVERIFY(qobject_cast<QPushButton*>(ui.window.focusWidget())
                 == nullptr); // least of all Discard
         ui.press(Qt::Key_F5);
-        VERIFY_CONTAINS(ui.problem("evaluationWarnings"), "run 2 were trained on part of these");
+        // On the data that it was tuned on, the model is judged by the samples that were held out.
+        QCOMPARE(ui.workspace.evaluator.result()->evaluation.matrix.cells,
+                 first->evaluation.matrix.cells);
+        VERIFY_CONTAINS(ui.label("evaluationSummary"), "Held-out accuracy");
         ui.press(Qt::CTRL | Qt::Key_4);
         ui.use("discardTrial"); // the step does not need the trial
         QVERIFY(ui.find<QLabel>("trialHint").isVisible());
 
         // The model now predicts what the trial did.
         ui.press(Qt::Key_F5);
-        const auto& all = ui.workspace.evaluator.result()->evaluation.predictions;
-        for (const Prediction& heldOut : first->evaluation.predictions)
-            QVERIFY(std::abs(all.at(heldOut.sample).confidence - heldOut.confidence) < 1e-4);
+        const auto& now = ui.workspace.evaluator.result()->evaluation.predictions;
+        QVERIFY(std::ranges::equal(now, first->evaluation.predictions,
+                                   [](const Prediction& one, const Prediction& other) {
+                                       return one.sample == other.sample
+                                           && std::abs(one.confidence - other.confidence) < 1e-4;
+                                   }));
 
         ui.clickTool("Export");
         ui.click("safetensors");

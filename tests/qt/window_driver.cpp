@@ -169,6 +169,12 @@ void WindowDriver::clickInDialog(const QString& text)
     wait();
 }
 
+void WindowDriver::answer(const QString& text)
+{
+    clickLabelled<QPushButton>(&window, text);
+    wait();
+}
+
 void WindowDriver::open(const QString& path)
 {
     press(QKeySequence::Open);

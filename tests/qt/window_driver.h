@@ -46,6 +46,9 @@ public:
     void answerFileDialog(const QString& path);
     void answerExportDialog(const QString& path);
     void clickInDialog(const QString& text);
+
+    /// Clicks one of the answers to a question in a banner.
+    void answer(const QString& text);
     static void replaceText(QWidget& field, const QString& text);
     void open(const QString& path);
 

@@ -124,7 +124,7 @@ private slots:
         VERIFY_CONTAINS(m_ui->label("evaluationSummary"), "Out of date");
 
         m_ui->drop({fixture("images/a/0.png")});
-        QCOMPARE(m_ui->workspace.preview.result()->shapes["stem"], "[1, 4, 8, 10]");
+        QCOMPARE(m_ui->workspace.preview.result()->shapes["stem"], "[1, 4, 6, 6]");
     }
 
     void errorsAppearInPlaceAndLoseNothing()

@@ -1,5 +1,6 @@
 #include "widgets/common/banner.h"
 
+#include "model/document/convert.h"
 #include "widgets/common/plain_text.h"
 
 #include <QFontDatabase>
@@ -8,6 +9,8 @@
 #include <QStyle>
 #include <QToolButton>
 
+#include <QMetaMethod>
+#include <QPushButton>
 #include <utility>
 
 namespace moduscope {
@@ -49,7 +52,28 @@ Banner::Banner(QWidget* parent)
 
 void Banner::showProblem(const Problem& problem)
 {
-    present(problem.message, problem.details, true);
+    const bool asks =
+        !problem.answers.empty() && isSignalConnected(QMetaMethod::fromSignal(&Banner::answered));
+    present(problem.message, problem.details,
+            asks ? QStyle::SP_MessageBoxQuestion : QStyle::SP_MessageBoxCritical);
+    if (!asks)
+        return;
+    constexpr int perRow = 3;
+    m_answers = new QWidget;
+    auto* grid = new QGridLayout(m_answers);
+    grid->setContentsMargins({});
+    for (const Answer& answer : problem.answers) {
+        auto* button = new QPushButton(toQt(answer.title).replace('&', "&&"));
+        button->setObjectName("answer");
+        button->setAutoDefault(false);
+        connect(button, &QPushButton::clicked, this, [this, answer] {
+            hide();
+            emit answered(answer);
+        });
+        grid->addWidget(button, grid->count() / perRow, grid->count() % perRow);
+    }
+    grid->setColumnStretch(perRow, 1);
+    static_cast<QGridLayout*>(layout())->addWidget(m_answers, 2, 1, 1, 3);
 }
 
 void Banner::showWarnings(const QStringList& warnings)
@@ -58,7 +82,8 @@ void Banner::showWarnings(const QStringList& warnings)
     if (warnings.isEmpty())
         hide();
     else
-        present(warnings.mid(0, shown).join('\n'), warnings.mid(shown).join('\n'), false);
+        present(warnings.mid(0, shown).join('\n'), warnings.mid(shown).join('\n'),
+                QStyle::SP_MessageBoxWarning);
 }
 
 void Banner::showNews(const std::optional<Problem>& problem, const QStringList& warnings)
@@ -83,10 +108,13 @@ QString Banner::text() const
     return isHidden() ? QString() : m_text->text();
 }
 
-void Banner::present(const QString& text, const QString& details, bool isError)
+void Banner::present(const QString& text, const QString& details, QStyle::StandardPixmap kind)
 {
-    const QIcon icon = style()->standardIcon(isError ? QStyle::SP_MessageBoxCritical
-                                                     : QStyle::SP_MessageBoxWarning);
+    if (m_answers != nullptr) {
+        m_answers->hide();
+        std::exchange(m_answers, nullptr)->deleteLater(); // one of its buttons may have led here
+    }
+    const QIcon icon = style()->standardIcon(kind);
     m_icon->setPixmap(icon.pixmap(style()->pixelMetric(QStyle::PM_SmallIconSize)));
     m_text->setText(text);
     m_details->setPlainText(details);
@@ -95,7 +123,10 @@ void Banner::present(const QString& text, const QString& details, bool isError)
 
     // A translucent tint suits light and dark palettes alike.
     QPalette tinted;
-    tinted.setColor(QPalette::Window, isError ? QColor(220, 50, 47, 48) : QColor(240, 170, 0, 48));
+    tinted.setColor(QPalette::Window,
+                    kind == QStyle::SP_MessageBoxCritical       ? QColor(220, 50, 47, 48)
+                        : kind == QStyle::SP_MessageBoxQuestion ? QColor(38, 139, 210, 48)
+                                                                : QColor(240, 170, 0, 48));
     setPalette(tinted);
     show();
 }

@@ -4,6 +4,7 @@
 
 #include <QFrame>
 
+#include <QStyle>
 #include <optional>
 
 class QLabel;
@@ -28,13 +29,18 @@ public:
     /// Empty while hidden.
     QString text() const;
 
+signals:
+    /// A problem that is a question gets a button for each answer, if this is connected.
+    void answered(const moduscope::Answer& answer);
+
 private:
-    void present(const QString& text, const QString& details, bool isError);
+    void present(const QString& text, const QString& details, QStyle::StandardPixmap kind);
 
     QLabel* m_icon;
     QLabel* m_text;
     QLabel* m_link;
     QPlainTextEdit* m_details;
+    QWidget* m_answers = nullptr;
     QStringList m_news;
 };
 

@@ -2,9 +2,9 @@
 
 #include "model/document/convert.h"
 #include "widgets/common/fields.h"
-#include "widgets/common/plain_text.h"
 
 #include <QCheckBox>
+#include <QComboBox>
 #include <QFileInfo>
 #include <QFormLayout>
 #include <QGroupBox>
@@ -25,10 +25,52 @@ QSpinBox* numberField(const char* name, int64_t value, int largest, const QStrin
     return box;
 }
 
+/// 0 skips the step, and below that it is left to the model.
 QSpinBox* sizeField(const char* name, std::optional<int> size)
 {
-    return numberField(name, size.value_or(0), PreprocessingRequest::largestSide,
-                       DataForm::tr("not set"));
+    QSpinBox* box =
+        numberField(name, 0, PreprocessingRequest::largestSide, DataForm::tr("automatic"));
+    box->setMinimum(-1);
+    box->setValue(size.value_or(-1));
+    box->setToolTip(DataForm::tr("0 skips this step"));
+    return box;
+}
+
+/// Its first entry leaves the choice open, and each other has its name as its data.
+QComboBox* choiceField(const char* name,
+                       const std::vector<std::pair<QString, std::string>>& choices,
+                       std::string_view chosen)
+{
+    auto* box = new QComboBox;
+    box->setObjectName(name);
+    box->addItem(DataForm::tr("automatic"), QString());
+    for (const auto& [title, value] : choices)
+        box->addItem(title, toQt(value));
+    box->setCurrentIndex(std::max(0, box->findData(toQt(chosen))));
+    return box;
+}
+
+QComboBox* normalisationField(const std::string& chosen)
+{
+    std::vector<std::pair<QString, std::string>> choices;
+    for (const Normalisation& usual : usualNormalisations(1))
+        choices.emplace_back(toQt(usual.title), usual.name);
+    choices.emplace_back(DataForm::tr("measure it, whatever the file says"), "auto");
+    return choiceField("normalisation", choices, chosen);
+}
+
+QComboBox* filterField(std::optional<Filter> chosen)
+{
+    std::vector<std::pair<QString, std::string>> choices;
+    for (const Filter filter :
+         {Filter::Bilinear, Filter::Bicubic, Filter::Lanczos, Filter::Nearest})
+        choices.emplace_back(toQt(filterName(filter)), filterName(filter));
+    return choiceField("interpolation", choices, chosen ? filterName(*chosen) : "");
+}
+
+QString sizeText(const std::optional<Preprocessing::Size>& size)
+{
+    return size ? QString("%1 × %2").arg(size->width).arg(size->height) : DataForm::tr("none");
 }
 
 QLineEdit* textField(const char* name, const std::string& text, const QString& placeholder)
@@ -40,7 +82,7 @@ QLineEdit* textField(const char* name, const std::string& text, const QString& p
 
 std::optional<int> sizeIn(const QSpinBox& box)
 {
-    return box.value() == 0 ? std::nullopt : std::optional(box.value());
+    return box.value() < 0 ? std::nullopt : std::optional(box.value());
 }
 
 std::vector<double> listIn(const QLineEdit& line)
@@ -56,10 +98,11 @@ DataForm::DataForm(const std::filesystem::path& path, const DataOptions& options
     , m_labels(textField("labels", options.labels, tr("those of the model or the data")))
     , m_resize(sizeField("resize", options.preprocessing.resize))
     , m_crop(sizeField("crop", options.preprocessing.crop))
-    , m_mean(textField("mean", numbersText(options.preprocessing.mean),
-                       tr("ImageNet's is 0.485,0.456,0.406")))
-    , m_deviation(textField("std", numbersText(options.preprocessing.deviation),
-                            tr("ImageNet's is 0.229,0.224,0.225")))
+    , m_filter(filterField(options.preprocessing.filter))
+    , m_normalisation(normalisationField(options.preprocessing.normalisation))
+    , m_mean(textField("mean", numbersText(options.preprocessing.mean), {}))
+    , m_deviation(textField("std", numbersText(options.preprocessing.deviation), {}))
+    , m_imageFolder(textField("imageFolder", options.images, tr("beside the list")))
     , m_exif(new QCheckBox(tr("Turn images as their E&XIF data says")))
     , m_labelColumn(textField("labelColumn", options.labelColumn, tr("a name, or a number from 1")))
     , m_inputColumns(textField("inputColumns", join(options.inputColumns),
@@ -82,16 +125,21 @@ DataForm::DataForm(const std::filesystem::path& path, const DataOptions& options
                                  tr("Class names (*.txt *.json);;All files (*)"), chosen);
                   }));
     auto* images = new QFormLayout(m_images);
-    images->addRow(plainLabel(tr("Pixels are scaled to 0..1. With no step set, the model decides "
-                                 "the rest; once one is set, the others are skipped.")));
+
     images->addRow(tr("&Resize shorter side"), m_resize);
     images->addRow(tr("Centre &crop"), m_crop);
+    images->addRow(tr("Inter&polation"), m_filter);
+    images->addRow(tr("Norm&alisation"), m_normalisation);
     images->addRow(tr("&Mean"), m_mean);
     images->addRow(tr("&Std"), m_deviation);
     images->addRow(m_exif);
     auto* columns = new QFormLayout(m_columns);
     columns->addRow(tr("&Labels"), m_labelColumn);
     columns->addRow(tr("&Inputs"), m_inputColumns);
+    columns->addRow(tr("Ima&ges in"),
+                    withBrowseButton(m_imageFolder, [this](const PathCallback& chosen) {
+                        askForFolder(this, tr("The folder of the listed images"), chosen);
+                    }));
     auto* text = new QFormLayout(m_text);
     text->addRow(tr("&Tokenizer"),
                  withBrowseButton(m_tokenizer, [this](const PathCallback& chosen) {
@@ -107,7 +155,7 @@ DataForm::DataForm(const std::filesystem::path& path, const DataOptions& options
     layout->addStretch();
 
     for (const QLineEdit* field :
-         {m_path, m_labels, m_mean, m_deviation, m_labelColumn, m_inputColumns})
+         {m_path, m_labels, m_mean, m_deviation, m_imageFolder, m_labelColumn, m_inputColumns})
         connect(field, &QLineEdit::textChanged, this, &DataForm::changed);
     // Half a name must not be looked up on the Hub, so a typed one counts once it is finished.
     connect(m_tokenizer, &QLineEdit::editingFinished, this, &DataForm::changed);
@@ -117,6 +165,8 @@ DataForm::DataForm(const std::filesystem::path& path, const DataOptions& options
     });
     for (const QSpinBox* box : {m_resize, m_crop, m_maxLength})
         connect(box, &QSpinBox::valueChanged, this, &DataForm::changed);
+    for (const QComboBox* box : {m_filter, m_normalisation})
+        connect(box, &QComboBox::currentIndexChanged, this, &DataForm::changed);
     connect(m_exif, &QCheckBox::toggled, this, &DataForm::changed);
 }
 
@@ -147,16 +197,49 @@ std::filesystem::path DataForm::path() const
 DataOptions DataForm::options() const
 {
     DataOptions options{.preprocessing = {sizeIn(*m_resize), sizeIn(*m_crop), listIn(*m_mean),
-                                          listIn(*m_deviation), m_exif->isChecked()},
+                                          listIn(*m_deviation), m_exif->isChecked(),
+                                          m_normalisation->currentData().toString().toStdString()},
                         .labels = toPath(pathIn(*m_labels)),
                         .labelColumn = m_labelColumn->text().trimmed().toStdString(),
                         .tokenizer = pathIn(*m_tokenizer).toStdString(),
-                        .maxLength = m_maxLength->value()};
+                        .maxLength = m_maxLength->value(),
+                        .images = toPath(pathIn(*m_imageFolder))};
+    if (m_filter->currentIndex() > 0)
+        options.preprocessing.filter =
+            filterNamed(m_filter->currentData().toString().toStdString());
     for (const std::string& name : split(m_inputColumns->text().toStdString(), ',')) {
         if (!trimmed(name).empty())
             options.inputColumns.emplace_back(trimmed(name));
     }
     return options;
+}
+
+void DataForm::showInEffect(const Preprocessing& steps)
+{
+    const auto automatic = [](bool isUsed, const QString& value) {
+        return isUsed ? tr("automatic: %1").arg(value) : tr("automatic");
+    };
+    const std::array sources = {tr("as typed below"), tr("from the model's file"), tr("measured"),
+                                tr("not known")};
+    m_resize->setSpecialValueText(
+        automatic(m_resize->value() < 0,
+                  steps.resize ? QString::number(*steps.resize) : sizeText(steps.box)));
+    m_crop->setSpecialValueText(automatic(m_crop->value() < 0, sizeText(steps.crop)));
+    m_filter->setItemText(0,
+                          automatic(m_filter->currentIndex() == 0, toQt(filterName(steps.filter))));
+    m_normalisation->setItemText(
+        0, automatic(m_normalisation->currentIndex() == 0, sources.at(size_t(steps.source))));
+    m_mean->setPlaceholderText(toQt(numbersText(steps.meanOrZeros())));
+    m_deviation->setPlaceholderText(toQt(numbersText(steps.deviationOrOnes())));
+}
+
+void DataForm::take(const Answer& answer)
+{
+    if (answer.setting == Answer::Setting::Normalisation)
+        m_normalisation->setCurrentIndex(m_normalisation->findData(toQt(answer.value)));
+    if (answer.setting == Answer::Setting::Tokenizer)
+        m_tokenizer->setText(toQt(answer.value));
+    emit changed();
 }
 
 void DataForm::showFieldsFor(std::optional<Dataset::Kind> kind)

@@ -5,6 +5,7 @@
 #include <QWidget>
 
 class QCheckBox;
+class QComboBox;
 class QGroupBox;
 class QLineEdit;
 class QSpinBox;
@@ -22,6 +23,10 @@ public:
     DataOptions options() const;
     /// Hides the fields that do not apply to this kind of data. With none, all are shown.
     void showFieldsFor(std::optional<Dataset::Kind> kind);
+    /// In the fields that are left open, shows what has been chosen for them.
+    void showInEffect(const Preprocessing& steps);
+    /// Fills in the field that an answer is for.
+    void take(const Answer& answer);
 
 signals:
     void changed();
@@ -33,8 +38,11 @@ private:
     QLineEdit* m_labels;
     QSpinBox* m_resize;
     QSpinBox* m_crop;
+    QComboBox* m_filter;
+    QComboBox* m_normalisation;
     QLineEdit* m_mean;
     QLineEdit* m_deviation;
+    QLineEdit* m_imageFolder;
     QCheckBox* m_exif;
     QLineEdit* m_labelColumn;
     QLineEdit* m_inputColumns;

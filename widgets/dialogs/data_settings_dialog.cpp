@@ -56,6 +56,7 @@ DataSettingsDialog::DataSettingsDialog(DataSource& source, QWidget* parent)
     connect(m_form, &DataForm::changed, &m_delay, qOverload<>(&QTimer::start));
     connect(m_mapping, &MappingModel::labelMapChanged, this, &DataSettingsDialog::refresh);
     connect(m_editor, &MappingEditor::failed, m_problem, &Banner::showProblem);
+    connect(m_problem, &Banner::answered, m_form, &DataForm::take);
     connect(buttons, &QDialogButtonBox::accepted, this, &DataSettingsDialog::accept);
     connect(buttons, &QDialogButtonBox::rejected, this, &DataSettingsDialog::reject);
 
@@ -112,11 +113,16 @@ void DataSettingsDialog::showPreview(const Outcome<DataPreview>& outcome)
 
     const Dataset& data = *preview.dataset;
     m_form->showFieldsFor(data.kind());
+    if (data.preprocessing())
+        m_form->showInEffect(*data.preprocessing());
     m_summary->setText(toQt(concat(counted(data.size(), "sample"), ". ", join(data.notes(), " "))));
     QStringList warnings = toQt(data.warnings());
     if (!data.obstacle().empty())
         warnings.prepend(tr("It cannot be evaluated yet: %1.").arg(toQt(data.obstacle())));
-    m_problem->showWarnings(warnings);
+    if (data.obstacle().empty() && data.question())
+        m_problem->showProblem(Problem::from(*data.question()));
+    else
+        m_problem->showWarnings(warnings);
 }
 
 void DataSettingsDialog::showSamples(const std::vector<DataPreview::Sample>& samples)

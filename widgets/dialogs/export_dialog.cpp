@@ -42,21 +42,19 @@ QLabel* noteUnder(const QWidget& button, const QString& name, const QString& tex
 
 QString planText(const Document& document)
 {
-    const Strings left =
-        leftOutOfPlan(*document.original(), *document.network(), document.recipe());
-    return ExportDialog::tr(
+    const std::string obstacle = obstacleToPlan(*document.original(), *document.network());
+    return obstacle.empty() ? ExportDialog::tr(
                "Its apply(model) makes these edits on your own model in Python: requires_grad, "
                "held statistics, a new head, adapters and changed weights.")
-        + (left.empty()
-               ? QString()
-               : ExportDialog::tr("\nIt cannot reproduce %1.").arg(toQt(abridged(left, 3))));
+                            : ExportDialog::tr("There can be none: %1.").arg(toQt(obstacle));
 }
 
 } // namespace
 
 ExportDialog::ExportDialog(const Document& document, const QString& stem, QWidget* parent)
     : QDialog(parent)
-    , m_formats(exportFormats(*document.network()))
+    , m_network(document.network())
+    , m_formats(exportFormats(*m_network))
     , m_choice(new QButtonGroup(this))
     , m_path(newField("target"))
     , m_wantsPlan(new QCheckBox(tr("Also write a &plan for the training script")))
@@ -200,6 +198,12 @@ void ExportDialog::accept()
             tr("The name must end in %1 for this format.").arg(toQt(exportExtension(format())));
     else if (!plan.isEmpty() && !plan.endsWith(".py"))
         mistake = tr("The plan's name must end in .py.");
+    try {
+        inContext(QFileInfo(path()).fileName().toStdString(),
+                  [this] { requireNoSource(m_network->origin(), toPath(path())); });
+    } catch (const Error& error) {
+        mistake = Problem::from(error).message;
+    }
 
     if (!mistake.isEmpty()) {
         m_notice->showProblem({mistake, {}});

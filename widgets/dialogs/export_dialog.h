@@ -41,6 +41,7 @@ private:
     void followPath();
     void forgetQuestion();
 
+    Snapshot m_network;
     std::vector<Format> m_formats;
     QButtonGroup* m_choice;
     QLineEdit* m_path;

@@ -1,5 +1,6 @@
 #include "widgets/evaluation/evaluation_panel.h"
 
+#include "model/data/class_mapping.h"
 #include "model/data/own_classes.h"
 #include "model/document/convert.h"
 #include "model/document/workspace.h"
@@ -76,6 +77,8 @@ EvaluationPanel::EvaluationPanel(Workspace& workspace, QWidget* parent)
     m_layout->addWidget(m_earlierRuns, 0, Qt::AlignHCenter);
 
     Evaluator& evaluator = workspace.evaluator;
+    connect(m_obstacle, &Banner::answered, this,
+            [&workspace](const Answer& answer) { workspace.answer(answer); });
     connect(m_settings, &QPushButton::clicked, this, &EvaluationPanel::editSettings);
     connect(m_mapLabels, &QPushButton::clicked, this, &EvaluationPanel::editSettings);
     connect(m_newHead, &QPushButton::clicked, this, &EvaluationPanel::giveNewHead);
@@ -188,14 +191,24 @@ void EvaluationPanel::showData()
 
     const QString obstacle = dataset ? toQt(dataset->obstacle()) : QString();
     m_mapLabels->setVisible(!obstacle.isEmpty());
-    const int64_t classes = obstacle.isEmpty() ? 0 : ownClassCount(*dataset);
+    const int64_t classes = dataset ? ownClassCount(*dataset) : 0;
+    const int64_t modelClasses = dataset ? likelyClassCount(*m_workspace.document.network()) : 0;
     m_newHead->setText(tr("New head for %L1 classes").arg(classes));
     // A head of the same size would keep the names that are in the way.
-    m_newHead->setVisible(classes > 1 && classes != std::ssize(dataset->classNames()));
-    if (obstacle.isEmpty())
-        m_obstacle->hide();
-    else
+    m_newHead->setVisible(classes > 1
+                          && (obstacle.isEmpty() ? dataset->classOrder().isGuessed
+                                      && dataset->classOrder().classes > 0
+                                      && classes != modelClasses
+                                                 : classes != std::ssize(dataset->classNames())));
+    if (!obstacle.isEmpty()) {
         m_obstacle->showProblem({tr("The data cannot be evaluated yet: %1.").arg(obstacle)});
+    } else if (dataset && dataset->question()) {
+        Problem question = Problem::from(*dataset->question());
+        question.message = tr("The data cannot be evaluated yet: %1").arg(question.message);
+        m_obstacle->showProblem(question);
+    } else {
+        m_obstacle->hide();
+    }
     showState();
 }
 
@@ -247,7 +260,8 @@ void EvaluationPanel::showState()
     m_hint->setText(hintText());
     m_earlierRuns->setVisible(!run && !evaluator.runs().empty());
 
-    QStringList warnings = dataset ? toQt(dataset->warnings()) : QStringList();
+    QStringList warnings =
+        dataset && !dataset->question() ? toQt(dataset->warnings()) : QStringList();
     if (dataset && !dataset->hasLabels() && dataset->obstacle().empty())
         warnings.prepend(
             tr("The data has no labels. In a file of tensors they are named “labels”."));

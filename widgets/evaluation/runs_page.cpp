@@ -19,7 +19,42 @@ namespace {
 
 using Cell = SortedTable::Cell;
 
-enum Column { Number, State, Steps, Accuracy, MacroF1, Data, Model, Arithmetic, Place };
+enum Column {
+    Number,
+    State,
+    Steps,
+    Accuracy,
+    MacroF1,
+    Differences,
+    Data,
+    Model,
+    Arithmetic,
+    Place
+};
+
+/// The settings of a run that some other run does not share.
+QString differencesOf(const EvaluationResult& run, const std::vector<RunPtr>& runs)
+{
+    QStringList shared = run.settings();
+    QStringList versions;
+    for (const RunPtr& other : runs) {
+        if (bool(other->network) != bool(run.network))
+            continue;
+        shared.removeIf([theirs = other->settings()](const QString& phrase) {
+            return !theirs.contains(phrase);
+        });
+        if (other->data.path == run.data.path && !versions.contains(toQt(other->dataFingerprint)))
+            versions.append(toQt(other->dataFingerprint));
+    }
+    QStringList own = run.settings();
+    own.removeIf([&](const QString& phrase) { return shared.contains(phrase); });
+    if (versions.size() > 1)
+        own.prepend(RunsPage::tr("version %1 of the data")
+                        .arg(versions.indexOf(toQt(run.dataFingerprint)) + 1));
+    if (run.evaluation.trainedOn > 0)
+        own.append(RunsPage::tr("held-out samples only"));
+    return own.join(", ");
+}
 
 Cell cellOf(const Evaluator& evaluator, const EvaluationResult& run, Column column)
 {
@@ -45,6 +80,8 @@ Cell cellOf(const Evaluator& evaluator, const EvaluationResult& run, Column colu
         return Cell::ratio(run.report.accuracy);
     case MacroF1:
         return Cell::ratio(run.report.macroAverage.f1);
+    case Differences:
+        return {differencesOf(run, evaluator.runs())};
     case Data:
         return {run.dataName()};
     case Model:
@@ -63,7 +100,8 @@ RunsPage::RunsPage(Evaluator& evaluator, QWidget* parent)
     : QWidget(parent)
     , m_evaluator(evaluator)
     , m_runs(new SortedTable({tr("Run"), tr("State"), tr("Recipe"), tr("Accuracy"), tr("Macro F1"),
-                              tr("Data"), tr("Model"), tr("Precision"), tr("Device")},
+                              tr("Differs in"), tr("Data"), tr("Model"), tr("Precision"),
+                              tr("Device")},
                              this))
     , m_table(m_runs->createView("runs", tr("Runs")))
 {

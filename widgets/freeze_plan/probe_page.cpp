@@ -19,8 +19,7 @@ ProbePage::ProbePage(Workspace& workspace, TreePanel& tree, PlanSettings& settin
     : QWidget(parent)
     , m_workspace(workspace)
     , m_tree(tree)
-    , m_prober(workspace.document, workspace.data, workspace.evaluator, workspace.jobs,
-               workspace.reporter, workspace.scratch)
+    , m_prober(workspace.prober)
     , m_meter(workspace.document, workspace.data, m_prober, workspace.jobs)
     , m_selector(newField("probeSelect", tr("The model's stages, chosen automatically")))
     , m_start(newButton("startProbe", tr("Probe")))
@@ -29,6 +28,8 @@ ProbePage::ProbePage(Workspace& workspace, TreePanel& tree, PlanSettings& settin
     , m_layout(new QVBoxLayout(this))
 {
     m_banner->setObjectName("probeProblem");
+    connect(m_banner, &Banner::answered, this,
+            [&workspace](const Answer& answer) { workspace.answer(answer); });
     m_hint->setObjectName("probeHint");
     auto* row = new QHBoxLayout;
     addLabelled(*row, tr("Modules"), m_selector,

@@ -30,7 +30,7 @@ private:
 
     Workspace& m_workspace;
     TreePanel& m_tree;
-    Prober m_prober;
+    Prober& m_prober;
     CutMeter m_meter;
     QLineEdit* m_selector;
     QPushButton* m_start;

@@ -54,9 +54,9 @@ void ProbePlot::setResult(const ProbeResultPtr& result)
     const double chance = 100 * study.chance;
     QCPRange range(chance, chance);
     for (size_t index = 0; index < pointCount(); ++index) {
-        const ConfusionMatrix& matrix = study.probes[index].heldOut.matrix;
-        const double accuracy = matrix.accuracy();
-        const auto [low, high] = matrix.accuracyInterval();
+        const Evaluation& heldOut = study.probes[index].heldOut;
+        const double accuracy = heldOut.matrix.accuracy();
+        const auto [low, high] = heldOut.accuracyInterval;
         m_curve->addData(double(index), 100 * accuracy);
         m_intervals->addData(100 * (accuracy - low), 100 * (high - accuracy));
         range.expand(QCPRange(100 * low, 100 * high));
@@ -113,7 +113,7 @@ QString ProbePlot::describeAt(const QPoint& position) const
     if (!index)
         return {};
     const Probe& probe = m_result->study.probes[*index];
-    const auto [low, high] = probe.heldOut.matrix.accuracyInterval();
+    const auto [low, high] = probe.heldOut.accuracyInterval;
     return tr("%1\nHeld out: %2 (95% interval %3 to %4)\nTraining: %5, from %6")
         .arg(toQt(probe.cut.title()), percentText(probe.heldOut.matrix.accuracy()),
              percentText(low), percentText(high), percentText(probe.trainingAccuracy),

@@ -157,7 +157,7 @@ void ProbeResults::showState()
     const QString classifier = toQt(study.classifier);
     offer(*m_newHead, classifier.isEmpty() ? tr("The model has no known classifier.") : QString(),
           tr("Give %1 fresh weights for the data's classes").arg(classifier));
-    offer(*m_install, study.head.empty() ? toQt(study.headObstacle) : stale,
+    offer(*m_install, study.head.values.empty() ? toQt(study.headObstacle) : stale,
           tr("Give %1 the weights of the probe on its input").arg(classifier));
 }
 

@@ -27,8 +27,7 @@ TrialPage::TrialPage(Workspace& workspace, PlanSettings& settings, QWidget* pare
     : QWidget(parent)
     , m_workspace(workspace)
     , m_settings(settings)
-    , m_tuner(workspace.document, workspace.data, workspace.evaluator, workspace.jobs,
-              workspace.reporter, workspace.scratch)
+    , m_tuner(workspace.tuner)
     , m_form(new TrialForm)
     , m_regularisers(plainLabel())
     , m_banner(new Banner)
@@ -49,6 +48,8 @@ TrialPage::TrialPage(Workspace& workspace, PlanSettings& settings, QWidget* pare
     m_regularisers->setObjectName("lostRegularisers");
     m_regularisers->setForegroundRole(QPalette::PlaceholderText);
     m_banner->setObjectName("trialProblem");
+    connect(m_banner, &Banner::answered, this,
+            [&workspace](const Answer& answer) { workspace.answer(answer); });
     m_hint->setObjectName("trialHint");
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins(0, 4, 0, 0);
@@ -148,7 +149,7 @@ void TrialPage::listTrials()
     std::vector<TextTableModel::Row> rows;
     for (const TuningTrial& trial : m_tuner.trials()) {
         const EvaluationResult& run = *trial.run;
-        const auto [low, high] = run.evaluation.matrix.accuracyInterval();
+        const auto [low, high] = run.evaluation.accuracyInterval;
         rows.push_back({{tr("Run %1: %2").arg(run.number).arg(run.trial)},
                         {percentText(run.report.accuracy), true},
                         {tr("%1 to %2").arg(percentText(low), percentText(high)), true},

@@ -44,7 +44,7 @@ private:
 
     Workspace& m_workspace;
     PlanSettings& m_settings;
-    Tuner m_tuner;
+    Tuner& m_tuner;
     TrialForm* m_form;
     QLabel* m_regularisers;
     Banner* m_banner;

@@ -45,6 +45,8 @@ LayersPanel::LayersPanel(Workspace& workspace, TreePanel& tree, QWidget* parent)
                                  tr("Gradients"), tr("Parameter gradients")})
         m_measures->addTab(title);
     m_banner->setObjectName("layersProblem");
+    connect(m_banner, &Banner::answered, this,
+            [&workspace](const Answer& answer) { workspace.answer(answer); });
     m_hint->setObjectName("layersHint");
     m_details->setObjectName("layersDetails");
     m_pages->addWidget(m_hint);

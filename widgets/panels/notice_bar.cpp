@@ -18,6 +18,12 @@ NoticeBar::NoticeBar(Workspace& workspace, QWidget* parent)
     connect(&workspace.document, &Document::opened, this, [this, &workspace] {
         m_aboutTheFile = toQt(workspace.document.network()->origin().warnings);
     });
+    connect(this, &Banner::answered, this, [&workspace](const Answer& answer) {
+        workspace.answer(answer, [&workspace] {
+            if (workspace.evaluator.awaitsAnswer())
+                workspace.evaluator.start();
+        });
+    });
     connect(&workspace.jobs, &Jobs::becameIdle, this, startAfreshIfIdle);
     // For failures outside any job. Queued, as a job's failure may yet start the next one.
     connect(&workspace.reporter, &Reporter::failed, this, startAfreshIfIdle, Qt::QueuedConnection);

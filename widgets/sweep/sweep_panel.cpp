@@ -71,7 +71,7 @@ SweepPanel::SweepPanel(Workspace& workspace, TreePanel& tree, QWidget* parent)
     : QWidget(parent)
     , m_workspace(workspace)
     , m_tree(tree)
-    , m_sweeper(workspace.document, workspace.data, workspace.evaluator, workspace.jobs)
+    , m_sweeper(workspace.sweeper)
     , m_form(new SweepForm(tree))
     , m_banner(new Banner)
     , m_hint(hintLabel())
@@ -85,6 +85,8 @@ SweepPanel::SweepPanel(Workspace& workspace, TreePanel& tree, QWidget* parent)
     , m_results(createResults())
 {
     m_banner->setObjectName("sweepProblem");
+    connect(m_banner, &Banner::answered, this,
+            [&workspace](const Answer& answer) { workspace.answer(answer); });
     m_hint->setObjectName("sweepHint");
     auto* layout = new QVBoxLayout(this);
     layout->addWidget(m_form);

@@ -38,7 +38,7 @@ private:
 
     Workspace& m_workspace;
     TreePanel& m_tree;
-    Sweeper m_sweeper;
+    Sweeper& m_sweeper;
     SweepForm* m_form;
     Banner* m_banner;
     QLabel* m_hint;

@@ -1,10 +1,12 @@
 #include "model/formats/pt2/exported_program.h"
 
+#include "model/core/torch_types.h"
 #include "model/formats/pt2/compiler.h"
 #include "model/formats/pt2/interpreter.h"
 #include "model/formats/pt2/lowering.h"
 #include "model/formats/pt2/rewriter.h"
 #include "model/formats/pt2/writer.h"
+#include "model/io/checksum.h"
 #include "model/program/run_support.h"
 
 namespace moduscope::pt2 {
@@ -128,6 +130,20 @@ public:
     }
 
     bool hasEdits() const override { return m_archive->isRewritten; }
+
+    std::string digest() const override
+    {
+        // Without each node's metadata, whose stack traces tell where the file was made.
+        const Json& graph = m_archive->model.at("graph_module").at("graph");
+        Checksum sum;
+        for (const Json& node : listAt(graph, "nodes")) {
+            for (const char* key : {"target", "inputs", "outputs"})
+                sum.add(jsonText(node.at(key)));
+        }
+        for (const auto& [name, value] : m_archive->constants)
+            addValues(value.torch(), sum.add(name));
+        return sum.add(jsonText(graph.at("outputs"))).text();
+    }
 
     void save(const Network& network, const ExtraFiles& extraFiles,
               std::ostream& stream) const override

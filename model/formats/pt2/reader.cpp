@@ -39,7 +39,6 @@ std::string findModel(const ZipReader& zip, Origin& origin)
         fail("the archive is incomplete: it holds no model");
     std::string chosen = zip.contains("models/model.json") ? "model" : names.front();
     if (names.size() > 1 || hasNativeCode) {
-        origin.hasUnwritableParts = true;
         origin.warnings.push_back(concat("The archive holds more than the model ", inQuotes(chosen),
                                          ". Only that one is shown and exported."));
     }

@@ -56,6 +56,26 @@ void noteSources(const Json& graphModule, Listing& listing)
     follow(graphModule.at("graph"), origins, listing);
     const std::set<SiteId> last = originsOf(outputTensors(graphModule.at("graph")), origins);
     listing.sites.front().sources.assign(last.begin(), last.end());
+
+    const Json& graph = graphModule.at("graph");
+    const Json& specs = listAt(graphModule.at("signature"), "output_specs");
+    const Strings names = leafNames(graphModule.at("module_call_graph")
+                                        .at(0)
+                                        .at("signature")
+                                        .at("out_spec")
+                                        .get<std::string>());
+    size_t leaf = 0;
+    for (size_t i = 0; i < specs.size(); ++i) {
+        if (!specs[i].contains("user_output") && !specs[i].contains("loss_output"))
+            continue;
+        for (const std::string& tensor : tensorNames(listAt(graph, "outputs").at(i))) {
+            const Json& dtype = graph.at("tensor_values").at(tensor).at("dtype");
+            listing.outputs.push_back({leaf < names.size() ? names[leaf] : "",
+                                       {origins[tensor].begin(), origins[tensor].end()},
+                                       c10::isFloatingType(scalarTypeOf(dtype))});
+        }
+        ++leaf;
+    }
 }
 
 } // namespace moduscope::pt2

@@ -18,6 +18,15 @@
 namespace moduscope::torchscript {
 namespace {
 
+/// These are written into the code without their values.
+bool hasMkldnnConstants(const ZipReader& archive)
+{
+    return std::ranges::any_of(archive.names(), [&](const std::string& name) {
+        return name.starts_with("code/") && name.ends_with(".py")
+            && archive.read(name).find("ConstantMKLDNNTensor") != std::string::npos;
+    });
+}
+
 jit::Module load(const ModelSource& source)
 {
     try {
@@ -29,6 +38,9 @@ jit::Module load(const ModelSource& source)
         std::string_view cause = error.what();
         // Classes and signatures of extensions, and of other versions of PyTorch.
         const auto mentions = [&](std::string_view part) { return cause.find(part) != cause.npos; };
+        if (hasMkldnnConstants(source.archive))
+            fail("it was saved after torch.jit.optimize_for_inference, which PyTorch cannot load "
+                 "again; save the model before that call");
         if (mentions("torch.classes") || mentions("Arguments for call are not valid")
             || mentions("maximum supported"))
             throw CannotCompile(concat("LibTorch cannot load its code: ",

@@ -1,5 +1,6 @@
 #include "model/formats/torchscript/script_program.h"
 
+#include "model/core/torch_types.h"
 #include "model/formats/torchscript/arguments.h"
 #include "model/formats/torchscript/flatten.h"
 #include "model/formats/torchscript/guard.h"
@@ -9,10 +10,12 @@
 #include "model/formats/torchscript/probes.h"
 #include "model/formats/torchscript/rewriter.h"
 #include "model/formats/torchscript/writer.h"
+#include "model/io/checksum.h"
 #include "model/program/rewrite_rules.h"
 #include "model/program/run_support.h"
 #include "model/program/stop_scope.h"
 
+#include <torch/csrc/jit/ir/constants.h>
 #include <unordered_set>
 
 namespace moduscope::torchscript {
@@ -122,6 +125,33 @@ public:
     }
 
     bool hasEdits() const override { return m_archive->newClasses > 0; }
+
+    std::string digest() const override
+    {
+        Checksum sum;
+        for (const auto& [name, value] : m_archive->module.named_attributes()) {
+            if (value.isScalar() || value.isString() || value.isIntList())
+                sum.add(concat(name, '=', value));
+        }
+        if (!m_archive->module.find_method("forward"))
+            return sum.text();
+        const std::shared_ptr<jit::Graph> graph = flattenForListing(*m_archive).graph;
+        std::unordered_map<const jit::Value*, size_t> numbers;
+        forEachNode(*graph->block(), [&](jit::Node& node) {
+            sum.add(node.kind().toQualString());
+            for (const jit::Value* input : node.inputs())
+                sum.add(concat(' ', numbers.try_emplace(input, numbers.size()).first->second));
+            if (node.kind() == c10::prim::GetAttr)
+                sum.add(node.s(c10::attr::name));
+            const auto constant =
+                node.kind() == c10::prim::Constant ? jit::toIValue(node.output()) : std::nullopt;
+            if (constant && constant->isTensor())
+                addValues(constant->toTensor(), sum);
+            else if (constant && !constant->isObject())
+                sum.add(concat(*constant));
+        });
+        return sum.text();
+    }
 
     void save(const Network& network, const ExtraFiles& extraFiles,
               std::ostream& stream) const override

@@ -2,6 +2,8 @@
 
 #include "model/formats/torchscript/nodes.h"
 
+#include <algorithm>
+#include <torch/csrc/jit/ir/constants.h>
 #include <unordered_set>
 
 namespace moduscope::torchscript {
@@ -45,11 +47,13 @@ void addMembers(const jit::Value& container, const jit::Node& reader,
     }
 }
 
-std::vector<SiteId> sourcesOf(const jit::Node& reader, const Sites& sites)
+/// Of `values` as they are when `reader` runs.
+std::vector<SiteId> sourcesOf(c10::ArrayRef<const jit::Value*> values, const jit::Node& reader,
+                              const Sites& sites)
 {
     std::set<SiteId> sources;
     std::unordered_set<const jit::Value*> seen;
-    std::vector<const jit::Value*> pending(reader.inputs().begin(), reader.inputs().end());
+    std::vector<const jit::Value*> pending = values.vec();
     while (!pending.empty()) {
         const jit::Value* value = pending.back();
         pending.pop_back();
@@ -66,12 +70,58 @@ std::vector<SiteId> sourcesOf(const jit::Node& reader, const Sites& sites)
     return {sources.begin(), sources.end()};
 }
 
+/// The keys and values that a dict is built from, and then those that are put into it.
+std::vector<const jit::Value*> entriesOf(const jit::Value& dict)
+{
+    std::vector<const jit::Value*> entries = dict.node()->inputs().vec();
+    std::vector<const jit::Node*> setters;
+    for (const jit::Use& use : dict.uses()) {
+        if (use.offset == 0 && use.user->kind() == c10::aten::_set_item)
+            setters.push_back(use.user);
+    }
+    std::ranges::sort(setters, [](const jit::Node* left, const jit::Node* right) {
+        return left != right && left->isBefore(right);
+    });
+    for (const jit::Node* setter : setters)
+        entries.insert(entries.end(), {setter->input(1), setter->input(2)});
+    return entries;
+}
+
+/// Takes a result apart as tensorsIn() does with its value.
+void addOutputs(const jit::Value& value, const std::string& name, const Sites& sites,
+                Listing& listing, int depth)
+{
+    constexpr int deepest = 8;
+    constexpr size_t most = 10'000;
+    const jit::Node& node = *value.node();
+    const bool isOpened = depth < deepest && listing.outputs.size() < most;
+    const bool isWholeList = node.kind() == c10::prim::ListConstruct && !node.inputs().empty();
+    const bool isDict = node.kind() == c10::prim::DictConstruct || node.kind() == c10::aten::dict;
+    if (isOpened && (node.kind() == c10::prim::TupleConstruct || isWholeList)) {
+        const auto tuple = value.type()->cast<c10::TupleType>();
+        const auto fields = tuple ? tuple->names() : std::nullopt;
+        for (size_t i = 0; i < node.inputs().size(); ++i)
+            addOutputs(*node.input(i), joinPath(name, fields ? fields->at(i) : ""), sites, listing,
+                       depth + 1);
+    } else if (isOpened && isDict && node.inputs().size() % 2 == 0) {
+        const std::vector<const jit::Value*> entries = entriesOf(value);
+        for (size_t i = 0; i < entries.size(); i += 2) {
+            const auto key = jit::toIValue(entries[i]);
+            addOutputs(*entries[i + 1], joinPath(name, key ? concat(*key) : ""), sites, listing,
+                       depth + 1);
+        }
+    } else if (holdsTensors(value.type())) {
+        listing.outputs.push_back(
+            {name, sourcesOf({&value}, *value.owningGraph()->return_node(), sites)});
+    }
+}
+
 } // namespace
 
 void noteDataflow(const jit::Graph& graph, const Sites& sites, Listing& listing)
 {
     for (const auto& [node, site] : sites) {
-        listing.sites[site].sources = sourcesOf(*node, sites);
+        listing.sites[site].sources = sourcesOf(node->inputs(), *node, sites);
         for (const jit::Use& use : node->output(0)->uses()) {
             const auto reader = sites.find(use.user);
             const bool asksForSizes = use.user->kind().is_aten() && use.offset == 0
@@ -80,7 +130,10 @@ void noteDataflow(const jit::Graph& graph, const Sites& sites, Listing& listing)
                 listing.sites[site].readers.push_back(reader == sites.end() ? 0 : reader->second);
         }
     }
-    listing.sites.front().sources = sourcesOf(*graph.return_node(), sites);
+    const jit::Node& end = *graph.return_node();
+    listing.sites.front().sources = sourcesOf(end.inputs(), end, sites);
+    for (const jit::Value* result : end.inputs())
+        addOutputs(*result, {}, sites, listing, 0);
 }
 
 } // namespace moduscope::torchscript

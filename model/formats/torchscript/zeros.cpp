@@ -48,13 +48,10 @@ void simplifyReaders(jit::Value* zeros)
         } else if (op == "addmm" && use.offset == 0
                    && jit::toIValue(reader.namedInput("alpha")) == c10::IValue(1)) {
             supersede(reader, graph.insert(c10::aten::mm, {reader.input(1), reader.input(2)}));
-        } else if (op == "add" && use.offset == 1) {
-            // Later nodes may write to a sum, which must not reach its operand.
-            jit::Value* kept = reader.input(0);
-            supersede(reader,
-                      kept->node()->kind() == c10::prim::GetAttr
-                          ? kept
-                          : graph.insert(c10::aten::clone, {kept}));
+        } else if (op == "add" && use.offset == 1
+                   && reader.input(0)->node()->kind() == c10::prim::GetAttr) {
+            // Any other operand has no known shape, and the sum may be what broadcasts it.
+            supersede(reader, reader.input(0));
         }
     }
 }

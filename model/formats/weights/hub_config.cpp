@@ -29,4 +29,19 @@ void addHubConfig(const std::filesystem::path& folder, Item& root, Origin& origi
     }
 }
 
+void addAdapterConfig(const std::filesystem::path& folder, Network& network)
+{
+    const std::filesystem::path path = folder / "adapter_config.json";
+    const auto isOfAdapter = [](const Outline::TensorName& name) {
+        return name.name.find("lora_") != std::string::npos;
+    };
+    if (std::error_code ignored; !network.origin().adapterConfig.empty()
+        || !std::filesystem::exists(path, ignored)
+        || std::ranges::none_of(network.outline().tensorNames(), isOfAdapter))
+        return;
+    const std::string text =
+        inContext(path.string(), [&] { return jsonText(parseJson(readText(path))); });
+    network.amendOrigin([&](Origin& origin) { origin.adapterConfig = text; });
+}
+
 } // namespace moduscope::weights

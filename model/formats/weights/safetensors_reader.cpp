@@ -26,7 +26,6 @@ Item readSafetensors(const std::filesystem::path& path, Origin& origin)
             raw.push_back(entry.name);
     }
     if (!raw.empty()) {
-        origin.hasUnwritableParts = true;
         origin.warnings.push_back(
             concat("PyTorch has no 6-bit types, so these tensors are shown as their bytes: ",
                    abridged(raw, 3), '.'));

@@ -6,14 +6,16 @@ import contextlib
 import inspect
 import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from moduscope.examples import made_up
 from moduscope.messages import ExportError, abridged, describe
+from moduscope.processing import build, fixed_size_of, levels_of, of_transformers
 from moduscope.source import Example, Json, Shape, Source
 from moduscope.tokenising import has_vocabulary
+from moduscope.vision import timm_preprocessing
 
 if TYPE_CHECKING:
     from transformers import PreTrainedModel
@@ -66,7 +68,7 @@ def hf_checkpoint_keys(name: str, hub: Json) -> list[str]:
     return []
 
 
-def hf_preprocessing(settings: Json) -> Json:
+def hf_sizing(settings: Json) -> Json:
     def sides(key: str) -> int | list[int] | None:
         size = dict(settings.get(key) or {})
         return [size["height"], size["width"]] if size.get("height") else size.get("shortest_edge")
@@ -82,10 +84,20 @@ def hf_preprocessing(settings: Json) -> Json:
             steps["interpolation"] = PILLOW_FILTERS[settings["resample"]]
     if settings.get("do_center_crop"):
         steps["crop"] = sides("crop_size")
-    scale = 255 * (settings["rescale_factor"] if settings.get("do_rescale") else 1)
-    for key, neutral in (("mean", 0.0), ("std", 1.0)):
-        values = settings[f"image_{key}"] if settings.get("do_normalize") else neutral
-        steps[key] = [v / scale for v in (values if isinstance(values, Sequence) else [values])]
+    return {**steps, "crop_rounding": "down"}
+
+
+def add_preprocessing(source: Source, processor: Any, channels: int) -> Json:  # noqa: ANN401
+    if config := getattr(processor, "data_config", None):
+        source.processor = {"timm": config}
+        source.process = build(source.processor)
+        steps = timm_preprocessing(config)
+    else:
+        settings = json.loads(processor.to_json_string())
+        source.processor = {"class": type(processor).__name__, "config": settings}
+        source.process = of_transformers(processor)
+        steps = hf_sizing(settings) | levels_of(source.process, channels)
+    source.metadata["preprocessing"] = steps
     return steps
 
 
@@ -126,15 +138,20 @@ def hf_example(source: Source, name: str, shapes: list[Shape], options: Json) ->
     if "pixel_values" in accepted:
         vision = getattr(config, "vision_config", None) or getattr(config, "encoder", config)
         size = getattr(vision, "image_size", 224)
+        channels = getattr(vision, "num_channels", 3)
         try:
             processor = hf.AutoImageProcessor.from_pretrained(name, **options)
-            steps = hf_preprocessing(processor.to_dict())
+            steps = add_preprocessing(source, processor, channels)
             size = steps.get("crop") or steps.get("resize") or size
-            source.metadata["preprocessing"] = steps
-        except (OSError, ValueError, ImportError) as error:
+            if source.process and (found := fixed_size_of(source.process, channels)):
+                size = found
+                steps.update({} if "resize" in steps else {"resize": size})
+        except (OSError, ValueError, ImportError, LookupError, RuntimeError) as error:
             source.warnings.append(f"The preprocessing is not known: {describe(error)}")
+        if remaining:
+            source.process = None  # the steps are fitted to another size
         size = [size] * 2 if isinstance(size, int) else size
-        add("pixel_values", getattr(vision, "num_channels", 3), *size)
+        add("pixel_values", channels, *size)
     if model.main_input_name == "input_values":
         add("input_values", 16000)
     if model.main_input_name == "input_features" and hasattr(config, "num_mel_bins"):
@@ -191,11 +208,22 @@ def from_hf(name: str, args: Json, shapes: list[Shape], has_weights: bool) -> So
         source.metadata["checkpoint_names"] = {n: names[n] for n in live if names.get(n, n) != n}
         if new := sorted([*report["missing_keys"], *(k for k, *_ in report["mismatched_keys"])]):
             source.warnings.append(f"Random, as the checkpoint has none that fit: {abridged(new)}.")
+            source.note_random(new)
     if not hasattr(hf, architecture):
         source.warnings.append(f"transformers has no {architecture}; used {type(model).__name__}.")
     for module in model.modules():
         if hasattr(getattr(module, "config", None), "use_cache"):
             module.config.use_cache = False
+    # Without a padding token, a decoder's classifier reads the last token but refuses batches. No
+    # text has this id, so with it the classifier reads the same token in any batch.
+    text_config = model.config.get_text_config()
+    if (
+        "SequenceClassification" in type(model).__name__
+        and getattr(text_config, "pad_token_id", 0) is None
+    ):
+        text_config.pad_token_id = -1
+    if getattr(config, "problem_type", None) == "regression":
+        source.metadata["scores"] = "regression"
     labels = [str(label) for _, label in sorted((config.id2label or {}).items())]
     if not all(re.fullmatch(r"LABEL_\d+", label) for label in labels):
         source.metadata["class_names"] = labels

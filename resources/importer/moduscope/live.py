@@ -19,7 +19,7 @@ from moduscope.source import Example
 if TYPE_CHECKING:
     from torch import Tensor, nn
 
-STEPS = ("resize", "crop", "interpolation", "mean", "std")
+STEPS = ("resize", "crop", "interpolation", "mean", "std", "channel_order")
 
 
 def save(
@@ -34,9 +34,9 @@ def save(
     """Writes an eval-mode CPU copy of `model` to `path`, and leaves `model` as it is.
 
     `example` is what forward takes: a tensor, a tuple of inputs or a dict of keyword inputs.
-    `preprocessing` has any of the keys resize, crop, interpolation, mean and std. `tokenizer` is a
-    Hugging Face repository or folder. Raises ExportError, with `path` untouched, unless the new
-    file computes what the model does.
+    `preprocessing` has any of the keys resize, crop, interpolation, mean, std and channel_order.
+    `tokenizer` is a Hugging Face repository or folder. Raises ExportError, with `path` untouched,
+    unless the new file computes what the model does.
     """
     import torch
     from torch.utils._pytree import tree_map_only
@@ -49,7 +49,7 @@ def save(
     temporary = target.with_name(f".{target.name}.{os.getpid()}.tmp")
     try:
         if strangers := [key for key in preprocessing or () if key not in STEPS]:
-            raise ExportError(f"preprocessing takes {abridged(STEPS)}, not {abridged(strangers)}")
+            raise ExportError(f"preprocessing takes {', '.join(STEPS)}, not {abridged(strangers)}")
         metadata = {
             "class_names": None if class_names is None else list(map(str, class_names)),
             "preprocessing": {

@@ -23,15 +23,19 @@ from moduscope.exporting import isolated, write
 from moduscope.hugging_face import from_hf
 from moduscope.local import from_file
 from moduscope.messages import ExportError, describe
+from moduscope.processing import prove, serve
 from moduscope.source import Json, Shape, Source
 from moduscope.tokenising import tokenise
 from moduscope.vision import from_timm, from_torchvision
-from moduscope.weights import load_weights
+from moduscope.weights import Weights, load_weights
 
 
-def open_source(spec: str, args: Json, shapes: list[Shape], has_weights: bool) -> Source:
-    libraries = {"torchvision": from_torchvision, "timm": from_timm, "hf": from_hf}
+def open_source(spec: str, args: Json, shapes: list[Shape], weights: Weights | None) -> Source:
+    libraries = {"timm": from_timm, "hf": from_hf}
+    has_weights = weights is not None
     library, _, name = spec.partition(":")
+    if library == "torchvision" and name:
+        return from_torchvision(name, args, shapes, weights)
     if library in libraries and name:
         return libraries[library](name, args, shapes, has_weights)
     file, _, name = spec.rpartition(":")
@@ -67,6 +71,10 @@ def convert(words: Sequence[str], send: Callable[[Json], None]) -> None:
     parser.add_argument("spec")
     parser.add_argument("--output", type=Path, required=True)
     parser.add_argument("--weights", type=Path)
+    parser.add_argument("--weights-name", default="")
+    parser.add_argument("--usage", type=Path)
+    parser.add_argument("--proof", type=Path)
+    parser.add_argument("--library-processor", action="store_true")
     parser.add_argument("--skip", action="append", default=[])
     parser.add_argument("--input-shape", type=parse_shape, action="append", default=[])
     parser.add_argument("--arg", type=parse_argument, action="append", default=[])
@@ -87,12 +95,22 @@ def convert(words: Sequence[str], send: Callable[[Json], None]) -> None:
         raise ExportError(f"{sys.executable} has PyTorch {torch.__version__}; 2.11 is needed")
     with isolated():
         stage("Loading the model", 1)
-        source = open_source(options.spec, dict(options.arg), options.input_shape, bool(weights))
-        if weights:
-            load_weights(source, weights, options.skip)
+        given = weights and Weights(weights, options.weights_name, options.skip)
+        source = open_source(options.spec, dict(options.arg), options.input_shape, given)
+        if given and not source.has_published_weights:
+            load_weights(source, given)
         source.model.eval()
         example, first_output = choose_example(source, options.input_shape)
         fit_metadata(source.metadata, example, first_output)
+        if options.proof:
+            prove(source, example, options.proof, options.library_processor)
+        # Weights that Moduscope has exported know better than the library how they are used.
+        usage = json.loads(options.usage.read_bytes()) if options.usage and not options.skip else {}
+        if "class_names" in usage:
+            source.metadata.pop("class_aliases", None)
+        if "preprocessing" in usage and options.proof:
+            options.proof.unlink(missing_ok=True)
+        source.metadata.update(usage)
         stage("Exporting", 2)
         metadata = {"source": options.spec, **source.metadata}
         outputs, cautions = write(
@@ -118,7 +136,9 @@ def main() -> int:
 
     try:
         if words[:1] == ["--tokenise"]:
-            tokenise(Path(words[1]), Path(words[2]), send)
+            tokenise(Path(words[1]), Path(words[2]), words[3] == "online", send)
+        elif words == ["--process-images"]:
+            serve(channel.buffer)
         else:
             convert(words, send)
     except (Exception, SystemExit) as error:

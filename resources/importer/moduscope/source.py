@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from torch import nn
+    from PIL.Image import Image
+    from torch import Tensor, nn
 
 Example = tuple[tuple[Any, ...], dict[str, Any]]  # forward's positional and keyword arguments
 Shape = tuple[tuple[int, ...], str]  # sizes, and the name of a dtype or ""
@@ -25,3 +26,15 @@ class Source:
     rename: Callable[[str], str | None] = str
     notes: list[str] = dataclasses.field(default_factory=list)
     warnings: list[str] = dataclasses.field(default_factory=list)
+    # The library's own preprocessing, and the settings that `processing.build` makes it from.
+    process: Callable[[Image], Tensor] | None = None
+    processor: Json | None = None
+    # The library has read the file of weights itself, as one that it publishes.
+    has_published_weights: bool = False
+
+    def note_random(self, tensors: Iterable[str]) -> None:
+        """Records that these tensors are untrained, if the model's last layer has one of them."""
+        layers = sorted({name.rpartition(".")[0] for name in tensors})
+        matrices = [name for name, value in self.model.named_parameters() if value.ndim > 1]
+        if matrices and matrices[-1].rpartition(".")[0] in layers:
+            self.metadata.update(new_head=layers, untrained_head=True)

@@ -6,6 +6,7 @@ import array
 import contextlib
 import json
 import os
+import re
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -26,7 +27,10 @@ def has_vocabulary(tokenizer: Tokenizer) -> bool:
     return len(tokenizer) > len(tokenizer.all_special_tokens) + 1
 
 
-def load(name: str, options: Json) -> Tokenizer:
+def load(name: str, options: Json, may_download: bool) -> Tokenizer | None:
+    """None if it would have to be downloaded, and may not be."""
+    if not may_download:
+        os.environ["HF_HUB_OFFLINE"] = "1"
     # Importing PyTorch would take longer than all the rest, and transformers does without it.
     sys.modules.setdefault("torch", None)  # type: ignore[arg-type]
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
@@ -38,6 +42,8 @@ def load(name: str, options: Json) -> Tokenizer:
         tokenizer = AutoTokenizer.from_pretrained(name, local_files_only=True, **options)
         if has_vocabulary(tokenizer):
             return tokenizer
+    if not may_download and re.fullmatch(r"\w[\w.-]*(/[\w.-]+)?", name):
+        return None
     advice = "Give another with --tokenizer or in the data settings"
     try:
         tokenizer = AutoTokenizer.from_pretrained(name, **options)
@@ -65,17 +71,20 @@ def count_words(tokenizer: Tokenizer, encoded: BatchEncoding, row: int) -> int:
     return len({(text, word) for text, word in words if word is not None})
 
 
-def tokenise(source: Path, target: Path, send: Callable[[Json], None]) -> None:
+def tokenise(source: Path, target: Path, may_download: bool, send: Callable[[Json], None]) -> None:
     job = json.loads(source.read_bytes())
     samples, are_words, name = job["samples"], job["words"], job["tokenizer"]["name"]
     options = {
         k: v for k, v in job["tokenizer"]["options"].items() if k in ("revision", "subfolder")
     }
     send({"stage": "Loading the tokenizer", "done": 0, "total": len(samples)})
-    tokenizer = load(name, options)
+    tokenizer = load(name, options, may_download)
     # Byte-level tokenizers must be told that a word on its own follows a space.
     if are_words and getattr(tokenizer, "add_prefix_space", True) is False:
-        tokenizer = load(name, {**options, "add_prefix_space": True})
+        tokenizer = load(name, {**options, "add_prefix_space": True}, may_download)
+    if tokenizer is None:
+        send({"notes": []})
+        return
     if are_words and not tokenizer.is_fast:
         raise ExportError(f"the tokenizer '{name}' cannot tell which word a token is from")
     limit = int(min(job["limit"], tokenizer.model_max_length))

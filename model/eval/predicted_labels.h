@@ -12,20 +12,22 @@ namespace moduscope {
 struct LabelColumns {
     /// The true ones, then the predicted ones.
     std::array<Strings, 2> sides;
-    /// For errors: "line 12".
-    std::function<std::string(size_t row)> placeOf;
+    /// The line of a row, or in arrays its number.
+    std::function<int64_t(size_t row)> placeOf;
+    /// They come from arrays, and so are never names.
+    bool areIds = false;
 };
 
 struct LabelIds {
-    /// Like LabelColumns::sides. A true one may be -100.
+    /// Like LabelColumns::sides. A row that is left out has -100 on both.
     std::array<std::vector<int64_t>, 2> sides;
     /// By id. Empty if there are none.
     Strings names;
     Strings warnings;
 };
 
-/// Applies the map to both sides. Without known names, names count up in sorted order, as in
-/// scikit-learn. Throws Error, naming the row, for a label that fits no class.
+/// Reads both sides as mapLabels() reads those of data. Without known names, names count up in
+/// sorted order, as in scikit-learn. Throws Error, naming the row, for a label that fits no class.
 LabelIds resolveLabels(const LabelColumns& columns, const ClassNames& names, const LabelMap& map);
 
 } // namespace moduscope
