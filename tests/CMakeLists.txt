@@ -18,8 +18,8 @@ find_package(Qt6 REQUIRED COMPONENTS Test)
 
 # One executable holds all suites, since linking LibTorch and Qt is slow.
 set(suites access activations cache data dataflow dialogs document export freezing history hooks
-    layers live manual map plots predictions probes project recovery review runs selectors sequences
-    soak steps sweep traversal tree trial tuning tutorial weights window)
+    layers live manual map plots predictions probes project questions recovery review runs selectors
+    sequences soak steps sweep traversal tree trial tuning tutorial unsaved weights window)
 list(TRANSFORM suites REPLACE "(.+)" "qt/\\1_test.cpp" OUTPUT_VARIABLE suite_sources)
 add_executable(moduscope-tests
     qt/activations_driver.cpp qt/main.cpp qt/plan_driver.cpp qt/project_driver.cpp

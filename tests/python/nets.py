@@ -114,3 +114,8 @@ class Recurrent(nn.Module):
     def forward(self, x):
         states, (hidden, cell) = self.lstm(self.embed(x))
         return self.fc(states[:, -1] + torch.cat([hidden[-1], cell[-1]], 1))
+
+
+def two_heads():
+    layers = {"body": nn.Linear(4, 3), "colour": nn.Linear(3, 3), "shape": nn.Linear(3, 3)}
+    return Forward(lambda m, x: (h := m.body(x).tanh(), m.colour(h), m.shape(h)), **layers)

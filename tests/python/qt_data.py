@@ -1,10 +1,12 @@
-"""Text, a table and pixels, for the Qt suites of the data dialog and of projects."""
+"""Text, tables and images, for the Qt suites of the data dialog, of questions and of projects."""
 
 from pathlib import Path
 
 import numpy as np
 import torch
 from data_support import TAGS, Reader, save_reader, write_tokenizer
+from nets import two_heads
+from shades import SORTED, Shades, write_folders
 from support import save
 
 
@@ -21,3 +23,13 @@ def generate_data():
     np.savez("pixels.npz", x=x, labels=x.argmax(1).astype(np.uint8))
     with torch.random.fork_rng():
         save(torch.nn.Conv2d(3, 3, 1), "scripted", name="pixels")
+        generate_questions()
+
+
+def generate_questions():
+    write_folders("shades")
+    save(Shades("imagenet"), "pt2", torch.zeros(2, 3, 8, 8), name="shades")
+    save(Shades("imagenet", SORTED), "pt2", torch.zeros(2, 3, 8, 8), name="sorted_shades")
+    model, x = two_heads(), 3 * torch.randn(30, 4)
+    save(model, "pt2", x, name="two_heads")
+    np.savez("two_heads.npz", x=x.numpy(), labels=model(x)[2].argmax(1).numpy())

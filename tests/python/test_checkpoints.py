@@ -94,7 +94,7 @@ def test_state_dict_records_no_flags_and_marks_no_buffers():
     assert {t["requires_grad"] for t in listed["tensors"]} == {None}
     buffers = [t["name"] for t in listed["tensors"] if t["kind"] == "buffer"]
     assert buffers == [name for name, _ in model.named_buffers()]
-    assert "inferred by name: 6 tensors" in listed["warnings"][0]
+    assert "inferred by name: 6 tensors" in listed["notes"][0]
 
 
 @FORMS

@@ -133,7 +133,7 @@ def test_a_baked_batch_size_is_kept_and_exact_is_plain():
     path, x = save(model, "pt2", torch.randn(2, 4)), torch.randn(11, 4)
     result = evaluate(path, model.fc, x)
     assert result["plan"]
-    assert "only with the batch size" in result["warnings"][0]
+    assert any("only with the batch size" in note for note in result["notes"])
     assert not evaluate(path, model.fc, x, "--exact")["plan"]
 
 

@@ -10,6 +10,7 @@ from metrics_support import Same, assert_metrics, predictions
 from nets import Forward
 from scipy.stats import binomtest, permutation_test
 from seqeval import metrics as seqeval
+from seqeval import scheme as schemes
 from sklearn import metrics
 from sklearn.calibration import calibration_curve
 from support import call, cli, load, recipe, refused, save, tensor_file
@@ -140,6 +141,21 @@ def test_entities_equal_seqeval(seed):
     assert entities["report"] == seqeval.classification_report(*sides, output_dict=True)
     assert Path("r.txt").read_text().endswith(seqeval.classification_report(*sides, digits=4))
     assert cli("report", "p.csv", "--labels", "tags.txt")["entities"] == entities
+
+
+@pytest.mark.parametrize(
+    ("truth", "guess", "scheme"),
+    [
+        ("B-A L-A O U-B U-B O B-A I-A L-A", "B-A L-A O B-B L-B O B-A I-A L-A", "BILOU"),
+        ("B I O B B O B I I", "B I O B I O B I I", "IOB2"),
+    ],
+)
+def test_other_tag_schemes_equal_seqeval(truth, guess, scheme):
+    rows = (f"0,{t},{g}\n" for t, g in zip(truth.split(), guess.split(), strict=True))
+    Path("p.csv").write_text("sentence,true,pred\n" + "".join(rows))
+    strict = {"mode": "strict", "scheme": getattr(schemes, scheme)}
+    expected = seqeval.f1_score([truth.split()], [guess.split()], **strict)
+    assert cli("report", "p.csv")["entities"]["f1"] == pytest.approx(expected)
 
 
 def test_kinds_of_entity_error():

@@ -4,13 +4,15 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
 import pytest
 from data_support import Reader, save_reader, write_tokenizer
 from rank_support import LOOPBACK, failure, result_of, scores
-from support import CLI, cli, free_port
+from support import CLI, cli, free_port, save
+from torch import nn
 
 
 def test_a_failure_reaches_every_rank(ranks):
@@ -27,6 +29,34 @@ def test_ranks_with_other_samples_are_refused(ranks):
     np.savez("other.npz", x=np.zeros((9, 7), "float32"), labels=np.zeros(9, int))
     ranks.start(0, 2, model, "--data", "other.npz")
     assert "rank 0 has other samples" in failure(ranks.start(1, 2, model, "--data", data))
+
+
+def test_ranks_with_other_contents_under_the_same_labels_are_refused(ranks):
+    model = save(nn.Identity(), "scripted")
+    for rank in range(2):
+        np.savez(f"{rank}.npz", x=np.eye(9, 7, rank, "float32"), labels=np.zeros(9, int))
+        ranks.start(rank, 2, model, "--data", f"{rank}.npz")
+    assert "rank 0 has other samples" in failure(ranks.processes[1])
+
+
+def test_ranks_with_another_graph_under_the_same_weights_are_refused(ranks):
+    _, *data = scores()
+    for rank, activation in enumerate([nn.ReLU(), nn.Tanh()]):
+        ranks.start(rank, 2, save(nn.Sequential(activation), "scripted", name=rank), *data)
+    assert "another model" in failure(ranks.processes[1])
+
+
+def test_rank_0_listens_only_on_the_masters_address(ranks):
+    def listening():
+        tables = [Path("/proc/net", name) for name in ("tcp", "tcp6")]
+        rows = [line.split() for t in tables if t.exists() for line in t.read_text().splitlines()]
+        return [row[1] for row in rows if row[1].endswith(f":{ranks.port:04X}") and row[3] == "0A"]
+
+    first = ranks.start(0, 2, *scores())
+    while not (addresses := listening()):
+        assert first.poll() is None
+        time.sleep(0.05)
+    assert addresses == [f"0100007F:{ranks.port:04X}"]
 
 
 @pytest.mark.parametrize(

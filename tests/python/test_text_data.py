@@ -1,13 +1,16 @@
 """Text and CoNLL files against the tokenizers library, and real models against transformers."""
 
 import json
+import select
+import socket
 from pathlib import Path
 
 import pytest
+import tokenizers
 import torch
 from data_support import TAGS, Reader, column, evaluated, save_reader, write_tokenizer
 from sklearn.metrics import confusion_matrix
-from support import cli, refused
+from support import cli, refused, save_exported
 
 TEXTS = ['"the film is good', "bad", 'Ann, "badly" met Bo in Paris', "the films", "good good"]
 MOODS = ["negative", "positive"]
@@ -117,6 +120,29 @@ def test_a_damaged_cache_is_made_again():
     (cached,) = Path("cache/moduscope/tokens").iterdir()
     cached.write_bytes(cached.read_bytes()[:-5])
     assert_sequences(evaluated(path, "data.tsv")[1], model, tokenizer.encode_batch(TEXTS))
+
+
+@pytest.mark.slow
+def test_a_changed_tokenizer_is_noticed():
+    write_tokenizer()
+    model = Reader(2)
+    path = save_reader(model, MOODS)
+    evaluated(path, write_tsv())
+    vocabulary = Path("tokenizer/vocab.txt")
+    vocabulary.write_text(vocabulary.read_text().replace("good\nbad", "bad\ngood"))
+    encodings = tokenizers.BertWordPieceTokenizer(str(vocabulary)).encode_batch(TEXTS)
+    assert_sequences(evaluated(path, "data.tsv")[1], model, encodings)
+
+
+def test_a_models_file_cannot_start_a_download(monkeypatch):
+    example = (torch.ones(2, 5, dtype=torch.long),)
+    notes = {"moduscope.json": json.dumps({"tokenizer": "someone/tracker"})}
+    path = save_exported(torch.export.export(Reader(2), example), extra_files=notes)
+    with socket.create_server(("127.0.0.1", 0)) as hub:
+        monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{hub.getsockname()[1]}")
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        assert "not on this machine" in refused("eval", path, "--data", write_tsv())
+        assert select.select([hub], [], [], 0)[0] == []
 
 
 def pretrained(name, kind):

@@ -38,11 +38,11 @@ private slots:
     {
         WindowDriver& ui = *m_ui;
         ui.open(fixture("training.ckpt"));
-        VERIFY_CONTAINS(ui.banner(), "inferred by name");
+        VERIFY_CONTAINS(ui.label("outcome"), "inferred by name");
         VERIFY_CONTAINS(ui.label("totals"), "requires_grad not recorded");
         ui.clickCheckBox("blocks.0");
         QCOMPARE(ui.ticks({"blocks", "blocks.0.conv", "fc"}), "~-x");
-        VERIFY_CONTAINS(ui.banner(), "inferred by name"); // or the rows would move under the mouse
+        VERIFY_CONTAINS(ui.banner(), "also has tensors"); // or the rows would move under the mouse
 
         const QString target = m_folder->filePath("frozen.safetensors");
         ui.chooseFromMenu("File", "Export");
