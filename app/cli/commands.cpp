@@ -65,6 +65,7 @@ Network loadEdited(const Arguments& arguments, const Progress& progress, Output&
     Network network = openModelAt(project ? project->model : arguments.model,
                                   project && arguments.key.empty() ? project->key : arguments.key,
                                   {progress.stop, {}});
+    output.note(network.origin().notes);
     output.warn(network.origin().warnings);
     size_t projectSteps = 0;
     if (project) {

@@ -95,18 +95,20 @@ void FileCommands::importModel()
         m_workspace.jobs,
         fromPath(offered.files.empty() ? offered.path : offered.files.front()->path()),
         toQt(offered.key), &m_window);
-    connect(
-        dialog, &ImportDialog::imported, this,
-        [this](const QString& path, const ImportResult& result) {
-            const auto report = [this, path, result] {
-                emit m_workspace.reporter.done(
-                    tr("Imported %1. %2").arg(QFileInfo(path).fileName(), toQt(result.summary())),
-                    toQt(result.notes) + toQt(result.warnings));
-            };
-            report(); // the file is there even if the user keeps the open model
-            confirmDiscard(Departure::OtherModel,
-                           [this, path, report] { m_workspace.document.open(path, report); });
-        });
+    connect(dialog, &ImportDialog::imported, this,
+            [this](const QString& path, const ImportResult& result) {
+                const auto report = [this, path, result] {
+                    emit m_workspace.reporter.done(tr("Imported %1. %2 %3")
+                                                       .arg(QFileInfo(path).fileName(),
+                                                            toQt(result.summary()),
+                                                            toQt(join(result.notes, " ")))
+                                                       .trimmed(),
+                                                   toQt(result.warnings));
+                };
+                report(); // the file is there even if the user keeps the open model
+                confirmDiscard(Departure::OtherModel,
+                               [this, path, report] { m_workspace.document.open(path, report); });
+            });
     dialog->open();
 }
 

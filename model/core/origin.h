@@ -65,6 +65,7 @@ struct Origin {
     Format format = Format::Pt2;
     Strings classNames;
     Strings warnings;
+    Strings notes;
 
     /// By class id, other names that data may use, such as WordNet ids.
     std::vector<Strings> classAliases;

@@ -65,7 +65,9 @@ void Document::openWith(const std::function<Opened(const Progress&)>& load,
             emit opened();
             push(revision.stages);
             const Origin& origin = network->origin();
-            emit m_reporter.done(tr("Opened %1.").arg(fromPath(origin.fileName())),
+            const QStringList summary =
+                QStringList(tr("Opened %1.").arg(fromPath(origin.fileName()))) + toQt(origin.notes);
+            emit m_reporter.done(summary.join(' '),
                                  toQt(origin.warnings) + toQt(revision.warnings));
         } else {
             m_reporter.reportUnfinished(tr("Opening"), outcome);

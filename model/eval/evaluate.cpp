@@ -163,7 +163,10 @@ Evaluation conclude(ShareResult share, const Dataset& data, const EvaluationOpti
         reportUnreadable(share.counts.unreadable, share.counts.dataSize, warnings);
         const Strings runWarnings = share.runWarnings;
         const int64_t classes = share.takesAnyClasses ? 0 : share.classes;
-        Evaluation result = summedUp(std::move(share), data.classNames());
+        const bool labelsAreNames = std::ranges::any_of(data.mapping(), [](const MappedLabel& one) {
+            return one.id >= 0 && !one.label.starts_with(std::to_string(*one.id));
+        });
+        Evaluation result = summedUp(std::move(share), data.classNames(), labelsAreNames);
         if (options.checksClassOrder)
             requireClassOrder(result.matrix, data, classes);
         result.seconds += secondsSince(start);

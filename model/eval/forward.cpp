@@ -76,14 +76,21 @@ void Forward::warn(const Strings& warnings)
     }
 }
 
+Strings Forward::notes() const
+{
+    const std::scoped_lock lock(m_mutex);
+    Strings notes = m_notes;
+
+    if (m_mostRows < INT64_MAX)
+        notes.push_back(
+            concat("Memory ran out, so batches were cut to ", counted(m_mostRows, "sample"), '.'));
+    return notes;
+}
+
 Strings Forward::warnings() const
 {
     const std::scoped_lock lock(m_mutex);
-    Strings warnings = m_warnings;
-    if (m_mostRows < INT64_MAX)
-        warnings.push_back(
-            concat("Memory ran out, so batches were cut to ", counted(m_mostRows, "sample"), '.'));
-    return warnings;
+    return m_warnings;
 }
 
 void Forward::halve(int64_t rows)
@@ -243,8 +250,10 @@ std::optional<NamedTensors> Forward::check(const Request& first, const Meanwhile
         m_onlyRows = recorded;
         attempt(first.stop);
         compare();
-        if (fault.empty())
-            warn({onlyBatchSizeWarning(recorded)});
+        if (const std::scoped_lock lock(m_mutex); fault.empty())
+            m_notes.push_back(
+                concat("The model works only with the batch size that it was saved with, ",
+                       recorded, ", so it ran at that size."));
     }
     if (fault.empty())
         return actual;

@@ -44,7 +44,7 @@ public:
     bool usesPlan() const { return m_routine.has_value(); }
     /// Whether a batch has started from kept values.
     bool hasReused() const { return m_hasReused; }
-    const Strings& notes() const { return m_notes; }
+    Strings notes() const;
     Strings warnings() const;
 
 private:

@@ -272,13 +272,14 @@ private:
         return common->isExpected || lead(common->losses, lowest->losses) < 1 ? *common : *lowest;
     }
 
-    /// Whether it matters which of those left is taken.
+    /// Whether it matters which of those left is taken. An unlikely one counts only if it is
+    /// better.
     bool isOpen() const
     {
         const Candidate& best = leader();
         return std::ranges::any_of(m_left, [&](const Candidate* other) {
             const double gain = meanOf(other->hits) - meanOf(best.hits);
-            return (best.isExpected ? gain : std::abs(gain))
+            return (best.isExpected || other->isRare() ? gain : std::abs(gain))
                 > std::max(margin, 1.5 / double(best.hits.size()));
         });
     }

@@ -208,24 +208,26 @@ Evaluation Tally::finish()
     return summedUp(take(), m_setup.classNames);
 }
 
-Evaluation summedUp(ShareResult share, const Strings& classNames)
+Evaluation summedUp(ShareResult share, const Strings& classNames, bool labelsAreNames)
 {
     Evaluation result = std::move(share.counts);
     if (result.predictions.empty())
         fail("every label is ", ignoredLabel, ", so nothing counts");
     std::ranges::stable_sort(result.predictions, {}, &Prediction::sample);
-    result.sumUp(classNames);
+    // With a background class, say, each name would stand beside its neighbour's figures.
+    const bool namesFit = classNames.empty() || std::ssize(classNames) == share.classes
+        || share.takesAnyClasses || labelsAreNames;
+    result.sumUp(namesFit ? classNames : Strings());
     result.scores = std::move(share.scores);
 
     if (share.broken > 0)
         result.warnings.push_back(concat("The scores of ",
                                          counted(share.broken, unitName(result.unit)),
                                          " hold NaN or infinity."));
-    if (const int64_t names = std::ssize(classNames);
-        names != 0 && names != share.classes && !share.takesAnyClasses) {
+    if (!namesFit) {
         result.warnings.push_back(concat("The model has ", share.classes,
-                                         " classes, but there are names for ", names,
-                                         ", so classes may be shown under wrong names."));
+                                         " classes, but there are names for ", classNames.size(),
+                                         ", so classes are shown by their ids."));
     }
     return result;
 }

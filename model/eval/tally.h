@@ -67,7 +67,8 @@ private:
     Evaluation m_result;
 };
 
-/// Adds the figures that need all predictions. Throws Error if there are none.
-Evaluation summedUp(ShareResult share, const Strings& classNames);
+/// Adds the figures that need all predictions. Throws Error if there are none. Names for
+/// another number of classes are used only if the labels were matched with them.
+Evaluation summedUp(ShareResult share, const Strings& classNames, bool labelsAreNames = false);
 
 } // namespace moduscope

@@ -62,9 +62,7 @@ Pass Runner::run(const NamedTensors& inputs, const Progress& progress)
         }
     }
     Pass pass = runInPieces(bound, rows, recorded, progress);
-    if (!pass.failure && !std::exchange(m_needsRecordedSize, true)) {
-        m_warnings.push_back(onlyBatchSizeWarning(recorded));
-    }
+    m_needsRecordedSize = m_needsRecordedSize || !pass.failure;
     const auto hasRows = [&](const NamedTensor& output) {
         return std::ranges::any_of(output.value.shape(), [&](int64_t n) { return n % rows == 0; });
     };
@@ -174,12 +172,6 @@ std::optional<Pass> Runner::runTrial(const Inputs& inputs, int64_t rows, int64_t
         return relativeError(left.value.torch(), right.value.torch()) <= (isReduced ? 2e-2 : 1e-4);
     };
     return std::ranges::equal(actual.outputs, expected.outputs, agree) ? pass : std::nullopt;
-}
-
-std::string onlyBatchSizeWarning(int64_t recorded)
-{
-    return concat("The model works only with the batch size that it was saved with, ", recorded,
-                  ", so it ran at that size.");
 }
 
 NamedTensors seededOutputs(const Network& network, const NamedTensors& inputs,

@@ -75,8 +75,6 @@ private:
     Strings m_warnings;
 };
 
-std::string onlyBatchSizeWarning(int64_t recorded);
-
 /// The outputs on the CPU in eval mode. A model that draws random numbers always draws the same.
 NamedTensors seededOutputs(const Network& network, const NamedTensors& inputs,
                            const Progress& progress);

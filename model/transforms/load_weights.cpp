@@ -23,6 +23,11 @@ LoadPreview open(const Network& model, const std::map<std::string, OptionValue>&
     const KeyRules rules{parsePairs(text("rename")), parseList(text("skip"))};
     Network file = openModelAt(text("path"), text("key"), progress);
     KeyMatch match(model, file, rules, &selection);
+    // A file of adapters is not meant to have the weights under them.
+    if (AdapterConfig::of(file.origin()))
+        std::erase_if(match.missing, [](const std::string& name) {
+            return name.find("lora_") == std::string::npos;
+        });
     return {std::move(file), std::move(match)};
 }
 
@@ -111,11 +116,12 @@ void loadWeights(Edit& edit)
             return copyValues(load, edit);
         });
     });
-    std::ranges::copy(load.match.notes, std::back_inserter(edit.warnings));
     edit.summary = concat(
         "Loaded ", counted(count, "tensor"), " from ",
         origin.key.empty() ? "" : inQuotes(origin.key) + " in ", origin.fileName(),
         load.match.skipped.empty() ? "" : concat(", and skipped ", load.match.skipped.size()), '.');
+    for (const std::string& note : load.match.notes)
+        edit.summary += ' ' + note;
 }
 
 } // namespace

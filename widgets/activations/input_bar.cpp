@@ -140,8 +140,8 @@ void InputBar::chooseSource()
 void InputBar::chooseFile()
 {
     askForFile(this, tr("Input"),
-               tr("Images and tensors (*.jpg *.jpeg *.JPEG *.png *.webp *.bmp *.npy *.npz "
-                  "*.safetensors *.pt)"),
+               tr("Images and tensors (*.jpg *.jpeg *.JPEG *.png *.webp *.bmp *.tif *.tiff "
+                  "*.gif *.ppm *.pgm *.npy *.npz *.safetensors *.pt)"),
                [this](const QString& path) { m_workspace.data.setInputFile(path); });
 }
 

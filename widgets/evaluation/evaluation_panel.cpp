@@ -119,7 +119,7 @@ void EvaluationPanel::chooseFolder()
 
 void EvaluationPanel::chooseFile()
 {
-    const QString tables = "*.csv *.tsv";
+    const QString tables = "*.csv *.tsv *.txt";
     const QString tensors = "*.npz *.safetensors *.pt *.pth";
     const QString idx = "*-ubyte *-ubyte.gz *.idx *.idx.gz";
     const QString text = "*.jsonl *.ndjson *.conll *.conllu *.iob *.iob2 *.bio *.txt";

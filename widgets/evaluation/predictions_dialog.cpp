@@ -36,7 +36,7 @@ PredictionsDialog::PredictionsDialog(Evaluator& evaluator, const PredictionReque
                      }));
     };
     addRow(tr("&Table or true labels"), m_path, offer.path,
-           tr("Predictions (*.csv *.tsv *.txt *.npy)"));
+           tr("Predictions (*.csv *.tsv *.txt *.jsonl *.npy)"));
     addRow(tr("&Predicted labels"), m_predicted, offer.predicted, tr("Arrays (*.npy)"));
     addRow(tr("Class &names"), m_labels, offer.labels, tr("Class names (*.txt *.json)"));
     addRow(tr("Label &map"), m_labelMap, offer.labelMap, tr("Label maps (*.json *.csv *.tsv)"));

@@ -216,14 +216,14 @@ Network assemble(const Item& root, const std::string& key, Origin origin)
     if (!origin.buffersAreKnown) {
         const auto count = std::ranges::count_if(
             members.tensors, [](const Member& member) { return !member.entry.isParameter(); });
-        origin.warnings.push_back(
+        origin.notes.push_back(
             concat("The file does not mark buffers, so they were inferred by name: ",
                    count == 0 ? "there seem to be none."
                               : counted(count, "tensor") + ", kept out of the parameter totals."));
     }
     if (!origin.orderIsKnown)
-        origin.warnings.emplace_back("The file keeps no order, so the order of modules is unknown "
-                                     "and they are sorted by name.");
+        origin.notes.emplace_back("The file keeps no order, so the order of modules is unknown "
+                                  "and they are sorted by name.");
 
     TreeBuilder tree;
     for (const Member& module : members.modules) {

@@ -37,8 +37,8 @@ def build(settings: Json) -> Process:
         return transform
     import transformers as hf
 
-    kind = getattr(hf, settings["class"], None)
-    if not isinstance(kind, type) or not issubclass(kind, hf.ImageProcessingMixin):
+    kind: Any = getattr(hf, settings["class"], None)
+    if hf.ImageProcessingMixin not in getattr(kind, "__mro__", ()):
         raise ExportError(f"transformers has no image processor {settings['class']}")
     return of_transformers(kind.from_dict(settings["config"]))
 

@@ -138,7 +138,7 @@ def main() -> int:
         if words[:1] == ["--tokenise"]:
             tokenise(Path(words[1]), Path(words[2]), words[3] == "online", send)
         elif words == ["--process-images"]:
-            serve(channel.buffer)
+            serve(os.fdopen(channel.fileno(), "wb", closefd=False))
         else:
             convert(words, send)
     except (Exception, SystemExit) as error:
