@@ -125,6 +125,6 @@ target_precompile_headers(moduscope_widgets PRIVATE
 # The manual is compiled in, so that it matches the program wherever that is.
 set(root ${PROJECT_SOURCE_DIR})
 file(GLOB manual CONFIGURE_DEPENDS
-    ${root}/README.md ${root}/docs/*.md ${root}/docs/images/* ${root}/docs/example/*.cpp
-    ${root}/resources/demo/NOTICE.txt)
+    ${root}/README.md ${root}/CHANGELOG.md ${root}/docs/*.md ${root}/docs/images/*
+    ${root}/docs/example/*.cpp ${root}/resources/demo/NOTICE.txt)
 qt_add_resources(moduscope_widgets manual PREFIX /manual BASE ${root} FILES ${manual})
