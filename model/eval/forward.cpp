@@ -80,7 +80,6 @@ Strings Forward::notes() const
 {
     const std::scoped_lock lock(m_mutex);
     Strings notes = m_notes;
-
     if (m_mostRows < INT64_MAX)
         notes.push_back(
             concat("Memory ran out, so batches were cut to ", counted(m_mostRows, "sample"), '.'));

@@ -24,7 +24,9 @@ def pictures(each=12):
     """Bytes as [image, height, width, channel], and the model's class of each."""
     labels = np.arange(each * len(SHADES)) % len(SHADES)
     random = np.random.default_rng(0)
-    noise = random.normal(0, 4, (len(labels), 1, 1, 3)) + random.normal(0, 6, (len(labels), 8, 8, 3))
+    noise = random.normal(0, 4, (len(labels), 1, 1, 3)) + random.normal(
+        0, 6, (len(labels), 8, 8, 3)
+    )
     colours = np.array(list(SHADES.values()))[labels, None, None]
     return (colours + noise).clip(0, 255).astype("uint8"), labels
 

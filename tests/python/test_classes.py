@@ -74,7 +74,9 @@ def test_a_loose_match_with_two_classes_is_refused():
 )
 def test_class_lists(text):
     Path("classes.txt").write_text(text)
-    result, rows = evaluated(*table(["owl", "big cat", "dog"], [1, 2, 0], 3), "--labels", "classes.txt")
+    result, rows = evaluated(
+        *table(["owl", "big cat", "dog"], [1, 2, 0], 3), "--labels", "classes.txt"
+    )
     assert (result["names"], column(rows, "true")) == (["dog", "owl", "big cat"], [1, 2, 0])
 
 
@@ -117,7 +119,9 @@ def test_the_order_offered_is_the_best_assignment(seed):
 def test_a_weak_model_or_a_given_order_is_not_questioned():
     random = np.random.default_rng(0)
     truth = np.arange(200) % 4
-    assert evaluated(*table(np.array(list("abcd"))[truth], random.permutation(truth), 4))[0]["samples"]
+    assert evaluated(*table(np.array(list("abcd"))[truth], random.permutation(truth), 4))[0][
+        "samples"
+    ]
     Path("names.txt").write_text("a\nb\nc\nd")
     shifted = table(np.array(list("abcd"))[truth], (truth + 1) % 4, 4)
     assert evaluated(*shifted, "--labels", "names.txt")[0]["accuracy"] == 0
@@ -174,7 +178,9 @@ def test_eval_and_report_read_labels_alike():
     Path("names.txt").write_text(">50K\nbig cat\n<=50K")
     result, _ = evaluated(*table(labels, [1, 0, 0, 2], 3), "--labels", "names.txt")
     pairs = zip(labels, ["big cat", ">50K", ">50K", "<=50K"], strict=True)
-    Path("p.jsonl").write_text("\n".join(json.dumps({"label": a, "prediction": b}) for a, b in pairs))
+    Path("p.jsonl").write_text(
+        "\n".join(json.dumps({"label": a, "prediction": b}) for a, b in pairs)
+    )
     report = cli("report", "p.jsonl", "--labels", "names.txt")
     assert (report["names"], report["confusion"]) == (result["names"], result["confusion"])
     assert result["confusion"] == confusion_matrix([1, 2, 0, 1], [1, 0, 0, 2]).tolist()

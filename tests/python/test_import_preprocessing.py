@@ -53,7 +53,10 @@ CROP = {"size": {"shortest_edge": 40}, "crop_size": {"height": 31, "width": 33}}
         ("Bit", CROP),
         ("MobileViT", CROP),  # swaps the channels
         ("ViT", {"size": {"height": 24, "width": 32}, "do_rescale": False}),
-        ("EfficientNet", {"size": {"height": 24, "width": 24}, "include_top": True}),  # scales twice
+        (
+            "EfficientNet",
+            {"size": {"height": 24, "width": 24}, "include_top": True},
+        ),  # scales twice
     ],
 )
 def test_transformers(kind, settings, pictures):
@@ -82,6 +85,20 @@ def test_a_processor_that_the_steps_cannot_follow_is_used_itself(pictures):
     assert any("library's own processor" in note for note in result["notes"])
     processor = hf.AutoImageProcessor.from_pretrained("vit")
     assert_close(outputs("vit.pt2"), model(**processor(pictures, return_tensors="pt")).logits)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("size", [{"shortest_edge": 48}, {"shortest_edge": 48, "longest_edge": 80}])
+def test_a_processor_that_keeps_proportions_gets_a_model_for_any_size(size, pictures):
+    config = hf.ResNetConfig(embedding_size=8, hidden_sizes=[8], depths=[1], num_labels=4)
+    model = hf.ResNetForImageClassification(config).eval()
+    processor = hf.DetrImageProcessorPil(size={"longest_edge": 9999} | size)
+    model.save_pretrained("net")
+    processor.save_pretrained("net")
+    assert not cli("import", "hf:net", "--python", sys.executable, "-o", "net.pt2")["warnings"]
+    processor = hf.AutoImageProcessor.from_pretrained("net")
+    inputs = (processor(picture, return_tensors="pt")["pixel_values"] for picture in pictures)
+    assert_close(outputs("net.pt2"), torch.cat([model(one).logits for one in inputs]))
 
 
 @pytest.mark.slow

@@ -19,6 +19,7 @@ from moduscope.examples import fit_metadata
 from moduscope.messages import describe
 from moduscope.program import convert as convert_words
 from moduscope.program import parse_argument
+from moduscope.source import Source
 from PIL import Image
 from safetensors.torch import load_file, save_file
 from support import ROOT, assert_close, capture, leaves
@@ -319,7 +320,9 @@ def test_timm_gives_its_transform_and_imagenet_names():
 
 def test_preprocessing_follows_the_input_shape():
     found = {"preprocessing": {"resize": 256, "crop": [224, 224], "mean": [0] * 3, "std": [1] * 3}}
-    fit_metadata(found, ((torch.ones(1, 1, 112, 112),), {}), torch.ones(1, 2))
+    fit_metadata(
+        Source(nn.Identity(), metadata=found), ((torch.ones(1, 1, 112, 112),), {}), torch.ones(1, 2)
+    )
     assert found == {"preprocessing": {"resize": 128, "crop": [112, 112]}}
 
 

@@ -105,13 +105,17 @@ def test_what_the_file_records_holds_unless_measuring_is_asked_for():
 )
 def test_an_option_changes_only_what_it_names(options, changes):
     path = recorded(resize=10, interpolation="bicubic")
-    cli("capture", path, "--data", write_folders(), *options, "--tap", "stem", "-o", "o.safetensors")
+    cli(
+        "capture", path, "--data", write_folders(), *options, "--tap", "stem", "-o", "o.safetensors"
+    )
     used = {"resize": 10, "interpolation": "bicubic", "mean": 0.5, "std": 0.5, **changes}
     resize = transforms.Resize(used["resize"], transforms.InterpolationMode(used["interpolation"]))
     steps = transforms.Compose([resize, transforms.CenterCrop(8), transforms.ToTensor()])
     x = torch.stack([image for image, _ in datasets.ImageFolder("images", steps)])
     weights = torch.export.load(path).state_dict
-    expected = F.conv2d((x - used["mean"]) / used["std"], weights["stem.weight"], weights["stem.bias"])
+    expected = F.conv2d(
+        (x - used["mean"]) / used["std"], weights["stem.weight"], weights["stem.bias"]
+    )
     assert_close(load_file("o.safetensors")["stem"], expected)
 
 

@@ -66,6 +66,16 @@ def test_version_one_gives_the_model_that_it_did(entries, arguments):
     assert frozen == ["stem.weight", "stem.bias"]
 
 
+def test_version_one_still_passes_over_unknown_names(entries):
+    def misspell(index):
+        index["recipe"]["steps"][0]["select"] = "stem,fcc"
+
+    expected = cli("inspect", "project.moduscope")["tensors"]
+    assert cli("inspect", written(entries, misspell))["tensors"] == expected
+    later = written(entries, lambda index: misspell(index) or index.update(version=2))
+    assert "fcc" in refused("inspect", later)
+
+
 def test_a_run_has_the_documented_layout(entries):
     header, rest = split_run(entries["runs/4"])
     rows, classes = header["score_rows"], header["score_classes"]

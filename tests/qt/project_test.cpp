@@ -1,5 +1,6 @@
 #include "model/document/convert.h"
 #include "model/eval/prediction_files.h"
+#include "model/project/project_json.h"
 #include "model/project/run_file.h"
 #include "tests/qt/project_driver.h"
 #include "widgets/plots/confusion_plot.h"
@@ -276,6 +277,18 @@ private slots:
             QVERIFY(std::abs(stored.predictions.at(i).confidence - fresh.predictions[i].confidence)
                     < 1e-4);
         QVERIFY(stored.scores != nullptr);
+    }
+
+    void versionOneStillSkipsTheStepsThatItDidNotName()
+    {
+        Strings runs;
+        const Project project = parseProject(
+            R"({"version": 1, "model": {"path": "m.pt2"}, "recipe": {"steps": []},
+                "data": {"path": "images", "resize": 40}})",
+            [](const auto&) { return [](const std::string& path) { return path; }; }, runs);
+        const PreprocessingRequest expected{
+            .resize = 40, .crop = 0, .mean = {0}, .deviation = {1}, .filter = Filter::Bilinear};
+        QVERIFY(project.data.options.preprocessing == expected);
     }
 
     void recentFilesAndTheLayoutAreRemembered()

@@ -85,8 +85,20 @@ def choose_example(source: Source, shapes: list[Shape]) -> tuple[Example, Tensor
     raise ExportError(failure + ("" if shapes else advice)) from cause
 
 
-def fit_metadata(metadata: Json, example: Example, output: Tensor) -> None:
+def fit_sizing(steps: Json, size: list[int]) -> None:
+    resize = steps.get("resize", size)
+    crop = steps.get("crop") or ([resize] * 2 if isinstance(resize, int) else resize)
+    if isinstance(resize, int):
+        steps.update(resize=max(resize * size[i] // crop[i] for i in (0, 1)), crop=size)
+    else:
+        steps["resize"] = [resize[i] * size[i] // crop[i] for i in (0, 1)]
+        if "crop" in steps:
+            steps["crop"] = size
+
+
+def fit_metadata(source: Source, example: Example, output: Tensor) -> None:
     """Adapts a library's defaults to the input size and the head that the model really has."""
+    metadata = source.metadata
     names = metadata.get("class_names") or []
     if len(names) not in (*output.shape[1:2], *output.shape[-1:]):
         metadata.pop("class_names", None)
@@ -109,13 +121,7 @@ def fit_metadata(metadata: Json, example: Example, output: Tensor) -> None:
         metadata.pop("preprocessing", None)
         return
     _, channels, *size = image.shape
-    resize = steps.get("resize", size)
-    crop = steps.get("crop") or ([resize] * 2 if isinstance(resize, int) else resize)
-    if isinstance(resize, int):
-        steps.update(resize=max(resize * size[i] // crop[i] for i in (0, 1)), crop=size)
-    else:
-        steps["resize"] = [resize[i] * size[i] // crop[i] for i in (0, 1)]
-        if "crop" in steps:
-            steps["crop"] = size
+    if not source.has_free_sides:
+        fit_sizing(steps, size)
     if "mean" in steps and len(steps["mean"]) not in (1, channels):
         del steps["mean"], steps["std"]

@@ -114,6 +114,20 @@ def resized(example: Example, *sizes: Callable[[int], int]) -> Example:
     return result
 
 
+def with_sides(example: Example, height: float, width: float) -> Example:
+    """The example with its images stretched by these factors."""
+    import torch
+    from torch.utils._pytree import tree_map_only
+
+    def stretch(tensor: Tensor) -> Tensor:
+        if tensor.ndim != 4:
+            return tensor
+        return torch.nn.functional.interpolate(tensor, scale_factor=(height, width))
+
+    result: Example = tree_map_only(torch.Tensor, stretch, example)
+    return result
+
+
 def trials(example: Example, axes: int) -> list[Example]:
     """The example, one of other sizes with padding, and a batch of one where that is free."""
     # A shorter sequence, because the example may already fill the table of positions.
@@ -124,14 +138,18 @@ def trials(example: Example, axes: int) -> list[Example]:
     return [example, other, resized(example, lambda _: 1)] if axes else [example, other]
 
 
-def export(model: nn.Module, example: Example, axes: int, path: Path, metadata: str) -> None:
+def export(
+    model: nn.Module, example: Example, axes: int, frees_sides: bool, path: Path, metadata: str
+) -> None:
     import torch
 
     # Export takes a size of 1 for a constant.
     args, kwargs = traced = resized(example, *[lambda n: max(n, 2)] * axes)
     shapes = torch.export.ShapesCollection()
     for tensor in tensors_in(traced):
-        shapes[tensor] = dict.fromkeys(free_axes(tensor, traced, axes), torch.export.Dim.DYNAMIC)
+        sides = (2, 3) if frees_sides and tensor.ndim == 4 else ()
+        free = [*free_axes(tensor, traced, axes), *sides]
+        shapes[tensor] = dict.fromkeys(free, torch.export.Dim.DYNAMIC)
     # A hook, because a wrapping module would put its own name before every path.
     with model.register_forward_hook(lambda _module, _inputs, output: plain(output)):
         program = torch.export.export(model, args, kwargs, dynamic_shapes=shapes, strict=False)
@@ -164,6 +182,7 @@ def write(
     path: Path,
     metadata: Json,
     on_check: Callable[[], None] = lambda: None,
+    frees_sides: bool = False,
 ) -> tuple[list[Tensor], list[str]]:
     """Exports with as many free sizes as pass the check. Returns the outputs, and warnings."""
     model.eval()
@@ -174,15 +193,24 @@ def write(
     text = json.dumps({"version": 1, **known, "modules": modules})
 
     axes = max((len(free_axes(t, example, 2)) for t in tensors_in(example)), default=0)
+    wide_and_tall = [with_sides(example, *f) for f in ((0.7, 1.45), (1.3, 1)) if frees_sides]
     cautions: list[str] = []
     while True:
         try:
-            export(model, example, axes, path, text)
+            export(model, example, axes, frees_sides, path, text)
             on_check()
-            return check(model, trials(example, axes), path), cautions
+            return check(model, trials(example, axes) + wide_and_tall, path), cautions
         except Exception as error:
             if not axes or isinstance(error, OSError):
                 raise
             fixed = "sequence length is" if axes == 2 else "input sizes are"
             cautions = [f"The {fixed} fixed, as in {shapes_of(example)}: {describe(error)}"]
             axes -= 1
+
+
+def can_free_sides(model: nn.Module, example: Example, scratch: Path) -> bool:
+    try:
+        write(model, example, scratch, {}, frees_sides=True)
+    except Exception:
+        return False
+    return True

@@ -146,6 +146,8 @@ def hf_example(source: Source, name: str, shapes: list[Shape], options: Json) ->
             if source.process and (found := fixed_size_of(source.process, channels)):
                 size = found
                 steps.update({} if "resize" in steps else {"resize": size})
+            else:
+                source.has_free_sides = not remaining
         except (OSError, ValueError, ImportError, LookupError, RuntimeError) as error:
             source.warnings.append(f"The preprocessing is not known: {describe(error)}")
         if remaining:

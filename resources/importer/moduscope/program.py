@@ -9,6 +9,7 @@ from __future__ import annotations
 import argparse
 import ast
 import contextlib
+import functools
 import json
 import os
 import re
@@ -19,7 +20,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from moduscope.examples import choose_example, fit_metadata
-from moduscope.exporting import isolated, write
+from moduscope.exporting import can_free_sides, isolated, write
 from moduscope.hugging_face import from_hf
 from moduscope.local import from_file
 from moduscope.messages import ExportError, describe
@@ -101,7 +102,9 @@ def convert(words: Sequence[str], send: Callable[[Json], None]) -> None:
             load_weights(source, given)
         source.model.eval()
         example, first_output = choose_example(source, options.input_shape)
-        fit_metadata(source.metadata, example, first_output)
+        if source.has_free_sides:
+            source.has_free_sides = can_free_sides(source.model, example, output)
+        fit_metadata(source, example, first_output)
         if options.proof:
             prove(source, example, options.proof, options.library_processor)
         # Weights that Moduscope has exported know better than the library how they are used.
@@ -113,8 +116,9 @@ def convert(words: Sequence[str], send: Callable[[Json], None]) -> None:
         source.metadata.update(usage)
         stage("Exporting", 2)
         metadata = {"source": options.spec, **source.metadata}
+        on_check = functools.partial(stage, "Checking the file", 3)
         outputs, cautions = write(
-            source.model, example, output, metadata, lambda: stage("Checking the file", 3)
+            source.model, example, output, metadata, on_check, source.has_free_sides
         )
     if reference:
         with reference.open("wb") as file:

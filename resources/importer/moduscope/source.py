@@ -29,6 +29,8 @@ class Source:
     # The library's own preprocessing, and the settings that `processing.build` makes it from.
     process: Callable[[Image], Tensor] | None = None
     processor: Json | None = None
+    # The processor gives each image a size of its own, so height and width are exported as free.
+    has_free_sides: bool = False
     # The library has read the file of weights itself, as one that it publishes.
     has_published_weights: bool = False
 
