@@ -169,6 +169,13 @@ Entries fromTable(std::string_view text)
     return entries;
 }
 
+std::string_view unquoted(std::string_view name)
+{
+    const bool isQuoted =
+        name.size() > 2 && name.front() == name.back() && (name[0] == '\'' || name[0] == '"');
+    return isQuoted ? name.substr(1, name.size() - 2) : name;
+}
+
 /// "n01440764 tench" has a WordNet id as its alias.
 Strings namesInLine(std::string_view line)
 {
@@ -194,8 +201,7 @@ Entries fromNumberedLines(const Strings& lines, bool idComesFirst)
             idComesFirst ? trimmed(line.substr(border + 1)) : trimmed(line.substr(0, border));
         if (!idComesFirst && name.ends_with(':'))
             name.remove_suffix(1);
-        if (name.size() > 1 && name.front() == name.back() && (name[0] == '\'' || name[0] == '"'))
-            name = name.substr(1, name.size() - 2);
+        name = unquoted(name);
         if (!id || name.empty() || (line[border] == '.' && numberIn(name)) || entries.contains(*id))
             return {};
         entries[*id] = namesInLine(name);
@@ -223,13 +229,21 @@ Entries parseClassList(std::string_view text, bool mustBeJson)
         if (!bare(line).empty())
             lines.emplace_back(bare(line));
     }
+    if (!lines.empty() && lines.front() == "names:") // as in YOLO's data.yaml
+        lines.erase(lines.begin());
     Entries entries = fromTable(text);
     for (const bool idComesFirst : {true, false}) {
         if (entries.empty())
             entries = fromNumberedLines(lines, idComesFirst);
     }
-    for (size_t id = 0, count = entries.empty() ? lines.size() : 0; id < count; ++id)
-        entries[int64_t(id)] = namesInLine(lines[id]);
+    if (!entries.empty())
+        return entries;
+    if (lines.size() == 1) {
+        lines = split(lines.front(), ',');
+        std::erase(lines, "");
+    }
+    for (size_t id = 0; id < lines.size(); ++id)
+        entries[int64_t(id)] = namesInLine(unquoted(trimmed(lines[id])));
     return entries;
 }
 

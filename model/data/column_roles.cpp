@@ -132,14 +132,18 @@ private:
         });
     }
 
+    bool hasClassNames(size_t column) const
+    {
+        return m_columns.mostly(column, [&](std::string_view cell) {
+            return m_request.names.find(std::string(cell)).has_value();
+        });
+    }
+
     bool couldBeLabels(size_t column) const
     {
         constexpr size_t enoughRows = 20;
         const auto isId = [](std::string_view cell) { return wholeNumberIn(cell).has_value(); };
-        const auto isClass = [&](std::string_view cell) {
-            return m_request.names.find(std::string(cell)).has_value();
-        };
-        if (m_columns.mostly(column, isClass))
+        if (hasClassNames(column))
             return true;
         std::set<std::string_view> values;
         for (size_t row = 0; row < m_columns.rows; ++row) {
@@ -180,9 +184,16 @@ private:
         m_roles.kind = Kind::Images;
         m_roles.inputs = images;
         requireAtMost(1, "images");
-        if (const Indices rest = freeColumns(); !m_roles.label && rest.size() == 1)
-            m_roles.label = rest.front();
-        chooseLabel(freeColumns());
+        const Indices rest = freeColumns();
+        const Indices words = where(rest, [&](size_t column) { return !hasNumbers(column); });
+        // Tiny ImageNet lists each image with its class and the four edges of a box.
+        const bool hasBox = m_columns.names.empty() && rest.size() == 5;
+        for (const Indices& likely :
+             {rest, where(words, [&](size_t column) { return hasBox || hasClassNames(column); })}) {
+            if (!m_roles.label && likely.size() == 1)
+                m_roles.label = likely.front();
+        }
+        chooseLabel(rest);
     }
 
     void chooseTexts()

@@ -139,6 +139,9 @@ std::string LoadPreview::obstacle(const Network& model) const
     add("wrong shapes", match.shapeConflicts(model, file));
     if (parts.empty())
         return match.matched.empty() ? "there is nothing to load: no key matches" : "";
+    if (AdapterConfig::of(file.origin()) && findAdapters(model).empty())
+        return concat("it holds adapters, such as ", abridged(match.unexpected, 2),
+                      ". Give those layers a 'lora' step of the same rank first");
     const Strings& keys = file.origin().otherKeys;
     return concat(join(parts, "; "), ". 'rename' and 'skip' can mend this",
                   keys.empty() ? "" : ", and 'key' can be " + abridged(keys));

@@ -58,6 +58,12 @@ def test_an_adapter_that_would_compute_otherwise_is_refused(change, words):
     assert words in refused("inspect", save(model, "pt2", x), *steps)
 
 
+def test_an_adapter_asks_for_layers_to_load_into():
+    model = base()
+    trained(model)
+    assert "'lora' step" in refused("inspect", save(model, "pt2", torch.randn(4, 6)), *recipe(LOAD))
+
+
 def pruned(layer):
     prune.l1_unstructured(layer, "weight", 0.5)
 

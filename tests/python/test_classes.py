@@ -70,6 +70,9 @@ def test_a_loose_match_with_two_classes_is_refused():
         "name\tid\nbig cat\t2\nowl\t1\ndog\t0\n",
         "{0: 'dog',\n 1: \"owl\",\n 2: 'big cat'}",
         "['dog', 'owl', 'big cat']",
+        '"dog"\n"owl"\n"big cat"\n',
+        "dog, owl, big cat\n",
+        "names:\n  0: dog\n  1: owl\n  2: big cat\n",
     ],
 )
 def test_class_lists(text):
@@ -83,7 +86,7 @@ def test_class_lists(text):
 def test_names_for_another_number_of_classes_are_not_put_on_ids():
     Path("names.txt").write_text("cat\ndog")
     result, _ = evaluated(*table([1, 2], [1, 2], 3), "--labels", "names.txt")
-    assert (result["labels"], result.get("names")) == ([1, 2], None)
+    assert (result["labels"], result["names"]) == ([1, 2], ["1", "2"])
 
 
 def test_a_missing_folder_stops_and_offers_the_order():
@@ -133,6 +136,8 @@ def test_a_weak_model_or_a_given_order_is_not_questioned():
         ("labels.csv", "id,breed", "{i:03},{name}", ()),
         ("train.csv", "image_id,label", "{i:03}.png,{id}", ()),
         ("val.txt", "", "train/{i:03}.png {id}", ()),
+        ("val_annotations.txt", "", "{i:03}.png\t{name}\t0\t{id}\t7\t7", ()),
+        ("metadata.csv", "image_id,dx,site,age", "{i:03},{name},arm,4{id}", ()),
         ("lists/val.txt", "", "{i:03}.png\t{id}", ("--images", "train")),
     ],
 )

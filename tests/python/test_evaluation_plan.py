@@ -180,7 +180,7 @@ class Greedy(nn.Module):
 def test_batches_are_halved_when_memory_runs_out(options):
     path, x = save(Greedy(), "scripted"), torch.randn(50, 4)
     result = evaluate(path, nn.Identity(), x, "--batch-size", 12, *options)
-    assert "cut to 3 samples" in result["warnings"][-1]
+    assert any("cut to 3 samples" in note for note in result["notes"])
     assert result["plan"] == (not options)
 
 

@@ -98,7 +98,8 @@ def test_a_processor_that_keeps_proportions_gets_a_model_for_any_size(size, pict
     assert not cli("import", "hf:net", "--python", sys.executable, "-o", "net.pt2")["warnings"]
     processor = hf.AutoImageProcessor.from_pretrained("net")
     inputs = (processor(picture, return_tensors="pt")["pixel_values"] for picture in pictures)
-    assert_close(outputs("net.pt2"), torch.cat([model(one).logits for one in inputs]))
+    # The library resizes with torchvision, which is a grey level off Pillow here and there.
+    assert_close(outputs("net.pt2"), torch.cat([model(one).logits for one in inputs]), 1e-3)
 
 
 @pytest.mark.slow

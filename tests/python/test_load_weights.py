@@ -31,7 +31,7 @@ def test_loaded_model_computes_what_the_donor_does(fmt):
     reloaded = load(export(path, *step))
     assert_close(reloaded(x), donor(x))
     assert [p.requires_grad for p in reloaded.stem.parameters()] == [False, False]
-    assert "prefix 'module.' was stripped" in cli("inspect", path, *step)["warnings"][0]
+    assert "prefix 'module.' was stripped" in cli("inspect", path, *step)["notes"][-1]
 
 
 @pytest.mark.parametrize("source", ["pt2", "traced", "safetensors", "module"])

@@ -63,7 +63,7 @@ def test_natural_order_and_metadata():
         False,
         8,
     )
-    assert any("order of modules is unknown" in text for text in listed["warnings"])
+    assert any("order of modules is unknown" in text for text in listed["notes"])
     assert listed["contents"] == [{"key": "__metadata__.step", "value": "'100'"}]
 
 

@@ -44,7 +44,9 @@ private slots:
         ui.clickInDialog("Skip what does not match");
         QTRY_VERIFY(ui.label("keySummary").contains("0 misshapen, 2 skipped"));
         ui.clickInDialog("Load");
-        QCOMPARE(ui.label("outcome"), "Loaded 16 tensors from stranger.pth, and skipped 2.");
+        QCOMPARE(ui.label("outcome"),
+                 "Loaded 16 tensors from stranger.pth, and skipped 2. The prefix 'module.' was "
+                 "stripped from the file's keys.");
         const Snapshot after = ui.workspace.document.network();
         QVERIFY(
             after->tensor("stem.bias")

@@ -284,7 +284,7 @@ private slots:
         Strings runs;
         const Project project = parseProject(
             R"({"version": 1, "model": {"path": "m.pt2"}, "recipe": {"steps": []},
-                "data": {"path": "images", "resize": 40}})",
+                "precision": "32", "data": {"path": "images", "resize": 40}})",
             [](const auto&) { return [](const std::string& path) { return path; }; }, runs);
         const PreprocessingRequest expected{
             .resize = 40, .crop = 0, .mean = {0}, .deviation = {1}, .filter = Filter::Bilinear};

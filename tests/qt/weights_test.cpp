@@ -69,7 +69,7 @@ private slots:
         m_ui->open(fixture("pt2.pt2"));
         m_ui->drop({fixture("shards")});
         QCOMPARE(m_ui->label("moduleTitle"), "shards (safetensors)");
-        VERIFY_CONTAINS(m_ui->banner(), "order of modules is unknown");
+        VERIFY_CONTAINS(m_ui->label("outcome"), "order of modules is unknown");
     }
 
     void facts_data() { addFormatRows(); }
