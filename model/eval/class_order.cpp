@@ -94,7 +94,12 @@ Reordering betterOrder(const ConfusionMatrix& matrix)
         const auto length = double(chain.size());
         const double needed =
             length * std::log(double(matrix.size())) - std::log(length) + std::log(20);
-        if (!isFarHigher || (best < total && surprise(after, samples, byChance / samples) < needed))
+        // A perfect order needs no such proof, unless it only excuses a few stray predictions of
+        // classes that the data lacks.
+        const bool isPerfect = best == total
+            && (4 * matrix.correct() <= 3 * matrix.total()
+                || std::ranges::all_of(chain, [&](size_t row) { return matrix.rowSum(row) > 0; }));
+        if (!isFarHigher || (!isPerfect && surprise(after, samples, byChance / samples) < needed))
             continue;
         for (const size_t row : chain)
             order[matrix.labels[row]] = matrix.labels[columns[row]];

@@ -212,10 +212,12 @@ private:
     Reordering likeliestOrder() const
     {
         const ClassOrderBasis& basis = m_selection.set.classOrder();
+        const int64_t classes = m_left.front()->responses.likelihoods.front().shape().back();
+        if (!basis.isGuessed && (basis.classes == 0 || basis.classes == classes))
+            return {};
         Reordering best;
         double highest = 0;
-        for (const Candidate* candidate :
-             basis.isGuessed || basis.classes != 0 ? m_left : Candidates()) {
+        for (const Candidate* candidate : m_left) {
             const Reordering order = betterOrder(matrixOf(candidate->responses, {}));
             if (const double accuracy = matrixOf(candidate->responses, order).accuracy();
                 accuracy > highest) {

@@ -17,6 +17,7 @@ from scipy.optimize import linear_sum_assignment
 from shades import SHADES, SORTED, Shades, pictures, write_folders
 from sklearn.metrics import confusion_matrix
 from support import call, cli, refused, save
+from torch import nn
 
 EXAMPLE = torch.zeros(2, 3, 8, 8)
 
@@ -128,6 +129,20 @@ def test_a_weak_model_or_a_given_order_is_not_questioned():
     Path("names.txt").write_text("a\nb\nc\nd")
     shifted = table(np.array(list("abcd"))[truth], (truth + 1) % 4, 4)
     assert evaluated(*shifted, "--labels", "names.txt")[0]["accuracy"] == 0
+
+
+def test_a_stray_prediction_of_an_absent_class_is_a_mistake_and_no_order():
+    classes = torch.arange(12.0)
+    nearest = nn.Sequential(nn.Conv2d(3, 12, 8), nn.Flatten())
+    nearest[0].weight.data[:] = 2 * classes.view(-1, 1, 1, 1) / (3 * 8 * 8)
+    nearest[0].bias.data[:] = -classes.square()
+    for label, grey in enumerate([*range(9), 11]):
+        Path(f"images/{label}").mkdir(parents=True)
+        Image.new("L", (8, 8), grey).save(f"images/{label}/1.png")
+    Path("names.txt").write_text("\n".join("abcdefghijkl"))
+    result = cli("eval", save(nearest, "pt2", EXAMPLE), "--data", "images", "--labels", "names.txt")
+    assert result["accuracy"] == 0.9
+    assert any("(90.0% right), against" in note for note in result["notes"])
 
 
 @pytest.mark.parametrize(

@@ -206,11 +206,3 @@ def write(
             fixed = "sequence length is" if axes == 2 else "input sizes are"
             cautions = [f"The {fixed} fixed, as in {shapes_of(example)}: {describe(error)}"]
             axes -= 1
-
-
-def can_free_sides(model: nn.Module, example: Example, scratch: Path) -> bool:
-    try:
-        write(model, example, scratch, {}, frees_sides=True)
-    except Exception:
-        return False
-    return True

@@ -96,7 +96,10 @@ def prove(source: Source, example: Example, path: Path, uses_library: bool) -> N
         proof[f"picture{index}"] = torch.from_numpy(np.array(picture))
         result = source.process(picture if shape[0] == 3 else picture.convert("L"))
         proof[f"result{index}"] = result.float().contiguous()
-        if result.shape != shape and not source.has_free_sides:
+        if source.has_free_sides:
+            # The steps know no limit on the longer side, and a second export would take minutes.
+            uses_library |= min(result.shape[1:]) != steps.get("resize", min(picture.size))
+        elif result.shape != shape:
             source.warnings.append(
                 f"The library's processor makes {list(result.shape)} of a picture, but the model "
                 f"exports only for {list(shape)}, so images are resized and cropped to that."

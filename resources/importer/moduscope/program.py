@@ -9,6 +9,8 @@ from __future__ import annotations
 import argparse
 import ast
 import contextlib
+import copy
+import dataclasses
 import functools
 import json
 import os
@@ -17,18 +19,21 @@ import sys
 import traceback
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from moduscope.examples import choose_example, fit_metadata
-from moduscope.exporting import can_free_sides, isolated, write
+from moduscope.exporting import isolated, write
 from moduscope.hugging_face import from_hf
 from moduscope.local import from_file
 from moduscope.messages import ExportError, describe
 from moduscope.processing import prove, serve
-from moduscope.source import Json, Shape, Source
+from moduscope.source import Example, Json, Shape, Source
 from moduscope.tokenising import tokenise
 from moduscope.vision import from_timm, from_torchvision
 from moduscope.weights import Weights, load_weights
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 
 def open_source(spec: str, args: Json, shapes: list[Shape], weights: Weights | None) -> Source:
@@ -67,6 +72,21 @@ class Parser(argparse.ArgumentParser):
         raise ExportError(message)
 
 
+def complete_metadata(
+    source: Source, example: Example, output: Tensor, options: argparse.Namespace
+) -> None:
+    fit_metadata(source, example, output)
+    if options.proof:
+        prove(source, example, options.proof, options.library_processor)
+    # Weights that Moduscope has exported know better than the library how they are used.
+    usage = json.loads(options.usage.read_bytes()) if options.usage and not options.skip else {}
+    if "class_names" in usage:
+        source.metadata.pop("class_aliases", None)
+    if "preprocessing" in usage and options.proof:
+        options.proof.unlink(missing_ok=True)
+    source.metadata = {"source": options.spec, **source.metadata, **usage}
+
+
 def convert(words: Sequence[str], send: Callable[[Json], None]) -> None:
     parser = Parser(add_help=False)
     parser.add_argument("spec")
@@ -102,24 +122,27 @@ def convert(words: Sequence[str], send: Callable[[Json], None]) -> None:
             load_weights(source, given)
         source.model.eval()
         example, first_output = choose_example(source, options.input_shape)
-        if source.has_free_sides:
-            source.has_free_sides = can_free_sides(source.model, example, output)
-        fit_metadata(source, example, first_output)
-        if options.proof:
-            prove(source, example, options.proof, options.library_processor)
-        # Weights that Moduscope has exported know better than the library how they are used.
-        usage = json.loads(options.usage.read_bytes()) if options.usage and not options.skip else {}
-        if "class_names" in usage:
-            source.metadata.pop("class_aliases", None)
-        if "preprocessing" in usage and options.proof:
-            options.proof.unlink(missing_ok=True)
-        source.metadata.update(usage)
-        stage("Exporting", 2)
-        metadata = {"source": options.spec, **source.metadata}
-        on_check = functools.partial(stage, "Checking the file", 3)
-        outputs, cautions = write(
-            source.model, example, output, metadata, on_check, source.has_free_sides
+
+        def save(source: Source) -> tuple[list[Tensor], list[str]]:
+            complete_metadata(source, example, first_output, options)
+            stage("Exporting", 2)
+            on_check = functools.partial(stage, "Checking the file", 3)
+            return write(
+                source.model, example, output, source.metadata, on_check, source.has_free_sides
+            )
+
+        for_one_size = dataclasses.replace(
+            source,
+            metadata=copy.deepcopy(source.metadata),
+            notes=list(source.notes),
+            has_free_sides=False,
         )
+        try:
+            outputs, cautions = save(source)
+        except Exception:
+            if not source.has_free_sides:
+                raise
+            outputs, cautions = save(source := for_one_size)
     if reference:
         with reference.open("wb") as file:
             torch.save({str(i): tensor.contiguous() for i, tensor in enumerate(outputs)}, file)
