@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <cstdlib>
 #include <iostream>
 
 namespace moduscope::cli {
@@ -130,6 +131,14 @@ int main(int argc, char** argv)
     // A closed pipe or a file size limit then shows as a failed write.
     std::signal(SIGPIPE, SIG_IGN);
     std::signal(SIGXFSZ, SIG_IGN);
+    // Unregistering LibTorch's operators takes a fifth of a short command. Static objects that are
+    // made from here on, such as the Python helper, are still destroyed.
+    on_exit(
+        [](int status, void*) {
+            std::cout.flush();
+            std::_Exit(status);
+        },
+        nullptr);
     try {
         const auto arguments = cli::parseArguments(argc, argv);
         return arguments ? cli::run(*arguments) : 0;

@@ -56,6 +56,16 @@ void FileCommands::openModel(const QString& path)
     confirmDiscard(departureFor(path), [this, path] { m_workspace.open({path}); });
 }
 
+void FileCommands::reload()
+{
+    m_workspace.source.compareWithFile([this](bool hasChanged) {
+        if (hasChanged)
+            confirmDiscard(Departure::Reload, [this] { m_workspace.project.reload(); });
+        else
+            emit m_workspace.reporter.done(tr("The file has the model that is open."), {});
+    });
+}
+
 void FileCommands::locateModel(const ProjectKeeper::Request& request, const QString& model)
 {
     QMessageBox* box = newQuestion(

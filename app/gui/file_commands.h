@@ -19,6 +19,8 @@ public:
     /// Opens another network of the same file.
     void openKey(const QString& key);
     /// If the open file has only weights, they are offered for the new model.
+    /// Does nothing if the file is as it was, and asks before it discards results.
+    void reload();
     void importModel();
     void loadWeights();
     void openDemo();

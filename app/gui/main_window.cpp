@@ -153,9 +153,7 @@ void MainWindow::createCentralWidget()
     layout->addWidget(createRecoveryBar(m_workspace, [this](const Document::Callback& proceed) {
         m_files.confirmDiscard(Workspace::Departure::OtherProject, proceed);
     }));
-    layout->addWidget(createSourceBar(m_workspace, [this](const Document::Callback& proceed) {
-        m_files.confirmDiscard(Workspace::Departure::Reload, proceed);
-    }));
+    layout->addWidget(createSourceBar(m_workspace, [this] { m_files.reload(); }));
     layout->addWidget(new NoticeBar(m_workspace));
     layout->addWidget(m_pages, 1);
 }

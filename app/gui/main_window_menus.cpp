@@ -46,7 +46,7 @@ void MainWindow::createMenus()
     file.addAction(tr("Open &predictions…"), &m_files, &FileCommands::choosePredictions);
     file.addSeparator();
     addModelAction(file, "reload", tr("Reload the &model"), Qt::CTRL | Qt::Key_R,
-                   [this] { m_workspace.project.reload(); });
+                   [this] { m_files.reload(); });
     addModelAction(file, "loadWeights", tr("Load &weights…"), Qt::CTRL | Qt::Key_L,
                    [this] { m_files.loadWeights(); });
     addModelAction(file, "compare", tr("&Compare with…"), {}, [this] {

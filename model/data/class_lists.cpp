@@ -219,6 +219,9 @@ Entries fromNumberedLines(const Strings& lines, bool idComesFirst)
 
 Entries parseClassList(std::string_view text, bool mustBeJson)
 {
+    // Copied from a model card, a list may still be in its fence.
+    if (const size_t end = text.rfind("\n```"); text.starts_with("```") && end != text.npos)
+        text = text.substr(text.find('\n'), end - text.find('\n'));
     if (const std::string_view literal = literalIn(trimmed(text)); !literal.empty() || mustBeJson)
         return fromLiteral(literal.empty() ? text : literal);
 

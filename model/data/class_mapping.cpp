@@ -206,9 +206,38 @@ private:
         const auto& sorted = areTooMany || m_style == LabelStyle::Predictions ? targets : labels;
         for (const std::string& label : sorted)
             m_counted.emplace(label, std::ssize(m_counted));
-        if (m_result.classNames.size() != sorted.size()) {
-            m_result.classNames.clear();
-            std::ranges::transform(sorted, std::back_inserter(m_result.classNames), composed);
+        if (&sorted == &labels)
+            followMappedOrder();
+        if (Strings& names = m_result.classNames; names.size() != sorted.size()) {
+            names.clear();
+            for (const auto& [label, id] : m_counted) {
+                while (std::ssize(names) <= id)
+                    names.push_back(std::to_string(names.size()));
+                names[id] = composed(label);
+            }
+        }
+    }
+
+    /// A map that gives most labels an id of their own is an order, and the other labels take the
+    /// ids that it leaves. One that sends a few labels to the ids of others merges them.
+    void followMappedOrder()
+    {
+        std::map<std::string, int64_t> given;
+        std::set<int64_t> taken;
+        for (const auto& [label, place] : m_counted) {
+            if (const auto id = idIn(m_map.find(label).value_or("")); id >= 0 && id < mostClasses)
+                taken.insert(given[label] = *id);
+        }
+        const bool collides = std::ranges::any_of(m_counted, [&](const auto& entry) {
+            return !given.contains(entry.first) && taken.contains(entry.second);
+        });
+        if (taken.size() < given.size() || (collides && 2 * given.size() <= m_counted.size()))
+            return;
+        int64_t next = 0;
+        for (auto& [label, id] : m_counted) {
+            while (taken.contains(next))
+                ++next;
+            id = given.contains(label) ? given[label] : collides ? next++ : id;
         }
     }
 
@@ -312,6 +341,20 @@ private:
         m_result.notes.push_back(concat("The model's classes count ", abridged(changes, 12), '.'));
     }
 
+    /// An export has no name for a class that its data lacked.
+    std::string hintFor(const std::string& label) const
+    {
+        const Strings& names = m_result.classNames;
+        Strings unnamed;
+        for (size_t id = 0; id < names.size(); ++id) {
+            if (names[id] == std::to_string(id))
+                unnamed.push_back(names[id]);
+        }
+        return unnamed.empty() || 2 * unnamed.size() >= names.size()
+            ? suggestion(label, names)
+            : concat(" No name is known for class ", abridged(unnamed), '.');
+    }
+
     void findObstacle()
     {
         const LabelTally::Entry* first = nullptr;
@@ -346,7 +389,7 @@ private:
             return;
         }
         const Strings& names = m_result.classNames;
-        const std::string near = isNumeric(target) ? "" : suggestion(target, names);
+        const std::string near = isNumeric(target) ? "" : hintFor(target);
         m_result.obstacle = concat(
             m_style == LabelStyle::Folders ? "no class is named like the folder " + label
                                            : concat(place, " is ", label, ", which fits no class"),

@@ -5,6 +5,7 @@
 #include "model/io/checksum.h"
 
 #include <ATen/Parallel.h>
+#include <ATen/core/Tensor.h>
 
 #include <atomic>
 #include <numeric>

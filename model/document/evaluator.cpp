@@ -51,6 +51,14 @@ bool Evaluator::canStart() const
     return dataset && dataset->hasLabels() && dataset->obstacle().empty();
 }
 
+bool Evaluator::hasCheckedClassOrder() const
+{
+    return std::ranges::any_of(m_runs, [this](const RunPtr& run) {
+        return run->dataset == m_data.dataset() && !run->evaluation.isPartial() && !run->isTrial()
+            && !run->network->origin().isHeadUntrained;
+    });
+}
+
 void Evaluator::start()
 {
     m_data.afterChanges([this] {
@@ -65,10 +73,7 @@ void Evaluator::startNow(Kind kind)
     chosen.keepsScores = true;
     chosen.keepsPartial = kind == Kind::Kept;
     // An edit that scrambles the predictions says nothing about the order of the classes.
-    chosen.checksClassOrder = std::ranges::none_of(m_runs, [this](const RunPtr& run) {
-        return run->dataset == m_data.dataset() && !run->evaluation.isPartial() && !run->isTrial()
-            && !run->network->origin().isHeadUntrained;
-    });
+    chosen.checksClassOrder = !hasCheckedClassOrder();
     const auto work = [network = m_document.network(), data = m_data.dataset(), chosen,
                        reading = m_data.options(),
                        steps = toQt(m_document.history().captions())](const Progress& progress) {
@@ -218,7 +223,8 @@ std::shared_ptr<const Evaluation> Evaluator::lastOfOpenModel() const
 {
     const Origin& origin = m_document.network()->origin();
     const auto last = std::find_if(m_runs.rbegin(), m_runs.rend(), [&](const RunPtr& run) {
-        return run->network && !run->isNetworkLost && run->network->origin().path == origin.path
+        return run->network && !run->isNetworkLost && !run->isTrial()
+            && run->network->origin().path == origin.path
             && run->network->origin().key == origin.key
             && run->network->origin().weightFiles == origin.weightFiles;
     });

@@ -39,6 +39,8 @@ public:
 
     /// Whether there is data with labels that fit the model.
     bool canStart() const;
+    /// Whether a run has borne out the order of the open data's classes.
+    bool hasCheckedClassOrder() const;
     /// Starts a run that is kept, once the edits asked for so far are made and the data is read.
     void start();
     /// Drops any run that is under way.
@@ -76,7 +78,7 @@ public:
     /// The run that the next live one will replace. May be null.
     const RunPtr& liveRun() const { return m_liveRun; }
     void keepLiveRun();
-    /// The newest run that started from the open model's weights, whatever its edits. May be null.
+    /// The newest run of the open model's weights, whatever its edits, but no trial. May be null.
     std::shared_ptr<const Evaluation> lastOfOpenModel() const;
 
     /// Which of the model's outputs, the data and the precision has changed since, as "the data

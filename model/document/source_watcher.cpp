@@ -32,7 +32,7 @@ SourceWatcher::SourceWatcher(Document& document, Jobs& jobs)
     });
 }
 
-void SourceWatcher::ifReallyChanged(const Document::Callback& callback)
+void SourceWatcher::compareWithFile(const std::function<void(bool hasChanged)>& callback)
 {
     const auto isSame = [network = m_document.original()](const Progress& progress) {
         const Origin& origin = network->origin();
@@ -48,9 +48,10 @@ void SourceWatcher::ifReallyChanged(const Document::Callback& callback)
                             m_news.clear();
                             emit changed();
                             look();
-                        } else if (outcome.value || outcome.problem) {
-                            callback(); // reloading says what is wrong with the file
                         }
+                        // After a failure, reloading says what is wrong with the file.
+                        if (outcome.value || outcome.problem)
+                            callback(outcome.value != true);
                     });
 }
 

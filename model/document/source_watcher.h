@@ -17,9 +17,8 @@ public:
     /// What has happened, and what follows from it. Empty while the files are as they were opened.
     const QString& news() const { return m_news; }
     bool canReload() const { return m_canReload; }
-    /// Reads the files. If they hold what was opened, the news is withdrawn. Otherwise it calls
-    /// back.
-    void ifReallyChanged(const Document::Callback& callback);
+    /// Reads the files. If they hold what was opened, the news is withdrawn.
+    void compareWithFile(const std::function<void(bool hasChanged)>& callback);
 
 signals:
     void changed();

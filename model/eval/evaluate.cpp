@@ -47,12 +47,17 @@ std::vector<bool> samplesOfFit(const Fit& fit, const std::vector<uint64_t>& dige
                                                                        : std::vector<bool>();
 }
 
+int64_t samplesForOrder(const Dataset& data)
+{
+    return std::max<int64_t>(512, 10 * data.classOrder().classes);
+}
+
 /// Where the numbers of classes seem to differ, a few samples of each show what to ask.
 void askAboutClassesEarly(const Network& network, const Dataset& data, EvaluationOptions options,
                           const Progress& progress)
 {
     const int64_t classes = data.classOrder().classes;
-    const int64_t count = std::max<int64_t>(512, 10 * classes);
+    const int64_t count = samplesForOrder(data);
     if (classes == 0 || classes == likelyClassCount(network) || data.size() <= 2 * count)
         return;
     options.samples = spreadOver(data, count);
@@ -208,6 +213,20 @@ Evaluation evaluateWith(const Network& network, const Dataset& data,
         askAboutClassesEarly(network, data, own, progress);
     const TrainedOn trainedOn = holdOutTrainedOn(network, data, own, progress);
     return conclude(evaluateShare(network, data, own, progress), data, own, trainedOn);
+}
+
+void askAboutBetterOrder(const Network& network, const Dataset& data, const RunOptions& run,
+                         const Progress& progress)
+{
+    if (!data.classOrder().isGuessed || network.origin().isHeadUntrained)
+        return;
+    const EvaluationOptions options{
+        .run = run, .checksClassOrder = false, .samples = spreadOver(data, samplesForOrder(data))};
+    ShareResult share = evaluateShare(network, data, options, progress);
+    const int64_t classes = share.classes;
+    const ConfusionMatrix matrix = conclude(std::move(share), data, options, {}).matrix;
+    if (!betterOrder(matrix).empty())
+        inContext(data.path().string(), [&] { requireClassOrder(matrix, data, classes); });
 }
 
 Evaluation evaluate(const Network& network, const Dataset& data, const RunOptions& run,

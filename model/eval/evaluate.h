@@ -47,4 +47,9 @@ Evaluation evaluateWith(const Network& network, const Dataset& data,
 Evaluation evaluate(const Network& network, const Dataset& data, const RunOptions& run,
                     int64_t batchSize = 0, const Progress& progress = {});
 
+/// Throws Error, as a question, if the data's order of classes was guessed and the model does far
+/// better with another on a few samples of each class.
+void askAboutBetterOrder(const Network& network, const Dataset& data, const RunOptions& run,
+                         const Progress& progress);
+
 } // namespace moduscope

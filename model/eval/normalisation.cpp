@@ -295,9 +295,10 @@ private:
         const bool isLarge = m_request.network.countParameters().total > largeModel
             && m_selection.images.front().width >= 128;
         bool hasEvidence = false;
+        Reordering order;
         for (int64_t count = std::min<int64_t>(32, all);; count = std::min(2 * count, all)) {
             run(count);
-            const Reordering order = likeliestOrder();
+            order = likeliestOrder();
             for (Candidate& candidate : m_all)
                 score(candidate, order);
             hasEvidence = std::ranges::any_of(m_left, &Candidate::beatsChance);
@@ -329,8 +330,10 @@ private:
                     other.usual.title, ' ', other.result(),
                     other.hits.size() < best.hits.size() ? concat(" on ", other.hits.size()) : ""));
         }
-        const std::string figures = concat(" on ", imagesText(std::ssize(best.hits)), " is ",
-                                           best.result(), ", against ", join(others));
+        const std::string figures =
+            concat(" on ", imagesText(std::ssize(best.hits)),
+                   order.empty() ? "" : ", with the classes in a better order,", " is ",
+                   best.result(), ", against ", join(others));
         if (isOpen())
             return ask(
                 m_left,

@@ -95,9 +95,9 @@ LabelIds resolveLabels(const LabelColumns& columns, const ClassNames& names, con
     std::erase_if(leaving.targets, std::not_fn(leavesOut));
     std::erase_if(renaming.targets, leavesOut);
     LabelTally truths(style);
-    std::vector<int64_t> entries;
+    std::vector<int64_t> entries(rows);
     for (size_t row = 0; row < rows; ++row)
-        entries.push_back(truths.add(columns.sides[0][row], columns.placeOf(row)));
+        entries[row] = truths.add(columns.sides[0][row], columns.placeOf(row));
     const ClassMapping first = mapLabels(truths, KnownClasses{names, leaving});
     std::set<std::string> leftOut;
     for (const MappedLabel& label : first.labels) {

@@ -244,7 +244,7 @@ Project loadProjectWithLastRun(const fs::path& path, const fs::path& folder,
         std::vector<ProjectRun> runs = std::exchange(project.runs, {});
         for (size_t index = runs.size(); index-- > 0 && project.runs.empty();) {
             ProjectRun& run = runs[index];
-            if (!run.stepsBefore
+            if (!run.stepsBefore || !run.trial.empty()
                 || std::any_of(project.recipe.begin() + std::ptrdiff_t(*run.stepsBefore),
                                project.recipe.end(), bringsWeights))
                 continue;

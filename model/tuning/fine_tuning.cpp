@@ -268,6 +268,9 @@ Tuning fineTune(const Network& network, const Dataset& data, const TuningOptions
         if (!data.obstacle().empty())
             fail(data.obstacle(), ". For other classes than the model's, give it a new head first");
         tuning.split = stratifiedSplit(data, options.split);
+    });
+    askAboutBetterOrder(network, data, options.run, progress);
+    inContext(data.path().string(), [&] {
         tuning.batches = batchesOf(tuning.split.training, options);
         tuning.order = orderOf(std::ssize(tuning.batches), options);
         Loop(network, data, tuning, progress).run(onStep);

@@ -73,6 +73,7 @@ def test_a_loose_match_with_two_classes_is_refused():
         "['dog', 'owl', 'big cat']",
         '"dog"\n"owl"\n"big cat"\n',
         "dog, owl, big cat\n",
+        "```csv\nid,name\n0,dog\n1,owl\n2,big cat\n```\n",
         "names:\n  0: dog\n  1: owl\n  2: big cat\n",
     ],
 )
@@ -104,6 +105,33 @@ def test_folders_in_another_order_and_an_unknown_normalisation(fmt):
     option = offered(refused(*arguments))
     assert json.loads(option[1]) == {name: index for index, name in enumerate(SHADES)}
     assert cli(*arguments, *option)["accuracy"] == 1
+
+
+@pytest.mark.parametrize(
+    ("mapping", "ids"),
+    [
+        ({"a": 3, "c": 0, "d": 1}, [3, 2, 0, 1]),  # an order from data that lacked b
+        ({"a": 1, "b": 0}, [1, 0, 2, 3]),
+        ({"d": 0}, [0, 1, 2, 0]),  # a merge
+    ],
+)
+def test_labels_that_a_map_leaves_out_take_the_ids_that_it_leaves(mapping, ids):
+    result, rows = evaluated(*table("abcd", ids, 4), "--label-map", json.dumps(mapping))
+    assert column(rows, "true") == ids
+    assert result["names"] == ["abcd"[ids.index(one)] for one in sorted(set(ids))]
+
+
+def test_a_trial_asks_about_a_better_order():
+    model, data = save(Shades(), "pt2", EXAMPLE), write_folders()
+    option = offered(refused("trial", model, "--data", data))
+    assert json.loads(option[1]) == {name: index for index, name in enumerate(SHADES)}
+
+
+def test_a_class_without_a_name_is_pointed_out():
+    Path("names.txt").write_text("boot\n1\nbag")
+    model, data = table(["boot", "coat", "bag"], [0, 1, 2], 3)
+    message = refused("eval", model, "--data", data, "--labels", "names.txt")
+    assert "No name is known for class 1." in message
 
 
 @pytest.mark.parametrize("seed", range(3))

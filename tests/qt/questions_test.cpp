@@ -1,4 +1,5 @@
 #include "model/document/convert.h"
+#include "model/formats/open.h"
 #include "tests/qt/project_driver.h"
 #include "widgets/plots/confusion_plot.h"
 
@@ -67,6 +68,33 @@ private slots:
         QCOMPARE(ui.banner(), "");
     }
 
+    void aGuessedOrderNamesNoPredictionUntilARunBearsItOut()
+    {
+        ProjectDriver& ui = *m_ui;
+        ui.drop({fixture("sorted_shades.pt2"), fixture("shades")});
+        ui.clickTab("panels", "Activations");
+        QVERIFY(!ui.cells("predictions", 0).at(0).contains("dusk"));
+        ui.press(Qt::Key_F5);
+        ui.clickTab("panels", "Activations");
+        QCOMPARE(ui.cells("predictions", 0).at(0), "dusk ✓");
+    }
+
+    void aTrialAsksAboutTheOrderAndLeavesNoNamesUnlessItIsKept()
+    {
+        ProjectDriver& ui = *m_ui;
+        ui.drop({fixture("shades.pt2"), fixture("shades")});
+        ui.press(Qt::CTRL | Qt::Key_4);
+        ui.clickTab("planTabs", "Trial");
+        ui.use("startTrial");
+        QVERIFY(runs().empty());
+        ui.answer("Keep the guessed order");
+        ui.use("startTrial");
+        QCOMPARE(runs().size(), 1);
+        ui.press(Qt::CTRL | Qt::Key_E);
+        ui.answerExportDialog(ui.folder.filePath("out.pt2"));
+        QVERIFY(openModel(toPath(ui.folder.filePath("out.pt2"))).origin().classNames.empty());
+    }
+
     void aNormalisationThatCannotBeMeasuredIsAskedFor()
     {
         ProjectDriver& ui = *m_ui;
@@ -106,6 +134,8 @@ private slots:
         QCOMPARE(result.matrix.names, runs().at(0)->evaluation.matrix.names);
         QCOMPARE(result.preprocessing.value().mean, (std::vector{0.485, 0.456, 0.406}));
         QVERIFY(!ui.label("dataNotes").contains("was measured"));
+        ui.clickTab("reviewTabs", "Runs");
+        QCOMPARE(ui.cells("runs", 5).at(1), "out.pt2");
     }
 
     void theBaselineHasTheSameDataAndPreprocessing()

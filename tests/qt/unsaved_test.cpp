@@ -80,6 +80,8 @@ private slots:
         replaceModelBy(fixture("shades.pt2"));
         ui.use("reloadModel");
         refuse();
+        ui.press(Qt::CTRL | Qt::Key_R);
+        refuse();
     }
 
     void quittingAsksAboutRunsUntilAProjectHasThem()
@@ -115,6 +117,8 @@ private slots:
         ui.use("reloadModel");
         QCOMPARE(question(), "");
         QCOMPARE(ui.offer("sourceBar"), "");
+        ui.press(Qt::CTRL | Qt::Key_R);
+        QCOMPARE(ui.label("outcome"), "The file has the model that is open.");
         QCOMPARE(ui.workspace.document.network(), before);
         verifyResults();
     }

@@ -81,8 +81,16 @@ Exhibit exhibitOf(const Record& record, const PreviewResult& pass, const Workspa
 
 const Strings& classNamesOf(const Workspace& workspace)
 {
+    return labelsAreTrusted(workspace) ? workspace.data.dataset()->classNames()
+                                       : workspace.document.network()->origin().classNames;
+}
+
+bool labelsAreTrusted(const Workspace& workspace)
+{
     const auto& dataset = workspace.data.dataset();
-    return dataset ? dataset->classNames() : workspace.document.network()->origin().classNames;
+    return dataset
+        && (!dataset->classOrder().isGuessed || workspace.evaluator.hasCheckedClassOrder()
+            || workspace.document.network()->origin().isHeadUntrained);
 }
 
 QString classText(const Workspace& workspace, int64_t classId)

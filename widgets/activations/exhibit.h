@@ -24,7 +24,9 @@ struct Exhibit {
 /// Tells feature maps, tokens, attention and logits apart by the shape, the node and the input.
 Exhibit exhibitOf(const Record& record, const PreviewResult& pass, const Workspace& workspace);
 
-/// Those of the data, or else of the model. May be fewer than there are classes.
+/// Whether there is data whose order of classes is more than an unchecked guess.
+bool labelsAreTrusted(const Workspace& workspace);
+/// Those of such data, or else of the model. May be fewer than there are classes.
 const Strings& classNamesOf(const Workspace& workspace);
 /// "tench", or else "class 0".
 QString classText(const Workspace& workspace, int64_t classId);

@@ -78,6 +78,7 @@ InputBar::InputBar(Workspace& workspace, QWidget* parent)
     });
     connect(&workspace.data, &DataSource::sampleChanged, this, &InputBar::showSource);
     connect(&workspace.preview, &Preview::changed, this, &InputBar::showResult);
+    connect(&workspace.evaluator, &Evaluator::runsChanged, this, &InputBar::showResult);
     showSource();
 }
 
@@ -193,7 +194,7 @@ void InputBar::showPredictions(const PreviewResult* result)
         const auto [classId, probability] = result->predictions.top[i];
         QString name = result->predictions.areTokens ? tr("next token %1").arg(classId)
                                                      : classText(m_workspace, classId);
-        if (result->sample.label == classId)
+        if (result->sample.label == classId && labelsAreTrusted(m_workspace))
             name += " ✓";
         rows.push_back({{.text = name, .share = probability},
                         {.text = tr("%L1%").arg(100 * probability, 0, 'f', 1), .isNumber = true}});

@@ -51,6 +51,10 @@ QString differencesOf(const EvaluationResult& run, const std::vector<RunPtr>& ru
     if (versions.size() > 1)
         own.prepend(RunsPage::tr("version %1 of the data")
                         .arg(versions.indexOf(toQt(run.dataFingerprint)) + 1));
+    if (std::ranges::any_of(runs, [&](const RunPtr& other) {
+            return run.network && other->network && other->model != run.model;
+        }))
+        own.prepend(run.model);
     if (run.evaluation.trainedOn > 0)
         own.append(RunsPage::tr("held-out samples only"));
     return own.join(", ");

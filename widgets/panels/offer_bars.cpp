@@ -38,17 +38,13 @@ QWidget* createRecoveryBar(Workspace& workspace,
     return bar;
 }
 
-QWidget* createSourceBar(Workspace& workspace,
-                         const std::function<void(const std::function<void()>&)>& confirm)
+QWidget* createSourceBar(Workspace& workspace, const std::function<void()>& reloadModel)
 {
     SourceWatcher& watcher = workspace.source;
     auto* bar = new OfferBar("sourceBar");
     QPushButton* reload = bar->addButton("reloadModel", OfferBar::tr("Reload"),
                                          OfferBar::tr("Apply the edits to the file as it is now"));
-    QObject::connect(reload, &QPushButton::clicked, bar, [&workspace, confirm] {
-        workspace.source.ifReallyChanged(
-            [&workspace, confirm] { confirm([&workspace] { workspace.project.reload(); }); });
-    });
+    QObject::connect(reload, &QPushButton::clicked, bar, reloadModel);
     QObject::connect(bar->addButton("ignoreChange", OfferBar::tr("Dismiss")), &QPushButton::clicked,
                      bar, &QWidget::hide);
     QObject::connect(&watcher, &SourceWatcher::changed, bar, [&watcher, bar, reload] {

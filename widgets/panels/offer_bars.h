@@ -13,7 +13,6 @@ QWidget* createRecoveryBar(Workspace& workspace,
                            const std::function<void(const std::function<void()>&)>& confirm);
 
 /// Says that the model's file has changed or vanished, and offers to reload it.
-QWidget* createSourceBar(Workspace& workspace,
-                         const std::function<void(const std::function<void()>&)>& confirm);
+QWidget* createSourceBar(Workspace& workspace, const std::function<void()>& reloadModel);
 
 } // namespace moduscope
