@@ -14,17 +14,21 @@ from support import FORMATS  # noqa: E402
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """A test with cases and formats takes each case in one format, in turn. The rest are slow."""
+    """Each case runs in some of its formats, in turn, and is slow in the others.
+
+    A test with many cases takes one format for each. One with few takes .pt2 and one TorchScript.
+    """
     tests = defaultdict(lambda: defaultdict(list))
     for item in items:
         case = dict(item.callspec.params) if hasattr(item, "callspec") else {}
-        if case.pop("fmt", None) and case and not item.get_closest_marker("slow"):
+        if case.pop("fmt", None) and not item.get_closest_marker("slow"):
             tests[item.function][repr(case)].append(item)
-    for cases in tests.values():
-        if len(cases) < len(FORMATS):
-            continue
+    for number, cases in enumerate(tests.values()):
         for turn, formats in enumerate(cases.values()):
-            del formats[turn % len(formats)]
+            if len(cases) >= len(FORMATS):
+                del formats[turn % len(formats)]
+            else:
+                formats = [formats[1 + (number + turn) % 2]] if len(formats) == len(FORMATS) else []
             for item in formats:
                 item.add_marker(pytest.mark.slow)
 
