@@ -407,9 +407,10 @@ private:
             if (id && (m_style == LabelStyle::Folders || idIn(label) != id))
                 pairs.push_back(concat(label, " = ", *id));
         }
+        const bool areSorted = !m_counted.empty()
+            && std::ranges::is_sorted(m_counted, {}, [](const auto& one) { return one.second; });
         if (!pairs.empty() && m_style != LabelStyle::Predictions)
-            m_result.notes.push_back(concat("Class ids",
-                                            m_counted.empty() ? "" : ", in sorted order", ": ",
+            m_result.notes.push_back(concat("Class ids", areSorted ? ", in sorted order" : "", ": ",
                                             abridged(pairs, 12), '.'));
         std::ranges::copy(m_map.unusedWith(m_keysInUse), std::back_inserter(m_result.warnings));
     }

@@ -22,9 +22,9 @@ std::shared_ptr<const ConfusionMatrix> matrixOf(std::vector<int64_t> counts, Str
     ConfusionMatrix matrix{.names = std::move(names)};
     while (matrix.size() * matrix.size() < counts.size())
         matrix.labels.push_back(2 * std::ssize(matrix.labels));
-    std::vector<Confusion> cells;
+    std::vector<Confusion> cells(counts.size());
     for (size_t i = 0; i < counts.size(); ++i)
-        cells.push_back({i / matrix.size(), i % matrix.size(), counts[i]});
+        cells[i] = {i / matrix.size(), i % matrix.size(), counts[i]};
     matrix.setCells(std::move(cells));
     return std::make_shared<ConfusionMatrix>(matrix);
 }
