@@ -18,9 +18,9 @@ public:
     void chooseModelFolder();
     /// Opens another network of the same file.
     void openKey(const QString& key);
-    /// If the open file has only weights, they are offered for the new model.
     /// Does nothing if the file is as it was, and asks before it discards results.
     void reload();
+    /// If the open file has only weights, they are offered for the new model.
     void importModel();
     void loadWeights();
     void openDemo();

@@ -26,6 +26,13 @@ bool isNumeric(std::string_view label)
     return idIn(label) || std::isfinite(numberIn(label).value_or(NAN));
 }
 
+/// Adds classes that are named by their ids until there are `count`.
+void padWithIds(Strings& names, int64_t count)
+{
+    while (std::ssize(names) < count)
+        names.push_back(std::to_string(names.size()));
+}
+
 class Mapper {
 public:
     Mapper(const LabelTally& tally, const KnownClasses& known)
@@ -203,16 +210,16 @@ private:
                 targets.insert(target);
         }
         const bool areTooMany = m_known.count > 0 && std::ssize(labels) > m_known.count;
-        const auto& sorted = areTooMany || m_style == LabelStyle::Predictions ? targets : labels;
+        const bool countsTargets = areTooMany || m_style == LabelStyle::Predictions;
+        const auto& sorted = countsTargets ? targets : labels;
         for (const std::string& label : sorted)
             m_counted.emplace(label, std::ssize(m_counted));
-        if (&sorted == &labels)
+        if (!countsTargets)
             followMappedOrder();
         if (Strings& names = m_result.classNames; names.size() != sorted.size()) {
             names.clear();
             for (const auto& [label, id] : m_counted) {
-                while (std::ssize(names) <= id)
-                    names.push_back(std::to_string(names.size()));
+                padWithIds(names, id + 1);
                 names[id] = composed(label);
             }
         }
@@ -235,9 +242,13 @@ private:
             return;
         int64_t next = 0;
         for (auto& [label, id] : m_counted) {
-            while (taken.contains(next))
-                ++next;
-            id = given.contains(label) ? given[label] : collides ? next++ : id;
+            if (given.contains(label)) {
+                id = given.at(label);
+            } else if (collides) {
+                while (taken.contains(next))
+                    ++next;
+                id = next++;
+            }
         }
     }
 
@@ -250,13 +261,11 @@ private:
             if (!isNumeric(entry.label) && id >= 0 && id < mostClasses)
                 labelsById[*id].push_back(composed(entry.label));
         }
-        Strings& names = m_result.classNames;
-        while (!labelsById.empty()
-               && std::ssize(names) < std::max(m_known.count, labelsById.rbegin()->first + 1)) {
-            const auto found = labelsById.find(std::ssize(names));
-            names.push_back(found == labelsById.end() ? std::to_string(names.size())
-                                                      : join(found->second));
-        }
+        if (labelsById.empty())
+            return;
+        padWithIds(m_result.classNames, std::max(m_known.count, labelsById.rbegin()->first + 1));
+        for (const auto& [id, labels] : labelsById)
+            m_result.classNames[id] = join(labels);
     }
 
     void judgeOrder()
@@ -324,8 +333,7 @@ private:
 
         Strings& names = m_result.classNames;
         const int64_t classes = names.empty() ? m_known.count : 0;
-        while (std::ssize(names) < std::max(classes, renamed.rbegin()->first + 1))
-            names.push_back(std::to_string(names.size()));
+        padWithIds(names, std::max(classes, renamed.rbegin()->first + 1));
         std::vector<int64_t> merged;
         Strings changes;
         for (int64_t id = 0; id < std::ssize(names); ++id) {

@@ -185,14 +185,13 @@ private:
         m_roles.inputs = images;
         requireAtMost(1, "images");
         const Indices rest = freeColumns();
-        const Indices words = where(rest, [&](size_t column) { return !hasNumbers(column); });
         // Tiny ImageNet lists each image with its class and the four edges of a box.
         const bool hasBox = m_columns.names.empty() && rest.size() == 5;
-        for (const Indices& likely :
-             {rest, where(words, [&](size_t column) { return hasBox || hasClassNames(column); })}) {
-            if (!m_roles.label && likely.size() == 1)
-                m_roles.label = likely.front();
-        }
+        const Indices likely = where(rest, [&](size_t column) {
+            return rest.size() == 1 || (!hasNumbers(column) && (hasBox || hasClassNames(column)));
+        });
+        if (!m_roles.label && likely.size() == 1)
+            m_roles.label = likely.front();
         chooseLabel(rest);
     }
 

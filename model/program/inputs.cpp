@@ -43,12 +43,13 @@ Tensor converted(const Network& network, const InputSpec& spec, const NamedTenso
         fail(inQuotes(given.name), " holds ", given.value.dtype(), " values that do not fit the ",
              dtypeName(wanted), " input ", inQuotes(spec.name));
     }
-    std::string warning =
-        concat(inQuotes(given.name),
-               " holds bytes that are not shaped like images, so they were not scaled.");
-    if (value.scalar_type() == at::kByte && at::isFloatingType(wanted)
-        && std::ranges::count(warnings, warning) == 0)
-        warnings.push_back(std::move(warning));
+    if (value.scalar_type() == at::kByte && at::isFloatingType(wanted)) {
+        std::string warning =
+            concat(inQuotes(given.name),
+                   " holds bytes that are not shaped like images, so they were not scaled.");
+        if (std::ranges::count(warnings, warning) == 0)
+            warnings.push_back(std::move(warning));
+    }
     return Tensor(result);
 }
 

@@ -103,6 +103,17 @@ def test_a_processor_that_keeps_proportions_gets_a_model_for_any_size(size, pict
 
 
 @pytest.mark.slow
+def test_a_model_for_one_size_gets_its_images_cropped_to_that(pictures):
+    sizes = {"hidden_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1}
+    model = hf.ViTForImageClassification(hf.ViTConfig(**sizes, image_size=32, patch_size=8))
+    model.save_pretrained("vit")
+    hf.DetrImageProcessorPil(size={"shortest_edge": 32, "longest_edge": 64}).save_pretrained("vit")
+    (warning,) = cli("import", "hf:vit", "--python", sys.executable, "-o", "vit.pt2")["warnings"]
+    assert "exports only for [3, 32, 32]" in warning
+    assert outputs("vit.pt2").shape == (len(pictures), 2)
+
+
+@pytest.mark.slow
 def test_own_weights_do_not_get_the_librarys_normalisation_unmeasured():
     torch.save(timm.create_model("test_resnet").state_dict(), "own.pth")
     options = "--weights", "own.pth", "--python", sys.executable, "-o", "own.pt2"
