@@ -27,6 +27,13 @@ endif()
 # Designated initialisers leave members at their defaults on purpose.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
 
+include(CheckLinkerFlag)
+check_linker_flag(CXX -fuse-ld=lld MODUSCOPE_HAS_LLD)
+if(MODUSCOPE_HAS_LLD)
+    add_link_options(-fuse-ld=lld)
+endif()
+include(Sources)
+
 if(MODUSCOPE_GUI)
     find_package(Qt6 6.4 REQUIRED COMPONENTS Widgets PrintSupport)
     find_package(QCustomPlotQt6 REQUIRED)

@@ -2,25 +2,9 @@ find_package(CLI11 2.1 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 # Each program's code is a library of objects, which the launcher's modules are linked from too.
-add_library(moduscope-cli-code OBJECT
-    cli/arguments.cpp
-    cli/capture.cpp
-    cli/commands.cpp
-    cli/compare.cpp
-    cli/evaluation_arguments.cpp
-    cli/examples.cpp
-    cli/inspect.cpp
-    cli/inspect_weights.cpp
-    cli/layers.cpp
-    cli/main.cpp
-    cli/matrix_files.cpp
-    cli/review.cpp
-    cli/shared_arguments.cpp
-    cli/sweep.cpp
-    cli/tree_text.cpp
-    cli/tuning.cpp
-    cli/tuning_arguments.cpp
-)
+add_library(moduscope-cli-code OBJECT)
+add_folders(moduscope-cli-code cli)
+optimise_less(moduscope-cli-code)
 target_link_libraries(moduscope-cli-code
     PUBLIC moduscope_engine PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_compile_definitions(moduscope-cli-code PRIVATE MODUSCOPE_VERSION="${PROJECT_VERSION}"
@@ -32,7 +16,7 @@ if(MODUSCOPE_GUI)
     # A library, so that the tests drive the very window that users get.
     add_library(moduscope_window STATIC
         gui/file_commands.cpp gui/main_window.cpp gui/main_window_menus.cpp)
-    set_target_properties(moduscope_window PROPERTIES AUTOMOC ON)
+    set_target_properties(moduscope_window PROPERTIES AUTOMOC ON UNITY_BUILD ${MODUSCOPE_UNITY})
     target_link_libraries(moduscope_window PUBLIC moduscope_widgets)
     target_compile_definitions(moduscope_window PUBLIC MODUSCOPE_VERSION="${PROJECT_VERSION}")
 
@@ -44,6 +28,8 @@ if(MODUSCOPE_GUI)
 
     add_library(moduscope-code OBJECT gui/draw_matrix.cpp gui/main.cpp)
     target_link_libraries(moduscope-code PUBLIC moduscope_identity moduscope_window)
+    set_target_properties(moduscope-code PROPERTIES UNITY_BUILD ${MODUSCOPE_UNITY})
+    optimise_less(moduscope_window moduscope-code)
     add_executable(moduscope)
     target_link_libraries(moduscope PRIVATE moduscope-code)
 endif()

@@ -2,9 +2,13 @@
 add_test(NAME cli_version COMMAND moduscope-cli --version)
 set_tests_properties(cli_version PROPERTIES PASS_REGULAR_EXPRESSION "Moduscope ${PROJECT_VERSION}")
 
+add_test(NAME layering
+    COMMAND ${MODUSCOPE_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/tools/layering.py ${MODUSCOPE_LAYERS})
+
 find_package(LibTorch 2.11 REQUIRED)
 add_executable(write-cpp-archives tools/write_cpp_archives.cpp)
 target_link_libraries(write-cpp-archives PRIVATE LibTorch::LibTorch)
+target_compile_options(write-cpp-archives PRIVATE -O0)
 
 add_executable(capture-bench bench/capture_bench.cpp)
 target_link_libraries(capture-bench PRIVATE moduscope_engine)
@@ -17,22 +21,24 @@ endif()
 find_package(Qt6 REQUIRED COMPONENTS Test)
 
 # One executable holds all suites, since linking LibTorch and Qt is slow.
-set(suites access activations cache data dataflow dialogs document export freezing history hooks
-    layers live manual map plots predictions probes project questions recovery review runs selectors
-    sequences soak steps sweep traversal tree trial tuning tutorial unsaved weights window)
-list(TRANSFORM suites REPLACE "(.+)" "qt/\\1_test.cpp" OUTPUT_VARIABLE suite_sources)
-add_executable(moduscope-tests
-    qt/activations_driver.cpp qt/main.cpp qt/plan_driver.cpp qt/project_driver.cpp
-    qt/review_driver.cpp qt/support.cpp qt/window_driver.cpp ${suite_sources})
+file(GLOB suites CONFIGURE_DEPENDS qt/*/*_test.cpp)
+list(TRANSFORM suites REPLACE ".*/(.+)_test.cpp" "\\1")
+add_executable(moduscope-tests)
+add_folders(moduscope-tests qt)
 add_dependencies(moduscope-tests moduscope)
 set_target_properties(moduscope-tests PROPERTIES AUTOMOC ON)
 target_link_libraries(moduscope-tests PRIVATE
     moduscope_window Qt6::Test QCustomPlotQt6::QCustomPlotQt6)
 target_precompile_headers(moduscope-tests PRIVATE <QtTest/QtTest> <qcustomplot.h> <filesystem>)
 
+target_compile_options(moduscope-tests PRIVATE -O0)
+
 add_executable(window-bench bench/review_bench.cpp bench/run_bench.cpp bench/window_bench.cpp)
 target_link_libraries(window-bench PRIVATE
     moduscope_window Qt6::Test QCustomPlotQt6::QCustomPlotQt6)
+
+set_target_properties(window-bench PROPERTIES UNITY_BUILD ${MODUSCOPE_UNITY})
+optimise_less(window-bench)
 
 set(fixtures ${CMAKE_CURRENT_BINARY_DIR}/fixtures)
 set(helper ${CMAKE_CURRENT_SOURCE_DIR}/python/qt_helper.py)

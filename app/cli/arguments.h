@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/data/dataset.h"
-#include "model/eval/cache.h"
+#include "model/eval/engine/cache.h"
 #include "model/import/importer.h"
 #include "model/transforms/step.h"
 #include "model/tuning/fine_tuning.h"

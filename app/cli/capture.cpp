@@ -3,7 +3,7 @@
 #include "model/capture/explain.h"
 #include "model/capture/pooling.h"
 #include "model/capture/spool.h"
-#include "model/data/safetensors.h"
+#include "model/formats/arrays/safetensors.h"
 
 #include <algorithm>
 
@@ -132,14 +132,20 @@ void runCapture(const Arguments& arguments, const Progress& progress, Output& ou
         const auto data = openData(provenance, arguments, progress, output);
         Spool spool(arguments.output);
         bool isFirst = true;
-        output.warn(captureEachBatch(network, *data, arguments.batchSize, job.request, progress,
-                                     [&](const Batch& batch, const Capture& captured) {
-                                         if (std::exchange(isFirst, false))
-                                             warnOfTaps(captured, job.request.taps, output);
-                                         spool.add(
-                                             job.tensorsOf(captured, batch.inputs, {progress.stop}),
-                                             std::ssize(batch.samples));
-                                     }));
+        Strings warnings = data->warnings();
+        const auto captureAll = [&](const CaptureBatch& captureBatch) {
+            forEachBatch(*data, arguments.batchSize, job.request.run.device, progress, warnings,
+                         [&](const Batch& batch) {
+                             const Capture captured = captureBatch(batch.inputs);
+                             if (std::exchange(isFirst, false))
+                                 warnOfTaps(captured, job.request.taps, output);
+                             spool.add(job.tensorsOf(captured, batch.inputs, {progress.stop}),
+                                       std::ssize(batch.samples));
+                         });
+        };
+        const Strings runWarnings = captureMany(network, job.request, progress, captureAll);
+        output.warn(warnings);
+        output.warn(runWarnings);
         file.write([&](std::ostream& stream) { saved = spool.write(stream, progress); });
     }
 

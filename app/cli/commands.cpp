@@ -1,11 +1,11 @@
 #include "app/cli/commands.h"
 
-#include "model/analysis/check.h"
+#include "model/base/temporary_folder.h"
 #include "model/eval/remembering.h"
 #include "model/formats/export.h"
 #include "model/formats/open.h"
-#include "model/io/temporary_folder.h"
-#include "model/plan/plan_files.h"
+#include "model/handoff/plan_files.h"
+#include "model/inspect/check.h"
 #include "model/project/project.h"
 #include "model/transforms/transform.h"
 

@@ -1,11 +1,11 @@
 #pragma once
 
 #include "app/cli/arguments.h"
+#include "model/base/json.h"
 #include "model/capture/objective.h"
+#include "model/core/device.h"
 #include "model/core/selector.h"
 #include "model/eval/evaluate.h"
-#include "model/io/json.h"
-#include "model/program/device.h"
 #include "model/transforms/recipe.h"
 
 namespace moduscope::cli {
@@ -78,7 +78,7 @@ void runLayers(const Arguments& arguments, const Progress& progress, Output& out
 void runCompare(const Arguments& arguments, const Progress& progress, Output& output);
 void runSweep(const Arguments& arguments, const Progress& progress, Output& output);
 void runProbe(const Arguments& arguments, const Progress& progress, Output& output);
-void runTrial(const Arguments& arguments, const Progress& progress, Output& output);
+void runIfSizeWorks(const Arguments& arguments, const Progress& progress, Output& output);
 void runReport(const Arguments& arguments, const Progress& progress, Output& output);
 void runEval(const Arguments& arguments, const Progress& progress, Output& output);
 

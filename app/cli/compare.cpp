@@ -1,5 +1,5 @@
 #include "app/cli/commands.h"
-#include "model/eval/evaluation_json.h"
+#include "model/eval/report/evaluation_json.h"
 #include "model/transforms/recipe.h"
 
 #include <algorithm>

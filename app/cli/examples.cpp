@@ -1,6 +1,6 @@
 #include "app/cli/examples.h"
 
-#include "model/core/text.h"
+#include "model/base/text.h"
 
 #include <array>
 

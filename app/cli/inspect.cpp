@@ -1,10 +1,10 @@
 #include "app/cli/commands.h"
 #include "app/cli/tree_text.h"
-#include "model/analysis/hyperparameters.h"
 #include "model/capture/capture.h"
 #include "model/core/selector.h"
 #include "model/core/statistics.h"
-#include "model/program/inputs.h"
+#include "model/inspect/hyperparameters.h"
+#include "model/runtime/inputs.h"
 
 #include <iomanip>
 

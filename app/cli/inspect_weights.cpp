@@ -1,6 +1,6 @@
 #include "app/cli/commands.h"
-#include "model/analysis/comparison.h"
-#include "model/analysis/health.h"
+#include "model/inspect/comparison.h"
+#include "model/inspect/health.h"
 
 #include <iomanip>
 #include <set>

@@ -1,6 +1,6 @@
 #include "app/cli/commands.h"
 #include "model/capture/survey.h"
-#include "model/program/inputs.h"
+#include "model/runtime/inputs.h"
 
 #include <iomanip>
 

@@ -1,5 +1,5 @@
 #include "app/cli/commands.h"
-#include "model/eval/evaluation_json.h"
+#include "model/eval/report/evaluation_json.h"
 
 #include <unistd.h>
 
@@ -107,7 +107,7 @@ int run(const Arguments& arguments)
         runProbe(arguments, progress, output);
         break;
     case Arguments::Command::Trial:
-        runTrial(arguments, progress, output);
+        runIfSizeWorks(arguments, progress, output);
         break;
     case Arguments::Command::Report:
         runReport(arguments, progress, output);

@@ -1,9 +1,9 @@
 #include "app/cli/matrix_files.h"
 
 #include "app/cli/result_file.h"
-#include "model/eval/matrix_views.h"
-#include "model/eval/result_files.h"
-#include "model/import/process.h"
+#include "model/base/process.h"
+#include "model/eval/metrics/matrix_views.h"
+#include "model/eval/report/result_files.h"
 
 #include <list>
 #include <set>

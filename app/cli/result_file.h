@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/cli/arguments.h"
-#include "model/io/atomic_file.h"
+#include "model/base/atomic_file.h"
 
 #include <memory>
 

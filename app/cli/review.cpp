@@ -1,13 +1,13 @@
 #include "app/cli/commands.h"
 #include "app/cli/matrix_files.h"
 #include "app/cli/result_file.h"
+#include "model/eval/distributed/evaluate_together.h"
 #include "model/eval/evaluate.h"
-#include "model/eval/evaluation_json.h"
-#include "model/eval/matrix_views.h"
-#include "model/eval/prediction_files.h"
-#include "model/eval/result_files.h"
-#include "model/eval/review_page.h"
-#include "model/ranks/evaluate_together.h"
+#include "model/eval/imported/prediction_files.h"
+#include "model/eval/metrics/matrix_views.h"
+#include "model/eval/report/evaluation_json.h"
+#include "model/eval/report/result_files.h"
+#include "model/eval/report/review_page.h"
 
 #include <iomanip>
 #include <set>

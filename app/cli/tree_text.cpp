@@ -1,6 +1,6 @@
 #include "app/cli/tree_text.h"
 
-#include "model/analysis/hyperparameters.h"
+#include "model/inspect/hyperparameters.h"
 
 #include <algorithm>
 #include <iomanip>

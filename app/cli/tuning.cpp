@@ -1,9 +1,9 @@
 #include "app/cli/commands.h"
 #include "app/cli/result_file.h"
-#include "model/eval/evaluation_json.h"
-#include "model/eval/result_files.h"
+#include "model/base/temporary_folder.h"
+#include "model/eval/report/evaluation_json.h"
+#include "model/eval/report/result_files.h"
 #include "model/formats/export.h"
-#include "model/io/temporary_folder.h"
 #include "model/tuning/cut_cost.h"
 #include "model/tuning/probe.h"
 
@@ -184,7 +184,7 @@ void runProbe(const Arguments& arguments, const Progress& progress, Output& outp
     subject.save([&](const auto& file) { return stepsToInstall(study, file); });
 }
 
-void runTrial(const Arguments& arguments, const Progress& progress, Output& output)
+void runIfSizeWorks(const Arguments& arguments, const Progress& progress, Output& output)
 {
     const TuningOptions options = tuningOptions(arguments);
     Subject subject(arguments, progress, output);

@@ -1,6 +1,6 @@
 #include "app/gui/draw_matrix.h"
 
-#include "model/core/error.h"
+#include "model/base/error.h"
 #include "model/document/convert.h"
 #include "widgets/plots/matrix_figure.h"
 

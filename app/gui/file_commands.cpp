@@ -1,8 +1,8 @@
 #include "app/gui/file_commands.h"
 
+#include "model/base/mapped_file.h"
 #include "model/document/convert.h"
 #include "model/document/prediction_drop.h"
-#include "model/io/mapped_file.h"
 #include "widgets/common/file_dialogs.h"
 #include "widgets/dialogs/export_dialog.h"
 #include "widgets/dialogs/import_dialog.h"

@@ -13,15 +13,14 @@ add_dependencies(installable moduscope_engine)
 
 # It takes the few files that it needs from the engine, since linking that would bring LibTorch.
 add_library(moduscope_launcher OBJECT libtorch_search.cpp main.cpp
-    ${PROJECT_SOURCE_DIR}/model/core/text.cpp
-    ${PROJECT_SOURCE_DIR}/model/import/environments.cpp
-    ${PROJECT_SOURCE_DIR}/model/import/process.cpp)
+    ${PROJECT_SOURCE_DIR}/model/base/text.cpp
+    ${PROJECT_SOURCE_DIR}/model/base/environments.cpp
+    ${PROJECT_SOURCE_DIR}/model/base/process.cpp)
 target_include_directories(moduscope_launcher PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_definitions(moduscope_launcher PRIVATE
     LIBTORCH_VERSION="${LibTorch_VERSION}" MODULE_FOLDER="${module_folder_from_bin}")
 
 # conda's LibTorch brings a newer C++ library, which cannot load once the system's has.
-include(CheckLinkerFlag)
 check_linker_flag(CXX "-static-libstdc++;-static-libgcc" MODUSCOPE_HAS_STATIC_RUNTIME)
 if(MODUSCOPE_HAS_STATIC_RUNTIME)
     target_link_options(moduscope_launcher INTERFACE

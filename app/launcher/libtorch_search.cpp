@@ -1,7 +1,7 @@
 #include "app/launcher/libtorch_search.h"
 
-#include "model/import/environments.h"
-#include "model/import/process.h"
+#include "model/base/environments.h"
+#include "model/base/process.h"
 
 #include <algorithm>
 #include <fstream>

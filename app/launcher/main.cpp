@@ -4,7 +4,7 @@
 // dynamic linker.
 
 #include "app/launcher/libtorch_search.h"
-#include "model/core/error.h"
+#include "model/base/error.h"
 
 #include <dlfcn.h>
 #include <unistd.h>

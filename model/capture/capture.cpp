@@ -2,9 +2,8 @@
 
 #include "model/core/selector.h"
 #include "model/core/torch_types.h"
-#include "model/data/dataset.h"
-#include "model/program/program.h"
-#include "model/program/runner.h"
+#include "model/graph/program.h"
+#include "model/runtime/runner.h"
 
 #include <ATen/core/Tensor.h>
 
@@ -104,16 +103,13 @@ Capture collect(const Network& network, Pass pass, Strings warnings)
 
 /// Calls `run` for the pass, and adds what the request asks for beyond it.
 Capture captureWith(const Network& given, const CaptureRequest& request,
-                    const std::function<Pass(Runner&, Strings& warnings)>& run)
+                    const std::function<Pass(Runner&)>& run)
 {
     const Network network = request.objective ? withGradients(given) : given;
     int64_t objectiveClass = -1;
     Runner runner = makeRunner(network, request, objectiveClass);
-    Strings warnings;
-    Pass pass = run(runner, warnings);
-    std::ranges::copy(runner.warnings(), std::back_inserter(warnings));
-
-    Capture result = collect(network, std::move(pass), std::move(warnings));
+    Pass pass = run(runner);
+    Capture result = collect(network, std::move(pass), runner.warnings());
     result.objectiveClass = objectiveClass;
     for (TensorId id = 0; request.objective && id < network.tensorCount(); ++id) {
         if (const at::Tensor& gradient = network.tensor(id).value.torch().grad();
@@ -213,8 +209,8 @@ Strings resolveTaps(const Network& network, const Strings& selectors, Strings& w
 Capture capture(const Network& network, const NamedTensors& inputs, const CaptureRequest& request,
                 const Progress& progress)
 {
-    Capture result = captureWith(
-        network, request, [&](Runner& runner, Strings&) { return runner.run(inputs, progress); });
+    Capture result =
+        captureWith(network, request, [&](Runner& runner) { return runner.run(inputs, progress); });
     if (const auto root = result.calls.find("");
         root != result.calls.end() && std::ranges::count(request.inputTaps, "") > 0) {
         for (const NamedTensor& input : inputs)
@@ -223,21 +219,16 @@ Capture capture(const Network& network, const NamedTensors& inputs, const Captur
     return result;
 }
 
-Strings captureEachBatch(const Network& network, const Dataset& data, int64_t batchSize,
-                         const CaptureRequest& request, const Progress& progress,
-                         const std::function<void(const Batch&, const Capture&)>& consume)
+Strings captureMany(const Network& network, const CaptureRequest& request, const Progress& progress,
+                    const std::function<void(const CaptureBatch&)>& work)
 {
-    return captureWith(
-               network, request,
-               [&](Runner& runner, Strings& warnings) {
-                   warnings = data.warnings();
-                   forEachBatch(
-                       data, batchSize, request.run.device, progress, warnings,
-                       [&](const Batch& batch) {
-                           consume(batch, collect(network, runner.run(batch.inputs, progress), {}));
-                       });
-                   return Pass();
-               })
+    return captureWith(network, request,
+                       [&](Runner& runner) {
+                           work([&](const NamedTensors& inputs) {
+                               return collect(network, runner.run(inputs, progress), {});
+                           });
+                           return Pass();
+                       })
         .warnings;
 }
 

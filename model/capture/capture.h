@@ -1,18 +1,15 @@
 #pragma once
 
+#include "model/base/progress.h"
 #include "model/capture/objective.h"
+#include "model/core/device.h"
 #include "model/core/network.h"
-#include "model/core/progress.h"
 #include "model/core/statistics.h"
-#include "model/program/cost.h"
-#include "model/program/device.h"
+#include "model/graph/cost.h"
 
 #include <map>
 
 namespace moduscope {
-
-class Dataset;
-struct Batch;
 
 struct CaptureRequest {
     /// Paths of modules and wrappers.
@@ -96,10 +93,11 @@ Strings resolveTaps(const Network& network, const Strings& selectors, Strings& w
 Capture capture(const Network& network, const NamedTensors& inputs, const CaptureRequest& request,
                 const Progress& progress = {});
 
-/// Captures all samples, `batchSize` at a time (0 chooses). Each batch goes to `consume` and is
-/// then dropped. Returns the warnings.
-Strings captureEachBatch(const Network& network, const Dataset& data, int64_t batchSize,
-                         const CaptureRequest& request, const Progress& progress,
-                         const std::function<void(const Batch&, const Capture&)>& consume);
+using CaptureBatch = std::function<Capture(const NamedTensors& inputs)>;
+
+/// Prepares the model once, and gives `work` a function that captures one batch with it. Returns
+/// the warnings of all batches.
+Strings captureMany(const Network& network, const CaptureRequest& request, const Progress& progress,
+                    const std::function<void(const CaptureBatch&)>& work);
 
 } // namespace moduscope

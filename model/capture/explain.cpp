@@ -1,9 +1,9 @@
 #include "model/capture/explain.h"
 
-#include "model/analysis/hyperparameters.h"
 #include "model/core/torch_types.h"
-#include "model/program/program.h"
-#include "model/program/runner.h"
+#include "model/graph/program.h"
+#include "model/inspect/hyperparameters.h"
+#include "model/runtime/runner.h"
 
 #include <ATen/ops/ones.h>
 

@@ -1,6 +1,6 @@
 #include "model/capture/input_picture.h"
 
-#include "model/core/error.h"
+#include "model/base/error.h"
 #include "model/core/torch_types.h"
 
 #include <ATen/TensorOperators.h>

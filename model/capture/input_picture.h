@@ -1,7 +1,7 @@
 #pragma once
 
-#include "model/data/image.h"
-#include "model/data/preprocessing.h"
+#include "model/image/image.h"
+#include "model/image/preprocessing.h"
 
 namespace moduscope {
 

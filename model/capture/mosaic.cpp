@@ -1,7 +1,7 @@
 #include "model/capture/mosaic.h"
 
-#include "model/analysis/portrait.h"
 #include "model/core/torch_types.h"
+#include "model/inspect/portrait.h"
 
 #include <ATen/core/Tensor.h>
 #include <c10/util/accumulate.h>

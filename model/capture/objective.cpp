@@ -1,7 +1,7 @@
 #include "model/capture/objective.h"
 
-#include "model/analysis/score_reading.h"
-#include "model/core/error.h"
+#include "model/base/error.h"
+#include "model/inspect/score_reading.h"
 
 #include <ATen/core/Tensor.h>
 

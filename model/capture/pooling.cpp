@@ -1,6 +1,6 @@
 #include "model/capture/pooling.h"
 
-#include "model/core/error.h"
+#include "model/base/error.h"
 
 #include <ATen/core/Tensor.h>
 

@@ -1,6 +1,6 @@
 #include "model/capture/predictions.h"
 
-#include "model/analysis/score_reading.h"
+#include "model/inspect/score_reading.h"
 
 #include <ATen/core/Tensor.h>
 

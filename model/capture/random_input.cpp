@@ -1,9 +1,9 @@
 #include "model/capture/random_input.h"
 
+#include "model/base/error.h"
 #include "model/capture/predictions.h"
-#include "model/core/error.h"
 #include "model/core/torch_types.h"
-#include "model/program/program.h"
+#include "model/graph/program.h"
 
 #include <ATen/CPUGeneratorImpl.h>
 #include <ATen/ops/ones.h>

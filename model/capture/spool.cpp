@@ -1,8 +1,8 @@
 #include "model/capture/spool.h"
 
 #include "model/core/torch_types.h"
-#include "model/data/safetensors.h"
-#include "model/program/pass.h"
+#include "model/formats/arrays/safetensors.h"
+#include "model/runtime/run_record.h"
 
 #include <ATen/ops/empty.h>
 #include <c10/util/accumulate.h>

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "model/core/progress.h"
+#include "model/base/atomic_file.h"
+#include "model/base/progress.h"
 #include "model/core/tensor.h"
-#include "model/io/atomic_file.h"
 
 #include <fstream>
 #include <optional>

@@ -1,7 +1,7 @@
 #include "model/capture/survey.h"
 
 #include "model/core/torch_types.h"
-#include "model/program/program.h"
+#include "model/graph/program.h"
 
 #include <algorithm>
 #include <c10/util/accumulate.h>

@@ -1,8 +1,8 @@
 #include "model/capture/tensor_writer.h"
 
+#include "model/base/atomic_file.h"
 #include "model/core/torch_types.h"
-#include "model/data/safetensors.h"
-#include "model/io/atomic_file.h"
+#include "model/formats/arrays/safetensors.h"
 
 #include <ostream>
 

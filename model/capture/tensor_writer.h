@@ -1,8 +1,8 @@
 #pragma once
 
-#include "model/core/progress.h"
+#include "model/base/progress.h"
+#include "model/base/text.h"
 #include "model/core/tensor.h"
-#include "model/core/text.h"
 
 #include <filesystem>
 

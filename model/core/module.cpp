@@ -1,8 +1,9 @@
 #include "model/core/module.h"
 
-#include "model/core/error.h"
+#include "model/base/error.h"
 
 #include <algorithm>
+#include <charconv>
 
 namespace moduscope {
 namespace {
@@ -47,6 +48,21 @@ void Module::replaceChild(std::string_view name, ModulePtr module)
 void Module::removeChild(std::string_view name)
 {
     children.erase(existingChild(children, name));
+}
+
+std::string settingOf(const std::vector<Setting>& settings, std::string_view name)
+{
+    const auto found = std::ranges::find(settings, name, &Setting::name);
+    return found == settings.end() ? std::string() : found->value;
+}
+
+std::optional<double> numberOf(const std::vector<Setting>& settings, std::string_view name)
+{
+    const std::string text = settingOf(settings, name);
+    double number = 0;
+    const bool isRead =
+        std::from_chars(text.data(), text.data() + text.size(), number).ec == std::errc();
+    return isRead ? std::optional(number) : std::nullopt;
 }
 
 } // namespace moduscope

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -29,6 +30,11 @@ struct Setting {
     std::string name;
     std::string value;
 };
+
+/// Empty if there is no such setting.
+std::string settingOf(const std::vector<Setting>& settings, std::string_view name);
+/// Nothing if there is none, or if it is no number.
+std::optional<double> numberOf(const std::vector<Setting>& settings, std::string_view name);
 
 /// A node of the module tree. Trees are persistent: an edit copies the nodes on its path and
 /// shares the rest.

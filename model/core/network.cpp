@@ -1,7 +1,6 @@
 #include "model/core/network.h"
 
-#include "model/core/error.h"
-#include "model/program/program.h"
+#include "model/base/error.h"
 
 #include <algorithm>
 
@@ -125,7 +124,7 @@ int64_t Network::byteCount(size_t node) const
 
 bool Network::isRunnable() const
 {
-    return m_program && m_program->listing().obstacle.empty();
+    return m_program && m_origin->obstacle.empty();
 }
 
 void Network::requireRunnable() const
@@ -133,7 +132,7 @@ void Network::requireRunnable() const
     if (!m_program)
         fail(m_origin->path.string(), " cannot run: ", m_origin->obstacle, ". ", howToImport);
     if (!isRunnable())
-        fail(m_origin->path.string(), " cannot run: ", program().listing().obstacle);
+        fail(m_origin->path.string(), " cannot run: ", m_origin->obstacle);
 }
 
 const Program& Network::program() const

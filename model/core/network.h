@@ -1,9 +1,9 @@
 #pragma once
 
+#include "model/base/text.h"
 #include "model/core/origin.h"
 #include "model/core/outline.h"
 #include "model/core/tensor.h"
-#include "model/core/text.h"
 
 #include <filesystem>
 

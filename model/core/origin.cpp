@@ -1,6 +1,6 @@
 #include "model/core/origin.h"
 
-#include "model/io/mapped_file.h"
+#include "model/base/mapped_file.h"
 
 #include <algorithm>
 #include <array>

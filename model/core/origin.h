@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/core/progress.h"
+#include "model/base/progress.h"
 
 #include <filesystem>
 #include <map>
@@ -90,7 +90,7 @@ struct Origin {
     /// `forward`, and so none of a helper such as `forward_features`.
     std::map<std::string, std::string> callSites;
 
-    /// Why there is no program.
+    /// Why the network cannot run: it has no program, or one with an obstacle. Empty if it can.
     std::string obstacle = "it has weights but no forward pass";
     /// Where in the file the network is; empty for its top level.
     std::string key;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/core/glob.h"
+#include "model/base/glob.h"
 #include "model/core/network.h"
 
 namespace moduscope {

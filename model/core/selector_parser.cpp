@@ -1,6 +1,6 @@
-#include "model/core/error.h"
+#include "model/base/error.h"
+#include "model/base/limits.h"
 #include "model/core/selector.h"
-#include "model/io/limits.h"
 
 #include <array>
 

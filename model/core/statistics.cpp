@@ -1,6 +1,6 @@
 #include "model/core/statistics.h"
 
-#include "model/core/text.h"
+#include "model/base/text.h"
 #include "model/core/torch_types.h"
 
 #include <algorithm>

@@ -1,8 +1,8 @@
 #include "model/core/tensor.h"
 
-#include "model/core/text.h"
+#include "model/base/mapped_file.h"
+#include "model/base/text.h"
 #include "model/core/torch_types.h"
-#include "model/io/mapped_file.h"
 
 #include <ATen/ops/tensor.h>
 #include <ATen/ops/view_as_real.h>

@@ -1,8 +1,8 @@
 #include "model/core/torch_types.h"
 
-#include "model/core/error.h"
-#include "model/io/checksum.h"
-#include "model/io/mapped_file.h"
+#include "model/base/checksum.h"
+#include "model/base/error.h"
+#include "model/base/mapped_file.h"
 
 #include <ATen/ops/cat.h>
 #include <ATen/ops/stack.h>

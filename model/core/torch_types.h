@@ -2,7 +2,7 @@
 
 // Private to the engine: this header includes Torch.
 
-#include "model/core/progress.h"
+#include "model/base/progress.h"
 
 #include <ATen/core/Tensor.h>
 

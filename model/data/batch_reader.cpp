@@ -1,6 +1,6 @@
 #include "model/data/batch_reader.h"
 
-#include "model/program/runner.h"
+#include "model/runtime/runner.h"
 
 #include <algorithm>
 #include <future>

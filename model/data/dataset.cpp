@@ -1,8 +1,8 @@
 #include "model/data/dataset.h"
 
+#include "model/base/checksum.h"
 #include "model/core/torch_types.h"
-#include "model/data/class_mapping.h"
-#include "model/io/checksum.h"
+#include "model/data/labels/class_mapping.h"
 
 #include <ATen/core/Tensor.h>
 #include <ATen/ops/cat.h>

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "model/core/progress.h"
-#include "model/data/class_names.h"
-#include "model/data/label_map.h"
-#include "model/data/preprocessing.h"
-#include "model/program/device.h"
+#include "model/base/progress.h"
+#include "model/core/device.h"
+#include "model/data/labels/label_map.h"
+#include "model/formats/class_names.h"
+#include "model/image/preprocessing.h"
 
 #include <mutex>
 #include <span>
@@ -192,7 +192,8 @@ Tensor labelsOf(const Batch& batch, const Dataset& data);
 std::vector<int64_t> spreadOver(const Dataset& data, int64_t count);
 
 /// Opens data of any kind, told apart by content, to be fed to `network`. Throws Error naming the
-/// path and the cause.
+/// path and the cause. It may evaluate the model to measure how images are normalised, so this and
+/// readInput() are defined in model/eval/open_data.cpp, and are not for the layers below that.
 std::shared_ptr<const Dataset> openDataset(const std::filesystem::path& path,
                                            const Network& network, const DataOptions& options = {},
                                            const Progress& progress = {});

@@ -1,7 +1,7 @@
 #include "model/data/upload.h"
 
-#include "model/data/image_set.h"
-#include "model/data/pixels.h"
+#include "model/data/image/image_set.h"
+#include "model/image/pixels.h"
 
 #include <ATen/Context.h>
 #include <ATen/core/Tensor.h>

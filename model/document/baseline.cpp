@@ -8,7 +8,7 @@
 namespace moduscope {
 namespace {
 
-using Result = std::shared_ptr<const RunChanges>;
+using ChangesPtr = std::shared_ptr<const RunChanges>;
 
 /// Runs on other data may still have the same classes, and their matrices can be subtracted.
 bool areOfOneTask(const Evaluation& first, const Evaluation& second)
@@ -20,7 +20,7 @@ bool areOfOneTask(const Evaluation& first, const Evaluation& second)
         || std::ranges::find_first_of(names, first.matrix.names) != names.end();
 }
 
-Result compare(const RunPtr& before, const RunPtr& after)
+ChangesPtr compare(const RunPtr& before, const RunPtr& after)
 {
     if (!areOfOneTask(before->evaluation, after->evaluation))
         fail("These runs have other data and other classes, so there is nothing to compare.");
@@ -97,7 +97,7 @@ void Baseline::refresh()
             [before = m_run, after = m_reviewed](const Progress&) {
                 return compare(before, after);
             },
-            [this](const Outcome<Result>& outcome) {
+            [this](const Outcome<ChangesPtr>& outcome) {
                 m_changes = outcome.value.value_or(nullptr);
                 m_problem = outcome.problem;
                 emit changed();

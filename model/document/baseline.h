@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/document/evaluator.h"
-#include "model/eval/run_comparison.h"
+#include "model/eval/metrics/run_comparison.h"
 
 #include <memory>
 #include <optional>

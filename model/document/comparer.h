@@ -1,7 +1,7 @@
 #pragma once
 
-#include "model/analysis/comparison.h"
 #include "model/document/document.h"
+#include "model/inspect/comparison.h"
 
 namespace moduscope {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/core/text.h"
+#include "model/base/text.h"
 
 #include <QFile>
 #include <QStringList>

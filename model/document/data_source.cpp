@@ -1,10 +1,11 @@
 #include "model/document/data_source.h"
 
 #include "model/capture/random_input.h"
-#include "model/data/class_mapping.h"
+#include "model/data/labels/class_mapping.h"
 #include "model/document/convert.h"
-#include "model/program/inputs.h"
-#include "model/program/runner.h"
+#include "model/inspect/classifier.h"
+#include "model/runtime/inputs.h"
+#include "model/runtime/runner.h"
 
 namespace moduscope {
 namespace {

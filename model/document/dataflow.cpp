@@ -5,7 +5,7 @@
 namespace moduscope {
 namespace {
 
-using Result = std::shared_ptr<const DataflowResult>;
+using DataflowPtr = std::shared_ptr<const DataflowResult>;
 
 /// A failure costs only the shapes, and the graph may be what explains it.
 std::shared_ptr<const DataflowResult::Run> runOn(const Network& network,
@@ -114,7 +114,7 @@ void Dataflow::refresh()
         return std::make_shared<const DataflowResult>(
             DataflowResult{network, flowGraph(*network, scope, run->shapes, reshapes), run});
     };
-    m_job.start(m_jobs, Jobs::Lane::Quick, {}, work, [this](const Outcome<Result>& outcome) {
+    m_job.start(m_jobs, Jobs::Lane::Quick, {}, work, [this](const Outcome<DataflowPtr>& outcome) {
         m_isStale = false;
         m_result = outcome.value.value_or(nullptr);
         m_run = m_result ? m_result->run : nullptr;

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "model/analysis/flow_graph.h"
 #include "model/document/data_source.h"
+#include "model/inspect/dataflow/flow_graph.h"
 
 #include <memory>
 #include <optional>

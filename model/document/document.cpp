@@ -3,7 +3,7 @@
 #include "model/document/convert.h"
 #include "model/eval/remembering.h"
 #include "model/formats/open.h"
-#include "model/plan/plan_files.h"
+#include "model/handoff/plan_files.h"
 
 #include <QFileInfo>
 

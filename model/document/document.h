@@ -60,7 +60,7 @@ public:
     /// All steps apply or none does. Each can be undone by itself.
     void apply(const Recipe& steps);
     void applyRecipeFile(const QString& path);
-    /// Keeps what a trial has made of network(), so that the step need not run again.
+    /// Keeps what a draft has made of network(), so that the step need not run again.
     void applyTried(const AppliedStepPtr& tried);
     /// Its steps are one undo. See stepsFor().
     void applyPreset(Preset preset, const QString& path = {});

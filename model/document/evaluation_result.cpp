@@ -1,9 +1,10 @@
 #include "model/document/evaluation_result.h"
 
 #include "model/capture/input_picture.h"
+#include "model/data/fingerprint.h"
 #include "model/document/convert.h"
 #include "model/eval/entities.h"
-#include "model/project/fingerprint.h"
+#include "model/inspect/fingerprint.h"
 
 #include <QObject>
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/document/indexed_matrix.h"
-#include "model/eval/report.h"
+#include "model/eval/metrics/report.h"
 #include "model/project/project.h"
 
 #include <QString>

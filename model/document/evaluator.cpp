@@ -1,7 +1,7 @@
 #include "model/document/evaluator.h"
 
 #include "model/document/convert.h"
-#include "model/eval/prediction_files.h"
+#include "model/eval/imported/prediction_files.h"
 
 #include <algorithm>
 #include <utility>

@@ -11,9 +11,9 @@ QString fixedText(double value, int decimals)
     return toQt(concat(std::fixed, std::setprecision(decimals), value));
 }
 
-QString percentText(double share, int decimals)
+QString percentText(double fraction, int decimals)
 {
-    return fixedText(100 * share, decimals) + '%';
+    return fixedText(100 * fraction, decimals) + '%';
 }
 
 } // namespace moduscope

@@ -9,6 +9,6 @@ namespace moduscope {
 QString fixedText(double value, int decimals);
 
 /// "90.6%".
-QString percentText(double share, int decimals = 1);
+QString percentText(double fraction, int decimals = 1);
 
 } // namespace moduscope

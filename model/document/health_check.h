@@ -1,7 +1,7 @@
 #pragma once
 
-#include "model/analysis/health.h"
 #include "model/document/document.h"
+#include "model/inspect/health.h"
 
 namespace moduscope {
 

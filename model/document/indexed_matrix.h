@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/eval/matrix_views.h"
+#include "model/eval/metrics/matrix_views.h"
 
 #include <array>
 #include <memory>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/data/image.h"
+#include "model/image/image.h"
 
 #include <QImage>
 

@@ -8,7 +8,7 @@
 namespace moduscope {
 namespace {
 
-using Result = std::shared_ptr<const PreviewResult>;
+using PreviewPtr = std::shared_ptr<const PreviewResult>;
 
 QString callsText(const std::vector<Capture::Call>& calls)
 {
@@ -16,8 +16,8 @@ QString callsText(const std::vector<Capture::Call>& calls)
                        calls.size() > 1 ? concat(" ×", calls.size()) : ""));
 }
 
-Result compute(const Network& network, const DataSource::SampleReader& readSample,
-               const QString& focus, const RunOptions& run, const Progress& progress)
+PreviewPtr compute(const Network& network, const DataSource::SampleReader& readSample,
+                   const QString& focus, const RunOptions& run, const Progress& progress)
 {
     std::optional<DataSource::Sample> sample = readSample(network);
     if (!sample)
@@ -112,7 +112,7 @@ void Preview::refresh()
                        run = m_data.runOptions()](const Progress& progress) {
         return compute(*network, reader, focus, run, progress);
     };
-    m_job.start(m_jobs, Jobs::Lane::Quick, {}, work, [this](const Outcome<Result>& outcome) {
+    m_job.start(m_jobs, Jobs::Lane::Quick, {}, work, [this](const Outcome<PreviewPtr>& outcome) {
         m_resultSoFar = outcome.value.value_or(nullptr);
         m_problem = m_resultSoFar ? m_resultSoFar->failure : outcome.problem;
         m_result = m_problem ? nullptr : m_resultSoFar;

@@ -2,7 +2,7 @@
 
 #include "model/capture/predictions.h"
 #include "model/document/data_source.h"
-#include "model/program/cost.h"
+#include "model/graph/cost.h"
 
 #include <QHash>
 #include <QImage>

@@ -1,8 +1,9 @@
 #include "model/document/project_state.h"
 
+#include "model/data/fingerprint.h"
 #include "model/document/convert.h"
 #include "model/formats/open.h"
-#include "model/project/fingerprint.h"
+#include "model/inspect/fingerprint.h"
 
 #include <algorithm>
 

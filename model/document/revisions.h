@@ -1,7 +1,7 @@
 #pragma once
 
-#include "model/analysis/presets.h"
 #include "model/document/history.h"
+#include "model/transforms/presets.h"
 
 namespace moduscope {
 

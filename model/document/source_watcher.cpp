@@ -1,10 +1,10 @@
 #include "model/document/source_watcher.h"
 
+#include "model/base/mapped_file.h"
 #include "model/document/convert.h"
 #include "model/formats/annotations.h"
 #include "model/formats/open.h"
-#include "model/io/mapped_file.h"
-#include "model/project/fingerprint.h"
+#include "model/inspect/fingerprint.h"
 
 #include <QFileInfo>
 

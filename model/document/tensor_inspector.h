@@ -1,7 +1,7 @@
 #pragma once
 
-#include "model/analysis/portrait.h"
 #include "model/document/preview.h"
+#include "model/inspect/portrait.h"
 
 #include <unordered_map>
 

@@ -1,8 +1,8 @@
 #include "model/document/tuner.h"
 
-#include "model/analysis/presets.h"
 #include "model/document/convert.h"
 #include "model/document/short_count.h"
+#include "model/transforms/presets.h"
 #include "model/transforms/transform.h"
 
 #include <QDeadlineTimer>

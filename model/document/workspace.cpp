@@ -1,10 +1,10 @@
 #include "model/document/workspace.h"
 
-#include "model/data/idx.h"
-#include "model/data/safetensors.h"
-#include "model/data/torch_file.h"
+#include "model/data/image/idx.h"
 #include "model/document/convert.h"
-#include "model/eval/prediction_files.h"
+#include "model/eval/imported/prediction_files.h"
+#include "model/formats/arrays/safetensors.h"
+#include "model/formats/arrays/torch_file.h"
 
 #include <QDir>
 #include <QFileInfo>

@@ -10,7 +10,7 @@
 #include "model/document/recovery.h"
 #include "model/document/sample_shelf.h"
 #include "model/document/source_watcher.h"
-#include "model/document/step_trial.h"
+#include "model/document/step_draft.h"
 #include "model/document/sweeper.h"
 #include "model/document/tensor_inspector.h"
 #include "model/document/tuner.h"
@@ -60,7 +60,7 @@ public:
     Document document{jobs, reporter};
     DataSource data{document, jobs, reporter};
     Preview preview{document, data, jobs};
-    StepTrial trial{document, data, jobs};
+    StepDraft draft{document, data, jobs};
     Evaluator evaluator{document, data, jobs, reporter};
     LiveEvaluation live{document, data, evaluator};
     Baseline baseline{evaluator, jobs};

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/eval/evaluation.h"
-#include "model/eval/report.h"
+#include "model/eval/metrics/report.h"
 
 namespace moduscope {
 

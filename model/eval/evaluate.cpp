@@ -1,11 +1,12 @@
 #include "model/eval/evaluate.h"
 
 #include "model/data/batch_reader.h"
-#include "model/data/class_mapping.h"
-#include "model/eval/class_order.h"
-#include "model/eval/feed.h"
-#include "model/eval/share.h"
+#include "model/data/labels/class_mapping.h"
+#include "model/eval/engine/feed.h"
+#include "model/eval/metrics/class_order.h"
+#include "model/eval/partition.h"
 #include "model/eval/tally.h"
+#include "model/inspect/classifier.h"
 
 #include <algorithm>
 #include <chrono>
@@ -63,7 +64,7 @@ void askAboutClassesEarly(const Network& network, const Dataset& data, Evaluatio
     options.samples = spreadOver(data, count);
     options.cache.reset();
     options.keepsPartial = false;
-    conclude(evaluateShare(network, data, options, progress), data, options, {});
+    conclude(evaluatePartition(network, data, options, progress), data, options, {});
 }
 
 } // namespace
@@ -72,8 +73,8 @@ std::vector<int64_t> EvaluationOptions::samplesIn(const Dataset& data) const
 {
     const int64_t count = samples.empty() ? data.size() : std::ssize(samples);
     std::vector<int64_t> own;
-    for (int64_t i = count * share.index / share.count; i < count * (share.index + 1) / share.count;
-         ++i)
+    for (int64_t i = count * partition.index / partition.count;
+         i < count * (partition.index + 1) / partition.count; ++i)
         own.push_back(samples.empty() ? i : samples[i]);
     return own;
 }
@@ -97,8 +98,8 @@ TrainedOn holdOutTrainedOn(const Network& network, const Dataset& data, Evaluati
     return trainedOn;
 }
 
-ShareResult evaluateShare(const Network& network, const Dataset& data,
-                          const EvaluationOptions& options, const Progress& progress)
+PartitionResult evaluatePartition(const Network& network, const Dataset& data,
+                                  const EvaluationOptions& options, const Progress& progress)
 {
     network.requireRunnable();
     return inContext(data.path().string(), [&] {
@@ -141,37 +142,37 @@ ShareResult evaluateShare(const Network& network, const Dataset& data,
             if (!options.keepsPartial || tally.isEmpty())
                 throw;
         }
-        ShareResult share = tally.take();
-        Evaluation& counts = share.counts;
+        PartitionResult partition = tally.take();
+        Evaluation& counts = partition.counts;
         counts.ignored -= padding;
         counts.dataSize = samples;
         counts.samplesDone = done;
         counts.unreadable = std::move(unreadable);
-        counts.usedPlan = outcome.usedPlan;
+        counts.wasOptimised = outcome.wasOptimised;
         counts.usedCache = outcome.usedCache;
         counts.notes = outcome.notes;
         std::ranges::copy(finder.notes(), std::back_inserter(counts.notes));
-        share.runWarnings = outcome.warnings;
+        partition.runWarnings = outcome.warnings;
         counts.seconds = secondsSince(start);
-        return share;
+        return partition;
     });
 }
 
-Evaluation conclude(ShareResult share, const Dataset& data, const EvaluationOptions& options,
-                    const TrainedOn& trainedOn)
+Evaluation conclude(PartitionResult partition, const Dataset& data,
+                    const EvaluationOptions& options, const TrainedOn& trainedOn)
 {
     return inContext(data.path().string(), [&] {
         const auto start = Clock::now();
-        if (share.counts.dataSize == 0)
-            fail("this share has none of its ", counted(data.size(), "sample"));
+        if (partition.counts.dataSize == 0)
+            fail("this rank has none of its ", counted(data.size(), "sample"));
         Strings warnings = data.warnings();
-        reportUnreadable(share.counts.unreadable, share.counts.dataSize, warnings);
-        const Strings runWarnings = share.runWarnings;
-        const int64_t classes = share.takesAnyClasses ? 0 : share.classes;
+        reportUnreadable(partition.counts.unreadable, partition.counts.dataSize, warnings);
+        const Strings runWarnings = partition.runWarnings;
+        const int64_t classes = partition.takesAnyClasses ? 0 : partition.classes;
         const bool labelsAreNames = std::ranges::any_of(data.mapping(), [](const MappedLabel& one) {
             return one.id >= 0 && !one.label.starts_with(std::to_string(*one.id));
         });
-        Evaluation result = summedUp(std::move(share), data.classNames(), labelsAreNames);
+        Evaluation result = summedUp(std::move(partition), data.classNames(), labelsAreNames);
         if (options.checksClassOrder)
             requireClassOrder(result.matrix, data, classes);
         result.seconds += secondsSince(start);
@@ -212,7 +213,7 @@ Evaluation evaluateWith(const Network& network, const Dataset& data,
     if (own.checksClassOrder)
         askAboutClassesEarly(network, data, own, progress);
     const TrainedOn trainedOn = holdOutTrainedOn(network, data, own, progress);
-    return conclude(evaluateShare(network, data, own, progress), data, own, trainedOn);
+    return conclude(evaluatePartition(network, data, own, progress), data, own, trainedOn);
 }
 
 void askAboutBetterOrder(const Network& network, const Dataset& data, const RunOptions& run,
@@ -222,9 +223,9 @@ void askAboutBetterOrder(const Network& network, const Dataset& data, const RunO
         return;
     const EvaluationOptions options{
         .run = run, .checksClassOrder = false, .samples = spreadOver(data, samplesForOrder(data))};
-    ShareResult share = evaluateShare(network, data, options, progress);
-    const int64_t classes = share.classes;
-    const ConfusionMatrix matrix = conclude(std::move(share), data, options, {}).matrix;
+    PartitionResult partition = evaluatePartition(network, data, options, progress);
+    const int64_t classes = partition.classes;
+    const ConfusionMatrix matrix = conclude(std::move(partition), data, options, {}).matrix;
     if (!betterOrder(matrix).empty())
         inContext(data.path().string(), [&] { requireClassOrder(matrix, data, classes); });
 }

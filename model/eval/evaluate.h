@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/data/dataset.h"
-#include "model/eval/cache.h"
+#include "model/eval/engine/cache.h"
 #include "model/eval/evaluation.h"
 
 namespace moduscope {
@@ -28,15 +28,15 @@ struct EvaluationOptions {
     bool includesTrainedOn = false;
 
     /// One of `count` equal stretches of the samples.
-    struct Share {
+    struct Partition {
         int64_t index = 0;
         int64_t count = 1;
     };
-    Share share;
+    Partition partition;
     /// If not empty, the only samples to run, such as those held out of training.
     std::vector<int64_t> samples;
 
-    /// Those of `samples`, or else of the data, that fall into the share.
+    /// Those of `samples`, or else of the data, that fall into the partition.
     std::vector<int64_t> samplesIn(const Dataset& data) const;
 };
 

@@ -1,7 +1,7 @@
 #include "model/eval/evaluation.h"
 
 #include "model/eval/entities.h"
-#include "model/eval/uncertainty.h"
+#include "model/eval/metrics/uncertainty.h"
 
 #include <algorithm>
 #include <cmath>
@@ -49,8 +49,8 @@ std::string Evaluation::summary() const
 
 std::string Evaluation::details() const
 {
-    const auto percent = [](double share) {
-        return concat(std::fixed, std::setprecision(2), 100 * share, '%');
+    const auto percent = [](double fraction) {
+        return concat(std::fixed, std::setprecision(2), 100 * fraction, '%');
     };
     const auto [low, high] = accuracyInterval;
     Strings parts = {concat("95% interval ", percent(low), " to ", percent(high))};

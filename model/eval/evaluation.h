@@ -1,9 +1,9 @@
 #pragma once
 
-#include "model/data/preprocessing.h"
-#include "model/eval/calibration.h"
-#include "model/eval/confusion_matrix.h"
-#include "model/program/device.h"
+#include "model/core/device.h"
+#include "model/eval/metrics/calibration.h"
+#include "model/eval/metrics/confusion_matrix.h"
+#include "model/image/preprocessing.h"
 
 #include <memory>
 #include <optional>
@@ -75,7 +75,7 @@ struct Evaluation {
     std::vector<bool> pixelHits;
 
     /// Whether it ran by the evaluation plan, and from values that an earlier run has left.
-    bool usedPlan = false;
+    bool wasOptimised = false;
     bool usedCache = false;
     Strings notes;
     /// How the data was read, which an export keeps. See Dataset::modelClassNames().

@@ -1,6 +1,5 @@
 #include "model/eval/remembering.h"
-
-#include "model/data/class_mapping.h"
+#include "model/inspect/classifier.h"
 
 namespace moduscope {
 

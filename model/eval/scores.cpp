@@ -1,7 +1,7 @@
 #include "model/eval/scores.h"
 
-#include "model/analysis/classifier.h"
-#include "model/core/error.h"
+#include "model/base/error.h"
+#include "model/inspect/classifier.h"
 
 #include <ATen/core/Tensor.h>
 #include <ATen/ops/cat.h>

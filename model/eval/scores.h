@@ -1,8 +1,8 @@
 #pragma once
 
-#include "model/analysis/score_reading.h"
 #include "model/data/dataset.h"
 #include "model/eval/evaluation.h"
+#include "model/inspect/score_reading.h"
 
 namespace moduscope {
 

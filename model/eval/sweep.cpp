@@ -1,7 +1,7 @@
 #include "model/eval/sweep.h"
 
 #include "model/core/selector.h"
-#include "model/eval/run_comparison.h"
+#include "model/eval/metrics/run_comparison.h"
 #include "model/transforms/transform.h"
 
 #include <algorithm>
@@ -100,8 +100,8 @@ Step Sweep::stepAt(size_t index) const
 
 std::string Sweep::summary() const
 {
-    const auto percent = [](double share) {
-        return concat(std::fixed, std::setprecision(2), 100 * share);
+    const auto percent = [](double fraction) {
+        return concat(std::fixed, std::setprecision(2), 100 * fraction);
     };
     Step shown = step;
     shown.select = (isPartial() ? concat("on ", points.size(), " of ") : "on ")

@@ -154,7 +154,7 @@ void Tally::keepScores(const Pending& pending)
     const at::Tensor values = pending.probabilities.torch().cpu().contiguous();
     try {
         for (int64_t i = 0; i < values.size(0); ++i) {
-            // By its place in the data, so that shares pick what a single run would.
+            // By its place in the data, so that partitions pick what a single run would.
             const Prediction& judged = pending.predictions[i];
             if ((judged.sample * m_positions + judged.position) % m_scores->stride() == 0)
                 m_scores->add(judged.truth,
@@ -194,7 +194,7 @@ void Tally::collect(Pending& pending)
                       std::back_inserter(m_result.predictions));
 }
 
-ShareResult Tally::take()
+PartitionResult Tally::take()
 {
     for (Pending& pending : std::exchange(m_pending, {}))
         collect(pending);
@@ -208,24 +208,24 @@ Evaluation Tally::finish()
     return summedUp(take(), m_setup.classNames);
 }
 
-Evaluation summedUp(ShareResult share, const Strings& classNames, bool labelsAreNames)
+Evaluation summedUp(PartitionResult partition, const Strings& classNames, bool labelsAreNames)
 {
-    Evaluation result = std::move(share.counts);
+    Evaluation result = std::move(partition.counts);
     if (result.predictions.empty())
         fail("every label is ", ignoredLabel, ", so nothing counts");
     std::ranges::stable_sort(result.predictions, {}, &Prediction::sample);
     // With a background class, say, each name would stand beside its neighbour's figures.
-    const bool namesFit = classNames.empty() || std::ssize(classNames) == share.classes
-        || share.takesAnyClasses || labelsAreNames;
+    const bool namesFit = classNames.empty() || std::ssize(classNames) == partition.classes
+        || partition.takesAnyClasses || labelsAreNames;
     result.sumUp(namesFit ? classNames : Strings());
-    result.scores = std::move(share.scores);
+    result.scores = std::move(partition.scores);
 
-    if (share.broken > 0)
+    if (partition.broken > 0)
         result.warnings.push_back(concat("The scores of ",
-                                         counted(share.broken, unitName(result.unit)),
+                                         counted(partition.broken, unitName(result.unit)),
                                          " hold NaN or infinity."));
     if (!namesFit) {
-        result.warnings.push_back(concat("The model has ", share.classes,
+        result.warnings.push_back(concat("The model has ", partition.classes,
                                          " classes, but there are names for ", classNames.size(),
                                          ", so classes are shown by their ids."));
     }

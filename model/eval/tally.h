@@ -1,8 +1,8 @@
 #pragma once
 
-#include "model/eval/score_table.h"
+#include "model/eval/metrics/score_table.h"
+#include "model/eval/partition.h"
 #include "model/eval/scores.h"
-#include "model/eval/share.h"
 
 #include <functional>
 
@@ -17,7 +17,7 @@ public:
         Strings classNames;
         /// See Dataset::mergedClasses().
         std::vector<int64_t> mergedClasses;
-        /// How many samples the data has, in all shares together.
+        /// How many samples the data has, in all partitions together.
         int64_t samples = 0;
         bool keepsScores = false;
         /// For errors: "row 3 (cats/1.jpg)".
@@ -37,7 +37,7 @@ public:
     bool isEmpty() const { return m_pending.empty() && m_result.predictions.empty(); }
 
     /// What has been counted. It ends the tally.
-    ShareResult take();
+    PartitionResult take();
     /// Likewise, with all figures. Throws Error if nothing counts.
     Evaluation finish();
 
@@ -69,6 +69,7 @@ private:
 
 /// Adds the figures that need all predictions. Throws Error if there are none. Names for
 /// another number of classes are used only if the labels were matched with them.
-Evaluation summedUp(ShareResult share, const Strings& classNames, bool labelsAreNames = false);
+Evaluation summedUp(PartitionResult partition, const Strings& classNames,
+                    bool labelsAreNames = false);
 
 } // namespace moduscope

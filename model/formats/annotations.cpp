@@ -1,10 +1,10 @@
 #include "model/formats/annotations.h"
 
-#include "model/analysis/adapters.h"
+#include "model/base/json.h"
+#include "model/core/adapters.h"
 #include "model/core/network.h"
-#include "model/core/tree_builder.h"
-#include "model/data/preprocessing_json.h"
-#include "model/io/json.h"
+#include "model/formats/tree_builder.h"
+#include "model/image/preprocessing_json.h"
 
 #include <charconv>
 #include <iomanip>

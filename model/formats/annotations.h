@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/core/origin.h"
-#include "model/program/program.h"
+#include "model/graph/program.h"
 
 namespace moduscope {
 

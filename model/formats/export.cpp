@@ -1,16 +1,16 @@
 #include "model/formats/export.h"
 
-#include "model/core/torch_silence.h"
+#include "model/base/atomic_file.h"
+#include "model/base/mapped_file.h"
+#include "model/base/stop_scope.h"
+#include "model/base/torch_silence.h"
 #include "model/core/torch_types.h"
-#include "model/data/safetensors.h"
 #include "model/formats/annotations.h"
+#include "model/formats/arrays/safetensors.h"
 #include "model/formats/open.h"
 #include "model/formats/weights/state_dict.h"
-#include "model/io/atomic_file.h"
-#include "model/io/mapped_file.h"
-#include "model/program/inputs.h"
-#include "model/program/runner.h"
-#include "model/program/stop_scope.h"
+#include "model/runtime/inputs.h"
+#include "model/runtime/runner.h"
 
 #include <algorithm>
 

@@ -1,8 +1,8 @@
 #include "model/formats/export_notes.h"
 
-#include "model/analysis/adapters.h"
-#include "model/analysis/training_state.h"
-#include "model/program/program.h"
+#include "model/core/adapters.h"
+#include "model/core/training_state.h"
+#include "model/graph/program.h"
 
 #include <algorithm>
 

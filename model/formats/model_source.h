@@ -1,7 +1,7 @@
 #pragma once
 
-#include "model/io/zip_reader.h"
-#include "model/program/program.h"
+#include "model/base/zip_reader.h"
+#include "model/graph/program.h"
 
 namespace moduscope {
 

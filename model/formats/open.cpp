@@ -1,17 +1,17 @@
 #include "model/formats/open.h"
 
-#include "model/core/torch_silence.h"
-#include "model/core/tree_builder.h"
-#include "model/data/safetensors.h"
+#include "model/base/files.h"
+#include "model/base/torch_silence.h"
 #include "model/formats/annotations.h"
+#include "model/formats/arrays/safetensors.h"
 #include "model/formats/pt2/reader.h"
 #include "model/formats/torchscript/reader.h"
+#include "model/formats/tree_builder.h"
 #include "model/formats/weights/assembly.h"
 #include "model/formats/weights/container.h"
 #include "model/formats/weights/hub_config.h"
 #include "model/formats/weights/readers.h"
 #include "model/formats/weights/shards.h"
-#include "model/io/files.h"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "model/base/progress.h"
 #include "model/core/network.h"
-#include "model/core/progress.h"
 
 namespace moduscope {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 
-// From all that LibTorch registers. tests/python/test_trust.py fails when a new version registers
-// a namespace, a class or an argument for a file that has not been looked at.
+// From all that LibTorch registers. tests/python/formats/test_trust.py fails when a new version
+// registers a namespace, a class or an argument for a file that has not been looked at.
 
 namespace moduscope {
 

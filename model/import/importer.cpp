@@ -1,13 +1,14 @@
 #include "model/import/importer.h"
 
+#include "model/base/atomic_file.h"
 #include "model/core/torch_types.h"
-#include "model/data/preprocessing.h"
 #include "model/formats/annotations.h"
 #include "model/formats/export.h"
 #include "model/formats/open.h"
-#include "model/io/atomic_file.h"
-#include "model/program/inputs.h"
-#include "model/program/runner.h"
+#include "model/image/preprocessing.h"
+#include "model/import/library_processor.h"
+#include "model/runtime/inputs.h"
+#include "model/runtime/runner.h"
 
 #include <ATen/ops/tensor.h>
 #include <fstream>
@@ -47,7 +48,7 @@ bool preprocessingAgrees(const Network& network, const fs::path& proof)
         const at::Tensor pixels = pictures.tensor(concat("picture", i)).value.torch().contiguous();
         Image image(pixels.size(1), pixels.size(0), 3);
         std::copy_n(pixels.const_data_ptr<uint8_t>(), pixels.numel(), image.pixels.begin());
-        const at::Tensor ours = steps.apply(image).torch();
+        const at::Tensor ours = preprocessed(image, steps).torch();
         const at::Tensor& theirs = pictures.tensor(concat("result", i)).value.torch();
         if (ours.sizes() != theirs.sizes())
             return false;

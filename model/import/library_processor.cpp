@@ -1,13 +1,18 @@
 #include "model/import/library_processor.h"
 
-#include "model/import/process.h"
+#include "model/base/json.h"
+#include "model/base/process.h"
+#include "model/image/pixels.h"
 #include "model/import/python.h"
-#include "model/io/json.h"
+
+#include <ATen/core/Tensor.h>
 
 #include <mutex>
 #include <optional>
 
 namespace moduscope {
+
+namespace {
 
 Image fittedByLibrary(const Image& image, const Preprocessing& steps)
 {
@@ -40,6 +45,21 @@ Image fittedByLibrary(const Image& image, const Preprocessing& steps)
             throw;
         }
     });
+}
+
+} // namespace
+
+Image fittedForModel(Image rgb, const Preprocessing& steps)
+{
+    if (steps.processor.empty())
+        return fitted(std::move(rgb), steps);
+    return fittedByLibrary(steps.channels == 1 ? toGrey(rgb) : rgb, steps);
+}
+
+Tensor preprocessed(const Image& rgb, const Preprocessing& steps)
+{
+    const Image image = fittedForModel(rgb, steps);
+    return Tensor(normalised({&image, 1}, steps).torch().squeeze(0));
 }
 
 } // namespace moduscope

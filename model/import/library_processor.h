@@ -1,11 +1,14 @@
 #pragma once
 
-#include "model/data/preprocessing.h"
+#include "model/image/preprocessing.h"
 
 namespace moduscope {
 
-/// The image as `steps.processor` sizes it, in a Python process that stays for the next one. Any
-/// thread may call it.
-Image fittedByLibrary(const Image& image, const Preprocessing& steps);
+/// What fitted() gives. If the steps name a processor, that sizes the image instead, in a Python
+/// process that stays for the next one. Any thread may call it.
+Image fittedForModel(Image rgb, const Preprocessing& steps);
+
+/// The same, normalised: [channels, height, width].
+Tensor preprocessed(const Image& rgb, const Preprocessing& steps);
 
 } // namespace moduscope

@@ -1,8 +1,8 @@
 #include "model/import/python.h"
 
-#include "model/import/environments.h"
-#include "model/import/process.h"
-#include "model/io/json.h"
+#include "model/base/environments.h"
+#include "model/base/json.h"
+#include "model/base/process.h"
 
 #include <dlfcn.h>
 

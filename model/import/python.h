@@ -1,7 +1,7 @@
 #pragma once
 
-#include "model/core/progress.h"
-#include "model/io/temporary_folder.h"
+#include "model/base/progress.h"
+#include "model/base/temporary_folder.h"
 
 namespace moduscope {
 

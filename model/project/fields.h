@@ -2,7 +2,7 @@
 
 // Private to the engine.
 
-#include "model/io/json.h"
+#include "model/base/json.h"
 
 #include <limits>
 #include <optional>

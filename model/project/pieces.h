@@ -2,9 +2,9 @@
 
 // Private to the engine.
 
-#include "model/core/progress.h"
-#include "model/io/atomic_file.h"
-#include "model/io/zip_writer.h"
+#include "model/base/atomic_file.h"
+#include "model/base/progress.h"
+#include "model/base/zip_writer.h"
 
 namespace moduscope {
 

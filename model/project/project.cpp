@@ -1,9 +1,9 @@
 #include "model/project/project.h"
 
-#include "model/io/atomic_file.h"
-#include "model/io/files.h"
-#include "model/io/zip_reader.h"
-#include "model/project/fingerprint.h"
+#include "model/base/atomic_file.h"
+#include "model/base/files.h"
+#include "model/base/zip_reader.h"
+#include "model/inspect/fingerprint.h"
 #include "model/project/pieces.h"
 #include "model/project/project_json.h"
 #include "model/project/run_file.h"

@@ -1,9 +1,9 @@
 #include "model/project/run_file.h"
 
-#include "model/data/preprocessing_json.h"
+#include "model/base/files.h"
 #include "model/eval/entities.h"
-#include "model/eval/score_table.h"
-#include "model/io/files.h"
+#include "model/eval/metrics/score_table.h"
+#include "model/image/preprocessing_json.h"
 #include "model/project/fields.h"
 #include "model/project/pieces.h"
 
@@ -51,7 +51,7 @@ OrderedJson headerOf(const Evaluation& run)
             {"truncated_words", run.truncatedWords},
             {"top_five_hits", orNull(run.topFiveHits)},
             {"calibration", bins},
-            {"used_plan", run.usedPlan},
+            {"used_plan", run.wasOptimised},
             {"used_cache", run.usedCache},
             {"imported", run.isImported},
             {"warnings", run.warnings},
@@ -79,7 +79,7 @@ Evaluation evaluationFrom(const OrderedJson& header)
                    .truncatedWords = countField(header, "truncated_words", mostThings),
                    .unreadable = field<Strings>(header, "unreadable"),
                    .topFiveHits = optionalCount(header, "top_five_hits", mostThings),
-                   .usedPlan = field<bool>(header, "used_plan"),
+                   .wasOptimised = field<bool>(header, "used_plan"),
                    .usedCache = field<bool>(header, "used_cache"),
                    .notes = field<Strings>(header, "notes"),
                    .isImported = field<bool>(header, "imported"),

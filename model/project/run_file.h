@@ -1,8 +1,8 @@
 #pragma once
 
-#include "model/core/progress.h"
+#include "model/base/progress.h"
+#include "model/base/zip_writer.h"
 #include "model/eval/evaluation.h"
-#include "model/io/zip_writer.h"
 
 namespace moduscope {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "model/core/text.h"
-#include "model/program/graph_edit.h"
+#include "model/base/text.h"
+#include "model/graph/graph_edit.h"
 
 namespace moduscope {
 

@@ -1,7 +1,7 @@
 #include "model/transforms/fold_pairs.h"
 
-#include "model/analysis/hyperparameters.h"
-#include "model/program/program.h"
+#include "model/graph/program.h"
+#include "model/inspect/hyperparameters.h"
 
 #include <algorithm>
 
@@ -24,10 +24,10 @@ double epsilonOf(const Site& site, const Module& module)
 
 } // namespace
 
-FoldFinder::FoldFinder(const Network& network, const Trial& trial)
+FoldFinder::FoldFinder(const Network& network, const StepCheck& check)
     : m_network(network)
     , m_listing(network.program().listing())
-    , m_trial(trial)
+    , m_check(check)
 {
     for (SiteId id = 0; id < std::ssize(m_listing.sites); ++id) {
         const Site& site = m_listing.sites[id];
@@ -121,9 +121,9 @@ void FoldFinder::requireFittingLayer(const FoldPair& pair) const
     // Channels are axis 1 for BatchNorm, and the last axis for a linear layer.
     if (m_network.tensor(*weight).value.shape().size() != 2)
         return;
-    const auto calls = m_trial.ran() ? m_trial.before().calls.find(pair.layer)
+    const auto calls = m_check.ran() ? m_check.before().calls.find(pair.layer)
                                      : decltype(Capture::calls)::const_iterator();
-    if (!m_trial.ran() || calls == m_trial.before().calls.end())
+    if (!m_check.ran() || calls == m_check.before().calls.end())
         fail("it is unknown whether ", pair.layer, " gives a matrix");
     if (calls->second.front().shapes.front().size() != 2)
         fail("it normalises another axis than ", pair.layer, " computes");

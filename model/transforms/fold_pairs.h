@@ -1,8 +1,8 @@
 #pragma once
 
 #include "model/core/network.h"
-#include "model/program/listing.h"
-#include "model/transforms/trial.h"
+#include "model/graph/listing.h"
+#include "model/transforms/step_check.h"
 
 namespace moduscope {
 
@@ -23,7 +23,7 @@ struct FoldPair {
 /// Finds what can be folded, by every use that the program makes of the tensors concerned.
 class FoldFinder {
 public:
-    FoldFinder(const Network& network, const Trial& trial);
+    FoldFinder(const Network& network, const StepCheck& check);
 
     /// The modules that run a batch normalisation.
     Strings norms() const;
@@ -38,7 +38,7 @@ private:
 
     const Network& m_network;
     const Listing& m_listing;
-    const Trial& m_trial;
+    const StepCheck& m_check;
     /// The batch_norm operators, by module.
     std::map<std::string, std::vector<SiteId>> m_norms;
     /// By operator, those whose results it reads.

@@ -1,6 +1,6 @@
 #include "model/transforms/formula.h"
 
-#include "model/core/error.h"
+#include "model/base/error.h"
 #include "model/transforms/formula_functions.h"
 
 #include <ATen/ScalarOps.h>

@@ -1,6 +1,6 @@
 #include "model/transforms/formula_functions.h"
 
-#include "model/core/error.h"
+#include "model/base/error.h"
 
 namespace moduscope {
 namespace {

@@ -1,8 +1,7 @@
 #include "model/transforms/new_weights.h"
 
-#include "model/analysis/classifier.h"
-#include "model/analysis/weight_norm.h"
-#include "model/data/class_mapping.h"
+#include "model/inspect/classifier.h"
+#include "model/inspect/weight_norm.h"
 
 #include <algorithm>
 

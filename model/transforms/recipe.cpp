@@ -1,10 +1,10 @@
 #include "model/transforms/recipe.h"
 
-#include "model/io/atomic_file.h"
-#include "model/io/checksum.h"
-#include "model/io/files.h"
-#include "model/io/json.h"
-#include "model/io/limits.h"
+#include "model/base/atomic_file.h"
+#include "model/base/checksum.h"
+#include "model/base/files.h"
+#include "model/base/json.h"
+#include "model/base/limits.h"
 #include "model/transforms/transform.h"
 
 namespace moduscope {

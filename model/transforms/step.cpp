@@ -1,6 +1,6 @@
 #include "model/transforms/step.h"
 
-#include "model/core/error.h"
+#include "model/base/error.h"
 
 namespace moduscope {
 

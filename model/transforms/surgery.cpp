@@ -1,7 +1,7 @@
 #include "model/transforms/surgery.h"
 
 #include "model/core/traversal.h"
-#include "model/program/program.h"
+#include "model/graph/program.h"
 
 #include <algorithm>
 
@@ -72,7 +72,7 @@ void Surgery::finish()
     if (!m_network.hasProgram())
         return;
     rewrite.noteChanges(m_before, m_network);
-    m_network.setProgram(m_before.program().rewritten(rewrite));
+    rewriteProgram(m_network, rewrite);
 }
 
 } // namespace moduscope

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/program/rewrite.h"
+#include "model/graph/rewrite.h"
 #include "model/transforms/transform.h"
 
 namespace moduscope {

@@ -1,7 +1,7 @@
 #include "model/transforms/transform.h"
 
-#include "model/core/error.h"
-#include "model/program/stop_scope.h"
+#include "model/base/error.h"
+#include "model/base/stop_scope.h"
 
 #include <algorithm>
 #include <array>

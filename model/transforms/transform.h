@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/core/progress.h"
+#include "model/base/progress.h"
 #include "model/core/selector.h"
 #include "model/transforms/step.h"
 
@@ -78,7 +78,7 @@ const Transform& transformNamed(const std::string& name);
 std::map<std::string, OptionValue> checkedOptions(const Step& step);
 
 struct StepResult {
-    /// Shares every untouched tensor with the network before.
+    /// Breakdown every untouched tensor with the network before.
     Network network;
     std::string summary;
     Strings warnings;

@@ -1,9 +1,9 @@
 #include "model/transforms/value_edit.h"
 
-#include "model/analysis/weight_norm.h"
-#include "model/core/torch_silence.h"
+#include "model/base/mapped_file.h"
+#include "model/base/torch_silence.h"
 #include "model/core/torch_types.h"
-#include "model/io/mapped_file.h"
+#include "model/inspect/weight_norm.h"
 
 #include <ATen/ops/empty.h>
 #include <ATen/ops/empty_like.h>

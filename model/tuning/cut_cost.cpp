@@ -1,9 +1,9 @@
 #include "model/tuning/cut_cost.h"
 
 #include "model/data/upload.h"
-#include "model/eval/page_keeper.h"
-#include "model/program/batch_rows.h"
-#include "model/program/device_status.h"
+#include "model/runtime/batch_rows.h"
+#include "model/runtime/device_status.h"
+#include "model/runtime/page_keeper.h"
 #include "model/transforms/transform.h"
 #include "model/tuning/trainee.h"
 

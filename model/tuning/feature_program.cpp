@@ -1,7 +1,7 @@
 #include "model/tuning/feature_program.h"
 
-#include "model/fast/graph.h"
-#include "model/program/run_support.h"
+#include "model/graph/graph.h"
+#include "model/runtime/run_support.h"
 #include "model/tuning/timeline.h"
 
 #include <ATen/TensorOperators.h>
@@ -151,12 +151,12 @@ public:
                                             m_poolers);
     }
 
-    void lower(const Network& network, const RunOptions& options, fast::Graph& graph) const override
+    void lower(const Network& network, const RunOptions& options, ir::Graph& graph) const override
     {
-        std::vector<fast::ValueId> features(m_poolers.size(), -1);
-        const auto take = [&](size_t i, std::vector<fast::ValueId> values) {
+        std::vector<ir::ValueId> features(m_poolers.size(), -1);
+        const auto take = [&](size_t i, std::vector<ir::ValueId> values) {
             values.push_back(graph.input);
-            const auto pool = [pooler = m_poolers[i]](fast::Stack& stack) {
+            const auto pool = [pooler = m_poolers[i]](ir::Stack& stack) {
                 const c10::IValue inputs = torch::jit::pop(stack);
                 const auto bound = [](const c10::IValue& input) {
                     return input.isNone() ? Tensor() : Tensor(input.toTensor());
@@ -170,7 +170,7 @@ public:
         m_network.program().lower(network, options, graph);
         graph.watcher = {};
         if (std::ranges::count(features, -1) > 0)
-            throw fast::Unplannable("a node to probe does not run");
+            throw ir::UnsupportedGraph("a node to probe does not run");
         graph.outputNames.assign(features.size(), {});
         graph.outputs = std::move(features);
     }

@@ -1,11 +1,11 @@
 #include "model/tuning/fine_tuning.h"
 
-#include "model/analysis/roles.h"
 #include "model/data/batch_reader.h"
 #include "model/data/upload.h"
-#include "model/eval/page_keeper.h"
-#include "model/fast/routine.h"
-#include "model/program/program.h"
+#include "model/graph/program.h"
+#include "model/inspect/roles.h"
+#include "model/runtime/page_keeper.h"
+#include "model/runtime/routine.h"
 #include "model/tuning/trainee.h"
 
 #include <ATen/Context.h>
@@ -140,7 +140,7 @@ private:
         int64_t bytes = 0;
         for (const Trainee::Piece& piece : pieces)
             bytes +=
-                fast::bytesOf(c10::ivalue::Tuple::create(piece.start)) + piece.labels.byteCount();
+                ir::bytesOf(c10::ivalue::Tuple::create(piece.start)) + piece.labels.byteCount();
         if (bytes <= m_room) {
             m_room -= bytes;
             m_kept[index] = pieces;

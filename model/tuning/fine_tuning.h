@@ -1,7 +1,7 @@
 #pragma once
 
+#include "model/data/split.h"
 #include "model/eval/evaluate.h"
-#include "model/tuning/split.h"
 #include "model/tuning/tensor_step.h"
 
 namespace moduscope {

@@ -1,6 +1,6 @@
 #include "model/tuning/saved_memory.h"
 
-#include "model/program/run_support.h"
+#include "model/runtime/run_support.h"
 
 #include <numeric>
 

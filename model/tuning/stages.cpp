@@ -1,8 +1,8 @@
 #include "model/tuning/stages.h"
 
-#include "model/analysis/classifier.h"
-#include "model/analysis/short_selector.h"
-#include "model/analysis/training_state.h"
+#include "model/core/short_selector.h"
+#include "model/core/training_state.h"
+#include "model/inspect/classifier.h"
 #include "model/tuning/timeline.h"
 
 #include <algorithm>

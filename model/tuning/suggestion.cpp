@@ -14,9 +14,9 @@ constexpr double widestInterval = 0.15;
 constexpr double errorsAboveChance = 3;
 constexpr double nearlyPerfect = 0.95;
 
-std::string percent(double share)
+std::string percent(double fraction)
 {
-    return concat(std::fixed, std::setprecision(1), 100 * share, '%');
+    return concat(std::fixed, std::setprecision(1), 100 * fraction, '%');
 }
 
 double accuracyOf(const Probe& probe)
@@ -46,8 +46,8 @@ Suggestion suggestCut(const Network& network, const ProbeStudy& study)
     const auto accuracyAt = [&](size_t i) { return accuracyOf(study.probes[i]); };
     const Probe& best = study.probes[std::ranges::max(candidates, {}, accuracyAt)];
     const int64_t count = std::ssize(study.split.heldOut);
-    const auto errorAt = [&](double share) {
-        return std::sqrt(share * (1 - share) / double(count));
+    const auto errorAt = [&](double fraction) {
+        return std::sqrt(fraction * (1 - fraction) / double(count));
     };
     const auto [low, high] = best.heldOut.accuracyInterval;
     if (count < fewestHeldOut || high - low > 2 * widestInterval)

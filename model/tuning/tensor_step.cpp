@@ -1,8 +1,8 @@
 #include "model/tuning/tensor_step.h"
 
-#include "model/data/safetensors.h"
+#include "model/base/atomic_file.h"
 #include "model/formats/annotations.h"
-#include "model/io/atomic_file.h"
+#include "model/formats/arrays/safetensors.h"
 
 namespace moduscope {
 

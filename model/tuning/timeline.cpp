@@ -1,6 +1,6 @@
 #include "model/tuning/timeline.h"
 
-#include "model/program/program.h"
+#include "model/graph/program.h"
 
 #include <algorithm>
 #include <numeric>

@@ -1,10 +1,10 @@
 #include "model/tuning/trainee.h"
 
-#include "model/analysis/roles.h"
 #include "model/core/torch_types.h"
-#include "model/program/batch_rows.h"
-#include "model/program/inputs.h"
-#include "model/program/runner.h"
+#include "model/inspect/roles.h"
+#include "model/runtime/batch_rows.h"
+#include "model/runtime/inputs.h"
+#include "model/runtime/runner.h"
 #include "model/tuning/saved_memory.h"
 #include "model/tuning/timeline.h"
 

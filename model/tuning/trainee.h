@@ -14,7 +14,7 @@ class Trainee {
 public:
     /// Samples that run together, taken through the prefix.
     struct Piece {
-        fast::Stack start;
+        ir::Stack start;
         Tensor labels;
         /// The rest is padding.
         int64_t rows = 0;

@@ -1,16 +1,16 @@
 #include "model/tuning/training_pass.h"
 
-#include "model/fast/passes.h"
-#include "model/program/run_support.h"
-#include "model/program/stop_scope.h"
+#include "model/base/stop_scope.h"
+#include "model/runtime/passes/passes.h"
+#include "model/runtime/run_support.h"
 
 #include <algorithm>
 
 namespace moduscope {
 namespace {
 
-using fast::Stack;
-using fast::ValueId;
+using ir::Stack;
+using ir::ValueId;
 
 RunOptions forTraining(RunOptions options)
 {
@@ -25,7 +25,7 @@ Stack copyOf(const Stack& values)
 }
 
 /// A graph that was decomposed in train mode returns the new statistics instead of writing them.
-void writeStatisticsBack(fast::Node& node)
+void writeStatisticsBack(ir::Node& node)
 {
     constexpr size_t mean = 3;
     node.kernel = [call = node.kernel](Stack& stack) {
@@ -44,14 +44,14 @@ public:
         : m_options(forTraining(options))
     {
         network.program().lower(network, m_options, m_graph);
-        fast::findGroups(m_graph);
+        ir::findGroups(m_graph);
         const std::vector<bool> changes = bindConstants(changing);
-        const auto endsPrefix = [&](const fast::Node& node) {
+        const auto endsPrefix = [&](const ir::Node& node) {
             return std::ranges::any_of(node.inputs, [&](ValueId id) { return bool(changes[id]); });
         };
         m_border = int(std::ranges::find_if(m_graph.nodes, endsPrefix) - m_graph.nodes.begin());
         for (int i = 0; i < std::ssize(m_graph.nodes); ++i) {
-            fast::Node& node = m_graph.nodes[i];
+            ir::Node& node = m_graph.nodes[i];
             // A module whose forward goes on past the prefix is in train mode as a whole.
             if (i < m_border && node.op.find("dropout") != std::string::npos
                 && node.inputs.size() == 3)
@@ -113,7 +113,7 @@ private:
 
     void findLifetimes()
     {
-        const fast::Wiring wiring(m_graph);
+        const ir::Wiring wiring(m_graph);
         const int end = int(m_graph.nodes.size());
         m_released.resize(end + 1);
         for (ValueId id = 0; id < std::ssize(m_graph.values); ++id) {
@@ -140,7 +140,7 @@ private:
         const StopScope stoppable(progress);
         for (int i = begin; i < end; ++i) {
             progress.throwIfCancelled();
-            const fast::Node& node = m_graph.nodes[i];
+            const ir::Node& node = m_graph.nodes[i];
             Stack stack = c10::fmap(node.inputs, [&](ValueId id) { return valueOf(id, values); });
             inContext("the forward pass failed at " + node.op, [&] { node.kernel(stack); });
             for (size_t output = 0; output < node.outputs.size(); ++output)
@@ -151,7 +151,7 @@ private:
     }
 
     RunOptions m_options;
-    fast::Graph m_graph;
+    ir::Graph m_graph;
     /// The first node after the prefix.
     int m_border = 0;
     std::vector<ValueId> m_crossing;

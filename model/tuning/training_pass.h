@@ -2,9 +2,9 @@
 
 // Private to the engine: this header includes Torch.
 
+#include "model/core/device.h"
 #include "model/core/network.h"
-#include "model/fast/graph.h"
-#include "model/program/device.h"
+#include "model/graph/graph.h"
 
 namespace moduscope {
 
@@ -15,10 +15,10 @@ public:
     virtual ~TrainingPass() = default;
 
     /// All that the rest needs of one batch. `inputs` are what bindInputs() gives.
-    virtual fast::Stack runPrefix(const std::vector<Tensor>& inputs,
-                                  const Progress& progress) const = 0;
+    virtual ir::Stack runPrefix(const std::vector<Tensor>& inputs,
+                                const Progress& progress) const = 0;
     /// Leaves `start` as it was.
-    virtual NamedTensors runRest(const fast::Stack& start, const Progress& progress) const = 0;
+    virtual NamedTensors runRest(const ir::Stack& start, const Progress& progress) const = 0;
 };
 
 // Both work on the network's own tensors, which must be on the device, and follow its mode steps.

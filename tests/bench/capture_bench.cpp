@@ -3,7 +3,7 @@
 
 #include "model/data/dataset.h"
 #include "model/formats/open.h"
-#include "model/program/runner.h"
+#include "model/runtime/runner.h"
 
 #include <algorithm>
 #include <array>

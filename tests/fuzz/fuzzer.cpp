@@ -1,6 +1,6 @@
 // What libFuzzer calls: moduscope-fuzz --target=NAME [libFuzzer's arguments]
 
-#include "model/core/error.h"
+#include "model/base/error.h"
 #include "tests/fuzz/bundle.h"
 #include "tests/fuzz/json_mutation.h"
 #include "tests/fuzz/targets.h"

@@ -1,6 +1,6 @@
 #include "tests/fuzz/json_mutation.h"
 
-#include "model/io/json.h"
+#include "model/base/json.h"
 
 namespace moduscope::fuzz {
 namespace {

@@ -1,4 +1,4 @@
-#include "model/core/error.h"
+#include "model/base/error.h"
 #include "tests/fuzz/targets.h"
 
 #include <filesystem>

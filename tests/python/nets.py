@@ -119,3 +119,13 @@ class Recurrent(nn.Module):
 def two_heads():
     layers = {"body": nn.Linear(4, 3), "colour": nn.Linear(3, 3), "shape": nn.Linear(3, 3)}
     return Forward(lambda m, x: (h := m.body(x).tanh(), m.colour(h), m.shape(h)), **layers)
+
+
+class Attending(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.layer = nn.TransformerEncoderLayer(8, 2, 16, batch_first=True)
+        self.fc = nn.Linear(8, 3)
+
+    def forward(self, x):
+        return self.fc(self.layer(x))

@@ -4,7 +4,8 @@ set(engine_suites ${document_suites} selectors sequences steps traversal)
 
 # add_sanitized_suites(KIND SUITE...) makes KIND-tests, which `ctest -C KIND -R ^KIND` runs.
 function(add_sanitized_suites kind)
-    list(TRANSFORM ARGN REPLACE "(.+)" "../qt/\\1_test.cpp" OUTPUT_VARIABLE sources)
+    list(TRANSFORM ARGN REPLACE "(.+)" "../qt/*/\\1_test.cpp" OUTPUT_VARIABLE patterns)
+    file(GLOB sources ${patterns})
     add_executable(${kind}-tests EXCLUDE_FROM_ALL ../qt/main.cpp ../qt/support.cpp ${sources})
     # The linter knows these files from their usual targets.
     set_target_properties(${kind}-tests PROPERTIES AUTOMOC ON EXPORT_COMPILE_COMMANDS OFF)
@@ -25,8 +26,8 @@ add_sanitized_suites(address ${engine_suites})
 # place.
 add_sanitized_suites(thread ${document_suites})
 get_target_property(document_sources moduscope_document SOURCES)
-list(FILTER document_sources INCLUDE REGEX "^[a-z_]+\\.(cpp|h)$")
-list(TRANSFORM document_sources PREPEND ${PROJECT_SOURCE_DIR}/model/document/)
+list(FILTER document_sources INCLUDE REGEX "\\.(cpp|h)$")
+list(FILTER document_sources EXCLUDE REGEX "/qrc_")
 add_library(queued_calls OBJECT EXCLUDE_FROM_ALL queued_calls.cpp)
 target_link_libraries(queued_calls PRIVATE Qt6::Core)
 target_sources(thread-tests PRIVATE ${document_sources})

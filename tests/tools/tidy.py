@@ -1,4 +1,7 @@
-"""Run clang-tidy on every C++ source, skipping those that passed with the same inputs before."""
+"""Run clang-tidy on every unit of the build, skipping those that have passed as they are.
+
+A unit is mostly a whole folder, so that the headers of Torch and Qt are parsed once for it.
+"""
 
 import hashlib
 import json
@@ -12,7 +15,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 SOURCE_FOLDERS = ("app", "model", "tests", "widgets")
-PROJECT_INCLUDE = re.compile(r'^#include "(.+\.h)"', re.MULTILINE)
+PROJECT_INCLUDE = re.compile(r'^#include "(.+\.(?:h|cpp))"', re.MULTILINE)
 
 
 def compiler_flags(command: str) -> list[str]:
@@ -41,7 +44,7 @@ def project_inputs(source: Path) -> set[Path]:
 def fingerprint(source: Path, flags: list[str], tool: bytes) -> str:
     digest = hashlib.sha256(tool + " ".join(flags).replace(str(ROOT), "").encode())
     for path in sorted(project_inputs(source)):
-        digest.update(bytes(path.relative_to(ROOT)) + path.read_bytes())
+        digest.update((bytes(path) + path.read_bytes()).replace(bytes(ROOT), b""))
     return digest.hexdigest()
 
 
@@ -52,17 +55,31 @@ def main() -> int:
     version = subprocess.check_output([program, "--version"]).split(b"Host CPU")[0]
     tool = version + (ROOT / ".clang-tidy").read_bytes()
     database = json.loads((build / "compile_commands.json").read_text())
-    commands = {Path(entry["file"]).resolve(): entry["command"] for entry in database}
+    folders = [ROOT / folder for folder in SOURCE_FOLDERS]
+    commands = {
+        path: entry["command"]
+        for entry in database
+        if (path := Path(entry["file"]).resolve()).parent.name == "Unity"
+        or any(path.is_relative_to(folder) for folder in folders)
+    }
+    built = set().union(*map(project_inputs, commands))
+    if unbuilt := {path for folder in folders for path in folder.rglob("*.cpp")} - built:
+        print("No target builds", *sorted(unbuilt))
+        return 1
 
     def passes(source: Path) -> bool:
-        if source not in commands:
-            print(f"{source}: no target builds it", flush=True)
-            return False
         flags = compiler_flags(commands[source])
         stamp = cache / fingerprint(source, flags, tool)
         if stamp.exists():
             return True
-        command = [program, "--quiet", str(source), "--", *flags]
+        command = [
+            program,
+            "--quiet",
+            f"--config-file={ROOT}/.clang-tidy",
+            str(source),
+            "--",
+            *flags,
+        ]
         result = subprocess.run(command, capture_output=True, text=True, check=False)
         if result.returncode == 0:
             stamp.touch()
@@ -70,10 +87,10 @@ def main() -> int:
             print(result.stdout or result.stderr, flush=True)
         return result.returncode == 0
 
-    sources = sorted(path for folder in SOURCE_FOLDERS for path in (ROOT / folder).rglob("*.cpp"))
+    sources = sorted(commands)
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         failures = list(pool.map(passes, sources)).count(False)
-    print(f"clang-tidy: findings in {failures} of {len(sources)} files")
+    print(f"clang-tidy: findings in {failures} of {len(sources)} units")
     return 1 if failures else 0
 
 

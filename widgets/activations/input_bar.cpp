@@ -196,7 +196,7 @@ void InputBar::showPredictions(const PreviewResult* result)
                                                      : classText(m_workspace, classId);
         if (result->sample.label == classId && labelsAreTrusted(m_workspace))
             name += " ✓";
-        rows.push_back({{.text = name, .share = probability},
+        rows.push_back({{.text = name, .fraction = probability},
                         {.text = tr("%L1%").arg(100 * probability, 0, 'f', 1), .isNumber = true}});
     }
     m_table->setVisible(!rows.empty());

@@ -1,9 +1,9 @@
 #include "widgets/activations/saving.h"
 
+#include "model/base/atomic_file.h"
 #include "model/capture/tensor_writer.h"
 #include "model/document/convert.h"
 #include "model/document/workspace.h"
-#include "model/io/atomic_file.h"
 #include "widgets/common/file_dialogs.h"
 
 #include <QBuffer>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "model/analysis/portrait.h"
 #include "model/capture/mosaic.h"
+#include "model/inspect/portrait.h"
 #include "widgets/activations/exhibit.h"
 
 #include <QWidget>

@@ -50,9 +50,9 @@ void BarDelegate::paint(QPainter* painter, const QStyleOptionViewItem& option,
                         const QModelIndex& index) const
 {
     QStyledItemDelegate::paint(painter, option, index);
-    if (const double share = index.data(ShareRole).toDouble(); share > 0) {
+    if (const double fraction = index.data(FractionRole).toDouble(); fraction > 0) {
         QRect bar = option.rect.adjusted(2, 3, -2, -3);
-        bar.setWidth(std::max(1, int(bar.width() * std::min(share, 1.0))));
+        bar.setWidth(std::max(1, int(bar.width() * std::min(fraction, 1.0))));
         painter->fillRect(bar, QColor(0x21, 0x91, 0x8c, 90));
     }
 }

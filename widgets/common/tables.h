@@ -25,12 +25,12 @@ protected:
     void initStyleOption(QStyleOptionViewItem* option, const QModelIndex& index) const override;
 };
 
-/// Draws a bar over the cells that have a share, from 0 to 1, under ShareRole.
+/// Draws a bar over the cells that have a share, from 0 to 1, under FractionRole.
 class BarDelegate : public QStyledItemDelegate {
     Q_OBJECT
 
 public:
-    static constexpr int ShareRole = Qt::UserRole;
+    static constexpr int FractionRole = Qt::UserRole;
 
     using QStyledItemDelegate::QStyledItemDelegate;
     void paint(QPainter* painter, const QStyleOptionViewItem& option,

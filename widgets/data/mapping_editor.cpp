@@ -1,7 +1,7 @@
 #include "widgets/data/mapping_editor.h"
 
+#include "model/base/atomic_file.h"
 #include "model/document/convert.h"
-#include "model/io/atomic_file.h"
 #include "widgets/common/file_dialogs.h"
 #include "widgets/common/plain_text.h"
 #include "widgets/common/tables.h"

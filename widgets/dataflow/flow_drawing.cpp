@@ -1,7 +1,7 @@
 #include "widgets/dataflow/flow_drawing.h"
 
 #include "model/document/convert.h"
-#include "model/program/program.h"
+#include "model/graph/program.h"
 #include "widgets/common/plain_text.h"
 
 #include <QCoreApplication>

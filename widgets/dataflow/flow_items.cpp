@@ -29,9 +29,9 @@ FlowNodeItem::FlowNodeItem(const FlowDrawing& drawing, size_t index)
     setZValue(1);
 }
 
-void FlowNodeItem::setShare(const Share& share)
+void FlowNodeItem::setPortion(const Portion& portion)
 {
-    m_share = share;
+    m_portion = portion;
     update();
 }
 
@@ -51,7 +51,7 @@ void FlowNodeItem::paint(QPainter* painter, const QStyleOptionGraphicsItem* /*op
 {
     const QPalette palette = scene()->palette();
     const bool isCall = m_node.kind == FlowGraph::Node::Kind::Call;
-    const bool hasParameters = m_share.parameters > 0;
+    const bool hasParameters = m_portion.parameters > 0;
     const double radius = isCall ? 0 : m_rect.height() / 2.0;
     painter->setFont(scene()->font());
     if (hasParameters)
@@ -75,14 +75,14 @@ void FlowNodeItem::paint(QPainter* painter, const QStyleOptionGraphicsItem* /*op
 void FlowNodeItem::paintParameters(QPainter& painter, const QPalette& palette) const
 {
     const int half = m_rect.height() / 2;
-    const double trainable = double(m_share.trainable) / double(m_share.parameters);
+    const double trainable = double(m_portion.trainable) / double(m_portion.parameters);
     const QRectF bar(m_rect.left(), 0, m_rect.width() * trainable, 1);
-    Share lower = m_share;
+    Portion lower = m_portion;
     lower.hasUpdatingStatistics = false;                  // its mark belongs in the top corner only
     painter.setRenderHint(QPainter::Antialiasing, false); // or the halves would show a seam
-    paintShare(painter, m_rect.adjusted(0, 0, 0, half - m_rect.height()), m_share, {},
-               m_caption.title, palette);
-    paintShare(painter, m_rect.adjusted(0, half, 0, 0), lower, {bar}, m_caption.detail, palette);
+    paintPortion(painter, m_rect.adjusted(0, 0, 0, half - m_rect.height()), m_portion, {},
+                 m_caption.title, palette);
+    paintPortion(painter, m_rect.adjusted(0, half, 0, 0), lower, {bar}, m_caption.detail, palette);
     painter.setRenderHint(QPainter::Antialiasing);
 }
 

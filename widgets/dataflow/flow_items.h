@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/analysis/shares.h"
+#include "model/inspect/breakdown.h"
 #include "widgets/dataflow/flow_drawing.h"
 
 #include <QGraphicsItem>
@@ -14,7 +14,7 @@ class FlowNodeItem : public QGraphicsItem {
 public:
     FlowNodeItem(const FlowDrawing& drawing, size_t index);
 
-    void setShare(const Share& share);
+    void setPortion(const Portion& portion);
     void setChosen(bool chosen);
     bool isChosen() const { return m_isChosen; }
 
@@ -27,7 +27,7 @@ private:
     const FlowGraph::Node& m_node;
     const FlowDrawing::Caption& m_caption;
     QRect m_rect;
-    Share m_share;
+    Portion m_portion;
     bool m_isChosen = false;
 };
 

@@ -1,8 +1,8 @@
 #include "widgets/dataflow/flow_view.h"
 
-#include "model/analysis/shares.h"
 #include "model/core/totals.h"
 #include "model/document/convert.h"
+#include "model/inspect/breakdown.h"
 #include "widgets/common/plain_text.h"
 #include "widgets/dataflow/flow_items.h"
 #include "widgets/map/part_text.h"
@@ -79,16 +79,16 @@ void FlowView::setDrawing(std::shared_ptr<const FlowDrawing> drawing)
 
 void FlowView::setNetwork(const Snapshot& network)
 {
-    m_shares = std::make_unique<Shares>(network);
+    m_breakdown = std::make_unique<Breakdown>(network);
     // Unlike the map's shares, totals count a tied tensor under each of its names.
     const std::vector<Totals> totals = totalsOf(*network);
     for (size_t index = 0; index < m_nodes.size(); ++index) {
         const FlowGraph::Node& node = m_drawing->graph().nodes[index];
         if (const auto found = network->outline().findNode(node.path); found && isCall(node)) {
             const Totals& total = totals[*found];
-            m_nodes[index]->setShare({total.parameters, total.trainable, total.hasFrozen,
-                                      total.hasUnrecorded,
-                                      m_shares->of({*found}).hasUpdatingStatistics});
+            m_nodes[index]->setPortion({total.parameters, total.trainable, total.hasFrozen,
+                                        total.hasUnrecorded,
+                                        m_breakdown->of({*found}).hasUpdatingStatistics});
         }
     }
 }
@@ -227,10 +227,10 @@ QString FlowView::describe(size_t node) const
 {
     const FlowGraph::Node& call = m_drawing->graph().nodes[node];
     QStringList lines = {toQt(describePath(call.path))};
-    if (m_shares && isCall(call)) {
-        const auto found = m_shares->network()->outline().findNode(call.path);
-        if (found && m_shares->of({*found}).parameters > 0)
-            lines = linesAbout(*m_shares, {*found});
+    if (m_breakdown && isCall(call)) {
+        const auto found = m_breakdown->network()->outline().findNode(call.path);
+        if (found && m_breakdown->of({*found}).parameters > 0)
+            lines = linesAbout(*m_breakdown, {*found});
     }
     if (m_drawing->captions[node].canEnter)
         lines << tr("Double-click to look inside.");

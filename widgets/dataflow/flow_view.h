@@ -12,7 +12,7 @@ namespace moduscope {
 
 class FlowEdgeItem;
 class FlowNodeItem;
-class Shares;
+class Breakdown;
 
 /// Shows a drawing, zooms and pans. It only asks for selections and other scopes.
 class FlowView : public QGraphicsView {
@@ -55,7 +55,7 @@ private:
     void enter(size_t node);
 
     std::shared_ptr<const FlowDrawing> m_drawing;
-    std::unique_ptr<Shares> m_shares;
+    std::unique_ptr<Breakdown> m_breakdown;
     std::vector<FlowNodeItem*> m_nodes;
     std::vector<FlowEdgeItem*> m_edges;
     /// Tells apart the calls of the selected module.

@@ -1,7 +1,7 @@
 #include "widgets/dataflow/graph_layout.h"
 
-#include "model/import/process.h"
-#include "model/io/temporary_folder.h"
+#include "model/base/process.h"
+#include "model/base/temporary_folder.h"
 
 #include <QFile>
 #include <QJsonArray>

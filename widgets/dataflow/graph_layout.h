@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/core/progress.h"
+#include "model/base/progress.h"
 
 #include <QPainterPath>
 #include <QRectF>

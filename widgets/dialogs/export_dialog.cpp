@@ -4,7 +4,7 @@
 #include "model/document/document.h"
 #include "model/formats/export.h"
 #include "model/formats/export_notes.h"
-#include "model/plan/plan_files.h"
+#include "model/handoff/plan_files.h"
 #include "widgets/common/banner.h"
 #include "widgets/common/fields.h"
 #include "widgets/common/plain_text.h"

@@ -1,7 +1,7 @@
 #include "widgets/dialogs/load_weights_dialog.h"
 
 #include "model/document/convert.h"
-#include "model/transforms/load_weights.h"
+#include "model/transforms/steps/load_weights.h"
 #include "widgets/common/banner.h"
 #include "widgets/common/fields.h"
 #include "widgets/common/plain_text.h"

@@ -1,11 +1,11 @@
 #include "widgets/dialogs/transform_dialog.h"
 
-#include "model/data/own_classes.h"
+#include "model/data/labels/own_classes.h"
 #include "model/document/convert.h"
 #include "model/document/workspace.h"
 #include "widgets/common/fields.h"
 #include "widgets/common/plain_text.h"
-#include "widgets/dialogs/trial_view.h"
+#include "widgets/dialogs/draft_view.h"
 
 #include <QCheckBox>
 #include <QDialogButtonBox>
@@ -37,7 +37,7 @@ TransformDialog::TransformDialog(const Transform& transform, Workspace& workspac
     , m_workspace(workspace)
     , m_selector(newField("select"))
     , m_leafOnly(new QCheckBox(tr("Only modules that own parameters (leaf_only)")))
-    , m_preview(new TrialView(workspace.trial))
+    , m_preview(new DraftView(workspace.draft))
 {
     setAttribute(Qt::WA_DeleteOnClose);
     setWindowTitle(toQt(transform.title));
@@ -69,10 +69,10 @@ TransformDialog::TransformDialog(const Transform& transform, Workspace& workspac
     connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
     connect(m_selector, &QLineEdit::textChanged, this, &TransformDialog::requestTrial);
     connect(m_leafOnly, &QCheckBox::toggled, this, &TransformDialog::requestTrial);
-    connect(&workspace.trial, &StepTrial::changed, this, &TransformDialog::applyIfTried);
+    connect(&workspace.draft, &StepDraft::changed, this, &TransformDialog::applyIfTried);
     connect(&workspace.document, &Document::openingChanged, this, &QDialog::reject);
     requestTrial();
-    workspace.trial.hurry();
+    workspace.draft.hurry();
 }
 
 Step TransformDialog::step() const
@@ -88,30 +88,30 @@ void TransformDialog::requestTrial()
 {
     m_isAccepting = false;
     try {
-        m_workspace.trial.request(step());
+        m_workspace.draft.request(step());
     } catch (const Error& mistake) {
-        m_workspace.trial.stop();
+        m_workspace.draft.stop();
         m_preview->showMistake(mistake);
     }
 }
 
 void TransformDialog::accept()
 {
-    StepTrial& trial = m_workspace.trial;
+    StepDraft& draft = m_workspace.draft;
     // A step that failed is tried afresh, since a file that it reads may be there by now.
-    if (!trial.isPending() && !trial.result())
+    if (!draft.isPending() && !draft.result())
         requestTrial();
-    trial.insist();
+    draft.insist();
     m_isAccepting = true;
     applyIfTried();
 }
 
 void TransformDialog::applyIfTried()
 {
-    const StepTrial& trial = m_workspace.trial;
-    if (trial.isPending() || !std::exchange(m_isAccepting, false) || !trial.result())
+    const StepDraft& draft = m_workspace.draft;
+    if (draft.isPending() || !std::exchange(m_isAccepting, false) || !draft.result())
         return;
-    if (const AppliedStepPtr tried = trial.result()->applied) {
+    if (const AppliedStepPtr tried = draft.result()->applied) {
         QDialog::accept();
         m_workspace.document.applyTried(tried);
     }
@@ -119,9 +119,9 @@ void TransformDialog::applyIfTried()
 
 void TransformDialog::done(int result)
 {
-    m_workspace.trial.disconnect(this);
+    m_workspace.draft.disconnect(this);
     m_workspace.document.disconnect(this);
-    m_workspace.trial.stop();
+    m_workspace.draft.stop();
     QDialog::done(result);
 }
 

@@ -9,7 +9,7 @@ class QLineEdit;
 
 namespace moduscope {
 
-class TrialView;
+class DraftView;
 class Workspace;
 
 /// Asks for one step, and tries it out meanwhile. Its fields follow from the transform's options.
@@ -18,11 +18,11 @@ class Workspace;
 class TransformDialog : public QDialog {
     Q_OBJECT
 public:
-    /// Deletes itself when closed. There is one trial, so only one may be open at a time.
+    /// Deletes itself when closed. There is one draft, so only one may be open at a time.
     TransformDialog(const Transform& transform, Workspace& workspace, const QString& selector,
                     QWidget* parent);
 
-    /// Applies the step once its trial has succeeded. If that fails it stays open, and says why.
+    /// Applies the step once its draft has succeeded. If that fails it stays open, and says why.
     void accept() override;
     void done(int result) override;
 
@@ -39,7 +39,7 @@ private:
     Workspace& m_workspace;
     QLineEdit* m_selector;
     QCheckBox* m_leafOnly;
-    TrialView* m_preview;
+    DraftView* m_preview;
     /// One for each option.
     std::vector<OptionField> m_fields;
     bool m_isAccepting = false;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/eval/calibration.h"
+#include "model/eval/metrics/calibration.h"
 
 #include <QStackedWidget>
 

@@ -2,7 +2,7 @@
 
 #include "model/document/evaluation_result.h"
 #include "model/document/jobs.h"
-#include "model/eval/curves.h"
+#include "model/eval/metrics/curves.h"
 
 #include <QSplitter>
 

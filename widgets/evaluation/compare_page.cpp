@@ -21,7 +21,7 @@
 namespace moduscope {
 namespace {
 
-enum Detail { Classes, Fixed, Broken };
+enum Detail { ByClass, Fixed, Broken };
 
 QComboBox* newRunBox(const char* name, const QString& purpose)
 {

@@ -1,9 +1,10 @@
 #include "widgets/evaluation/evaluation_panel.h"
 
-#include "model/data/class_mapping.h"
-#include "model/data/own_classes.h"
+#include "model/data/labels/class_mapping.h"
+#include "model/data/labels/own_classes.h"
 #include "model/document/convert.h"
 #include "model/document/workspace.h"
+#include "model/inspect/classifier.h"
 #include "widgets/common/banner.h"
 #include "widgets/common/fields.h"
 #include "widgets/common/file_dialogs.h"

@@ -15,7 +15,7 @@ MatrixControls::MatrixControls(QWidget* parent)
 {
     // In the order of the enums.
     m_normalization->addItems(
-        {tr("Counts"), tr("Share of row"), tr("Share of column"), tr("Share of total")});
+        {tr("Counts"), tr("Portion of row"), tr("Portion of column"), tr("Portion of total")});
     m_order->addItems({tr("Order by id"), tr("Order by error"), tr("Group confused")});
     m_normalization->setObjectName("normalization");
     m_normalization->setAccessibleName(tr("Normalisation"));

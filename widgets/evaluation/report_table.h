@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/eval/report.h"
+#include "model/eval/metrics/report.h"
 #include "widgets/evaluation/sorted_table.h"
 
 #include <vector>

@@ -2,7 +2,7 @@
 
 #include "model/document/convert.h"
 #include "model/eval/entities.h"
-#include "model/eval/result_files.h"
+#include "model/eval/report/result_files.h"
 #include "widgets/common/plain_text.h"
 
 #include <algorithm>

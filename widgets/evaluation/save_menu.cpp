@@ -1,10 +1,10 @@
 #include "widgets/evaluation/save_menu.h"
 
+#include "model/base/atomic_file.h"
 #include "model/document/convert.h"
 #include "model/document/workspace.h"
-#include "model/eval/result_files.h"
-#include "model/eval/review_page.h"
-#include "model/io/atomic_file.h"
+#include "model/eval/report/result_files.h"
+#include "model/eval/report/review_page.h"
 #include "widgets/common/file_dialogs.h"
 
 #include <QClipboard>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/core/progress.h"
+#include "model/base/progress.h"
 #include "model/document/evaluation_result.h"
 #include "widgets/plots/matrix_figure.h"
 

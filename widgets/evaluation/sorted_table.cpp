@@ -24,9 +24,9 @@ SortedTable::Cell SortedTable::Cell::ratio(double value)
     return {fixedText(value, 4), value, true};
 }
 
-SortedTable::Cell SortedTable::Cell::percent(double share)
+SortedTable::Cell SortedTable::Cell::percent(double fraction)
 {
-    return {percentText(share), share, true};
+    return {percentText(fraction), fraction, true};
 }
 
 SortedTable::Cell SortedTable::Cell::change(double value, int decimals)
@@ -122,8 +122,8 @@ QVariant SortedTable::data(const QModelIndex& index, int role) const
     const auto cell = [&] { return m_reader(itemAt(index.row()), index.column()); };
     if (role == Qt::DisplayRole)
         return cell().text;
-    if (role == BarDelegate::ShareRole)
-        return cell().share;
+    if (role == BarDelegate::FractionRole)
+        return cell().fraction;
     if (role == Qt::ToolTipRole && !cell().isNumber && !cell().text.isEmpty())
         return plainToolTip(cell().text);
     if (role == Qt::TextAlignmentRole)

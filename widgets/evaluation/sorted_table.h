@@ -23,12 +23,12 @@ public:
         /// Numbers are aligned right.
         bool isNumber = false;
         /// The length of a BarDelegate's bar, from 0 to 1.
-        double share = 0;
+        double fraction = 0;
 
         static Cell count(int64_t value);
         /// With four decimals.
         static Cell ratio(double value);
-        static Cell percent(double share);
+        static Cell percent(double fraction);
         /// With its sign.
         static Cell change(double value, int decimals);
     };

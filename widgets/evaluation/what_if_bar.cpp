@@ -18,7 +18,7 @@ constexpr int64_t mebibyte = int64_t{1} << 20;
 QString notesOn(const Evaluation& evaluation)
 {
     const QString way = evaluation.usedCache ? WhatIfBar::tr("Started from kept activations.")
-        : evaluation.usedPlan                ? WhatIfBar::tr("Ran in full, by the faster plan.")
+        : evaluation.wasOptimised            ? WhatIfBar::tr("Ran in full, by the faster plan.")
         : evaluation.notes.empty()           ? WhatIfBar::tr("Ran in full, as the model is.")
                                              : QString();
     return (QStringList{way} + toQt(evaluation.notes)).join(' ').trimmed();

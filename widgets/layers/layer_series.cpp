@@ -167,9 +167,9 @@ private:
                                              : tr("no gradient arrives");
         } else if (measure == Measure::Zeros) {
             if (row.count > 0) {
-                const double share = double(row.statistics.zeros) / double(row.count);
-                point.value = 100 * share;
-                point.details = tr("%1% zeros; %2").arg(brief(100 * share), point.details);
+                const double fraction = double(row.statistics.zeros) / double(row.count);
+                point.value = 100 * fraction;
+                point.details = tr("%1% zeros; %2").arg(brief(100 * fraction), point.details);
             }
         } else if (const auto& moments = statistics.finite) {
             point.value = measure == Measure::Mean ? moments->mean : moments->deviation;

@@ -5,10 +5,10 @@ namespace {
 
 constexpr double narrowest = 4;
 
-void addMember(const Shares& shares, Icicle::Cell& cell, const Part& part, double width)
+void addMember(const Breakdown& breakdown, Icicle::Cell& cell, const Part& part, double width)
 {
-    const Outline::Node& node = shares.network()->outline().nodes()[part.node];
-    const Share share = shares.of(part);
+    const Outline::Node& node = breakdown.network()->outline().nodes()[part.node];
+    const Portion portion = breakdown.of(part);
     const auto widen = [](Icicle::Range& range, size_t begin, size_t end) {
         range = {range.begin == range.end ? begin : range.begin, end};
     };
@@ -18,21 +18,21 @@ void addMember(const Shares& shares, Icicle::Cell& cell, const Part& part, doubl
         widen(cell.nodes, part.node, node.end);
         widen(cell.names, node.tensorsBegin, node.tensorsEnd);
     }
-    if (cell.members++ == 0 || share.parameters > shares.of(cell.part).parameters)
+    if (cell.members++ == 0 || portion.parameters > breakdown.of(cell.part).parameters)
         cell.part = part;
-    cell.share += share;
+    cell.portion += portion;
     cell.rect.setWidth(cell.rect.width() + width);
 }
 
 } // namespace
 
-Icicle::Icicle(const Shares& shares, size_t root, QSizeF size, double lowestRow)
+Icicle::Icicle(const Breakdown& breakdown, size_t root, QSizeF size, double lowestRow)
 {
-    if (shares.of({root}).parameters == 0)
+    if (breakdown.of({root}).parameters == 0)
         return;
     Cell whole{QRectF(0, 0, 0, 1)};
-    addMember(shares, whole, {root}, size.width());
-    add(shares, whole, std::max(1, int(size.height() / lowestRow) - 1));
+    addMember(breakdown, whole, {root}, size.width());
+    add(breakdown, whole, std::max(1, int(size.height() / lowestRow) - 1));
     // What is left between two wide neighbours can be less than a pixel.
     std::erase_if(m_cells, [](const Cell& cell) { return cell.rect.width() < 1; });
 
@@ -44,33 +44,34 @@ Icicle::Icicle(const Shares& shares, size_t root, QSizeF size, double lowestRow)
         cell.rect = {cell.rect.left(), cell.rect.top() * height, cell.rect.width(), height};
 }
 
-void Icicle::add(const Shares& shares, const Cell& cell, int rowsLeft)
+void Icicle::add(const Breakdown& breakdown, const Cell& cell, int rowsLeft)
 {
     m_cells.push_back(cell);
     if (rowsLeft == 0 || cell.part.name || cell.members > 1 || cell.rect.width() < narrowest) {
-        const double part = double(cell.share.trainable) / double(cell.share.parameters);
+        const double part = double(cell.portion.trainable) / double(cell.portion.parameters);
         if (part > 0)
             m_trainable.emplace_back(cell.rect.left(), 0, part * cell.rect.width(), 1);
         return;
     }
-    const std::vector<Part> parts = shares.partsOf(cell.part.node);
+    const std::vector<Part> parts = breakdown.partsOf(cell.part.node);
     // Right under the root each part gets a few pixels, or no zoom would ever show a bias.
     const double reserved = narrowest * double(parts.size());
     const bool widens = cell.rect.top() == 0 && reserved <= cell.rect.width() / 4;
     const double scale =
-        (cell.rect.width() - (widens ? reserved : 0)) / double(cell.share.parameters);
+        (cell.rect.width() - (widens ? reserved : 0)) / double(cell.portion.parameters);
 
     Cell next{QRectF(cell.rect.left(), cell.rect.bottom(), 0, 1)};
     const auto finish = [&] {
         if (next.members > 0)
-            add(shares, next, rowsLeft - 1);
+            add(breakdown, next, rowsLeft - 1);
         next = {QRectF(next.rect.right(), next.rect.top(), 0, 1)};
     };
     for (const Part& part : parts) {
-        const double width = scale * double(shares.of(part).parameters) + (widens ? narrowest : 0);
+        const double width =
+            scale * double(breakdown.of(part).parameters) + (widens ? narrowest : 0);
         if (width >= narrowest || next.rect.width() >= narrowest)
             finish();
-        addMember(shares, next, part, width);
+        addMember(breakdown, next, part, width);
     }
     finish();
 }

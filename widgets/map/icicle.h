@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/analysis/shares.h"
+#include "model/inspect/breakdown.h"
 
 #include <QRectF>
 
@@ -22,7 +22,7 @@ public:
         /// The largest of its members.
         Part part;
         int members = 0;
-        Share share;
+        Portion portion;
         /// All that it stands for, in the outline's nodes and tensor names.
         Range nodes;
         Range names;
@@ -30,7 +30,7 @@ public:
 
     Icicle() = default;
     /// Rows that would be lower than `lowestRow` are left out.
-    Icicle(const Shares& shares, size_t root, QSizeF size, double lowestRow);
+    Icicle(const Breakdown& breakdown, size_t root, QSizeF size, double lowestRow);
 
     /// Parents come first.
     const std::vector<Cell>& cells() const { return m_cells; }
@@ -42,7 +42,7 @@ public:
 
 private:
     /// While laying out, a cell's top is the number of its row.
-    void add(const Shares& shares, const Cell& cell, int rowsLeft);
+    void add(const Breakdown& breakdown, const Cell& cell, int rowsLeft);
 
     std::vector<Cell> m_cells;
     std::vector<QRectF> m_trainable;

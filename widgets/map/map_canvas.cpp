@@ -35,14 +35,14 @@ MapCanvas::MapCanvas(QWidget* parent)
 
 void MapCanvas::setNetwork(const Snapshot& network)
 {
-    if (m_shares && &m_shares->network()->outline() != &network->outline()) {
-        std::string path = m_shares->network()->outline().nodes()[m_root].path;
+    if (m_breakdown && &m_breakdown->network()->outline() != &network->outline()) {
+        std::string path = m_breakdown->network()->outline().nodes()[m_root].path;
         while (!network->outline().findNode(path))
             path = std::string(parentPath(path));
         m_root = network->outline().findNode(path).value();
         m_selection.clear();
     }
-    m_shares.emplace(network);
+    m_breakdown.emplace(network);
     layOut();
 }
 
@@ -54,11 +54,11 @@ void MapCanvas::zoomTo(size_t node)
 
 void MapCanvas::layOut()
 {
-    if (!m_shares)
+    if (!m_breakdown)
         return;
-    while (m_root != 0 && m_shares->of({m_root}).parameters == 0)
-        m_root = m_shares->network()->outline().nodes()[m_root].parent;
-    m_icicle = Icicle(*m_shares, m_root, size(), fontMetrics().height());
+    while (m_root != 0 && m_breakdown->of({m_root}).parameters == 0)
+        m_root = m_breakdown->network()->outline().nodes()[m_root].parent;
+    m_icicle = Icicle(*m_breakdown, m_root, size(), fontMetrics().height());
     m_hovered = {};
     update();
     emit laidOut();
@@ -67,11 +67,11 @@ void MapCanvas::layOut()
 void MapCanvas::setSelection(std::vector<Part> parts)
 {
     for (Part& part : parts)
-        part = m_shares->placeOf(part);
+        part = m_breakdown->placeOf(part);
     if (parts == m_selection)
         return;
     m_selection = std::move(parts);
-    const auto& nodes = m_shares->network()->outline().nodes();
+    const auto& nodes = m_breakdown->network()->outline().nodes();
     size_t root = m_root;
     while (!m_selection.empty()
            && !Icicle::Range{root, nodes[root].end}.contains(m_selection.front().node))
@@ -80,17 +80,17 @@ void MapCanvas::setSelection(std::vector<Part> parts)
     update();
 }
 
-void MapCanvas::setTrial(const std::shared_ptr<const TrialResult>& trial)
+void MapCanvas::setDraft(const std::shared_ptr<const DraftResult>& draft)
 {
-    m_trial = trial;
+    m_draft = draft;
     update();
 }
 
 bool MapCanvas::isDimmed(const Icicle::Cell& cell) const
 {
-    return m_trial && m_trial->network == m_shares->network()
-        && !anyIn(m_trial->touched.nodes, cell.nodes)
-        && !anyIn(m_trial->touched.tensors, cell.names);
+    return m_draft && m_draft->network == m_breakdown->network()
+        && !anyIn(m_draft->touched.nodes, cell.nodes)
+        && !anyIn(m_draft->touched.tensors, cell.names);
 }
 
 void MapCanvas::setHovered(const Icicle::Cell* cell)
@@ -122,9 +122,9 @@ void MapCanvas::paintEvent(QPaintEvent* /*event*/)
     veil.setAlpha(205);
     for (const Icicle::Cell& cell : m_icicle.cells()) {
         const QRect pixels = pixelsOf(cell);
-        paintShare(painter, pixels, cell.share, m_icicle.trainable(),
-                   cell.members == 1 ? labelOf(*m_shares->network(), cell.part) : QString(),
-                   palette());
+        paintPortion(painter, pixels, cell.portion, m_icicle.trainable(),
+                     cell.members == 1 ? labelOf(*m_breakdown->network(), cell.part) : QString(),
+                     palette());
         if (isDimmed(cell))
             painter.fillRect(pixels, veil);
     }

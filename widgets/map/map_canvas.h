@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/document/step_trial.h"
+#include "model/document/step_draft.h"
 #include "widgets/map/icicle.h"
 
 #include <QWidget>
@@ -16,7 +16,7 @@ public:
     /// Stays zoomed into the same path, or as much of it as is left.
     void setNetwork(const Snapshot& network);
     /// Nothing until there is a network.
-    const std::optional<Shares>& shares() const { return m_shares; }
+    const std::optional<Breakdown>& breakdown() const { return m_breakdown; }
     const Icicle& icicle() const { return m_icicle; }
 
     /// The outline node that fills the width.
@@ -27,7 +27,7 @@ public:
     void setSelection(std::vector<Part> parts);
     const std::vector<Part>& selection() const { return m_selection; }
     /// Dims what a step leaves alone.
-    void setTrial(const std::shared_ptr<const TrialResult>& trial);
+    void setDraft(const std::shared_ptr<const DraftResult>& draft);
     bool isDimmed(const Icicle::Cell& cell) const;
 
     QSize minimumSizeHint() const override;
@@ -45,11 +45,11 @@ protected:
 private:
     void layOut();
 
-    std::optional<Shares> m_shares;
+    std::optional<Breakdown> m_breakdown;
     size_t m_root = 0;
     Icicle m_icicle;
     std::vector<Part> m_selection;
-    std::shared_ptr<const TrialResult> m_trial;
+    std::shared_ptr<const DraftResult> m_draft;
     QRect m_hovered;
 };
 

@@ -5,7 +5,7 @@
 namespace moduscope {
 namespace {
 
-using State = Share::State;
+using State = Portion::State;
 
 /// Orange and blue stay apart in every kind of colour blindness.
 QColor fillOf(State state, const QPalette& palette)
@@ -34,10 +34,11 @@ void paintDriftMark(QPainter& painter, const QRect& rect, const QPalette& palett
 
 } // namespace
 
-void paintShare(QPainter& painter, const QRect& rect, const Share& share,
-                const std::vector<QRectF>& trainable, const QString& label, const QPalette& palette)
+void paintPortion(QPainter& painter, const QRect& rect, const Portion& portion,
+                  const std::vector<QRectF>& trainable, const QString& label,
+                  const QPalette& palette)
 {
-    const State state = share.state();
+    const State state = portion.state();
     const QColor fill = fillOf(state, palette);
     painter.fillRect(rect, fill);
     if (state == State::Frozen)
@@ -67,7 +68,7 @@ void paintShare(QPainter& painter, const QRect& rect, const Share& share,
             painter.drawText(rect, Qt::AlignCenter, text);
         }
     }
-    if (share.drifts())
+    if (portion.drifts())
         paintDriftMark(painter, rect, palette);
 }
 
@@ -87,7 +88,7 @@ MapLegend::MapLegend(QWidget* parent)
            "whose\nnormalisation statistics would still be updated by training."));
 }
 
-void MapLegend::setWhole(const Share& whole, bool anyDrifts)
+void MapLegend::setWhole(const Portion& whole, bool anyDrifts)
 {
     m_hasUnrecorded = whole.hasUnrecorded;
     m_anyDrifts = anyDrifts;
@@ -98,9 +99,9 @@ void MapLegend::paintEvent(QPaintEvent* /*event*/)
 {
     QPainter painter(this);
     int left = 0;
-    const auto add = [&](const QString& text, const Share& example) {
+    const auto add = [&](const QString& text, const Portion& example) {
         const QRect swatch(left, 1, height() + 2, height() - 2);
-        paintShare(painter, swatch, example, {QRectF(left, 0, height() / 2.0, 1)}, {}, palette());
+        paintPortion(painter, swatch, example, {QRectF(left, 0, height() / 2.0, 1)}, {}, palette());
         left = swatch.right() + 5;
         painter.setPen(palette().windowText().color());
         painter.drawText(rect().adjusted(left, 0, 0, 0), Qt::AlignVCenter, text);

@@ -8,9 +8,9 @@ namespace moduscope {
 
 /// Each state has a texture as well as a colour: frozen is hatched, not recorded is dotted, and
 /// mixed has a bar along the `trainable` stretches. The label is drawn if it fits.
-void paintShare(QPainter& painter, const QRect& rect, const Share& share,
-                const std::vector<QRectF>& trainable, const QString& label,
-                const QPalette& palette);
+void paintPortion(QPainter& painter, const QRect& rect, const Portion& portion,
+                  const std::vector<QRectF>& trainable, const QString& label,
+                  const QPalette& palette);
 
 /// A frame that shows on every fill.
 void paintFrame(QPainter& painter, const QRect& rect, Qt::PenStyle style, const QPalette& palette);
@@ -21,7 +21,7 @@ class MapLegend : public QWidget {
 public:
     explicit MapLegend(QWidget* parent = nullptr);
 
-    void setWhole(const Share& whole, bool anyDrifts);
+    void setWhole(const Portion& whole, bool anyDrifts);
 
 protected:
     void paintEvent(QPaintEvent* event) override;

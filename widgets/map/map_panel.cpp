@@ -1,8 +1,9 @@
 #include "widgets/map/map_panel.h"
 
-#include "model/analysis/training_state.h"
+#include "model/core/training_state.h"
 #include "model/document/convert.h"
 #include "model/document/workspace.h"
+#include "model/transforms/presets.h"
 #include "widgets/map/map_painting.h"
 #include "widgets/map/parameter_map.h"
 #include "widgets/map/part_text.h"
@@ -71,8 +72,8 @@ MapPanel::MapPanel(Workspace& workspace, TreePanel& tree, const QList<QAction*>&
         m_map->zoomTo(0);
     });
     connect(&workspace.document, &Document::edited, this, &MapPanel::showNetwork);
-    connect(&workspace.trial, &StepTrial::resultChanged, this,
-            [this] { m_map->setTrial(m_workspace.trial.result()); });
+    connect(&workspace.draft, &StepDraft::resultChanged, this,
+            [this] { m_map->setDraft(m_workspace.draft.result()); });
     connect(&tree, &TreePanel::selectionChanged, this, [this] {
         m_tensor.clear();
         showSelection();
@@ -94,7 +95,7 @@ void MapPanel::showSelection()
 {
     // The tree hears of an edit first.
     const Snapshot& network = m_workspace.document.network();
-    if (!m_map->shares() || m_map->shares()->network() != network)
+    if (!m_map->breakdown() || m_map->breakdown()->network() != network)
         return;
     const Outline& outline = network->outline();
     std::vector<Part> parts;
@@ -115,19 +116,19 @@ void MapPanel::showSelection()
 
 void MapPanel::showPlace()
 {
-    QStringList crumbs = crumbsTo(*m_map->shares()->network(), m_map->root());
+    QStringList crumbs = crumbsTo(*m_map->breakdown()->network(), m_map->root());
     // The first and the last ones tell most, and a long path would be cut off at its end.
     if (constexpr qsizetype most = 5; crumbs.size() > most)
         crumbs = QStringList{crumbs.first(), "…"} + crumbs.last(most - 2);
     m_breadcrumb->setText(tr("Parameters of %1").arg(crumbs.join(" › ")));
     m_legend->setWhole(
-        m_map->shares()->of({}),
-        std::ranges::any_of(m_map->icicle().cells(), &Share::drifts, &Icicle::Cell::share));
+        m_map->breakdown()->of({}),
+        std::ranges::any_of(m_map->icicle().cells(), &Portion::drifts, &Icicle::Cell::portion));
 }
 
 void MapPanel::choose(const Part& part, bool extends)
 {
-    const Outline& outline = m_map->shares()->network()->outline();
+    const Outline& outline = m_map->breakdown()->network()->outline();
     m_tree.choose(toQt(outline.nodes()[part.node].path), extends);
     m_tensor = part.name && !extends ? outline.tensorNames()[*part.name].name : "";
     if (!m_tensor.empty())
@@ -137,7 +138,7 @@ void MapPanel::choose(const Part& part, bool extends)
 
 void MapPanel::setTrainable(const Part& part, bool trainable)
 {
-    const Network& network = *m_map->shares()->network();
+    const Network& network = *m_map->breakdown()->network();
     if (part.name)
         m_workspace.document.apply(
             {stepToTrain(network, network.outline().tensorNames()[*part.name], trainable)});

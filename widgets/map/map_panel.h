@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/analysis/shares.h"
+#include "model/inspect/breakdown.h"
 
 #include <QWidget>
 

@@ -41,15 +41,15 @@ Part ParameterMap::current() const
 
 size_t ParameterMap::parentOf(const Part& part) const
 {
-    return part.name ? part.node : shares()->network()->outline().nodes()[part.node].parent;
+    return part.name ? part.node : breakdown()->network()->outline().nodes()[part.node].parent;
 }
 
 std::optional<Part> ParameterMap::largestIn(size_t node, bool modulesOnly) const
 {
-    std::vector<Part> parts = shares()->partsOf(node);
+    std::vector<Part> parts = breakdown()->partsOf(node);
     std::erase_if(parts, [&](const Part& part) { return modulesOnly && part.name; });
     const auto largest = std::ranges::max_element(
-        parts, {}, [&](const Part& part) { return shares()->of(part).parameters; });
+        parts, {}, [&](const Part& part) { return breakdown()->of(part).parameters; });
     return parts.empty() ? std::nullopt : std::optional(*largest);
 }
 
@@ -60,7 +60,7 @@ std::optional<Part> ParameterMap::neighbour(int key) const
         return Part{parentOf(from)};
     if (key == Qt::Key_Down)
         return from.name ? std::nullopt : largestIn(from.node, /*modulesOnly=*/false);
-    const std::vector<Part> row = shares()->partsOf(parentOf(from));
+    const std::vector<Part> row = breakdown()->partsOf(parentOf(from));
     const auto at = std::ranges::find(row, from);
     if (at == row.end() || at == (key == Qt::Key_Left ? row.begin() : row.end() - 1))
         return std::nullopt;
@@ -70,8 +70,9 @@ std::optional<Part> ParameterMap::neighbour(int key) const
 void ParameterMap::toggle(const Part& part)
 {
     // As a box in the tree does, a mixed part becomes trainable first.
-    const Share::State state = shares()->of(part).state();
-    emit trainableRequested(part, state == Share::State::Frozen || state == Share::State::Mixed);
+    const Portion::State state = breakdown()->of(part).state();
+    emit trainableRequested(part,
+                            state == Portion::State::Frozen || state == Portion::State::Mixed);
 }
 
 void ParameterMap::zoomIn()
@@ -92,7 +93,7 @@ bool ParameterMap::event(QEvent* event)
         QToolTip::hideText();
         return true;
     }
-    QStringList lines = linesAbout(*shares(), cell->part);
+    QStringList lines = linesAbout(*breakdown(), cell->part);
     if (cell->members > 1)
         lines << tr("It is the largest of %L1 neighbours in this cell.").arg(cell->members);
     lines << tr("Double-click to freeze or unfreeze. Scroll to zoom.");

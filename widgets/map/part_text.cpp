@@ -1,6 +1,6 @@
 #include "widgets/map/part_text.h"
 
-#include "model/analysis/training_state.h"
+#include "model/core/training_state.h"
 #include "model/document/convert.h"
 
 #include <QCoreApplication>
@@ -14,15 +14,15 @@ struct PartText {
     Q_DECLARE_TR_FUNCTIONS(PartText)
 };
 
-QString stateText(const Share& share)
+QString stateText(const Portion& portion)
 {
-    switch (share.state()) {
-    case Share::State::Trainable:
+    switch (portion.state()) {
+    case Portion::State::Trainable:
         return PartText::tr("trainable");
-    case Share::State::Frozen:
+    case Portion::State::Frozen:
         return PartText::tr("frozen");
-    case Share::State::Mixed:
-        return PartText::tr("%1 trainable").arg(toQt(groupedDigits(share.trainable)));
+    case Portion::State::Mixed:
+        return PartText::tr("%1 trainable").arg(toQt(groupedDigits(portion.trainable)));
     default:
         return PartText::tr("requires_grad not recorded");
     }
@@ -68,14 +68,14 @@ QStringList crumbsTo(const Network& network, size_t node)
     return crumbs;
 }
 
-QStringList linesAbout(const Shares& shares, const Part& part)
+QStringList linesAbout(const Breakdown& breakdown, const Part& part)
 {
-    const Network& network = *shares.network();
-    const Share share = shares.of(part);
-    const double percent = 100.0 * double(share.parameters) / double(shares.of({}).parameters);
+    const Network& network = *breakdown.network();
+    const Portion portion = breakdown.of(part);
+    const double percent = 100.0 * double(portion.parameters) / double(breakdown.of({}).parameters);
     const QString size = PartText::tr("%1 (%2% of the model), %3")
-                             .arg(toQt(counted(share.parameters, "parameter")),
-                                  QString::number(percent, 'g', 3), stateText(share));
+                             .arg(toQt(counted(portion.parameters, "parameter")),
+                                  QString::number(percent, 'g', 3), stateText(portion));
     if (part.name) {
         const Outline::TensorName& name = network.outline().tensorNames()[*part.name];
         const Tensor& value = network.tensor(name.tensor).value;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/analysis/shares.h"
+#include "model/inspect/breakdown.h"
 
 #include <QStringList>
 
@@ -12,7 +12,7 @@ QString labelOf(const Network& network, const Part& part);
 /// In HTML, from the root down to the node, which is bold. The others link to their node's number.
 QStringList crumbsTo(const Network& network, size_t node);
 /// Its full name, size and state, in plain lines.
-QStringList linesAbout(const Shares& shares, const Part& part);
+QStringList linesAbout(const Breakdown& breakdown, const Part& part);
 
 /// Plain lines on the statistics and the tied tensors in a subtree, if it has any.
 QStringList statisticsAndTies(const Network& network, size_t node);

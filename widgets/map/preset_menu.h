@@ -6,7 +6,7 @@ namespace moduscope {
 
 class Workspace;
 
-/// The presets of model/analysis/presets.h. Their icon texts are short enough for buttons.
+/// The presets of model/transforms/presets.h. Their icon texts are short enough for buttons.
 class PresetMenu : public QMenu {
     Q_OBJECT
 public:

@@ -1,8 +1,8 @@
 #include "widgets/module/module_facts.h"
 
-#include "model/analysis/hyperparameters.h"
 #include "model/document/convert.h"
 #include "model/document/workspace.h"
+#include "model/inspect/hyperparameters.h"
 #include "widgets/common/plain_text.h"
 
 #include <QFormLayout>

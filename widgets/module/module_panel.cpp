@@ -1,6 +1,6 @@
 #include "widgets/module/module_panel.h"
 
-#include "model/analysis/training_state.h"
+#include "model/core/training_state.h"
 #include "model/document/workspace.h"
 #include "widgets/common/plain_text.h"
 #include "widgets/common/steady_box.h"

@@ -1,8 +1,9 @@
 #include "widgets/module/tensor_table_model.h"
 
-#include "model/analysis/training_state.h"
+#include "model/core/training_state.h"
 #include "model/document/convert.h"
 #include "model/document/tensor_inspector.h"
+#include "model/transforms/presets.h"
 #include "widgets/common/plain_text.h"
 
 namespace moduscope {

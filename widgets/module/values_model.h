@@ -1,7 +1,7 @@
 #pragma once
 
-#include "model/analysis/portrait.h"
 #include "model/core/network.h"
+#include "model/inspect/portrait.h"
 
 #include <QAbstractTableModel>
 

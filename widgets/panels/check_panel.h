@@ -1,7 +1,7 @@
 #pragma once
 
-#include "model/analysis/check.h"
 #include "model/document/jobs.h"
+#include "model/inspect/check.h"
 
 #include <QWidget>
 

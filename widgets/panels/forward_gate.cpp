@@ -2,7 +2,7 @@
 
 #include "model/document/convert.h"
 #include "model/document/document.h"
-#include "model/program/program.h"
+#include "model/graph/program.h"
 #include "widgets/common/plain_text.h"
 
 #include <QLabel>
@@ -30,8 +30,7 @@ ForwardGate::ForwardGate(Document& document, QWidget* panel, const QString& purp
     connect(&document, &Document::opened, this, [this, &document, reason, purpose] {
         const Network& network = *document.network();
         setCurrentIndex(network.isRunnable() ? 0 : 1);
-        const std::string& obstacle =
-            network.hasProgram() ? network.program().listing().obstacle : network.origin().obstacle;
+        const std::string& obstacle = network.origin().obstacle;
         reason->setText(
             tr("%1 needs a model that runs, and this file does not: %2.\n\nImport puts its weights "
                "into the model's Python class and saves a file with a forward pass.")

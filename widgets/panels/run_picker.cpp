@@ -2,7 +2,7 @@
 
 #include "model/document/convert.h"
 #include "model/document/workspace.h"
-#include "model/program/device_status.h"
+#include "model/runtime/device_status.h"
 
 #include <QAbstractItemView>
 #include <QComboBox>

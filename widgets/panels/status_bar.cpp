@@ -1,6 +1,6 @@
 #include "widgets/panels/status_bar.h"
 
-#include "model/analysis/training_state.h"
+#include "model/core/training_state.h"
 #include "model/document/convert.h"
 #include "model/document/workspace.h"
 #include "widgets/common/plain_text.h"
@@ -85,13 +85,13 @@ StatusBar::StatusBar(Workspace& workspace, QWidget* parent)
 void StatusBar::showTotals()
 {
     const ParameterCount count = m_workspace.document.network()->countParameters();
-    double share = 100.0 * double(count.trainable) / double(std::max<int64_t>(1, count.total));
+    double fraction = 100.0 * double(count.trainable) / double(std::max<int64_t>(1, count.total));
     // Rounding must not make a partly frozen model look wholly one or the other.
     if (count.trainable != 0 && count.trainable != count.total)
-        share = std::clamp(share, 0.1, 99.9);
+        fraction = std::clamp(fraction, 0.1, 99.9);
     m_totals->setText(tr("%1 parameters, %2 trainable (%3%)")
                           .arg(shortCount(count.total), shortCount(count.trainable),
-                               QString::number(share, 'g', 3)));
+                               QString::number(fraction, 'g', 3)));
     if (m_workspace.document.network()->hasUnrecordedFlags()) {
         m_totals->setText(
             count.frozen == 0

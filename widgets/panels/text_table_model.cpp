@@ -48,8 +48,8 @@ QVariant TextTableModel::data(const QModelIndex& index, int role) const
         return cell.text;
     if (role == Qt::ToolTipRole && !cell.isNumber && !cell.text.isEmpty())
         return plainToolTip(cell.text);
-    if (role == BarDelegate::ShareRole)
-        return cell.share;
+    if (role == BarDelegate::FractionRole)
+        return cell.fraction;
     if (role == Qt::TextAlignmentRole)
         return (Qt::AlignVCenter | (cell.isNumber ? Qt::AlignRight : Qt::AlignLeft)).toInt();
     return {};

@@ -15,7 +15,7 @@ public:
         /// Numbers are aligned right.
         bool isNumber = false;
         /// The length of a BarDelegate's bar, from 0 to 1.
-        double share = 0;
+        double fraction = 0;
     };
     using Row = std::vector<Cell>;
 

@@ -21,23 +21,23 @@ const Samples& samplesOf(ColourMap::Kind kind)
 }
 
 /// Raises the distance from the colour of 0 to a power.
-double bent(const ColourMap& map, double share, double power)
+double bent(const ColourMap& map, double fraction, double power)
 {
     if (!map.boostsFaint)
-        return share;
+        return fraction;
     if (map.kind == ColourMap::Kind::Viridis)
-        return std::pow(share, power);
-    return 0.5 + std::copysign(std::pow(std::abs(2 * share - 1), power), share - 0.5) / 2;
+        return std::pow(fraction, power);
+    return 0.5 + std::copysign(std::pow(std::abs(2 * fraction - 1), power), fraction - 0.5) / 2;
 }
 
 constexpr double boost = 3;
 
 } // namespace
 
-QColor ColourMap::at(double share) const
+QColor ColourMap::at(double fraction) const
 {
     const Samples& samples = samplesOf(kind);
-    const double place = bent(*this, share > 0 ? std::min(share, 1.0) : 0, 1 / boost) * 8;
+    const double place = bent(*this, fraction > 0 ? std::min(fraction, 1.0) : 0, 1 / boost) * 8;
     const size_t below = std::min<size_t>(size_t(place), 7);
     const auto mix = [&](int (*channel)(QRgb)) {
         return qRound(
@@ -46,9 +46,9 @@ QColor ColourMap::at(double share) const
     return {mix(qRed), mix(qGreen), mix(qBlue)};
 }
 
-QColor ColourMap::inkAt(double share) const
+QColor ColourMap::inkAt(double fraction) const
 {
-    return qGray(at(share).rgb()) > 120 ? Qt::black : Qt::white;
+    return qGray(at(fraction).rgb()) > 120 ? Qt::black : Qt::white;
 }
 
 QGradientStops ColourMap::stops() const
@@ -56,8 +56,8 @@ QGradientStops ColourMap::stops() const
     const int steps = boostsFaint ? 16 : 8;
     QGradientStops all;
     for (int step = 0; step <= steps; ++step) {
-        const double share = bent(*this, double(step) / steps, boost);
-        all.append({share, at(share)});
+        const double fraction = bent(*this, double(step) / steps, boost);
+        all.append({fraction, at(fraction)});
     }
     return all;
 }

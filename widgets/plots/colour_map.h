@@ -10,9 +10,9 @@ struct ColourMap {
     /// The diverging ones run from blue to orange, through a middle that suits the background.
     enum class Kind { Viridis, DivergingOnLight, DivergingOnDark };
 
-    QColor at(double share) const;
+    QColor at(double fraction) const;
     /// Black or white, whichever can be read on that colour.
-    QColor inkAt(double share) const;
+    QColor inkAt(double fraction) const;
     /// Enough of them that a linear gradient through them looks like at().
     QGradientStops stops() const;
 

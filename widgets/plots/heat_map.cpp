@@ -81,8 +81,8 @@ void HeatMap::setColours(const ColourMap& colours)
     if (std::exchange(m_colours, colours) == colours)
         return;
     QCPColorGradient gradient;
-    for (const auto& [share, colour] : colours.stops())
-        gradient.setColorStopAt(share, colour);
+    for (const auto& [fraction, colour] : colours.stops())
+        gradient.setColorStopAt(fraction, colour);
     gradient.setLevelCount(colours.boostsFaint ? 4001 : 351); // odd, so that 0 has a level
     gradient.setNanHandling(QCPColorGradient::nhNanColor);
     gradient.setNanColor(Qt::magenta);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/analysis/portrait.h"
+#include "model/inspect/portrait.h"
 #include "widgets/plots/themed_plot.h"
 
 namespace moduscope {

@@ -1,8 +1,8 @@
 #include "widgets/plots/matrix_figure.h"
 
-#include "model/core/error.h"
-#include "model/eval/result_files.h"
-#include "model/io/atomic_file.h"
+#include "model/base/atomic_file.h"
+#include "model/base/error.h"
+#include "model/eval/report/result_files.h"
 
 #include <QBuffer>
 #include <QImage>

@@ -1,7 +1,7 @@
 #include "widgets/plots/tensor_view.h"
 
-#include "model/analysis/portrait.h"
 #include "model/document/convert.h"
+#include "model/inspect/portrait.h"
 #include "widgets/common/plain_text.h"
 #include "widgets/plots/bar_plot.h"
 #include "widgets/plots/heat_map.h"

@@ -32,8 +32,8 @@ Cell cellOf(const Sweep& sweep, size_t index, Column column)
     const Sweep::Point& point = sweep.points[index];
     if (column != Path && !point.isMeasured())
         return {column == Remark ? toQt(point.refusal) : QString()};
-    const auto percent = [](double share, const char* sign) {
-        return Cell{fixedText(100 * share, 2).replace('-', "−") + sign, share, true};
+    const auto percent = [](double fraction, const char* sign) {
+        return Cell{fixedText(100 * fraction, 2).replace('-', "−") + sign, fraction, true};
     };
     switch (column) {
     case Path:

@@ -1,6 +1,6 @@
 #include "widgets/tree/module_filter.h"
 
-#include "model/core/error.h"
+#include "model/base/error.h"
 #include "model/core/selector.h"
 #include "model/document/convert.h"
 

@@ -1,6 +1,6 @@
 #include "widgets/tree/module_tree_model.h"
 
-#include "model/analysis/training_state.h"
+#include "model/core/training_state.h"
 #include "model/document/convert.h"
 #include "widgets/common/plain_text.h"
 #include "widgets/map/part_text.h"

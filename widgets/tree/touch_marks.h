@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/analysis/changes.h"
+#include "model/inspect/changes.h"
 
 namespace moduscope {
 

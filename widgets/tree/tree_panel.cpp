@@ -65,7 +65,7 @@ TreePanel::TreePanel(Workspace& workspace, QWidget* parent)
     connect(&workspace.document, &Document::edited, this, &TreePanel::followEdit);
     connect(&workspace.preview, &Preview::changed, this, &TreePanel::showShapes);
     connect(&workspace.preview, &Preview::focusChanged, this, &TreePanel::followFocus);
-    connect(&workspace.trial, &StepTrial::resultChanged, this, &TreePanel::showTrial);
+    connect(&workspace.draft, &StepDraft::resultChanged, this, &TreePanel::showDraft);
     connect(m_view->selectionModel(), &QItemSelectionModel::selectionChanged, this,
             &TreePanel::selectionChanged);
     connect(&m_model, &ModuleTreeModel::trainableRequested, this, &TreePanel::setTrainable);
@@ -269,14 +269,14 @@ void TreePanel::showShapes()
     m_view->resizeColumnToContents(ModuleTreeModel::ShapeColumn);
 }
 
-void TreePanel::showTrial()
+void TreePanel::showDraft()
 {
-    const auto& trial = m_workspace.trial.result();
-    if (!trial || trial->network != m_model.network()) {
+    const auto& draft = m_workspace.draft.result();
+    if (!draft || draft->network != m_model.network()) {
         m_view->setMarks({});
         return;
     }
-    const std::vector<TouchMark> marks = touchMarks(trial->network->outline(), trial->touched);
+    const std::vector<TouchMark> marks = touchMarks(draft->network->outline(), draft->touched);
     m_view->setMarks([this, marks](const QModelIndex& row) {
         return marks[m_filter.mapToSource(row).internalId()];
     });

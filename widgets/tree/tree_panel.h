@@ -44,7 +44,7 @@ private:
     void revealMatches();
     void select(const QStringList& paths, const QString& current);
     void showShapes();
-    void showTrial();
+    void showDraft();
     /// The outermost matches of the filter; none if they are too many to select.
     QStringList matchRoots() const;
     QModelIndex indexOf(const QString& path) const;

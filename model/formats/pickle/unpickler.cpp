@@ -1,6 +1,6 @@
 #include "model/formats/pickle/unpickler.h"
 
-#include "model/core/error.h"
+#include "model/base/error.h"
 #include "model/formats/pickle/calls.h"
 #include "model/formats/pickle/opcodes.h"
 

@@ -1,6 +1,6 @@
 #include "model/formats/pickle/value.h"
 
-#include "model/core/error.h"
+#include "model/base/error.h"
 
 #include <algorithm>
 #include <utility>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/io/limits.h"
+#include "model/base/limits.h"
 
 #include <cstdint>
 #include <deque>

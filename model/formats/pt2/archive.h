@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/formats/pt2/schema.h"
-#include "model/program/program.h"
+#include "model/graph/program.h"
 
 #include <set>
 

@@ -2,7 +2,7 @@
 
 #include "model/core/torch_types.h"
 #include "model/formats/pt2/inference.h"
-#include "model/program/rewrite_rules.h"
+#include "model/graph/rewrite_rules.h"
 
 #include <algorithm>
 #include <span>

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/formats/pt2/nodes.h"
-#include "model/program/rewrite.h"
+#include "model/graph/rewrite.h"
 
 namespace moduscope::pt2 {
 

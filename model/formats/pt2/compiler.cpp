@@ -3,7 +3,7 @@
 #include "model/formats/operator_policy.h"
 #include "model/formats/pt2/dataflow.h"
 #include "model/formats/pt2/operands.h"
-#include "model/program/run_support.h"
+#include "model/runtime/run_support.h"
 
 namespace moduscope::pt2 {
 namespace {

@@ -1,13 +1,13 @@
 #include "model/formats/pt2/exported_program.h"
 
+#include "model/base/checksum.h"
 #include "model/core/torch_types.h"
 #include "model/formats/pt2/compiler.h"
 #include "model/formats/pt2/interpreter.h"
 #include "model/formats/pt2/lowering.h"
 #include "model/formats/pt2/rewriter.h"
 #include "model/formats/pt2/writer.h"
-#include "model/io/checksum.h"
-#include "model/program/run_support.h"
+#include "model/runtime/run_support.h"
 
 namespace moduscope::pt2 {
 namespace {
@@ -113,7 +113,7 @@ public:
         return std::make_unique<BoundPlan>(m_archive, m_plan, network, options, taps);
     }
 
-    void lower(const Network& network, const RunOptions& options, fast::Graph& graph) const override
+    void lower(const Network& network, const RunOptions& options, ir::Graph& graph) const override
     {
         const at::Device device(options.device.name);
         if (options.followsModeSteps)

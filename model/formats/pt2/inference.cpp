@@ -1,10 +1,10 @@
 #include "model/formats/pt2/inference.h"
 
+#include "model/base/stop_scope.h"
 #include "model/formats/pt2/compiler.h"
 #include "model/formats/pt2/interpreter.h"
 #include "model/formats/pt2/nodes.h"
-#include "model/program/run_support.h"
-#include "model/program/stop_scope.h"
+#include "model/runtime/run_support.h"
 
 #include <ATen/ops/empty_strided.h>
 

@@ -1,6 +1,6 @@
 #include "model/formats/pt2/interpreter.h"
 
-#include "model/program/run_support.h"
+#include "model/runtime/run_support.h"
 
 #include <ATen/ScalarOps.h>
 #include <ATen/ops/stack.h>

@@ -8,12 +8,12 @@
 namespace moduscope::pt2 {
 namespace {
 
-using fast::Stack;
-using fast::ValueId;
+using ir::Stack;
+using ir::ValueId;
 
 class Lowering {
 public:
-    Lowering(const Plan& plan, at::Device device, fast::Graph& graph)
+    Lowering(const Plan& plan, at::Device device, ir::Graph& graph)
         : m_plan(plan)
         , m_device(device)
         , m_graph(graph)
@@ -57,7 +57,7 @@ public:
 
     void add(const Instruction& instruction)
     {
-        const fast::Graph::Watcher& watcher = m_graph.watcher;
+        const ir::Graph::Watcher& watcher = m_graph.watcher;
         for (const Entry& entry : instruction.entries) {
             if (watcher.wants(entry.site))
                 watcher.onInput(entry.site, valuesIn(entry.inputs));
@@ -84,9 +84,9 @@ private:
 
     void addNode(const Instruction& instruction)
     {
-        fast::Node node;
+        ir::Node node;
         if (instruction.kind == Instruction::Kind::Operator) {
-            node = fast::callOf(instruction.handle.value(), valuesOf(instruction.arguments));
+            node = ir::callOf(instruction.handle.value(), valuesOf(instruction.arguments));
         } else if (instruction.kind == Instruction::Kind::Symbolic) {
             node = {instruction.name, 0,
                     [function = instruction.function](Stack& stack) { stack = {function(stack)}; },
@@ -98,7 +98,7 @@ private:
             m_gradModes.pop_back();
             return;
         } else {
-            throw fast::Unplannable(concat("it has ", instruction.name));
+            throw ir::UnsupportedGraph(concat("it has ", instruction.name));
         }
         if (node.op.starts_with("aten::_assert")) {
             m_graph.checks.push_back(std::move(node));
@@ -118,7 +118,7 @@ private:
             };
         for (const Operand& result : isGrouped ? results.front().members : results) {
             if (result.kind == Operand::Kind::List)
-                throw fast::Unplannable(concat(instruction.name, " gives several lists"));
+                throw ir::UnsupportedGraph(concat(instruction.name, " gives several lists"));
             node.outputs.push_back(
                 m_graph.addValue(result.slot != noSlot && m_plan.holdsTensor[result.slot]));
             bind(result.slot, node.outputs.back());
@@ -133,13 +133,13 @@ private:
 
     const Plan& m_plan;
     at::Device m_device;
-    fast::Graph& m_graph;
+    ir::Graph& m_graph;
     /// By slot.
     std::vector<ValueId> m_values;
     std::vector<bool> m_gradModes = {true};
 };
 
-ValueId addInput(const InputSpec& spec, size_t index, fast::Graph& graph)
+ValueId addInput(const InputSpec& spec, size_t index, ir::Graph& graph)
 {
     const auto take = [spec, index](Stack& stack) {
         const c10::IValue given = stack[0].toTupleRef().elements()[index];
@@ -159,7 +159,7 @@ ValueId addInput(const InputSpec& spec, size_t index, fast::Graph& graph)
 } // namespace
 
 void lower(const Archive& archive, const Plan& plan, const Network& network, at::Device device,
-           fast::Graph& graph)
+           ir::Graph& graph)
 {
     Lowering lowering(plan, device, graph);
     std::map<TensorId, ValueId> tensors; // a tied tensor is one value

@@ -1,13 +1,13 @@
 #pragma once
 
-#include "model/fast/graph.h"
 #include "model/formats/pt2/archive.h"
 #include "model/formats/pt2/plan.h"
+#include "model/graph/graph.h"
 
 namespace moduscope::pt2 {
 
 /// See Program::lower().
 void lower(const Archive& archive, const Plan& plan, const Network& network, at::Device device,
-           fast::Graph& graph);
+           ir::Graph& graph);
 
 } // namespace moduscope::pt2

@@ -1,7 +1,7 @@
 #include "model/formats/pt2/modes.h"
 
 #include "model/formats/pt2/operands.h"
-#include "model/program/run_support.h"
+#include "model/runtime/run_support.h"
 
 namespace moduscope::pt2 {
 namespace {

@@ -3,7 +3,7 @@
 // Making and changing the nodes of a graph.
 
 #include "model/formats/pt2/schema.h"
-#include "model/program/listing.h"
+#include "model/graph/listing.h"
 
 #include <ATen/core/Tensor.h>
 

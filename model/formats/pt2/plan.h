@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/formats/pt2/symbolic.h"
-#include "model/program/listing.h"
+#include "model/graph/listing.h"
 
 #include <ATen/core/dispatch/Dispatcher.h>
 

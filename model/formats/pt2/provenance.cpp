@@ -1,6 +1,6 @@
 #include "model/formats/pt2/provenance.h"
 
-#include "model/program/provenance.h"
+#include "model/graph/provenance.h"
 
 namespace moduscope::pt2 {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/formats/pt2/schema.h"
-#include "model/program/listing.h"
+#include "model/graph/listing.h"
 
 namespace moduscope::pt2 {
 

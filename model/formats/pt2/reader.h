@@ -1,7 +1,7 @@
 #pragma once
 
-#include "model/core/tree_builder.h"
 #include "model/formats/model_source.h"
+#include "model/formats/tree_builder.h"
 
 namespace moduscope::pt2 {
 

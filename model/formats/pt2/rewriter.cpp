@@ -5,7 +5,7 @@
 #include "model/formats/pt2/modes.h"
 #include "model/formats/pt2/resizing.h"
 #include "model/formats/pt2/zeros.h"
-#include "model/program/rewrite_rules.h"
+#include "model/graph/rewrite_rules.h"
 
 namespace moduscope::pt2 {
 namespace {

@@ -2,7 +2,7 @@
 
 // The vocabulary of torch/_export/serde/schema.py, in which a .pt2 describes its graph.
 
-#include "model/io/json.h"
+#include "model/base/json.h"
 
 #include <c10/core/Layout.h>
 #include <c10/core/MemoryFormat.h>

@@ -2,7 +2,7 @@
 
 #include "model/core/torch_types.h"
 #include "model/formats/weights/pickled_items.h"
-#include "model/program/run_support.h"
+#include "model/runtime/run_support.h"
 
 #include <ATen/ops/scalar_tensor.h>
 

@@ -1,8 +1,8 @@
 #include "model/formats/pt2/sites.h"
 
+#include "model/base/limits.h"
 #include "model/formats/pt2/nodes.h"
 #include "model/formats/pt2/provenance.h"
-#include "model/io/limits.h"
 
 #include <regex>
 #include <unordered_set>

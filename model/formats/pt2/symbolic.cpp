@@ -1,6 +1,6 @@
 #include "model/formats/pt2/symbolic.h"
 
-#include "model/core/error.h"
+#include "model/base/error.h"
 
 #include <c10/util/generic_math.h>
 

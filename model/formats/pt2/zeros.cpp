@@ -1,7 +1,7 @@
 #include "model/formats/pt2/zeros.h"
 
 #include "model/formats/pt2/operands.h"
-#include "model/program/rewrite_rules.h"
+#include "model/graph/rewrite_rules.h"
 
 #include <algorithm>
 

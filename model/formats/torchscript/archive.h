@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/program/program.h"
+#include "model/graph/program.h"
 
 #include <torch/csrc/jit/api/module.h>
 

@@ -1,7 +1,7 @@
 #include "model/formats/torchscript/arguments.h"
 
 #include "model/formats/torchscript/objects.h"
-#include "model/program/run_support.h"
+#include "model/runtime/run_support.h"
 
 #include <ATen/ops/empty.h>
 

@@ -3,7 +3,7 @@
 #include "model/core/torch_types.h"
 #include "model/formats/torchscript/conversions.h"
 #include "model/formats/torchscript/nodes.h"
-#include "model/program/rewrite_rules.h"
+#include "model/graph/rewrite_rules.h"
 
 namespace moduscope::torchscript {
 namespace {

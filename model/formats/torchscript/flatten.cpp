@@ -1,12 +1,12 @@
 #include "model/formats/torchscript/flatten.h"
 
+#include "model/base/limits.h"
 #include "model/core/torch_types.h"
 #include "model/formats/torchscript/conversions.h"
 #include "model/formats/torchscript/nodes.h"
-#include "model/formats/torchscript/probes.h"
 #include "model/formats/torchscript/provenance.h"
 #include "model/formats/torchscript/sources.h"
-#include "model/io/limits.h"
+#include "model/formats/torchscript/taps.h"
 
 #include <unordered_set>
 

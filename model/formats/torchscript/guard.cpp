@@ -1,8 +1,8 @@
 #include "model/formats/torchscript/guard.h"
 
+#include "model/base/limits.h"
+#include "model/base/stop_scope.h"
 #include "model/formats/torchscript/nodes.h"
-#include "model/io/limits.h"
-#include "model/program/stop_scope.h"
 
 #include <c10/util/ScopeExit.h>
 #include <torch/csrc/jit/api/function_impl.h>
@@ -51,7 +51,7 @@ jit::GraphFunction* calleeOf(jit::Node& node)
     return method != nullptr ? jit::tryToGraphFunction(*method) : nullptr;
 }
 
-/// Shares the method's graph, and runs a guarded copy of it.
+/// Breakdown the method's graph, and runs a guarded copy of it.
 class GuardedMethod : public jit::GraphFunction {
 public:
     explicit GuardedMethod(jit::GraphFunction& method)

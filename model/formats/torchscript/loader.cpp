@@ -1,13 +1,13 @@
 #include "model/formats/torchscript/loader.h"
 
+#include "model/base/limits.h"
+#include "model/base/stop_scope.h"
 #include "model/core/torch_types.h"
 #include "model/formats/operator_policy.h"
 #include "model/formats/torchscript/debug_records.h"
 #include "model/formats/torchscript/defaults.h"
 #include "model/formats/torchscript/guard.h"
 #include "model/formats/weights/storage.h"
-#include "model/io/limits.h"
-#include "model/program/stop_scope.h"
 
 #include <caffe2/serialize/inline_container.h>
 #include <torch/csrc/jit/operator_upgraders/upgraders_entry.h>

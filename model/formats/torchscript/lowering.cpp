@@ -9,8 +9,8 @@
 namespace moduscope::torchscript {
 namespace {
 
-using fast::Stack;
-using fast::ValueId;
+using ir::Stack;
+using ir::ValueId;
 namespace prim = c10::prim;
 
 bool isMutable(const c10::TypePtr& type)
@@ -50,16 +50,16 @@ bool isForTap(const jit::Node& node)
 }
 
 /// Takes out the checkpoints and their arguments.
-void removeProbes(jit::Graph& graph)
+void removeCheckpoints(jit::Graph& graph)
 {
-    std::vector<jit::Node*> probes;
+    std::vector<jit::Node*> checkpoints;
     forEachNode(*graph.block(), [&](jit::Node& node) {
         if (node.kind().toQualString() == std::string_view("moduscope::checkpoint"))
-            probes.push_back(&node);
+            checkpoints.push_back(&node);
     });
-    for (jit::Node* probe : probes) {
-        jit::Node* arguments = probe->input(1)->node();
-        probe->destroy();
+    for (jit::Node* checkpoint : checkpoints) {
+        jit::Node* arguments = checkpoint->input(1)->node();
+        checkpoint->destroy();
         if (!arguments->hasUses())
             arguments->destroy();
     }
@@ -67,7 +67,7 @@ void removeProbes(jit::Graph& graph)
 
 class Lowering {
 public:
-    Lowering(fast::Graph& graph, c10::IValue self)
+    Lowering(ir::Graph& graph, c10::IValue self)
         : m_graph(graph)
         , m_self(std::move(self))
     {
@@ -85,7 +85,7 @@ public:
         std::vector<jit::Node*> reads;
         forEachNode(*source.block(), [&](jit::Node& node) {
             if (node.kind() == prim::SetAttr)
-                throw fast::Unplannable("its forward pass assigns to attributes");
+                throw ir::UnsupportedGraph("its forward pass assigns to attributes");
             if (node.kind() != prim::GetAttr || !objects.contains(node.input()))
                 return;
             reads.push_back(&node);
@@ -107,11 +107,11 @@ public:
         });
         for (auto read = reads.rbegin(); read != reads.rend(); ++read) {
             if ((*read)->hasUses())
-                throw fast::Unplannable("it passes objects around");
+                throw ir::UnsupportedGraph("it passes objects around");
             (*read)->destroy();
         }
         if (source.inputs().front()->hasUses())
-            throw fast::Unplannable("it passes objects around");
+            throw ir::UnsupportedGraph("it passes objects around");
     }
 
     void addBlock(jit::Block& block)
@@ -163,9 +163,9 @@ private:
     }
 
     /// Control flow, containers and arithmetic on sizes are left to TorchScript's interpreter.
-    fast::Node interpreted(jit::Node& node)
+    ir::Node interpreted(jit::Node& node)
     {
-        fast::Node result{.op = node.kind().toQualString()};
+        ir::Node result{.op = node.kind().toQualString()};
         const auto fragment = std::make_shared<jit::Graph>();
         const auto capture = [&](jit::Value* value) {
             result.inputs.push_back(valueOf(value));
@@ -183,23 +183,23 @@ private:
             hasConstantTensors = hasConstantTensors
                 || (inner.kind() == prim::Constant && holdsTensors(inner.output()->type()));
             if (const auto handle = dispatched(inner); handle && result.obstacle.empty())
-                result.obstacle = fast::callOf(*handle, {}).obstacle;
+                result.obstacle = ir::callOf(*handle, {}).obstacle;
             if (isTap(inner))
-                throw fast::Unplannable("a node to probe lies within a branch");
+                throw ir::UnsupportedGraph("a node to probe lies within a branch");
             // Its checkpoints are gone, and with them the checks of sizes.
             const std::string_view name = inner.kind().toUnqualString();
             if (inner.kind() == prim::Loop && !isOverSizes(inner))
-                throw fast::Unplannable("it has a loop");
+                throw ir::UnsupportedGraph("it has a loop");
             if (inner.kind() == prim::Loop)
                 result.obstacle = "it has a loop";
             if (&inner != copy && (name == "lstm" || name == "gru" || name.starts_with("rnn_")))
-                throw fast::Unplannable("it has a recurrent layer within a branch");
-            result.variant = fast::combined(result.variant, describe(inner));
+                throw ir::UnsupportedGraph("it has a recurrent layer within a branch");
+            result.variant = ir::combined(result.variant, describe(inner));
         });
         if (hasConstantTensors)
-            throw fast::Unplannable("it has a constant tensor within a branch");
+            throw ir::UnsupportedGraph("it has a constant tensor within a branch");
         if (const c10::FunctionSchema* schema = node.maybeSchema()) {
-            fast::takeEffects(*schema, result);
+            ir::takeEffects(*schema, result);
         } else {
             result.mayAlias = true;
             for (size_t i = 0; writes && i < result.inputs.size(); ++i) {
@@ -214,19 +214,19 @@ private:
     }
 
     /// Values are numbered in order within a fragment, so equal fragments give equal keys.
-    static fast::Key describe(const jit::Node& node)
+    static ir::Key describe(const jit::Node& node)
     {
-        fast::Key key = fast::keyOf(std::string_view(node.kind().toQualString()));
+        ir::Key key = ir::keyOf(std::string_view(node.kind().toQualString()));
         if (node.kind() == prim::Constant)
-            key = fast::combined(key,
-                                 fast::keyOf(jit::toIValue(node.output()).value_or(c10::IValue())));
+            key =
+                ir::combined(key, ir::keyOf(jit::toIValue(node.output()).value_or(c10::IValue())));
         for (const jit::Value* input : node.inputs())
-            key = fast::combined(key, input->unique());
+            key = ir::combined(key, input->unique());
         for (const jit::Value* output : node.outputs())
-            key = fast::combined(fast::combined(key, output->unique()),
-                                 fast::keyOf(std::string_view(output->type()->str())));
+            key = ir::combined(ir::combined(key, output->unique()),
+                               ir::keyOf(std::string_view(output->type()->str())));
         for (const jit::Block* block : node.blocks())
-            key = fast::combined(key, describe(*block->return_node()));
+            key = ir::combined(key, describe(*block->return_node()));
         return key;
     }
 
@@ -241,8 +241,8 @@ private:
     void addNode(jit::Node& node)
     {
         const auto handle = dispatched(node);
-        fast::Node added = handle
-            ? fast::callOf(
+        ir::Node added = handle
+            ? ir::callOf(
                 *handle,
                 c10::fmap(node.inputs(), [&](const jit::Value* value) { return valueOf(value); }))
             : interpreted(node);
@@ -270,7 +270,7 @@ private:
         m_graph.nodes.push_back(std::move(added));
     }
 
-    fast::Graph& m_graph;
+    ir::Graph& m_graph;
     c10::IValue m_self;
     std::unordered_map<const jit::Value*, ValueId> m_values;
 };
@@ -278,7 +278,7 @@ private:
 } // namespace
 
 void lower(const std::shared_ptr<const Archive>& archive, const Network& network,
-           const RunOptions& options, fast::Graph& graph)
+           const RunOptions& options, ir::Graph& graph)
 {
     const at::Device device(options.device.name);
     const std::set<std::string> training =
@@ -287,7 +287,7 @@ void lower(const std::shared_ptr<const Archive>& archive, const Network& network
     taps.resize(archive->listing.sites.size());
     const std::shared_ptr<jit::Graph> source = flattenForRunning(*archive, taps, training);
     retargetDevices(*source, device);
-    removeProbes(*source);
+    removeCheckpoints(*source);
     const jit::Module module =
         bindTensors(*archive, network, [](const at::Tensor& value, const auto*) { return value; });
     switchToEval(module, training);
@@ -299,7 +299,7 @@ void lower(const std::shared_ptr<const Archive>& archive, const Network& network
             inputs.push_back(input.isNone() ? Tensor() : Tensor(input.toTensor()));
         stack = makeArguments(*archive, inputs, device);
     };
-    fast::Node arguments{"arguments", 0, unpack, {graph.input}};
+    ir::Node arguments{"arguments", 0, unpack, {graph.input}};
     for (const jit::Value* input : source->inputs().slice(1)) {
         arguments.outputs.push_back(graph.addValue(isMutable(input->type())));
         lowering.bind(input, arguments.outputs.back());

@@ -1,6 +1,6 @@
 #include "model/formats/torchscript/nodes.h"
 
-#include "model/program/run_support.h"
+#include "model/runtime/run_support.h"
 
 #include <torch/csrc/jit/ir/constants.h>
 #include <torch/csrc/jit/runtime/operator.h>

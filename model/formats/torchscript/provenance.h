@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/formats/torchscript/archive.h"
-#include "model/program/provenance.h"
+#include "model/graph/provenance.h"
 
 namespace moduscope::torchscript {
 

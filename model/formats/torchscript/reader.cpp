@@ -8,8 +8,8 @@
 #include "model/formats/torchscript/nodes.h"
 #include "model/formats/torchscript/objects.h"
 #include "model/formats/torchscript/script_program.h"
-#include "model/program/provenance.h"
-#include "model/program/run_support.h"
+#include "model/graph/provenance.h"
+#include "model/runtime/run_support.h"
 
 #include <ATen/ops/zeros.h>
 #include <caffe2/serialize/inline_container.h>

@@ -1,5 +1,7 @@
 #include "model/formats/torchscript/script_program.h"
 
+#include "model/base/checksum.h"
+#include "model/base/stop_scope.h"
 #include "model/core/torch_types.h"
 #include "model/formats/torchscript/arguments.h"
 #include "model/formats/torchscript/flatten.h"
@@ -7,13 +9,11 @@
 #include "model/formats/torchscript/lowering.h"
 #include "model/formats/torchscript/nodes.h"
 #include "model/formats/torchscript/objects.h"
-#include "model/formats/torchscript/probes.h"
 #include "model/formats/torchscript/rewriter.h"
+#include "model/formats/torchscript/taps.h"
 #include "model/formats/torchscript/writer.h"
-#include "model/io/checksum.h"
-#include "model/program/rewrite_rules.h"
-#include "model/program/run_support.h"
-#include "model/program/stop_scope.h"
+#include "model/graph/rewrite_rules.h"
+#include "model/runtime/run_support.h"
 
 #include <torch/csrc/jit/ir/constants.h>
 #include <unordered_set>
@@ -55,14 +55,14 @@ public:
         jit::Stack stack = makeArguments(*m_archive, inputs, m_device);
         stack.insert(stack.begin(), scratchModule());
 
-        ProbeScope probes(m_archive->listing, observer);
+        TapScope taps(m_archive->listing, observer);
         try {
             runGuarded(m_code, stack);
         } catch (const Cancelled&) {
             throw;
         } catch (const std::exception& exception) {
-            const Site& site = m_archive->listing.sites[probes.site];
-            failAt(probes.site, site.path, site.isCall() ? "forward" : site.op, probes.arguments,
+            const Site& site = m_archive->listing.sites[taps.site];
+            failAt(taps.site, site.path, site.isCall() ? "forward" : site.op, taps.arguments,
                    exception);
         }
         return tensorsIn(stack.back());
@@ -106,7 +106,7 @@ public:
         return std::make_unique<BoundScript>(m_archive, network, options, taps);
     }
 
-    void lower(const Network& network, const RunOptions& options, fast::Graph& graph) const override
+    void lower(const Network& network, const RunOptions& options, ir::Graph& graph) const override
     {
         torchscript::lower(m_archive, network, options, graph);
     }

@@ -1,7 +1,7 @@
 #include "model/formats/torchscript/zeros.h"
 
 #include "model/formats/torchscript/nodes.h"
-#include "model/program/rewrite_rules.h"
+#include "model/graph/rewrite_rules.h"
 
 namespace moduscope::torchscript {
 namespace {

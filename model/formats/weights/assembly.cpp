@@ -1,7 +1,7 @@
 #include "model/formats/weights/assembly.h"
 
-#include "model/core/tree_builder.h"
 #include "model/formats/annotations.h"
+#include "model/formats/tree_builder.h"
 #include "model/formats/weights/buffer_names.h"
 #include "model/formats/weights/contents.h"
 

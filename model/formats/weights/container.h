@@ -2,10 +2,10 @@
 
 // Private to the engine: this header includes Torch.
 
+#include "model/base/mapped_file.h"
+#include "model/base/zip_reader.h"
 #include "model/formats/pickle/value.h"
 #include "model/formats/weights/storage.h"
-#include "model/io/mapped_file.h"
-#include "model/io/zip_reader.h"
 
 #include <unordered_map>
 

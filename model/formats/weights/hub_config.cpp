@@ -1,8 +1,8 @@
 #include "model/formats/weights/hub_config.h"
 
-#include "model/data/class_names.h"
-#include "model/io/files.h"
-#include "model/io/json.h"
+#include "model/base/files.h"
+#include "model/base/json.h"
+#include "model/formats/class_names.h"
 
 namespace moduscope::weights {
 

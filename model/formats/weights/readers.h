@@ -1,7 +1,7 @@
 #pragma once
 
+#include "model/base/zip_reader.h"
 #include "model/formats/weights/item.h"
-#include "model/io/zip_reader.h"
 
 namespace moduscope::weights {
 

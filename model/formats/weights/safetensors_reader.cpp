@@ -1,9 +1,9 @@
+#include "model/base/mapped_file.h"
 #include "model/core/torch_types.h"
-#include "model/data/safetensors.h"
 #include "model/formats/annotations.h"
+#include "model/formats/arrays/safetensors.h"
 #include "model/formats/weights/readers.h"
 #include "model/formats/weights/storage.h"
-#include "model/io/mapped_file.h"
 
 namespace moduscope::weights {
 

@@ -1,7 +1,7 @@
 #include "model/formats/weights/shards.h"
 
-#include "model/io/files.h"
-#include "model/io/json.h"
+#include "model/base/files.h"
+#include "model/base/json.h"
 
 #include <unordered_set>
 

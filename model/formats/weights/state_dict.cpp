@@ -1,8 +1,8 @@
 #include "model/formats/weights/state_dict.h"
 
+#include "model/base/mapped_file.h"
 #include "model/core/torch_types.h"
 #include "model/formats/pickle/pickler.h"
-#include "model/io/mapped_file.h"
 
 #include <c10/util/strides.h>
 #include <caffe2/serialize/inline_container.h>

@@ -1,8 +1,8 @@
 #include "model/formats/weights/storage.h"
 
-#include "model/core/error.h"
+#include "model/base/error.h"
+#include "model/base/limits.h"
 #include "model/core/tensor.h"
-#include "model/io/limits.h"
 
 #include <ATen/ops/empty.h>
 #include <ATen/ops/from_blob.h>

@@ -1,4 +1,4 @@
-"""Tokenises text for `model/data/tokeniser.cpp`, which describes the files and their version."""
+"""Tokenises text for `model/data/text/tokeniser.cpp`, which describes the files."""
 
 from __future__ import annotations
 

@@ -1,0 +1,28 @@
+#include "model/base/temporary_folder.h"
+
+#include "model/base/error.h"
+
+#include <cstdlib>
+
+namespace moduscope {
+
+TemporaryFolder::TemporaryFolder()
+{
+    std::error_code error;
+    const std::filesystem::path parent = std::filesystem::temp_directory_path(error);
+    if (error)
+        fail("the folder for temporary files, which TMPDIR names, cannot be used: ",
+             lowercase(error.message()));
+    std::string name = std::filesystem::absolute(parent) / "moduscope-XXXXXX";
+    if (mkdtemp(name.data()) == nullptr)
+        fail("cannot make the folder ", name, ": ", causeOf(errno));
+    m_path = name;
+}
+
+TemporaryFolder::~TemporaryFolder()
+{
+    std::error_code ignored;
+    std::filesystem::remove_all(m_path, ignored);
+}
+
+} // namespace moduscope

@@ -1,0 +1,74 @@
+#include "model/core/device.h"
+
+#include "model/base/error.h"
+
+#include <ATen/detail/CUDAHooksInterface.h>
+
+#include <array>
+#include <regex>
+
+namespace moduscope {
+namespace {
+
+constexpr auto precisionNames = std::to_array<std::pair<std::string_view, Precision>>({
+    {"32-true", Precision::Full},
+    {"32", Precision::Full},
+    {"bf16-mixed", Precision::BFloat16},
+    {"bf16", Precision::BFloat16},
+    {"16-mixed", Precision::Float16},
+    {"16", Precision::Float16},
+});
+
+} // namespace
+
+std::vector<Device> availableDevices()
+{
+    const auto& cuda = at::detail::getCUDAHooks();
+    std::vector<Device> devices;
+    for (int index = 0; cuda.hasCUDA() && index < cuda.deviceCount(); ++index)
+        devices.push_back({concat("cuda:", index)});
+    devices.emplace_back();
+    return devices;
+}
+
+Device chooseDevice(std::string_view request)
+{
+    if (request == "cpu")
+        return {};
+    if (!std::regex_match(request.begin(), request.end(), std::regex("auto|cuda(:[0-9]+)?")))
+        fail("unknown device ", inQuotes(request), "; use auto, cpu, cuda or cuda:N");
+
+    const std::vector<Device> devices = availableDevices();
+    Strings names;
+    for (const Device& device : devices) {
+        if (request == "auto" || request == device.name || (request == "cuda" && !device.isCpu()))
+            return device;
+        names.push_back(device.name);
+    }
+    if (devices.size() > 1)
+        fail("device ", inQuotes(request), " is not available; this machine has ", join(names));
+    fail("device ", inQuotes(request), " is not available: ",
+         at::detail::getCUDAHooks().hasCUDART() ? "no CUDA GPU with a working driver was found"
+                                                : "this LibTorch has no CUDA GPU support",
+         ". Use cpu or auto.");
+}
+
+Precision precisionNamed(std::string_view name)
+{
+    Strings names;
+    for (const auto& [known, precision] : precisionNames) {
+        if (known == name)
+            return precision;
+        names.emplace_back(known);
+    }
+    fail("unknown precision ", inQuotes(name), "; use one of ", join(names));
+}
+
+std::string_view precisionName(Precision precision)
+{
+    return std::ranges::find(precisionNames, precision,
+                             [](const auto& entry) { return entry.second; })
+        ->first;
+}
+
+} // namespace moduscope

@@ -1,0 +1,144 @@
+#include "model/data/table/table_dataset.h"
+
+#include "model/base/files.h"
+#include "model/base/limits.h"
+#include "model/data/image/byte_images.h"
+#include "model/data/image/image_list.h"
+#include "model/data/table/column_roles.h"
+#include "model/data/table/json_lines.h"
+#include "model/data/text/conll.h"
+#include "model/data/text/text_dataset.h"
+#include "model/graph/program.h"
+
+#include <ATen/core/Tensor.h>
+#include <ATen/ops/empty.h>
+
+#include <cmath>
+
+namespace moduscope {
+namespace {
+
+/// What all kinds of table have in common.
+struct Rows {
+    std::vector<int64_t> lines;
+    LabelTally tally{LabelStyle::Written};
+    /// By row, the entry of its label in `tally`. Empty if there are no labels.
+    std::vector<int64_t> labels;
+
+    Rows(const Columns& columns, const ColumnRoles& roles)
+    {
+        for (size_t row = 0; row < columns.rows; ++row) {
+            lines.push_back(columns.lineOf(row));
+            if (roles.label)
+                labels.push_back(tally.add(columns.cell(row, *roles.label), lines.back()));
+        }
+    }
+};
+
+class FeatureTable : public Dataset {
+public:
+    FeatureTable(const Columns& columns, const ColumnRoles& roles, const DataRequest& request)
+    {
+        m_path = request.path;
+        m_notes = {roles.description};
+        const std::vector<InputSpec>& inputs = request.network.program().listing().inputs;
+        const std::string dtype = inputs.empty() ? "" : inputs.front().dtype;
+        // Doubles keep whole numbers exact until they are converted for the model.
+        const bool isExact = dtype == "float64" || dtype.starts_with("int");
+        const int64_t width = std::ssize(roles.inputs);
+        m_values = at::empty({int64_t(columns.rows), width}, isExact ? at::kDouble : at::kFloat);
+        for (int64_t i = 0; i < width; ++i) {
+            request.progress.advance(i, width);
+            const std::vector<double> values = columns.numbers(roles.inputs[i]);
+            const auto gap = std::ranges::find_if(values, [](double v) { return std::isnan(v); });
+            if (gap != values.end()) {
+                fail("line ", columns.lineOf(gap - values.begin()), " has no number in ",
+                     columns.title(roles.inputs[i]));
+            }
+            const at::Tensor column = at::empty({std::ssize(values)}, at::kDouble);
+            std::ranges::copy(values, column.data_ptr<double>());
+            m_values.select(1, i).copy_(column);
+        }
+        if (Shape shape = sampleShapeOf(request.network);
+            !shape.empty() && c10::multiply_integers(shape) == width) {
+            shape.insert(shape.begin(), m_values.size(0));
+            m_values = m_values.view(shape);
+        }
+        Rows rows(columns, roles);
+        m_lines = std::move(rows.lines);
+        m_labels = std::move(rows.labels);
+        adopt(mapColumn(rows.tally, request));
+    }
+
+    Kind kind() const override { return Kind::Features; }
+    int64_t size() const override { return std::ssize(m_lines); }
+    std::string sourceOf(int64_t sample) const override
+    {
+        return concat(m_path.filename().string(), ", line ", m_lines.at(sample));
+    }
+
+    Batch read(int64_t first, int64_t count) const override
+    {
+        // A copy, since a model may write to its input.
+        Batch batch{.inputs = {{"features", Tensor(m_values.narrow(0, first, count).clone())}}};
+        for (int64_t sample = first; sample < first + count; ++sample)
+            batch.samples.push_back(sample);
+        return batch;
+    }
+
+private:
+    at::Tensor m_values;
+    std::vector<int64_t> m_lines;
+};
+
+Corpus corpusOf(const Columns& columns, const ColumnRoles& roles)
+{
+    Rows rows(columns, roles);
+    Corpus corpus{.tally = std::move(rows.tally), .description = roles.description};
+    for (size_t row = 0; row < columns.rows; ++row) {
+        Corpus::Sample& sample =
+            corpus.samples.emplace_back(Corpus::Sample{.line = rows.lines[row]});
+        for (const size_t column : roles.inputs)
+            sample.parts.emplace_back(columns.verbatim(row, column));
+        if (roles.label)
+            sample.labels = {rows.labels[row]};
+    }
+    return corpus;
+}
+
+std::shared_ptr<Dataset> openColumns(const Columns& columns, const DataRequest& request)
+{
+    if (columns.rows == 0)
+        fail("it has no samples");
+    const ColumnRoles roles = ColumnRoles::of(columns, request);
+    if (roles.kind == Dataset::Kind::Text)
+        return openCorpus(corpusOf(columns, roles), request);
+    if (roles.kind == Dataset::Kind::Images)
+        return openImageList(columns, roles.inputs.front(), roles.label, roles.description,
+                             request);
+    return asImagesIfBytes(std::make_shared<FeatureTable>(columns, roles, request), request);
+}
+
+} // namespace
+
+std::shared_ptr<Dataset> openTextFile(const DataRequest& request)
+{
+    constexpr size_t largest = size_t{1} << 30;
+    const std::string text = readText(request.path, largest);
+    for (const char lineEnd : {'\n', '\r'})
+        checkLimit(std::ranges::count(text, lineEnd), limit::rows, "rows");
+    if (looksLikeJsonLines(text, request.path)) {
+        auto content = readJsonLines(text, request);
+        if (auto* corpus = std::get_if<Corpus>(&content))
+            return openCorpus(std::move(*corpus), request);
+        return openColumns(std::get<Columns>(content), request);
+    }
+    if (looksLikeConll(text, request))
+        return openCorpus(readConll(text, request.options), request);
+    std::optional<Table> spaced =
+        takesImages(request.network) ? tableOfSpacedList(text) : std::nullopt;
+    return openColumns(Columns::ofTable(spaced ? std::move(*spaced) : Table(text), request),
+                       request);
+}
+
+} // namespace moduscope

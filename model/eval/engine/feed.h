@@ -1,0 +1,26 @@
+#pragma once
+
+#include "model/eval/evaluate.h"
+
+namespace moduscope {
+
+/// Takes the samples of an evaluation through the network: reads them, or finds them in the
+/// cache, and runs them, on as many threads as suit.
+class Feed {
+public:
+    /// Gets each batch, without its inputs. One of only unreadable samples has no outputs.
+    using Consumer = std::function<void(const Batch& batch, const NamedTensors& outputs)>;
+
+    struct Outcome {
+        bool wasOptimised = false;
+        bool usedCache = false;
+        Strings notes;
+        Strings warnings;
+    };
+
+    /// Calls `consume` on this thread. Fills in `outcome` even if it throws.
+    static void run(const Network& network, const Dataset& data, const EvaluationOptions& options,
+                    const std::stop_token& stop, const Consumer& consume, Outcome& outcome);
+};
+
+} // namespace moduscope

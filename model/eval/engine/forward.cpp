@@ -1,0 +1,312 @@
+#include "model/eval/engine/forward.h"
+
+#include "model/core/torch_types.h"
+#include "model/runtime/batch_rows.h"
+#include "model/runtime/inputs.h"
+#include "model/runtime/lanes.h"
+#include "model/runtime/resume_points.h"
+
+#include <algorithm>
+#include <iomanip>
+
+namespace moduscope {
+namespace {
+
+bool isOutOfMemory(const std::exception& exception)
+{
+    const std::string_view message = exception.what();
+    return message.find("out of memory") != message.npos
+        || message.find("can't allocate memory") != message.npos;
+}
+
+/// After a cast of some modules the outputs are still float32, but round as those modules do.
+bool hasReducedWeights(const Network& network)
+{
+    return std::ranges::any_of(network.outline().tensorNames(), [&](const auto& name) {
+        return at::isReducedFloatingType(network.tensor(name.tensor).value.torch().scalar_type());
+    });
+}
+
+/// Throws Error unless the first `compared` of the `rows` samples have the expected outputs.
+void requireAgreement(const NamedTensors& actual, int64_t rows, const NamedTensors& expected,
+                      int64_t compared, bool isReduced)
+{
+    if (actual.size() != expected.size())
+        fail("it gives other outputs");
+    const NamedTensors start = joinPasses({{{actual}, rows, compared}}).outputs;
+    for (size_t i = 0; i < expected.size(); ++i) {
+        const at::Tensor& value = expected[i].value.torch();
+        const double error = relativeError(start[i].value.torch().cpu(), value.cpu());
+        if (error > (isReduced || at::isReducedFloatingType(value.scalar_type()) ? 5e-2 : 1e-4))
+            fail("its outputs differ on the first samples, by ", std::setprecision(2), error);
+    }
+}
+
+} // namespace
+
+Forward::Forward(const Network& network, const RunOptions& options, ir::Memory& memory, bool plans)
+    : m_network(network)
+    , m_options(options)
+    , m_memory(memory)
+    , m_warnings(network.program().listing().runWarnings())
+{
+    if (!plans)
+        return;
+    try {
+        m_memory.holdTensorsOf(m_routine.emplace(network, options, memory.prepared).graph());
+    } catch (const std::exception& exception) {
+        m_notes.push_back(concat(
+            "The model ran as it is, without the faster plan: ", toError(exception).what(), '.'));
+    }
+}
+
+void Forward::dropOptimised(const std::string& reason)
+{
+    m_routine.reset();
+    warn({concat("The faster plan failed its check, so the model ran as it is: ", reason, '.')});
+}
+
+void Forward::warn(const Strings& warnings)
+{
+    const std::scoped_lock lock(m_mutex);
+    for (const std::string& warning : warnings) {
+        if (std::ranges::count(m_warnings, warning) == 0)
+            m_warnings.push_back(warning);
+    }
+}
+
+Strings Forward::notes() const
+{
+    const std::scoped_lock lock(m_mutex);
+    Strings notes = m_notes;
+    if (m_mostRows < INT64_MAX)
+        notes.push_back(
+            concat("Memory ran out, so batches were cut to ", counted(m_mostRows, "sample"), '.'));
+    return notes;
+}
+
+Strings Forward::warnings() const
+{
+    const std::scoped_lock lock(m_mutex);
+    return m_warnings;
+}
+
+void Forward::halve(int64_t rows)
+{
+    const std::scoped_lock lock(m_mutex);
+    m_mostRows = std::min<int64_t>(m_mostRows, (rows + 1) / 2);
+}
+
+NamedTensors Forward::inPieces(const Request& request, int64_t size, bool pads,
+                               const RunPiece& runPiece) const
+{
+    std::vector<PartialPass> parts;
+    for (int64_t first = 0; first < request.rows; first += size) {
+        const int64_t real = std::min(size, request.rows - first);
+        const int64_t count = pads ? size : real;
+        parts.push_back(
+            {{runPiece([&] { return rowsOf(request.inputs(), request.rows, first, count); },
+                       parts.size())},
+             count,
+             real});
+    }
+    return joinPasses(std::move(parts)).outputs;
+}
+
+NamedTensors Forward::runExact(const Request& request)
+{
+    std::unique_ptr<Runner> runner;
+    if (const std::scoped_lock lock(m_mutex); !m_runners.empty()) {
+        runner = std::move(m_runners.back());
+        m_runners.pop_back();
+    }
+    if (!runner)
+        runner = std::make_unique<Runner>(m_network, m_options);
+    NamedTensors outputs = inPieces(
+        request, std::min<int64_t>(request.rows, m_mostRows), false,
+        [&](const auto& inputs, size_t) { return runner->run(inputs(), {request.stop}).outputs; });
+    warn(runner->warnings());
+    const std::scoped_lock lock(m_mutex);
+    m_runners.push_back(std::move(runner));
+    return outputs;
+}
+
+NamedTensors Forward::runOptimised(const Request& request, ir::Measures* measures)
+{
+    const RowLimits limits(m_network);
+    const int64_t usual =
+        m_onlyRows > 0 ? m_onlyRows : std::clamp(request.rows, limits.least, limits.most);
+    const int64_t size = std::min<int64_t>(usual, m_mostRows);
+    // What is kept is of pieces of the usual size.
+    std::vector<ir::KeyedValues>* kept = size == usual ? request.kept : nullptr;
+    return inPieces(request, size, true, [&](const auto& inputs, size_t piece) {
+        ir::Routine::Call call{.measures = measures, .stop = request.stop};
+        bool hasRead = false;
+        call.inputs = [&] {
+            Strings warnings;
+            std::vector<Tensor> bound = bindInputs(m_network, inputs(), warnings);
+            warn(warnings);
+            hasRead = true;
+            return bound;
+        };
+        ir::KeyedValues made;
+        if (kept != nullptr) {
+            kept->resize(std::max(kept->size(), piece + 1));
+            call.known = &(*kept)[piece];
+            call.onValue = [&](ir::Key key, const c10::IValue& value) {
+                if (m_wanted.contains(key))
+                    made.emplace(key, value);
+            };
+        }
+        NamedTensors outputs = m_routine->run(call);
+        m_hasReused = m_hasReused || !hasRead;
+        for (auto& [key, value] : made) {
+            if (!(*kept)[piece].contains(key) && m_memory.reserve(ir::bytesOf(value), m_budget))
+                (*kept)[piece].emplace(key, std::move(value));
+        }
+        return outputs;
+    });
+}
+
+NamedTensors Forward::run(const Request& request)
+{
+    for (bool plans = isOptimised();;) {
+        const int64_t rows = std::min<int64_t>(request.rows, m_mostRows);
+        try {
+            return plans ? runOptimised(request) : runExact(request);
+        } catch (const Cancelled&) {
+            throw;
+        } catch (const std::exception& exception) {
+            if (isOutOfMemory(exception) && rows > 1) {
+                halve(rows);
+                // The plain program finds out for itself which batch sizes a file can take.
+                plans = plans && m_onlyRows == 0;
+            } else if (!std::exchange(plans, false)) {
+                throw; // only the plain program's errors name the module
+            }
+        }
+    }
+}
+
+/// Two recorded batches are compared, since a size that is baked in gets the first one right.
+std::optional<NamedTensors> Forward::check(const Request& first, const Meanwhile& meanwhile)
+{
+    const int64_t recorded = RowLimits(m_network).recorded;
+    const int64_t compared = std::min(first.rows, 2 * std::max<int64_t>(1, recorded));
+    const NamedTensors start = rowsOf(first.inputs(), first.rows, 0, compared);
+    NamedTensors expected;
+    NamedTensors actual;
+    std::string fault;
+    int64_t tried = 0;
+    const auto attempt = [&](const std::stop_token& stop) {
+        tried = std::min<int64_t>(first.rows, m_mostRows);
+        try {
+            actual = runOptimised({first.inputs, first.rows, nullptr, stop}, &m_memory.measures);
+            fault.clear();
+        } catch (const Cancelled&) {
+            throw;
+        } catch (const std::exception& exception) {
+            fault = toError(exception).what();
+        }
+    };
+    const auto compare = [&] {
+        try {
+            if (fault.empty())
+                requireAgreement(actual, first.rows, expected, compared,
+                                 m_options.precision != Precision::Full
+                                     || hasReducedWeights(m_network));
+        } catch (const Error& error) {
+            fault = error.what();
+        }
+    };
+    m_onlyRows = recorded > 0 ? first.rows : 0;
+    const auto work = [&](size_t index, const std::stop_token& stop) {
+        if (index == 0)
+            expected =
+                runExact({[&]() -> const NamedTensors& { return start; }, compared, nullptr, stop});
+        else if (index == 1)
+            attempt(stop);
+        else
+            meanwhile.work(index - 1, stop);
+        return [] {};
+    };
+    if (meanwhile.lanes > 1) {
+        runInLanes(meanwhile.lanes + 1, meanwhile.lanes, first.stop, work);
+    } else {
+        work(0, first.stop);
+        work(1, first.stop);
+    }
+    m_runners.clear(); // on a GPU it has a copy of the weights
+    while (isOutOfMemory(Error(fault)) && recorded == 0 && tried > 1) {
+        halve(tried);
+        attempt(first.stop);
+    }
+    compare();
+    if (!fault.empty())
+        meanwhile.discard();
+    if (!fault.empty() && recorded > 0 && recorded != first.rows) {
+        m_onlyRows = recorded;
+        attempt(first.stop);
+        compare();
+        if (const std::scoped_lock lock(m_mutex); fault.empty())
+            m_notes.push_back(
+                concat("The model works only with the batch size that it was saved with, ",
+                       recorded, ", so it ran at that size."));
+    }
+    if (fault.empty())
+        return actual;
+    dropOptimised(fault);
+    return std::nullopt;
+}
+
+std::optional<NamedTensors> Forward::begin(const Request& first, const Meanwhile& meanwhile,
+                                           int64_t batches, int64_t budget)
+{
+    if (!m_routine)
+        return std::nullopt;
+    const std::unordered_set<ir::Key> kinds = m_routine->kinds();
+    std::optional<NamedTensors> outputs;
+    if (m_memory.checkedRows && std::ranges::all_of(kinds, [&](ir::Key kind) {
+            return m_memory.checkedKinds.contains(kind);
+        })) {
+        m_onlyRows = *m_memory.checkedRows;
+        try {
+            if (budget > 0)
+                runOptimised(first, &m_memory.measures);
+        } catch (const Cancelled&) {
+            throw;
+        } catch (const std::exception&) {
+            return std::nullopt; // run() meets it again, and knows what to do
+        }
+    } else {
+        outputs = check(first, meanwhile);
+        if (!outputs)
+            return std::nullopt;
+        if (m_memory.checkedRows.value_or(m_onlyRows) != m_onlyRows) {
+            m_memory.checkedKinds.clear();
+            for (std::vector<ir::KeptBatch>& chunk : m_memory.chunks) {
+                for (ir::KeptBatch& batch : chunk)
+                    batch.pieces.clear();
+            }
+            m_memory.recount();
+        }
+        m_memory.checkedRows = m_onlyRows;
+        m_memory.checkedKinds.insert(kinds.begin(), kinds.end());
+    }
+    if (budget == 0)
+        return outputs;
+    const int64_t pieces =
+        batches * (m_onlyRows > 0 ? (first.rows + m_onlyRows - 1) / m_onlyRows : 1);
+    m_budget = budget;
+    m_wanted = ir::chooseResumePoints(m_routine->graph(), m_memory.measures, budget / pieces);
+    m_memory.makeRoom(m_routine->graph(), m_wanted, pieces, budget);
+    return std::nullopt;
+}
+
+void Forward::end()
+{
+    if (m_routine)
+        m_memory.prepared = m_routine->prepared();
+}
+
+} // namespace moduscope

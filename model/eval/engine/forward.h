@@ -1,0 +1,82 @@
+#pragma once
+
+// Private to the engine: this header includes Torch.
+
+#include "model/eval/engine/memory.h"
+#include "model/runtime/runner.h"
+
+namespace moduscope {
+
+/// Gives a network's outputs for batches: by the evaluation plan once that has agreed with the
+/// plain program, and otherwise by the plain program. Threads may share it after begin().
+class Forward {
+public:
+    /// One batch.
+    struct Request {
+        /// Reads the inputs, which kept values may make needless.
+        std::function<const NamedTensors&()> inputs;
+        int64_t rows = 0;
+        /// For each piece of the batch, what is kept and gets added to. May be null.
+        std::vector<ir::KeyedValues>* kept = nullptr;
+        std::stop_token stop;
+    };
+
+    /// Without `plans`, it is the plain program alone.
+    Forward(const Network& network, const RunOptions& options, ir::Memory& memory, bool plans);
+
+    /// Work for the other lanes while the plan is checked.
+    struct Meanwhile {
+        int lanes = 1;
+        /// Called for each lane but the first, and may call run().
+        std::function<void(size_t lane, const std::stop_token& stop)> work;
+        /// Called if what `work` has computed cannot be trusted.
+        std::function<void()> discard;
+    };
+
+    /// Checks the plan on the first batch, unless `memory` vouches for it. With a `budget`, it
+    /// picks what to keep of `batches` such batches. Returns the outputs if the batch is done with.
+    std::optional<NamedTensors> begin(const Request& first, const Meanwhile& meanwhile,
+                                      int64_t batches, int64_t budget);
+    NamedTensors run(const Request& request);
+    /// Hands the prepared weights to the memory.
+    void end();
+
+    bool isOptimised() const { return m_routine.has_value(); }
+    /// Whether a batch has started from kept values.
+    bool hasReused() const { return m_hasReused; }
+    Strings notes() const;
+    Strings warnings() const;
+
+private:
+    using RunPiece =
+        std::function<NamedTensors(const std::function<NamedTensors()>& inputs, size_t piece)>;
+
+    NamedTensors inPieces(const Request& request, int64_t size, bool pads,
+                          const RunPiece& runPiece) const;
+    NamedTensors runExact(const Request& request);
+    NamedTensors runOptimised(const Request& request, ir::Measures* measures = nullptr);
+    std::optional<NamedTensors> check(const Request& first, const Meanwhile& meanwhile);
+    /// After that many have not fitted into memory.
+    void halve(int64_t rows);
+    void dropOptimised(const std::string& reason);
+    void warn(const Strings& warnings);
+
+    const Network& m_network;
+    RunOptions m_options;
+    ir::Memory& m_memory;
+    std::optional<ir::Routine> m_routine;
+    /// The only batch size that the plan is known to suit, or 0 for any within the file's limits.
+    int64_t m_onlyRows = 0;
+    std::atomic<int64_t> m_mostRows = INT64_MAX;
+    std::unordered_set<ir::Key> m_wanted;
+    int64_t m_budget = 0;
+    std::atomic<bool> m_hasReused = false;
+    Strings m_notes;
+
+    mutable std::mutex m_mutex;
+    /// Those that no thread is using.
+    std::vector<std::unique_ptr<Runner>> m_runners;
+    Strings m_warnings;
+};
+
+} // namespace moduscope

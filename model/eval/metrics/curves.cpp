@@ -1,0 +1,46 @@
+#include "model/eval/metrics/curves.h"
+
+#include "model/eval/metrics/score_table.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace moduscope {
+
+std::optional<Curves> classCurves(const Evaluation& evaluation, int64_t classId)
+{
+    const ScoreTable* table = evaluation.scores.get();
+    if (table == nullptr || classId < 0 || classId >= table->classes())
+        return std::nullopt;
+    const std::vector<float> scores = table->column(classId);
+    std::vector<std::pair<float, bool>> ranked;
+    double positives = 0;
+    for (size_t i = 0; i < scores.size(); ++i) {
+        if (!std::isnan(scores[i]))
+            positives +=
+                ranked.emplace_back(scores[i], table->truths()[i] == classId).second ? 1 : 0;
+    }
+    const double negatives = double(ranked.size()) - positives;
+    if (positives == 0 || negatives == 0)
+        return std::nullopt;
+    std::ranges::sort(ranked, std::greater());
+
+    Curves curves{.stride = table->stride()};
+    Curves::Point last;
+    double hits = 0;
+    for (size_t i = 0; i < ranked.size(); ++i) {
+        hits += ranked[i].second ? 1 : 0;
+        if (i + 1 < ranked.size() && ranked[i + 1].first == ranked[i].first)
+            continue;
+        const auto taken = double(i + 1);
+        const Curves::Point point{ranked[i].first, hits / taken, hits / positives,
+                                  (taken - hits) / negatives};
+        curves.averagePrecision += (point.recall - last.recall) * point.precision;
+        curves.rocArea +=
+            (point.falsePositiveRate - last.falsePositiveRate) * (point.recall + last.recall) / 2;
+        last = curves.points.emplace_back(point);
+    }
+    return curves;
+}
+
+} // namespace moduscope

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "model/eval/evaluation.h"
+#include "model/eval/metrics/report.h"
+
+namespace moduscope {
+
+/// What changed from one run to another. Of paired runs, only the samples that both have count.
+struct RunComparison {
+    struct ClassChange {
+        int64_t id = 0;
+        /// All 0 where a run does not have the class.
+        Report::Row before;
+        Report::Row after;
+    };
+    /// Indices into the predictions of the two runs. Not kept for pixels.
+    struct Pair {
+        size_t before = 0;
+        size_t after = 0;
+    };
+
+    double accuracyBefore = 0;
+    double accuracyAfter = 0;
+    /// Over the classes of both: the counts after, less those before.
+    ConfusionMatrix difference;
+    /// In the order of `difference`.
+    std::vector<ClassChange> classes;
+
+    /// Whether the runs are of the same samples. If not, the rest is empty, and `verdict` says why.
+    bool isPaired = false;
+    int64_t pairedCount = 0;
+    int64_t fixedCount = 0;
+    int64_t brokenCount = 0;
+    std::vector<Pair> fixed;
+    std::vector<Pair> broken;
+    /// Two-sided: McNemar's exact test, or for tokens and pixels a permutation test of whole
+    /// samples.
+    double pValue = 1;
+    /// "12 fixed, 31 broken. McNemar's p = 0.0054, so the loss is unlikely to be noise."
+    std::string verdict;
+};
+
+RunComparison compareRuns(const Evaluation& before, const Evaluation& after);
+
+} // namespace moduscope

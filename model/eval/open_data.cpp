@@ -1,0 +1,102 @@
+#include "model/base/files.h"
+#include "model/data/dataset.h"
+#include "model/data/image/byte_images.h"
+#include "model/data/image/idx.h"
+#include "model/data/image/image_folder.h"
+#include "model/data/image/image_set.h"
+#include "model/data/table/table_dataset.h"
+#include "model/data/tensor/tensor_dataset.h"
+#include "model/eval/normalisation/normalisation.h"
+#include "model/formats/arrays/tensor_file.h"
+#include "model/image/exif.h"
+#include "model/import/library_processor.h"
+
+#include <ATen/core/Tensor.h>
+
+namespace moduscope {
+namespace {
+
+std::shared_ptr<Dataset> openByContent(const DataRequest& request)
+{
+    if (holdsIdx(request.path))
+        return openIdx(request);
+    if (std::error_code ignored; std::filesystem::is_directory(request.path, ignored))
+        return openImageFolder(request);
+    const std::string start = readStart(request.path, 4096);
+    const std::string foreign = describeForeign(start);
+    if (foreign.find("Excel") == foreign.npos && looksLikeTensorFile(request.path))
+        return asImagesIfBytes(openTensorDataset(request), request);
+    if (!foreign.empty())
+        fail("this cannot be read as a data set: it is ", foreign);
+    if (looksLikeImage(start))
+        fail("this is not a data set: it is one image");
+    return openTextFile(request);
+}
+
+Input readImageInput(const std::filesystem::path& path, const Network& network,
+                     const PreprocessingRequest& request)
+{
+    if (request.normalisation == "data" || request.normalisation == "auto")
+        fail("one image is too little to measure a normalisation on; name one, or use --data");
+    const int orientation = readOrientation(path);
+    const Image image =
+        turnedUpright(readImage(path), request.followsExif ? orientation : uprightOrientation);
+    const Preprocessing steps =
+        choosePreprocessing(network, request, Preprocessing::Size{image.width, image.height});
+    Input input{{{"image", Tensor(preprocessed(image, steps).torch().unsqueeze(0))}},
+                steps,
+                {concat("Preprocessing: ", steps.describe(), '.')}};
+    if (steps.source == Preprocessing::Source::Assumed)
+        input.warnings.emplace_back(
+            "The model's file records no normalisation, and one image is too little to measure it "
+            "on, so the usual one is assumed. --normalisation or the data settings name another.");
+    if (orientation != uprightOrientation && !request.followsExif)
+        input.notes.emplace_back(
+            "Its EXIF rotation is ignored; --exif or the data settings apply it.");
+    return input;
+}
+
+} // namespace
+
+std::shared_ptr<const Dataset> openDataset(const std::filesystem::path& path,
+                                           const Network& network, const DataOptions& options,
+                                           const Progress& progress)
+{
+    const ClassNames names = options.labels.empty()
+        ? ClassNames(network.origin().classNames, network.origin().classAliases)
+        : ClassNames::load(options.labels);
+    return inContext(path.string(), [&] {
+        const DataRequest request{path, network, options, names, progress};
+        const std::shared_ptr<Dataset> data = openByContent(request);
+        if (!options.labels.empty())
+            data->m_sources.push_back(options.labels);
+        data->m_openedStamp = data->stamp();
+        if (auto* images = dynamic_cast<ImageSet*>(data.get()))
+            settleNormalisation(*images, request);
+        else if (!options.preprocessing.isEmpty())
+            data->m_warnings.emplace_back(
+                "The options for images do not apply, as this data is used as it is.");
+        return data;
+    });
+}
+
+Input readInput(const std::filesystem::path& path, const Network& network,
+                const PreprocessingRequest& preprocessing)
+{
+    const bool isImage =
+        inContext(path.string(), [&] { return looksLikeImage(readStart(path, 16)); });
+    Input input = inContext(path.string(), [&] {
+        return isImage ? readImageInput(path, network, preprocessing)
+                       : Input{readInputTensors(path, network)};
+    });
+    const bool mayBePixels = !isImage && input.tensors.size() == 1
+        && input.tensors.front().value.dtype() == "uint8"
+        && input.tensors.front().value.shape().size() > 1;
+    if (const auto data = mayBePixels ? openDataset(path, network, {preprocessing}) : nullptr;
+        data && data->preprocessing())
+        return {data->read(0, data->size()).inputs, data->preprocessing(), data->notes(),
+                data->warnings()};
+    return input;
+}
+
+} // namespace moduscope

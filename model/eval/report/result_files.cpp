@@ -1,0 +1,128 @@
+#include "model/eval/report/result_files.h"
+
+#include "model/base/table.h"
+#include "model/eval/entities.h"
+#include "model/eval/report/evaluation_json.h"
+
+#include <cmath>
+
+namespace moduscope {
+namespace {
+
+void addRows(std::string& text, const std::vector<Report::Row>& rows, std::string_view prefix = {})
+{
+    for (const Report::Row& row : rows) {
+        text += csvField(concat(prefix, row.name));
+        for (const double figure : {row.precision, row.recall, row.f1})
+            text += ',' + (std::isnan(figure) ? "" : realText(figure));
+        text += concat(',', row.support, '\n');
+    }
+}
+
+} // namespace
+
+void writeMatrixCsv(const ConfusionMatrix& matrix, Normalization normalization,
+                    std::ostream& stream)
+{
+    const std::vector<double> fractions = matrix.normalized(normalization);
+    std::string text = "true \\ predicted";
+    for (size_t column = 0; column < matrix.size(); ++column)
+        text += ',' + csvField(matrix.nameAt(column));
+    stream << text << '\n';
+    size_t next = 0;
+    for (size_t row = 0; row < matrix.size(); ++row) {
+        text = csvField(matrix.nameAt(row));
+        for (size_t column = 0; column < matrix.size(); ++column) {
+            const bool isFilled = next < fractions.size() && matrix.cells[next].row == row
+                && matrix.cells[next].column == column;
+            text += ',';
+            if (!isFilled)
+                text += '0';
+            else if (normalization == Normalization::None)
+                text += std::to_string(matrix.cells[next++].count);
+            else
+                text += realText(fractions[next++]);
+        }
+        stream << text << '\n';
+    }
+}
+
+ReportFormat reportFormatOf(const std::filesystem::path& path)
+{
+    const std::string extension = lowercase(path.extension().string());
+    if (extension == ".json")
+        return ReportFormat::Json;
+    if (extension == ".csv")
+        return ReportFormat::Csv;
+    if (extension != ".txt")
+        fail(path.string(), ": a report is saved as .txt, .json or .csv");
+    return ReportFormat::Text;
+}
+
+void writeReport(const Evaluation& evaluation, ReportFormat format, std::ostream& stream)
+{
+    const Report report(evaluation.matrix);
+    const Entities* entities = evaluation.entities.get();
+    std::string text;
+    switch (format) {
+    case ReportFormat::Text:
+        text = report.text();
+        if (entities != nullptr)
+            text += concat("\nEntities: ", entities->summary(), "\n\n", entities->text());
+        if (evaluation.isPartial())
+            text += concat('\n', evaluation.summary(), '\n');
+        break;
+    case ReportFormat::Json: {
+        OrderedJson json = evaluationJson(evaluation);
+        json["warnings"] = evaluation.warnings;
+        writeJson(json, stream);
+        text = '\n';
+        break;
+    }
+    case ReportFormat::Csv:
+        text = concat(evaluation.isPartial() ? "class (partial run)" : "class",
+                      ",precision,recall,f1-score,support\n");
+        addRows(text, report.classes);
+        addRows(text, report.totals());
+        if (entities != nullptr) {
+            addRows(text, entities->types, "entity ");
+            addRows(text, entities->totals(), "entity ");
+        }
+        break;
+    }
+    stream << text;
+}
+
+std::string sourceOf(const Evaluation& evaluation, size_t prediction, const Dataset* data)
+{
+    const Prediction& row = evaluation.predictions.at(prediction);
+    if (data == nullptr)
+        return evaluation.sources.empty() ? concat("row ", row.sample)
+                                          : evaluation.sources[prediction];
+    std::string source = data->sourceOf(row.sample);
+    if (evaluation.unit != Unit::Token)
+        return source;
+    const std::optional<Passage> passage = data->passageOf(row.sample);
+    if (!passage || row.position >= std::ssize(passage->words))
+        return concat(source, '[', row.position, ']');
+    const Passage::Span word = passage->words[row.position];
+    return concat(source, ' ', passage->text.substr(word.begin, word.end - word.begin));
+}
+
+void writePredictions(const Evaluation& evaluation, const Dataset* data, std::ostream& stream)
+{
+    const bool arePixels = evaluation.unit == Unit::Pixel;
+    std::string text =
+        concat("index,true,predicted,confidence,source", arePixels ? ",pixels\n" : "\n");
+    for (size_t i = 0; i < evaluation.predictions.size(); ++i) {
+        const Prediction& row = evaluation.predictions[i];
+        const bool lacksConfidence = evaluation.isImported && std::isnan(row.confidence);
+        text += concat(row.sample, ',', row.truth, ',', row.predicted, ',',
+                       lacksConfidence ? "" : concat(row.confidence), ',',
+                       csvField(sourceOf(evaluation, i, data)),
+                       arePixels ? concat(',', row.count) : "", '\n');
+    }
+    stream << text;
+}
+
+} // namespace moduscope

@@ -1,0 +1,55 @@
+#include "model/graph/rewrite_rules.h"
+
+#include "model/core/torch_types.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace moduscope {
+
+bool keepsZero(std::string_view op, std::string_view argument)
+{
+    if (op == "mul" || op == "matmul" || op == "mm" || op == "bmm")
+        return true;
+    if (op == "linear" || op.find("conv") != std::string_view::npos)
+        return argument == "weight";
+    return argument == "self" && (isReshape(op) || op == "to" || op == "clone");
+}
+
+double fittedConstant(std::string_view op, double value, at::ScalarType dtype)
+{
+    const auto mentions = [&](std::string_view part) { return op.find(part) != op.npos; };
+    const bool isStored = mentions("fill") || mentions("full") || mentions("clamp") || op == "where"
+        || op == "scalar_tensor";
+    if (!at::isReducedFloatingType(dtype) || !std::isfinite(value)
+        || (!isStored && std::abs(value) < 1e38))
+        return value;
+    const double largest = dtype == at::kHalf ? double(std::numeric_limits<at::Half>::max())
+                                              : double(std::numeric_limits<at::BFloat16>::max());
+    return std::clamp(value, -largest, largest);
+}
+
+void updateListing(Listing& listing, const Rewrite& rewrite)
+{
+    for (const GraphEdit& edit : rewrite.edits) {
+        std::string op = edit.snippet.calls.empty() ? "alias" : edit.snippet.calls.back().op;
+        if (op.ends_with('_'))
+            op.pop_back();
+        listing.replacements[edit.site] = std::move(op);
+    }
+    for (const auto& [path, training] : rewrite.modes) {
+        (training ? listing.trainingModules : listing.evalModules).insert(path);
+        (training ? listing.evalModules : listing.trainingModules).erase(path);
+    }
+    if (!rewrite.widensInputs())
+        return;
+    for (InputSpec& input : listing.inputs) {
+        if (input.dtype.empty() || !at::isReducedFloatingType(dtypeNamed(input.dtype)))
+            continue;
+        input.dtype = rewrite.cast->dtype;
+        if (input.example.defined())
+            input.example = Tensor(input.example.torch().to(at::kFloat));
+    }
+}
+
+} // namespace moduscope

@@ -1,0 +1,150 @@
+#include "model/runtime/kernels/layers.h"
+#include "model/runtime/kernels/vectors.h"
+
+#include <ATen/Parallel.h>
+#include <ATen/native/CPUBlas.h>
+#include <ATen/ops/constant_pad_nd.h>
+#include <ATen/ops/where.h>
+
+#include <ATen/ops/atleast_1d.h>
+#include <algorithm>
+#include <cmath>
+
+namespace moduscope::ir {
+namespace {
+
+/// Replaces numbers up to 0 by their exponentials, good to a part in 5 million.
+[[gnu::always_inline]] inline void exponentiate(Floats& x)
+{
+    // Adding this leaves the nearest whole number in the low bits.
+    constexpr float rounder = 3 << 22;
+    constexpr float smallest = -87;
+    const Floats shifted = x * 1.44269504F + rounder;
+    const Floats twos = shifted - rounder;
+    // ln 2 in two parts, of which the first multiplies exactly.
+    const Floats rest = x - twos * 0.693359375F + twos * 2.12194440e-4F;
+    Floats series = rest * (1.0F / 720) + 1.0F / 120;
+    for (const float term : {1.0F / 24, 1.0F / 6, 0.5F, 1.0F, 1.0F})
+        series = series * rest + term;
+    const Integers power = (Integers(shifted) + 127) << 23;
+    x = x < smallest ? Floats{} : series * Floats(power);
+}
+
+/// The softmax of `scale * row + offsets`. A row that is all masked gives zeros, as in PyTorch.
+FOR_EACH_PROCESSOR void softmax(float* row, const float* offsets, int64_t length, float scale)
+{
+    auto* const values = reinterpret_cast<Floats*>(row);
+    const int64_t count = length / vectorLength;
+    Floats largest = Floats{} - INFINITY;
+    for (int64_t i = 0; i < count; ++i) {
+        values[i] = values[i] * scale + reinterpret_cast<const Floats*>(offsets)[i];
+        largest = values[i] > largest ? values[i] : largest;
+    }
+    float peak = std::numeric_limits<float>::lowest();
+    for (int64_t i = 0; i < vectorLength; ++i)
+        peak = std::max(peak, float(largest[i]));
+    Floats sums{};
+    for (int64_t i = 0; i < count; ++i) {
+        values[i] -= peak;
+        exponentiate(values[i]);
+        sums += values[i];
+    }
+    float sum = 0;
+    for (int64_t i = 0; i < vectorLength; ++i)
+        sum += sums[i];
+    const float factor = sum == 0 ? 0 : 1 / sum;
+    for (int64_t i = 0; i < count; ++i)
+        values[i] *= factor;
+}
+
+/// The arguments are those of `scaled_dot_product_attention`.
+bool suits(const Stack& arguments)
+{
+    constexpr int64_t mostKeys = 1024;
+    const auto isPlain = [&](const c10::IValue& value) {
+        const at::Tensor& tensor = value.toTensor();
+        return tensor.is_cpu() && tensor.scalar_type() == at::kFloat && tensor.dim() == 4
+            && tensor.numel() > 0 && tensor.stride(3) == 1 && tensor.stride(2) >= tensor.size(3)
+            && tensor.sizes().slice(0, 2) == arguments[0].toTensor().sizes().slice(0, 2);
+    };
+    if (at::get_num_threads() > 1
+        || !std::all_of(arguments.begin(), arguments.begin() + 3, isPlain))
+        return false;
+    const at::Tensor& key = arguments[1].toTensor();
+    return key.size(2) <= mostKeys && key.size(2) == arguments[2].toTensor().size(2)
+        && key.size(3) == arguments[0].toTensor().size(3) && arguments[4].toDouble() == 0
+        && !arguments[5].toBool();
+}
+
+/// What the mask adds to each score, with the rows filled up to `width` by minus infinity.
+at::Tensor offsetsFor(const c10::IValue& mask, const at::Tensor& query, int64_t keys, int64_t width)
+{
+    at::Tensor offsets = mask.isNone() ? query.new_zeros({1}) : mask.toTensor();
+    if (offsets.scalar_type() == at::kBool)
+        offsets = at::where(offsets, 0.0, -INFINITY);
+    std::vector<int64_t> shape = at::atleast_1d(offsets).sizes().vec();
+    shape.back() = keys;
+    return at::constant_pad_nd(offsets.to(at::kFloat).expand(shape), {0, width - keys}, -INFINITY)
+        .contiguous()
+        .expand({query.size(0), query.size(1), query.size(2), width});
+}
+
+at::Tensor attend(const Stack& arguments)
+{
+    constexpr int64_t rowsAtOnce = 48;
+    const at::Tensor& query = arguments[0].toTensor();
+    const at::Tensor& key = arguments[1].toTensor();
+    const at::Tensor& value = arguments[2].toTensor();
+    const int64_t heads = query.size(1);
+    const int64_t queries = query.size(2);
+    const int64_t depth = query.size(3);
+    const int64_t keys = key.size(2);
+    const int64_t width = (keys + vectorLength - 1) / vectorLength * vectorLength;
+    const auto scale =
+        float(arguments[6].toOptional<double>().value_or(1 / std::sqrt(double(depth))));
+    const at::Tensor offsets = offsetsFor(arguments[3], query, keys, width);
+    // The heads lie side by side, so that joining them afterwards copies nothing.
+    at::Tensor output =
+        query.new_empty({query.size(0), queries, heads, value.size(3)}).transpose(1, 2);
+
+    std::vector<float> transposed(depth * width);
+    std::vector<float> scores(rowsAtOnce * width);
+    for (int64_t pair = 0; pair < query.size(0) * heads; ++pair) {
+        const auto rowOf = [&](const at::Tensor& tensor, int64_t row) {
+            return tensor.data_ptr<float>() + pair / heads * tensor.stride(0)
+                + pair % heads * tensor.stride(1) + row * tensor.stride(2);
+        };
+        for (int64_t row = 0; row < keys; ++row) {
+            const float* source = rowOf(key, row);
+            for (int64_t i = 0; i < depth; ++i)
+                transposed[i * width + row] = source[i];
+        }
+        for (int64_t first = 0; first < queries; first += rowsAtOnce) {
+            const int64_t rows = std::min(rowsAtOnce, queries - first);
+            at::native::cpublas::brgemm(rows, width, depth, query.stride(2), width, width,
+                                        /*add_C=*/false, rowOf(query, first), transposed.data(),
+                                        scores.data(), /*is_vnni=*/false);
+            const float* offset = rowOf(offsets, first);
+            for (int64_t row = 0; row < rows; ++row)
+                softmax(&scores[row * width], offset + row * offsets.stride(2), width, scale);
+            at::native::cpublas::brgemm(rows, value.size(3), keys, width, value.stride(2),
+                                        output.stride(2), /*add_C=*/false, scores.data(),
+                                        rowOf(value, 0), rowOf(output, first), /*is_vnni=*/false);
+        }
+    }
+    return output;
+}
+
+} // namespace
+
+Kernel runAttention(Kernel plain)
+{
+    return [plain = std::move(plain)](Stack& stack) {
+        if (suits(stack))
+            stack = {attend(stack)};
+        else
+            plain(stack);
+    };
+}
+
+} // namespace moduscope::ir

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "model/runtime/kernels/epilogue.h"
+#include "model/runtime/passes/passes.h"
+
+/// The kernels of a plan. Each `prepare` runs once, and gives an object that holds the weights in
+/// the form that suits the target. Each `run` takes that object second.
+namespace moduscope::ir {
+
+struct Layer : torch::CustomClassHolder {
+    explicit Layer(const at::Tensor& weight)
+        : weightsPerOutput(weight.numel() / std::max<int64_t>(1, weight.size(0)))
+    {
+    }
+
+    int64_t weightsPerOutput;
+};
+
+/// Takes weight, bias, stride, padding, dilation and groups. To fold in a BatchNorm, then also its
+/// weight, bias, mean, variance and epsilon.
+Kernel prepareConvolution(const Target& target);
+/// Takes the input, the object and perhaps a tensor to add before the epilogue.
+Kernel runConvolution(Epilogue epilogue);
+
+/// Takes weight and bias.
+Kernel prepareLinear(const Target& target);
+void runLinear(Stack& stack);
+
+/// `scaled_dot_product_attention` for one core and short sequences, where whole rows of scores stay
+/// in its cache. It prepares nothing, and leaves other cases to `plain`.
+Kernel runAttention(Kernel plain);
+
+/// Nothing if this LibTorch lacks the operator.
+std::optional<c10::OperatorHandle> findOperator(const char* name, const char* overload = "");
+/// For an operator that gives one tensor.
+at::Tensor callBoxed(const c10::OperatorHandle& handle, Stack arguments);
+
+template <typename Object> Object& objectIn(const c10::IValue& capsule)
+{
+    return static_cast<Object&>(*capsule.toCapsule());
+}
+
+} // namespace moduscope::ir

@@ -1,0 +1,89 @@
+#include "model/runtime/kernels/layers.h"
+
+#include <ATen/ops/linear.h>
+
+namespace moduscope::ir {
+namespace {
+
+struct Linear : Layer {
+    using Layer::Layer;
+
+    at::Tensor weight;
+    std::optional<at::Tensor> bias;
+    /// For MKL or oneDNN, which otherwise pack the weight in every call. May be undefined.
+    at::Tensor packed;
+};
+
+/// On AMD's processors MKL has under half of oneDNN's speed.
+bool prefersMkl()
+{
+#ifdef __x86_64__
+    static const bool isIntel = __builtin_cpu_is("intel") != 0;
+    return isIntel;
+#else
+    return false;
+#endif
+}
+
+at::Tensor packedProduct(const at::Tensor& input, const Linear& layer)
+{
+    static const auto multiply =
+        findOperator(prefersMkl() ? "mkl::_mkl_linear" : "mkldnn::_linear_pointwise").value();
+    if (!prefersMkl()) {
+        return callBoxed(multiply,
+                         {input, layer.packed, layer.bias, "none",
+                          c10::List<std::optional<at::Scalar>>(), c10::IValue()});
+    }
+    // A packed right-hand matrix suits any number of rows, so it is told the present one.
+    return callBoxed(
+        multiply, {input, layer.packed, layer.weight, layer.bias, input.numel() / input.size(-1)});
+}
+
+} // namespace
+
+std::optional<c10::OperatorHandle> findOperator(const char* name, const char* overload)
+{
+    return c10::Dispatcher::singleton().findSchema({name, overload});
+}
+
+at::Tensor callBoxed(const c10::OperatorHandle& handle, Stack arguments)
+{
+    handle.callBoxed(arguments);
+    return std::move(arguments.front()).toTensor();
+}
+
+Kernel prepareLinear(const Target& target)
+{
+    return [target](Stack& stack) {
+        // MKL's packed form takes some megabytes however small the weight is.
+        constexpr int64_t smallestPacked = 1 << 16;
+        constexpr int64_t usualRows = 512;
+        static const auto pack = findOperator(prefersMkl() ? "mkl::_mkl_reorder_linear_weight"
+                                                           : "mkldnn::_reorder_linear_weight");
+        auto layer = c10::make_intrusive<Linear>(stack[0].toTensor());
+        layer->weight = stack[0].toTensor();
+        layer->bias = stack[1].toOptional<at::Tensor>();
+        at::Tensor& weight = layer->weight;
+        if (target.reduced && weight.scalar_type() == at::kFloat) {
+            weight = weight.to(*target.reduced);
+            if (layer->bias)
+                layer->bias = layer->bias->to(*target.reduced);
+        }
+        if (pack && target.packsWeights && weight.is_cpu() && weight.scalar_type() == at::kFloat
+            && weight.dim() == 2 && weight.numel() >= smallestPacked)
+            layer->packed = callBoxed(*pack, {weight.contiguous(), usualRows});
+        stack = {c10::IValue::make_capsule(std::move(layer))};
+    };
+}
+
+void runLinear(Stack& stack)
+{
+    const at::Tensor input = std::move(stack[0]).toTensor();
+    const Linear& layer = objectIn<Linear>(stack[1]);
+    const bool usesPacked = layer.packed.defined() && input.scalar_type() == at::kFloat
+        && input.dim() >= 2 && input.numel() > 0 && input.size(-1) == layer.weight.size(1);
+    stack = {usesPacked ? packedProduct(input, layer)
+                        : at::linear(input, layer.weight, layer.bias)};
+}
+
+} // namespace moduscope::ir

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <ATen/core/Tensor.h>
+
+namespace moduscope::ir {
+
+/// A 3 × 3 convolution of stride 1 and padding 1 by Winograd's F(4 × 4, 3 × 3), which needs 36
+/// multiplications for a tile where the direct way needs 144 (Lavin and Gray, 2016). oneDNN has it
+/// for GPUs only. Its rounding errors are about ten times the direct way's.
+class Winograd {
+public:
+    /// Whether it is possible, and faster. It runs on one thread, so that is only in a lane.
+    static bool suits(const at::Tensor& input, const at::Tensor& weight);
+
+    explicit Winograd(const at::Tensor& weight);
+
+    /// `input` and `addend`, which may be undefined, have their channels last.
+    at::Tensor run(const at::Tensor& input, const at::Tensor& bias, const at::Tensor& addend,
+                   bool rectifies) const;
+
+private:
+    /// [36, panels of output channels, input channels, the panel's channels].
+    at::Tensor m_weights;
+};
+
+} // namespace moduscope::ir

@@ -1,0 +1,199 @@
+#include "model/runtime/passes/passes.h"
+
+#include <map>
+#include <numeric>
+#include <set>
+
+namespace moduscope::ir {
+namespace {
+
+bool doesNothing(const Graph& graph, const Node& node)
+{
+    if (node.op.ends_with("dropout") || node.op.ends_with("dropout_")) {
+        const c10::IValue* trains = node.inputs.size() == 3 && node.outputs.size() == 1
+            ? graph.constantOf(node.inputs[2])
+            : nullptr;
+        return trains != nullptr && trains->isBool() && !trains->toBool();
+    }
+    if (node.op != "aten::slice" || node.inputs.size() != 5)
+        return false;
+    // What `x[:, 0]` leaves for its colon.
+    const auto is = [&](size_t position, int64_t number) {
+        const c10::IValue* value = graph.constantOf(node.inputs[position]);
+        return value != nullptr
+            && (value->isNone() || (value->isInt() && value->toInt() == number));
+    };
+    return is(2, 0) && is(3, INT64_MAX) && is(4, 1);
+}
+
+/// Sets of values that may share memory.
+class Aliases {
+public:
+    explicit Aliases(size_t values)
+        : m_parents(values)
+    {
+        std::iota(m_parents.begin(), m_parents.end(), 0);
+    }
+
+    ValueId rootOf(ValueId value)
+    {
+        while (m_parents[value] != value)
+            value = m_parents[value] = m_parents[m_parents[value]];
+        return value;
+    }
+
+    void join(ValueId first, ValueId second) { m_parents[rootOf(first)] = rootOf(second); }
+
+private:
+    std::vector<ValueId> m_parents;
+};
+
+/// As `aten::relu_` is, but not `aten::__and__`.
+bool isNamedInPlace(const Node& node)
+{
+    return node.op.starts_with("aten::") && node.op.ends_with('_') && !node.op.ends_with("__");
+}
+
+/// The mutable values that a node may tie together.
+std::vector<ValueId> sharedBy(const Graph& graph, const Node& node)
+{
+    std::vector<ValueId> shared;
+    if (node.mayAlias) {
+        // An in-place operator returns its first argument, and shares nothing with the others.
+        shared.assign(node.inputs.begin(),
+                      isNamedInPlace(node) ? node.inputs.begin() + 1 : node.inputs.end());
+        shared.insert(shared.end(), node.outputs.begin(), node.outputs.end());
+    }
+    std::erase_if(shared, [&](ValueId value) { return !graph.values[value].isMutable; });
+    return shared;
+}
+
+void rename(std::vector<ValueId>& values, const std::vector<ValueId>& names)
+{
+    for (ValueId& value : values) {
+        while (value < std::ssize(names) && names[value] != value)
+            value = names[value];
+    }
+}
+
+void renameEnds(Graph& graph, const std::vector<ValueId>& names)
+{
+    rename(graph.outputs, names);
+    for (Node& check : graph.checks)
+        rename(check.inputs, names);
+}
+
+std::vector<ValueId> ownNames(const Graph& graph)
+{
+    std::vector<ValueId> names(graph.values.size());
+    std::iota(names.begin(), names.end(), 0);
+    return names;
+}
+
+} // namespace
+
+void findGroups(Graph& graph)
+{
+    Aliases aliases(graph.values.size());
+    for (const Node& node : graph.nodes) {
+        const std::vector<ValueId> shared = sharedBy(graph, node);
+        for (const ValueId value : shared)
+            aliases.join(value, shared.front());
+    }
+    std::set<ValueId> changed;
+    for (const Node& node : graph.nodes) {
+        for (const size_t position : node.written)
+            changed.insert(aliases.rootOf(node.inputs[position]));
+    }
+    for (ValueId value = 0; value < std::ssize(graph.values); ++value)
+        graph.values[value].group =
+            changed.contains(aliases.rootOf(value)) ? aliases.rootOf(value) : -1;
+}
+
+void makeFunctional(Graph& graph)
+{
+    std::vector<ValueId> names = ownNames(graph);
+    std::vector<bool> isShared(graph.values.size());
+    for (Node& node : std::exchange(graph.nodes, {})) {
+        rename(node.inputs, names);
+        if (doesNothing(graph, node)) {
+            names[node.outputs.front()] = node.inputs.front();
+            continue;
+        }
+        const bool isInPlace = isNamedInPlace(node) && node.written == std::vector<size_t>{0}
+            && node.outputs.size() == 1;
+        if (isInPlace && !isShared[node.inputs.front()]
+            && !graph.values[node.inputs.front()].constant) {
+            names[node.inputs.front()] = node.outputs.front();
+            node.written.clear();
+            node.mayAlias = false;
+            node.takesFirst = true;
+        }
+        for (const ValueId value : sharedBy(graph, node))
+            isShared[value] = true;
+        graph.nodes.push_back(std::move(node));
+    }
+    renameEnds(graph, names);
+    findGroups(graph);
+}
+
+void protectConstants(Graph& graph, at::Device device)
+{
+    std::vector<ValueId> names = ownNames(graph);
+    std::vector<Node> nodes = std::exchange(graph.nodes, {});
+    for (ValueId value = 0; value < std::ssize(names); ++value) {
+        const auto& constant = graph.values[value].constant;
+        ValueId current = value;
+        if (constant && constant->isTensor() && constant->toTensor().defined()
+            && constant->toTensor().device() != device)
+            current =
+                graph.add({"move",
+                           0,
+                           [device](Stack& stack) { stack[0] = stack[0].toTensor().to(device); },
+                           {current}});
+        if (graph.values[value].group >= 0
+            && (graph.values[value].constant || value == graph.input)) {
+            current = graph.add({"copy",
+                                 Key(value),
+                                 [](Stack& stack) { stack[0] = stack[0].deepcopy(); },
+                                 {current}});
+            graph.values[current].group = std::exchange(graph.values[value].group, -1);
+        }
+        names[value] = current;
+    }
+    for (Node& node : nodes) {
+        rename(node.inputs, names);
+        graph.nodes.push_back(std::move(node));
+    }
+    renameEnds(graph, names);
+}
+
+void assignKeys(Graph& graph)
+{
+    for (Value& value : graph.values) {
+        value.isFixed = value.constant.has_value();
+        value.key = value.constant ? keyOf(*value.constant) : 0;
+    }
+    // What has been done to each group so far.
+    std::map<int, Key> histories;
+    for (const Node& node : graph.nodes) {
+        Key key = combined(keyOf(std::string_view(node.op)), node.variant);
+        bool isFixed = true;
+        for (const ValueId id : node.inputs) {
+            const Value& input = graph.values[id];
+            key = combined(key, input.key);
+            if (input.group >= 0)
+                key = combined(key, histories[input.group]);
+            isFixed = isFixed && input.isFixed;
+        }
+        for (const size_t position : node.written)
+            histories[graph.values[node.inputs[position]].group] = key;
+        for (size_t i = 0; i < node.outputs.size(); ++i) {
+            Value& output = graph.values[node.outputs[i]];
+            output.key = combined(key, i);
+            output.isFixed = isFixed && output.group < 0;
+        }
+    }
+}
+
+} // namespace moduscope::ir

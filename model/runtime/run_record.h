@@ -1,0 +1,70 @@
+#pragma once
+
+#include "model/core/module.h"
+#include "model/core/statistics.h"
+#include "model/core/tensor.h"
+#include "model/graph/cost.h"
+#include "model/graph/program.h"
+
+namespace moduscope {
+
+/// What one forward pass over a batch gave.
+struct Pass {
+    /// One call of a tapped site.
+    struct Record {
+        SiteId site = 0;
+        std::vector<Shape> shapes;
+        /// Copies on the CPU; empty where only shapes were asked for.
+        std::vector<Tensor> tensors;
+        /// Where costs were asked for. Like the shapes, for the batch as the program ran it.
+        Cost cost;
+        // The rest is there where Taps asks for it.
+        std::vector<Tensor> inputs;
+        /// Like `tensors`; undefined where none arrived.
+        std::vector<Tensor> gradients;
+        /// Of each tensor, unless the first holds integers. Where a batch runs in pieces, they are
+        /// of the first piece.
+        std::vector<Statistics> statistics;
+        /// Over all tensors.
+        std::optional<double> gradientNorm;
+        double seconds = 0;
+        /// Something that was asked for has not been kept.
+        bool isOverBudget = false;
+    };
+
+    /// On the device that ran the pass.
+    NamedTensors outputs;
+    /// In the order in which the calls finished.
+    std::vector<Record> records;
+    /// Of the whole pass.
+    Cost cost;
+    int64_t keptBytes = 0;
+    /// With Taps::keepsPartial. There are no outputs then.
+    std::optional<ForwardError> failure;
+};
+
+/// A pass over `rows` samples, of which the first `kept` are real and the rest padding.
+struct PartialPass {
+    Pass pass;
+    int64_t rows = 0;
+    int64_t kept = 0;
+};
+
+/// Joins the real samples of several passes, as if they had been one batch.
+///
+/// No file says which axis of an inner tensor counts samples. It is taken to be the first axis
+/// as long as the batch, or else axis 0 if that is a multiple of it (heads or windows folded
+/// in). A tensor with neither does not depend on the batch, and comes from the first pass.
+Pass joinPasses(std::vector<PartialPass> parts);
+
+/// The axis along which joinPasses() joins a tensor, and how long it is for each sample.
+struct BatchAxis {
+    int64_t axis = 0;
+    int64_t factor = 1;
+};
+
+/// From the tensor's shape in passes over `rows` samples each. Nothing if it has no such axis.
+std::optional<BatchAxis> batchAxisOf(const std::vector<Shape>& shapes,
+                                     const std::vector<int64_t>& rows);
+
+} // namespace moduscope

@@ -1,0 +1,74 @@
+#include "model/runtime/run_support.h"
+
+#include "model/core/torch_types.h"
+
+#include <ATen/Context.h>
+#include <ATen/autocast_mode.h>
+
+#include <mutex>
+
+namespace moduscope {
+
+AutocastScope::AutocastScope(at::DeviceType device, std::optional<at::ScalarType> dtype,
+                             bool enabled)
+    : m_device(device)
+    , m_previousDtype(at::autocast::get_autocast_dtype(device))
+    , m_wasEnabled(at::autocast::is_autocast_enabled(device))
+{
+    at::autocast::set_autocast_dtype(device, dtype.value_or(m_previousDtype));
+    at::autocast::set_autocast_enabled(device, enabled);
+}
+
+AutocastScope::~AutocastScope()
+{
+    at::autocast::set_autocast_dtype(m_device, m_previousDtype);
+    at::autocast::set_autocast_enabled(m_device, m_wasEnabled);
+    // It has 16-bit copies of the weights that require gradients, which training then changes.
+    at::autocast::clear_cache();
+}
+
+RunScope::RunScope(const RunOptions& options)
+    : m_gradMode(options.withGradients)
+    , m_device(at::Device(options.device.name))
+{
+    // cuDNN would otherwise run float32 convolutions with the 10-bit mantissa of TF32.
+    static std::once_flag once;
+    std::call_once(once, [] { at::globalContext().setAllowTF32CuDNN(false); });
+
+    if (options.precision != Precision::Full) {
+        const auto dtype = options.precision == Precision::BFloat16 ? at::kBFloat16 : at::kHalf;
+        m_autocast.emplace(at::Device(options.device.name).type(), dtype, true);
+    }
+}
+
+void reportOutput(const Observer& observer, SiteId site, c10::ArrayRef<c10::IValue> values)
+{
+    if (const std::vector<Tensor> tensors = tensorsAmong(values);
+        observer.onOutput && !tensors.empty())
+        observer.onOutput(site, tensors);
+}
+
+void reportInput(const Observer& observer, SiteId site, c10::ArrayRef<c10::IValue> values)
+{
+    if (observer.onInput)
+        observer.onInput(site, tensorsAmong(values));
+}
+
+void failAt(SiteId site, const std::string& path, std::string_view op,
+            c10::ArrayRef<c10::IValue> arguments, const std::exception& cause)
+{
+    Strings shapes;
+    for (const c10::IValue& argument : arguments) {
+        for (const NamedTensor& member : tensorsIn(argument)) {
+            if (!member.value.torch().is_nested())
+                shapes.push_back(concat(member.value.dtype(), shapeText(member.value.shape())));
+        }
+    }
+    const Error error = toError(cause);
+    throw ForwardError(site,
+                       concat("the forward pass failed in ", describePath(path), ", at ", op, '(',
+                              abridged(shapes), "): ", error.what()),
+                       error.details());
+}
+
+} // namespace moduscope

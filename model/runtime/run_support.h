@@ -1,0 +1,51 @@
+#pragma once
+
+// Private to the engine: what the executables of all program kinds have in common.
+
+#include "model/base/torch_silence.h"
+#include "model/core/network.h"
+#include "model/graph/arguments.h"
+#include "model/graph/program.h"
+
+#include <ATen/core/function_schema.h>
+#include <ATen/core/ivalue.h>
+#include <c10/core/DeviceGuard.h>
+#include <c10/core/GradMode.h>
+
+namespace moduscope {
+
+/// Sets autocast for this thread and puts it back.
+class AutocastScope {
+public:
+    AutocastScope(at::DeviceType device, std::optional<at::ScalarType> dtype, bool enabled);
+    ~AutocastScope();
+    AutocastScope(const AutocastScope&) = delete;
+    AutocastScope& operator=(const AutocastScope&) = delete;
+
+private:
+    at::DeviceType m_device;
+    at::ScalarType m_previousDtype;
+    bool m_wasEnabled;
+};
+
+/// The thread state of a forward pass: the grad mode, the device, the precision.
+class RunScope {
+public:
+    explicit RunScope(const RunOptions& options);
+
+private:
+    TorchSilence m_silence;
+    c10::AutoGradMode m_gradMode;
+    c10::OptionalDeviceGuard m_device;
+    std::optional<AutocastScope> m_autocast;
+};
+
+void reportOutput(const Observer& observer, SiteId site, c10::ArrayRef<c10::IValue> values);
+
+void reportInput(const Observer& observer, SiteId site, c10::ArrayRef<c10::IValue> values);
+
+/// Throws the ForwardError for an operator that failed.
+[[noreturn]] void failAt(SiteId site, const std::string& path, std::string_view op,
+                         c10::ArrayRef<c10::IValue> arguments, const std::exception& cause);
+
+} // namespace moduscope

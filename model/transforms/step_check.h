@@ -1,0 +1,31 @@
+#pragma once
+
+#include "model/capture/capture.h"
+#include "model/transforms/transform.h"
+
+namespace moduscope {
+
+/// One forward pass before a step changes the program, by which the change is checked.
+///
+/// The input is the file's example. A scripted file has none, so usual shapes that fit its first
+/// layer are tried. It never depends on the user's data: a recipe must do the same everywhere.
+class StepCheck {
+public:
+    StepCheck(const Network& network, Progress progress);
+
+    /// False if the model runs on no known input. A warning then says that `what` is unchecked.
+    bool ranOrWarns(Edit& edit, std::string_view what) const;
+    bool ran() const { return m_capture.has_value(); }
+    const NamedTensors& inputs() const { return m_inputs; }
+    /// With the shapes and costs of all nodes.
+    const Capture& before() const { return m_capture.value(); }
+    /// The same pass of the changed network. Throws Error if it fails.
+    Capture after(const Network& network) const;
+
+private:
+    Progress m_progress;
+    NamedTensors m_inputs;
+    std::optional<Capture> m_capture;
+};
+
+} // namespace moduscope

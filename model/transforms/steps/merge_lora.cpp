@@ -1,0 +1,113 @@
+#include "model/core/adapter_config.h"
+#include "model/core/adapters.h"
+#include "model/transforms/registry.h"
+#include "model/transforms/surgery.h"
+
+#include <ATen/ops/empty_like.h>
+
+namespace moduscope {
+namespace {
+
+Tensor mergedWeight(const Network& network, const Adapter& adapter, double alpha)
+{
+    const at::Tensor& base = network.tensor(adapter.base).value.torch();
+    // In 16 bits the small terms would be rounded twice.
+    const at::ScalarType wide = base.scalar_type() == at::kDouble ? at::kDouble : at::kFloat;
+    const auto matrix = [&](const std::string& name) {
+        return network.tensor(name).value.torch().to(wide).flatten(1);
+    };
+    at::Tensor change =
+        matrix(adapter.up).mul(alpha / double(adapter.rank)).matmul(matrix(adapter.down));
+    const std::optional<AdapterConfig> config = AdapterConfig::of(network.origin());
+    const bool isTransposed = base.dim() == 2
+        && (adapter.isOfEmbedding || change.sizes() != base.sizes()
+            || (base.size(0) == base.size(1)
+                && ((config && config->hasInputsFirst
+                     && network.outline().findTensor(joinPath(parentPath(adapter.base), "bias")))
+                    || hasInputsFirst(network, adapter.base))));
+    // With a row for each output.
+    at::Tensor rows = isTransposed ? base.to(wide).t() : base.to(wide).flatten(1);
+    if (change.sizes() != rows.sizes())
+        fail("its adapter does not fit the shape ", shapeText(base.sizes().vec()));
+    rows = rows.add(change);
+    if (!adapter.magnitude.empty()) {
+        const at::Tensor lengths =
+            network.tensor(adapter.magnitude).value.torch().to(wide).reshape({-1, 1});
+        rows = rows.mul(lengths.div(rows.square().sum(1, true).sqrt()));
+    } else if (config && config->isDora && !adapter.alpha) {
+        fail("its adapter is DoRA by adapter_config.json, but has no lora_magnitude_vector");
+    }
+    return Tensor(at::empty_like(base).copy_(isTransposed ? rows.t() : rows.reshape(base.sizes())));
+}
+
+void mergeAdapters(Edit& edit)
+{
+    Surgery surgery(edit.network);
+    const Network& before = surgery.before();
+    std::set<std::string> merged;
+    int64_t count = 0;
+    for (const Adapter& adapter : findAdapters(before)) {
+        if (!edit.selection.covered[before.outline().findNode(adapter.layer).value()])
+            continue;
+        edit.progress.throwIfCancelled();
+        const std::optional<double> alpha = alphaOf(before, adapter);
+        if (!alpha && !(edit.option<double>("alpha") > 0))
+            fail("the file does not record the alpha of the adapter in ", adapter.layer,
+                 ", and no adapter_config.json lies beside it; give PEFT's lora_alpha as 'alpha'");
+        TensorEntry entry = before.tensor(adapter.base);
+        entry.value = before.origin().reading([&] {
+            return inContext(adapter.base, [&] {
+                return mergedWeight(before, adapter, alpha.value_or(edit.option<double>("alpha")));
+            });
+        });
+        const Strings aliases = before.outline().aliasesOf(adapter.base);
+        const auto mergesAlike = [&](const std::string& alias) {
+            const std::string layer(parentPath(alias));
+            return edit.selection.covered[before.outline().findNode(layer).value()]
+                && before.outline().findTensor(joinPath(layer, "lora_B.weight"))
+                == before.outline().findTensor(adapter.up);
+        };
+        if (std::ranges::all_of(aliases, mergesAlike)) {
+            edit.network.tensor(before.outline().findTensor(adapter.base).value()) =
+                std::move(entry);
+        } else {
+            edit.warnings.push_back(concat(adapter.base, " was untied from ", abridged(aliases),
+                                           ", which had no part in the adapter."));
+            surgery.setTensor(adapter.base, std::move(entry));
+        }
+        for (const std::string& name : {adapter.down, adapter.up, adapter.magnitude}) {
+            const std::string inLayer =
+                name.substr(std::min(name.size(), joinPath(adapter.layer, "x").size() - 1));
+            if (!name.empty())
+                surgery.module(adapter.layer).removeChild(split(inLayer, '.').front());
+            merged.insert(name);
+        }
+        ++count;
+    }
+    for (size_t index = 0; index < before.outline().tensorNames().size(); ++index) {
+        const std::string& name = before.outline().tensorNames()[index].name;
+        if (edit.selection.tensors[index] && concat('.', name).find(".lora_") != name.npos
+            && !merged.contains(name))
+            fail(name,
+                 " cannot be merged: its layer has several adapters, no base weight, or a kind of "
+                 "adapter that only PEFT can merge");
+    }
+    if (count == 0)
+        fail(inQuotes(edit.step.select), " has no layer with an adapter");
+    surgery.finish();
+    edit.summary =
+        concat("Merged ", counted(count, "adapter"), ". The weights keep their frozen state.");
+}
+
+} // namespace
+
+Transform mergeLoraTransform()
+{
+    return {"merge_lora",
+            "Merge LoRA adapters",
+            "Adds each selected layer's adapter to its weight, and removes the adapter.",
+            {{"alpha", "Alpha, where the file has none", 0.0}},
+            mergeAdapters};
+}
+
+} // namespace moduscope

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "tests/qt/drivers/plan_driver.h"
+
+namespace moduscope::test {
+
+/// The window, with the steps that saving and opening projects take.
+class ProjectDriver : public PlanDriver {
+public:
+    ProjectDriver();
+
+    /// Copies files or folders of the fixtures into `target`, and drops the copies on the window.
+    void openCopies(const QStringList& fixtures, const QString& target);
+    void scale(const QString& selector, const QString& factor);
+    void pin(const QString& path);
+    /// Tunes the head of the open model for a moment, and keeps the weights.
+    void keepTrial();
+    void saveAs(const QString& path);
+    void waitForAutosave();
+
+    /// All that a project should keep, as text to compare.
+    QStringList contents() const;
+    /// For each run, why it is stale, or "current".
+    QStringList standing() const;
+    QString offer(const QString& barName) const;
+};
+
+/// Throws Error if it fails.
+void copyAll(const QString& from, const QString& to);
+QByteArray bytesIn(const QString& path);
+
+} // namespace moduscope::test
