@@ -2,6 +2,7 @@
 
 #include "model/core/torch_types.h"
 #include "model/graph/program.h"
+#include "model/graph/traits.h"
 #include "model/inspect/hyperparameters.h"
 #include "model/runtime/runner.h"
 
@@ -20,7 +21,7 @@ std::set<SiteId> attentionSites(const Network& network, const std::string& path)
         const Listing& listing = network.program().listing();
         for (const SiteId site :
              listing.sites[own].isCall() ? listing.operatorsOf(own) : std::vector{own}) {
-            if (listing.sites[site].op == "scaled_dot_product_attention")
+            if (hasTrait(listing.sites[site].op, Trait::Attention))
                 found.insert(site);
         }
     }

@@ -2,6 +2,7 @@
 
 #include "model/core/torch_types.h"
 #include "model/graph/program.h"
+#include "model/graph/traits.h"
 
 #include <algorithm>
 #include <c10/util/accumulate.h>
@@ -50,10 +51,8 @@ std::vector<bool> maskedSites(const Listing& listing)
     std::vector<bool> masked;
     for (const Site& site : listing.sites) {
         const std::string& op = site.op;
-        const bool makesMasks = op.find("fill") != op.npos || op.find("full") != op.npos
-            || op == "where" || op == "triu" || op == "scalar_tensor";
-        const bool handsOn = isReshape(op) || op == "add" || op == "to" || op == "slice"
-            || op == "clone" || op == "baddbmm";
+        const bool makesMasks = hasTrait(op, Trait::MakesMask);
+        const bool handsOn = hasTrait(op, Trait::Reshape) || hasTrait(op, Trait::KeepsMask);
         masked.push_back(makesMasks
                          || (handsOn && std::ranges::any_of(site.sources, [&](SiteId id) {
                                  return size_t(id) < masked.size() && masked[id];

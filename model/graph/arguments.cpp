@@ -3,6 +3,7 @@
 #include "model/base/error.h"
 #include "model/base/limits.h"
 #include "model/core/module.h"
+#include "model/graph/traits.h"
 
 namespace moduscope {
 
@@ -62,11 +63,10 @@ void checkRecurrentSizes(std::string_view op, c10::ArrayRef<c10::IValue> argumen
         }
     };
     // (input, hx, params, ..., batch_first); the overload for packed sequences differs.
-    if ((op == "lstm" || op == "gru" || op == "rnn_tanh" || op == "rnn_relu")
-        && arguments.size() == 9 && arguments[3].isBool()) {
+    if (hasTrait(op, Trait::RecurrentLayers) && arguments.size() == 9 && arguments[3].isBool()) {
         check(arguments[0].toTensor(), arguments[8].toBool() ? 0 : 1,
               arguments[2].toTensorVector().at(0), tensorsIn(arguments[1]));
-    } else if (op == "mkldnn_rnn_layer") {
+    } else if (plainName(op) == "mkldnn_rnn_layer") {
         check(arguments.at(0).toTensor(), 1, arguments.at(1).toTensor(),
               tensorsIn(arguments.at(5)));
     }
@@ -99,6 +99,14 @@ std::vector<Tensor> tensorsAmong(c10::ArrayRef<c10::IValue> values)
             tensors.push_back(std::move(member.value));
     }
     return tensors;
+}
+
+std::vector<Tensor> programInputsIn(const c10::IValue& tuple)
+{
+    std::vector<Tensor> inputs;
+    for (const c10::IValue& input : tuple.toTupleRef().elements())
+        inputs.push_back(input.isNone() ? Tensor() : Tensor(input.toTensor()));
+    return inputs;
 }
 
 } // namespace moduscope

@@ -31,4 +31,7 @@ NamedTensors tensorsIn(const c10::IValue& value);
 /// Those of several values, without names.
 std::vector<Tensor> tensorsAmong(c10::ArrayRef<c10::IValue> values);
 
+/// The tuple that is a graph's input as tensors, undefined for those not given.
+std::vector<Tensor> programInputsIn(const c10::IValue& tuple);
+
 } // namespace moduscope

@@ -1,4 +1,5 @@
 #include "model/graph/flops.h"
+#include "model/graph/traits.h"
 
 #include <ATen/core/Tensor.h>
 
@@ -64,7 +65,7 @@ std::optional<int64_t> multiplyAdds(std::string_view op, Arguments arguments)
         return convolution(arguments);
     if (op == "scaled_dot_product_attention" || op.starts_with("_scaled_dot_product_"))
         return rowsOf(tensor(0)) * tensor(1).size(-2) * (tensor(1).size(-1) + tensor(2).size(-1));
-    if (isOneOf({"lstm", "gru", "rnn_tanh", "rnn_relu"}))
+    if (hasTrait(op, Trait::RecurrentLayers))
         return recurrence(arguments);
     return std::nullopt;
 }

@@ -1,7 +1,7 @@
 #include "model/graph/graph.h"
 
 #include "model/graph/arguments.h"
-#include "model/graph/listing.h"
+#include "model/graph/traits.h"
 
 #include <bit>
 
@@ -66,6 +66,16 @@ ValueId Graph::add(Node node)
     return nodes.emplace_back(std::move(node)).outputs.front();
 }
 
+void Graph::unpackInput(std::vector<ValueId> arguments)
+{
+    const auto unpack = [count = arguments.size()](Stack& stack) {
+        stack = stack.front().toTupleRef().elements().vec();
+        if (stack.size() != count)
+            fail("a subgraph got ", stack.size(), " values for ", count);
+    };
+    nodes.push_back({"arguments", 0, unpack, {input}, std::move(arguments), {}, /*mayAlias=*/true});
+}
+
 const c10::IValue* Graph::constantOf(ValueId value) const
 {
     const auto& constant = values[value].constant;
@@ -80,11 +90,37 @@ void takeEffects(const c10::FunctionSchema& schema, Node& node)
             node.written.push_back(i);
         node.mayAlias = node.mayAlias || alias != nullptr;
     }
-    // These may return their argument itself, although their schemas do not say so.
-    const std::string_view name =
-        std::string_view(schema.name()).substr(schema.name().rfind(':') + 1);
-    node.mayAlias = node.mayAlias || mayPassThrough(name) || isReshape(name) || name == "einsum"
-        || name.starts_with("atleast_") || name == "broadcast_tensors" || name == "meshgrid";
+    node.mayAlias = node.mayAlias || hasTrait(schema.name(), Trait::PassesThrough)
+        || hasTrait(schema.name(), Trait::Reshape) || hasTrait(schema.name(), Trait::HiddenAlias);
+}
+
+Node markOf(Node::Role role, SiteId site, std::vector<ValueId> values)
+{
+    return {.op = "mark", .inputs = std::move(values), .role = role, .site = site};
+}
+
+std::pair<Graph, Graph> splitAt(Graph graph, int border)
+{
+    const Wiring wiring(graph);
+    const auto isLater = [border](int reader) {
+        return reader == Wiring::outside || reader >= border;
+    };
+    std::vector<ValueId> crossing;
+    for (ValueId id = 0; id < std::ssize(graph.values); ++id) {
+        if (!graph.values[id].constant && wiring.maker[id] < border
+            && std::ranges::any_of(wiring.readers[id], isLater))
+            crossing.push_back(id);
+    }
+
+    Graph rest = graph;
+    rest.input = rest.addValue();
+    rest.nodes.clear();
+    rest.unpackInput(crossing);
+    std::move(graph.nodes.begin() + border, graph.nodes.end(), std::back_inserter(rest.nodes));
+    graph.nodes.resize(border);
+    graph.outputNames.assign(crossing.size(), {});
+    graph.outputs = std::move(crossing);
+    return {std::move(graph), std::move(rest)};
 }
 
 Node callOf(const c10::OperatorHandle& handle, std::vector<ValueId> inputs)
@@ -94,12 +130,15 @@ Node callOf(const c10::OperatorHandle& handle, std::vector<ValueId> inputs)
     const bool hasSwitch = schema.argumentIndexWithName("train")
         || schema.argumentIndexWithName("training") || schema.argumentIndexWithName("dropout_p");
     Node node{schema.name(), keyOf(std::string_view(schema.overload_name())),
-              [handle, name = schema.name().substr(schema.name().rfind(':') + 1)](Stack& stack) {
-                  checkRecurrentSizes(name, stack);
+              [handle, isRecurrent = hasTrait(schema.name(), Trait::Recurrent)](Stack& stack) {
+                  if (isRecurrent)
+                      checkRecurrentSizes(handle.schema().name(), stack);
                   handle.callBoxed(stack);
               },
               std::move(inputs)};
     takeEffects(schema, node);
+    if (hasTrait(schema.name(), Trait::Assertion))
+        node.role = Node::Role::Check;
     if (handle.hasTag(at::Tag::nondeterministic_seeded) && !hasSwitch)
         node.obstacle = concat(schema.name(), " draws random numbers");
     return node;
@@ -117,10 +156,6 @@ Wiring::Wiring(const Graph& graph)
     }
     for (const ValueId output : graph.outputs)
         readers[output].push_back(outside);
-    for (const Node& check : graph.checks) {
-        for (const ValueId input : check.inputs)
-            readers[input].push_back(outside);
-    }
 }
 
 } // namespace moduscope::ir

@@ -5,12 +5,13 @@
 #include "model/base/error.h"
 #include "model/base/text.h"
 #include "model/core/module.h"
+#include "model/graph/observer.h"
 
 #include <ATen/core/dispatch/Dispatcher.h>
 
 #include <functional>
 
-/// The evaluation plan: a private copy of a program, rewritten for speed.
+/// The graph that every forward pass runs as, and all that works on it.
 namespace moduscope::ir {
 
 /// An index into Graph::values.
@@ -38,7 +39,35 @@ struct Value {
     Key key = 0;
 };
 
+struct Graph;
+
+/// What a Control can use of the run that it is part of.
+struct Run {
+    const Observer& observer;
+    /// Runs one of the node's subgraphs, and returns its outputs.
+    std::function<Stack(size_t subgraph, Stack arguments, const Observer&)> call;
+};
+
+/// A Kernel that runs subgraphs or reports to the observer.
+using Control = std::function<void(Stack&, const Run&)>;
+
 struct Node {
+    enum class Role {
+        Compute,
+        /// Gives one of the caller's tensors, which the run must leave as it is.
+        Input,
+        /// Gives nothing, and throws if the input is unsuitable.
+        Check,
+        /// Marks, whose inputs go to the observer: what `site` takes, and what it gives.
+        Enter,
+        Leave,
+    };
+    struct Autocast {
+        /// If empty, the type stays that of the run.
+        std::optional<at::ScalarType> dtype;
+        bool isEnabled = false;
+    };
+
     /// "aten::conv2d", without the overload.
     std::string op;
     /// What else tells it from nodes of that name with the same inputs.
@@ -52,47 +81,60 @@ struct Node {
     bool mayAlias = false;
     /// The kernel works in place on its first input, which the run copies if anything else has it.
     bool takesFirst = false;
-    /// Why it may run in training, but not in an evaluation plan: "aten::rand draws random
-    /// numbers".
+    /// Why a graph with this node cannot be optimised: "aten::rand draws random numbers".
     std::string obstacle;
+
+    Role role = Role::Compute;
+    /// The Listing has the site's call, arguments and source line.
+    SiteId site = 0;
+    /// Of the module that runs it.
+    std::string path;
+    /// If set, it runs instead of `kernel`.
+    Control control;
+    /// Each sees only the arguments that `control` gives it.
+    std::vector<Graph> subgraphs;
+    // The model's own `torch.autocast` and `torch.set_grad_enabled` around the node.
+    std::optional<Autocast> autocast;
+    std::optional<bool> enablesGradients;
+
+    bool isMark() const { return role == Role::Enter || role == Role::Leave; }
 };
 
-/// The program has something that a plan cannot hold. what() says what.
+/// A program cannot be made flat, or a graph cannot be optimised. what() says why.
 class UnsupportedGraph : public Error {
 public:
     using Error::Error;
 };
 
-/// A forward pass as a flat list of calls, the same for all file formats.
+/// A forward pass as a list of calls in order, the same for all file formats.
 struct Graph {
     std::vector<Value> values;
     std::vector<Node> nodes;
-    /// Its only input: a tuple of the tensors of Listing::inputs, with None for one not given.
+    /// Its only input: a tuple of its arguments. A program's are the tensors of Listing::inputs,
+    /// with None for one not given.
     ValueId input = addValue();
     std::vector<ValueId> outputs;
     /// For each output. The names of tensors within it are appended.
     Strings outputNames;
-    /// Nodes without results that throw if the input is unsuitable.
-    std::vector<Node> checks;
-
-    /// Like an Observer, for Program::lower(). Its functions may append nodes.
-    struct Watcher {
-        /// By SiteId. May be empty.
-        std::vector<bool> taps;
-        std::function<void(SiteId, const std::vector<ValueId>&)> onInput;
-        std::function<void(SiteId, const std::vector<ValueId>&)> onOutput;
-
-        bool wants(SiteId site) const { return site < std::ssize(taps) && taps[site]; }
-    };
-    Watcher watcher;
+    /// Values have their keys, and nodes that no output needs may be skipped.
+    bool isOptimised = false;
 
     ValueId addValue(bool isMutable = true);
     ValueId addConstant(c10::IValue constant);
     /// Appends a node with one result, and returns that.
     ValueId add(Node node);
+    /// Appends a node that takes `input` apart into these values.
+    void unpackInput(std::vector<ValueId> arguments);
     /// Null unless the value is a constant that nothing changes.
     const c10::IValue* constantOf(ValueId value) const;
 };
+
+/// `role` is Enter or Leave.
+Node markOf(Node::Role role, SiteId site, std::vector<ValueId> values);
+
+/// The nodes before `border`, and the others. The outputs of the first graph are the arguments of
+/// the second.
+std::pair<Graph, Graph> splitAt(Graph graph, int border);
 
 /// A call through the dispatcher, with the effects that the schema declares.
 Node callOf(const c10::OperatorHandle& handle, std::vector<ValueId> inputs);
@@ -106,7 +148,7 @@ struct Wiring {
 
     /// `outside` for a constant and the input.
     std::vector<int> maker;
-    /// Once for each use, with `outside` for an output or a check.
+    /// Once for each use, with `outside` for an output.
     std::vector<std::vector<int>> readers;
 };
 

@@ -1,21 +1,9 @@
 #include "model/graph/listing.h"
+#include "model/graph/traits.h"
 
 #include <set>
 
 namespace moduscope {
-namespace {
-
-using Names = std::set<std::string_view, std::less<>>;
-
-bool isRandom(std::string_view op)
-{
-    static const Names names = {"bernoulli", "rand",   "rand_like",   "randn",    "randn_like",
-                                "randint",   "normal", "multinomial", "randperm", "uniform"};
-    return names.contains(op);
-}
-
-} // namespace
-
 SiteId Listing::addCall(std::string path, SiteId caller, std::string qualifiedType)
 {
     sites.push_back(
@@ -28,7 +16,8 @@ SiteId Listing::addOperator(std::string_view name, SiteId caller)
     Site site{.path = sites.at(caller).path, .caller = caller};
     if (name.size() > 4 && name.starts_with("__") && name.ends_with("__")) {
         name = name.substr(2, name.size() - 4);
-        static const Names augmented = {"iand", "ior", "ixor", "ilshift", "irshift"};
+        static const std::set<std::string_view> augmented = {"iand", "ior", "ixor", "ilshift",
+                                                             "irshift"};
         site.inPlace = augmented.contains(name);
         name.remove_prefix(site.inPlace ? 1 : 0);
     } else if (name.size() > 1 && name.ends_with('_')) {
@@ -80,7 +69,7 @@ Strings Listing::runWarnings(bool followsModeSteps) const
     Strings warnings = {"The model was saved in train mode. It runs as in eval mode, with dropout "
                         "off and running statistics."};
     for (const Site& site : sites) {
-        if (isRandom(site.op) && !inputs.empty() && inputs.front().recordedShape) {
+        if (hasTrait(site.op, Trait::Random) && !inputs.empty() && inputs.front().recordedShape) {
             warnings.push_back(concat("Random operators such as ", site.op, " in ",
                                       inQuotes(site.path),
                                       " cannot be switched off, so results "
@@ -96,24 +85,6 @@ bool returnsSwapped(const Site& call, std::string_view lastOperator)
     // With batch_first the attention weights are ready before the output's last transpose.
     return call.qualifiedType == "torch.nn.modules.activation.MultiheadAttention"
         && lastOperator == "transpose";
-}
-
-bool isReshape(std::string_view op)
-{
-    static const Names names = {
-        "view",       "_unsafe_view", "view_as",  "reshape",         "reshape_as",
-        "flatten",    "unflatten",    "ravel",    "squeeze",         "unsqueeze",
-        "permute",    "transpose",    "swapaxes", "movedim",         "moveaxis",
-        "t",          "mT",           "numpy_T",  "expand",          "expand_as",
-        "contiguous", "alias",        "detach",   "lift_fresh_copy", "lift_fresh"};
-    return names.contains(op);
-}
-
-bool mayPassThrough(std::string_view op)
-{
-    static const Names names = {"to",      "type_as",         "contiguous",   "alias",
-                                "dropout", "feature_dropout", "alpha_dropout"};
-    return names.contains(op);
 }
 
 } // namespace moduscope

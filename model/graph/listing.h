@@ -114,10 +114,4 @@ struct Listing {
 /// are known to be returned the other way round, given the operator that computed the second.
 bool returnsSwapped(const Site& call, std::string_view lastOperator);
 
-/// Whether the operator only rearranges its input.
-bool isReshape(std::string_view op);
-
-/// Whether the operator can return its first argument itself, as `to` and idle dropout do.
-bool mayPassThrough(std::string_view op);
-
 } // namespace moduscope

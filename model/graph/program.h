@@ -3,6 +3,7 @@
 #include "model/base/progress.h"
 #include "model/core/device.h"
 #include "model/graph/listing.h"
+#include "model/graph/observer.h"
 #include "model/graph/rewrite.h"
 
 #include <map>
@@ -15,42 +16,17 @@ namespace ir {
 struct Graph;
 }
 
-/// Watches one run.
-struct Observer {
-    /// Called right after each tapped site, with its tensors in order. Later operators may
-    /// overwrite them in place, so copy what you keep.
-    std::function<void(SiteId, const std::vector<Tensor>&)> onOutput;
-    /// Checked between operators.
-    Progress progress;
-    /// Called as each tapped site starts, with the tensors that it takes other than weights.
-    std::function<void(SiteId, const std::vector<Tensor>&)> onInput;
-};
+/// What Program::lower() is asked for.
+struct GraphRequest {
+    RunOptions run;
+    /// By SiteId, whether the graph marks where the site starts and ends. It may be shorter than
+    /// the listing. Site 0 is never marked, since its output is the run's.
+    std::vector<bool> taps;
+    /// Every operator must be a node, for passes to work on. Otherwise a program may make its whole
+    /// forward pass one node.
+    bool isFlat = false;
 
-/// An operator has failed. The message names it and the shapes of its arguments.
-class ForwardError : public Error {
-public:
-    ForwardError(SiteId site, const std::string& message, std::string details)
-        : Error(message, std::move(details))
-        , m_site(site)
-    {
-    }
-
-    /// The operator's, or else that of the call around it.
-    SiteId site() const { return m_site; }
-
-private:
-    SiteId m_site;
-};
-
-/// A program bound to a network's tensors on one device. A run leaves the network and the
-/// inputs as they were.
-class Executable {
-public:
-    virtual ~Executable() = default;
-
-    /// `inputs` follow Listing::inputs; optional ones may be undefined. Returns the output's
-    /// tensors in order, named where they sit in a dict. Throws ForwardError.
-    virtual NamedTensors run(const std::vector<Tensor>& inputs, const Observer& observer) = 0;
+    bool isTapped(SiteId site) const { return site < std::ssize(taps) && taps[site]; }
 };
 
 /// The `extra/` files of an archive, by name.
@@ -65,19 +41,9 @@ public:
     virtual const Listing& listing() const = 0;
     virtual const ExtraFiles& extraFiles() const = 0;
 
-    /// `taps` says by SiteId which sites the observer is told about. Site 0 is never reported:
-    /// its output is the run's.
-    virtual std::unique_ptr<Executable> prepare(const Network& network, const RunOptions& options,
-                                                const std::vector<bool>& taps) const = 0;
-
-    /// Writes the forward pass, with the network's tensors, into an empty graph for the evaluation
-    /// plan or for training. Throws Error for a program that no such graph can hold.
-    virtual void lower(const Network& /*network*/, const RunOptions& /*options*/,
-                       ir::Graph& /*graph*/) const
-    {
-        fail("its kind of program has none");
-    }
-
+    /// The forward pass with the network's tensors, as the executor runs it. Throws
+    /// ir::UnsupportedGraph if a flat graph is asked for and there is none.
+    virtual ir::Graph lower(const Network& network, const GraphRequest& request) const = 0;
     /// Throws Error for a change that does not fit the graph.
     virtual std::shared_ptr<const Program> rewritten(const Rewrite& rewrite) const = 0;
 

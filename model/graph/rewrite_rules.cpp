@@ -1,6 +1,7 @@
 #include "model/graph/rewrite_rules.h"
 
 #include "model/core/torch_types.h"
+#include "model/graph/traits.h"
 
 #include <algorithm>
 #include <cmath>
@@ -9,18 +10,16 @@ namespace moduscope {
 
 bool keepsZero(std::string_view op, std::string_view argument)
 {
-    if (op == "mul" || op == "matmul" || op == "mm" || op == "bmm")
+    if (op == "mul" || hasTrait(op, Trait::MatrixProduct))
         return true;
-    if (op == "linear" || op.find("conv") != std::string_view::npos)
+    if (hasTrait(op, Trait::Linear) || hasTrait(op, Trait::Convolution))
         return argument == "weight";
-    return argument == "self" && (isReshape(op) || op == "to" || op == "clone");
+    return argument == "self" && (hasTrait(op, Trait::Reshape) || hasTrait(op, Trait::Copy));
 }
 
 double fittedConstant(std::string_view op, double value, at::ScalarType dtype)
 {
-    const auto mentions = [&](std::string_view part) { return op.find(part) != op.npos; };
-    const bool isStored = mentions("fill") || mentions("full") || mentions("clamp") || op == "where"
-        || op == "scalar_tensor";
+    const bool isStored = hasTrait(op, Trait::Fills) || hasTrait(op, Trait::Clamp);
     if (!at::isReducedFloatingType(dtype) || !std::isfinite(value)
         || (!isStored && std::abs(value) < 1e38))
         return value;

@@ -1,4 +1,5 @@
 #include "model/graph/wrappers.h"
+#include "model/graph/traits.h"
 
 #include <map>
 #include <tuple>
@@ -28,7 +29,8 @@ std::vector<Wrapper> findWrappers(const Listing& listing,
         const auto [entry, isNew] =
             known.emplace(std::tuple(site.path, site.op, occurrence), wrappers.size());
         if (isNew) {
-            const auto kind = isReshape(site.op) ? ModuleKind::Reshape : ModuleKind::Function;
+            const auto kind =
+                hasTrait(site.op, Trait::Reshape) ? ModuleKind::Reshape : ModuleKind::Function;
             wrappers.push_back({site.path, {}, {.kind = kind, .op = site.op}});
         }
         wrappers[entry->second].module.sites.push_back(id);

@@ -2,6 +2,7 @@
 
 #include "model/core/adapters.h"
 #include "model/graph/program.h"
+#include "model/graph/traits.h"
 
 #include <ATen/ops/zeros_like.h>
 
@@ -152,7 +153,7 @@ std::string obstacleToPlan(const Network& original, const Network& edited)
     for (const Outline::Node& node : original.outline().nodes()) {
         const Module* now = node.module->isWrapper() ? findModule(edited, node.path) : nullptr;
         if (now != nullptr && now->op != node.module->op
-            && node.module->op.find("batch_norm") == std::string::npos)
+            && !hasTrait(node.module->op, Trait::BatchNorm))
             calls.push_back(node.path);
     }
     if (calls.empty())

@@ -1,6 +1,7 @@
 #include "model/inspect/hyperparameters.h"
 
 #include "model/graph/program.h"
+#include "model/graph/traits.h"
 #include "model/graph/wrappers.h"
 
 #include <algorithm>
@@ -30,7 +31,7 @@ public:
             if (module.isWrapper() ? recorded.op != module.op
                                    : listing.sites[site].qualifiedType != module.qualifiedType)
                 continue;
-            if (module.isWrapper() || !isReshape(recorded.op))
+            if (module.isWrapper() || !hasTrait(recorded.op, Trait::Reshape))
                 std::ranges::copy(recorded.settings, std::back_inserter(m_settings));
         }
     }

@@ -1,11 +1,10 @@
 #include "model/inspect/score_kind.h"
+#include "model/graph/traits.h"
 
 #include <algorithm>
 
 namespace moduscope {
 namespace {
-
-using Names = std::set<std::string_view, std::less<>>;
 
 enum class Values {
     /// They do not depend on the input.
@@ -16,37 +15,10 @@ enum class Values {
     Any,
 };
 
-/// Picks, moves, averages or limits values, and so leaves them what they are.
 bool keepsMeaning(std::string_view op)
 {
-    static const Names names = {"select",       "slice",     "narrow",     "index",
-                                "index_select", "gather",    "split",      "split_with_sizes",
-                                "chunk",        "unbind",    "flip",       "clone",
-                                "copy",         "_to_copy",  "float",      "mean",
-                                "amax",         "max",       "clamp",      "clip",
-                                "clamp_min",    "clamp_max", "nan_to_num", "interpolate"};
-    return isReshape(op) || mayPassThrough(op) || names.contains(op) || op.starts_with("upsample_")
-        || op.find("pool") != op.npos;
-}
-
-bool combines(std::string_view op)
-{
-    static const Names names = {"add", "sub", "rsub", "mul",    "div",
-                                "sum", "neg", "cat",  "concat", "stack"};
-    return names.contains(op);
-}
-
-bool isSquashing(std::string_view op)
-{
-    static const Names names = {"sigmoid", "hardsigmoid", "special_expit",
-                                "softmax", "_softmax",    "special_softmax"};
-    return names.contains(op);
-}
-
-bool isLayerOperator(std::string_view op)
-{
-    static const Names names = {"linear", "addmm", "mm", "bmm", "matmul", "einsum"};
-    return names.contains(op) || op.find("conv") != op.npos;
+    return hasTrait(op, Trait::Reshape) || hasTrait(op, Trait::PassesThrough)
+        || hasTrait(op, Trait::Selects);
 }
 
 class Tracer {
@@ -73,10 +45,10 @@ public:
                    if (site == 0 || !m_visited.insert(site).second)
                        return false;
                    const std::string& op = m_listing.currentOperator(site);
-                   const bool passes = keepsMeaning(op) || combines(op) || isSquashing(op)
-                       || op == "exp" || op.find("log") != op.npos
-                       || op.find("batch_norm") != op.npos;
-                   return isLayerOperator(op)
+                   const bool passes = keepsMeaning(op) || hasTrait(op, Trait::Combines)
+                       || hasTrait(op, Trait::Squashing) || op == "exp" || op.find("log") != op.npos
+                       || hasTrait(op, Trait::BatchNorm);
+                   return hasTrait(op, Trait::MixesChannels)
                        || (passes && followsLayer(m_listing.sites[site].sources, depth + 1));
                });
     }
@@ -96,8 +68,6 @@ private:
 
     Values work(SiteId site, int depth)
     {
-        static const Names nonNegative = {"relu",   "relu6", "softplus",  "abs",
-                                          "square", "sqrt",  "reciprocal"};
         const std::vector<SiteId>& sources = m_listing.sites[site].sources;
         const std::string& op = m_listing.currentOperator(site);
         const auto reads = [&](std::string_view other) {
@@ -106,13 +76,13 @@ private:
         };
         if (sources.empty())
             return Values::Constant;
-        if (isSquashing(op) || (op == "div" && reads("exp") && reads("sum")))
+        if (hasTrait(op, Trait::Squashing) || (op == "div" && reads("exp") && reads("sum")))
             return Values::Probabilities;
-        if (op.ends_with("log_softmax") || op.starts_with("log_sigmoid"))
+        if (hasTrait(op, Trait::LogSquashing))
             return Values::LogProbabilities;
-        if (nonNegative.contains(op))
+        if (hasTrait(op, Trait::NonNegative))
             return Values::NonNegative;
-        if (op != "exp" && op != "log" && !keepsMeaning(op) && !combines(op))
+        if (op != "exp" && op != "log" && !keepsMeaning(op) && !hasTrait(op, Trait::Combines))
             return Values::Any;
 
         const Values given = combined(sources, depth);
@@ -130,7 +100,7 @@ private:
 
     static bool isCutAtZero(const Site& site, std::string_view op)
     {
-        return (op.starts_with("clamp") || op == "clip")
+        return hasTrait(op, Trait::Clamp)
             && std::ranges::any_of(site.settings, [](const Setting& setting) {
                    return setting.name == "min" && setting.value != "None"
                        && !setting.value.starts_with('-');

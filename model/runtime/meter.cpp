@@ -1,6 +1,7 @@
 #include "model/runtime/meter.h"
 
 #include "model/graph/flops.h"
+#include "model/graph/traits.h"
 
 #include <ATen/core/Tensor.h>
 
@@ -87,7 +88,7 @@ void Meter::leave(const at::RecordFunction& call)
         return;
     // A copy of a weight is still a weight, and a copy of an input still that input.
     const std::vector<Read>& reads = m_steps.back().reads;
-    const bool isCopy = opOf(call) == "clone" || opOf(call) == "to" || opOf(call) == "detach";
+    const bool isCopy = hasTrait(call.name(), Trait::Copy);
     forEachTensor(call.outputs(), [&](const at::Tensor& tensor) {
         if (isCopy && reads.empty())
             m_writtenAt.erase(tensor.unsafeGetTensorImpl());
@@ -123,8 +124,8 @@ Cost Meter::finish(SiteId site, const std::vector<Tensor>& outputs)
         for (SiteId call = place.caller; call != 0; call = m_listing.sites[call].caller)
             m_firstSteps.emplace(call, m_unclaimed);
         cost = costFrom(m_unclaimed);
-        if (cost.flops == 0 && m_unclaimed < m_steps.size() && !isReshape(place.op)
-            && !mayPassThrough(place.op))
+        if (cost.flops == 0 && m_unclaimed < m_steps.size() && !hasTrait(place.op, Trait::Reshape)
+            && !hasTrait(place.op, Trait::PassesThrough))
             cost.uncounted.insert(m_steps.back().uncounted = place.op);
         m_unclaimed = m_steps.size();
     }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/runtime/routine.h"
+#include "model/runtime/executor.h"
 
 namespace moduscope::ir {
 

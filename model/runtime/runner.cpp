@@ -1,7 +1,9 @@
 #include "model/runtime/runner.h"
 
 #include "model/core/torch_types.h"
+#include "model/runtime/executor.h"
 #include "model/runtime/inputs.h"
+#include "model/runtime/passes/registry.h"
 #include "model/runtime/recorder.h"
 
 #include <ATen/CPUGeneratorImpl.h>
@@ -28,11 +30,15 @@ Runner::Runner(const Network& network, const RunOptions& options, Taps taps)
     }
     m_options.withGradients = m_taps.objective != nullptr;
     const c10::AutoGradMode gradMode(m_options.withGradients); // for moving the weights
-    m_executable = inContext(concat("cannot prepare the model on ", options.device.name),
-                             [&] { return network.program().prepare(network, m_options, tapped); });
+    const auto executorFor = [&](const RunOptions& run) {
+        return inContext(concat("cannot prepare the model on ", run.device.name), [&] {
+            return std::make_shared<const ir::Executor>(
+                ir::compile(network, run, ir::Use::Exact, tapped), run);
+        });
+    };
+    m_executor = executorFor(m_options);
     if (options.followsModeSteps && !listing.trainingModules.empty())
-        m_inEvalMode =
-            network.program().prepare(network, {options.device, options.precision}, tapped);
+        m_inEvalMode = executorFor({options.device, options.precision});
     m_warnings = listing.runWarnings(options.followsModeSteps);
 }
 
@@ -106,9 +112,9 @@ Pass Runner::runOnce(const Inputs& inputs, const Progress& progress, int64_t rea
     Recorder recorder(m_network.program().listing(), m_taps, m_taps.budget / pieces, given,
                       m_options.device);
     Pass& pass = recorder.pass();
-    Executable& executable = m_isCheckingSize && m_inEvalMode ? *m_inEvalMode : *m_executable;
+    const ir::Executor& executor = m_isCheckingSize && m_inEvalMode ? *m_inEvalMode : *m_executor;
     try {
-        recorder.setOutputs(executable.run(given, recorder.observer(progress)));
+        recorder.setOutputs(executor.run(given, recorder.observer(progress)));
     } catch (const ForwardError& error) {
         if (!m_taps.keepsPartial || m_isCheckingSize)
             throw;

@@ -8,6 +8,10 @@
 
 namespace moduscope {
 
+namespace ir {
+class Executor;
+}
+
 /// What to record during a run.
 struct Taps {
     /// The sites whose outputs are copied.
@@ -36,7 +40,7 @@ struct Taps {
 /// Runs a network on batches of any size. Not for use from two threads at once.
 ///
 /// A program recorded at one batch size is run at that size, with the last piece padded, unless
-/// a trial shows that it gives the same outputs at the size asked for.
+/// a check shows that it gives the same outputs at the size asked for.
 class Runner {
 public:
     /// Moves the weights to the device. Throws Error when the network cannot run.
@@ -66,9 +70,9 @@ private:
     Network m_network;
     RunOptions m_options;
     Taps m_taps;
-    std::unique_ptr<Executable> m_executable;
-    /// Where `m_executable` is partly in train mode, the same in eval mode, for trials.
-    std::unique_ptr<Executable> m_inEvalMode;
+    std::shared_ptr<const ir::Executor> m_executor;
+    /// Where `m_executor` is partly in train mode, the same in eval mode, for checking sizes.
+    std::shared_ptr<const ir::Executor> m_inEvalMode;
     std::set<int64_t> m_provenSizes;
     bool m_needsRecordedSize = false;
     bool m_isCheckingSize = false;

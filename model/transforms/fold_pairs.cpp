@@ -1,6 +1,7 @@
 #include "model/transforms/fold_pairs.h"
 
 #include "model/graph/program.h"
+#include "model/graph/traits.h"
 #include "model/inspect/hyperparameters.h"
 
 #include <algorithm>
@@ -10,7 +11,7 @@ namespace {
 
 bool isBatchNorm(const Site& site)
 {
-    return site.op.find("batch_norm") != std::string::npos;
+    return hasTrait(site.op, Trait::BatchNorm);
 }
 
 double epsilonOf(const Site& site, const Module& module)
@@ -75,7 +76,8 @@ FoldPair FoldFinder::pairOf(const std::string& norm) const
     for (const SiteId site : pair.normSites) {
         const auto feeder = m_feeders.find(site);
         const Site* layer = m_feeders.count(site) == 1 ? &m_listing.sites[feeder->second] : nullptr;
-        if (layer == nullptr || (layer->op != "linear" && !layer->op.starts_with("conv")))
+        if (layer == nullptr
+            || (!hasTrait(layer->op, Trait::Linear) && !hasTrait(layer->op, Trait::Convolution)))
             fail("it does not follow a convolution or a linear operator");
         if (layer->path != pair.layer)
             fail("it follows both ", pair.layer, " and ", layer->path);
@@ -84,7 +86,7 @@ FoldPair FoldFinder::pairOf(const std::string& norm) const
         if (layer->weights.empty() || layer->weights.front() != joinPath(pair.layer, "weight"))
             fail(describePath(pair.layer), " does not use a weight of its own as it is");
         pair.layerSites.push_back(feeder->second);
-        pair.isTransposed = layer->op.starts_with("conv_transpose")
+        pair.isTransposed = hasTrait(layer->op, Trait::TransposedConvolution)
             || settingOf(layer->settings, "transposed") == "True";
     }
     requireFittingLayer(pair);

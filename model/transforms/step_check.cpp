@@ -2,6 +2,7 @@
 
 #include "model/core/torch_types.h"
 #include "model/graph/program.h"
+#include "model/graph/traits.h"
 #include "model/runtime/inputs.h"
 
 #include <ATen/CPUGeneratorImpl.h>
@@ -15,14 +16,14 @@ namespace {
 std::vector<Shape> usualShapes(const std::string& op, const Shape& weight)
 {
     std::vector<Shape> shapes;
-    if (op.starts_with("embedding"))
+    if (hasTrait(op, Trait::Embedding))
         return {{2, 8}};
     if (weight.size() == 2)
         return {{2, weight[1]}, {2, 7, weight[1]}};
     for (const int64_t side : {32, 28, 64, 224, 256, 299, 384}) {
         Shape& shape = shapes.emplace_back(weight.size(), side);
         shape[0] = 2;
-        shape[1] = weight[op.starts_with("conv_transpose") ? 0 : 1];
+        shape[1] = weight[hasTrait(op, Trait::TransposedConvolution) ? 0 : 1];
         if (weight.size() > 4 && side == 64)
             break;
     }
@@ -38,8 +39,8 @@ std::vector<NamedTensors> candidateInputs(const Network& network)
     const auto weightOf = [&](const Site& site) {
         const auto id = site.weights.empty() ? std::nullopt
                                              : network.outline().findTensor(site.weights.front());
-        const bool isLayer =
-            site.op == "linear" || site.op.starts_with("conv") || site.op.starts_with("embedding");
+        const bool isLayer = hasTrait(site.op, Trait::Linear)
+            || hasTrait(site.op, Trait::Convolution) || hasTrait(site.op, Trait::Embedding);
         return id && isLayer ? network.tensor(*id).value.shape() : Shape();
     };
     const auto first = std::ranges::find_if(
@@ -55,8 +56,8 @@ std::vector<NamedTensors> candidateInputs(const Network& network)
             if (!spec.optional)
                 inputs.push_back(
                     {spec.name,
-                     Tensor(first->op.starts_with("embedding") ? at::ones(shape, at::kLong)
-                                                               : at::randn(shape, generator))});
+                     Tensor(hasTrait(first->op, Trait::Embedding) ? at::ones(shape, at::kLong)
+                                                                  : at::randn(shape, generator))});
         }
     }
     return candidates;

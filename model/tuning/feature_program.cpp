@@ -90,45 +90,65 @@ private:
     bool m_followsConvolution = false;
 };
 
-/// A function for one side of an observer or a watcher, which calls `take` for the poolers there.
-template <typename Take> auto atCuts(const std::vector<Pooler>& poolers, bool isBefore, Take take)
+/// Pools what an observer is shown of the model's graph, which becomes the only subgraph. That
+/// works wherever the sites are, even within a node.
+ir::Graph observing(ir::Graph model, const std::vector<Pooler>& poolers)
 {
-    return [&poolers, isBefore, take](SiteId site, const auto& values) {
-        for (size_t i = 0; i < poolers.size(); ++i) {
-            if (poolers[i].site == site && poolers[i].isBefore == isBefore)
-                take(i, values);
+    const auto control = [poolers](ir::Stack& stack, const ir::Run& run) {
+        const std::vector<Tensor> inputs = programInputsIn(stack.front());
+        ir::Stack features(poolers.size());
+        const auto poolAt = [&](bool isBefore) {
+            return [&, isBefore](SiteId site, const std::vector<Tensor>& values) {
+                for (size_t i = 0; i < poolers.size(); ++i) {
+                    if (poolers[i].site == site && poolers[i].isBefore == isBefore)
+                        features[i] = poolers[i](values, inputs);
+                }
+            };
+        };
+        run.call(0, stack.front().toTupleRef().elements().vec(),
+                 {poolAt(false), run.observer.progress, poolAt(true)});
+        for (size_t i = 0; i < features.size(); ++i) {
+            if (features[i].isNone())
+                fail(poolers[i].title, " does not run for every batch, so it cannot be probed");
         }
+        stack = std::move(features);
     };
+    ir::Graph graph;
+    for (size_t i = 0; i < poolers.size(); ++i)
+        graph.outputs.push_back(graph.addValue());
+    graph.nodes.push_back({.op = "pool features",
+                           .inputs = {graph.input},
+                           .outputs = graph.outputs,
+                           .control = control});
+    graph.nodes.back().subgraphs.push_back(std::move(model));
+    return graph;
 }
 
-class FeatureRun : public Executable {
-public:
-    FeatureRun(std::unique_ptr<Executable> inner, std::vector<Pooler> poolers)
-        : m_inner(std::move(inner))
-        , m_poolers(std::move(poolers))
-    {
-    }
-
-    NamedTensors run(const std::vector<Tensor>& inputs, const Observer& observer) override
-    {
-        NamedTensors features(m_poolers.size());
-        const auto take = [&](size_t i, const std::vector<Tensor>& values) {
-            features[i].value = Tensor(m_poolers[i](values, inputs));
-        };
-        m_inner->run(
-            inputs,
-            {atCuts(m_poolers, false, take), observer.progress, atCuts(m_poolers, true, take)});
-        for (size_t i = 0; i < features.size(); ++i) {
-            if (!features[i].value.defined())
-                fail(m_poolers[i].title, " does not run for every batch, so it cannot be probed");
+/// Puts nodes that pool in the place of a flat graph's marks.
+ir::Graph pooling(ir::Graph graph, const std::vector<Pooler>& poolers)
+{
+    graph.outputs.assign(poolers.size(), -1);
+    for (ir::Node& node : std::exchange(graph.nodes, {})) {
+        if (!node.isMark()) {
+            graph.nodes.push_back(std::move(node));
+            continue;
         }
-        return features;
+        node.inputs.push_back(graph.input);
+        for (size_t i = 0; i < poolers.size(); ++i) {
+            if (poolers[i].site != node.site
+                || poolers[i].isBefore != (node.role == ir::Node::Role::Enter))
+                continue;
+            const auto pool = [pooler = poolers[i]](ir::Stack& stack) {
+                const std::vector<Tensor> inputs = programInputsIn(torch::jit::pop(stack));
+                stack = {pooler(tensorsAmong(stack), inputs)};
+            };
+            graph.outputs[i] = graph.add({"pool features", i, pool, node.inputs});
+        }
     }
-
-private:
-    std::unique_ptr<Executable> m_inner;
-    std::vector<Pooler> m_poolers;
-};
+    if (std::ranges::count(graph.outputs, -1) > 0)
+        throw ir::UnsupportedGraph("a node to probe does not run");
+    return graph;
+}
 
 class FeatureProgram : public Program {
 public:
@@ -144,35 +164,12 @@ public:
     const Listing& listing() const override { return m_network.program().listing(); }
     const ExtraFiles& extraFiles() const override { return m_network.program().extraFiles(); }
 
-    std::unique_ptr<Executable> prepare(const Network& network, const RunOptions& options,
-                                        const std::vector<bool>& /*taps*/) const override
+    ir::Graph lower(const Network& network, const GraphRequest& request) const override
     {
-        return std::make_unique<FeatureRun>(m_network.program().prepare(network, options, m_taps),
-                                            m_poolers);
-    }
-
-    void lower(const Network& network, const RunOptions& options, ir::Graph& graph) const override
-    {
-        std::vector<ir::ValueId> features(m_poolers.size(), -1);
-        const auto take = [&](size_t i, std::vector<ir::ValueId> values) {
-            values.push_back(graph.input);
-            const auto pool = [pooler = m_poolers[i]](ir::Stack& stack) {
-                const c10::IValue inputs = torch::jit::pop(stack);
-                const auto bound = [](const c10::IValue& input) {
-                    return input.isNone() ? Tensor() : Tensor(input.toTensor());
-                };
-                stack = {pooler(tensorsAmong(stack),
-                                c10::fmap(inputs.toTupleRef().elements().vec(), bound))};
-            };
-            features[i] = graph.add({"pool features", i, pool, std::move(values)});
-        };
-        graph.watcher = {m_taps, atCuts(m_poolers, true, take), atCuts(m_poolers, false, take)};
-        m_network.program().lower(network, options, graph);
-        graph.watcher = {};
-        if (std::ranges::count(features, -1) > 0)
-            throw ir::UnsupportedGraph("a node to probe does not run");
-        graph.outputNames.assign(features.size(), {});
-        graph.outputs = std::move(features);
+        ir::Graph model = m_network.program().lower(network, {request.run, m_taps, request.isFlat});
+        ir::Graph graph = (request.isFlat ? pooling : observing)(std::move(model), m_poolers);
+        graph.outputNames.assign(m_poolers.size(), {});
+        return graph;
     }
 
     std::shared_ptr<const Program> rewritten(const Rewrite& /*rewrite*/) const override

@@ -3,9 +3,10 @@
 #include "model/data/batch_reader.h"
 #include "model/data/upload.h"
 #include "model/graph/program.h"
+#include "model/graph/traits.h"
 #include "model/inspect/roles.h"
+#include "model/runtime/executor.h"
 #include "model/runtime/page_keeper.h"
-#include "model/runtime/routine.h"
 #include "model/tuning/trainee.h"
 
 #include <ATen/Context.h>
@@ -240,9 +241,8 @@ std::string lostRegularisers(const Network& network)
         return concat(
             "The file was ", isScripted ? "scripted" : "recorded in train mode",
             ", so it has kept its dropout and DropPath. A trial does not augment the data.");
-    const bool hasDropout = std::ranges::any_of(listing.sites, [](const Site& site) {
-        return site.op.find("dropout") != std::string::npos;
-    });
+    const bool hasDropout = std::ranges::any_of(
+        listing.sites, [](const Site& site) { return hasTrait(site.op, Trait::Dropout); });
     return concat(
         "The file was recorded in eval mode, so it has lost any DropPath (stochastic depth) "
         "and attention dropout that the model had; ",

@@ -62,7 +62,7 @@ Trainee::Trainee(const Network& network, const Dataset& data, const Batch& first
     , m_mergedClasses(data.mergedClasses())
     , m_scores(network, data)
 {
-    // Only the plain program's errors name the module, so it sees the data first.
+    // Only the exact graph's errors name the module, so it sees the data first.
     const RowLimits limits(network);
     Runner runner(network, options.run);
     runner.run(rowsOf(first.inputs, std::ssize(first.samples), 0, limits.recorded + 1),
@@ -117,11 +117,11 @@ Trainee::Trainee(const Network& network, const Dataset& data, const Batch& first
     }
     m_optimiser = std::make_unique<Optimiser>(body, head, options);
     try {
-        m_pass = dividedPass(m_network, options.run, changing);
+        m_graphs.emplace(m_network, options.run, changing);
     } catch (const std::exception& exception) {
         m_isDivided = false;
         setModes(false);
-        m_pass = wholePass(m_network, options.run);
+        m_graphs.emplace(m_network, options.run);
         warn(concat("Every step ran the whole model",
                     wouldUpdate() ? ", with all normalisation statistics held" : "", ", as ",
                     toError(exception).what(), '.'));
@@ -145,7 +145,7 @@ void Trainee::prepare(const Batch& batch, const Tensor& labels, Pieces& pieces,
             bindInputs(m_network, rowsOf(batch.inputs, rows, first, size), warnings);
         for (const std::string& warning : warnings)
             warn(warning);
-        pieces.push_back({m_pass->runPrefix(inputs, progress),
+        pieces.push_back({m_graphs->runPrefix(inputs, progress),
                           rowsOf({{"labels", labels}}, rows, first, size).front().value,
                           std::min(size, rows - first)});
     }
@@ -153,7 +153,7 @@ void Trainee::prepare(const Batch& batch, const Tensor& labels, Pieces& pieces,
 
 Tensor Trainee::lossOf(const Piece& piece, int64_t& count, const Progress& progress)
 {
-    const Scored scored = m_scores.find(m_pass->runRest(piece.start, progress), piece.labels);
+    const Scored scored = m_scores.find(m_graphs->runRest(piece.start, progress), piece.labels);
     const at::Tensor scores = scored.scores.torch().narrow(0, 0, piece.rows).flatten(0, 1);
     const at::Tensor labels = scored.labels.torch().narrow(0, 0, piece.rows).flatten();
     const int64_t classes = scores.size(1);

@@ -4,7 +4,7 @@
 
 #include "model/eval/scores.h"
 #include "model/tuning/optimiser.h"
-#include "model/tuning/training_pass.h"
+#include "model/tuning/training_graphs.h"
 
 namespace moduscope {
 
@@ -53,7 +53,7 @@ private:
     int64_t m_mostRows = INT64_MAX;
     /// The tensors that are copies.
     std::vector<TensorId> m_changing;
-    std::unique_ptr<TrainingPass> m_pass;
+    std::optional<TrainingGraphs> m_graphs;
     bool m_isDivided = true;
     std::unique_ptr<Optimiser> m_optimiser;
     Strings m_warnings;

@@ -4,6 +4,7 @@
 #include "model/runtime/batch_rows.h"
 #include "model/runtime/inputs.h"
 #include "model/runtime/lanes.h"
+#include "model/runtime/passes/registry.h"
 #include "model/runtime/resume_points.h"
 
 #include <algorithm>
@@ -44,16 +45,19 @@ void requireAgreement(const NamedTensors& actual, int64_t rows, const NamedTenso
 
 } // namespace
 
-Forward::Forward(const Network& network, const RunOptions& options, ir::Memory& memory, bool plans)
+Forward::Forward(const Network& network, const RunOptions& options, ir::Memory& memory,
+                 bool optimises)
     : m_network(network)
     , m_options(options)
     , m_memory(memory)
     , m_warnings(network.program().listing().runWarnings())
 {
-    if (!plans)
+    if (!optimises)
         return;
     try {
-        m_memory.holdTensorsOf(m_routine.emplace(network, options, memory.prepared).graph());
+        m_optimised.emplace(ir::compile(network, options, ir::Use::Optimised), options,
+                            memory.prepared);
+        m_memory.holdTensorsOf(m_optimised->graph());
     } catch (const std::exception& exception) {
         m_notes.push_back(concat(
             "The model ran as it is, without the faster plan: ", toError(exception).what(), '.'));
@@ -62,7 +66,7 @@ Forward::Forward(const Network& network, const RunOptions& options, ir::Memory& 
 
 void Forward::dropOptimised(const std::string& reason)
 {
-    m_routine.reset();
+    m_optimised.reset();
     warn({concat("The faster plan failed its check, so the model ran as it is: ", reason, '.')});
 }
 
@@ -140,14 +144,14 @@ NamedTensors Forward::runOptimised(const Request& request, ir::Measures* measure
     // What is kept is of pieces of the usual size.
     std::vector<ir::KeyedValues>* kept = size == usual ? request.kept : nullptr;
     return inPieces(request, size, true, [&](const auto& inputs, size_t piece) {
-        ir::Routine::Call call{.measures = measures, .stop = request.stop};
+        ir::Executor::Call call{.observer = {.progress = {request.stop}}, .measures = measures};
         bool hasRead = false;
-        call.inputs = [&] {
+        call.arguments = [&] {
             Strings warnings;
-            std::vector<Tensor> bound = bindInputs(m_network, inputs(), warnings);
+            const std::vector<Tensor> bound = bindInputs(m_network, inputs(), warnings);
             warn(warnings);
             hasRead = true;
-            return bound;
+            return ir::argumentsFor(bound, m_options.device);
         };
         ir::KeyedValues made;
         if (kept != nullptr) {
@@ -158,7 +162,7 @@ NamedTensors Forward::runOptimised(const Request& request, ir::Measures* measure
                     made.emplace(key, value);
             };
         }
-        NamedTensors outputs = m_routine->run(call);
+        NamedTensors outputs = m_optimised->run(call);
         m_hasReused = m_hasReused || !hasRead;
         for (auto& [key, value] : made) {
             if (!(*kept)[piece].contains(key) && m_memory.reserve(ir::bytesOf(value), m_budget))
@@ -170,19 +174,19 @@ NamedTensors Forward::runOptimised(const Request& request, ir::Measures* measure
 
 NamedTensors Forward::run(const Request& request)
 {
-    for (bool plans = isOptimised();;) {
+    for (bool optimises = isOptimised();;) {
         const int64_t rows = std::min<int64_t>(request.rows, m_mostRows);
         try {
-            return plans ? runOptimised(request) : runExact(request);
+            return optimises ? runOptimised(request) : runExact(request);
         } catch (const Cancelled&) {
             throw;
         } catch (const std::exception& exception) {
             if (isOutOfMemory(exception) && rows > 1) {
                 halve(rows);
-                // The plain program finds out for itself which batch sizes a file can take.
-                plans = plans && m_onlyRows == 0;
-            } else if (!std::exchange(plans, false)) {
-                throw; // only the plain program's errors name the module
+                // The exact graph finds out for itself which batch sizes a file can take.
+                optimises = optimises && m_onlyRows == 0;
+            } else if (!std::exchange(optimises, false)) {
+                throw; // only the exact graph's errors name the module
             }
         }
     }
@@ -262,9 +266,9 @@ std::optional<NamedTensors> Forward::check(const Request& first, const Meanwhile
 std::optional<NamedTensors> Forward::begin(const Request& first, const Meanwhile& meanwhile,
                                            int64_t batches, int64_t budget)
 {
-    if (!m_routine)
+    if (!m_optimised)
         return std::nullopt;
-    const std::unordered_set<ir::Key> kinds = m_routine->kinds();
+    const std::unordered_set<ir::Key> kinds = m_optimised->kinds();
     std::optional<NamedTensors> outputs;
     if (m_memory.checkedRows && std::ranges::all_of(kinds, [&](ir::Key kind) {
             return m_memory.checkedKinds.contains(kind);
@@ -298,15 +302,15 @@ std::optional<NamedTensors> Forward::begin(const Request& first, const Meanwhile
     const int64_t pieces =
         batches * (m_onlyRows > 0 ? (first.rows + m_onlyRows - 1) / m_onlyRows : 1);
     m_budget = budget;
-    m_wanted = ir::chooseResumePoints(m_routine->graph(), m_memory.measures, budget / pieces);
-    m_memory.makeRoom(m_routine->graph(), m_wanted, pieces, budget);
+    m_wanted = ir::chooseResumePoints(m_optimised->graph(), m_memory.measures, budget / pieces);
+    m_memory.makeRoom(m_optimised->graph(), m_wanted, pieces, budget);
     return std::nullopt;
 }
 
 void Forward::end()
 {
-    if (m_routine)
-        m_memory.prepared = m_routine->prepared();
+    if (m_optimised)
+        m_memory.prepared = m_optimised->prepared();
 }
 
 } // namespace moduscope

@@ -7,8 +7,8 @@
 
 namespace moduscope {
 
-/// Gives a network's outputs for batches: by the evaluation plan once that has agreed with the
-/// plain program, and otherwise by the plain program. Threads may share it after begin().
+/// Gives a network's outputs for batches: by its optimised graph once that has agreed with the
+/// exact graph, and otherwise by the exact graph. Threads may share it after begin().
 class Forward {
 public:
     /// One batch.
@@ -21,10 +21,10 @@ public:
         std::stop_token stop;
     };
 
-    /// Without `plans`, it is the plain program alone.
-    Forward(const Network& network, const RunOptions& options, ir::Memory& memory, bool plans);
+    /// Without `optimises`, it is the exact graph alone.
+    Forward(const Network& network, const RunOptions& options, ir::Memory& memory, bool optimises);
 
-    /// Work for the other lanes while the plan is checked.
+    /// Work for the other lanes while the optimised graph is checked.
     struct Meanwhile {
         int lanes = 1;
         /// Called for each lane but the first, and may call run().
@@ -33,15 +33,16 @@ public:
         std::function<void()> discard;
     };
 
-    /// Checks the plan on the first batch, unless `memory` vouches for it. With a `budget`, it
-    /// picks what to keep of `batches` such batches. Returns the outputs if the batch is done with.
+    /// Checks the optimised graph on the first batch, unless `memory` vouches for it. With a
+    /// `budget`, it picks what to keep of `batches` such batches. Returns the outputs if the batch
+    /// is done with.
     std::optional<NamedTensors> begin(const Request& first, const Meanwhile& meanwhile,
                                       int64_t batches, int64_t budget);
     NamedTensors run(const Request& request);
     /// Hands the prepared weights to the memory.
     void end();
 
-    bool isOptimised() const { return m_routine.has_value(); }
+    bool isOptimised() const { return m_optimised.has_value(); }
     /// Whether a batch has started from kept values.
     bool hasReused() const { return m_hasReused; }
     Strings notes() const;
@@ -64,8 +65,9 @@ private:
     const Network& m_network;
     RunOptions m_options;
     ir::Memory& m_memory;
-    std::optional<ir::Routine> m_routine;
-    /// The only batch size that the plan is known to suit, or 0 for any within the file's limits.
+    std::optional<ir::Executor> m_optimised;
+    /// The only batch size that the optimised graph is known to suit, or 0 for any within the
+    /// file's limits.
     int64_t m_onlyRows = 0;
     std::atomic<int64_t> m_mostRows = INT64_MAX;
     std::unordered_set<ir::Key> m_wanted;

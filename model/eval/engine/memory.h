@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/data/dataset.h"
-#include "model/runtime/routine.h"
+#include "model/runtime/executor.h"
 
 #include <atomic>
 #include <map>
@@ -33,7 +33,7 @@ struct Memory {
     std::vector<std::vector<KeptBatch>> chunks;
     KeyedValues prepared;
     Measures measures;
-    /// The kinds of node in routines that have passed their check, and the rows that they ran at.
+    /// The kinds of node in graphs that have passed their check, and the rows that they ran at.
     std::unordered_set<Key> checkedKinds;
     std::optional<int64_t> checkedRows;
     /// They keep the addresses in keys from being used again, but not the values alive.

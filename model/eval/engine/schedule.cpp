@@ -2,6 +2,7 @@
 
 #include "model/data/batch_reader.h"
 #include "model/graph/program.h"
+#include "model/graph/traits.h"
 #include "model/runtime/lanes.h"
 
 #include <algorithm>
@@ -37,7 +38,8 @@ Schedule::Schedule(const Network& network, const Dataset& data, const Evaluation
     // A transformer's patches fill a matrix product by themselves, so fewer images do as well, and
     // stay nearer the core.
     const bool isTransformer =
-        std::ranges::count(network.program().listing().sites, "layer_norm", &Site::op) > 0;
+        std::ranges::any_of(network.program().listing().sites,
+                            [](const Site& site) { return hasTrait(site.op, Trait::LayerNorm); });
     if (options.batchSize == 0 && !options.isExact && options.run.device.isCpu() && isTransformer
         && data.kind() == Dataset::Kind::Images)
         usual = std::max<int64_t>(1, usual / 4);

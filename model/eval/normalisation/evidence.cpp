@@ -6,7 +6,9 @@
 #include "model/graph/program.h"
 #include "model/image/pixels.h"
 #include "model/runtime/batch_rows.h"
+#include "model/runtime/executor.h"
 #include "model/runtime/inputs.h"
+#include "model/runtime/passes/registry.h"
 
 #include <ATen/core/Tensor.h>
 #include <ATen/ops/cat.h>
@@ -166,7 +168,7 @@ double distanceFromStatistics(const Network& network, size_t layer, const ImageS
     };
     std::vector<bool> taps(network.program().listing().sites.size());
     taps[node.module->sites.front()] = true;
-    const std::unique_ptr<Executable> executable = network.program().prepare(network, {}, taps);
+    const ir::Executor executor(ir::compile(network, {}, ir::Use::Exact, taps), {});
 
     // The mean and the mean square of each channel, summed over the images.
     const at::Tensor sums = at::zeros({2, stored("running_mean").numel()}, at::kDouble);
@@ -187,12 +189,11 @@ double distanceFromStatistics(const Network& network, size_t layer, const ImageS
             {"images", selection.set.shaped(normalised({&image, 1}, steps))}};
         const int64_t before = seen;
         try {
-            executable->run(
-                bindInputs(
-                    network,
-                    rowsOf(input, 1, 0, std::max({int64_t{1}, limits.recorded, limits.least})),
-                    ignored),
-                observer);
+            executor.run(bindInputs(network,
+                                    rowsOf(input, 1, 0,
+                                           std::max({int64_t{1}, limits.recorded, limits.least})),
+                                    ignored),
+                         observer);
         } catch (const std::exception&) {
             // TorchScript passes an exception on as one of its own.
             if (seen == before)

@@ -2,6 +2,7 @@
 
 #include "model/core/outline.h"
 #include "model/formats/pt2/inference.h"
+#include "model/graph/traits.h"
 
 #include <algorithm>
 #include <span>
@@ -145,7 +146,8 @@ private:
             }
             const std::string op = Target(node).name;
             for (const std::string& name : outputTensors(node)) {
-                const bool passes = !read.empty() && (op.ends_with('_') || mayPassThrough(op));
+                const bool passes =
+                    !read.empty() && (op.ends_with('_') || hasTrait(op, Trait::PassesThrough));
                 if (passes && !border.made.contains(read[0]))
                     border.renamedInputs[name] = read[0];
                 else if (passes && border.renamedInputs.contains(read[0]))

@@ -2,9 +2,8 @@
 
 #include "model/base/stop_scope.h"
 #include "model/formats/pt2/compiler.h"
-#include "model/formats/pt2/interpreter.h"
 #include "model/formats/pt2/nodes.h"
-#include "model/runtime/run_support.h"
+#include "model/runtime/executor.h"
 
 #include <ATen/ops/empty_strided.h>
 
@@ -50,18 +49,13 @@ std::vector<at::Tensor> inferResults(const Json& graph, const Json& node)
         fragment["inputs"].push_back(tensorArgument(name));
     for (const std::string& name : outputTensors(node))
         fragment["outputs"].push_back(tensorArgument(name));
-    const Plan plan = compileFragment(fragment);
-
-    Listing listing;
-    listing.addCall({}, 0);
-    const Observer observer{.progress = StopScope::progress()};
     const auto runOn = [&](at::Device device) {
-        const RunScope scope({});
-        std::vector<c10::IValue> values;
-        values.reserve(arguments.size());
-        for (const std::string& name : arguments)
-            values.push_back(standIn(graph, name, device));
-        return c10::fmap(interpret(plan, std::move(values), {listing, {}, observer, device}),
+        const auto standIns = [&] {
+            return c10::fmap(arguments,
+                             [&](const std::string& name) { return standIn(graph, name, device); });
+        };
+        const ir::Executor executor(compileFragment(fragment, device), {});
+        return c10::fmap(executor.compute({standIns, {.progress = StopScope::progress()}}),
                          [](const c10::IValue& result) { return result.toTensor(); });
     };
     try {

@@ -1,6 +1,7 @@
 #include "model/formats/pt2/modes.h"
 
 #include "model/formats/pt2/operands.h"
+#include "model/graph/traits.h"
 #include "model/runtime/run_support.h"
 
 namespace moduscope::pt2 {
@@ -68,7 +69,7 @@ void setModes(Json& graph, const Rewrite& rewrite, const Renames& weights, const
             }
             if (mode->second)
                 restoreTrainingFlag(node);
-            if (setFlags(node, mode->second) && hasCounter && op.find("batch_norm") != op.npos) {
+            if (setFlags(node, mode->second) && hasCounter && hasTrait(op, Trait::BatchNorm)) {
                 const Json inputs = {namedInput("self", tensorArgument(counter->second)),
                                      namedInput("other", {{"as_int", 1}})};
                 const std::string count =

@@ -2,6 +2,7 @@
 
 #include "model/core/outline.h"
 #include "model/formats/pt2/inference.h"
+#include "model/graph/traits.h"
 
 #include <c10/util/accumulate.h>
 #include <c10/util/strides.h>
@@ -89,7 +90,8 @@ private:
     {
         Json* argument = findArgument(node, "size");
         argument = argument != nullptr ? argument : findArgument(node, "shape");
-        if (argument == nullptr || !isReshape(Target(node).name) || !m_oldShapes.contains(input))
+        if (argument == nullptr || !hasTrait(Target(node).name, Trait::Reshape)
+            || !m_oldShapes.contains(input))
             return;
         const Shape& old = m_oldShapes.at(input);
         const Shape now = shapeOf(input);

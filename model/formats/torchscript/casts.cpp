@@ -4,27 +4,10 @@
 #include "model/formats/torchscript/conversions.h"
 #include "model/formats/torchscript/nodes.h"
 #include "model/graph/rewrite_rules.h"
+#include "model/graph/traits.h"
 
 namespace moduscope::torchscript {
 namespace {
-
-/// Operators that refuse operands of different types, where others promote them.
-bool needsOneType(std::string_view op)
-{
-    static const std::set<std::string_view> names = {
-        "linear",   "bilinear",    "addmm", "baddbmm",  "einsum",   "scaled_dot_product_attention",
-        "prelu",    "lstm",        "gru",   "rnn_tanh", "rnn_relu", "lstm_cell",
-        "gru_cell", "grid_sampler"};
-    return names.contains(op) || op.ends_with("_norm") || op.find("conv") != op.npos;
-}
-
-/// Likewise, but without a weight these may well be meant to run in float32.
-bool followsFirstOperand(std::string_view op)
-{
-    return op == "matmul" || op == "mm" || op == "bmm" || op == "lerp"
-        || op.starts_with("index_put") || op.starts_with("index_add") || op.starts_with("scatter")
-        || op.starts_with("masked_scatter");
-}
 
 /// The graph records no dtypes, so conversions test for floating point as they run.
 class Caster {
@@ -147,9 +130,11 @@ private:
                     i, m_graph.insertConstant(fittedConstant(op, constant.toDouble(), m_dtype)));
             else if (!holdsTensors(input->type()) || castOf(input) != nullptr)
                 continue;
-            else if (needsOneType(op) || (followsFirstOperand(op) && hasWeight))
+            else if (hasTrait(op, Trait::NeedsOneType)
+                     || (hasTrait(op, Trait::FollowsFirstType) && hasWeight))
                 convertInput(node, i, m_graph.insertConstant(m_dtype));
-            else if (followsFirstOperand(op) && i > 0 && formals[i].type()->cast<c10::TensorType>())
+            else if (hasTrait(op, Trait::FollowsFirstType) && i > 0
+                     && formals[i].type()->cast<c10::TensorType>())
                 convertInput(node, i, m_graph.insert(c10::prim::dtype, {node.input(0)}));
         }
     }

@@ -5,6 +5,8 @@
 #include "model/formats/torchscript/guard.h"
 #include "model/formats/torchscript/nodes.h"
 #include "model/formats/torchscript/objects.h"
+#include "model/graph/arguments.h"
+#include "model/graph/traits.h"
 
 namespace moduscope::torchscript {
 namespace {
@@ -49,27 +51,35 @@ bool isForTap(const jit::Node& node)
         && isTap(*node.output()->uses().front().user);
 }
 
-/// Takes out the checkpoints and their arguments.
-void removeCheckpoints(jit::Graph& graph)
+using Sites = std::unordered_map<const jit::Node*, SiteId>;
+
+/// Takes out the checkpoints and their arguments. Returns the sites of the nodes that they
+/// preceded.
+Sites removeCheckpoints(jit::Graph& graph)
 {
     std::vector<jit::Node*> checkpoints;
     forEachNode(*graph.block(), [&](jit::Node& node) {
         if (node.kind().toQualString() == std::string_view("moduscope::checkpoint"))
             checkpoints.push_back(&node);
     });
+    Sites sites;
     for (jit::Node* checkpoint : checkpoints) {
+        sites[checkpoint->next()] = SiteId(jit::constant_as<int64_t>(checkpoint->input(0)).value());
         jit::Node* arguments = checkpoint->input(1)->node();
         checkpoint->destroy();
         if (!arguments->hasUses())
             arguments->destroy();
     }
+    return sites;
 }
 
 class Lowering {
 public:
-    Lowering(ir::Graph& graph, c10::IValue self)
+    Lowering(ir::Graph& graph, c10::IValue self, const Listing& listing, Sites sites)
         : m_graph(graph)
         , m_self(std::move(self))
+        , m_listing(listing)
+        , m_sites(std::move(sites))
     {
     }
 
@@ -123,7 +133,7 @@ public:
             else if (node->kind() == prim::unchecked_cast)
                 bind(node->output(), valueOf(node->input()));
             else if (isTap(*node))
-                report(*node);
+                addMark(*node);
             else if (isForTap(*node))
                 continue;
             else if (jit::Block* branch = branchTaken(*node))
@@ -134,13 +144,14 @@ public:
     }
 
 private:
-    void report(jit::Node& tap) const
+    void addMark(jit::Node& tap) const
     {
         const bool isEntry = tap.kind().toUnqualString() == std::string_view("enter");
-        (isEntry ? m_graph.watcher.onInput : m_graph.watcher.onOutput)(
-            SiteId(jit::constant_as<int64_t>(tap.input(0)).value()),
-            c10::fmap(tap.input(1)->node()->inputs(),
-                      [&](const jit::Value* value) { return valueOf(value); }));
+        m_graph.nodes.push_back(
+            ir::markOf(isEntry ? ir::Node::Role::Enter : ir::Node::Role::Leave,
+                       SiteId(jit::constant_as<int64_t>(tap.input(0)).value()),
+                       c10::fmap(tap.input(1)->node()->inputs(),
+                                 [&](const jit::Value* value) { return valueOf(value); })));
     }
 
     /// Null unless the node is an If of which only one branch can get to its end.
@@ -187,12 +198,12 @@ private:
             if (isTap(inner))
                 throw ir::UnsupportedGraph("a node to probe lies within a branch");
             // Its checkpoints are gone, and with them the checks of sizes.
-            const std::string_view name = inner.kind().toUnqualString();
+
             if (inner.kind() == prim::Loop && !isOverSizes(inner))
                 throw ir::UnsupportedGraph("it has a loop");
             if (inner.kind() == prim::Loop)
                 result.obstacle = "it has a loop";
-            if (&inner != copy && (name == "lstm" || name == "gru" || name.starts_with("rnn_")))
+            if (&inner != copy && hasTrait(inner.kind().toUnqualString(), Trait::Recurrent))
                 throw ir::UnsupportedGraph("it has a recurrent layer within a branch");
             result.variant = ir::combined(result.variant, describe(inner));
         });
@@ -267,37 +278,37 @@ private:
             added.outputs.push_back(m_graph.addValue(isMutable(output->type())));
             bind(output, added.outputs.back());
         }
+        added.site = m_sites[&node];
+        added.path = m_listing.sites[added.site].path;
         m_graph.nodes.push_back(std::move(added));
     }
 
     ir::Graph& m_graph;
     c10::IValue m_self;
+    const Listing& m_listing;
+    Sites m_sites;
     std::unordered_map<const jit::Value*, ValueId> m_values;
 };
 
 } // namespace
 
-void lower(const std::shared_ptr<const Archive>& archive, const Network& network,
-           const RunOptions& options, ir::Graph& graph)
+ir::Graph lowerFlat(const std::shared_ptr<const Archive>& archive, const Network& network,
+                    const RunOptions& options, const std::vector<bool>& taps)
 {
     const at::Device device(options.device.name);
     const std::set<std::string> training =
         options.followsModeSteps ? archive->listing.trainingModules : std::set<std::string>();
-    std::vector<bool> taps = graph.watcher.taps;
-    taps.resize(archive->listing.sites.size());
     const std::shared_ptr<jit::Graph> source = flattenForRunning(*archive, taps, training);
     retargetDevices(*source, device);
-    removeCheckpoints(*source);
+    Sites sites = removeCheckpoints(*source);
     const jit::Module module =
         bindTensors(*archive, network, [](const at::Tensor& value, const auto*) { return value; });
     switchToEval(module, training);
 
-    Lowering lowering(graph, module._ivalue());
+    ir::Graph graph;
+    Lowering lowering(graph, module._ivalue(), archive->listing, std::move(sites));
     const auto unpack = [archive, device](Stack& stack) {
-        std::vector<Tensor> inputs;
-        for (const c10::IValue& input : stack[0].toTupleRef().elements())
-            inputs.push_back(input.isNone() ? Tensor() : Tensor(input.toTensor()));
-        stack = makeArguments(*archive, inputs, device);
+        stack = makeArguments(*archive, programInputsIn(stack[0]), device);
     };
     ir::Node arguments{"arguments", 0, unpack, {graph.input}};
     for (const jit::Value* input : source->inputs().slice(1)) {
@@ -309,6 +320,7 @@ void lower(const std::shared_ptr<const Archive>& archive, const Network& network
     lowering.addBlock(*source->block());
     graph.outputs = {lowering.valueOf(source->outputs().front())};
     graph.outputNames = {""};
+    return graph;
 }
 
 } // namespace moduscope::torchscript

@@ -1,5 +1,6 @@
 #include "model/formats/torchscript/nodes.h"
 
+#include "model/graph/traits.h"
 #include "model/runtime/run_support.h"
 
 #include <torch/csrc/jit/ir/constants.h>
@@ -77,7 +78,7 @@ jit::Value* throughAliases(jit::Value* value)
 {
     while (value->node()->kind().is_aten() && !value->node()->inputs().empty()) {
         const std::string_view name = value->node()->kind().toUnqualString();
-        if (!mayPassThrough(name) && (!name.ends_with('_') || name.ends_with("__")))
+        if (!hasTrait(name, Trait::PassesThrough) && (!name.ends_with('_') || name.ends_with("__")))
             break;
         value = value->node()->input(0);
     }

@@ -1,7 +1,6 @@
 #include "model/formats/torchscript/script_program.h"
 
 #include "model/base/checksum.h"
-#include "model/base/stop_scope.h"
 #include "model/core/torch_types.h"
 #include "model/formats/torchscript/arguments.h"
 #include "model/formats/torchscript/flatten.h"
@@ -12,6 +11,7 @@
 #include "model/formats/torchscript/rewriter.h"
 #include "model/formats/torchscript/taps.h"
 #include "model/formats/torchscript/writer.h"
+#include "model/graph/graph.h"
 #include "model/graph/rewrite_rules.h"
 #include "model/runtime/run_support.h"
 
@@ -21,18 +21,17 @@
 namespace moduscope::torchscript {
 namespace {
 
-/// Runs the flattened graph with the plain interpreter: no profiling, fusion or other rewriting.
-class BoundScript : public Executable {
+/// The whole forward pass as one node, which JIT's plain interpreter runs without profiling, fusion
+/// or other rewriting. Unlike a flat graph it takes any script, and keeps the branches that raise.
+class BoundScript {
 public:
-    BoundScript(std::shared_ptr<const Archive> archive, const Network& network, RunOptions options,
-                const std::vector<bool>& taps)
+    BoundScript(std::shared_ptr<const Archive> archive, const Network& network,
+                const RunOptions& options, const std::vector<bool>& taps)
         : m_archive(std::move(archive))
-        , m_options(std::move(options))
-        , m_device(m_options.device.name)
+        , m_device(options.device.name)
     {
-        const std::set<std::string> training = m_options.followsModeSteps
-            ? m_archive->listing.trainingModules
-            : std::set<std::string>();
+        const std::set<std::string> training =
+            options.followsModeSteps ? m_archive->listing.trainingModules : std::set<std::string>();
         const std::shared_ptr<jit::Graph> graph = flattenForRunning(*m_archive, taps, training);
         retargetDevices(*graph, m_device);
         m_code = compileGuarded(graph, "forward");
@@ -48,10 +47,8 @@ public:
         switchToEval(m_module, training);
     }
 
-    NamedTensors run(const std::vector<Tensor>& inputs, const Observer& observer) override
+    c10::IValue run(const std::vector<Tensor>& inputs, const Observer& observer) const
     {
-        const RunScope scope(m_options);
-        const StopScope stoppable(observer.progress);
         jit::Stack stack = makeArguments(*m_archive, inputs, m_device);
         stack.insert(stack.begin(), scratchModule());
 
@@ -65,7 +62,7 @@ public:
             failAt(taps.site, site.path, site.isCall() ? "forward" : site.op, taps.arguments,
                    exception);
         }
-        return tensorsIn(stack.back());
+        return stack.back();
     }
 
 private:
@@ -82,7 +79,7 @@ private:
     }
 
     std::shared_ptr<const Archive> m_archive;
-    RunOptions m_options;
+
     at::Device m_device;
     jit::Code m_code;
     jit::Module m_module;
@@ -100,15 +97,21 @@ public:
     const Listing& listing() const override { return m_archive->listing; }
     const ExtraFiles& extraFiles() const override { return m_archive->extraFiles; }
 
-    std::unique_ptr<Executable> prepare(const Network& network, const RunOptions& options,
-                                        const std::vector<bool>& taps) const override
+    ir::Graph lower(const Network& network, const GraphRequest& request) const override
     {
-        return std::make_unique<BoundScript>(m_archive, network, options, taps);
-    }
+        std::vector<bool> taps = request.taps;
+        taps.resize(listing().sites.size());
+        if (request.isFlat)
+            return lowerFlat(m_archive, network, request.run, taps);
 
-    void lower(const Network& network, const RunOptions& options, ir::Graph& graph) const override
-    {
-        torchscript::lower(m_archive, network, options, graph);
+        const auto script =
+            std::make_shared<const BoundScript>(m_archive, network, request.run, taps);
+        const auto control = [script](ir::Stack& stack, const ir::Run& run) {
+            stack = {script->run(programInputsIn(stack.front()), run.observer)};
+        };
+        ir::Graph graph{.outputNames = {""}};
+        graph.outputs = {graph.add({.op = "forward", .inputs = {graph.input}, .control = control})};
+        return graph;
     }
 
     std::shared_ptr<const Program> rewritten(const Rewrite& rewrite) const override

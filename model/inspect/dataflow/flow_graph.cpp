@@ -1,5 +1,6 @@
 #include "model/inspect/dataflow/flow_graph.h"
 
+#include "model/graph/traits.h"
 #include "model/inspect/dataflow/flow_sites.h"
 
 #include <algorithm>
@@ -102,7 +103,7 @@ private:
     /// A port is named after something that the tree shows.
     SiteId beyondReshapes(SiteId site, Kind kind) const
     {
-        while (!m_showsReshapes && isReshape(m_sites[site].op)) {
+        while (!m_showsReshapes && hasTrait(m_sites[site].op, Trait::Reshape)) {
             const bool isInput = kind == Kind::Input;
             const std::vector<SiteId>& next =
                 isInput ? m_sites.sourcesOf(site) : m_sites[site].readers;

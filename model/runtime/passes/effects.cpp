@@ -1,3 +1,4 @@
+#include "model/graph/traits.h"
 #include "model/runtime/passes/passes.h"
 
 #include <map>
@@ -9,7 +10,7 @@ namespace {
 
 bool doesNothing(const Graph& graph, const Node& node)
 {
-    if (node.op.ends_with("dropout") || node.op.ends_with("dropout_")) {
+    if (hasTrait(node.op, Trait::Dropout)) {
         const c10::IValue* trains = node.inputs.size() == 3 && node.outputs.size() == 1
             ? graph.constantOf(node.inputs[2])
             : nullptr;
@@ -76,13 +77,6 @@ void rename(std::vector<ValueId>& values, const std::vector<ValueId>& names)
     }
 }
 
-void renameEnds(Graph& graph, const std::vector<ValueId>& names)
-{
-    rename(graph.outputs, names);
-    for (Node& check : graph.checks)
-        rename(check.inputs, names);
-}
-
 std::vector<ValueId> ownNames(const Graph& graph)
 {
     std::vector<ValueId> names(graph.values.size());
@@ -90,9 +84,23 @@ std::vector<ValueId> ownNames(const Graph& graph)
     return names;
 }
 
+bool isElsewhere(const Value& value, at::Device device)
+{
+    return value.constant && value.constant->isTensor() && value.constant->toTensor().defined()
+        && value.constant->toTensor().device() != device;
+}
+
 } // namespace
 
-void findGroups(Graph& graph)
+void refuseObstacles(Graph& graph, const Target& /*target*/)
+{
+    for (const Node& node : graph.nodes) {
+        if (!node.obstacle.empty())
+            throw UnsupportedGraph(node.obstacle);
+    }
+}
+
+void findGroups(Graph& graph, const Target& /*target*/)
 {
     Aliases aliases(graph.values.size());
     for (const Node& node : graph.nodes) {
@@ -110,7 +118,7 @@ void findGroups(Graph& graph)
             changed.contains(aliases.rootOf(value)) ? aliases.rootOf(value) : -1;
 }
 
-void makeFunctional(Graph& graph)
+void makeFunctional(Graph& graph, const Target& /*target*/)
 {
     std::vector<ValueId> names = ownNames(graph);
     std::vector<bool> isShared(graph.values.size());
@@ -133,42 +141,49 @@ void makeFunctional(Graph& graph)
             isShared[value] = true;
         graph.nodes.push_back(std::move(node));
     }
-    renameEnds(graph, names);
-    findGroups(graph);
+    rename(graph.outputs, names);
 }
 
-void protectConstants(Graph& graph, at::Device device)
+void uploadConstants(Graph& graph, const Target& target)
+{
+    for (Value& value : graph.values) {
+        if (isElsewhere(value, target.device))
+            value.constant = value.constant->toTensor().to(target.device);
+    }
+}
+
+void protectConstants(Graph& graph, const Target& target)
 {
     std::vector<ValueId> names = ownNames(graph);
+    // The copy takes the value's place in its group.
+    const auto copyIfChanged = [&](ValueId value) {
+        if (graph.values[value].group < 0)
+            return;
+        const auto copy = [](Stack& stack) { stack[0] = stack[0].deepcopy(); };
+        names[value] = graph.add({"copy", Key(value), copy, {names[value]}});
+        graph.values[names[value]].group = std::exchange(graph.values[value].group, -1);
+    };
+    const auto move = [device = target.device](Stack& stack) {
+        stack[0] = stack[0].toTensor().to(device);
+    };
+
     std::vector<Node> nodes = std::exchange(graph.nodes, {});
     for (ValueId value = 0; value < std::ssize(names); ++value) {
-        const auto& constant = graph.values[value].constant;
-        ValueId current = value;
-        if (constant && constant->isTensor() && constant->toTensor().defined()
-            && constant->toTensor().device() != device)
-            current =
-                graph.add({"move",
-                           0,
-                           [device](Stack& stack) { stack[0] = stack[0].toTensor().to(device); },
-                           {current}});
-        if (graph.values[value].group >= 0
-            && (graph.values[value].constant || value == graph.input)) {
-            current = graph.add({"copy",
-                                 Key(value),
-                                 [](Stack& stack) { stack[0] = stack[0].deepcopy(); },
-                                 {current}});
-            graph.values[current].group = std::exchange(graph.values[value].group, -1);
-        }
-        names[value] = current;
+        if (isElsewhere(graph.values[value], target.device))
+            names[value] = graph.add({"move", 0, move, {value}});
+        if (graph.values[value].constant)
+            copyIfChanged(value);
     }
     for (Node& node : nodes) {
         rename(node.inputs, names);
-        graph.nodes.push_back(std::move(node));
+        const Node& placed = graph.nodes.emplace_back(std::move(node));
+        if (placed.role == Node::Role::Input)
+            copyIfChanged(placed.outputs.front());
     }
-    renameEnds(graph, names);
+    rename(graph.outputs, names);
 }
 
-void assignKeys(Graph& graph)
+void assignKeys(Graph& graph, const Target& /*target*/)
 {
     for (Value& value : graph.values) {
         value.isFixed = value.constant.has_value();

@@ -1,3 +1,4 @@
+#include "model/graph/traits.h"
 #include "model/runtime/passes/passes.h"
 
 #include <algorithm>
@@ -17,10 +18,7 @@ bool isNumber(const Graph& graph, ValueId value, int64_t number)
 /// How many of a node's first inputs it treats token by token. 0 if it may mix tokens.
 size_t tokenwiseInputs(const Graph& graph, const Wiring& wiring, const Node& node)
 {
-    static const std::set<std::string> unary = {"aten::linear", "aten::gelu", "aten::relu",
-                                                "aten::relu_",  "aten::silu", "aten::tanh",
-                                                "aten::sigmoid"};
-    if (node.op == "aten::layer_norm") {
+    if (hasTrait(node.op, Trait::LayerNorm)) {
         const c10::IValue* shape = graph.constantOf(node.inputs[1]);
         const int maker = wiring.maker[node.inputs[1]];
         const bool isLastAxis = shape != nullptr
@@ -29,7 +27,9 @@ size_t tokenwiseInputs(const Graph& graph, const Wiring& wiring, const Node& nod
                 && graph.nodes[maker].inputs.size() == 1;
         return isLastAxis ? 1 : 0;
     }
-    return unary.contains(node.op) ? 1 : node.op == "aten::add" || node.op == "aten::mul" ? 2 : 0;
+    return hasTrait(node.op, Trait::Tokenwise) && node.written.empty() ? 1
+        : node.op == "aten::add" || node.op == "aten::mul"             ? 2
+                                                                       : 0;
 }
 
 /// Tensors of other ranks stay whole: their first token is still where `select` looks for it.
@@ -69,7 +69,7 @@ std::set<int> findRegion(const Graph& graph, const Wiring& wiring)
 
 } // namespace
 
-void keepFirstToken(Graph& graph)
+void keepFirstToken(Graph& graph, const Target& /*target*/)
 {
     const Wiring wiring(graph);
     const std::set<int> region = findRegion(graph, wiring);

@@ -1,3 +1,4 @@
+#include "model/graph/traits.h"
 #include "model/runtime/kernels/layers.h"
 
 #include <algorithm>
@@ -19,7 +20,7 @@ public:
     {
         for (int i = 0; i < std::ssize(m_graph.nodes); ++i) {
             const Node& node = m_graph.nodes[i];
-            if (node.op == "aten::linear" && areFixed(node, 1))
+            if (hasTrait(node.op, Trait::Linear) && areFixed(node, 1))
                 fuseLinear(i);
             else if (const auto settings = convolutionSettings(node))
                 fuseConvolution(i, *settings);
@@ -162,9 +163,9 @@ void fuseLayers(Graph& graph, const Target& target)
             node.kernel = [](Stack& stack) {
                 stack = {stack[0].toTensor().reshape(stack[1].toIntVector())};
             };
-        if (node.op == "aten::scaled_dot_product_attention" && !target.reduced)
+        if (hasTrait(node.op, Trait::Attention) && !target.reduced)
             node.kernel = runAttention(node.kernel);
-        if (node.op.starts_with("aten::as_strided"))
+        if (hasTrait(node.op, Trait::ReadsLayout))
             throw UnsupportedGraph("it depends on how tensors lie in memory");
     }
     Fuser(graph, target).run();

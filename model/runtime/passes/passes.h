@@ -1,37 +1,36 @@
 #pragma once
 
-#include "model/core/device.h"
-#include "model/graph/graph.h"
+// Private to the engine: this header includes Torch.
+
+#include "model/runtime/passes/registry.h"
 
 namespace moduscope::ir {
 
-/// What the kernels of a plan are made for.
-struct Target {
-    at::Device device = at::kCPU;
-    /// What convolutions and linear layers compute in, if not their own type.
-    std::optional<at::ScalarType> reduced;
-    /// Whether there is room for a second, packed copy of the weights.
-    bool packsWeights = true;
-};
+// Each pass only rewrites the graph. registry.cpp says which run for each use, and in what order.
 
+/// Throws UnsupportedGraph if a node has an obstacle.
+void refuseObstacles(Graph& graph, const Target& target);
 /// Fills in Value::group.
-void findGroups(Graph& graph);
-
-// The passes, in the order in which they run.
-
+void findGroups(Graph& graph, const Target& target);
 /// Drops what does nothing in eval mode, and makes in-place operators give new values wherever
-/// nothing else can see the change. Fills in Value::group for the rest.
-void makeFunctional(Graph& graph);
-/// Puts copies before whatever changes a constant or the input, and moves constants to the device.
-void protectConstants(Graph& graph, at::Device device);
+/// nothing else can see the change.
+void makeFunctional(Graph& graph, const Target& target);
+/// Replaces the constants by copies on the device.
+void uploadConstants(Graph& graph, const Target& target);
+/// Puts copies before whatever changes a constant or an input, and adds nodes that move the
+/// constants which are not on the device yet.
+void protectConstants(Graph& graph, const Target& target);
 /// Fills in Value::isFixed and Value::key.
-void assignKeys(Graph& graph);
+void assignKeys(Graph& graph, const Target& target);
 /// A classifier that reads only its first token needs the others no further than its last
 /// attention.
-void keepFirstToken(Graph& graph);
+void keepFirstToken(Graph& graph, const Target& target);
 /// Gives convolutions and linear layers prepared weights, and joins what follows them.
 void fuseLayers(Graph& graph, const Target& target);
 /// Lets pointwise operators overwrite an input that nothing else holds.
-void reuseMemory(Graph& graph);
+void reuseMemory(Graph& graph, const Target& target);
+/// A graph that was decomposed in train mode returns BatchNorm's new statistics. This makes it
+/// write them too.
+void writeStatisticsBack(Graph& graph, const Target& target);
 
 } // namespace moduscope::ir

@@ -1,5 +1,6 @@
 #include "model/core/traversal.h"
 #include "model/graph/program.h"
+#include "model/graph/traits.h"
 #include "model/transforms/activation_functions.h"
 #include "model/transforms/registry.h"
 
@@ -47,7 +48,7 @@ bool onlyScales(const Listing& listing, SiteId site)
     const std::vector<SiteId>& readers = listing.sites[site].readers;
     return !readers.empty() && std::ranges::all_of(readers, [&](SiteId reader) {
         const std::string& op = listing.sites[reader].op;
-        return op == "mul" || (isReshape(op) && onlyScales(listing, reader));
+        return op == "mul" || (hasTrait(op, Trait::Reshape) && onlyScales(listing, reader));
     });
 }
 

@@ -1,0 +1,84 @@
+#include "model/graph/traits.h"
+
+#include "model/base/text.h"
+
+#include <algorithm>
+#include <fnmatch.h>
+#include <map>
+
+namespace moduscope {
+
+namespace {
+
+const std::map<Trait, Strings>& operatorPatterns()
+{
+    const auto words = [](std::string_view text) { return split(text, ' '); };
+    static const std::map<Trait, Strings> table = {
+        {Trait::Reshape,
+         words("view _unsafe_view view_as reshape reshape_as flatten unflatten ravel squeeze "
+               "unsqueeze permute transpose swapaxes movedim moveaxis t mT numpy_T expand "
+               "expand_as contiguous alias detach lift_fresh_copy lift_fresh")},
+        {Trait::PassesThrough,
+         words("to type_as contiguous alias dropout feature_dropout alpha_dropout")},
+        {Trait::HiddenAlias, words("einsum atleast_* broadcast_tensors meshgrid")},
+        {Trait::Copy, words("clone to detach")},
+        {Trait::ReadsLayout, words("as_strided*")},
+        {Trait::Assertion, words("_assert*")},
+        {Trait::Random,
+         words("bernoulli rand rand_like randn randn_like randint normal multinomial randperm "
+               "uniform")},
+        {Trait::Dropout, words("*dropout*")},
+        {Trait::Convolution, words("*conv*")},
+        {Trait::TransposedConvolution, words("conv_transpose*")},
+        {Trait::Linear, words("linear")},
+        {Trait::MatrixProduct, words("matmul mm bmm")},
+        {Trait::Embedding, words("embedding*")},
+        {Trait::Attention, words("scaled_dot_product_attention")},
+        {Trait::Recurrent, words("lstm gru rnn_* mkldnn_rnn_layer")},
+        {Trait::RecurrentLayers, words("lstm gru rnn_tanh rnn_relu")},
+        {Trait::BatchNorm, words("*batch_norm*")},
+        {Trait::LayerNorm, words("layer_norm")},
+        {Trait::Tokenwise, words("linear gelu relu silu tanh sigmoid")},
+        {Trait::Squashing,
+         words("sigmoid hardsigmoid special_expit softmax _softmax special_softmax")},
+        {Trait::LogSquashing, words("*log_softmax log_sigmoid*")},
+        {Trait::NonNegative, words("relu relu6 softplus abs square sqrt reciprocal")},
+        {Trait::Clamp, words("clamp* clip")},
+        {Trait::Selects,
+         words("select slice narrow index index_select gather split split_with_sizes chunk unbind "
+               "flip clone copy _to_copy float mean amax max clamp clip clamp_min clamp_max "
+               "nan_to_num interpolate upsample_* *pool*")},
+        {Trait::Combines, words("add sub rsub mul div sum neg cat concat stack")},
+        {Trait::MixesChannels, words("linear addmm mm bmm matmul einsum *conv*")},
+        {Trait::Fills, words("*fill* *full* where scalar_tensor")},
+        {Trait::MakesMask, words("*fill* *full* where scalar_tensor triu")},
+        {Trait::KeepsMask, words("add to slice clone baddbmm")},
+        {Trait::NeedsOneType,
+         words("linear bilinear addmm baddbmm einsum scaled_dot_product_attention prelu lstm gru "
+               "rnn_tanh rnn_relu lstm_cell gru_cell grid_sampler *_norm *conv*")},
+        {Trait::FollowsFirstType,
+         words("matmul mm bmm lerp index_put* index_add* scatter* masked_scatter*")},
+    };
+    return table;
+}
+
+} // namespace
+
+std::string_view plainName(std::string_view op)
+{
+    if (constexpr std::string_view space = "aten::"; op.starts_with(space))
+        op.remove_prefix(space.size());
+    if (op.ends_with('_') && !op.ends_with("__"))
+        op.remove_suffix(1);
+    return op;
+}
+
+bool hasTrait(std::string_view op, Trait trait)
+{
+    const std::string name(plainName(op));
+    return std::ranges::any_of(operatorPatterns().at(trait), [&](const std::string& pattern) {
+        return fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
+    });
+}
+
+} // namespace moduscope

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <string_view>
+
+namespace moduscope {
+
+/// What the engine needs to know about operators, beyond what their schemas say. traits.cpp lists
+/// the operators that have each trait, and flops.cpp has their costs.
+enum class Trait {
+    /// Only rearranges its input.
+    Reshape,
+    /// Can return its first argument itself, as `to` and idle dropout do.
+    PassesThrough,
+    /// Can return a view of an argument, although its schema does not say so.
+    HiddenAlias,
+    /// Gives the same values, perhaps in other memory or of another type.
+    Copy,
+    /// Its result depends on how its input lies in memory.
+    ReadsLayout,
+    /// Gives nothing, and throws if its condition does not hold.
+    Assertion,
+    /// Draws random numbers in both modes.
+    Random,
+    Dropout,
+    Convolution,
+    TransposedConvolution,
+    /// Takes an input, a weight and perhaps a bias.
+    Linear,
+    /// Of two matrices or batches of them, with nothing added.
+    MatrixProduct,
+    Embedding,
+    Attention,
+    Recurrent,
+    /// A recurrent operator that runs all layers of its module.
+    RecurrentLayers,
+    BatchNorm,
+    LayerNorm,
+    /// Treats each position along the last axis but one by itself, given one tensor.
+    Tokenwise,
+    /// Gives values from 0 to 1 that stand for probabilities.
+    Squashing,
+    /// Gives their logarithms.
+    LogSquashing,
+    /// Its result is taken never to be negative.
+    NonNegative,
+    Clamp,
+    /// Picks, moves, averages or limits values, and so leaves them what they are.
+    Selects,
+    /// Adds, scales or joins values.
+    Combines,
+    /// Each output is a weighted sum of inputs.
+    MixesChannels,
+    /// Writes a constant argument into its result.
+    Fills,
+    /// Its result may hold the -inf of a mask.
+    MakesMask,
+    /// Apart from a reshape: hands such a value on.
+    KeepsMask,
+    /// Refuses operands of different types, where others promote them.
+    NeedsOneType,
+    /// Likewise, but without a weight it may well be meant to run in float32.
+    FollowsFirstType,
+};
+
+/// "relu" for "aten::relu_": without ATen's namespace and the underscore of an in-place form.
+std::string_view plainName(std::string_view op);
+
+/// Takes a name in either form.
+bool hasTrait(std::string_view op, Trait trait);
+
+} // namespace moduscope

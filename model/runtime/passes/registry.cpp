@@ -1,0 +1,55 @@
+#include "model/runtime/passes/registry.h"
+
+#include "model/runtime/passes/passes.h"
+
+#include <map>
+
+namespace moduscope::ir {
+
+namespace {
+
+using GraphPass = void (*)(Graph&, const Target&);
+
+const std::vector<GraphPass>& passesFor(Use use)
+{
+    static const std::map<Use, std::vector<GraphPass>> passes = {
+        {Use::Exact, {uploadConstants, findGroups, protectConstants}},
+        {Use::Optimised,
+         {refuseObstacles, makeFunctional, findGroups, protectConstants, keepFirstToken, assignKeys,
+          fuseLayers, reuseMemory, assignKeys}},
+        {Use::Training, {findGroups, writeStatisticsBack}},
+    };
+    return passes.at(use);
+}
+
+Target targetFor(const Network& network, const RunOptions& options)
+{
+    constexpr int64_t largestPacked = int64_t{4} << 30;
+    Target target{.device = at::Device(options.device.name),
+                  .packsWeights = network.byteCount() <= largestPacked};
+    if (options.precision != Precision::Full)
+        target.reduced = options.precision == Precision::BFloat16 ? at::kBFloat16 : at::kHalf;
+    return target;
+}
+
+void runPasses(Graph& graph, Use use, const Target& target)
+{
+    for (const GraphPass pass : passesFor(use))
+        pass(graph, target);
+    graph.isOptimised = use == Use::Optimised;
+    for (Node& node : graph.nodes) {
+        for (Graph& subgraph : node.subgraphs)
+            runPasses(subgraph, use, target);
+    }
+}
+
+} // namespace
+
+Graph compile(const Network& network, const RunOptions& options, Use use, std::vector<bool> taps)
+{
+    Graph graph = network.program().lower(network, {options, std::move(taps), use != Use::Exact});
+    runPasses(graph, use, targetFor(network, options));
+    return graph;
+}
+
+} // namespace moduscope::ir

@@ -1,0 +1,35 @@
+#pragma once
+
+// Private to the engine: this header includes Torch.
+
+#include "model/core/network.h"
+#include "model/graph/graph.h"
+#include "model/graph/program.h"
+
+namespace moduscope::ir {
+
+/// What the kernels are made for.
+struct Target {
+    at::Device device = at::kCPU;
+    /// What convolutions and linear layers compute in, if not their own type.
+    std::optional<at::ScalarType> reduced;
+    /// Whether there is room for a second, packed copy of the weights.
+    bool packsWeights = true;
+};
+
+/// What a graph is for, which decides the passes that it goes through.
+enum class Use {
+    /// The file's operators, in its order: for capture, previews and exact evaluations.
+    Exact,
+    /// The same outputs, faster.
+    Optimised,
+    /// A flat graph that updates the network's running statistics.
+    Training,
+};
+
+/// Lowers the network's program, and runs the passes for that use. Throws UnsupportedGraph unless
+/// the use is Exact. `taps` are those of GraphRequest.
+Graph compile(const Network& network, const RunOptions& options, Use use,
+              std::vector<bool> taps = {});
+
+} // namespace moduscope::ir
