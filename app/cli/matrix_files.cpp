@@ -51,7 +51,7 @@ void draw(const Evaluation& evaluation, const Arguments& arguments, const Ordere
                                        {"names", matrix.names},
                                        {"cells", cells},
                                        {"normalization", arguments.normalization},
-                                       {"unit", unitName(evaluation.unit)},
+                                       {"unit", evaluation.task->unit()},
                                        {"outputs", pictures}});
     });
     const ProcessEnd end = runProcess({drawingProgram(), "--draw-matrix", job.temporaryPath()},

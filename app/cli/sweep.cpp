@@ -60,7 +60,7 @@ OrderedJson sweepJson(const Sweep& sweep, const RunOptions& run)
     return {{"op", sweep.step.op},
             {"options", options},
             {"samples", sweep.count},
-            {"unit", unitName(sweep.unit)},
+            {"unit", sweep.unit},
             {"accuracy", sweep.accuracy},
             {"device", run.device.name},
             {"precision", precisionName(run.precision)},

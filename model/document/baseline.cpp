@@ -13,7 +13,7 @@ using ChangesPtr = std::shared_ptr<const RunChanges>;
 /// Runs on other data may still have the same classes, and their matrices can be subtracted.
 bool areOfOneTask(const Evaluation& first, const Evaluation& second)
 {
-    if (first.unit != second.unit)
+    if (first.task != second.task)
         return first.isImported || second.isImported;
     const Strings& names = second.matrix.names;
     return first.dataSize == second.dataSize || first.matrix.names.empty() || names.empty()

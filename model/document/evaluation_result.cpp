@@ -3,7 +3,7 @@
 #include "model/capture/input_picture.h"
 #include "model/data/fingerprint.h"
 #include "model/document/convert.h"
-#include "model/eval/entities.h"
+#include "model/eval/tasks/tokens/entities.h"
 #include "model/inspect/fingerprint.h"
 
 #include <QObject>
@@ -13,8 +13,8 @@ namespace moduscope {
 EvaluationResult::EvaluationResult(Evaluation finished)
     : evaluation(std::move(finished))
     , report(evaluation.matrix)
-    , matrix(std::make_shared<IndexedMatrix>(evaluation.matrix,
-                                             std::string(unitName(evaluation.unit))))
+    , matrix(
+          std::make_shared<IndexedMatrix>(evaluation.matrix, std::string(evaluation.task->unit())))
 {
     if (evaluation.entities) {
         entityMatrix = std::make_shared<IndexedMatrix>(evaluation.entities->matrix, "entity",

@@ -106,7 +106,7 @@ void Prober::startNow(const QString& selector)
         result->study = probeLayers(network, *result->dataset, options, progress);
         for (const Probe& probe : result->study.probes) {
             result->matrices.push_back(std::make_shared<IndexedMatrix>(
-                probe.heldOut.matrix, std::string(unitName(probe.heldOut.unit))));
+                probe.heldOut.matrix, std::string(probe.heldOut.task->unit())));
         }
         return ProbeResultPtr(result);
     };

@@ -192,12 +192,8 @@ Evaluation conclude(PartitionResult partition, const Dataset& data,
                                           " that the model's weights were fitted to."));
         }
         result.truncatedWords = data.truncatedWords();
-        if (result.ignored > 0 && result.unit == Unit::Token && data.kind() == Dataset::Kind::Text)
-            result.notes.push_back(concat(counted(result.ignored, "token"),
-                                          " without a label, such as special tokens and the later "
-                                          "parts of words, did not count."));
-        else if (result.ignored > 0)
-            result.notes.push_back(result.ignoredText());
+        if (result.ignored > 0)
+            result.notes.push_back(result.task->ignoredNote(result, data));
         for (const Strings& more : {warnings, runWarnings})
             std::ranges::copy(more, std::back_inserter(result.warnings));
         return result;

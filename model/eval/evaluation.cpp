@@ -1,7 +1,6 @@
 #include "model/eval/evaluation.h"
 
-#include "model/eval/entities.h"
-#include "model/eval/metrics/uncertainty.h"
+#include "model/eval/tasks/tokens/entities.h"
 
 #include <algorithm>
 #include <cmath>
@@ -11,18 +10,10 @@
 
 namespace moduscope {
 
-std::string_view unitName(Unit unit)
-{
-    constexpr std::array names = {"sample", "token", "pixel"};
-    return names.at(size_t(unit));
-}
-
 void Evaluation::sumUp(const Strings& classNames)
 {
     matrix = countPredictions(predictions, classNames);
-    accuracyInterval = unit == Unit::Sample ? wilsonInterval(matrix.accuracy(), matrix.total())
-                                            : resampledInterval(predictions);
-    entities = findEntities(*this);
+    task->sumUp(*this);
 }
 
 std::optional<double> Evaluation::topFiveAccuracy() const
@@ -44,7 +35,7 @@ std::string Evaluation::summary() const
     return concat(isPartial() ? partial : "", lead, std::fixed, std::setprecision(2),
                   trainedOn > 0 ? "Held-out accuracy " : "Accuracy ", 100 * matrix.accuracy(),
                   "% (", groupedDigits(matrix.correct()), " of ",
-                  counted(matrix.total(), unitName(unit)), ')', isImported ? "" : how, '.');
+                  counted(matrix.total(), task->unit()), ')', isImported ? "" : how, '.');
 }
 
 std::string Evaluation::details() const
@@ -53,9 +44,8 @@ std::string Evaluation::details() const
         return concat(std::fixed, std::setprecision(2), 100 * fraction, '%');
     };
     const auto [low, high] = accuracyInterval;
-    Strings parts = {concat("95% interval ", percent(low), " to ", percent(high))};
-    if (unit != Unit::Sample)
-        parts.back() += " (resampling whole samples)";
+    Strings parts = {concat("95% interval ", percent(low), " to ", percent(high),
+                            task->wording().afterInterval)};
     if (const std::optional<double> topFive = topFiveAccuracy())
         parts.push_back("top-5 " + percent(*topFive));
     return join(parts, "; ") + '.';
@@ -63,7 +53,7 @@ std::string Evaluation::details() const
 
 std::string Evaluation::ignoredText() const
 {
-    return concat("Ignored ", counted(ignored, unitName(unit)), " labelled -100.");
+    return concat("Ignored ", counted(ignored, task->unit()), " labelled -100.");
 }
 
 std::vector<size_t> predictionsIn(const std::vector<Prediction>& predictions, int64_t truth,

@@ -3,6 +3,7 @@
 #include "model/core/device.h"
 #include "model/eval/metrics/calibration.h"
 #include "model/eval/metrics/confusion_matrix.h"
+#include "model/eval/tasks/task.h"
 #include "model/image/preprocessing.h"
 
 #include <memory>
@@ -13,12 +14,6 @@ namespace moduscope {
 
 struct Entities;
 class ScoreTable;
-
-/// What has a label, and so what a matrix counts.
-enum class Unit { Sample, Token, Pixel };
-
-/// "sample", "token", "pixel".
-std::string_view unitName(Unit unit);
 
 struct Prediction {
     /// An index into the data set.
@@ -49,7 +44,7 @@ struct Evaluation {
     double seconds = 0;
     Strings warnings;
 
-    Unit unit = Unit::Sample;
+    const Task* task = &classification();
     /// How many samples the data has, and how many the run got through.
     int64_t dataSize = 0;
     int64_t samplesDone = 0;
@@ -87,7 +82,7 @@ struct Evaluation {
     /// What such a file says of each prediction's source. May be empty.
     Strings sources;
 
-    /// Derives the matrix, the interval and the entities from `predictions`. Names are by class id.
+    /// Derives the matrix and the task's figures from `predictions`. Names are by class id.
     void sumUp(const Strings& classNames);
 
     /// It was cancelled.

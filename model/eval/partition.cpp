@@ -70,17 +70,16 @@ private:
     std::string_view m_rest;
 };
 
-/// All that is sent but the scores, listed once for both directions.
-template <typename Partition, typename Archive>
-void transfer(Partition& partition, Archive& archive)
+/// All that is sent but the task and the scores, listed once for both directions.
+template <typename Result, typename Archive> void transfer(Result& partition, Archive& archive)
 {
     auto& counts = partition.counts;
     [&](auto&... members) {
         (archive(members), ...);
     }(partition.classes, partition.takesAnyClasses, partition.broken, partition.runWarnings,
-      counts.predictions, counts.seconds, counts.warnings, counts.unit, counts.dataSize,
-      counts.samplesDone, counts.ignored, counts.unreadable, counts.topFiveHits, counts.calibration,
-      counts.pixelHits, counts.wasOptimised, counts.usedCache, counts.notes);
+      counts.predictions, counts.seconds, counts.warnings, counts.dataSize, counts.samplesDone,
+      counts.ignored, counts.unreadable, counts.topFiveHits, counts.calibration, counts.pixelHits,
+      counts.wasOptimised, counts.usedCache, counts.notes);
 }
 
 /// `columns` has the scores class by class.
@@ -124,11 +123,11 @@ void PartitionResult::append(PartitionResult next)
     if (classes == 0) {
         classes = next.classes;
         takesAnyClasses = next.takesAnyClasses;
-        counts.unit = more.unit;
+        counts.task = more.task;
         counts.wasOptimised = more.wasOptimised;
         scores = next.scores;
     } else if (next.classes != 0) {
-        if (next.classes != classes || more.unit != counts.unit)
+        if (next.classes != classes || more.task != counts.task)
             fail("the model gives ", classes, " scores for one sample, and ", next.classes,
                  " for another");
         counts.wasOptimised = counts.wasOptimised && more.wasOptimised;
@@ -168,6 +167,7 @@ std::string PartitionResult::toBytes() const
 {
     Writer writer;
     transfer(*this, writer);
+    writer(std::string(counts.task->name()));
     writer(scores ? scores->stride() : int64_t{0});
     if (scores) {
         writer(scores->truths());
@@ -181,6 +181,7 @@ PartitionResult PartitionResult::fromBytes(std::string_view bytes)
     Reader reader(bytes);
     PartitionResult partition;
     transfer(partition, reader);
+    partition.counts.task = &taskNamed(reader.next<std::string>());
     if (const auto stride = reader.next<int64_t>(); stride > 0) {
         const auto truths = reader.next<std::vector<int32_t>>();
         const auto columns = reader.next<std::vector<std::vector<float>>>();

@@ -8,8 +8,9 @@ namespace moduscope {
 
 /// A batch's scores beside its labels, whatever the task.
 struct Scored {
-    Unit unit = Unit::Sample;
-    /// [samples, positions, classes], where the model ran. There is one position for Unit::Sample.
+    const Task* task = &classification();
+    /// [samples, positions, classes], where the model ran. A class for the whole sample is one
+    /// position.
     Tensor scores;
     /// [samples, positions], int64, on the CPU.
     Tensor labels;
@@ -19,7 +20,8 @@ struct Scored {
     int32_t firstPosition = 0;
 };
 
-/// Lines a model's scores up with the labels. The first batch decides how, for all.
+/// Finds a model's scores and the task, and lines the scores up with the labels. The first batch
+/// decides how, for all.
 class ScoreFinder {
 public:
     ScoreFinder(const Network& network, const Dataset& data);
@@ -33,7 +35,7 @@ private:
     Network m_network;
     /// How many the data has.
     int64_t m_classes = 0;
-    bool m_shiftsLabels;
+    bool m_isCausal;
     std::optional<ScoreReading> m_reading;
     Strings m_notes;
 };

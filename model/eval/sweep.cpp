@@ -107,7 +107,7 @@ std::string Sweep::summary() const
     shown.select = (isPartial() ? concat("on ", points.size(), " of ") : "on ")
         + counted(std::ssize(paths), "module") + " in turn";
     std::string text = concat(describe(shown), ", from an accuracy of ", percent(accuracy), "% on ",
-                              counted(count, unitName(unit)), '.');
+                              counted(count, unit), '.');
     const auto worst = std::ranges::max_element(points, {}, &Point::lost);
     if (worst != points.end() && worst->lost > 0)
         text += concat(" The largest loss is ", percent(worst->lost), " points, at ",
@@ -151,7 +151,7 @@ Sweep sweepModules(const Network& network, const Dataset& data, const Step& step
     const Evaluation baseline = evaluateWith(network, data, options, progressOf(0));
     sweep.accuracy = baseline.matrix.accuracy();
     sweep.count = baseline.matrix.total();
-    sweep.unit = baseline.unit;
+    sweep.unit = baseline.task->unit();
     sweep.notes = baseline.notes;
     std::ranges::copy(baseline.warnings, std::back_inserter(sweep.warnings));
     announce();

@@ -39,7 +39,8 @@ struct Sweep {
     // Of the baseline, which is the network without the step.
     double accuracy = 0;
     int64_t count = 0;
-    Unit unit = Unit::Sample;
+    /// See Task::unit().
+    std::string_view unit = "sample";
     Strings notes;
     Strings warnings;
 

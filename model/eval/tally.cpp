@@ -24,37 +24,13 @@ at::Tensor onDevice(const std::vector<int64_t>& values, at::Device device)
     return (device.is_cuda() ? host.pin_memory() : host).to(device, /*non_blocking=*/true);
 }
 
-/// One prediction for each sample and cell.
-std::vector<Prediction> grouped(const std::vector<Prediction>& pixels)
-{
-    std::map<std::array<int64_t, 3>, std::pair<int32_t, double>> cells;
-    auto cell = cells.end();
-    for (const Prediction& pixel : pixels) {
-        // Neighbours mostly fall into the same cell.
-        if (const std::array key{pixel.sample, pixel.truth, pixel.predicted};
-            cell == cells.end() || cell->first != key)
-            cell = cells.try_emplace(key).first;
-        ++cell->second.first;
-        cell->second.second += pixel.confidence;
-    }
-    std::vector<Prediction> groups;
-    groups.reserve(cells.size());
-    for (const auto& [key, sums] : cells)
-        groups.push_back(
-            {key[0], key[1], key[2], float(sums.second / sums.first), 0, 0, sums.first});
-    return groups;
-}
-
 } // namespace
 
 void Tally::checkLabel(int64_t label, int64_t sample) const
 {
     if (label != ignoredLabel && (label < 0 || label >= m_classes)) {
         fail(m_setup.placeOf(sample), " has the label ", label, ", but the model has only ",
-             m_classes, " classes",
-             m_result.unit == Unit::Sample
-                 ? ""
-                 : ". To leave a label out, map it to -100 in a label map");
+             m_classes, " classes", m_result.task->wording().afterUnknownLabel);
     }
 }
 
@@ -62,7 +38,7 @@ void Tally::begin(const Scored& batch)
 {
     m_classes = batch.scores.torch().size(2);
     m_positions = batch.scores.torch().size(1);
-    m_result.unit = batch.unit;
+    m_result.task = batch.task;
     m_kind = batch.kind;
     if (std::vector<int64_t>& merged = m_setup.mergedClasses; !merged.empty()) {
         while (std::ssize(merged) < m_classes)
@@ -73,10 +49,7 @@ void Tally::begin(const Scored& batch)
         m_result.topFiveHits = 0;
     if (m_setup.keepsScores && m_kind != ScoreKind::Regression) {
         const int64_t values = m_setup.samples * m_positions * m_classes;
-        // Odd, so that it does not pick the same columns of every row of pixels.
-        const int64_t stride =
-            batch.unit == Unit::Pixel ? (values / (ScoreTable::mostValues / 8) + 1) | 1 : 1;
-        m_scores = std::make_shared<ScoreTable>(m_classes, stride);
+        m_scores = std::make_shared<ScoreTable>(m_classes, batch.task->scoreStride(values));
     }
 }
 
@@ -171,7 +144,7 @@ void Tally::collect(Pending& pending)
     const at::Tensor predicted = pending.predicted.torch().cpu();
     const std::vector<float> confidences = pending.confidences.toFloats();
     const auto* id = predicted.const_data_ptr<int64_t>();
-    const bool arePixels = m_result.unit == Unit::Pixel;
+
     for (size_t i = 0; i < confidences.size(); ++i) {
         Prediction& prediction = pending.predictions[i];
         prediction.predicted = id[i];
@@ -183,15 +156,12 @@ void Tally::collect(Pending& pending)
                                            m_setup.placeOf(prediction.sample), " has one of ",
                                            confidences[i]));
         m_result.calibration.add(confidences[i], prediction.isRight());
-        if (arePixels)
-            m_result.pixelHits.push_back(prediction.isRight());
     }
     if (m_result.topFiveHits)
         *m_result.topFiveHits += pending.inTopFive.torch().item<int64_t>();
     if (m_scores)
         keepScores(pending);
-    std::ranges::copy(arePixels ? grouped(pending.predictions) : std::move(pending.predictions),
-                      std::back_inserter(m_result.predictions));
+    m_result.task->keep(std::move(pending.predictions), m_result);
 }
 
 PartitionResult Tally::take()
@@ -222,7 +192,7 @@ Evaluation summedUp(PartitionResult partition, const Strings& classNames, bool l
 
     if (partition.broken > 0)
         result.warnings.push_back(concat("The scores of ",
-                                         counted(partition.broken, unitName(result.unit)),
+                                         counted(partition.broken, result.task->unit()),
                                          " hold NaN or infinity."));
     if (!namesFit) {
         result.warnings.push_back(concat("The model has ", partition.classes,

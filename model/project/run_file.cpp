@@ -1,7 +1,6 @@
 #include "model/project/run_file.h"
 
 #include "model/base/files.h"
-#include "model/eval/entities.h"
 #include "model/eval/metrics/score_table.h"
 #include "model/image/preprocessing_json.h"
 #include "model/project/fields.h"
@@ -18,7 +17,6 @@ namespace {
 static_assert(std::endian::native == std::endian::little);
 static_assert(sizeof(Prediction) == 40 && offsetof(Prediction, confidence) == 24);
 
-const Strings unitNames = {"sample", "token", "pixel"};
 const Strings sourceNames = {"options", "file", "measured", "assumed"};
 /// Sums of counts then cannot overflow.
 constexpr int64_t mostThings = int64_t{1} << 48;
@@ -34,7 +32,8 @@ OrderedJson headerOf(const Evaluation& run)
     for (const auto& [count, hits, sum] : run.calibration.bins)
         bins.push_back({{"count", count}, {"hits", hits}, {"confidence_sum", sum}});
     const ScoreTable* scores = run.scores.get();
-    return {{"unit", unitNames[size_t(run.unit)]},
+    return {{"task", run.task->name()},
+            {"unit", run.task->unit()},
             {"predictions", run.predictions.size()},
             {"pixel_hits", run.pixelHits.size()},
             {"score_rows", scores != nullptr ? scores->truths().size() : 0},
@@ -65,13 +64,22 @@ OrderedJson headerOf(const Evaluation& run)
              sourceNames[size_t(run.preprocessing.value_or(Preprocessing()).source)]}};
 }
 
+/// Runs that were stored before there were tasks have only the unit.
+const Task& taskOf(const OrderedJson& header)
+{
+    if (header.contains("task"))
+        return taskNamed(field<std::string>(header, "task"));
+    const Strings names = {"classification", "tokens", "segmentation"};
+    return taskNamed(names[choiceField<size_t>(header, "unit", {"sample", "token", "pixel"})]);
+}
+
 Evaluation evaluationFrom(const OrderedJson& header)
 {
     Evaluation run{.run = {{field<std::string>(header, "device")},
                            precisionNamed(field<std::string>(header, "precision"))},
                    .seconds = field<double>(header, "seconds"),
                    .warnings = field<Strings>(header, "warnings"),
-                   .unit = choiceField<Unit>(header, "unit", unitNames),
+                   .task = &taskOf(header),
                    .dataSize = countField(header, "data_size", mostThings),
                    .samplesDone = countField(header, "samples_done", mostThings),
                    .chosen = optionalCount(header, "chosen", mostThings),
@@ -143,7 +151,7 @@ void checkPredictions(const Evaluation& run)
     for (const Prediction& prediction : run.predictions) {
         // A table of predictions may list a cell that has no pixels.
         const bool countFits =
-            run.unit == Unit::Pixel ? prediction.count >= 0 : prediction.count == 1;
+            run.task->groupsPredictions() ? prediction.count >= 0 : prediction.count == 1;
         if (prediction.sample < sample || prediction.sample >= run.dataSize
             || prediction.position < 0 || prediction.lastPosition < prediction.position
             || !countFits)
@@ -193,11 +201,11 @@ Evaluation parseRun(const std::function<void(std::span<char>)>& read, uint64_t s
         fail("it is longer than its header says");
     checkPredictions(run);
 
-    run.sumUp({});
+    run.matrix = countPredictions(run.predictions, {});
     run.matrix.names = field<Strings>(header, "names");
     if (!run.matrix.names.empty() && run.matrix.names.size() != run.matrix.size())
         fail("it has not one name for each class");
-    run.entities = findEntities(run);
+    run.task->sumUp(run);
     return run;
 }
 

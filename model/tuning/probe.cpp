@@ -129,7 +129,7 @@ public:
         Tally tally({.classNames = m_data.classNames(), .samples = m_data.size()});
         tally.add(
             m_study.split.heldOut,
-            {Unit::Sample,
+            {&classification(),
              Tensor(at::linear(features.index_select(0, m_heldOut), weight, bias).unsqueeze(1)),
              Tensor(m_heldOutLabels.unsqueeze(1))});
         Probe probe{cut, seen.size(1), tally.finish()};

@@ -201,7 +201,7 @@ void ComparePage::listSamples()
             continue;
         }
         const RunComparison& comparison = changes->comparison;
-        if (!comparison.isPaired || changes->after->evaluation.unit == Unit::Pixel) {
+        if (!comparison.isPaired || changes->after->evaluation.task->groupsPredictions()) {
             list.showHint(comparison.isPaired ? tr("Pixels are counted, but not listed.")
                                               : tr("The runs are not of the same samples."));
             continue;

@@ -1,7 +1,7 @@
 #include "widgets/evaluation/matrix_page.h"
 
 #include "model/document/convert.h"
-#include "model/eval/entities.h"
+#include "model/eval/tasks/tokens/entities.h"
 #include "widgets/evaluation/matrix_view.h"
 #include "widgets/evaluation/sample_list.h"
 #include "widgets/plots/confusion_plot.h"

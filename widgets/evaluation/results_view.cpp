@@ -2,7 +2,7 @@
 
 #include "model/document/convert.h"
 #include "model/document/workspace.h"
-#include "model/eval/entities.h"
+#include "model/eval/tasks/tokens/entities.h"
 #include "widgets/common/plain_text.h"
 #include "widgets/evaluation/calibration_page.h"
 #include "widgets/evaluation/classes_page.h"

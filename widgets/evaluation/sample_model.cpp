@@ -1,8 +1,8 @@
 #include "widgets/evaluation/sample_model.h"
 
 #include "model/document/convert.h"
-#include "model/eval/entities.h"
 #include "model/eval/report/result_files.h"
+#include "model/eval/tasks/tokens/entities.h"
 #include "widgets/common/plain_text.h"
 
 #include <algorithm>
@@ -73,7 +73,7 @@ SampleModel::Excerpt SampleModel::excerptAt(int row) const
     const std::vector<Passage::Span>& words = card->passage->words;
     const Prediction& prediction = predictionAt(row);
     const auto last = size_t(std::max(prediction.position, prediction.lastPosition));
-    if (m_run->evaluation.unit != Unit::Token || last >= words.size())
+    if (m_run->evaluation.task != &tokenClassification() || last >= words.size())
         return {.after = toQt(text)};
     const size_t begin = std::min(words[prediction.position].begin, text.size());
     const size_t end = std::clamp(words[last].end, begin, text.size());
@@ -85,7 +85,7 @@ QString SampleModel::confidenceAt(int row) const
 {
     const Prediction& prediction = predictionAt(row);
     // Both figures of pixels must fit under a thumbnail.
-    const bool isPixels = m_run->evaluation.unit == Unit::Pixel;
+    const bool isPixels = m_run->evaluation.task == &segmentation();
     return joined({isPixels ? tr("%1 px").arg(shortCount(prediction.count)) : QString(),
                    std::isnan(prediction.confidence)
                        ? QString()

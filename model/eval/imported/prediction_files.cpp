@@ -40,7 +40,7 @@ void fill(Evaluation& result, const LabelIds& ids, std::vector<Prediction> rows,
             result.ignored += row.count;
             continue;
         }
-        if (result.unit != Unit::Pixel)
+        if (!result.task->groupsPredictions())
             result.calibration.add(row.confidence, row.isRight());
         result.predictions.push_back(row);
         if (!sources.empty())
@@ -88,9 +88,9 @@ std::vector<Prediction> rowsOf(const Table& table, Evaluation& result)
         samples.clear();
     const std::vector<int64_t> pixels = samples.empty() ? samples : countsIn(table, {"pixels"});
     if (!pixels.empty())
-        result.unit = Unit::Pixel;
+        result.task = &segmentation();
     else if (std::ranges::adjacent_find(samples) != samples.end())
-        result.unit = Unit::Token;
+        result.task = &tokenClassification();
 
     Strings confidences = textsOf(table, table.findColumn({"confidence"}));
     std::vector<Prediction> rows(table.rowCount());
@@ -235,7 +235,7 @@ Evaluation judgeScores(const at::Tensor& scores, ScoreKind kind, const std::vect
         std::vector<int64_t> samples(std::min(step, scores.size(0) - first));
         std::iota(samples.begin(), samples.end(), first);
         tally.add(samples,
-                  {Unit::Sample,
+                  {&classification(),
                    Tensor(scores.slice(0, first, first + step).to(at::kFloat).unsqueeze(1)),
                    Tensor(labels.slice(0, first, first + step)), kind});
     }

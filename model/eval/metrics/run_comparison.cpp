@@ -1,7 +1,5 @@
 #include "model/eval/metrics/run_comparison.h"
 
-#include "model/eval/metrics/uncertainty.h"
-
 #include <algorithm>
 #include <cmath>
 #include <iomanip>
@@ -44,44 +42,32 @@ void subtractMatrices(const ConfusionMatrix& before, const ConfusionMatrix& afte
 }
 
 /// What one run has of one sample.
-struct Partition {
+struct SampleResult {
     std::span<const Prediction> predictions;
-    /// Where its pixels start in Evaluation::pixelHits.
-    size_t firstPixel = 0;
-    /// How often each class is the true one.
-    std::map<int64_t, int64_t> truths() const
-    {
-        std::map<int64_t, int64_t> counts;
-        for (const Prediction& prediction : predictions)
-            counts[prediction.truth] += prediction.count;
-        return counts;
-    }
-    size_t size() const
-    {
-        size_t sum = 0;
-        for (const Prediction& prediction : predictions)
-            sum += prediction.count;
-        return sum;
-    }
+    /// Among all things that the run counts. See Task::isRight().
+    size_t firstThing = 0;
+    size_t things = 0;
 };
 
-std::map<int64_t, Partition> sharesOf(const Evaluation& evaluation)
+std::map<int64_t, SampleResult> bySample(const Evaluation& evaluation)
 {
-    std::map<int64_t, Partition> fractions;
-    size_t pixels = 0;
+    std::map<int64_t, SampleResult> samples;
+    size_t things = 0;
     for (std::span<const Prediction> rest = evaluation.predictions; !rest.empty();) {
-        const Partition fraction{firstSampleOf(rest), pixels};
-        fractions.emplace(rest.front().sample, fraction);
-        pixels += fraction.size();
-        rest = rest.subspan(fraction.predictions.size());
+        SampleResult sample{firstSampleOf(rest), things};
+        for (const Prediction& prediction : sample.predictions)
+            sample.things += prediction.count;
+        samples.emplace(rest.front().sample, sample);
+        things += sample.things;
+        rest = rest.subspan(sample.predictions.size());
     }
-    return fractions;
+    return samples;
 }
 
 /// The matrix of those samples of `run` that `other` has too.
 ConfusionMatrix sharedMatrix(const Evaluation& run, const Evaluation& other)
 {
-    const std::map<int64_t, Partition> others = sharesOf(other);
+    const std::map<int64_t, SampleResult> others = bySample(other);
     std::vector<Prediction> shared;
     std::ranges::copy_if(
         run.predictions, std::back_inserter(shared),
@@ -97,44 +83,39 @@ ConfusionMatrix sharedMatrix(const Evaluation& run, const Evaluation& other)
 /// Returns why the runs cannot be paired, or nothing.
 std::string pair(const Evaluation& before, const Evaluation& after, RunComparison& result)
 {
-    const bool arePixels = before.unit == Unit::Pixel;
-    if (before.unit != after.unit
+    const Task& task = *before.task;
+    if (after.task != &task
         || (before.dataSize != after.dataSize && !before.isImported && !after.isImported))
         return "they are of different data";
-    if (arePixels && (before.pixelHits.empty() || after.pixelHits.empty()))
-        return "a file of predictions does not say which pixels are right";
-    const std::map<int64_t, Partition> later = sharesOf(after);
+    for (const Evaluation* run : {&before, &after}) {
+        if (const std::string_view obstacle = task.obstacleToPairing(*run); !obstacle.empty())
+            return std::string(obstacle);
+    }
+
+    const std::map<int64_t, SampleResult> later = bySample(after);
+    const bool listsPairs = !task.groupsPredictions();
     std::vector<int64_t> gains;
-    for (const auto& [sample, old] : sharesOf(before)) {
+    for (const auto& [sample, old] : bySample(before)) {
         const auto found = later.find(sample);
         if (found == later.end())
             continue;
-        const Partition& now = found->second;
-        if (arePixels ? old.truths() != now.truths()
-                      : !std::ranges::equal(old.predictions, now.predictions, {},
-                                            &Prediction::truth, &Prediction::truth))
+        const SampleResult& now = found->second;
+        if (!task.haveSameLabels(old.predictions, now.predictions))
             return concat("sample ", sample, " has another label in each");
-        const size_t size = old.size();
-        result.pairedCount += int64_t(size);
+        result.pairedCount += int64_t(old.things);
         gains.push_back(0);
-        for (size_t i = 0; i < size; ++i) {
-            const bool wasRight =
-                arePixels ? before.pixelHits[old.firstPixel + i] : old.predictions[i].isRight();
-            const bool isRight =
-                arePixels ? after.pixelHits[now.firstPixel + i] : now.predictions[i].isRight();
-            if (wasRight == isRight)
+        for (size_t i = 0; i < old.things; ++i) {
+            const RunComparison::Pair both{old.firstThing + i, now.firstThing + i};
+            const bool isRight = task.isRight(after, both.after);
+            if (task.isRight(before, both.before) == isRight)
                 continue;
             ++(isRight ? result.fixedCount : result.brokenCount);
             gains.back() += isRight ? 1 : -1;
-            if (!arePixels) {
-                (isRight ? result.fixed : result.broken)
-                    .push_back({size_t(&old.predictions[i] - before.predictions.data()),
-                                size_t(&now.predictions[i] - after.predictions.data())});
-            }
+            if (listsPairs)
+                (isRight ? result.fixed : result.broken).push_back(both);
         }
     }
-    result.pValue = before.unit == Unit::Sample ? mcNemarTest(result.fixedCount, result.brokenCount)
-                                                : permutationTest(std::move(gains));
+    result.pValue = task.pValueOf(std::move(gains));
     return result.pairedCount == 0 ? "they share no sample" : "";
 }
 
@@ -142,15 +123,16 @@ std::string verdictOn(const RunComparison& result, const Evaluation& before,
                       const Evaluation& after)
 {
     constexpr double significance = 0.05;
-    const std::string_view unit = unitName(before.unit);
+    const std::string_view unit = before.task->unit();
     std::string text = concat(groupedDigits(result.fixedCount), " fixed, ",
                               groupedDigits(result.brokenCount), " broken");
     if (result.pairedCount < std::max(before.matrix.total(), after.matrix.total()))
         text += concat(", of the ", counted(result.pairedCount, unit), " that both runs have");
     if (result.fixedCount + result.brokenCount == 0)
         return text + '.';
-    text += (before.unit == Unit::Sample ? ". McNemar's p " : ". Permuting whole samples, p ")
-        + (result.pValue < 1e-4 ? "< 0.0001" : concat("= ", std::setprecision(2), result.pValue));
+    text += concat(". ", before.task->wording().beforePValue, ' ',
+                   result.pValue < 1e-4 ? "< 0.0001"
+                                        : concat("= ", std::setprecision(2), result.pValue));
     if (result.pValue >= significance)
         return text + ", so the difference may be noise.";
     return concat(text, ", so the ", result.fixedCount > result.brokenCount ? "gain" : "loss",

@@ -13,7 +13,7 @@ struct RunComparison {
         Report::Row before;
         Report::Row after;
     };
-    /// Indices into the predictions of the two runs. Not kept for pixels.
+    /// Indices into the predictions of the two runs. Not kept where the task groups them.
     struct Pair {
         size_t before = 0;
         size_t after = 0;
@@ -33,8 +33,7 @@ struct RunComparison {
     int64_t brokenCount = 0;
     std::vector<Pair> fixed;
     std::vector<Pair> broken;
-    /// Two-sided: McNemar's exact test, or for tokens and pixels a permutation test of whole
-    /// samples.
+    /// See Task::pValueOf().
     double pValue = 1;
     /// "12 fixed, 31 broken. McNemar's p = 0.0054, so the loss is unlikely to be noise."
     std::string verdict;

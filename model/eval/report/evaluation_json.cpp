@@ -1,7 +1,7 @@
 #include "model/eval/report/evaluation_json.h"
 
-#include "model/eval/entities.h"
 #include "model/eval/metrics/curves.h"
+#include "model/eval/tasks/tokens/entities.h"
 
 #include <cmath>
 
@@ -126,7 +126,8 @@ OrderedJson evaluationJson(const Evaluation& evaluation)
         json["trained_on"] = evaluation.trainedOn;
     }
     json["seconds"] = evaluation.seconds;
-    json["unit"] = unitName(evaluation.unit);
+    json["task"] = evaluation.task->name();
+    json["unit"] = evaluation.task->unit();
     json["partial"] = evaluation.isPartial();
     json["ignored"] = evaluation.ignored;
     json["unreadable"] = evaluation.unreadable;
@@ -135,8 +136,8 @@ OrderedJson evaluationJson(const Evaluation& evaluation)
         json["top5_accuracy"] = *topFive;
     if (!evaluation.calibration.isEmpty())
         json["calibration"] = calibrationJson(evaluation.calibration);
-    if (evaluation.unit == Unit::Token)
-        json["truncated_words"] = evaluation.truncatedWords;
+    for (const auto& [key, count] : evaluation.task->ownCounts(evaluation))
+        json[key] = count;
     if (evaluation.entities)
         json["entities"] = entitiesJson(*evaluation.entities);
     return json;

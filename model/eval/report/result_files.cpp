@@ -1,8 +1,8 @@
 #include "model/eval/report/result_files.h"
 
 #include "model/base/table.h"
-#include "model/eval/entities.h"
 #include "model/eval/report/evaluation_json.h"
+#include "model/eval/tasks/tokens/entities.h"
 
 #include <cmath>
 
@@ -99,28 +99,21 @@ std::string sourceOf(const Evaluation& evaluation, size_t prediction, const Data
     if (data == nullptr)
         return evaluation.sources.empty() ? concat("row ", row.sample)
                                           : evaluation.sources[prediction];
-    std::string source = data->sourceOf(row.sample);
-    if (evaluation.unit != Unit::Token)
-        return source;
-    const std::optional<Passage> passage = data->passageOf(row.sample);
-    if (!passage || row.position >= std::ssize(passage->words))
-        return concat(source, '[', row.position, ']');
-    const Passage::Span word = passage->words[row.position];
-    return concat(source, ' ', passage->text.substr(word.begin, word.end - word.begin));
+    return evaluation.task->sourceOf(row, *data);
 }
 
 void writePredictions(const Evaluation& evaluation, const Dataset* data, std::ostream& stream)
 {
-    const bool arePixels = evaluation.unit == Unit::Pixel;
-    std::string text =
-        concat("index,true,predicted,confidence,source", arePixels ? ",pixels\n" : "\n");
+    const bool areGroups = evaluation.task->groupsPredictions();
+    std::string text = concat("index,true,predicted,confidence,source",
+                              areGroups ? concat(',', evaluation.task->unit(), 's') : "", '\n');
     for (size_t i = 0; i < evaluation.predictions.size(); ++i) {
         const Prediction& row = evaluation.predictions[i];
         const bool lacksConfidence = evaluation.isImported && std::isnan(row.confidence);
         text += concat(row.sample, ',', row.truth, ',', row.predicted, ',',
                        lacksConfidence ? "" : concat(row.confidence), ',',
                        csvField(sourceOf(evaluation, i, data)),
-                       arePixels ? concat(',', row.count) : "", '\n');
+                       areGroups ? concat(',', row.count) : "", '\n');
     }
     stream << text;
 }

@@ -1,11 +1,11 @@
 #include "model/eval/report/review_page.h"
 
 #include "model/capture/input_picture.h"
-#include "model/eval/entities.h"
 #include "model/eval/metrics/matrix_views.h"
 #include "model/eval/report/html.h"
 #include "model/eval/report/page_figures.h"
 #include "model/eval/report/result_files.h"
+#include "model/eval/tasks/tokens/entities.h"
 
 #include <algorithm>
 #include <cmath>

@@ -2,8 +2,8 @@
 
 #include "model/base/checksum.h"
 #include "model/document/convert.h"
-#include "model/eval/entities.h"
 #include "model/eval/metrics/score_table.h"
+#include "model/eval/tasks/tokens/entities.h"
 #include "widgets/common/offer_bar.h"
 
 #include <QFileInfo>

@@ -1,7 +1,7 @@
 #include "model/document/convert.h"
 #include "model/document/fixed_text.h"
-#include "model/eval/entities.h"
 #include "model/eval/report/review_page.h"
+#include "model/eval/tasks/tokens/entities.h"
 #include "tests/qt/drivers/project_driver.h"
 #include "widgets/evaluation/sample_list.h"
 #include "widgets/plots/confusion_plot.h"
@@ -124,7 +124,7 @@ private slots:
                                               {0, 0, 0, 1, 2, 2},
                                               {0, 2, 0, 1, 3, 3},
                                               {0, 3, 1, 1, 4, 4}},
-                              .unit = Unit::Token};
+                              .task = &tokenClassification()};
         evaluation.matrix =
             countPredictions(evaluation.predictions, {"O", "B-PER", "B-LOC", "I-LOC"});
         evaluation.entities = findEntities(evaluation);
@@ -167,7 +167,7 @@ private slots:
 
     void wordsAreMarkedAndTheShelfIsBounded()
     {
-        Evaluation evaluation{.matrix = {{0}, {}, {{0, 0, 1000}}}, .unit = Unit::Token};
+        Evaluation evaluation{.matrix = {{0}, {}, {{0, 0, 1000}}}, .task = &tokenClassification()};
         std::vector<SampleModel::Item> items;
         for (int sample = 0; sample < 100; ++sample) {
             evaluation.predictions.push_back({.sample = sample, .position = 3, .lastPosition = 4});

@@ -1,4 +1,4 @@
-#include "model/eval/entities.h"
+#include "model/eval/tasks/tokens/entities.h"
 
 #include "model/data/dataset.h"
 
@@ -133,8 +133,7 @@ std::string Entities::summary() const
 
 std::shared_ptr<const Entities> findEntities(const Evaluation& evaluation)
 {
-    if (evaluation.unit != Unit::Token)
-        return nullptr;
+
     const Tags tags = tagsOf(evaluation.matrix);
     const Strings types = typesOf(tags);
     if (types.empty())

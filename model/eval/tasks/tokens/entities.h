@@ -40,7 +40,7 @@ struct Entities {
     std::string summary() const;
 };
 
-/// Null unless the classes of the evaluation are BIO tags on tokens.
+/// For an evaluation of tokens. Null unless its classes are BIO tags.
 std::shared_ptr<const Entities> findEntities(const Evaluation& evaluation);
 
 /// For one of Entities::predictions with a wrong boundary, what the model found there instead:
