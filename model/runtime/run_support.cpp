@@ -9,6 +9,13 @@
 
 namespace moduscope {
 
+std::optional<at::ScalarType> reducedTypeOf(Precision precision)
+{
+    if (precision == Precision::Full)
+        return std::nullopt;
+    return precision == Precision::BFloat16 ? at::kBFloat16 : at::kHalf;
+}
+
 AutocastScope::AutocastScope(at::DeviceType device, std::optional<at::ScalarType> dtype,
                              bool enabled)
     : m_device(device)
@@ -35,10 +42,8 @@ RunScope::RunScope(const RunOptions& options)
     static std::once_flag once;
     std::call_once(once, [] { at::globalContext().setAllowTF32CuDNN(false); });
 
-    if (options.precision != Precision::Full) {
-        const auto dtype = options.precision == Precision::BFloat16 ? at::kBFloat16 : at::kHalf;
+    if (const auto dtype = reducedTypeOf(options.precision))
         m_autocast.emplace(at::Device(options.device.name).type(), dtype, true);
-    }
 }
 
 void reportOutput(const Observer& observer, SiteId site, c10::ArrayRef<c10::IValue> values)

@@ -1,6 +1,6 @@
 #pragma once
 
-// Private to the engine: what the executables of all program kinds have in common.
+// Private to the engine: the thread state of a run, and what it tells its observer.
 
 #include "model/base/torch_silence.h"
 #include "model/core/network.h"
@@ -13,6 +13,9 @@
 #include <c10/core/GradMode.h>
 
 namespace moduscope {
+
+/// Nothing for Precision::Full.
+std::optional<at::ScalarType> reducedTypeOf(Precision precision);
 
 /// Sets autocast for this thread and puts it back.
 class AutocastScope {

@@ -14,18 +14,6 @@ namespace {
 
 using ByteReader = std::function<void(uint64_t, std::span<char>)>;
 
-/// "<f4" as "float32". Empty for text, objects and records.
-std::string dtypeOf(const std::string& descriptor)
-{
-    static const std::map<std::string, std::string> names = {
-        {"f2", "float16"},   {"f4", "float32"},    {"f8", "float64"}, {"i1", "int8"},
-        {"i2", "int16"},     {"i4", "int32"},      {"i8", "int64"},   {"u1", "uint8"},
-        {"u2", "uint16"},    {"u4", "uint32"},     {"u8", "uint64"},  {"b1", "bool"},
-        {"c8", "complex64"}, {"c16", "complex128"}};
-    const auto found = names.find(descriptor.empty() ? "" : descriptor.substr(1));
-    return found == names.end() ? "" : found->second;
-}
-
 /// The rest of the header, from the value of a key on. Empty if it has no such key.
 std::string_view valueOf(std::string_view key, std::string_view header)
 {
@@ -61,7 +49,7 @@ void addArray(TensorFile& file, const std::string& name, const ByteReader& read,
     if (!sizes || sizes->find_first_not_of("0123456789, L") != sizes->npos)
         fail(inQuotes(name), " has a damaged header");
     StoredTensor tensor{.name = name,
-                        .dtype = dtypeOf(descriptor),
+                        .dtype = numpyTypeName(descriptor.empty() ? "" : descriptor.substr(1)),
                         .bigEndian = descriptor.starts_with('>'),
                         .columnMajor = valueOf("'fortran_order':", header).starts_with("True")};
     if (tensor.dtype.empty()) {
@@ -133,6 +121,17 @@ TensorFile openNpz(const std::filesystem::path& path)
     if (file.tensors.empty() && file.skipped.empty())
         fail("this zip archive is not an .npz file: it holds no NumPy array");
     return file;
+}
+
+std::string numpyTypeName(std::string_view code)
+{
+    static const std::map<std::string_view, std::string> names = {
+        {"f2", "float16"},   {"f4", "float32"},    {"f8", "float64"}, {"i1", "int8"},
+        {"i2", "int16"},     {"i4", "int32"},      {"i8", "int64"},   {"u1", "uint8"},
+        {"u2", "uint16"},    {"u4", "uint32"},     {"u8", "uint64"},  {"b1", "bool"},
+        {"c8", "complex64"}, {"c16", "complex128"}};
+    const auto found = names.find(code);
+    return found == names.end() ? "" : found->second;
 }
 
 } // namespace moduscope

@@ -6,6 +6,9 @@ namespace moduscope {
 
 bool looksLikeNpy(std::string_view start);
 
+/// "f4" as "float32". Empty for text, objects and records.
+std::string numpyTypeName(std::string_view code);
+
 TensorFile openNpy(const std::filesystem::path& path);
 
 /// Compressed arrays are inflated as they are read, never whole.

@@ -1,5 +1,8 @@
 #include "model/formats/weights/numpy_recipes.h"
 
+#include "model/core/torch_types.h"
+#include "model/formats/arrays/numpy.h"
+
 namespace moduscope::weights {
 namespace {
 
@@ -8,31 +11,26 @@ using pickle::Value;
 std::optional<at::Tensor> arrayOf(const Value& content, const Value& dtype, const Shape& shape,
                                   bool columnMajor, const Bytes& pickleBytes, Allowance& copies)
 {
-    static const std::map<std::string_view, at::ScalarType> types = {
-        {"f2", at::kHalf},         {"f4", at::kFloat},         {"f8", at::kDouble},
-        {"i1", at::kChar},         {"i2", at::kShort},         {"i4", at::kInt},
-        {"i8", at::kLong},         {"u1", at::kByte},          {"u2", at::kUInt16},
-        {"u4", at::kUInt32},       {"u8", at::kUInt64},        {"b1", at::kBool},
-        {"c8", at::kComplexFloat}, {"c16", at::kComplexDouble}};
-    const auto type = types.find(dtype.argumentCount() > 0 ? dtype.argument(0).text : "");
-    if (type == types.end() || dtype.state == nullptr)
+    const std::string name = numpyTypeName(dtype.argumentCount() > 0 ? dtype.argument(0).text : "");
+    if (name.empty() || dtype.state == nullptr)
         return std::nullopt;
+    const at::ScalarType type = dtypeNamed(name);
 
     const bool liesInPickle = uintptr_t(content.text.data()) - uintptr_t(pickleBytes.view.data())
         < pickleBytes.view.size();
     const bool isBigEndian = dtype.state->at(1).text == ">";
-    if (!liesInPickle || isBigEndian || at::isComplexType(type->second))
+    if (!liesInPickle || isBigEndian || at::isComplexType(type))
         copies.spend(std::ssize(content.text));
     Bytes bytes = liesInPickle ? Bytes{content.text, pickleBytes.owner}
                                : Bytes::holding(std::string(content.text));
     if (isBigEndian)
-        bytes = byteSwapped(bytes, type->second);
+        bytes = byteSwapped(bytes, type);
     if (!columnMajor)
-        return viewOf(bytes, type->second, shape);
+        return viewOf(bytes, type, shape);
     Shape axes;
     for (int64_t axis = std::ssize(shape); axis-- > 0;)
         axes.push_back(axis);
-    return viewOf(bytes, type->second, Shape(shape.rbegin(), shape.rend())).permute(axes);
+    return viewOf(bytes, type, Shape(shape.rbegin(), shape.rend())).permute(axes);
 }
 
 } // namespace

@@ -1,6 +1,7 @@
 #include "model/runtime/passes/registry.h"
 
 #include "model/runtime/passes/passes.h"
+#include "model/runtime/run_support.h"
 
 #include <map>
 
@@ -25,11 +26,8 @@ const std::vector<GraphPass>& passesFor(Use use)
 Target targetFor(const Network& network, const RunOptions& options)
 {
     constexpr int64_t largestPacked = int64_t{4} << 30;
-    Target target{.device = at::Device(options.device.name),
-                  .packsWeights = network.byteCount() <= largestPacked};
-    if (options.precision != Precision::Full)
-        target.reduced = options.precision == Precision::BFloat16 ? at::kBFloat16 : at::kHalf;
-    return target;
+    return {at::Device(options.device.name), reducedTypeOf(options.precision),
+            network.byteCount() <= largestPacked};
 }
 
 void runPasses(Graph& graph, Use use, const Target& target)

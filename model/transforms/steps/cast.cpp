@@ -1,5 +1,6 @@
 #include "model/base/mapped_file.h"
 #include "model/core/torch_types.h"
+#include "model/runtime/run_support.h"
 #include "model/transforms/registry.h"
 #include "model/transforms/step_check.h"
 #include "model/transforms/surgery.h"
@@ -9,10 +10,9 @@ namespace {
 
 at::ScalarType chosenType(const Edit& edit)
 {
-    const std::string& name = edit.option<std::string>("precision");
-    if (!edit.option<bool>("megatron_amp_O2") || name.starts_with("32"))
-        return at::kFloat;
-    return name.starts_with("bf16") ? at::kBFloat16 : at::kHalf;
+    const Precision precision = precisionNamed(edit.option<std::string>("precision"));
+    return edit.option<bool>("megatron_amp_O2") ? reducedTypeOf(precision).value_or(at::kFloat)
+                                                : at::kFloat;
 }
 
 bool isFinite(const at::Tensor& tensor)
