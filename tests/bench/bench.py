@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Callable, Collection
 from pathlib import Path
 
+import beside
 import evaluation
 import freezing
 import hooks
@@ -77,6 +78,9 @@ def main() -> None:
     parser.add_argument(
         "--keep", type=Path, metavar="DIR", help="reuse inputs, tuning and compiled code from here"
     )
+    parser.add_argument(
+        "--beside", type=Path, metavar="BUILD", help="compare with this build folder, not with Python"
+    )
     arguments = parser.parse_args()
     rounds: int = arguments.rounds
     images: int = arguments.images
@@ -85,6 +89,9 @@ def main() -> None:
         scratch: Path = Path(name)
         kept: Path = (arguments.keep or scratch).resolve()
         kept.mkdir(parents=True, exist_ok=True)
+        if arguments.beside:
+            beside.report(arguments.beside.resolve(), kept, rounds, images, arguments.models)
+            return
         for section in arguments.only:
             sections[section]()
 

@@ -147,16 +147,21 @@ def report(folder: Path, rounds: int, images: int, models: list[str]) -> None:
             print(f"\n{MODELS[name].title} is skipped: no {MODELS[name].package}.")
 
 
-def report_what_if(folder: Path, rounds: int, images: int) -> None:
-    if not importlib.util.find_spec("torchvision"):
-        print("\nWhat-if is skipped: no torchvision.")
-        return
-    work = prepared(folder, "resnet50", images)
+def what_if_command(folder: Path, work: Workload) -> list[str | Path]:
     words = command("compare", work)
     for index, step in enumerate(EDITS.values()):
         recipe = folder / f"variant-{index}.json"
         recipe.write_text(json.dumps({"version": 1, "steps": [step]}))
         words += ["--variant", recipe]
+    return words
+
+
+def report_what_if(folder: Path, rounds: int, images: int) -> None:
+    if not importlib.util.find_spec("torchvision"):
+        print("\nWhat-if is skipped: no torchvision.")
+        return
+    work = prepared(folder, "resnet50", images)
+    words = what_if_command(folder, work)
     results = [measure(words) for _ in range(rounds)]
     times = [[run["seconds"] for run in json.loads(output)["runs"]] for _, output in results]
     medians = [statistics.median(column) for column in zip(*times, strict=True)]

@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from freezing import gpt2
+from processes import CLI
 
 if TYPE_CHECKING:
     import torch
 
-PASSES = Path(__file__).resolve().parents[2] / "build/bin/capture-bench"
 # title: the module that gets the one tap
 TAPS = {"ResNet-18": "layer3", "GPT-2": "model.transformer.h.6"}
 REPEATS = 21
@@ -65,15 +65,30 @@ def peer(title: str, folder: Path) -> None:
     print(json.dumps([plain, one, every]))
 
 
+def peer_command(title: str, folder: Path) -> list[str | Path]:
+    return [sys.executable, "-W", "ignore", __file__, title, folder]
+
+
+def command(programs: Path, folder: Path, tap: str) -> list[str | Path]:
+    """Moduscope's passes over the files that the peer has written."""
+    files = [folder / "tapped.pt2", folder / "tapped.npy"]
+    return [programs / "capture-bench", *files, tap, str(REPEATS)]
+
+
+def seconds(words: list[str | Path]) -> list[float]:
+    """Of a plain pass, one with one tap, and one that keeps every node."""
+    return [float(each) for each in json.loads(subprocess.check_output(words).splitlines()[-1])]
+
+
 def report(folder: Path) -> None:
     print("\n| Times a plain pass | Plain | One tap | Every node kept |\n|---|---|---|---|")
     for title, tap in TAPS.items():
-        commands: dict[str, list[str | Path]] = {
-            "TorchLens": [sys.executable, "-W", "ignore", __file__, title, folder],
-            "Moduscope": [PASSES, folder / "tapped.pt2", folder / "tapped.npy", tap, str(REPEATS)],
+        commands = {
+            "TorchLens": peer_command(title, folder),
+            "Moduscope": command(CLI.parent, folder, tap),
         }
-        for tool, command in commands.items():
-            plain, one, every = json.loads(subprocess.check_output(command).splitlines()[-1])
+        for tool, words in commands.items():
+            plain, one, every = seconds(words)
             ratios = f"{one / plain:.2f} | {every / plain:.2f}"
             print(f"| {title}, {tool} | {1000 * plain:.0f} ms | {ratios} |", flush=True)
 

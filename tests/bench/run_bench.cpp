@@ -88,7 +88,7 @@ QJsonObject timeRuns(Workspace& workspace, MainWindow& window, const Timer& seco
         qFatal("the edit started no run from the cache");
     click(window, "live");
 
-    // While the plan is made, while it is checked, and in the steady run.
+    // While the graph is optimised, while it is checked, and in the steady run.
     for (const double share : {0.01, 0.1, 0.4}) {
         figures["cancel"] = std::max(figures["cancel"].toDouble(),
                                      timeCancel(workspace, window, seconds, share * whole));

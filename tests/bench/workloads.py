@@ -85,6 +85,9 @@ def write_images(folder: Path, count: int) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         coarse = Image.fromarray(pixels.clip(0, 255).astype(np.uint8))
         coarse.resize((500, 375)).save(path, quality=90)
+    # With these, the folders' numbers are ids of the models' 1,000 classes.
+    names = {index: f"class {index}" for index in range(1000)}
+    (folder / "index_to_name.json").write_text(json.dumps(names))
 
 
 def write_text(work: Workload) -> None:
