@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/base/error.h"
 #include "model/base/zip_reader.h"
 #include "model/graph/program.h"
 
@@ -11,6 +12,12 @@ struct ModelSource {
     const ZipReader& archive;
     ExtraFiles extraFiles;
     const Progress& progress;
+};
+
+/// The archive is whole, but LibTorch cannot load its code. Its weights may still be read.
+class CannotCompile : public Error {
+public:
+    using Error::Error;
 };
 
 } // namespace moduscope

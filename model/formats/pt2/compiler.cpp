@@ -52,7 +52,7 @@ void defineResults(const Json& node, Scope& scope, ir::Node& added)
         }
     }
     added.outputs.resize(named); // an operator that returns nothing is recorded with None
-    if (std::ranges::count(lengths, std::nullopt) == std::ssize(lengths))
+    if (std::ranges::none_of(lengths, &std::optional<size_t>::has_value))
         return;
 
     const auto flatten = [lengths](ir::Stack& stack) {

@@ -131,6 +131,7 @@ void fillTree(Archive& archive, StoredTensors stored, TreeBuilder& tree)
 
 std::shared_ptr<const Program> read(const ModelSource& source, TreeBuilder& tree, Origin& origin)
 {
+    origin.format = Format::Pt2;
     const ZipReader& zip = source.archive;
     if (zip.contains("byteorder") && zip.read("byteorder") != "little")
         fail("it was saved on a big-endian machine");

@@ -51,7 +51,7 @@ jit::GraphFunction* calleeOf(jit::Node& node)
     return method != nullptr ? jit::tryToGraphFunction(*method) : nullptr;
 }
 
-/// Breakdown the method's graph, and runs a guarded copy of it.
+/// Shares the method's graph, and runs a guarded copy of it.
 class GuardedMethod : public jit::GraphFunction {
 public:
     explicit GuardedMethod(jit::GraphFunction& method)

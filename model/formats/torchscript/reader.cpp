@@ -110,10 +110,19 @@ void fillTree(const c10::ivalue::Object& object, const std::string& path, Archiv
     }
 }
 
+/// Whether the archive has weights that are not parameters: constants, or packed by quantisation.
+bool hidesWeights(const ZipReader& archive, const TreeBuilder& tree)
+{
+    const auto isConstant = [](const std::string& name) { return name.starts_with("constants/"); };
+    return archive.read("data.pkl").find("torch.classes.quantized") != std::string::npos
+        || (!tree.hasTensors() && std::ranges::any_of(archive.names(), isConstant));
+}
+
 } // namespace
 
-std::shared_ptr<const Program> read(const ModelSource& source, TreeBuilder& tree, Strings& warnings)
+std::shared_ptr<const Program> read(const ModelSource& source, TreeBuilder& tree, Origin& origin)
 {
+    origin.format = Format::TorchScript;
     // LibTorch ignores checksums, and would load damaged weights without a word.
     int64_t done = 0;
     for (const std::string& name : source.archive.names()) {
@@ -127,10 +136,12 @@ std::shared_ptr<const Program> read(const ModelSource& source, TreeBuilder& tree
     source.progress.throwIfCancelled();
     fillTree(*archive->module._ivalue(), {}, *archive, tree);
 
+    origin.hidesWeights = hidesWeights(source.archive, tree);
     // Freezing removes even the `training` attribute.
     if (archive->tensorNames.empty() && !archive->module.hasattr("training")) {
-        warnings.emplace_back("torch.jit.freeze or mobile optimisation has turned the weights into "
-                              "constants, so there is nothing to freeze or unfreeze.");
+        origin.warnings.emplace_back(
+            "torch.jit.freeze or mobile optimisation has turned the weights into "
+            "constants, so there is nothing to freeze or unfreeze.");
     }
     if (!archive->module.find_method("forward")) {
         archive->listing.addCall({}, 0);
@@ -145,13 +156,6 @@ std::shared_ptr<const Program> read(const ModelSource& source, TreeBuilder& tree
     archive->borrowed = std::move(flat.borrowed);
     describeArguments(*archive);
     return makeProgram(std::move(archive));
-}
-
-bool hidesWeights(const ZipReader& archive, const TreeBuilder& tree)
-{
-    const auto isConstant = [](const std::string& name) { return name.starts_with("constants/"); };
-    return archive.read("data.pkl").find("torch.classes.quantized") != std::string::npos
-        || (!tree.hasTensors() && std::ranges::any_of(archive.names(), isConstant));
 }
 
 } // namespace moduscope::torchscript

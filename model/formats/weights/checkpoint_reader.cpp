@@ -3,14 +3,13 @@
 
 namespace moduscope::weights {
 
-Item readCheckpoint(const std::filesystem::path& path, const ZipReader* archive, Origin& origin,
-                    const Progress& progress)
+Item readCheckpoint(const ModelFile& source, Origin& origin, const Progress& progress)
 {
-    const auto file = std::make_shared<MappedFile>(path);
+    const auto file = std::make_shared<MappedFile>(source.path);
     origin.format = Format::Checkpoint;
     origin.files.push_back(file);
-    return itemsOf(archive != nullptr ? readZipContainer(*archive, "data", file, progress)
-                                      : readLegacyContainer({file->bytes(), file}),
+    return itemsOf(source.archive ? readZipContainer(*source.archive, "data", file, progress)
+                                  : readLegacyContainer({file->bytes(), file}),
                    origin.warnings, progress);
 }
 

@@ -55,13 +55,14 @@ void addModules(const Json& graphModule, Item& root)
 
 } // namespace
 
-bool isOldExport(const ZipReader& archive)
+bool isOldExport(const ModelFile& source)
 {
-    return layoutOf(archive) != nullptr;
+    return source.archive && layoutOf(*source.archive) != nullptr;
 }
 
-Item readOldExport(const ZipReader& archive, Origin& origin, const Progress& progress)
+Item readOldExport(const ModelFile& source, Origin& origin, const Progress& progress)
 {
+    const ZipReader& archive = source.archive.value();
     const Layout& layout = *layoutOf(archive);
     origin.format = Format::Pt2;
     origin.obstacle =

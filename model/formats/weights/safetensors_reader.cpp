@@ -7,10 +7,10 @@
 
 namespace moduscope::weights {
 
-Item readSafetensors(const std::filesystem::path& path, Origin& origin)
+Item readSafetensors(const ModelFile& source, Origin& origin, const Progress& /*progress*/)
 {
-    const auto file = std::make_shared<MappedFile>(path);
-    SafetensorsHeader header = readSafetensorsHeader(path);
+    const auto file = std::make_shared<MappedFile>(source.path);
+    SafetensorsHeader header = readSafetensorsHeader(source.path);
     origin.format = Format::Safetensors;
     origin.orderIsKnown = false;
     origin.files.push_back(file);

@@ -42,10 +42,10 @@ ScriptClasses declaredClasses(const ZipReader& archive)
 
 } // namespace
 
-Item readScriptWeights(const std::filesystem::path& path, const ZipReader& archive, Origin& origin,
-                       const Progress& progress)
+Item readScriptWeights(const ModelFile& source, Origin& origin, const Progress& progress)
 {
-    const auto file = std::make_shared<MappedFile>(path);
+    const ZipReader& archive = source.archive.value();
+    const auto file = std::make_shared<MappedFile>(source.path);
     origin.format = Format::TorchScript;
     origin.files.push_back(file);
     Item root = itemsOf(readZipContainer(archive, "data", file, progress), origin.warnings,
