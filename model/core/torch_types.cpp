@@ -49,6 +49,13 @@ at::ScalarType dtypeNamed(std::string_view name)
     fail("unknown dtype ", inQuotes(name));
 }
 
+void swapBytes(std::span<char> numbers, at::ScalarType type)
+{
+    const size_t width = c10::elementSize(type) / (at::isComplexType(type) ? 2 : 1);
+    for (size_t at = 0; at + width <= numbers.size(); at += width)
+        std::ranges::reverse(numbers.subspan(at, width));
+}
+
 at::Tensor packed(const at::Tensor& tensor)
 {
     const at::Tensor dense = tensor.layout() == at::kStrided ? tensor : tensor.to_dense();

@@ -15,6 +15,9 @@ namespace moduscope {
 std::string dtypeName(at::ScalarType type);
 at::ScalarType dtypeNamed(std::string_view name);
 
+/// Turns numbers of that type from one byte order into the other.
+void swapBytes(std::span<char> numbers, at::ScalarType type);
+
 /// The tensor on the CPU, dense and contiguous, so that its bytes can be read in order.
 at::Tensor packed(const at::Tensor& tensor);
 

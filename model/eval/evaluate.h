@@ -14,7 +14,7 @@ struct EvaluationOptions {
     bool keepsScores = false;
     /// A run that is cancelled after its first batch returns what it has, instead of throwing.
     bool keepsPartial = false;
-    /// Runs the program as it is and in the data's order, instead of the faster evaluation plan.
+    /// Runs the program as it is and in the data's order, instead of the optimised graph.
     bool isExact = false;
     /// May be null.
     std::shared_ptr<EvaluationCache> cache;

@@ -69,7 +69,7 @@ struct Evaluation {
     /// For each pixel that counts, whether it is right.
     std::vector<bool> pixelHits;
 
-    /// Whether it ran by the evaluation plan, and from values that an earlier run has left.
+    /// Whether it ran by the optimised graph, and from values that an earlier run has left.
     bool wasOptimised = false;
     bool usedCache = false;
     Strings notes;

@@ -34,7 +34,7 @@ struct TrainedOn {
     bool areIncluded = false;
 };
 
-// The three parts of evaluateWith(). Breakdown may be joined before the last.
+// The three parts of evaluateWith(). Partitions may be joined before the last.
 
 /// Takes the samples that the model was fitted to out of `options.samples`, and returns how many
 /// there are.

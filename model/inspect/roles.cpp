@@ -37,6 +37,19 @@ bool looksLikeNormalisation(const Network& network, const Outline::Node& node)
 
 } // namespace
 
+std::optional<size_t> findTwinHead(const Network& network, size_t layer)
+{
+    const Outline& outline = network.outline();
+    for (size_t node = layer; node != 0; node = outline.nodes()[node].parent) {
+        const std::string& path = outline.nodes()[node].path;
+        if (const std::string_view name = lastComponent(path);
+            name == "head" || name == "head_dist")
+            return outline.findNode(
+                joinPath(parentPath(path), name == "head" ? "head_dist" : "head"));
+    }
+    return std::nullopt;
+}
+
 std::vector<size_t> findHead(const Network& network)
 {
     static const std::set<std::string_view> containers = {
@@ -53,11 +66,11 @@ std::vector<size_t> findHead(const Network& network)
             head = above;
     }
     std::vector<size_t> parts = {head};
-    for (const char* companion : {"pre_classifier", "head", "head_dist"}) {
-        const auto node =
-            network.outline().findNode(joinPath(parentPath(nodes[head].path), companion));
-        if (node && *node != head && network.countParameters(*node).total > 0)
-            parts.push_back(*node);
+    const auto before =
+        network.outline().findNode(joinPath(parentPath(nodes[head].path), "pre_classifier"));
+    for (const std::optional<size_t>& companion : {before, findTwinHead(network, head)}) {
+        if (companion && network.countParameters(*companion).total > 0)
+            parts.push_back(*companion);
     }
     std::ranges::sort(parts);
     return parts;

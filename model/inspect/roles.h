@@ -10,6 +10,10 @@ namespace moduscope {
 /// or `heads` that it is in, and companions such as `pre_classifier`. Empty if none is found.
 std::vector<size_t> findHead(const Network& network);
 
+/// A distilled model averages the scores of `head` and `head_dist`. For a layer of one, this gives
+/// the outline node of the other.
+std::optional<size_t> findTwinHead(const Network& network, size_t layer);
+
 bool isNormalisation(const Network& network, const Outline::Node& node);
 
 bool isBias(const Network& network, const Outline::TensorName& name);

@@ -65,14 +65,14 @@ std::vector<NamedTensors> candidateInputs(const Network& network)
 
 } // namespace
 
-StepCheck::StepCheck(const Network& network, Progress progress)
+StepCheck::StepCheck(const Network& network, Progress progress, bool costs)
     : m_progress(std::move(progress))
 {
     if (!network.isRunnable())
         return;
     for (NamedTensors& inputs : candidateInputs(network)) {
         try {
-            m_capture = capture(network, inputs, {.allShapes = true, .costs = true}, m_progress);
+            m_capture = capture(network, inputs, {.allShapes = true, .costs = costs}, m_progress);
         } catch (const Error&) {
             continue;
         }

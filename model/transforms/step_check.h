@@ -11,13 +11,14 @@ namespace moduscope {
 /// layer are tried. It never depends on the user's data: a recipe must do the same everywhere.
 class StepCheck {
 public:
-    StepCheck(const Network& network, Progress progress);
+    /// With `costs`, before() also has what each node takes and costs.
+    StepCheck(const Network& network, Progress progress, bool costs = false);
 
     /// False if the model runs on no known input. A warning then says that `what` is unchecked.
     bool ranOrWarns(Edit& edit, std::string_view what) const;
     bool ran() const { return m_capture.has_value(); }
     const NamedTensors& inputs() const { return m_inputs; }
-    /// With the shapes and costs of all nodes.
+    /// With the shapes of all nodes.
     const Capture& before() const { return m_capture.value(); }
     /// The same pass of the changed network. Throws Error if it fails.
     Capture after(const Network& network) const;

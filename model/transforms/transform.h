@@ -78,7 +78,7 @@ const Transform& transformNamed(const std::string& name);
 std::map<std::string, OptionValue> checkedOptions(const Step& step);
 
 struct StepResult {
-    /// Breakdown every untouched tensor with the network before.
+    /// Shares every untouched tensor with the network before.
     Network network;
     std::string summary;
     Strings warnings;

@@ -22,9 +22,8 @@ at::Tensor read(const StoredTensor& stored, uint64_t offset, const Shape& shape)
     const std::span bytes(static_cast<char*>(tensor.data_ptr()), tensor.nbytes());
     if (!bytes.empty())
         stored.readBytes(offset, bytes);
-    const int64_t width = tensor.element_size() / (tensor.is_complex() ? 2 : 1);
-    for (auto at = bytes.begin(); stored.bigEndian && at != bytes.end(); at += width)
-        std::reverse(at, at + width);
+    if (stored.bigEndian)
+        swapBytes(bytes, tensor.scalar_type());
     return tensor;
 }
 

@@ -3,6 +3,7 @@
 #include "model/base/error.h"
 #include "model/base/limits.h"
 #include "model/core/tensor.h"
+#include "model/core/torch_types.h"
 
 #include <ATen/ops/empty.h>
 #include <ATen/ops/from_blob.h>
@@ -66,10 +67,8 @@ at::Tensor viewOf(const Bytes& bytes, at::ScalarType type, at::IntArrayRef sizes
 
 Bytes byteSwapped(const Bytes& bytes, at::ScalarType type)
 {
-    const size_t width = c10::elementSize(type) / (at::isComplexType(type) ? 2 : 1);
     std::string copy(bytes.view);
-    for (size_t at = 0; at + width <= copy.size(); at += width)
-        std::reverse(copy.data() + at, copy.data() + at + width);
+    swapBytes(copy, type);
     return Bytes::holding(std::move(copy));
 }
 

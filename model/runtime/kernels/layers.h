@@ -3,8 +3,8 @@
 #include "model/runtime/kernels/epilogue.h"
 #include "model/runtime/passes/passes.h"
 
-/// The kernels of a plan. Each `prepare` runs once, and gives an object that holds the weights in
-/// the form that suits the target. Each `run` takes that object second.
+/// The kernels of an optimised graph. Each `prepare` runs once, and gives an object that holds the
+/// weights in the form that suits the target. Each `run` takes that object second.
 namespace moduscope::ir {
 
 struct Layer : torch::CustomClassHolder {

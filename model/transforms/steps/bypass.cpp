@@ -107,7 +107,7 @@ Network bypassChecked(const Network& network, const Strings& paths, const StepCh
 void bypass(Edit& edit)
 {
     const std::map<std::string, Strings> targets = targetsOf(edit);
-    const StepCheck check(edit.network, edit.progress);
+    const StepCheck check(edit.network, edit.progress, /*costs=*/true);
     const bool isChecked = check.ranOrWarns(edit, "the shapes agree");
     const int64_t parameters = edit.network.countParameters().total;
     Strings all;

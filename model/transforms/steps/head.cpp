@@ -1,6 +1,7 @@
 #include "model/core/adapters.h"
 #include "model/image/preprocessing.h"
 #include "model/inspect/classifier.h"
+#include "model/inspect/roles.h"
 #include "model/inspect/weight_norm.h"
 #include "model/transforms/registry.h"
 #include "model/transforms/step_check.h"
@@ -28,9 +29,7 @@ std::set<size_t> layersOf(const Edit& edit)
                  " has no linear layer or convolution that is known to be its last; select the "
                  "classifier");
         layers.insert(*layer);
-        // A distilled model averages two heads.
-        const auto twin = edit.network.outline().findNode("head");
-        if (node == 0 && twin && nodes[*layer].path.starts_with("head_dist"))
+        if (const auto twin = node == 0 ? findTwinHead(edit.network, *layer) : std::nullopt)
             layers.insert(findClassifier(edit.network, *twin).value_or(*layer));
         node = nodes[node].end - 1;
     }

@@ -131,7 +131,7 @@ def test_entities_equal_seqeval(seed):
 
     kept = truth != -100
     assert_metrics(result, truth[kept].tolist(), predicted[kept].tolist(), tags)
-    assert (result["unit"], result["ignored"]) == ("token", (~kept).sum())
+    assert (result["task"], result["unit"], result["ignored"]) == ("tokens", "token", (~kept).sum())
     sides = [
         [[tags[i] for i in row[k]] for row, k in zip(s, kept, strict=True)]
         for s in (truth, predicted)
@@ -181,7 +181,7 @@ def test_pixels(classes, stride):
     scores = nn.functional.interpolate(model(x), (6, 6), mode="bilinear")
     predicted = scores.argmax(1) if classes > 1 else (scores[:, 0] > 0).long()
     assert_metrics(result, truth[:, 1:].flatten().tolist(), predicted[:, 1:].flatten().tolist())
-    assert (result["unit"], result["ignored"]) == ("pixel", 30)
+    assert (result["task"], result["unit"], result["ignored"]) == ("segmentation", "pixel", 30)
     if classes == 6:
         assert cli("report", "p.csv")["confusion"] == result["confusion"]
         assert "row 0 (input.safetensors[0]) has the label 255" in refused(*arguments)

@@ -8,7 +8,7 @@ import pytest
 import torch
 import torchvision
 from nets import Forward, twins
-from support import call, cli, refused, save
+from support import assert_close, call, capture, cli, recipe, refused, save
 from torch import nn
 from torch.nn import functional as F
 from torch.nn.attention import SDPBackend, sdpa_kernel
@@ -99,6 +99,29 @@ def test_flops_and_shapes(form, kind):
         assert listed["layer1.0"]["uncounted"] == ["add", "batch_norm", "relu"]
     else:
         assert sum(m["flops"] for path, m in listed.items() if path) == expected[""]
+
+
+@pytest.mark.parametrize("form", ["pt2", "traced"])
+def test_wrappers_flops_and_capture_are_those_of_the_edited_model(form):
+    layers = {"a": nn.Linear(4, 6), "b": nn.Linear(6, 6), "fc": nn.Linear(6, 3)}
+    model, x = Forward(lambda m, x: m.fc(m.b(F.relu(m.a(x)))), **layers).eval(), torch.randn(2, 4)
+    path = save(model, form, x)
+    edits = recipe(
+        {"op": "activation", "select": "wrap_fn_relu_0", "name": "gelu"},
+        {"op": "bypass", "select": "b"},
+        {"op": "head", "classes": 5},
+    )
+    layers |= {"b": nn.Identity(), "fc": nn.Linear(6, 5)}
+    edited = Forward(lambda m, x: m.fc(m.b(F.gelu(m.a(x)))), **layers)
+
+    listed, expected = modules_of(path, *edits, "--flops"), counted_by_pytorch(edited, x)
+    assert (listed["wrap_fn_relu_0"]["op"], listed["b"]["type"]) == ("gelu", "Identity")
+    assert listed["fc"]["output_shapes"] == [[2, 5]]
+    for name in ("", *layers):
+        assert listed[name]["flops"] == expected.get(name, 0), name
+    captured = capture(path, x, *edits, taps=["wrap_fn_relu_0", "b"])
+    for name in ("wrap_fn_relu_0", "b"):
+        assert_close(captured[name], F.gelu(edited.a(x)))
 
 
 def test_flops_of_containers_and_recurrent_layers():

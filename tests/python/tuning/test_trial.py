@@ -164,6 +164,17 @@ def test_a_loop_runs_whole_with_statistics_held():
     assert "statistics held, as it has a loop" in result["warnings"][0]
 
 
+def test_a_branch_in_the_prefix_runs_once_for_each_batch():
+    def forward(m, x):
+        return m.body(torch.cond(x.mean() > -1e3, lambda x: x * 1.5, lambda x: -x, (x,)))
+
+    model, (x, labels) = Forward(forward, body=stages()).eval(), coloured()
+    path, data = save(model, "pt2", x[:2]), data_file(x, labels)
+    result, _ = check_sgd(model, path, [x], labels, data, frozen=("body.stem",))
+    assert result["warnings"] == []
+    assert result["training"]["cached_steps"] == 20 - len(result["training"]["batches"])
+
+
 def test_a_baked_batch_size_adds_gradients_up():
     body, (x, labels) = stages(), coloured()
     path = save(Forward(lambda m, x: m.body(x.view(3, 3, 8, 8)), body=body), "pt2", x[:3])

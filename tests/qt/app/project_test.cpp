@@ -256,6 +256,34 @@ private slots:
         QCOMPARE(loadRun(toPath(at("run"))).matrix.total(), int64_t{5});
     }
 
+    void aStoredRunKeepsItsTask_data()
+    {
+        QTest::addColumn<QByteArray>("table");
+        QTest::addColumn<QString>("task");
+        QTest::newRow("samples") << QByteArray("true,pred\n0,1\n") << "classification";
+        QTest::newRow("tokens") << QByteArray("index,true,pred\n0,0,1\n0,1,1\n")
+                                << "tokens";
+        QTest::newRow("pixels") << QByteArray("index,true,pred,pixels\n0,0,1,5\n")
+                                << "segmentation";
+    }
+    void aStoredRunKeepsItsTask()
+    {
+        QFETCH(QByteArray, table);
+        QFETCH(QString, task);
+        ProjectDriver ui;
+        const auto path = toPath(at("run"));
+        saveRun(std::make_shared<Evaluation>(readPredictions({toPath(ui.write("p.csv", table))})),
+                path);
+        QCOMPARE(loadRun(path).task->name(), task.toStdString());
+
+        // Version 1 has no such key.
+        QFile file(path);
+        QVERIFY(file.open(QIODevice::ReadWrite));
+        const qsizetype key = file.readAll().indexOf("\"task\"");
+        QVERIFY(key > 0 && file.seek(key) && file.write("\"none\"") > 0 && file.flush());
+        QCOMPARE(loadRun(path).task->name(), task.toStdString());
+    }
+
     void versionOneOpensWhole()
     {
         ProjectDriver ui;
