@@ -35,7 +35,7 @@ function(install_program program)
     target_link_libraries(${program}-module PRIVATE ${program}-code)
     # As in an executable, its calls go to its own functions, and none may be missing.
     target_link_options(${program}-module PRIVATE LINKER:-Bsymbolic-functions,--no-undefined)
-    set_target_properties(${program}-module PROPERTIES PREFIX "" LIBTORCH_WITHOUT_CUDA ON)
+    set_target_properties(${program}-module PROPERTIES PREFIX "")
 
     set_target_properties(${program}-launcher ${program}-module PROPERTIES OUTPUT_NAME ${program})
     add_dependencies(installable ${program}-launcher ${program}-module)

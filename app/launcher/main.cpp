@@ -20,15 +20,11 @@ constexpr int badInput = 2;
 
 using Main = int (*)(int, char**);
 
-/// Once they are loaded, they answer the module's need for libraries of these names.
-void loadLibTorch(const fs::path& libraries, const std::string& program)
+/// Once it is loaded, it answers the module's need for a library of this name.
+void loadLibTorch(const fs::path& libraries)
 {
     if (dlopen((libraries / "libtorch_cpu.so").c_str(), RTLD_LAZY) == nullptr)
         fail("does not load: ", dlerror());
-    // It registers its kernels on loading, so one build serves LibTorch with CUDA and without.
-    const fs::path cuda = libraries / "libtorch_cuda.so";
-    if (fs::exists(cuda) && dlopen(cuda.c_str(), RTLD_LAZY) == nullptr)
-        std::cerr << program << ": warning: no GPU can be used: " << dlerror() << '\n';
 }
 
 Main loadProgram(const fs::path& folder, const std::string& program)
@@ -38,7 +34,7 @@ Main loadProgram(const fs::path& folder, const std::string& program)
         fail("the installation is incomplete: ", file.string(), " is missing");
     fs::path libraries;
     LibTorchSearch(LIBTORCH_VERSION, [&](const fs::path& found) {
-        loadLibTorch(found, program);
+        loadLibTorch(found);
         libraries = found;
     }).run(folder);
     // Binding every symbol now makes a LibTorch that does not fit a message, not a later crash.

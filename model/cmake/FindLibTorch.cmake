@@ -25,7 +25,7 @@ file(GLOB _sites ${_root}/lib/python3*/site-packages/torch)
 # Not cached, so that changing TORCH_ROOT takes effect.
 find_path(LibTorch_INCLUDE_DIR ATen/core/Tensor.h
     PATHS ${_root} ${_sites} PATH_SUFFIXES include NO_DEFAULT_PATH NO_CACHE)
-foreach(_name c10 torch_cpu torch_cuda)
+foreach(_name c10 torch_cpu)
     find_library(LibTorch_${_name} ${_name}
         PATHS ${_root} ${_sites} PATH_SUFFIXES lib NO_DEFAULT_PATH NO_CACHE)
 endforeach()
@@ -50,14 +50,6 @@ if(LibTorch_FOUND AND NOT TARGET LibTorch::LibTorch)
     target_include_directories(LibTorch::LibTorch INTERFACE
         ${LibTorch_INCLUDE_DIR} ${LibTorch_INCLUDE_DIR}/torch/csrc/api/include)
     target_link_libraries(LibTorch::LibTorch INTERFACE ${LibTorch_torch_cpu} ${LibTorch_c10})
-    # The libraries find their own dependencies at run time, CUDA's among them.
+    # The libraries find their own dependencies at run time. The engine loads libtorch_cuda itself.
     target_link_options(LibTorch::LibTorch INTERFACE LINKER:--allow-shlib-undefined)
-    if(LibTorch_torch_cuda)
-        # No symbol of it is used: it registers its kernels on loading. A linker that drops
-        # unused libraries would make CUDA vanish silently. A target whose launcher loads it,
-        # if the user has it, sets the property LIBTORCH_WITHOUT_CUDA.
-        set(_cuda -Wl,--push-state,--no-as-needed ${LibTorch_torch_cuda} -Wl,--pop-state)
-        target_link_libraries(LibTorch::LibTorch INTERFACE
-            "$<$<NOT:$<BOOL:$<TARGET_PROPERTY:LIBTORCH_WITHOUT_CUDA>>>:${_cuda}>")
-    endif()
 endif()

@@ -1,6 +1,7 @@
 #include "model/core/device.h"
 
 #include "model/base/error.h"
+#include "model/core/cuda_library.h"
 
 #include <ATen/detail/CUDAHooksInterface.h>
 
@@ -48,8 +49,8 @@ Device chooseDevice(std::string_view request)
     if (devices.size() > 1)
         fail("device ", inQuotes(request), " is not available; this machine has ", join(names));
     fail("device ", inQuotes(request), " is not available: ",
-         at::detail::getCUDAHooks().hasCUDART() ? "no CUDA GPU with a working driver was found"
-                                                : "this LibTorch has no CUDA GPU support",
+         libTorchHasCuda() ? "no CUDA GPU with a working driver was found"
+                           : "this LibTorch has no CUDA GPU support",
          ". Use cpu or auto.");
 }
 

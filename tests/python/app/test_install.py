@@ -122,14 +122,19 @@ def test_one_build_runs_with_cuda_and_without(run):
         if "cuda" not in library.name:
             Path("torch/lib", library.name).symlink_to(library)
 
-    def refusal(root):
+    def refusal(root, **more):
         command = ("eval", DEMO_MODEL, "--data", DEMO_DATA, "--device", "cuda")
-        return message_of(run(*command, TORCH_ROOT=root, CUDA_VISIBLE_DEVICES=""))
+        return message_of(run(*command, TORCH_ROOT=root, CUDA_VISIBLE_DEVICES="", **more))
 
+    # Any library will do for a driver, as long as no GPU is asked for.
+    Path("driver").mkdir()
+    Path("driver/libcuda.so.1").symlink_to(wheel / "lib/libgomp.so.1")
+    driver = {"LD_LIBRARY_PATH": Path("driver").resolve()}
+    assert "no CUDA GPU with a working driver" in refusal(wheel, **driver)
     assert "no CUDA GPU with a working driver" in refusal(wheel)
     assert "this LibTorch has no CUDA GPU support" in refusal("torch")
     Path("torch/lib/libtorch_cuda.so").touch()
-    assert "warning: no GPU can be used" in refusal("torch")
+    assert "warning: no GPU can be used" in refusal("torch", **driver)
 
 
 @needs_window
