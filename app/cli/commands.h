@@ -78,7 +78,7 @@ void runLayers(const Arguments& arguments, const Progress& progress, Output& out
 void runCompare(const Arguments& arguments, const Progress& progress, Output& output);
 void runSweep(const Arguments& arguments, const Progress& progress, Output& output);
 void runProbe(const Arguments& arguments, const Progress& progress, Output& output);
-void runIfSizeWorks(const Arguments& arguments, const Progress& progress, Output& output);
+void runTrial(const Arguments& arguments, const Progress& progress, Output& output);
 void runReport(const Arguments& arguments, const Progress& progress, Output& output);
 void runEval(const Arguments& arguments, const Progress& progress, Output& output);
 

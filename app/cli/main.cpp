@@ -107,7 +107,7 @@ int run(const Arguments& arguments)
         runProbe(arguments, progress, output);
         break;
     case Arguments::Command::Trial:
-        runIfSizeWorks(arguments, progress, output);
+        runTrial(arguments, progress, output);
         break;
     case Arguments::Command::Report:
         runReport(arguments, progress, output);

@@ -184,7 +184,7 @@ void runProbe(const Arguments& arguments, const Progress& progress, Output& outp
     subject.save([&](const auto& file) { return stepsToInstall(study, file); });
 }
 
-void runIfSizeWorks(const Arguments& arguments, const Progress& progress, Output& output)
+void runTrial(const Arguments& arguments, const Progress& progress, Output& output)
 {
     const TuningOptions options = tuningOptions(arguments);
     Subject subject(arguments, progress, output);

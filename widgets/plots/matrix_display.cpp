@@ -103,11 +103,11 @@ QString MatrixDisplay::legend() const
     QString units = toQt(m_source->units);
     switch (m_style.normalization) {
     case Normalization::Rows:
-        return QObject::tr("Portion of the true class");
+        return QObject::tr("Share of the true class");
     case Normalization::Columns:
-        return QObject::tr("Portion of the predicted class");
+        return QObject::tr("Share of the predicted class");
     case Normalization::Total:
-        return QObject::tr("Portion of all %1").arg(units);
+        return QObject::tr("Share of all %1").arg(units);
     case Normalization::None:
         break;
     }
