@@ -6,6 +6,7 @@
 
 #include <ATen/TensorOperators.h>
 #include <algorithm>
+#include <atomic>
 
 namespace moduscope {
 namespace {
@@ -20,8 +21,8 @@ public:
     {
         const Listing& listing = network.program().listing();
         for (size_t i = 0; i < listing.inputs.size(); ++i) {
-            if (!m_mask && listing.inputs[i].name.find("mask") != std::string::npos)
-                m_mask = i;
+            if (const std::string& name = listing.inputs[i].name; name.find("mask") != name.npos)
+                m_masks.push_back({i, name.find("pad") != name.npos});
         }
         for (SiteId at = isBefore ? site - 1 : timeline.ends[site]; at > 0 && m_width == 0; --at) {
             for (const std::string& name : listing.sites[at].weights) {
@@ -48,10 +49,15 @@ public:
         if (found == values.end() || first == inputs.end())
             fail(title, " gives no floating-point tensor to probe");
         const at::Tensor features = byPosition(found->torch(), first->shape().front());
-        if (!m_mask || !inputs[*m_mask].defined()
-            || inputs[*m_mask].torch().sizes() != features.sizes().slice(0, 2))
+        const auto mask = std::ranges::find_if(m_masks, [&](const Mask& one) {
+            const Tensor& given = inputs[one.input];
+            return given.defined() && given.torch().sizes() == features.sizes().slice(0, 2);
+        });
+        if (mask == m_masks.end())
             return features.mean(1, false, at::kFloat);
-        const at::Tensor weights = inputs[*m_mask].torch().to(features.device()).ne(0).unsqueeze(2);
+        const at::Tensor isSet =
+            inputs[mask->input].torch().to(features.device()).ne(0).unsqueeze(2);
+        const at::Tensor weights = mask->marksPadding ? isSet.logical_not() : isSet;
         return features.masked_fill(weights.logical_not(), 0).sum(1, false, at::kFloat)
             / weights.sum(1).clamp_min(1);
     }
@@ -61,13 +67,22 @@ public:
     std::string title;
 
 private:
+    struct Mask {
+        size_t input = 0;
+        /// As torch.nn's `key_padding_mask` does. Others mark the tokens that count.
+        bool marksPadding = false;
+    };
+
     /// As [samples, positions, features].
     at::Tensor byPosition(at::Tensor value, int64_t rows) const
     {
         if (value.is_nested())
             value = value.to_padded_tensor(0);
-        if (value.dim() == 3 && value.size(0) != rows && value.size(1) == rows)
-            value = value.transpose(0, 1); // as in a layer without batch_first
+        if (value.dim() == 3 && value.size(1) == rows
+            && (value.size(0) != rows || *m_isSequenceFirst)) {
+            *m_isSequenceFirst = true;
+            value = value.transpose(0, 1);
+        }
         if (value.size(0) % rows != 0)
             fail(title, " gives ", shapeText(value.sizes().vec()), " for ", counted(rows, "sample"),
                  ", which has no row for each");
@@ -85,7 +100,10 @@ private:
         return value.reshape({rows, -1, value.size(-1)});
     }
 
-    std::optional<size_t> m_mask;
+    std::vector<Mask> m_masks;
+    /// As in a layer without batch_first. It is remembered for a batch with as many samples as
+    /// tokens, and shared by the copies in the exact and the optimised graph.
+    std::shared_ptr<std::atomic<bool>> m_isSequenceFirst = std::make_shared<std::atomic<bool>>();
     int64_t m_width = 0;
     bool m_followsConvolution = false;
 };

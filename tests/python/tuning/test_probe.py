@@ -98,6 +98,29 @@ def test_text_features_leave_padding_out(options):
         assert_like_sklearn(layer, features, labels, result["held_out"])
 
 
+class SequenceFirst(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.embed, self.mix, self.fc = nn.Embedding(40, 16), nn.Linear(16, 16), nn.Linear(16, 2)
+
+    def forward(self, ids, src_key_padding_mask):
+        hidden = self.mix(self.embed(ids.T).tanh())
+        return self.fc(hidden.masked_fill(src_key_padding_mask.T[..., None], 0).sum(0))
+
+
+@pytest.mark.parametrize("batch_size", [8, 10])
+def test_torchs_own_layout_and_padding_mask(batch_size):
+    model, labels = SequenceFirst().eval(), torch.arange(400) % 2
+    kept = torch.arange(10) < torch.randint(3, 11, (400, 1))
+    ids = (torch.randint(1, 30, (400, 10)) + 6 * labels[:, None]) * kept
+    path = save(model, "pt2", ids[:2], ~kept[:2], dynamic=True)
+    data = tensor_file(ids=ids, src_key_padding_mask=~kept, labels=labels)
+    result = cli("probe", path, "--data", data, "--batch-size", batch_size)
+    (layer,) = (layer for layer in result["layers"] if layer["path"] == "embed")
+    features = (model.embed(ids).detach() * kept[..., None]).sum(1) / kept.sum(1, True)
+    assert_like_sklearn(layer, features, labels, result["held_out"])
+
+
 def test_the_feature_axis_follows_the_last_layer():
     model = Forward(
         lambda m, x: m.fc(m.last(m.sequence(x.flatten(2)).mT.unflatten(1, (8, 8))).mean((1, 2))),
