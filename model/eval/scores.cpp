@@ -49,7 +49,7 @@ Tensor withoutChannel(const Tensor& labels)
 
 ScoreFinder::ScoreFinder(const Network& network, const Dataset& data)
     : m_network(network)
-    , m_isCausal(data.kind() == Dataset::Kind::Tensors && isCausalLanguageModel(network))
+    , m_layout{.isCausal = data.kind() == Dataset::Kind::Tensors && isCausalLanguageModel(network)}
 {
     for (const MappedLabel& label : data.mapping())
         m_classes = std::max(m_classes, label.id.value_or(0) + 1);
@@ -67,7 +67,7 @@ Scored ScoreFinder::find(const NamedTensors& outputs, const Tensor& labels)
     if (task == nullptr)
         failToFind(outputs, labels);
 
-    const Task::Aligned aligned = task->align(outputs[m_reading->output()].value, ids, m_isCausal);
+    const Task::Aligned aligned = task->align(outputs[m_reading->output()].value, ids, m_layout);
     if (isFirst && !aligned.note.empty())
         m_notes.push_back(aligned.note);
     const at::Tensor& scores = aligned.scores.torch();

@@ -35,7 +35,7 @@ private:
     Network m_network;
     /// How many the data has.
     int64_t m_classes = 0;
-    bool m_isCausal;
+    Task::Layout m_layout;
     std::optional<ScoreReading> m_reading;
     Strings m_notes;
 };

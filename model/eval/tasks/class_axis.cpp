@@ -1,23 +1,33 @@
 #include "model/eval/tasks/class_axis.h"
 
-#include <array>
-
 namespace moduscope {
 
-at::Tensor classesLast(const at::Tensor& scores, const at::Tensor& labels)
+namespace {
+
+bool fitsWithout(int64_t classAxis, const at::Tensor& scores, const at::Tensor& labels)
+{
+    return scores.dim() == labels.dim() + 1
+        && scores.movedim(classAxis, -1).sizes().slice(0, labels.dim()) == labels.sizes();
+}
+
+} // namespace
+
+bool hasScoresForEach(const at::Tensor& scores, const at::Tensor& labels)
+{
+    return scores.sizes() == labels.sizes() || fitsWithout(1, scores, labels)
+        || fitsWithout(-1, scores, labels);
+}
+
+at::Tensor classesLast(const at::Tensor& scores, const at::Tensor& labels,
+                       std::optional<bool>& areFirst)
 {
     if (scores.sizes() == labels.sizes())
         return scores.unsqueeze(-1);
-    if (scores.dim() != labels.dim() + 1)
-        return {};
-    // Where both would fit: text models put the classes last, and image models first.
-    const at::Tensor moved = scores.movedim(1, -1);
-    for (const at::Tensor& layout :
-         labels.dim() == 2 ? std::array{scores, moved} : std::array{moved, scores}) {
-        if (layout.sizes().slice(0, labels.dim()) == labels.sizes())
-            return layout;
-    }
-    return {};
+    if (const bool fitsFirst = fitsWithout(1, scores, labels);
+        fitsFirst != fitsWithout(-1, scores, labels))
+        areFirst = fitsFirst;
+    // Until then: image models put the classes first, and text models last.
+    return areFirst.value_or(labels.dim() > 2) ? scores.movedim(1, -1) : scores;
 }
 
 } // namespace moduscope

@@ -4,6 +4,7 @@
 #include "model/core/tensor.h"
 
 #include <map>
+#include <optional>
 #include <span>
 
 namespace moduscope {
@@ -28,6 +29,14 @@ public:
 
     // Which data fits. Labels have a row for each sample of a batch.
 
+    /// What is known about the scores beyond the shapes of one batch.
+    struct Layout {
+        /// The model scores each position at the one before it.
+        bool isCausal = false;
+        /// Whether the classes are along axis 1, once a batch has shown it.
+        std::optional<bool> hasClassesFirst;
+    };
+
     struct Aligned {
         /// With the classes last, after the axes of `labels`.
         Tensor scores;
@@ -42,8 +51,8 @@ public:
     virtual bool fits(const Tensor& output, const Tensor& labels) const = 0;
     /// For an error: the shape that such labels need. Empty if they are for another task.
     virtual std::string_view scoresNeededFor(const Tensor& labels) const = 0;
-    /// For an output that fits. A causal model scores each position at the one before it.
-    virtual Aligned align(const Tensor& output, const Tensor& labels, bool isCausal) const = 0;
+    /// For an output that fits.
+    virtual Aligned align(const Tensor& output, const Tensor& labels, Layout& layout) const = 0;
 
     // How to count.
 
@@ -51,7 +60,7 @@ public:
     virtual void keep(std::vector<Prediction> predictions, Evaluation& run) const;
     /// Whether keep() makes one Prediction of several things.
     virtual bool groupsPredictions() const { return false; }
-    /// Of how many things one keeps its scores for curves, where all would be `values` numbers.
+    /// Curves get the scores of every nth thing. This is n, where all would be `values` numbers.
     virtual int64_t scoreStride(int64_t /*values*/) const { return 1; }
     /// Adds the figures that need the whole matrix, the accuracy's interval among them.
     virtual void sumUp(Evaluation& run) const;

@@ -98,6 +98,22 @@ def test_words_get_their_tag_on_the_first_token():
     assert cli("eval", path, "--data", "data.jsonl")["confusion"] == result["confusion"]
 
 
+class ClassesFirst(Reader):
+    def forward(self, input_ids, attention_mask=None, token_type_ids=None):
+        return super().forward(input_ids, attention_mask, token_type_ids).mT
+
+
+def test_classes_stay_first_where_a_sentence_has_as_many_tokens():
+    tokenizer, model = write_tokenizer(), ClassesFirst(len(TAGS), per_token=True)
+    sentences = [["ann", "met", "bo", "in"], ["the", "film", "is"], ["good", "bad", "paris"]]
+    Path("data.txt").write_text("\n\n".join("\n".join(f"{w} O" for w in s) for s in sentences))
+    _, rows = evaluated(save_reader(model, TAGS), "data.txt", "--batch-size", 1)
+    scores = [scores_of(model, tokenizer.encode(s, is_pretokenized=True)) for s in sentences]
+    assert scores[1].shape == (5, 5)
+    expected = torch.cat([one.softmax(0).amax(0)[1:-1] for one in scores]).tolist()
+    assert [float(row["confidence"]) for row in rows] == pytest.approx(expected, 1e-4)
+
+
 @pytest.mark.slow
 def test_pairs_truncation_and_another_tokenizer():
     tokenizer, model = write_tokenizer("other"), Reader(2)

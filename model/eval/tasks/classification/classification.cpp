@@ -46,7 +46,7 @@ public:
         return labels.shape().size() == 1 ? "[samples, classes], or one score a sample" : "";
     }
 
-    Aligned align(const Tensor& output, const Tensor& labels, bool /*isCausal*/) const override
+    Aligned align(const Tensor& output, const Tensor& labels, Layout& /*layout*/) const override
     {
         const at::Tensor& given = labels.torch();
         return {Tensor(output.torch().reshape({given.size(0), -1})),

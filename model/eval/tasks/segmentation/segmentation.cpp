@@ -58,7 +58,7 @@ public:
     bool fits(const Tensor& output, const Tensor& labels) const override
     {
         return labels.shape().size() > 2
-            && (classesLast(output.torch(), labels.torch()).defined()
+            && (hasScoresForEach(output.torch(), labels.torch())
                 || isCoarserThan(output.torch(), labels.torch()));
     }
 
@@ -67,12 +67,12 @@ public:
         return labels.shape().size() > 2 ? "[samples, classes, height, width]" : "";
     }
 
-    Aligned align(const Tensor& output, const Tensor& labels, bool /*isCausal*/) const override
+    Aligned align(const Tensor& output, const Tensor& labels, Layout& layout) const override
     {
         const at::Tensor& scores = output.torch();
         const at::Tensor& masks = labels.torch();
-        if (const at::Tensor moved = classesLast(scores, masks); moved.defined())
-            return {Tensor(moved), labels};
+        if (hasScoresForEach(scores, masks))
+            return {Tensor(classesLast(scores, masks, layout.hasClassesFirst)), labels};
         const at::Tensor enlarged = at::upsample_bilinear2d(
             scores.to(at::kFloat), masks.sizes().slice(1), /*align_corners=*/false);
         return {Tensor(enlarged.movedim(1, -1)), labels, 0,
@@ -84,7 +84,7 @@ public:
     void keep(std::vector<Prediction> predictions, Evaluation& run) const override
     {
         for (const Prediction& pixel : predictions)
-            run.pixelHits.push_back(pixel.isRight());
+            run.hits.push_back(pixel.isRight());
         Task::keep(grouped(predictions), run);
     }
 
@@ -98,14 +98,10 @@ public:
 
     std::string_view obstacleToPairing(const Evaluation& run) const override
     {
-        return run.pixelHits.empty() ? "a file of predictions does not say which pixels are right"
-                                     : "";
+        return run.hits.empty() ? "a file of predictions does not say which pixels are right" : "";
     }
 
-    bool isRight(const Evaluation& run, size_t thing) const override
-    {
-        return run.pixelHits[thing];
-    }
+    bool isRight(const Evaluation& run, size_t thing) const override { return run.hits[thing]; }
 
     bool haveSameLabels(std::span<const Prediction> first,
                         std::span<const Prediction> second) const override

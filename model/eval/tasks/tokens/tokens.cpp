@@ -16,7 +16,7 @@ public:
 
     bool fits(const Tensor& output, const Tensor& labels) const override
     {
-        return labels.shape().size() == 2 && classesLast(output.torch(), labels.torch()).defined();
+        return labels.shape().size() == 2 && hasScoresForEach(output.torch(), labels.torch());
     }
 
     std::string_view scoresNeededFor(const Tensor& labels) const override
@@ -24,10 +24,11 @@ public:
         return labels.shape().size() == 2 ? "[samples, tokens, classes]" : "";
     }
 
-    Aligned align(const Tensor& output, const Tensor& labels, bool isCausal) const override
+    Aligned align(const Tensor& output, const Tensor& labels, Layout& layout) const override
     {
-        const at::Tensor scores = classesLast(output.torch(), labels.torch());
-        if (!isCausal)
+        const at::Tensor scores =
+            classesLast(output.torch(), labels.torch(), layout.hasClassesFirst);
+        if (!layout.isCausal)
             return {Tensor(scores), labels};
         return {Tensor(scores.narrow(1, 0, scores.size(1) - 1)), Tensor(labels.torch().slice(1, 1)),
                 1,
