@@ -2,6 +2,7 @@
 
 #include "model/base/error.h"
 #include "model/document/convert.h"
+#include "model/eval/tasks/task.h"
 #include "widgets/plots/matrix_figure.h"
 
 #include <QFile>
@@ -69,7 +70,9 @@ MatrixDisplay displayOf(const QJsonObject& job)
     if (!matrix.names.empty() && matrix.names.size() != matrix.size())
         fail("'names' must be empty, or have a name for each of 'labels'");
 
-    const QStringList units = {"sample", "token", "pixel"};
+    QStringList units;
+    for (const Task* task : allTasks())
+        units << toQt(task->unit());
     const MatrixStyle style{.normalization = Normalization(choiceOf(
                                 job, "normalization", {"none", "rows", "columns", "total"})),
                             .boostsFaint = matrix.size() >= manyClasses};

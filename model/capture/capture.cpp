@@ -59,7 +59,7 @@ Network withGradients(Network network)
     return network;
 }
 
-Capture collect(const Network& network, Pass pass, Strings warnings)
+Capture collect(const Network& network, PassResult pass, Strings warnings)
 {
     std::unordered_map<SiteId, const std::string*> paths;
     for (const Outline::Node& node : network.outline().nodes()) {
@@ -69,7 +69,7 @@ Capture collect(const Network& network, Pass pass, Strings warnings)
 
     Capture result{.warnings = std::move(warnings), .keptBytes = pass.keptBytes};
     size_t order = 0;
-    for (Pass::Record& record : pass.records) {
+    for (PassResult::Record& record : pass.records) {
         const auto path = paths.find(record.site);
         if (path == paths.end())
             continue;
@@ -103,12 +103,12 @@ Capture collect(const Network& network, Pass pass, Strings warnings)
 
 /// Calls `run` for the pass, and adds what the request asks for beyond it.
 Capture captureWith(const Network& given, const CaptureRequest& request,
-                    const std::function<Pass(Runner&)>& run)
+                    const std::function<PassResult(Runner&)>& run)
 {
     const Network network = request.objective ? withGradients(given) : given;
     int64_t objectiveClass = -1;
     Runner runner = makeRunner(network, request, objectiveClass);
-    Pass pass = run(runner);
+    PassResult pass = run(runner);
     Capture result = collect(network, std::move(pass), runner.warnings());
     result.objectiveClass = objectiveClass;
     for (TensorId id = 0; request.objective && id < network.tensorCount(); ++id) {
@@ -227,7 +227,7 @@ Strings captureMany(const Network& network, const CaptureRequest& request, const
                            work([&](const NamedTensors& inputs) {
                                return collect(network, runner.run(inputs, progress), {});
                            });
-                           return Pass();
+                           return PassResult();
                        })
         .warnings;
 }

@@ -87,12 +87,12 @@ Tensor attentionWeights(const Network& network, const NamedTensors& inputs, cons
     if (!hasFusedAttention(network, path))
         fail(describePath(path), " does not run exactly one scaled_dot_product_attention");
     const std::set<SiteId> sites = attentionSites(network, path);
-    const Pass pass =
+    const PassResult pass =
         Runner(network, run, {.kept = sites, .keptInputs = sites}).run(inputs, progress);
     if (pass.records.empty() || pass.records.front().inputs.size() < 3)
         fail("the fused attention of ", describePath(path), " did not run on this input");
 
-    const Pass::Record& record = pass.records.front();
+    const PassResult::Record& record = pass.records.front();
     std::vector<at::Tensor> arguments;
     arguments.reserve(record.inputs.size());
     for (const Tensor& input : record.inputs)

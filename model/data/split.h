@@ -5,7 +5,7 @@
 namespace moduscope {
 
 struct SplitOptions {
-    /// The share of each class that no fitting sees.
+    /// The fraction of each class that no fitting sees.
     double heldOut = 0.25;
     uint32_t seed = 0;
 

@@ -6,7 +6,7 @@
 
 namespace moduscope {
 
-/// Data opened on trial, to show what some options make of it.
+/// Data opened tentatively, to show what some options make of it.
 struct DataPreview {
     struct Sample {
         /// Its source and label.

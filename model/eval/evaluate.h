@@ -18,7 +18,8 @@ struct EvaluationOptions {
     bool isExact = false;
     /// May be null.
     std::shared_ptr<EvaluationCache> cache;
-    /// Off for a trial whose values should not take the place of those that are kept.
+    /// Off for a one-off run, as in a sweep, whose values should not take the place of those that
+    /// are kept.
     bool addsToCache = true;
     /// Stops where the data's order of classes is in doubt; see requireClassOrder(). Off once the
     /// data has passed with the model from which this one is derived. An untrained head takes any

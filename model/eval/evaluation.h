@@ -66,8 +66,8 @@ struct Evaluation {
     std::shared_ptr<const ScoreTable> scores;
     /// Null unless tokens have BIO tags.
     std::shared_ptr<const Entities> entities;
-    /// For each pixel that counts, whether it is right.
-    std::vector<bool> pixelHits;
+    /// Where the task groups predictions: for each thing that counts, whether it is right.
+    std::vector<bool> hits;
 
     /// Whether it ran by the optimised graph, and from values that an earlier run has left.
     bool wasOptimised = false;

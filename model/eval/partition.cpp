@@ -78,7 +78,7 @@ template <typename Result, typename Archive> void transfer(Result& partition, Ar
         (archive(members), ...);
     }(partition.classes, partition.takesAnyClasses, partition.broken, partition.runWarnings,
       counts.predictions, counts.seconds, counts.warnings, counts.dataSize, counts.samplesDone,
-      counts.ignored, counts.unreadable, counts.topFiveHits, counts.calibration, counts.pixelHits,
+      counts.ignored, counts.unreadable, counts.topFiveHits, counts.calibration, counts.hits,
       counts.wasOptimised, counts.usedCache, counts.notes);
 }
 
@@ -147,7 +147,7 @@ void PartitionResult::append(PartitionResult next)
     addNew(counts.notes, more.notes);
     extend(counts.predictions, more.predictions);
     extend(counts.unreadable, more.unreadable);
-    extend(counts.pixelHits, more.pixelHits);
+    extend(counts.hits, more.hits);
     counts.seconds = std::max(counts.seconds, more.seconds);
     counts.dataSize += more.dataSize;
     counts.samplesDone += more.samplesDone;

@@ -4,6 +4,7 @@
 #include "model/graph/traits.h"
 
 #include <bit>
+#include <map>
 
 namespace moduscope::ir {
 
@@ -79,7 +80,7 @@ void Graph::unpackInput(std::vector<ValueId> arguments)
 const c10::IValue* Graph::constantOf(ValueId value) const
 {
     const auto& constant = values[value].constant;
-    return constant && values[value].group < 0 ? &*constant : nullptr;
+    return constant && values[value].aliasGroup < 0 ? &*constant : nullptr;
 }
 
 void takeEffects(const c10::FunctionSchema& schema, Node& node)
@@ -102,14 +103,24 @@ Node markOf(Node::Role role, SiteId site, std::vector<ValueId> values)
 std::pair<Graph, Graph> splitAt(Graph graph, int border)
 {
     const Wiring wiring(graph);
-    const auto isLater = [border](int reader) {
+    const auto isLater = [&border](int reader) {
         return reader == Wiring::outside || reader >= border;
     };
     std::vector<ValueId> crossing;
-    for (ValueId id = 0; id < std::ssize(graph.values); ++id) {
-        if (!graph.values[id].constant && wiring.maker[id] < border
-            && std::ranges::any_of(wiring.readers[id], isLater))
+    for (int tried = -1; tried != border;) {
+        tried = border;
+        crossing.clear();
+        std::map<int, ValueId> firstOfGroup;
+        for (ValueId id = 0; id < std::ssize(graph.values); ++id) {
+            const Value& value = graph.values[id];
+            if (value.constant || wiring.maker[id] >= border
+                || std::ranges::none_of(wiring.readers[id], isLater))
+                continue;
             crossing.push_back(id);
+            const auto [first, isNew] = firstOfGroup.try_emplace(value.aliasGroup, id);
+            if (value.aliasGroup >= 0 && !isNew)
+                border = std::min(border, std::max(wiring.maker[id], wiring.maker[first->second]));
+        }
     }
 
     Graph rest = graph;

@@ -32,8 +32,8 @@ struct Value {
     std::optional<c10::IValue> constant;
     /// A tensor or a container, which an operator could change.
     bool isMutable = true;
-    /// Values that may share memory with one that is changed in place have a group. Others, -1.
-    int group = -1;
+    /// The same for all values that may alias one that is changed in place. -1 for other values.
+    int aliasGroup = -1;
     /// It is the same for every input.
     bool isFixed = false;
     Key key = 0;
@@ -80,7 +80,7 @@ struct Node {
     /// Its outputs may share memory with its inputs.
     bool mayAlias = false;
     /// The kernel works in place on its first input, which the run copies if anything else has it.
-    bool takesFirst = false;
+    bool overwritesFirst = false;
     /// Why a graph with this node cannot be optimised: "aten::rand draws random numbers".
     std::string obstacle;
 
@@ -114,7 +114,7 @@ struct Graph {
     /// with None for one not given.
     ValueId input = addValue();
     std::vector<ValueId> outputs;
-    /// For each output. The names of tensors within it are appended.
+    /// For each output. Where it is empty, the tensors in a dict go by their keys.
     Strings outputNames;
     /// Values have their keys, and nodes that no output needs may be skipped.
     bool isOptimised = false;
@@ -133,7 +133,8 @@ struct Graph {
 Node markOf(Node::Role role, SiteId site, std::vector<ValueId> values);
 
 /// The nodes before `border`, and the others. The outputs of the first graph are the arguments of
-/// the second.
+/// the second, and may be copied one by one: the border moves back until no two are in one alias
+/// group.
 std::pair<Graph, Graph> splitAt(Graph graph, int border);
 
 /// A call through the dispatcher, with the effects that the schema declares.

@@ -38,6 +38,12 @@ const std::map<Trait, Strings>& operatorPatterns()
         {Trait::RecurrentLayers, words("lstm gru rnn_tanh rnn_relu")},
         {Trait::BatchNorm, words("*batch_norm*")},
         {Trait::LayerNorm, words("layer_norm")},
+        {Trait::Activation,
+         words("relu relu6 leaky_relu rrelu prelu elu selu celu gelu silu mish tanh sigmoid "
+               "hardswish hardtanh hardsigmoid softplus")},
+        {Trait::Elementwise,
+         words("add sub rsub mul div neg abs pow square exp log1p erf sqrt clip clamp clamp_min "
+               "clamp_max where gt le maximum minimum clone copy to view")},
         {Trait::Tokenwise, words("linear gelu relu silu tanh sigmoid")},
         {Trait::Squashing,
          words("sigmoid hardsigmoid special_expit softmax _softmax special_softmax")},

@@ -35,6 +35,10 @@ enum class Trait {
     RecurrentLayers,
     BatchNorm,
     LayerNorm,
+    /// One of the functions that torch.nn has an activation module for.
+    Activation,
+    /// What a library may spell an activation of its own with.
+    Elementwise,
     /// Treats each position along the last axis but one by itself, given one tensor.
     Tokenwise,
     /// Gives values from 0 to 1 that stand for probabilities.

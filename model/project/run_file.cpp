@@ -35,7 +35,7 @@ OrderedJson headerOf(const Evaluation& run)
     return {{"task", run.task->name()},
             {"unit", run.task->unit()},
             {"predictions", run.predictions.size()},
-            {"pixel_hits", run.pixelHits.size()},
+            {"pixel_hits", run.hits.size()},
             {"score_rows", scores != nullptr ? scores->truths().size() : 0},
             {"score_classes", scores != nullptr ? scores->classes() : 0},
             {"score_stride", scores != nullptr ? scores->stride() : 0},
@@ -163,7 +163,7 @@ void checkPredictions(const Evaluation& run)
         fail("it has no predictions");
     if (!run.sources.empty() && run.sources.size() != run.predictions.size())
         fail("it has not one source for each prediction");
-    if (!run.pixelHits.empty() && std::ssize(run.pixelHits) != total)
+    if (!run.hits.empty() && std::ssize(run.hits) != total)
         fail("it has not one hit for each pixel");
 }
 
@@ -175,9 +175,9 @@ Pieces piecesOfRun(std::shared_ptr<const Evaluation> evaluation)
         if (const int64_t index = block++; index >= 0)
             return run->scores ? bytesOf<float>(run->scores->rowsOfBlock(index)) : std::string();
         const std::string header = jsonText(headerOf(*run));
-        std::vector<uint8_t> hits((run->pixelHits.size() + 7) / 8);
-        for (size_t pixel = 0; pixel < run->pixelHits.size(); ++pixel)
-            hits[pixel / 8] |= uint8_t(run->pixelHits[pixel]) << pixel % 8;
+        std::vector<uint8_t> hits((run->hits.size() + 7) / 8);
+        for (size_t pixel = 0; pixel < run->hits.size(); ++pixel)
+            hits[pixel / 8] |= uint8_t(run->hits[pixel]) << pixel % 8;
         return bytesOf<uint64_t>(std::array{uint64_t(header.size())}) + header
             + bytesOf<Prediction>(run->predictions) + bytesOf<uint8_t>(hits)
             + (run->scores ? bytesOf<int32_t>(run->scores->truths()) : std::string());
@@ -195,7 +195,7 @@ Evaluation parseRun(const std::function<void(std::span<char>)>& read, uint64_t s
     const int64_t pixels = countField(header, "pixel_hits", mostThings);
     const std::vector<uint8_t> hits = reader.take<uint8_t>((pixels + 7) / 8);
     for (int64_t pixel = 0; pixel < pixels; ++pixel)
-        run.pixelHits.push_back((hits[pixel / 8] >> pixel % 8 & 1) != 0);
+        run.hits.push_back((hits[pixel / 8] >> pixel % 8 & 1) != 0);
     run.scores = readScores(header, reader, progress);
     if (reader.left > 0)
         fail("it is longer than its header says");

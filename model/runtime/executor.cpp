@@ -91,18 +91,18 @@ Executor::Agenda Executor::agendaFor(const KeyedValues& known) const
     const auto want = [&](const std::vector<ValueId>& inputs) {
         for (const ValueId input : inputs) {
             ++agenda.uses[input];
-            readGroups.insert(values[input].group);
+            readGroups.insert(values[input].aliasGroup);
         }
     };
     const auto isNeeded = [&](const Node& node) {
         const auto isRead = [&](ValueId id) {
             return agenda.uses[id] > 0 && !values[id].isFixed
-                && (values[id].group >= 0 || !known.contains(values[id].key));
+                && (values[id].aliasGroup >= 0 || !known.contains(values[id].key));
         };
         const auto changesWhatIsRead = [&](size_t position) {
-            return readGroups.contains(values[node.inputs[position]].group);
+            return readGroups.contains(values[node.inputs[position]].aliasGroup);
         };
-        // An input that has left values has passed the checks.
+        // Known values mean that this input has passed the checks in an earlier run.
         return (node.role == Node::Role::Check && known.empty())
             || std::ranges::any_of(node.outputs, isRead)
             || std::ranges::any_of(node.written, changesWhatIsRead);
@@ -125,7 +125,7 @@ void Executor::execute(const Node& node, Stack& stack, const Observer& observer)
     std::optional<c10::AutoGradMode> gradMode;
     if (node.enablesGradients)
         gradMode.emplace(m_options.withGradients && *node.enablesGradients);
-    if (node.takesFirst && stack.front().isTensor() && !isOwned(stack.front().toTensor()))
+    if (node.overwritesFirst && stack.front().isTensor() && !isOwned(stack.front().toTensor()))
         stack.front() = stack.front().toTensor().clone();
 
     if (node.control) {
@@ -144,7 +144,8 @@ void Executor::execute(const Node& node, Stack& stack, const Observer& observer)
 
 void Executor::executeOrExplain(const Node& node, Stack& stack, const Observer& observer) const
 {
-    // Holding them keeps a kernel from reusing their memory, which is why optimised graphs do not.
+    // For the message. Optimised graphs do without, since a copy keeps kernels from working in
+    // place.
     const Stack arguments = stack;
     try {
         execute(node, stack, observer);
@@ -168,7 +169,7 @@ Stack Executor::evaluate(const Call& call) const
     const auto define = [&](ValueId id, c10::IValue value, int64_t weightsPerOutput) {
         if (call.measures != nullptr)
             (*call.measures)[values[id].key] = {bytesOf(value), workOf(value, weightsPerOutput)};
-        if (call.onValue && values[id].group < 0)
+        if (call.onValue && values[id].aliasGroup < 0)
             call.onValue(values[id].key, value);
         if (agenda.uses[id] > 0)
             live[id] = std::move(value);

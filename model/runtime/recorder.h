@@ -10,7 +10,7 @@
 
 namespace moduscope {
 
-/// Watches one run, and makes a Pass of what the taps ask for.
+/// Watches one run, and makes a PassResult of what the taps ask for.
 class Recorder {
 public:
     /// `budget` is this run's part of Taps::budget.
@@ -25,7 +25,7 @@ public:
     Observer observer(const Progress& progress);
     /// Ends the forward pass. Gradients arrive in the records afterwards.
     void setOutputs(NamedTensors outputs);
-    Pass& pass() { return m_pass; }
+    PassResult& pass() { return m_pass; }
 
 private:
     using Clock = std::chrono::steady_clock;
@@ -49,7 +49,7 @@ private:
     const Taps& m_taps;
     int64_t m_budget;
     at::Device m_device;
-    Pass m_pass;
+    PassResult m_pass;
     std::optional<Meter> m_meter;
     std::unordered_map<SiteId, Entry> m_entries;
     /// Parameters outlive the run, and must not keep its hooks.

@@ -36,7 +36,7 @@ std::vector<Place> placesIn(const Graph& graph, const Measures& measures)
             last = std::max(last, reader);
         for (int i = wiring.maker[id] + 1; i <= last; ++i) {
             places[i].crossing.push_back(value.key);
-            places[i].canResume = places[i].canResume && value.group < 0;
+            places[i].canResume = places[i].canResume && value.aliasGroup < 0;
         }
     }
     // Reading and decoding the input counts as a tenth of the pass.

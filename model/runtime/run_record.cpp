@@ -12,7 +12,7 @@ namespace moduscope {
 namespace {
 
 Tensor joinTensors(const std::vector<PartialPass>& parts,
-                   const std::function<const Tensor&(const Pass&)>& pick)
+                   const std::function<const Tensor&(const PassResult&)>& pick)
 {
     std::vector<at::Tensor> pieces;
     std::vector<Shape> shapes;
@@ -32,19 +32,20 @@ Tensor joinTensors(const std::vector<PartialPass>& parts,
     return Tensor(at::cat(pieces, batch->axis));
 }
 
-void joinRecord(const std::vector<PartialPass>& parts, size_t index, Pass::Record& record)
+void joinRecord(const std::vector<PartialPass>& parts, size_t index, PassResult::Record& record)
 {
-    for (const auto list :
-         {&Pass::Record::tensors, &Pass::Record::inputs, &Pass::Record::gradients}) {
+    for (const auto list : {&PassResult::Record::tensors, &PassResult::Record::inputs,
+                            &PassResult::Record::gradients}) {
         for (size_t member = 0; member < (record.*list).size(); ++member)
-            (record.*list)[member] = joinTensors(parts, [&](const Pass& pass) -> const Tensor& {
-                return (pass.records[index].*list).at(member);
-            });
+            (record.*list)[member] =
+                joinTensors(parts, [&](const PassResult& pass) -> const Tensor& {
+                    return (pass.records[index].*list).at(member);
+                });
     }
     for (size_t member = 0; member < record.tensors.size(); ++member)
         record.shapes[member] = record.tensors[member].shape();
     for (size_t part = 1; part < parts.size(); ++part) {
-        const Pass::Record& next = parts[part].pass.records[index];
+        const PassResult::Record& next = parts[part].pass.records[index];
         record.seconds += next.seconds;
         if (next.gradientNorm)
             record.gradientNorm = std::hypot(record.gradientNorm.value_or(0), *next.gradientNorm);
@@ -72,24 +73,24 @@ std::optional<BatchAxis> batchAxisOf(const std::vector<Shape>& shapes,
     return fits(folded) ? std::optional(folded) : std::nullopt;
 }
 
-Pass joinPasses(std::vector<PartialPass> parts)
+PassResult joinPasses(std::vector<PartialPass> parts)
 {
     if (parts.size() == 1 && parts.front().kept == parts.front().rows)
         return std::move(parts.front().pass);
 
-    Pass joined = parts.front().pass;
+    PassResult joined = parts.front().pass;
     for (const PartialPass& part : parts) {
         const auto& records = part.pass.records;
         if (part.pass.outputs.size() != joined.outputs.size()
-            || !std::ranges::equal(records, joined.records, {}, &Pass::Record::site,
-                                   &Pass::Record::site)) {
+            || !std::ranges::equal(records, joined.records, {}, &PassResult::Record::site,
+                                   &PassResult::Record::site)) {
             fail("the model takes different branches for different batches, so what it computes "
                  "for them cannot be joined; run the samples as one batch");
         }
     }
     for (size_t i = 0; i < joined.outputs.size(); ++i) {
         joined.outputs[i].value = joinTensors(
-            parts, [&](const Pass& pass) -> const Tensor& { return pass.outputs[i].value; });
+            parts, [&](const PassResult& pass) -> const Tensor& { return pass.outputs[i].value; });
     }
     for (size_t i = 0; i < joined.records.size(); ++i)
         joinRecord(parts, i, joined.records[i]);

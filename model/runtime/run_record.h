@@ -9,7 +9,7 @@
 namespace moduscope {
 
 /// What one forward pass over a batch gave.
-struct Pass {
+struct PassResult {
     /// One call of a tapped site.
     struct Record {
         SiteId site = 0;
@@ -45,7 +45,7 @@ struct Pass {
 
 /// A pass over `rows` samples, of which the first `kept` are real and the rest padding.
 struct PartialPass {
-    Pass pass;
+    PassResult pass;
     int64_t rows = 0;
     int64_t kept = 0;
 };
@@ -55,7 +55,7 @@ struct PartialPass {
 /// No file says which axis of an inner tensor counts samples. It is taken to be the first axis
 /// as long as the batch, or else axis 0 if that is a multiple of it (heads or windows folded
 /// in). A tensor with neither does not depend on the batch, and comes from the first pass.
-Pass joinPasses(std::vector<PartialPass> parts);
+PassResult joinPasses(std::vector<PartialPass> parts);
 
 /// The axis along which joinPasses() joins a tensor, and how long it is for each sample.
 struct BatchAxis {

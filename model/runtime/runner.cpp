@@ -42,7 +42,7 @@ Runner::Runner(const Network& network, const RunOptions& options, Taps taps)
     m_warnings = listing.runWarnings(options.followsModeSteps);
 }
 
-Pass Runner::run(const NamedTensors& inputs, const Progress& progress)
+PassResult Runner::run(const NamedTensors& inputs, const Progress& progress)
 {
     const Inputs bound = bindInputs(m_network, inputs, m_warnings);
     const std::vector<size_t> batched = batchedInputs(bound);
@@ -62,12 +62,12 @@ Pass Runner::run(const NamedTensors& inputs, const Progress& progress)
     if (rows == recorded || recorded < 1 || m_provenSizes.contains(rows))
         return runOnce(bound, progress);
     if (!m_needsRecordedSize) {
-        if (std::optional<Pass> pass = runIfSizeWorks(bound, rows, recorded, progress)) {
+        if (std::optional<PassResult> pass = runIfSizeWorks(bound, rows, recorded, progress)) {
             m_provenSizes.insert(rows);
             return m_inEvalMode || m_taps.objective ? runOnce(bound, progress) : std::move(*pass);
         }
     }
-    Pass pass = runInPieces(bound, rows, recorded, progress);
+    PassResult pass = runInPieces(bound, rows, recorded, progress);
     m_needsRecordedSize = m_needsRecordedSize || !pass.failure;
     const auto hasRows = [&](const NamedTensor& output) {
         return std::ranges::any_of(output.value.shape(), [&](int64_t n) { return n % rows == 0; });
@@ -99,8 +99,8 @@ std::vector<size_t> Runner::batchedInputs(const Inputs& inputs) const
     return batched;
 }
 
-Pass Runner::runOnce(const Inputs& inputs, const Progress& progress, int64_t realRows,
-                     int64_t pieces)
+PassResult Runner::runOnce(const Inputs& inputs, const Progress& progress, int64_t realRows,
+                           int64_t pieces)
 {
     // So that nodes before the first parameter get gradients too.
     Inputs given = inputs;
@@ -111,7 +111,7 @@ Pass Runner::runOnce(const Inputs& inputs, const Progress& progress, int64_t rea
 
     Recorder recorder(m_network.program().listing(), m_taps, m_taps.budget / pieces, given,
                       m_options.device);
-    Pass& pass = recorder.pass();
+    PassResult& pass = recorder.pass();
     const ir::Executor& executor = m_isCheckingSize && m_inEvalMode ? *m_inEvalMode : *m_executor;
     try {
         recorder.setOutputs(executor.run(given, recorder.observer(progress)));
@@ -131,7 +131,8 @@ Pass Runner::runOnce(const Inputs& inputs, const Progress& progress, int64_t rea
     return std::move(pass);
 }
 
-Pass Runner::runInPieces(const Inputs& inputs, int64_t rows, int64_t size, const Progress& progress)
+PassResult Runner::runInPieces(const Inputs& inputs, int64_t rows, int64_t size,
+                               const Progress& progress)
 {
     const std::vector<size_t> batched = batchedInputs(inputs);
     if (size == rows && rows == inputs[batched.front()].shape().front())
@@ -154,8 +155,8 @@ Pass Runner::runInPieces(const Inputs& inputs, int64_t rows, int64_t size, const
     return joinPasses(std::move(parts));
 }
 
-std::optional<Pass> Runner::runIfSizeWorks(const Inputs& inputs, int64_t rows, int64_t recorded,
-                                           const Progress& progress)
+std::optional<PassResult> Runner::runIfSizeWorks(const Inputs& inputs, int64_t rows,
+                                                 int64_t recorded, const Progress& progress)
 {
     // It runs in eval mode, as in train mode the pieces of a batch never give what the whole does.
     m_isCheckingSize = true;
@@ -163,15 +164,15 @@ std::optional<Pass> Runner::runIfSizeWorks(const Inputs& inputs, int64_t rows, i
 
     // Two pieces, because a slice or a loop with the old size baked in gets the first one right.
     const int64_t compared = std::min(rows, 2 * recorded);
-    Pass expected;
-    std::optional<Pass> pass;
+    PassResult expected;
+    std::optional<PassResult> pass;
     try {
         expected = runInPieces(inputs, compared, recorded, progress);
         pass = runOnce(inputs, progress);
     } catch (const Error&) {
         return std::nullopt; // a fault of the pieces shows again when they run in earnest
     }
-    const Pass actual = joinPasses({{{pass->outputs, {}}, rows, compared}});
+    const PassResult actual = joinPasses({{{pass->outputs, {}}, rows, compared}});
     const auto agree = [&](const NamedTensor& left, const NamedTensor& right) {
         const bool isReduced = m_options.precision != Precision::Full
             || at::isReducedFloatingType(right.value.torch().scalar_type());

@@ -46,7 +46,7 @@ public:
     /// Moves the weights to the device. Throws Error when the network cannot run.
     Runner(const Network& network, const RunOptions& options, Taps taps = {});
 
-    Pass run(const NamedTensors& inputs, const Progress& progress = {});
+    PassResult run(const NamedTensors& inputs, const Progress& progress = {});
 
     /// Whether a run has shown that the program works only at the size that it was recorded at.
     bool needsRecordedSize() const { return m_needsRecordedSize; }
@@ -57,13 +57,14 @@ private:
     using Inputs = std::vector<Tensor>;
 
     /// `realRows` of the samples count, and it is one of `pieces` that share the budget.
-    Pass runOnce(const Inputs& inputs, const Progress& progress, int64_t realRows = INT64_MAX,
-                 int64_t pieces = 1);
+    PassResult runOnce(const Inputs& inputs, const Progress& progress, int64_t realRows = INT64_MAX,
+                       int64_t pieces = 1);
     /// Runs the first `rows` samples, `size` at a time.
-    Pass runInPieces(const Inputs& inputs, int64_t rows, int64_t size, const Progress& progress);
+    PassResult runInPieces(const Inputs& inputs, int64_t rows, int64_t size,
+                           const Progress& progress);
     /// The pass at the batch's own size, if it agrees with one at the recorded size.
-    std::optional<Pass> runIfSizeWorks(const Inputs& inputs, int64_t rows, int64_t recorded,
-                                       const Progress& progress);
+    std::optional<PassResult> runIfSizeWorks(const Inputs& inputs, int64_t rows, int64_t recorded,
+                                             const Progress& progress);
     /// The inputs that have one row for each sample.
     std::vector<size_t> batchedInputs(const Inputs& inputs) const;
 

@@ -1,8 +1,8 @@
 #include "model/transforms/activation_functions.h"
+#include "model/graph/traits.h"
 
 #include <algorithm>
 #include <array>
-#include <set>
 
 namespace moduscope {
 namespace {
@@ -119,10 +119,8 @@ const ActivationFunction& activationNamed(const std::string& name, bool openaiGe
 
 bool isActivationOperator(std::string_view op)
 {
-    static const std::set<std::string_view> others = {
-        "relu6", "elu",       "selu",     "celu",        "mish",    "rrelu",
-        "prelu", "hardswish", "hardtanh", "hardsigmoid", "softplus"};
-    return others.contains(op) || std::ranges::count(functions(), op, &ActivationFunction::op) > 0;
+    return hasTrait(op, Trait::Activation)
+        || std::ranges::count(functions(), op, &ActivationFunction::op) > 0;
 }
 
 } // namespace moduscope

@@ -34,8 +34,8 @@ std::vector<bool> bindConstants(ir::Graph& graph, const std::vector<Tensor>& cha
         const at::Tensor tensor = value.constant->toTensor();
         changes[id] = std::ranges::any_of(
             changing, [&](const Tensor& other) { return other.torch().is_same(tensor); });
-        if (!changes[id] && (tensor.dim() > 0 || value.group >= 0))
-            value.constant = tensor.to(device, false, /*copy=*/value.group >= 0);
+        if (!changes[id] && (tensor.dim() > 0 || value.aliasGroup >= 0))
+            value.constant = tensor.to(device, false, /*copy=*/value.aliasGroup >= 0);
     }
     return changes;
 }

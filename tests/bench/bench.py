@@ -79,7 +79,10 @@ def main() -> None:
         "--keep", type=Path, metavar="DIR", help="reuse inputs, tuning and compiled code from here"
     )
     parser.add_argument(
-        "--beside", type=Path, metavar="BUILD", help="compare with this build folder, not with Python"
+        "--beside",
+        type=Path,
+        metavar="BUILD",
+        help="compare with this build folder, not with Python",
     )
     arguments = parser.parse_args()
     rounds: int = arguments.rounds

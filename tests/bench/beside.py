@@ -82,4 +82,6 @@ def report(other: Path, folder: Path, rounds: int, images: int, models: list[str
         for key in pairs[0][0]:
             ours, theirs = ([figures[key] for figures in side] for side in zip(*pairs, strict=True))
             ratio = statistics.median(ours) / statistics.median(theirs)
-            print(f"| {title}: {key} | {spread(ours)} | {spread(theirs)} | {ratio:.2f} |", flush=True)
+            print(
+                f"| {title}: {key} | {spread(ours)} | {spread(theirs)} | {ratio:.2f} |", flush=True
+            )

@@ -31,7 +31,7 @@ int main(int argc, char** argv)
     for (int round = 0; round <= std::stoi(argv[4]); ++round) {
         for (size_t i = 0; i < runners.size(); ++i) {
             const auto start = std::chrono::steady_clock::now();
-            const Pass pass = runners[i].run(inputs);
+            const PassResult pass = runners[i].run(inputs);
             if (round > 0)
                 seconds[i].push_back(
                     std::chrono::duration<double>(std::chrono::steady_clock::now() - start)

@@ -15,7 +15,7 @@ MatrixControls::MatrixControls(QWidget* parent)
 {
     // In the order of the enums.
     m_normalization->addItems(
-        {tr("Counts"), tr("Portion of row"), tr("Portion of column"), tr("Portion of total")});
+        {tr("Counts"), tr("Share of row"), tr("Portion of column"), tr("Portion of total")});
     m_order->addItems({tr("Order by id"), tr("Order by error"), tr("Group confused")});
     m_normalization->setObjectName("normalization");
     m_normalization->setAccessibleName(tr("Normalisation"));
@@ -58,8 +58,9 @@ void MatrixControls::adaptTo(const IndexedMatrix& matrix)
     m_normalization->setEnabled(matrix.kind != IndexedMatrix::Kind::Difference);
     // Among tokens and pixels, one background class dwarfs all the others.
     if (!m_isBoostChosen)
-        m_boost->setChecked(matrix.matrix.size() >= manyClasses || matrix.unit == "token"
-                            || matrix.unit == "pixel");
+        m_boost->setChecked(
+            matrix.matrix.size() >= manyClasses
+            || (matrix.unit != "sample" && matrix.kind != IndexedMatrix::Kind::Entities));
 }
 
 } // namespace moduscope

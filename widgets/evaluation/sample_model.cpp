@@ -85,7 +85,7 @@ QString SampleModel::confidenceAt(int row) const
 {
     const Prediction& prediction = predictionAt(row);
     // Both figures of pixels must fit under a thumbnail.
-    const bool isPixels = m_run->evaluation.task == &segmentation();
+    const bool isPixels = m_run->evaluation.task->groupsPredictions();
     return joined({isPixels ? tr("%1 px").arg(shortCount(prediction.count)) : QString(),
                    std::isnan(prediction.confidence)
                        ? QString()

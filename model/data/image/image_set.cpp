@@ -145,9 +145,9 @@ Image ImageFiles::imageOf(int64_t sample) const
 /// Judged from a few images spread over the data set.
 std::optional<Preprocessing::Size> ImageFiles::commonSize() const
 {
-    constexpr int64_t probes = 8;
+    constexpr int64_t checked = 8;
     std::optional<Preprocessing::Size> common;
-    for (int64_t i = 0; i < size(); i += size() / probes + 1) {
+    for (int64_t i = 0; i < size(); i += size() / checked + 1) {
         try {
             const Image image = imageOf(i);
             const Preprocessing::Size found{image.width, image.height};

@@ -138,7 +138,7 @@ void Feed::run(const Network& network, const Dataset& data, const EvaluationOpti
         return chunk;
     };
 
-    // The plan is checked on the first batch that can be read.
+    // The optimised graph is checked on the first batch that can be read.
     const size_t count = schedule.chunks.size();
     std::vector<std::shared_ptr<Chunk>> opened(count);
     size_t first = 0;

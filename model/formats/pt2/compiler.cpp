@@ -93,25 +93,32 @@ struct Job {
 class Compiler {
 public:
     /// The graph runs within the call `enclosing`.
-    Compiler(Job& job, ir::Graph& graph, SiteId enclosing)
+    Compiler(Job& job, ir::Graph& graph, SiteId enclosing, std::set<ValueId> weights)
         : m_job(job)
         , m_graph(graph)
         , m_enclosing(enclosing)
+        , m_weights(std::move(weights))
     {
     }
 
-    /// A graph whose inputs are the members of its tuple.
-    static ir::Graph subgraph(Job& job, const Json& source, SiteId enclosing)
+    /// A graph whose inputs are the members of its tuple. `areWeights` is for the last of them.
+    static ir::Graph subgraph(Job& job, const Json& source, SiteId enclosing,
+                              const std::vector<bool>& areWeights = {})
     {
         ir::Graph graph;
         Scope scope(graph, job.device);
         std::vector<ValueId> arguments;
         for (const Json& input : listAt(source, "inputs"))
             arguments.push_back(scope.define(input));
+        std::set<ValueId> weights;
+        for (size_t back = 1; back <= std::min(arguments.size(), areWeights.size()); ++back) {
+            if (areWeights[areWeights.size() - back])
+                weights.insert(arguments[arguments.size() - back]);
+        }
         graph.unpackInput(std::move(arguments));
-        Compiler compiler(job, graph, enclosing);
+        Compiler compiler(job, graph, enclosing, std::move(weights));
         graph.outputs = compiler.addNodes(source, scope);
-        compiler.mark({});
+        compiler.mark();
         return graph;
     }
 
@@ -133,9 +140,9 @@ public:
     }
 
     /// The last step, once the graph has its outputs.
-    void mark(const std::set<ValueId>& weights)
+    void mark()
     {
-        insertMarks(m_graph, m_operations, m_enclosing, weights, m_job.listing, m_job.request);
+        insertMarks(m_graph, m_operations, m_enclosing, m_weights, m_job.listing, m_job.request);
     }
 
 private:
@@ -200,10 +207,17 @@ private:
                         .mayAlias = true,
                         .obstacle = concat("it has ", target.name),
                         .control = flow->control};
+        // Weights reach a subgraph in the last list of operands.
+        const int lastList = int(m_graph.nodes.size()) - 1;
+        std::vector<bool> areWeights;
+        if (lastList >= 0 && !result.inputs.empty()
+            && m_graph.nodes[lastList].outputs == std::vector{result.inputs.back()})
+            areWeights = c10::fmap(m_graph.nodes[lastList].inputs,
+                                   [&](ValueId id) { return m_weights.contains(id); });
         bool writes = false;
         forEachSubgraph(node, [&](const Json& source) {
             for (const ir::Node& inner :
-                 result.subgraphs.emplace_back(subgraph(m_job, source, call)).nodes)
+                 result.subgraphs.emplace_back(subgraph(m_job, source, call, areWeights)).nodes)
                 writes = writes || !inner.written.empty();
         });
         if (result.subgraphs.size() != flow->subgraphs || result.inputs.size() < flow->arguments)
@@ -312,6 +326,7 @@ private:
     Job& m_job;
     ir::Graph& m_graph;
     SiteId m_enclosing;
+    std::set<ValueId> m_weights;
     std::vector<Operation> m_operations;
     // Of the subgraph that is being inlined.
     std::optional<ir::Node::Autocast> m_autocast;
@@ -415,11 +430,10 @@ ir::Graph compile(const Archive& archive, const Network& network, const GraphReq
     Job job{archive.listing, request, at::Device(request.run.device.name)};
     ir::Graph graph;
     Scope scope(graph, job.device);
-    const std::set<ValueId> weights = bindSignature(archive, network, scope, graph);
-    Compiler compiler(job, graph, 0);
+    Compiler compiler(job, graph, 0, bindSignature(archive, network, scope, graph));
     graph.outputs = compiler.addNodes(graphModule.at("graph"), scope);
     keepUserOutputs(graphModule, graph);
-    compiler.mark(weights);
+    compiler.mark();
     return graph;
 }
 

@@ -7,9 +7,9 @@ namespace moduscope {
 SiteShapes siteShapes(const Network& network, const NamedTensors& inputs, const RunOptions& run,
                       const Progress& progress)
 {
-    Pass pass = Runner(network, run, {.allShapes = true}).run(inputs, progress);
+    PassResult pass = Runner(network, run, {.allShapes = true}).run(inputs, progress);
     SiteShapes shapes(network.program().listing().sites.size());
-    for (Pass::Record& record : pass.records) {
+    for (PassResult::Record& record : pass.records) {
         if (!shapes.at(record.site))
             shapes[record.site] = std::move(record.shapes);
     }

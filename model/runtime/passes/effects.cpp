@@ -56,7 +56,7 @@ bool isNamedInPlace(const Node& node)
 }
 
 /// The mutable values that a node may tie together.
-std::vector<ValueId> sharedBy(const Graph& graph, const Node& node)
+std::vector<ValueId> aliasedBy(const Graph& graph, const Node& node)
 {
     std::vector<ValueId> shared;
     if (node.mayAlias) {
@@ -100,11 +100,11 @@ void refuseObstacles(Graph& graph, const Target& /*target*/)
     }
 }
 
-void findGroups(Graph& graph, const Target& /*target*/)
+void findAliasGroups(Graph& graph, const Target& /*target*/)
 {
     Aliases aliases(graph.values.size());
     for (const Node& node : graph.nodes) {
-        const std::vector<ValueId> shared = sharedBy(graph, node);
+        const std::vector<ValueId> shared = aliasedBy(graph, node);
         for (const ValueId value : shared)
             aliases.join(value, shared.front());
     }
@@ -114,7 +114,7 @@ void findGroups(Graph& graph, const Target& /*target*/)
             changed.insert(aliases.rootOf(node.inputs[position]));
     }
     for (ValueId value = 0; value < std::ssize(graph.values); ++value)
-        graph.values[value].group =
+        graph.values[value].aliasGroup =
             changed.contains(aliases.rootOf(value)) ? aliases.rootOf(value) : -1;
 }
 
@@ -135,9 +135,9 @@ void makeFunctional(Graph& graph, const Target& /*target*/)
             names[node.inputs.front()] = node.outputs.front();
             node.written.clear();
             node.mayAlias = false;
-            node.takesFirst = true;
+            node.overwritesFirst = true;
         }
-        for (const ValueId value : sharedBy(graph, node))
+        for (const ValueId value : aliasedBy(graph, node))
             isShared[value] = true;
         graph.nodes.push_back(std::move(node));
     }
@@ -157,11 +157,11 @@ void protectConstants(Graph& graph, const Target& target)
     std::vector<ValueId> names = ownNames(graph);
     // The copy takes the value's place in its group.
     const auto copyIfChanged = [&](ValueId value) {
-        if (graph.values[value].group < 0)
+        if (graph.values[value].aliasGroup < 0)
             return;
         const auto copy = [](Stack& stack) { stack[0] = stack[0].deepcopy(); };
         names[value] = graph.add({"copy", Key(value), copy, {names[value]}});
-        graph.values[names[value]].group = std::exchange(graph.values[value].group, -1);
+        graph.values[names[value]].aliasGroup = std::exchange(graph.values[value].aliasGroup, -1);
     };
     const auto move = [device = target.device](Stack& stack) {
         stack[0] = stack[0].toTensor().to(device);
@@ -197,16 +197,16 @@ void assignKeys(Graph& graph, const Target& /*target*/)
         for (const ValueId id : node.inputs) {
             const Value& input = graph.values[id];
             key = combined(key, input.key);
-            if (input.group >= 0)
-                key = combined(key, histories[input.group]);
+            if (input.aliasGroup >= 0)
+                key = combined(key, histories[input.aliasGroup]);
             isFixed = isFixed && input.isFixed;
         }
         for (const size_t position : node.written)
-            histories[graph.values[node.inputs[position]].group] = key;
+            histories[graph.values[node.inputs[position]].aliasGroup] = key;
         for (size_t i = 0; i < node.outputs.size(); ++i) {
             Value& output = graph.values[node.outputs[i]];
             output.key = combined(key, i);
-            output.isFixed = isFixed && output.group < 0;
+            output.isFixed = isFixed && output.aliasGroup < 0;
         }
     }
 }

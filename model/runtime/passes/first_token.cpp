@@ -46,7 +46,7 @@ std::set<int> findRegion(const Graph& graph, const Wiring& wiring)
     for (int i = int(graph.nodes.size()) - 1; i >= 0; --i) {
         const Node& node = graph.nodes[i];
         if (tokenwiseInputs(graph, wiring, node) == 0
-            || graph.values[node.outputs.front()].group >= 0)
+            || graph.values[node.outputs.front()].aliasGroup >= 0)
             continue;
         const ValueId output = node.outputs.front();
         const auto wantsFirstOnly = [&](int index) {
@@ -86,7 +86,7 @@ void keepFirstToken(Graph& graph, const Target& /*target*/)
                                         .kernel = narrowToFirst,
                                         .inputs = {input},
                                         .mayAlias = true});
-            graph.values[node.inputs[i]].group = graph.values[input].group;
+            graph.values[node.inputs[i]].aliasGroup = graph.values[input].aliasGroup;
         }
         graph.nodes.push_back(std::move(node));
         ++index;

@@ -76,7 +76,7 @@ private:
         const ValueId output = m_graph.nodes[index].outputs.front();
         const std::vector<int>& readers = m_wiring.readers[output];
         if (readers.size() != 1 || readers.front() == Wiring::outside
-            || m_replacements[readers.front()] || m_graph.values[output].group >= 0)
+            || m_replacements[readers.front()] || m_graph.values[output].aliasGroup >= 0)
             return std::nullopt;
         const bool nothingIsWritten =
             std::all_of(m_graph.nodes.begin() + index, m_graph.nodes.begin() + readers.front() + 1,
@@ -159,7 +159,7 @@ void fuseLayers(Graph& graph, const Target& target)
     for (Node& node : graph.nodes) {
         const bool isByShape = node.op == "aten::view" && node.variant == keyOf(std::string_view());
         if ((isByShape || node.op == "aten::_unsafe_view")
-            && graph.values[node.outputs.front()].group < 0)
+            && graph.values[node.outputs.front()].aliasGroup < 0)
             node.kernel = [](Stack& stack) {
                 stack = {stack[0].toTensor().reshape(stack[1].toIntVector())};
             };

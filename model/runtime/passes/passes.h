@@ -10,8 +10,8 @@ namespace moduscope::ir {
 
 /// Throws UnsupportedGraph if a node has an obstacle.
 void refuseObstacles(Graph& graph, const Target& target);
-/// Fills in Value::group.
-void findGroups(Graph& graph, const Target& target);
+/// Fills in Value::aliasGroup.
+void findAliasGroups(Graph& graph, const Target& target);
 /// Drops what does nothing in eval mode, and makes in-place operators give new values wherever
 /// nothing else can see the change.
 void makeFunctional(Graph& graph, const Target& target);

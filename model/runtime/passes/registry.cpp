@@ -14,11 +14,11 @@ using GraphPass = void (*)(Graph&, const Target&);
 const std::vector<GraphPass>& passesFor(Use use)
 {
     static const std::map<Use, std::vector<GraphPass>> passes = {
-        {Use::Exact, {uploadConstants, findGroups, protectConstants}},
+        {Use::Exact, {uploadConstants, findAliasGroups, protectConstants}},
         {Use::Optimised,
-         {refuseObstacles, makeFunctional, findGroups, protectConstants, keepFirstToken, assignKeys,
-          fuseLayers, reuseMemory, assignKeys}},
-        {Use::Training, {findGroups, writeStatisticsBack}},
+         {refuseObstacles, makeFunctional, findAliasGroups, protectConstants, keepFirstToken,
+          assignKeys, fuseLayers, reuseMemory, assignKeys}},
+        {Use::Training, {findAliasGroups, writeStatisticsBack}},
     };
     return passes.at(use);
 }

@@ -24,7 +24,7 @@ void reuseMemory(Graph& graph, const Target& /*target*/)
     for (Node& node : graph.nodes) {
         const bool isBinary = (node.op == "aten::add" || node.op == "aten::mul")
             && node.variant == keyOf(std::string_view("Tensor"));
-        if (!isBinary && (node.takesFirst || !Epilogue::of(graph, node)))
+        if (!isBinary && (node.overwritesFirst || !Epilogue::of(graph, node)))
             continue;
         const auto inPlace =
             c10::Dispatcher::singleton().findSchema({node.op + '_', isBinary ? "Tensor" : ""});

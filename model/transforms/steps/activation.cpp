@@ -13,11 +13,7 @@ namespace {
 
 bool isElementwise(const std::string& op)
 {
-    static const std::set<std::string_view> arithmetic = {
-        "add", "sub",   "rsub",    "mul",     "div",   "neg",   "abs",       "pow",       "square",
-        "exp", "log1p", "erf",     "sqrt",    "clip",  "clamp", "clamp_min", "clamp_max", "where",
-        "gt",  "le",    "maximum", "minimum", "clone", "copy",  "to",        "view"};
-    return arithmetic.contains(op) || isActivationOperator(op);
+    return hasTrait(op, Trait::Elementwise) || isActivationOperator(op);
 }
 
 /// Libraries spell activations as formulas in classes of their own (NewGELUActivation, Swish).

@@ -175,6 +175,19 @@ def test_a_branch_in_the_prefix_runs_once_for_each_batch():
     assert result["training"]["cached_steps"] == 20 - len(result["training"]["batches"])
 
 
+def test_a_write_through_a_view_of_the_prefix_is_trained():
+    def forward(m, x):
+        hidden = m.stem(x)
+        hidden[:, :3].add_(m.shift)
+        return m.fc(hidden)
+
+    model = Forward(
+        forward, stem=nn.Linear(6, 8), shift=nn.Parameter(torch.ones(3)), fc=nn.Linear(8, 3)
+    )
+    x, labels = torch.randn(80, 6), torch.arange(80) % 3
+    check_sgd(model, save(model, "pt2", x[:2]), [x], labels, data_file(x, labels), frozen=("stem",))
+
+
 def test_a_baked_batch_size_adds_gradients_up():
     body, (x, labels) = stages(), coloured()
     path = save(Forward(lambda m, x: m.body(x.view(3, 3, 8, 8)), body=body), "pt2", x[:3])

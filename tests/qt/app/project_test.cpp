@@ -98,7 +98,7 @@ private slots:
         ui.saveAs(at("a/p.moduscope"));
         const std::vector<RunPtr>& runs = ui.workspace.evaluator.runs();
         QCOMPARE(runs.size(), size_t{3});
-        QVERIFY(!runs[1]->evaluation.pixelHits.empty() && runs[2]->evaluation.entities);
+        QVERIFY(!runs[1]->evaluation.hits.empty() && runs[2]->evaluation.entities);
 
         ProjectDriver other;
         other.open(at("a/p.moduscope"));
@@ -261,8 +261,7 @@ private slots:
         QTest::addColumn<QByteArray>("table");
         QTest::addColumn<QString>("task");
         QTest::newRow("samples") << QByteArray("true,pred\n0,1\n") << "classification";
-        QTest::newRow("tokens") << QByteArray("index,true,pred\n0,0,1\n0,1,1\n")
-                                << "tokens";
+        QTest::newRow("tokens") << QByteArray("index,true,pred\n0,0,1\n0,1,1\n") << "tokens";
         QTest::newRow("pixels") << QByteArray("index,true,pred,pixels\n0,0,1,5\n")
                                 << "segmentation";
     }

@@ -27,7 +27,7 @@ QString contentsOf(const EvaluationResult& run)
                      run.report.text(),
                      digestOf(result.predictions),
                      digestOf(result.matrix.cells),
-                     digestOf(std::vector<char>(result.pixelHits.begin(), result.pixelHits.end())),
+                     digestOf(std::vector<char>(result.hits.begin(), result.hits.end())),
                      join(result.sources),
                      join(result.notes),
                      join(result.warnings),
