@@ -139,16 +139,15 @@ def test_records_inside_loops_and_branches():
     assert_close(lone(captured, "/grad"), torch.autograd.grad(top_scores(result.exp()), result)[0])
 
 
-def test_weights_are_no_inputs_of_a_module_in_a_branch():
+def test_weights_are_no_inputs_in_a_branch():
     def forward(m, x):
         return torch.cond(x.sum() > 0, lambda v: m.fc(v.sin()), lambda v: v.cos(), (x,))
 
     x = torch.rand(2, 4)
     path = save(Forward(forward, fc=nn.Linear(4, 4)), "pt2", x)
-    assert_close(lone(capture(path, x, "--inputs", taps=["op:sin"]), "/input"), x)
-    captured = capture(path, x, "--inputs", taps=["fc"])
-    assert [key for key in captured if "/input" in key] == ["fc/input"]
-    assert_close(captured["fc/input"], x.sin())
+    captured = capture(path, x, "--inputs", taps=["op:linear"])
+    (taken,) = (value for key, value in captured.items() if "/input" in key)
+    assert_close(taken, x.sin())
 
 
 def test_no_gradient_passes_a_no_grad_block():

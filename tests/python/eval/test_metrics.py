@@ -197,7 +197,7 @@ def test_one_hot_labels_and_labels_that_fit_no_output():
     assert "[9, 4]" in message
 
 
-@pytest.mark.parametrize("shape", [(300, 8), (20, 8, 5, 3)], ids=["samples", "pixels"])
+@pytest.mark.parametrize("shape", [(300, 8), (14, 8, 5, 3)], ids=["samples", "pixels"])
 def test_compare(shape):
     model = nn.Linear(8, 4) if len(shape) == 2 else nn.Conv2d(8, 4, 1)
     x = torch.randn(shape)

@@ -116,8 +116,10 @@ def test_torchs_own_layout_and_padding_mask(batch_size):
     path = save(model, "pt2", ids[:2], ~kept[:2], dynamic=True)
     data = tensor_file(ids=ids, src_key_padding_mask=~kept, labels=labels)
     result = cli("probe", path, "--data", data, "--batch-size", batch_size)
-    (layer,) = (layer for layer in result["layers"] if layer["path"] == "embed")
-    features = (model.embed(ids).detach() * kept[..., None]).sum(1) / kept.sum(1, True)
+    (layer,) = (layer for layer in result["layers"] if layer["path"] == "mix")
+    features = (model.mix(model.embed(ids).tanh()).detach() * kept[..., None]).sum(1) / kept.sum(
+        1, True
+    )
     assert_like_sklearn(layer, features, labels, result["held_out"])
 
 
