@@ -69,16 +69,14 @@ Capture collect(const Network& network, PassResult pass, Strings warnings)
 
     Capture result{.warnings = std::move(warnings), .keptBytes = pass.keptBytes};
     size_t order = 0;
-    for (PassResult::Record& record : pass.records) {
+    for (CallRecord& record : pass.records) {
         const auto path = paths.find(record.site);
         if (path == paths.end())
             continue;
         if (record.isOverBudget && std::ranges::count(result.overBudget, *path->second) == 0)
             result.overBudget.push_back(*path->second);
-        result.calls[*path->second].push_back(
-            {std::move(record.shapes), std::move(record.tensors), std::move(record.cost),
-             std::move(record.inputs), std::move(record.gradients), std::move(record.statistics),
-             record.gradientNorm, record.seconds, order++});
+        record.order = order++;
+        result.calls[*path->second].push_back(std::move(record));
     }
     if (pass.failure) {
         SiteId site = pass.failure->site();

@@ -4,8 +4,7 @@
 #include "model/capture/objective.h"
 #include "model/core/device.h"
 #include "model/core/network.h"
-#include "model/core/statistics.h"
-#include "model/graph/cost.h"
+#include "model/runtime/call_record.h"
 
 #include <map>
 
@@ -37,24 +36,7 @@ struct CaptureRequest {
 
 /// What nodes output in one forward pass. All tensors are private copies on the CPU.
 struct Capture {
-    /// One call of one node. A tuple, list or dict has several members, listed depth first.
-    struct Call {
-        std::vector<Shape> shapes;
-        /// Empty unless the node was tapped.
-        std::vector<Tensor> tensors;
-        Cost cost;
-        /// As they were when the call began, without weights. A recorded graph has a module's
-        /// inputs in the order of their first use, and only those that it used.
-        std::vector<Tensor> inputs;
-        /// Like `tensors`; undefined where no gradient arrived.
-        std::vector<Tensor> gradients;
-        /// Like `shapes`.
-        std::vector<Statistics> statistics;
-        std::optional<double> gradientNorm;
-        double seconds = 0;
-        /// Calls that finish later have a higher one.
-        size_t order = 0;
-    };
+    using Call = CallRecord;
 
     struct Failure {
         /// The innermost node around the operator.

@@ -92,7 +92,7 @@ Tensor attentionWeights(const Network& network, const NamedTensors& inputs, cons
     if (pass.records.empty() || pass.records.front().inputs.size() < 3)
         fail("the fused attention of ", describePath(path), " did not run on this input");
 
-    const PassResult::Record& record = pass.records.front();
+    const CallRecord& record = pass.records.front();
     std::vector<at::Tensor> arguments;
     arguments.reserve(record.inputs.size());
     for (const Tensor& input : record.inputs)

@@ -84,7 +84,7 @@ void Recorder::enter(SiteId site, const std::vector<Tensor>& tensors)
 void Recorder::leave(SiteId site, const std::vector<Tensor>& tensors)
 {
     stopClock();
-    PassResult::Record& record = m_pass.records.emplace_back();
+    CallRecord& record = m_pass.records.emplace_back();
     record.site = site;
     record.cost = m_meter ? m_meter->finish(site, tensors) : Cost();
     const at::DisableRecordFunctionGuard copiesAreOurs;
@@ -108,7 +108,7 @@ void Recorder::leave(SiteId site, const std::vector<Tensor>& tensors)
 /// A hook gets the gradient of the values as they are now, whatever overwrites them later.
 void Recorder::watchGradients(const std::vector<Tensor>& tensors)
 {
-    PassResult::Record& record = m_pass.records.back();
+    CallRecord& record = m_pass.records.back();
     const bool isKept = m_taps.keptGradients.contains(record.site);
     if (isKept)
         record.gradients.resize(tensors.size());
@@ -122,7 +122,7 @@ void Recorder::watchGradients(const std::vector<Tensor>& tensors)
             [this, index = m_pass.records.size() - 1, member, fits](const at::Tensor& gradient) {
                 if (!gradient.defined())
                     return;
-                PassResult::Record& target = m_pass.records[index];
+                CallRecord& target = m_pass.records[index];
                 target.gradientNorm = std::hypot(target.gradientNorm.value_or(0),
                                                  gradient.to(at::kFloat).norm().item<double>());
                 if (fits)

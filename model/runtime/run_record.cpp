@@ -32,10 +32,9 @@ Tensor joinTensors(const std::vector<PartialPass>& parts,
     return Tensor(at::cat(pieces, batch->axis));
 }
 
-void joinRecord(const std::vector<PartialPass>& parts, size_t index, PassResult::Record& record)
+void joinRecord(const std::vector<PartialPass>& parts, size_t index, CallRecord& record)
 {
-    for (const auto list : {&PassResult::Record::tensors, &PassResult::Record::inputs,
-                            &PassResult::Record::gradients}) {
+    for (const auto list : {&CallRecord::tensors, &CallRecord::inputs, &CallRecord::gradients}) {
         for (size_t member = 0; member < (record.*list).size(); ++member)
             (record.*list)[member] =
                 joinTensors(parts, [&](const PassResult& pass) -> const Tensor& {
@@ -45,7 +44,7 @@ void joinRecord(const std::vector<PartialPass>& parts, size_t index, PassResult:
     for (size_t member = 0; member < record.tensors.size(); ++member)
         record.shapes[member] = record.tensors[member].shape();
     for (size_t part = 1; part < parts.size(); ++part) {
-        const PassResult::Record& next = parts[part].pass.records[index];
+        const CallRecord& next = parts[part].pass.records[index];
         record.seconds += next.seconds;
         if (next.gradientNorm)
             record.gradientNorm = std::hypot(record.gradientNorm.value_or(0), *next.gradientNorm);
@@ -82,8 +81,8 @@ PassResult joinPasses(std::vector<PartialPass> parts)
     for (const PartialPass& part : parts) {
         const auto& records = part.pass.records;
         if (part.pass.outputs.size() != joined.outputs.size()
-            || !std::ranges::equal(records, joined.records, {}, &PassResult::Record::site,
-                                   &PassResult::Record::site)) {
+            || !std::ranges::equal(records, joined.records, {}, &CallRecord::site,
+                                   &CallRecord::site)) {
             fail("the model takes different branches for different batches, so what it computes "
                  "for them cannot be joined; run the samples as one batch");
         }

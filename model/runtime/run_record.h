@@ -1,41 +1,16 @@
 #pragma once
 
-#include "model/core/module.h"
-#include "model/core/statistics.h"
-#include "model/core/tensor.h"
-#include "model/graph/cost.h"
 #include "model/graph/program.h"
+#include "model/runtime/call_record.h"
 
 namespace moduscope {
 
 /// What one forward pass over a batch gave.
 struct PassResult {
-    /// One call of a tapped site.
-    struct Record {
-        SiteId site = 0;
-        std::vector<Shape> shapes;
-        /// Copies on the CPU; empty where only shapes were asked for.
-        std::vector<Tensor> tensors;
-        /// Where costs were asked for. Like the shapes, for the batch as the program ran it.
-        Cost cost;
-        // The rest is there where Taps asks for it.
-        std::vector<Tensor> inputs;
-        /// Like `tensors`; undefined where none arrived.
-        std::vector<Tensor> gradients;
-        /// Of each tensor, unless the first holds integers. Where a batch runs in pieces, they are
-        /// of the first piece.
-        std::vector<Statistics> statistics;
-        /// Over all tensors.
-        std::optional<double> gradientNorm;
-        double seconds = 0;
-        /// Something that was asked for has not been kept.
-        bool isOverBudget = false;
-    };
-
     /// On the device that ran the pass.
     NamedTensors outputs;
     /// In the order in which the calls finished.
-    std::vector<Record> records;
+    std::vector<CallRecord> records;
     /// Of the whole pass.
     Cost cost;
     int64_t keptBytes = 0;

@@ -9,7 +9,7 @@ SiteShapes siteShapes(const Network& network, const NamedTensors& inputs, const 
 {
     PassResult pass = Runner(network, run, {.allShapes = true}).run(inputs, progress);
     SiteShapes shapes(network.program().listing().sites.size());
-    for (PassResult::Record& record : pass.records) {
+    for (CallRecord& record : pass.records) {
         if (!shapes.at(record.site))
             shapes[record.site] = std::move(record.shapes);
     }
