@@ -54,7 +54,7 @@ void Autosaver::write()
         return;
     }
     std::optional<ProjectState> state;
-    if (m_document.network() && m_keeper.hasUnsavedChanges())
+    if (m_document.network() && m_keeper.unsavedWork().canBeSaved())
         state = m_keeper.state();
     if (!std::exchange(m_hasFile, state.has_value()) && !state)
         return;

@@ -20,8 +20,10 @@ bool areOfOneTask(const Evaluation& first, const Evaluation& second)
         || std::ranges::find_first_of(names, first.matrix.names) != names.end();
 }
 
-ChangesPtr compare(const RunPtr& before, const RunPtr& after)
+ChangesPtr changesBetween(const std::pair<RunPtr, RunPtr>& runs, const Progress& /*progress*/)
 {
+    const RunPtr& before = runs.first;
+    const RunPtr& after = runs.second;
     if (!areOfOneTask(before->evaluation, after->evaluation))
         fail("These runs have other data and other classes, so there is nothing to compare.");
     RunComparison comparison = compareRuns(before->evaluation, after->evaluation);
@@ -39,9 +41,17 @@ ChangesPtr compare(const RunPtr& before, const RunPtr& after)
 
 } // namespace
 
+bool RunChanges::concerns(const RunComparison::Pair& pair, int64_t truth, int64_t predicted) const
+{
+    const Prediction& now = after->evaluation.predictions[pair.after];
+    return now.truth == truth
+        && (now.predicted == predicted
+            || before->evaluation.predictions[pair.before].predicted == predicted);
+}
+
 Baseline::Baseline(Evaluator& evaluator, Jobs& jobs)
-    : m_evaluator(evaluator)
-    , m_jobs(jobs)
+    : Analysis(jobs, changesBetween)
+    , m_evaluator(evaluator)
 {
     connect(&evaluator, &Evaluator::runsChanged, this, &Baseline::refresh);
     connect(&evaluator, &Evaluator::resultChanged, this, &Baseline::refresh);
@@ -83,27 +93,12 @@ RunPtr Baseline::pick() const
 
 void Baseline::refresh()
 {
-    const RunPtr run = pick();
-    if (run == m_run && m_evaluator.result() == m_reviewed)
+    const std::pair runs(pick(), m_evaluator.result());
+    if (runs == asked())
         return;
-    m_run = run;
-    m_reviewed = m_evaluator.result();
-    m_changes.reset();
-    m_problem.reset();
-    m_job.drop();
-    if (m_run) {
-        m_job.start(
-            m_jobs, Jobs::Lane::Quick, {},
-            [before = m_run, after = m_reviewed](const Progress&) {
-                return compare(before, after);
-            },
-            [this](const Outcome<ChangesPtr>& outcome) {
-                m_changes = outcome.value.value_or(nullptr);
-                m_problem = outcome.problem;
-                emit changed();
-            });
-    }
-    emit changed();
+    adopt(runs, nullptr);
+    if (runs.first)
+        run(runs);
 }
 
 } // namespace moduscope

@@ -5,9 +5,16 @@
 
 namespace moduscope {
 
+struct CutRequest {
+    Snapshot network;
+    std::shared_ptr<const Dataset> dataset;
+    TuningOptions options;
+    Cut cut;
+};
+
 /// Measures what training takes at each cut of the prober's study, one cut after another. It makes
 /// way for every other long job, and goes on behind it.
-class CutMeter : public QObject {
+class CutMeter : public Analysis<CutRequest, CutCost> {
     Q_OBJECT
 public:
     struct Row {
@@ -16,33 +23,32 @@ public:
         Outcome<CutCost> cost;
     };
 
-    CutMeter(Document& document, DataSource& data, Prober& prober, Jobs& jobs);
+    CutMeter(Document& document, DataSource& data, Prober& prober, TuningSettings& settings,
+             Jobs& jobs);
 
-    /// Another batch size or optimiser has all cuts measured again, as a new head has.
-    void setTraining(int64_t batchSize, OptimiserKind optimiser);
+    /// What the rows were measured with.
     const TuningOptions& options() const { return m_options; }
+    /// A study that was out of date when a project brought it has no data to measure on.
+    bool canMeasure() const { return m_prober.result() && m_prober.result()->dataset; }
+    /// Another batch size or optimiser does it too, as a new head does.
     void measureAgain();
-    bool isRunning() const { return m_job.isRunning(); }
-
+    /// Takes a project's costs for the study that the prober has just been given.
+    void restore(const std::vector<std::optional<CutCost>>& costs);
     /// With nothing frozen, then one for each probe. Empty without a study.
     const std::vector<Row>& rows() const { return m_rows; }
 
-signals:
-    void changed();
-
 private:
+    void ended(const Outcome<ResultPtr>& outcome) override;
     void follow();
     void measureNext();
 
     Document& m_document;
     DataSource& m_data;
     Prober& m_prober;
-    Jobs& m_jobs;
-    NewestJob m_job;
+    TuningSettings& m_settings;
     /// The job being queued is this object's own.
     bool m_isPosting = false;
     /// What the rows are of.
-    ProbeResultPtr m_study;
     Snapshot m_network;
     TuningOptions m_options;
     std::vector<Row> m_rows;

@@ -2,6 +2,7 @@
 
 #include "model/capture/random_input.h"
 #include "model/data/labels/class_mapping.h"
+#include "model/data/labels/own_classes.h"
 #include "model/document/convert.h"
 #include "model/inspect/classifier.h"
 #include "model/runtime/inputs.h"
@@ -59,8 +60,7 @@ DataSource::DataSource(Document& document, Jobs& jobs, Reporter& reporter)
         Jobs::Lane::Quick, {}, [](const Progress&) { return availableDevices(); },
         [this](const Outcome<std::vector<Device>>& outcome) {
             m_devices = outcome.value.value_or(m_devices);
-            m_runOptions.device = m_devices.front();
-            emit runOptionsChanged();
+            preferDevice(m_preferredDevice);
         });
 }
 
@@ -298,6 +298,46 @@ void DataSource::setRunOptions(const RunOptions& options)
 {
     if (std::exchange(m_runOptions, options) != options)
         emit runOptionsChanged();
+}
+
+void DataSource::preferDevice(const std::string& name)
+{
+    m_preferredDevice = name;
+    const auto found = std::ranges::find(m_devices, name, &Device::name);
+    m_runOptions.device = found != m_devices.end() ? *found : m_devices.front();
+    emit runOptionsChanged();
+}
+
+void DataSource::answer(const Answer& given, const Document::Callback& then)
+{
+    using Setting = Answer::Setting;
+    DataOptions options = m_options;
+    switch (given.setting) {
+    case Setting::Output:
+    case Setting::Scores:
+        m_document.apply(
+            {{.op = "scores",
+              .options = {{given.setting == Setting::Output ? "output" : "kind", given.value}}}});
+        if (then)
+            m_document.afterEdits(then);
+        return;
+    case Setting::Normalisation:
+        options.preprocessing.normalisation = given.value;
+        break;
+    case Setting::LabelMap:
+        options.labelMap = LabelMap::parse(given.value);
+        break;
+    case Setting::Tokenizer:
+        options.tokenizer = given.value;
+        break;
+    }
+    open(fromPath(m_wantedPath), options, then);
+}
+
+void DataSource::giveNewHead()
+{
+    m_document.apply(
+        {Step{.op = "head", .options = {{"classes", double(ownClassCount(*m_dataset))}}}});
 }
 
 } // namespace moduscope

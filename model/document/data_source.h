@@ -25,6 +25,13 @@ public:
     /// Reads a sample on a worker thread. Gives nothing if the model has no input yet.
     using SampleReader = std::function<std::optional<Sample>(const Network&)>;
 
+    /// All that a pass over the current sample needs.
+    struct Pass {
+        Snapshot network;
+        SampleReader readSample;
+        RunOptions run;
+    };
+
     DataSource(Document& document, Jobs& jobs, Reporter& reporter);
 
     /// Null until data is open. Opening another model closes it.
@@ -45,6 +52,10 @@ public:
     /// That of the open data, or of data that was refused since, which other options may mend.
     const std::filesystem::path& wantedPath() const { return m_wantedPath; }
     void forgetRefusedPath();
+    /// Gives the model a fresh head with as many outputs as the open data has classes.
+    void giveNewHead();
+    /// Makes the setting that an answer stands for, and calls back once it has taken effect.
+    void answer(const Answer& given, const Document::Callback& then = {});
     /// Calls back once the edits asked for so far are made and the data is open. A new head has it
     /// read again, as do files that have changed; if that fails, there is no call.
     void afterChanges(const Document::Callback& callback);
@@ -61,12 +72,17 @@ public:
     /// Likewise seeded random values. See randomInput() for `shapes`.
     void setRandomInput(const QString& shapes, int seed);
     Source source() const { return m_source; }
-    SampleReader sampleReader() const;
+    const QString& randomShapes() const { return m_randomShapes; }
+    int seed() const { return m_seed; }
+    Pass pass() const { return {m_document.network(), sampleReader(), m_runOptions}; }
 
     /// Only the CPU until the search for GPUs, which can take a while, has ended.
     const std::vector<Device>& devices() const { return m_devices; }
     const RunOptions& runOptions() const { return m_runOptions; }
     void setRunOptions(const RunOptions& options);
+    /// Takes the device with this name once it is found. If none has it, the automatic choice
+    /// stands.
+    void preferDevice(const std::string& name);
 
 signals:
     void datasetChanged();
@@ -75,6 +91,8 @@ signals:
 
 private:
     using Loaded = Outcome<std::shared_ptr<const Dataset>>;
+
+    SampleReader sampleReader() const;
 
     /// With `keepsNormalisation`, one that was measured is not measured again.
     void load(const std::filesystem::path& path, const DataOptions& options,
@@ -98,6 +116,7 @@ private:
     QString m_randomShapes;
     int m_seed = 0;
     std::vector<Device> m_devices = {Device()};
+    std::string m_preferredDevice;
     RunOptions m_runOptions;
 };
 

@@ -27,29 +27,46 @@ std::shared_ptr<const DataflowResult::Run> runOn(const Network& network,
     return run;
 }
 
+DataflowPtr dataflowOf(const DataflowRequest& request, const Progress& progress)
+{
+    const auto& [network, readSample, options] = request.pass;
+    const auto run = request.known ? request.known : runOn(*network, readSample, options, progress);
+    return std::make_shared<const DataflowResult>(DataflowResult{
+        network,
+        flowGraph(*network, request.scope, run->shapes, request.showsReshapes, request.opened),
+        run});
+}
+
 } // namespace
 
-Dataflow::Dataflow(Document& document, DataSource& data, Jobs& jobs)
-    : m_document(document)
+Dataflow::Dataflow(Document& document, DataSource& data, ModuleSelection& selection, Jobs& jobs)
+    : Analysis(jobs, dataflowOf)
+    , m_document(document)
     , m_data(data)
-    , m_jobs(jobs)
+    , m_selection(selection)
 {
-    connect(&document, &Document::opened, this, &Dataflow::reset);
-    connect(&document, &Document::edited, this, &Dataflow::followEdit);
-    connect(&document, &Document::editQueued, this, [this] {
-        if (m_job.isRunning())
-            invalidate(); // stops the pass, and starts it again behind the edit
+    connect(&document, &Document::opened, this, [this] {
+        m_scope = {};
+        m_opened.clear();
+        clear();
+        forgetRun();
     });
+    connect(&document, &Document::edited, this, &Dataflow::followEdit);
+    connect(&document, &Document::editQueued, this, &Dataflow::makeWay);
     connect(&data, &DataSource::sampleChanged, this, &Dataflow::forgetRun);
     connect(&data, &DataSource::runOptionsChanged, this, &Dataflow::forgetRun);
+    connect(&selection, &ModuleSelection::filterChanged, this, [this] {
+        if (asked().showsReshapes != m_selection.showsReshapes())
+            invalidate();
+    });
 }
 
 void Dataflow::setActive(bool active)
 {
     m_isActive = active;
     if (!active)
-        m_job.drop();
-    else if (m_isStale && !m_job.isRunning())
+        stop();
+    else if (m_needsRun && !isRunning())
         refresh();
 }
 
@@ -63,27 +80,27 @@ void Dataflow::setScope(const FlowScope& scope)
         invalidate();
 }
 
-void Dataflow::setShowReshapes(bool show)
+void Dataflow::setOpened(std::set<std::string> paths)
 {
-    if (std::exchange(m_showsReshapes, show) != show)
-        invalidate();
+    if (paths == m_opened)
+        return;
+    m_opened = std::move(paths);
+    invalidate();
 }
 
-void Dataflow::reset()
+void Dataflow::ended(const Outcome<ResultPtr>& /*outcome*/)
 {
-    m_scope = {};
-    m_result.reset();
-    m_problem.reset();
-    forgetRun();
-    emit changed();
+    m_needsRun = false;
+    m_run = result() ? result()->run : nullptr;
 }
 
 void Dataflow::followEdit()
 {
     const Network& network = *m_document.network();
-    if (!m_network || !m_network->computesSameAs(network))
+    const Snapshot& last = asked().pass.network;
+    if (!last || !last->computesSameAs(network))
         forgetRun();
-    else if (&m_network->outline() != &network.outline())
+    else if (&last->outline() != &network.outline())
         invalidate();
 }
 
@@ -95,32 +112,19 @@ void Dataflow::forgetRun()
 
 void Dataflow::invalidate()
 {
-    m_isStale = true;
-    m_job.drop();
+    m_needsRun = true;
+    stop();
     if (m_isActive)
         refresh();
 }
 
 void Dataflow::refresh()
 {
-    m_network = m_document.network();
-    if (!m_network || !m_network->isRunnable())
+    const DataSource::Pass pass = m_data.pass();
+    if (!pass.network || !pass.network->isRunnable())
         return;
-    m_scope = scopeShowing(*m_network, m_scope);
-    const auto work = [network = m_network, known = m_run, reader = m_data.sampleReader(),
-                       options = m_data.runOptions(), scope = m_scope,
-                       reshapes = m_showsReshapes](const Progress& progress) {
-        const auto run = known ? known : runOn(*network, reader, options, progress);
-        return std::make_shared<const DataflowResult>(
-            DataflowResult{network, flowGraph(*network, scope, run->shapes, reshapes), run});
-    };
-    m_job.start(m_jobs, Jobs::Lane::Quick, {}, work, [this](const Outcome<DataflowPtr>& outcome) {
-        m_isStale = false;
-        m_result = outcome.value.value_or(nullptr);
-        m_run = m_result ? m_result->run : nullptr;
-        m_problem = outcome.problem;
-        emit changed();
-    });
+    m_scope = scopeShowing(*pass.network, m_scope);
+    run({pass, m_run, m_scope, m_opened, m_selection.showsReshapes()});
 }
 
 } // namespace moduscope

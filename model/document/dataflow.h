@@ -1,10 +1,13 @@
 #pragma once
 
+#include "model/document/analysis.h"
 #include "model/document/data_source.h"
+#include "model/document/module_selection.h"
 #include "model/inspect/dataflow/flow_graph.h"
 
 #include <memory>
 #include <optional>
+#include <set>
 
 namespace moduscope {
 
@@ -22,27 +25,32 @@ struct DataflowResult {
     std::shared_ptr<const Run> run;
 };
 
+struct DataflowRequest {
+    DataSource::Pass pass;
+    /// Null if the shapes have yet to be found.
+    std::shared_ptr<const DataflowResult::Run> known;
+    FlowScope scope;
+    std::set<std::string> opened;
+    bool showsReshapes = false;
+};
+
 /// Keeps the graph of one scope up to date with the model and the sample, while it is active.
-class Dataflow : public QObject {
+class Dataflow : public Analysis<DataflowRequest, DataflowResult> {
     Q_OBJECT
 public:
-    Dataflow(Document& document, DataSource& data, Jobs& jobs);
+    Dataflow(Document& document, DataSource& data, ModuleSelection& selection, Jobs& jobs);
 
     void setActive(bool active);
+    /// The result may lag behind it.
     const FlowScope& scope() const { return m_scope; }
     /// For a leaf, it takes the scope around it.
     void setScope(const FlowScope& scope);
-    void setShowReshapes(bool show);
-
-    /// Null until the open model has one. It may lag behind scope().
-    const std::shared_ptr<const DataflowResult>& result() const { return m_result; }
-    const std::optional<Problem>& problem() const { return m_problem; }
-
-signals:
-    void changed();
+    /// The modules that are opened in place. One stays so while a module around it is closed.
+    const std::set<std::string>& opened() const { return m_opened; }
+    void setOpened(std::set<std::string> paths);
 
 private:
-    void reset();
+    void ended(const Outcome<ResultPtr>& outcome) override;
     void followEdit();
     void forgetRun();
     void invalidate();
@@ -50,17 +58,12 @@ private:
 
     Document& m_document;
     DataSource& m_data;
-    Jobs& m_jobs;
-    NewestJob m_job;
+    ModuleSelection& m_selection;
     FlowScope m_scope;
-    bool m_showsReshapes = false;
+    std::set<std::string> m_opened;
     bool m_isActive = false;
-    bool m_isStale = true;
-    /// What the newest request runs on.
-    Snapshot m_network;
+    bool m_needsRun = true;
     std::shared_ptr<const DataflowResult::Run> m_run;
-    std::shared_ptr<const DataflowResult> m_result;
-    std::optional<Problem> m_problem;
 };
 
 } // namespace moduscope

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/document/analysis.h"
 #include "model/document/document.h"
 #include "model/inspect/health.h"
 
@@ -7,31 +8,15 @@ namespace moduscope {
 
 /// The health list of the open model. A small model is checked whenever its values change, and a
 /// large one on request.
-class HealthCheck : public QObject {
+class HealthCheck : public Analysis<Snapshot, std::vector<Finding>> {
     Q_OBJECT
-
 public:
     HealthCheck(Document& document, Jobs& jobs);
 
-    void start();
-    bool isRunning() const { return m_job.isRunning(); }
-    /// Nothing until the model, as it is now, has been checked.
-    const std::optional<std::vector<Finding>>& findings() const { return m_findings; }
-    const std::optional<Problem>& problem() const { return m_problem; }
-
-signals:
-    void changed();
+    void start() { run(asked(), tr("Checking the weights")); }
 
 private:
-    void reset();
-    void run(const QString& title);
-
-    Document& m_document;
-    Jobs& m_jobs;
-    NewestJob m_job;
-    Snapshot m_network;
-    std::optional<std::vector<Finding>> m_findings;
-    std::optional<Problem> m_problem;
+    void reset(const Snapshot& network);
 };
 
 } // namespace moduscope

@@ -1,8 +1,11 @@
 #include "model/document/history.h"
 
+#include "model/core/device.h"
 #include "model/transforms/transform.h"
 
 #include <atomic>
+#include <span>
+#include <utility>
 
 namespace moduscope {
 namespace {
@@ -24,14 +27,29 @@ AppliedStepPtr runAs(uint64_t id, const Snapshot& network, const Step& step,
 std::string caption(const Step& step)
 {
     Step brief = step;
+    Strings remarks;
     for (const OptionSpec& spec : transformNamed(step.op).options) {
-        if (!spec.travels || !brief.options.contains(spec.name))
+        const auto option = brief.options.find(spec.name);
+        if (option == brief.options.end())
             continue;
-        if (auto* path = std::get_if<std::string>(&brief.options.at(spec.name)))
-            *path = std::filesystem::path(*path).filename();
-        brief.options.erase("sha256");
+        if (auto* text = std::get_if<std::string>(&option->second);
+            text != nullptr && spec.travels) {
+            *text = std::filesystem::path(*text).filename();
+            brief.options.erase("sha256");
+        } else if (text != nullptr && spec.name == "precision") {
+            *text = precisionTitle(precisionNamed(*text));
+        } else if (const bool* flag = std::get_if<bool>(&option->second);
+                   flag != nullptr && spec.isRare) {
+            if (option->second != spec.initial)
+                remarks.push_back(concat(spec.help, *flag ? "" : ": no"));
+            brief.options.erase(option);
+        }
     }
-    return describe(brief);
+    if (std::exchange(brief.leafOnly, false))
+        remarks.emplace_back("Only layers with their own parameters");
+    std::string text = describe(brief);
+    std::ranges::replace(std::span(text).first(step.op.size()), '_', ' ');
+    return text + (remarks.empty() ? "" : ". " + join(remarks, ". "));
 }
 
 AppliedStepPtr runStep(const Snapshot& network, const Step& step, const Progress& progress)

@@ -17,7 +17,8 @@ struct AppliedStep {
 };
 using AppliedStepPtr = std::shared_ptr<const AppliedStep>;
 
-/// As describe(), but a file that travels with the step goes by its name alone, with no checksum.
+/// As describe(), but in the words of the step's dialog, and with a file that travels with the step
+/// by its name alone.
 std::string caption(const Step& step);
 
 /// Throws what applyStep() does.

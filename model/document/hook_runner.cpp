@@ -41,8 +41,7 @@ NamedTensors tensorsOf(const Capture& captured, const Hook& hook, const DataSour
 }
 
 Recording record(const Network& network, const DataSource::Sample& sample,
-                 const HookRunner::Request& request, const RunOptions& run,
-                 const Progress& progress)
+                 const HookRequest& request, const RunOptions& run, const Progress& progress)
 {
     Recording result;
     CaptureRequest taps{.run = run, .budget = request.budget, .keepsPartial = true};
@@ -96,55 +95,53 @@ Recording record(const Network& network, const DataSource::Sample& sample,
     return result;
 }
 
+std::shared_ptr<const Recording> recordingOf(const std::pair<DataSource::Pass, HookRequest>& asked,
+                                             const Progress& progress)
+{
+    const auto& [pass, request] = asked;
+    const std::optional<DataSource::Sample> sample = pass.readSample(*pass.network);
+    return sample
+        ? std::make_shared<Recording>(record(*pass.network, *sample, request, pass.run, progress))
+        : nullptr;
+}
+
 } // namespace
 
 HookRunner::HookRunner(Document& document, DataSource& data, Preview& preview, Jobs& jobs)
-    : m_document(document)
+    : Analysis(jobs, recordingOf)
     , m_data(data)
-    , m_jobs(jobs)
 {
     connect(&preview, &Preview::outdated, this, &HookRunner::refresh);
     connect(&document, &Document::opened, this, [this] {
-        m_request.hooks.clear();
-        refresh();
+        clear();
+        setRequest({.budget = m_request.budget});
     });
-    connect(&document, &Document::editQueued, this, [this] {
-        if (isRunning())
-            refresh(); // stops the pass, and starts it again behind the edit
-    });
+    connect(&document, &Document::editQueued, this, &HookRunner::makeWay);
 }
 
-void HookRunner::setRequest(Request request)
+void HookRunner::setRequest(HookRequest request)
 {
     if (request == m_request)
         return;
     m_request = std::move(request);
-    emit requestChanged();
     refresh();
+    emit requestChanged();
+}
+
+const Recording& HookRunner::recording() const
+{
+    static const Recording empty;
+    static const Recording cancelled{.warnings = {tr("It was cancelled.")}};
+    return result() ? *result() : wasCancelled() ? cancelled : empty;
 }
 
 void HookRunner::refresh()
 {
-    const Snapshot& network = m_document.network();
-    if (m_request.hooks.empty() || !network || !network->isRunnable()) {
-        m_job.drop();
-        m_result = {};
-        m_problem.reset();
-        emit changed();
-        return;
-    }
-    const auto work = [network, readSample = m_data.sampleReader(), request = m_request,
-                       run = m_data.runOptions()](const Progress& progress) {
-        const std::optional<DataSource::Sample> sample = readSample(*network);
-        return sample ? record(*network, *sample, request, run, progress) : Recording();
-    };
-    m_job.start(
-        m_jobs, Jobs::Lane::Quick, tr("Capturing"), work, [this](Outcome<Recording> outcome) {
-            m_result =
-                std::move(outcome.value).value_or(Recording{.warnings = {tr("It was cancelled.")}});
-            m_problem = outcome.problem;
-            emit changed();
-        });
+    const DataSource::Pass pass = m_data.pass();
+    if (m_request.hooks.empty() || !pass.network || !pass.network->isRunnable())
+        clear();
+    else
+        run({pass, m_request}, tr("Capturing"));
 }
 
 } // namespace moduscope

@@ -42,44 +42,39 @@ struct Recording {
     std::optional<int64_t> classId;
 };
 
-/// Keeps what some hooks see of the current sample up to date, in a pass of its own.
-class HookRunner : public QObject {
+struct HookRequest {
+    std::vector<Hook> hooks;
+    Target target;
+    int64_t budget = 1'000'000'000;
+
+    bool operator==(const HookRequest&) const = default;
+};
+
+/// Keeps what some hooks see of the current sample up to date, in a pass of its own. If the forward
+/// pass fails, the result has what was kept until then.
+class HookRunner : public Analysis<std::pair<DataSource::Pass, HookRequest>, Recording> {
     Q_OBJECT
 public:
-    struct Request {
-        std::vector<Hook> hooks;
-        Target target;
-        int64_t budget = 1'000'000'000;
-
-        bool operator==(const Request&) const = default;
-    };
-
     HookRunner(Document& document, DataSource& data, Preview& preview, Jobs& jobs);
 
     /// Opening another model takes its hooks away.
-    const Request& request() const { return m_request; }
-    void setRequest(Request request);
-
-    /// If the forward pass fails, it has what was kept until then.
-    const Recording& result() const { return m_result; }
-    const std::optional<Problem>& problem() const { return m_problem; }
-    bool isRunning() const { return m_job.isRunning(); }
+    const HookRequest& request() const { return m_request; }
+    void setRequest(HookRequest request);
+    void setTarget(const Target& target)
+    {
+        setRequest({m_request.hooks, target, m_request.budget});
+    }
+    /// The result, or else an empty one.
+    const Recording& recording() const;
 
 signals:
     void requestChanged();
-    /// The result, or the problem.
-    void changed();
 
 private:
     void refresh();
 
-    Document& m_document;
     DataSource& m_data;
-    Jobs& m_jobs;
-    NewestJob m_job;
-    Request m_request;
-    Recording m_result;
-    std::optional<Problem> m_problem;
+    HookRequest m_request;
 };
 
 } // namespace moduscope

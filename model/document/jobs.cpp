@@ -1,4 +1,5 @@
 #include "model/document/jobs.h"
+#include "model/document/window_words.h"
 
 #include <QTimer>
 
@@ -14,7 +15,7 @@ Problem Problem::from(const std::exception& exception)
     if (const qsizetype end = message.lastIndexOf(". ", message.indexOf(" --"));
         !error.answers().empty() && end > 0)
         message.truncate(end + 1);
-    return {message, QString::fromStdString(error.details()), error.answers()};
+    return {inWindowWords(message), QString::fromStdString(error.details()), error.answers()};
 }
 
 Jobs::Jobs()

@@ -9,11 +9,12 @@ namespace {
 using Reply = std::shared_ptr<const LayerAnswer>;
 using Kind = LayerQuestion::Kind;
 
-Reply compute(const LayerQuestion& question, const Network& original, const Network& network,
-              const DataSource::SampleReader& readSample, const RunOptions& run,
-              const Progress& progress)
+Reply answerTo(const LayerRequest& request, const Progress& progress)
 {
-    const std::optional<DataSource::Sample> sample = readSample(network);
+    const LayerQuestion& question = request.question;
+    const Network& network = *request.pass.network;
+    const RunOptions& run = request.pass.run;
+    const std::optional<DataSource::Sample> sample = request.pass.readSample(network);
     if (!sample)
         return nullptr;
     LayerAnswer answer{question, sample->description};
@@ -28,7 +29,7 @@ Reply compute(const LayerQuestion& question, const Network& original, const Netw
         answer.drift = drift(network, {run.device, Precision::Full}, network,
                              {run.device, *question.precision}, sample->inputs, progress);
     } else {
-        answer.drift = drift(original, run, network, run, sample->inputs, progress);
+        answer.drift = drift(*request.original, run, network, run, sample->inputs, progress);
     }
     return std::make_shared<const LayerAnswer>(std::move(answer));
 }
@@ -36,12 +37,16 @@ Reply compute(const LayerQuestion& question, const Network& original, const Netw
 } // namespace
 
 LayerStudy::LayerStudy(Document& document, DataSource& data, Jobs& jobs)
-    : m_document(document)
+    : Analysis(jobs, answerTo, Jobs::Lane::Long)
+    , m_document(document)
     , m_data(data)
-    , m_jobs(jobs)
 {
     connect(&document, &Document::opened, this, &LayerStudy::forget);
-    connect(&document, &Document::edited, this, &LayerStudy::followEdit);
+    connect(&document, &Document::edited, this, [this] {
+        // No answer depends on what is frozen: frozen parameters get gradients too.
+        if (!asked().pass.network->computesSameAs(*m_document.network()))
+            forget();
+    });
     connect(&data, &DataSource::sampleChanged, this, &LayerStudy::forget);
     connect(&data, &DataSource::runOptionsChanged, this, &LayerStudy::forget);
 }
@@ -49,7 +54,7 @@ LayerStudy::LayerStudy(Document& document, DataSource& data, Jobs& jobs)
 void LayerStudy::setActive(bool active)
 {
     m_isActive = active;
-    if (m_state == State::Working)
+    if (m_needsRun)
         refresh();
 }
 
@@ -65,62 +70,34 @@ void LayerStudy::runAgain()
     refresh();
 }
 
-Reply LayerStudy::answer() const
+bool LayerStudy::lacksEdits() const
 {
-    const auto found = m_answers.find(m_question.kind);
-    const bool fits = found != m_answers.end() && found->second->question == m_question;
-    return fits ? found->second : nullptr;
+    return m_question.kind == Kind::Drift && !m_question.precision
+        && m_document.original()->computesSameAs(*m_document.network());
 }
 
-void LayerStudy::followEdit()
+void LayerStudy::ended(const Outcome<ResultPtr>& /*outcome*/)
 {
-    // No answer depends on what is frozen: frozen parameters get gradients too.
-    if (!m_network || !m_network->computesSameAs(*m_document.network()))
-        forget();
+    m_needsRun = false;
+    if (result())
+        m_answers[m_question.kind] = result();
 }
 
 void LayerStudy::forget()
 {
-    m_network = m_document.network();
     m_answers.clear();
     refresh();
 }
 
 void LayerStudy::refresh()
 {
-    m_job.drop();
-    m_problem.reset();
-    m_state = answer() ? State::Answered : State::Working;
-    if (m_state == State::Working && m_isActive && m_network && m_network->isRunnable()) {
-        const bool comparesEdits = m_question.kind == Kind::Drift && !m_question.precision;
-        if (comparesEdits && m_document.original()->computesSameAs(*m_network))
-            m_state = State::NoEdits;
-        else
-            start();
-    }
-    emit changed();
-}
-
-void LayerStudy::start()
-{
-    const auto work = [question = m_question, original = m_document.original(), network = m_network,
-                       reader = m_data.sampleReader(),
-                       run = m_data.runOptions()](const Progress& progress) {
-        return compute(question, *original, *network, reader, run, progress);
-    };
-    m_job.start(m_jobs, Jobs::Lane::Long, tr("Measuring the layers"), work,
-                [this](const Outcome<Reply>& outcome) {
-                    m_problem = outcome.problem;
-                    if (!outcome.value) {
-                        m_state = m_problem ? State::Failed : State::Cancelled;
-                    } else if (!*outcome.value) {
-                        m_state = State::NoInput;
-                    } else {
-                        m_state = State::Answered;
-                        m_answers[m_question.kind] = *outcome.value;
-                    }
-                    emit changed();
-                });
+    const LayerRequest request{m_question, m_data.pass(), m_document.original()};
+    const ResultPtr known = m_answers[m_question.kind];
+    m_needsRun = !known || known->question != m_question;
+    adopt(request, m_needsRun ? nullptr : known);
+    const Snapshot& network = request.pass.network;
+    if (m_needsRun && m_isActive && network && network->isRunnable() && !lacksEdits())
+        run(request, tr("Measuring the layers"));
 }
 
 } // namespace moduscope

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/capture/survey.h"
+#include "model/document/analysis.h"
 #include "model/document/data_source.h"
 
 #include <map>
@@ -31,45 +32,39 @@ struct LayerAnswer {
     Drift drift;
 };
 
+struct LayerRequest {
+    LayerQuestion question;
+    DataSource::Pass pass;
+    /// The network as it was opened.
+    Snapshot original;
+};
+
 /// Keeps the answer to one question up to date with the model and the sample, while it is active.
-class LayerStudy : public QObject {
+/// There is none while the model has no input.
+class LayerStudy : public Analysis<LayerRequest, LayerAnswer> {
     Q_OBJECT
 public:
-    enum class State { Working, Answered, NoInput, NoEdits, Cancelled, Failed };
-
     LayerStudy(Document& document, DataSource& data, Jobs& jobs);
 
     void setActive(bool active);
     void ask(const LayerQuestion& question);
     /// Even if nothing has changed: after cancelling, or for fresh times.
     void runAgain();
-
-    State state() const { return m_state; }
-    /// Null unless the state is Answered.
-    std::shared_ptr<const LayerAnswer> answer() const;
-    const std::optional<Problem>& problem() const { return m_problem; }
-
-signals:
-    void changed();
+    /// The question is about the drift that edits cause, and none has changed what is computed.
+    bool lacksEdits() const;
 
 private:
-    void followEdit();
+    void ended(const Outcome<ResultPtr>& outcome) override;
     void forget();
     void refresh();
-    void start();
 
     Document& m_document;
     DataSource& m_data;
-    Jobs& m_jobs;
-    NewestJob m_job;
     LayerQuestion m_question;
-    State m_state = State::Working;
     bool m_isActive = false;
-    /// What the answers are about.
-    Snapshot m_network;
+    bool m_needsRun = true;
     /// The latest of each kind, so that looking back and forth runs nothing.
-    std::map<LayerQuestion::Kind, std::shared_ptr<const LayerAnswer>> m_answers;
-    std::optional<Problem> m_problem;
+    std::map<LayerQuestion::Kind, ResultPtr> m_answers;
 };
 
 } // namespace moduscope

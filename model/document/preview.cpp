@@ -1,6 +1,7 @@
 #include "model/document/preview.h"
 
 #include "model/capture/capture.h"
+#include "model/capture/explain.h"
 #include "model/capture/input_picture.h"
 #include "model/document/convert.h"
 #include "model/document/pictures.h"
@@ -16,15 +17,19 @@ QString callsText(const std::vector<Capture::Call>& calls)
                        calls.size() > 1 ? concat(" ×", calls.size()) : ""));
 }
 
-PreviewPtr compute(const Network& network, const DataSource::SampleReader& readSample,
-                   const QString& focus, const RunOptions& run, const Progress& progress)
+PreviewPtr previewOf(const PreviewRequest& asked, const Progress& progress)
 {
-    std::optional<DataSource::Sample> sample = readSample(network);
+    const Network& network = *asked.pass.network;
+    const QString& focus = asked.focus;
+    std::optional<DataSource::Sample> sample = asked.pass.readSample(network);
     if (!sample)
         return nullptr;
     const std::string path = focus.toStdString();
-    const CaptureRequest request{
-        .taps = {path}, .allShapes = true, .run = run, .costs = true, .keepsPartial = true};
+    const CaptureRequest request{.taps = {path},
+                                 .allShapes = true,
+                                 .run = asked.pass.run,
+                                 .costs = true,
+                                 .keepsPartial = true};
     const Capture captured = inContext(sample->description.toStdString(), [&] {
         return capture(network, sample->inputs, request, progress);
     });
@@ -37,6 +42,7 @@ PreviewPtr compute(const Network& network, const DataSource::SampleReader& readS
         .picture = toQImage(pictureOf(network, sample->inputs, sample->preprocessing)),
         .inputsText = (sample->tokens + '\n' + toQt(describeInputs(sample->inputs))).trimmed(),
         .predictions = topPredictions(network, captured.outputs),
+        .lastBlock = lastConvolutionalBlock(network, captured),
         .warnings = toQt(captured.warnings),
     });
     for (const auto& [node, calls] : captured.calls)
@@ -51,48 +57,34 @@ PreviewPtr compute(const Network& network, const DataSource::SampleReader& readS
 
 } // namespace
 
-Preview::Preview(Document& document, DataSource& data, Jobs& jobs)
-    : m_document(document)
+Preview::Preview(Document& document, DataSource& data, ModuleSelection& selection, Jobs& jobs)
+    : Analysis(jobs, previewOf)
     , m_data(data)
-    , m_jobs(jobs)
+    , m_selection(selection)
 {
-    connect(&document, &Document::opened, this, &Preview::reset);
-    connect(&document, &Document::edited, this, &Preview::followEdit);
-    connect(&document, &Document::editQueued, this, [this] {
-        if (isRunning())
-            refresh(); // stops the pass, and starts it again behind the edit
+    connect(&document, &Document::opened, this, [this] {
+        clear();
+        startOver();
+    });
+    connect(&document, &Document::edited, this, [this, &document] {
+        if (!asked().pass.network || !asked().pass.network->computesSameAs(*document.network()))
+            startOver();
+    });
+    connect(&document, &Document::editQueued, this, &Preview::makeWay);
+    connect(&selection, &ModuleSelection::currentChanged, this, [this, &document] {
+        // An edit that has moved the current node is about to start over.
+        if (const Snapshot& last = asked().pass.network;
+            last && last->computesSameAs(*document.network()))
+            refresh();
     });
     connect(&data, &DataSource::sampleChanged, this, &Preview::startOver);
     connect(&data, &DataSource::runOptionsChanged, this, &Preview::startOver);
 }
 
-void Preview::setFocus(const QString& path)
+void Preview::ended(const Outcome<ResultPtr>& /*outcome*/)
 {
-    std::string present = path.toStdString();
-    while (!present.empty() && !m_document.network()->outline().findNode(present))
-        present = std::string(parentPath(present));
-    if (std::exchange(m_focus, toQt(present)) == toQt(present))
-        return;
-    refresh();
-    emit focusChanged();
-}
-
-void Preview::reset()
-{
-    m_focus.clear();
-    m_result.reset();
-    m_resultSoFar.reset();
-    m_problem.reset();
-    startOver();
-    emit focusChanged();
-    emit changed();
-}
-
-void Preview::followEdit()
-{
-    setFocus(m_focus);
-    if (!m_network->computesSameAs(*m_document.network()))
-        startOver();
+    if (result())
+        m_problem = result()->failure;
 }
 
 void Preview::startOver()
@@ -103,21 +95,10 @@ void Preview::startOver()
 
 void Preview::refresh()
 {
-    m_network = m_document.network();
-    if (!m_network || !m_network->isRunnable()) {
-        m_job.drop();
-        return;
-    }
-    const auto work = [network = m_network, reader = m_data.sampleReader(), focus = m_focus,
-                       run = m_data.runOptions()](const Progress& progress) {
-        return compute(*network, reader, focus, run, progress);
-    };
-    m_job.start(m_jobs, Jobs::Lane::Quick, {}, work, [this](const Outcome<PreviewPtr>& outcome) {
-        m_resultSoFar = outcome.value.value_or(nullptr);
-        m_problem = m_resultSoFar ? m_resultSoFar->failure : outcome.problem;
-        m_result = m_problem ? nullptr : m_resultSoFar;
-        emit changed();
-    });
+    if (const DataSource::Pass pass = m_data.pass(); pass.network && pass.network->isRunnable())
+        run({pass, m_selection.current()});
+    else
+        stop();
 }
 
 } // namespace moduscope

@@ -1,7 +1,9 @@
 #pragma once
 
 #include "model/capture/predictions.h"
+#include "model/document/analysis.h"
 #include "model/document/data_source.h"
+#include "model/document/module_selection.h"
 #include "model/graph/cost.h"
 
 #include <QHash>
@@ -24,52 +26,43 @@ struct PreviewResult {
     /// The inputs' types and shapes, and their first values if they are whole numbers.
     QString inputsText;
     Predictions predictions;
+    /// See lastConvolutionalBlock().
+    std::optional<std::string> lastBlock;
     QStringList warnings;
     /// Set if the pass did not get to its end.
     std::optional<Problem> failure;
     QString failedNode;
 };
 
-/// Keeps a PreviewResult up to date with the model, the sample and the focused node.
-class Preview : public QObject {
+struct PreviewRequest {
+    DataSource::Pass pass;
+    QString focus;
+};
+
+/// Keeps a PreviewResult up to date with the model, the sample and the current node. There is none
+/// while the model has no input. After a failure inside the model, it has what ran until then.
+class Preview : public Analysis<PreviewRequest, PreviewResult> {
     Q_OBJECT
 public:
-    Preview(Document& document, DataSource& data, Jobs& jobs);
+    Preview(Document& document, DataSource& data, ModuleSelection& selection, Jobs& jobs);
 
-    /// The path of the node that all panels show. It is always in the open network.
-    const QString& focus() const { return m_focus; }
-    /// For a node that an edit has removed, it takes the nearest ancestor.
-    void setFocus(const QString& path);
-
-    /// Null while there is no input, or after a failure.
-    const std::shared_ptr<const PreviewResult>& result() const { return m_result; }
-    /// The same, but after a failure inside the model, what was captured until then.
-    const std::shared_ptr<const PreviewResult>& resultSoFar() const { return m_resultSoFar; }
-    const std::optional<Problem>& problem() const { return m_problem; }
-    bool isRunning() const { return m_job.isRunning(); }
+    /// The result, if the pass got to its end. Otherwise null.
+    const PreviewResult* complete() const
+    {
+        return !result() || result()->failure ? nullptr : result().get();
+    }
 
 signals:
-    void focusChanged();
-    void changed();
     /// The model, the sample or the device has changed, so any other pass is out of date too.
     void outdated();
 
 private:
-    void reset();
-    void followEdit();
+    void ended(const Outcome<ResultPtr>& outcome) override;
     void startOver();
     void refresh();
 
-    Document& m_document;
     DataSource& m_data;
-    Jobs& m_jobs;
-    NewestJob m_job;
-    QString m_focus;
-    /// What the newest request runs on.
-    Snapshot m_network;
-    std::shared_ptr<const PreviewResult> m_result;
-    std::shared_ptr<const PreviewResult> m_resultSoFar;
-    std::optional<Problem> m_problem;
+    ModuleSelection& m_selection;
 };
 
 } // namespace moduscope

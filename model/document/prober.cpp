@@ -40,35 +40,56 @@ std::vector<uint64_t> stepsThatMatter(const History& history, const ProbeStudy& 
     return ids;
 }
 
+ProbeResultPtr probesFor(const ProbeRequest& request, const Progress& progress)
+{
+    const Network& network = *request.history.network();
+    auto data = withOwnClasses(request.dataset, network, request.dataOptions, progress);
+    ProbeStudy study = probeLayers(network, *data, request.options, progress);
+    Recipe install;
+    try {
+        if (!study.head.values.empty())
+            install = stepsToInstall(study, request.headFile);
+    } catch (const Error& error) { // a full disk must not cost the study
+        study.headObstacle = error.what();
+    }
+    study.head = {};
+    return std::make_shared<ProbeResult>(std::move(study), std::move(data), std::move(install));
+}
+
 } // namespace
 
-Prober::Prober(Document& document, DataSource& data, Evaluator& evaluator, Jobs& jobs,
-               Reporter& reporter, ScratchFolder& scratch)
-    : m_document(document)
+ProbeResult::ProbeResult(ProbeStudy fitted, std::shared_ptr<const Dataset> probed,
+                         Recipe installing)
+    : study(std::move(fitted))
+    , dataset(std::move(probed))
+    , install(std::move(installing))
+{
+    for (const Probe& probe : study.probes)
+        matrices.push_back(std::make_shared<IndexedMatrix>(
+            probe.heldOut.matrix, std::string(probe.heldOut.task->unit())));
+}
+
+Prober::Prober(Document& document, DataSource& data, Evaluator& evaluator, TuningSettings& settings,
+               Jobs& jobs, Reporter& reporter, ScratchFolder& scratch)
+    : Analysis(jobs, probesFor, Jobs::Lane::Long, OnFailure::Keep)
+    , m_document(document)
     , m_data(data)
     , m_evaluator(evaluator)
-    , m_jobs(jobs)
+    , m_settings(settings)
     , m_reporter(reporter)
     , m_scratch(scratch)
 {
-    connect(&document, &Document::opened, this, [this] {
-        m_job.drop();
-        m_installing.drop();
-        m_result.reset();
-        m_basis = {};
-        m_problem.reset();
-        emit resultChanged();
-        emit stateChanged();
-    });
+    connect(&document, &Document::opened, this, &Prober::clear);
     connect(&document, &Document::edited, this, [this] {
         followEdits();
-        emit stateChanged();
+        emit changed();
     });
     connect(&data, &DataSource::datasetChanged, this, [this] {
         m_problem.reset();
-        emit stateChanged();
+        emit changed();
     });
-    connect(&data, &DataSource::runOptionsChanged, this, &Prober::stateChanged);
+    connect(&data, &DataSource::runOptionsChanged, this, &Prober::changed);
+    connect(&settings, &TuningSettings::changed, this, &Prober::changed);
 }
 
 bool Prober::canStart() const
@@ -78,81 +99,74 @@ bool Prober::canStart() const
     return dataset && (dataset->hasLabels() || !dataset->mapping().empty());
 }
 
-void Prober::setSplit(const SplitOptions& split)
-{
-    if (std::exchange(m_split, split) != split)
-        emit stateChanged();
-}
-
 void Prober::start(const QString& selector)
 {
     m_data.afterChanges([this, selector] {
-        if (canStart())
-            startNow(selector);
+        if (!canStart())
+            return;
+        ProbeRequest request = presentRequest();
+        request.headFile = m_scratch.newFile("probe", ".safetensors");
+        if (!selector.isEmpty())
+            request.options.taps.push_back(selector.toStdString());
+        run(std::move(request), tr("Probing"));
     });
 }
 
-void Prober::startNow(const QString& selector)
+void Prober::restore(const ProbeResultPtr& result)
 {
-    const Basis basis{m_document.history(), m_data.dataset(), m_data.options(), m_data.runOptions(),
-                      m_split};
-    ProbeOptions options{.split = m_split, .pass = m_evaluator.options()};
-    if (!selector.isEmpty())
-        options.taps.push_back(selector.toStdString());
-    const auto work = [basis, options](const Progress& progress) {
-        const Network& network = *basis.history.network();
-        auto result = std::make_shared<ProbeResult>();
-        result->dataset = withOwnClasses(basis.dataset, network, basis.dataOptions, progress);
-        result->study = probeLayers(network, *result->dataset, options, progress);
-        for (const Probe& probe : result->study.probes) {
-            result->matrices.push_back(std::make_shared<IndexedMatrix>(
-                probe.heldOut.matrix, std::string(probe.heldOut.task->unit())));
-        }
-        return ProbeResultPtr(result);
-    };
-    const auto finished = [this, basis](const Outcome<ProbeResultPtr>& outcome) {
-        m_problem = outcome.problem;
-        if (outcome.value) {
-            m_result = *outcome.value;
-            m_basis = basis;
-            followEdits();
-            emit resultChanged();
-            const ProbeStudy& study = m_result->study;
-            emit m_reporter.done(tr("Fitted %1 in %2 s.")
-                                     .arg(toQt(counted(std::ssize(study.probes), "probe")),
-                                          QString::number(study.seconds, 'f', 1)),
-                                 {});
-        } else if (!outcome.problem) {
-            m_reporter.reportUnfinished(tr("Probing"), outcome);
-        }
-        emit stateChanged();
-    };
-    m_problem.reset();
-    m_job.start(m_jobs, Jobs::Lane::Long, tr("Probing"), work, finished);
-    emit stateChanged();
+    m_hasSameFeatures = true;
+    adopt(result && result->dataset ? presentRequest() : ProbeRequest(), result);
+}
+
+ProbeRequest Prober::presentRequest() const
+{
+    ProbeRequest request{m_document.history(),
+                         m_data.dataset(),
+                         m_data.options(),
+                         {.split = m_settings.values().split, .pass = m_evaluator.options()}};
+    request.options.pass.cache.reset(); // which probes do not use, and must not keep alive
+    return request;
+}
+
+void Prober::ended(const Outcome<ResultPtr>& outcome)
+{
+    if (outcome.value) {
+        followEdits();
+        const ProbeStudy& study = result()->study;
+        emit m_reporter.done(tr("Fitted %1 in %2 s.")
+                                 .arg(toQt(counted(std::ssize(study.probes), "probe")),
+                                      QString::number(study.seconds, 'f', 1)),
+                             {});
+    } else if (!outcome.problem) {
+        m_reporter.reportUnfinished(tr("Probing"), outcome);
+    }
 }
 
 void Prober::followEdits()
 {
-    m_hasSameFeatures = !m_result
-        || stepsThatMatter(m_document.history(), m_result->study)
-            == stepsThatMatter(m_basis.history, m_result->study);
+    m_hasSameFeatures = !result()
+        || stepsThatMatter(m_document.history(), result()->study)
+            == stepsThatMatter(basis().history, result()->study);
 }
 
 QString Prober::whyStale() const
 {
-    if (!m_result)
+    if (!result())
         return {};
+    const ProbeRequest& then = basis();
+    if (!then.dataset)
+        return tr("the model or the data has changed");
     if (!m_hasSameFeatures)
         return tr("the model has changed");
     // Not by identity: a new head has the same data read again.
     const auto& dataset = m_data.dataset();
-    if (!dataset || dataset->path() != m_basis.dataset->path()
-        || dataset->size() != m_basis.dataset->size() || m_data.options() != m_basis.dataOptions)
+    if (!dataset || dataset->path() != then.dataset->path()
+        || dataset->size() != then.dataset->size() || m_data.options() != then.dataOptions)
         return tr("the data has changed");
-    if (m_data.runOptions().precision != m_basis.run.precision)
+    if (m_data.runOptions().precision != then.options.pass.run.precision)
         return tr("the precision has changed");
-    return m_split == m_basis.split ? QString() : tr("the split has changed");
+    return m_settings.values().split == then.options.split ? QString()
+                                                           : tr("the split has changed");
 }
 
 void Prober::freezeUpTo(const Cut& cut)
@@ -172,23 +186,9 @@ void Prober::freezeUpTo(const Cut& cut)
 
 void Prober::giveNewHead()
 {
-    const ProbeStudy& study = m_result->study;
+    const ProbeStudy& study = result()->study;
     m_document.apply({Step{
         "head", Selector::escape(study.classifier), false, {{"classes", double(study.classes)}}}});
-}
-
-void Prober::installHead()
-{
-    const auto work = [result = m_result, file = m_scratch.newFile("probe", ".safetensors")](
-                          const Progress&) { return stepsToInstall(result->study, file); };
-    // Like the edit that it leads to, it must not wait for a trial to end.
-    m_installing.start(m_jobs, Jobs::Lane::Quick, tr("Writing the probe"), work,
-                       [this](const Outcome<Recipe>& outcome) {
-                           if (outcome.value)
-                               m_document.apply(*outcome.value);
-                           else
-                               m_reporter.reportUnfinished(tr("Installing the probe"), outcome);
-                       });
 }
 
 } // namespace moduscope

@@ -9,11 +9,13 @@
 namespace moduscope {
 
 ProjectKeeper::ProjectKeeper(Document& document, DataSource& data, HookRunner& pins,
-                             Evaluator& evaluator, Reporter& reporter, ScratchFolder& scratch)
+                             Evaluator& evaluator, StudySet& studies, Reporter& reporter,
+                             ScratchFolder& scratch)
     : m_document(document)
     , m_data(data)
     , m_pins(pins)
     , m_evaluator(evaluator)
+    , m_studies(studies)
     , m_reporter(reporter)
     , m_scratch(scratch)
 {
@@ -28,11 +30,19 @@ ProjectKeeper::ProjectKeeper(Document& document, DataSource& data, HookRunner& p
     connect(&pins, &HookRunner::requestChanged, this, &ProjectKeeper::changed);
     connect(&evaluator, &Evaluator::runsChanged, this, &ProjectKeeper::changed);
     connect(&evaluator, &Evaluator::settingsChanged, this, &ProjectKeeper::changed);
+    connect(&studies.settings, &TuningSettings::changed, this, &ProjectKeeper::changed);
+    for (const AnalysisBase* study : std::initializer_list<const AnalysisBase*>{
+             &studies.prober, &studies.costs, &studies.tuner, &studies.sweeper})
+        connect(study, &AnalysisBase::resultChanged, this, &ProjectKeeper::changed);
 }
 
 ProjectState ProjectKeeper::state() const
 {
     const auto& dataset = m_data.dataset();
+    const auto& [settings, prober, meter, tuner, sweeper] = m_studies;
+    std::vector<std::optional<CutCost>> costs;
+    for (const CutMeter::Row& row : meter.rows())
+        costs.push_back(row.cost.value);
     return {.history = m_document.history(),
             .pins = m_pins.request().hooks,
             .pinBudget = m_pins.request().budget,
@@ -40,22 +50,73 @@ ProjectState ProjectKeeper::state() const
             .run = m_data.runOptions(),
             .isExact = m_evaluator.isExact(),
             .runs = m_evaluator.runs(),
-            .reviewed = m_evaluator.result()};
+            .reviewed = m_evaluator.result(),
+            .dataset = dataset,
+            .tuning = settings.values(),
+            .probes = prober.result(),
+            .areProbesCurrent = prober.result() && prober.whyStale().isEmpty(),
+            .costs = costs,
+            .sweep = sweeper.result(),
+            .isSweepCurrent = sweeper.result() && sweeper.whyStale().isEmpty(),
+            .trials = tuner.trials()};
 }
 
 ProjectKeeper::Outline ProjectKeeper::outline() const
 {
     const ProjectState now = state();
-    Outline result{now.history.recipe(), now.pins, now.data, now.run, now.isExact};
+    Outline result{now.history.recipe(),
+                   now.pins,
+                   now.data,
+                   now.run,
+                   now.isExact,
+                   {},
+                   now.tuning,
+                   m_studies.prober.serial(),
+                   m_studies.sweeper.serial()};
     for (const RunPtr& run : now.runs)
         result.runs.push_back(run->number);
     return result;
 }
 
-bool ProjectKeeper::hasUnsavedChanges() const
+UnsavedWork ProjectKeeper::unsavedWork(Departure departure) const
 {
-    return m_path.isEmpty() ? m_document.hasUnsavedEdits()
-                            : m_document.hasQueuedEdits() || m_saved != outline();
+    const auto& [settings, prober, meter, tuner, sweeper] = m_studies;
+    const auto add = [](QStringList& phrases, bool applies, const QString& phrase) {
+        if (applies)
+            phrases.append(phrase);
+    };
+    UnsavedWork work;
+    add(work.underWay, m_evaluator.running() == Evaluator::Kind::Kept,
+        tr("the evaluation under way"));
+    add(work.underWay, prober.isRunning(), tr("the probing under way"));
+    add(work.underWay, tuner.isRunning(), tr("the trial under way"));
+    add(work.underWay, sweeper.isRunning(), tr("the sweep under way"));
+    add(work.underWay, departure == Departure::Quit && m_document.isWriting(),
+        tr("the file that is being written"));
+    if (departure == Departure::Reload)
+        return work;
+    if (!m_path.isEmpty()) {
+        work.hasChanges = m_document.hasQueuedEdits() || m_saved != outline();
+        return work;
+    }
+
+    // The demo evaluates itself, and can do so again.
+    const auto isWork = [this](const RunPtr& run) {
+        return !run->network || !run->steps.isEmpty() || run->isTrial()
+            || !m_scratch.contains(run->network->origin().path)
+            || !m_scratch.contains(run->data.path);
+    };
+    const std::vector<RunPtr>& runs = m_evaluator.runs();
+    const auto unkept = std::ranges::count_if(tuner.trials(), [this](const TuningTrial& trial) {
+        return !m_evaluator.isInModel(*trial.run);
+    });
+    work.hasChanges = m_document.hasUnsavedEdits();
+    add(work.results, departure >= Departure::OtherProject && std::ranges::any_of(runs, isWork),
+        toQt(counted(std::ssize(runs), "run")));
+    add(work.results, prober.result() != nullptr, tr("the layer probes"));
+    add(work.results, unkept > 0, tr("the weights of %1").arg(toQt(counted(unkept, "trial"))));
+    add(work.results, sweeper.result() && !sweeper.isRunning(), tr("the sweep"));
+    return work;
 }
 
 void ProjectKeeper::setProject(const QString& path, std::optional<Outline> saved)
@@ -142,10 +203,15 @@ void ProjectKeeper::adopt(const RestoredProject& restored)
         {hasDevice ? state.run.device : m_data.runOptions().device, state.run.precision});
     m_evaluator.setExact(state.isExact);
     m_evaluator.replaceRuns(state.runs, state.reviewed);
-    m_data.adopt(restored.dataset, state.data.options);
-    if (!restored.dataset)
+    m_data.adopt(state.dataset, state.data.options);
+    if (!state.dataset)
         m_unreadData = state.data;
     m_pins.setRequest({state.pins, m_pins.request().target, state.pinBudget});
+    m_studies.settings.set(state.tuning);
+    m_studies.prober.restore(state.probes);
+    m_studies.costs.restore(state.costs);
+    m_studies.sweeper.restore(state.sweep, state.isSweepCurrent);
+    m_studies.tuner.restore(state.trials);
 }
 
 void ProjectKeeper::save(const QString& path, const Document::Callback& onSaved)

@@ -3,8 +3,26 @@
 #include "model/document/evaluator.h"
 #include "model/document/project_state.h"
 #include "model/document/scratch_folder.h"
+#include "model/document/study_set.h"
 
 namespace moduscope {
+
+/// Ways to leave what is open. Each loses all that those before it do.
+enum class Departure { Reload, OtherModel, OtherProject, Quit };
+
+/// What a departure would lose.
+struct UnsavedWork {
+    bool isEmpty() const { return !canBeSaved() && underWay.isEmpty(); }
+    /// Whether saving would keep any of it.
+    bool canBeSaved() const { return hasChanges || !results.isEmpty(); }
+
+    /// Edits that no file has, or any change to the project that is open.
+    bool hasChanges = false;
+    /// Without a project, a phrase for each kind of result: "2 runs", "the sweep".
+    QStringList results;
+    /// A phrase for each job that would be stopped.
+    QStringList underWay;
+};
 
 /// Saves a workspace as a project, opens one, and knows whether there is anything to save.
 class ProjectKeeper : public QObject {
@@ -20,12 +38,14 @@ public:
     };
 
     ProjectKeeper(Document& document, DataSource& data, HookRunner& pins, Evaluator& evaluator,
-                  Reporter& reporter, ScratchFolder& scratch);
+                  StudySet& studies, Reporter& reporter, ScratchFolder& scratch);
 
     /// Empty until a project is saved or opened, and after another model is.
     const QString& path() const { return m_path; }
-    /// Of a project, anything that it keeps. Without one, edits alone count.
-    bool hasUnsavedChanges() const;
+    /// The one answer to whether there is unsaved work, for the title, the autosave and the
+    /// question
+    /// before leaving.
+    UnsavedWork unsavedWork(Departure departure = Departure::Quit) const;
     /// Only while a model is open.
     ProjectState state() const;
 
@@ -36,7 +56,7 @@ public:
     void reload();
 
 signals:
-    /// path(), hasUnsavedChanges() or state() may have changed.
+    /// path(), unsavedWork() or state() may have changed.
     void changed();
     /// Opening has failed, and Request::model would mend it.
     void modelMissing(const moduscope::ProjectKeeper::Request& request, const QString& model);
@@ -52,6 +72,10 @@ private:
         RunOptions run;
         bool isExact = false;
         std::vector<int> runs;
+        TuningSettings::Values tuning;
+        /// See AnalysisBase::serial().
+        int probes = 0;
+        int sweep = 0;
 
         bool operator==(const Outline&) const = default;
     };
@@ -68,6 +92,7 @@ private:
     DataSource& m_data;
     HookRunner& m_pins;
     Evaluator& m_evaluator;
+    StudySet& m_studies;
     Reporter& m_reporter;
     ScratchFolder& m_scratch;
     QString m_path;

@@ -48,6 +48,26 @@ ProjectRun storedRun(const RunPtr& run, const History& history)
     return stored;
 }
 
+Studies studiesOf(const ProjectState& state)
+{
+    Studies studies{.settings = {.optimiser = state.tuning.optimiser,
+                                 .batchSize = state.tuning.batchSize,
+                                 .split = state.tuning.split},
+                    .areProbesCurrent = state.areProbesCurrent,
+                    .costs = state.costs,
+                    .sweep = state.sweep,
+                    .isSweepCurrent = state.isSweepCurrent};
+    if (state.areProbesCurrent || state.isSweepCurrent)
+        studies.dataFingerprint = fingerprintOf(*state.dataset);
+    if (state.probes) {
+        studies.probes = {state.probes, &state.probes->study};
+        studies.install = state.probes->install;
+    }
+    for (const auto& [run, tuning, keep] : state.trials)
+        studies.trials.push_back({run->number, tuning, keep});
+    return studies;
+}
+
 class Restorer {
 public:
     Restorer(Project& project, const Progress& progress)
@@ -67,7 +87,7 @@ public:
         state.data = m_project.data;
         state.run = m_project.run;
         state.isExact = m_project.isExact;
-        m_result.dataset = dataset(m_project.data, *state.history.reader());
+        state.dataset = dataset(m_project.data, *state.history.reader());
         for (ProjectRun& stored : m_project.runs) {
             state.runs.push_back(run(stored));
             stored.evaluation.reset();
@@ -75,6 +95,7 @@ public:
                 state.reviewed = state.runs.back();
         }
         m_project.runs.clear();
+        restoreStudies();
         return std::move(m_result);
     }
 
@@ -108,13 +129,34 @@ private:
                 history.append(runStep(history.network(), step, m_progress));
                 m_areSameSteps = false;
             }
-            m_result.revision.stages.push_back({describe(step), history});
+            m_result.revision.stages.push_back({caption(step), history});
         }
         if (m_areSameSteps
             && !tensorsAgree(m_project.editedFingerprint, fingerprintOf(*history.network()))) {
             warn("The steps give other weights than they did. A file that they read may have "
                  "changed.");
             m_areSameSteps = false;
+        }
+    }
+
+    void restoreStudies()
+    {
+        ProjectState& state = m_result.state;
+        const Studies& studies = m_project.studies;
+        state.tuning = {studies.settings.split, studies.settings.batchSize,
+                        studies.settings.optimiser};
+        state.costs = studies.costs;
+        const bool isAsSaved = m_areSameSteps && state.dataset && !studies.dataFingerprint.empty()
+            && fingerprintsAgree(studies.dataFingerprint,
+                                 fingerprintOf(*state.dataset, m_progress));
+        state.sweep = studies.sweep;
+        state.isSweepCurrent = isAsSaved && studies.isSweepCurrent;
+        if (studies.probes) {
+            const auto probed = isAsSaved && studies.areProbesCurrent
+                ? withOwnClasses(state.dataset, *state.history.network(), state.data.options,
+                                 m_progress)
+                : nullptr;
+            state.probes = std::make_shared<ProbeResult>(*studies.probes, probed, studies.install);
         }
     }
 
@@ -159,6 +201,14 @@ private:
             if (const auto path = options.find("path"); path != options.end())
                 run->tunedFile = std::get<std::string>(path->second);
         }
+        if (const auto trial =
+                std::ranges::find(m_project.studies.trials, stored.number, &Studies::Trial::run);
+            trial != m_project.studies.trials.end()) {
+            if (!trial->keep.empty())
+                run->tunedFile =
+                    std::get<std::string>(checkedOptions(trial->keep.front()).at("path"));
+            m_result.state.trials.push_back({run, trial->tuning, trial->keep});
+        }
         run->data = stored.data;
         run->dataFingerprint = stored.dataFingerprint;
         const auto data =
@@ -198,7 +248,8 @@ Project projectOf(const ProjectState& state, const std::string& fingerprint)
                     .data = state.data,
                     .run = state.run,
                     .isExact = state.isExact,
-                    .reviewed = state.reviewed ? state.reviewed->number : 0};
+                    .reviewed = state.reviewed ? state.reviewed->number : 0,
+                    .studies = studiesOf(state)};
     for (const auto& [path, role] : state.pins)
         project.pins.push_back({path.toStdString(), Pin::Role(role)});
     for (const RunPtr& run : state.runs)

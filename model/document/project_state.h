@@ -2,7 +2,9 @@
 
 #include "model/document/evaluation_result.h"
 #include "model/document/hook_runner.h"
+#include "model/document/prober.h"
 #include "model/document/revisions.h"
+#include "model/document/tuner.h"
 #include "model/project/project.h"
 
 namespace moduscope {
@@ -17,14 +19,22 @@ struct ProjectState {
     bool isExact = false;
     std::vector<RunPtr> runs;
     RunPtr reviewed;
+    /// Null if there is no data, or it cannot be read any more.
+    std::shared_ptr<const Dataset> dataset;
+
+    TuningSettings::Values tuning;
+    ProbeResultPtr probes;
+    bool areProbesCurrent = false;
+    std::vector<std::optional<CutCost>> costs;
+    std::shared_ptr<const Sweep> sweep;
+    bool isSweepCurrent = false;
+    std::vector<TuningTrial> trials;
 };
 
 struct RestoredProject {
     ProjectState state;
     /// The steps, to be undone one by one, and all that is not as it was saved.
     Revision revision;
-    /// Null if there is no data, or it cannot be read any more.
-    std::shared_ptr<const Dataset> dataset;
 };
 
 // Both run on a worker.

@@ -8,7 +8,7 @@ namespace {
 void addStage(Revision& revision, History& history, const AppliedStepPtr& step)
 {
     history.append(step);
-    revision.stages.push_back({describe(step->step), history});
+    revision.stages.push_back({caption(step->step), history});
     if (step->step.enabled)
         revision.summaries.push_back(step->summary);
     std::ranges::copy(step->warnings, std::back_inserter(revision.warnings));

@@ -9,7 +9,7 @@
 namespace moduscope {
 namespace {
 
-SampleCard readCard(const EvaluationResult& run, int64_t sample)
+SampleCard readCard(const EvaluationResult& run, int64_t sample, int side)
 {
     SampleCard card{toQt(run.dataset->sourceOf(sample))};
     if (run.look == EvaluationResult::Look::Text) {
@@ -19,9 +19,8 @@ SampleCard readCard(const EvaluationResult& run, int64_t sample)
         if (batch.samples.empty())
             card.problem = toQt(join(batch.unreadable));
         else
-            card.picture =
-                thumbnailOf(pictureOf(*run.network, batch.inputs, run.dataset->preprocessing()),
-                            SampleShelf::pictureSide);
+            card.picture = thumbnailOf(
+                pictureOf(*run.network, batch.inputs, run.dataset->preprocessing()), side);
     }
     return card;
 }
@@ -55,6 +54,8 @@ void SampleShelf::request(const RunPtr& run, int64_t sample)
     // What has waited longest has been scrolled out of view. If not, painting asks for it again.
     constexpr size_t mostWaiting = 128;
     const Request wanted{run, sample};
+    if (has(wanted))
+        return;
     if (std::ranges::find(m_waiting, wanted) == m_waiting.end())
         m_waiting.push_back(wanted);
     if (m_waiting.size() > mostWaiting)
@@ -63,20 +64,25 @@ void SampleShelf::request(const RunPtr& run, int64_t sample)
         readNext();
 }
 
+bool SampleShelf::has(const Request& request) const
+{
+    const SampleCard* card = find(*request.first, request.second);
+    return card != nullptr && (card->picture.isNull() || card->side >= m_side);
+}
+
 void SampleShelf::readNext()
 {
-    std::erase_if(m_waiting, [this](const Request& request) {
-        return find(*request.first, request.second) != nullptr;
-    });
+    std::erase_if(m_waiting, [this](const Request& request) { return has(request); });
     if (m_waiting.empty())
         return;
     const Request next = m_waiting.front();
     m_waiting.pop_front();
     m_job.start(
         m_jobs, Jobs::Lane::Quick, {},
-        [next](const Progress&) { return readCard(*next.first, next.second); },
-        [this, next](const Outcome<SampleCard>& outcome) {
+        [next, side = m_side](const Progress&) { return readCard(*next.first, next.second, side); },
+        [this, next, side = m_side](const Outcome<SampleCard>& outcome) {
             auto* entry = new Entry{next.first, outcome.value.value_or(SampleCard())};
+            entry->card.side = side;
             if (outcome.problem)
                 entry->card.problem = outcome.problem->message;
             // One that is larger than the shelf would be refused, and asked for without end.

@@ -15,8 +15,9 @@ namespace moduscope {
 /// A sample as a list shows it.
 struct SampleCard {
     QString source;
-    /// As the model sees it, but no larger than SampleShelf::pictureSide.
+    /// As the model sees it, but no larger than `side`.
     QImage picture;
+    int side = 0;
     std::optional<Passage> passage;
     /// Why it could not be read again.
     QString problem;
@@ -28,14 +29,15 @@ struct SampleCard {
 class SampleShelf : public QObject {
     Q_OBJECT
 public:
-    static constexpr int pictureSide = 160;
-    static constexpr qsizetype defaultBytes = 48'000'000;
+    static constexpr qsizetype defaultBytes = 96'000'000;
 
     explicit SampleShelf(Jobs& jobs, qsizetype bytes = defaultBytes);
 
     /// Null until it has arrived. It is good until control returns to the event loop.
     const SampleCard* find(const EvaluationResult& run, int64_t sample) const;
-    /// The run must have data.
+    /// In pixels of the screen. Smaller pictures that are on the shelf are read again on request.
+    void setPictureSide(int side) { m_side = side; }
+    /// The run must have data. Nothing happens if the sample is on the shelf.
     void request(const RunPtr& run, int64_t sample);
 
 signals:
@@ -49,9 +51,11 @@ private:
         SampleCard card;
     };
 
+    bool has(const Request& request) const;
     void readNext();
 
     Jobs& m_jobs;
+    int m_side = 160;
     NewestJob m_job;
     std::deque<Request> m_waiting;
     /// By the run's number and the sample.

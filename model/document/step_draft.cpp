@@ -25,8 +25,9 @@ int64_t bytesOf(const Network& network, const Selection& selection)
     return bytes;
 }
 
-DraftPtr tryStep(const Snapshot& network, const Step& step, bool insists, const Progress& progress)
+DraftPtr tryStep(const DraftRequest& request, const Progress& progress)
 {
+    const auto& [network, step, insists] = request;
     const Selection selection = Selector(step.select).select(*network);
     DraftResult result{.network = network, .selectedBytes = bytesOf(*network, selection)};
     const bool setsFlagsOnly = step.op == "freeze" || step.op == "unfreeze";
@@ -45,31 +46,57 @@ DraftPtr tryStep(const Snapshot& network, const Step& step, bool insists, const 
 } // namespace
 
 /// Only the quick lane's thread looks inside.
-struct StepDraft::Baseline {
+struct DraftComparison::Before {
     std::optional<DataSource::Sample> sample;
     std::optional<NamedTensors> outputs;
 };
 
+namespace {
+
+std::shared_ptr<const DraftOutputs> outputsOfDraft(const DraftComparison& request,
+                                                   const Progress& progress)
+{
+    const AppliedStep& step = *request.step;
+    DraftComparison::Before& before = *request.before;
+    if (!before.sample)
+        before.sample = request.pass.readSample(*step.before);
+    if (!before.sample)
+        return std::make_shared<DraftOutputs>();
+    const auto outputsOf = [&](const Network& network, const char* when) {
+        return inContext(when, [&] {
+            return capture(network, before.sample->inputs, {.run = request.pass.run}, progress)
+                .outputs;
+        });
+    };
+    if (!before.outputs)
+        before.outputs = outputsOf(*step.before, "Already before the step");
+    return std::make_shared<DraftOutputs>(
+        DraftOutputs{before.sample->description,
+                     compareOutputs(*step.before, *before.outputs, *step.after,
+                                    outputsOf(*step.after, "After the step"))});
+}
+
+} // namespace
+
 StepDraft::StepDraft(Document& document, DataSource& data, Jobs& jobs)
-    : m_document(document)
+    : Analysis(jobs, tryStep)
+    , m_document(document)
     , m_data(data)
-    , m_jobs(jobs)
+    , m_outputs(jobs, outputsOfDraft)
 {
     m_soon.setSingleShot(true);
     m_soon.setInterval(pauseMs);
     connect(&m_soon, &QTimer::timeout, this, &StepDraft::apply);
-    connect(&document, &Document::opened, this, &StepDraft::stop);
+    connect(&m_outputs, &AnalysisBase::changed, this, &AnalysisBase::changed);
+    connect(&document, &Document::opened, this, &StepDraft::abandon);
     connect(&document, &Document::edited, this, [this] {
-        m_baseline.reset();
+        m_before.reset();
         if (m_step)
             request(Step(*m_step));
     });
     connect(&document, &Document::editQueued, this, [this] {
-        // Each stops, and starts again behind the edit.
-        if (m_applying.isRunning())
-            apply();
-        else if (isComparing())
-            compare();
+        makeWay();
+        m_outputs.makeWay();
     });
     connect(&data, &DataSource::sampleChanged, this, &StepDraft::followSample);
     connect(&data, &DataSource::runOptionsChanged, this, &StepDraft::followSample);
@@ -79,8 +106,8 @@ void StepDraft::request(const Step& step)
 {
     m_step = step;
     m_insists = false;
-    m_applying.drop();
-    m_comparing.drop();
+    stop();
+    m_outputs.stop();
     m_soon.start();
     emit changed();
 }
@@ -95,84 +122,51 @@ void StepDraft::insist()
 {
     // A draft that is under way goes on, and looks at m_insists when it ends.
     m_insists = true;
-    if (m_soon.isActive() || (!isPending() && m_result && !m_result->applied))
+    if (m_soon.isActive() || (!isPending() && result() && !result()->applied))
         apply();
 }
 
-void StepDraft::stop()
+void StepDraft::abandon()
 {
     m_soon.stop();
-    m_applying.drop();
-    m_comparing.drop();
     m_step.reset();
-    m_result.reset();
-    m_problem.reset();
-    m_outputs = {};
-    m_baseline.reset();
-    emit resultChanged();
-    emit changed();
+    m_before.reset();
+    clear();
+    m_outputs.clear();
 }
 
 void StepDraft::apply()
 {
     m_soon.stop();
-    m_comparing.drop();
-    const auto work = [network = m_document.network(), step = m_step.value(),
-                       insists = m_insists](const Progress& progress) {
-        return tryStep(network, step, insists, progress);
-    };
-    m_applying.start(m_jobs, Jobs::Lane::Quick, {}, work, [this](const Outcome<DraftPtr>& outcome) {
-        if (m_insists && outcome.value && !(*outcome.value)->applied) {
-            apply();
-            return;
-        }
-        m_result = outcome.value.value_or(nullptr);
-        m_problem = outcome.problem;
-        emit resultChanged();
+    m_outputs.stop();
+    run({m_document.network(), m_step.value(), m_insists});
+}
+
+void StepDraft::ended(const Outcome<ResultPtr>& /*outcome*/)
+{
+    if (m_insists && result() && !result()->applied)
+        apply();
+    else
         compare();
-    });
-    emit changed();
 }
 
 void StepDraft::followSample()
 {
-    m_baseline.reset();
+    m_before.reset();
     if (m_step && !isPending())
         compare();
 }
 
 void StepDraft::compare()
 {
-    m_comparing.drop();
-    m_outputs = {};
-    const AppliedStepPtr step = m_result ? m_result->applied : nullptr;
-    if (step && step->before->isRunnable() && !step->before->computesSameAs(*step->after)) {
-        if (!m_baseline)
-            m_baseline = std::make_shared<Baseline>();
-        const auto work = [step, baseline = m_baseline, readSample = m_data.sampleReader(),
-                           run = m_data.runOptions()](const Progress& progress) {
-            if (!baseline->sample)
-                baseline->sample = readSample(*step->before);
-            if (!baseline->sample)
-                return Outputs();
-            const auto outputsOf = [&](const Network& network, const char* when) {
-                return inContext(when, [&] {
-                    return capture(network, baseline->sample->inputs, {.run = run}, progress)
-                        .outputs;
-                });
-            };
-            if (!baseline->outputs)
-                baseline->outputs = outputsOf(*step->before, "Already before the step");
-            return Outputs{baseline->sample->description,
-                           compareOutputs(*step->before, *baseline->outputs, *step->after,
-                                          outputsOf(*step->after, "After the step"))};
-        };
-        m_comparing.start(m_jobs, Jobs::Lane::Quick, {}, work, [this](Outcome<Outputs> outcome) {
-            m_outputs = std::move(outcome);
-            emit changed();
-        });
+    const AppliedStepPtr step = result() ? result()->applied : nullptr;
+    if (!step || !step->before->isRunnable() || step->before->computesSameAs(*step->after)) {
+        m_outputs.clear();
+        return;
     }
-    emit changed();
+    if (!m_before)
+        m_before = std::make_shared<DraftComparison::Before>();
+    m_outputs.run({step, m_data.pass(), m_before});
 }
 
 } // namespace moduscope

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/document/analysis.h"
 #include "model/document/data_source.h"
 #include "model/inspect/changes.h"
 
@@ -24,18 +25,34 @@ struct DraftResult {
     int64_t selectedBytes = 0;
 };
 
+struct DraftRequest {
+    Snapshot network;
+    Step step;
+    /// It is tried however much memory that takes.
+    bool insists = false;
+};
+
+/// The second half of a draft: what the step does to the outputs.
+struct DraftOutputs {
+    /// Empty if there is no sample.
+    QString sample;
+    OutputChange change;
+};
+
+struct DraftComparison {
+    /// The unedited model's pass, which is made once for all requests.
+    struct Before;
+
+    AppliedStepPtr step;
+    DataSource::Pass pass;
+    std::shared_ptr<Before> before;
+};
+
 /// Applies a step to a copy of the open model, then runs both on the current sample. It follows
-/// edits and the sample until it is stopped.
-class StepDraft : public QObject {
+/// edits and the sample until it is abandoned.
+class StepDraft : public Analysis<DraftRequest, DraftResult> {
     Q_OBJECT
 public:
-    /// The second half of a draft.
-    struct Outputs {
-        /// Empty if there is no sample.
-        QString sample;
-        OutputChange change;
-    };
-
     StepDraft(Document& document, DataSource& data, Jobs& jobs);
 
     /// Starts after a pause, in which a newer request can take its place.
@@ -44,44 +61,25 @@ public:
     void hurry();
     /// Skips the pause, and tries the step however much memory that takes.
     void insist();
-    void stop();
-
+    void abandon();
     /// Whether result() and problem() are still those of an older request.
-    bool isPending() const { return m_soon.isActive() || m_applying.isRunning(); }
-    /// Null if the step fails.
-    const std::shared_ptr<const DraftResult>& result() const { return m_result; }
-    const std::optional<Problem>& problem() const { return m_problem; }
-
-    bool isComparing() const { return m_comparing.isRunning(); }
-    /// Neither a value nor a problem if the outputs cannot differ, or the model cannot run.
-    const Outcome<Outputs>& outputs() const { return m_outputs; }
-
-signals:
-    /// Another result or problem, or none.
-    void resultChanged();
-    /// That, or any other news.
-    void changed();
+    bool isPending() const { return m_soon.isActive() || isRunning(); }
+    /// Empty if the outputs cannot differ, or the model cannot run.
+    const Analysis<DraftComparison, DraftOutputs>& outputs() const { return m_outputs; }
 
 private:
-    /// The unedited model's pass, which is made once for all requests.
-    struct Baseline;
-
+    void ended(const Outcome<ResultPtr>& outcome) override;
     void apply();
     void compare();
     void followSample();
 
     Document& m_document;
     DataSource& m_data;
-    Jobs& m_jobs;
     QTimer m_soon;
-    NewestJob m_applying;
-    NewestJob m_comparing;
     std::optional<Step> m_step;
     bool m_insists = false;
-    std::shared_ptr<const DraftResult> m_result;
-    std::optional<Problem> m_problem;
-    Outcome<Outputs> m_outputs;
-    std::shared_ptr<Baseline> m_baseline;
+    Analysis<DraftComparison, DraftOutputs> m_outputs;
+    std::shared_ptr<DraftComparison::Before> m_before;
 };
 
 } // namespace moduscope

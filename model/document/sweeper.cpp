@@ -2,59 +2,49 @@
 
 namespace moduscope {
 
-Sweeper::Sweeper(Document& document, DataSource& data, Evaluator& evaluator, Jobs& jobs)
-    : m_data(data)
-    , m_evaluator(evaluator)
-    , m_jobs(jobs)
+namespace {
+
+Sweeper::ResultPtr sweepOf(const SweepRequest& request, const Progress& progress)
 {
-    connect(&document, &Document::opened, this, [this] {
-        clear();
-        emit changed();
-    });
+    return std::make_shared<Sweep>(sweepModules(
+        *request.subject.network, *request.subject.dataset, request.step, request.options, progress,
+        [&](const Sweep& soFar) { request.report(std::make_shared<Sweep>(soFar)); }));
 }
 
-void Sweeper::clear()
+} // namespace
+
+Sweeper::Sweeper(Document& document, DataSource& data, Evaluator& evaluator, Jobs& jobs)
+    : Analysis(jobs, sweepOf, Jobs::Lane::Long, OnFailure::Keep)
+    , m_data(data)
+    , m_evaluator(evaluator)
 {
-    m_job.drop();
-    m_ticket.reset();
-    m_subject = {};
-    m_result.reset();
-    m_problem.reset();
+    connect(&document, &Document::opened, this, &Sweeper::clear);
+    connect(&evaluator, &Evaluator::stateChanged, this, &Sweeper::changed);
+    connect(&evaluator, &Evaluator::settingsChanged, this, &Sweeper::changed);
 }
 
 void Sweeper::start(const Step& step)
 {
     m_data.afterChanges([this, step] {
-        if (m_evaluator.canStart())
-            startNow(step);
+        if (!m_evaluator.canStart())
+            return;
+        clear();
+        run({m_evaluator.subject(), step, m_evaluator.options(),
+             relay<ResultPtr>([this](const ResultPtr& soFar) { setResult(soFar); })},
+            tr("Sweeping"));
     });
 }
 
-void Sweeper::startNow(const Step& step)
+void Sweeper::restore(const ResultPtr& sweep, bool isCurrent)
 {
-    clear();
-    m_subject = m_evaluator.subject();
-    m_ticket = std::make_shared<bool>();
-    // By way of `jobs`, which outlives its workers, as this object need not.
-    const auto pass = [this, jobs = &m_jobs, ticket = std::weak_ptr(m_ticket)](const Sweep& sweep) {
-        QMetaObject::invokeMethod(jobs, [this, ticket, copy = std::make_shared<Sweep>(sweep)] {
-            if (ticket.expired())
-                return;
-            m_result = copy;
-            emit changed();
-        });
-    };
-    const auto work = [subject = m_subject, step, options = m_evaluator.options(),
-                       pass](const Progress& progress) {
-        sweepModules(*subject.network, *subject.dataset, step, options, progress, pass);
-        return true;
-    };
-    m_job.start(m_jobs, Jobs::Lane::Long, tr("Sweeping"), work,
-                [this](const Outcome<bool>& outcome) {
-                    m_problem = outcome.problem;
-                    emit changed();
-                });
-    emit changed();
+    adopt({isCurrent ? m_evaluator.subject() : Evaluator::Subject()}, sweep);
+}
+
+QString Sweeper::whyStale() const
+{
+    return result() && !basis().subject.isSameAs(m_evaluator.subject())
+        ? tr("the model, the data or the precision has changed")
+        : QString();
 }
 
 } // namespace moduscope

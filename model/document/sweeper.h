@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/document/analysis.h"
 #include "model/document/evaluator.h"
 #include "model/eval/sweep.h"
 
@@ -8,39 +9,30 @@
 
 namespace moduscope {
 
-/// Runs one sensitivity sweep at a time, with the evaluator's cache and settings, and holds its
-/// result as that grows. It edits nothing.
-class Sweeper : public QObject {
+struct SweepRequest {
+    /// Without a network for a sweep that was out of date when a project brought it.
+    Evaluator::Subject subject;
+    Step step;
+    EvaluationOptions options;
+    std::function<void(std::shared_ptr<const Sweep>)> report;
+};
+
+/// Runs one sensitivity sweep at a time, with the evaluator's cache and settings. Its result grows
+/// from when the baseline has run. It edits nothing.
+class Sweeper : public Analysis<SweepRequest, Sweep> {
     Q_OBJECT
 public:
     Sweeper(Document& document, DataSource& data, Evaluator& evaluator, Jobs& jobs);
 
     /// On the model as it is once the edits asked for so far are made and the data is read.
     void start(const Step& step);
-    bool isRunning() const { return m_job.isRunning(); }
-
-    /// Null until the baseline has run, and after another model is opened.
-    const std::shared_ptr<const Sweep>& result() const { return m_result; }
-    const std::optional<Problem>& problem() const { return m_problem; }
-    /// Whether the model's outputs, the data or the way of running have changed since.
-    bool isStale() const { return m_result && !m_subject.isSameAs(m_evaluator.subject()); }
-
-signals:
-    void changed();
+    /// Takes a project's sweep, which may be null.
+    void restore(const ResultPtr& sweep, bool isCurrent);
+    QString whyStale() const override;
 
 private:
-    void startNow(const Step& step);
-    void clear();
-
     DataSource& m_data;
     Evaluator& m_evaluator;
-    Jobs& m_jobs;
-    NewestJob m_job;
-    /// Exists for as long as news of the sweep under way is wanted.
-    std::shared_ptr<bool> m_ticket;
-    Evaluator::Subject m_subject;
-    std::shared_ptr<const Sweep> m_result;
-    std::optional<Problem> m_problem;
 };
 
 } // namespace moduscope

@@ -13,8 +13,6 @@
 namespace moduscope {
 namespace {
 
-using Finished = std::pair<std::shared_ptr<EvaluationResult>, std::shared_ptr<const Tuning>>;
-
 Network withOnlyTheHeadTrainable(Network network, const Progress& progress, Strings& warnings)
 {
     const PresetSteps preset = stepsFor(Preset::AllButHead, network);
@@ -24,7 +22,7 @@ Network withOnlyTheHeadTrainable(Network network, const Progress& progress, Stri
     return network;
 }
 
-QString titleOf(const Tuning& tuning, Tuner::Scope scope)
+QString titleOf(const Tuning& tuning, TrialScope scope)
 {
     const TuningOptions& options = tuning.options;
     const QString title =
@@ -33,7 +31,41 @@ QString titleOf(const Tuning& tuning, Tuner::Scope scope)
                  toQt(options.steps > 0 ? counted(options.steps, "step")
                                         : counted(options.epochs, "epoch")),
                  optimiserTitle(options.optimiser), QString::number(options.learningRate));
-    return scope == Tuner::Scope::HeadOnly ? Tuner::tr("head only, %1").arg(title) : title;
+    return scope == TrialScope::HeadOnly ? Tuner::tr("head only, %1").arg(title) : title;
+}
+
+Tuner::ResultPtr trialOf(const TrialRequest& request, const Progress& progress)
+{
+    constexpr int pauseMs = 100;
+    std::vector<double> held;
+    QDeadlineTimer pause(0);
+    const auto onStep = [&](int64_t step, int64_t steps, double loss) {
+        held.push_back(loss);
+        if (step < steps && !pause.hasExpired())
+            return;
+        pause.setRemainingTime(pauseMs);
+        request.report({std::exchange(held, {}), steps});
+    };
+
+    Strings warnings;
+    const Network start = request.scope == TrialScope::HeadOnly
+        ? withOnlyTheHeadTrainable(*request.network, progress, warnings)
+        : *request.network;
+    auto tuning = std::make_shared<Tuning>(
+        fineTune(start, *request.dataset, request.options, progress, onStep));
+    Recipe keep;
+    try {
+        keep = {stepToSet(std::exchange(tuning->tensors, {}), request.weightsFile)};
+    } catch (const Error& error) { // a full disk must not cost the result
+        warnings.push_back(concat("The tuned weights could not be written: ", error.what()));
+    }
+    std::ranges::copy(warnings, std::back_inserter(tuning->warnings));
+
+    auto run = std::make_shared<EvaluationResult>(std::move(tuning->heldOut));
+    run->setSubject(request.network, request.steps, request.dataset, request.dataOptions);
+    run->trial = titleOf(*tuning, request.scope);
+    run->tunedFile = request.weightsFile;
+    return std::make_shared<TuningTrial>(TuningTrial{run, tuning, keep});
 }
 
 } // namespace
@@ -45,22 +77,19 @@ QString optimiserTitle(OptimiserKind kind)
 
 Tuner::Tuner(Document& document, DataSource& data, Evaluator& evaluator, Jobs& jobs,
              Reporter& reporter, ScratchFolder& scratch)
-    : m_document(document)
+    : Analysis(jobs, trialOf, Jobs::Lane::Long)
+    , m_document(document)
     , m_data(data)
     , m_evaluator(evaluator)
-    , m_jobs(jobs)
     , m_reporter(reporter)
     , m_scratch(scratch)
 {
     connect(&document, &Document::opened, this, [this] {
+        restore({});
         reset();
-        m_writing.drop();
-        m_trials.clear();
-        emit trialsChanged();
-        emit stateChanged();
     });
-    connect(&document, &Document::edited, this, &Tuner::stateChanged);
-    connect(&data, &DataSource::datasetChanged, this, &Tuner::stateChanged);
+    connect(&document, &Document::edited, this, &Tuner::changed);
+    connect(&data, &DataSource::datasetChanged, this, &Tuner::changed);
     connect(&evaluator, &Evaluator::runsChanged, this, [this] {
         const auto isRemoved = [this](const TuningTrial& trial) {
             return std::ranges::count(m_evaluator.runs(), trial.run) == 0;
@@ -72,15 +101,19 @@ Tuner::Tuner(Document& document, DataSource& data, Evaluator& evaluator, Jobs& j
 
 void Tuner::reset()
 {
-    m_job.drop();
-    m_ticket.reset();
     m_losses.clear();
     m_plannedSteps = 0;
-    m_problem.reset();
+    clear();
     emit lossesChanged();
 }
 
-void Tuner::start(const TuningOptions& options, Scope scope)
+void Tuner::restore(std::vector<TuningTrial> trials)
+{
+    m_trials = std::move(trials);
+    emit trialsChanged();
+}
+
+void Tuner::start(const TuningOptions& options, TrialScope scope)
 {
     m_data.afterChanges([this, options, scope] {
         if (m_evaluator.canStart())
@@ -94,109 +127,57 @@ void Tuner::cancel()
         return;
     reset();
     emit m_reporter.done(tr("The trial was cancelled."), {});
-    emit stateChanged();
 }
 
-StepWatcher Tuner::watcher()
-{
-    m_ticket = std::make_shared<bool>();
-    // By way of `jobs`, which outlives its workers, as this object need not.
-    return [this, jobs = &m_jobs, ticket = std::weak_ptr(m_ticket), held = std::vector<double>(),
-            pause = QDeadlineTimer(0)](int64_t step, int64_t steps, double loss) mutable {
-        constexpr int pauseMs = 100;
-        held.push_back(loss);
-        if (step < steps && !pause.hasExpired())
-            return;
-        pause.setRemainingTime(pauseMs);
-        QMetaObject::invokeMethod(jobs, [this, ticket, steps, losses = std::exchange(held, {})] {
-            if (ticket.expired())
-                return;
-            m_losses.insert(m_losses.end(), losses.begin(), losses.end());
-            m_plannedSteps = steps;
-            emit lossesChanged();
-        });
-    };
-}
-
-void Tuner::startNow(TuningOptions options, Scope scope)
+void Tuner::startNow(TuningOptions options, TrialScope scope)
 {
     reset();
     options.run = m_data.runOptions();
     options.cacheBudget = m_evaluator.cache().budget();
-    const auto work = [network = m_document.network(), data = m_data.dataset(), options, scope,
-                       reading = m_data.options(), steps = toQt(m_document.history().captions()),
-                       onStep = watcher()](const Progress& progress) {
-        Strings warnings;
-        const Network start = scope == Scope::HeadOnly
-            ? withOnlyTheHeadTrainable(*network, progress, warnings)
-            : *network;
-        auto tuning = std::make_shared<Tuning>(fineTune(start, *data, options, progress, onStep));
-        std::ranges::copy(warnings, std::back_inserter(tuning->warnings));
-        auto run = std::make_shared<EvaluationResult>(std::move(tuning->heldOut));
-        run->setSubject(network, steps, data, reading);
-        run->trial = titleOf(*tuning, scope);
-        return Finished(run, tuning);
-    };
-    const auto finished = [this](const Outcome<Finished>& outcome) {
-        if (outcome.value) {
-            const auto& [run, tuning] = *outcome.value;
-            reset();
-            run->tunedFile = m_scratch.newFile(QString("trial-%1").arg(m_evaluator.nextNumber()),
-                                               ".safetensors");
-            m_evaluator.adopt(run);
-            m_trials.push_back({run, tuning});
-            emit trialsChanged();
-        } else if (outcome.problem) {
-            m_problem = outcome.problem; // the curve stays, as it may show a loss that ran away
-        } else {
-            reset();
-            m_reporter.reportUnfinished(tr("The trial"), outcome);
-        }
-        emit stateChanged();
-    };
-    m_job.start(m_jobs, Jobs::Lane::Long, tr("Fine-tuning"), work, finished);
-    emit stateChanged();
+    const auto report = relay<TrialRequest::Losses>([this](const TrialRequest::Losses& losses) {
+        std::ranges::copy(losses.latest, std::back_inserter(m_losses));
+        m_plannedSteps = losses.plannedSteps;
+        emit lossesChanged();
+    });
+    run({m_document.network(), toQt(m_document.history().captions()), m_data.dataset(),
+         m_data.options(), options, scope, m_scratch.newFile("tuned", ".safetensors"), report},
+        tr("Fine-tuning"));
 }
 
-QString Tuner::obstacleToKeeping(const EvaluationResult& run) const
+void Tuner::ended(const Outcome<ResultPtr>& outcome)
 {
-    if (run.network->computesSameAs(*m_document.network()))
-        return {};
-    return m_evaluator.isInModel(run)
-        ? tr("Its weights are in the model. Undo takes them out again.")
+    if (outcome.problem)
+        return; // the curve stays, as it may show a loss that ran away
+    reset();
+    if (!outcome.value) {
+        m_reporter.reportUnfinished(tr("The trial"), outcome);
+        return;
+    }
+    // Nothing else has seen the run yet, and the evaluator gives it its number.
+    m_evaluator.adopt(std::const_pointer_cast<EvaluationResult>((*outcome.value)->run));
+    m_trials.push_back(**outcome.value);
+    emit trialsChanged();
+}
+
+QString Tuner::obstacleToKeeping(const TuningTrial& trial) const
+{
+    const EvaluationResult& run = *trial.run;
+    if (trial.keep.empty())
+        return tr("Its weights could not be written.");
+    if (m_evaluator.isInModel(run))
+        return tr("Its weights are in the model. Undo takes them out again.");
+    if (run.isNetworkLost)
+        return tr("The project's steps no longer give the model that this trial began with.");
+    return run.network->computesSameAs(*m_document.network())
+        ? QString()
         : tr("The model has changed since this trial began. Undo that to keep its weights.");
 }
 
 void Tuner::keep(const TuningTrial& trial)
 {
-    if (trial.step) {
-        apply(trial.run, *trial.step);
-        return;
-    }
-    if (m_writing.isRunning())
-        return; // whichever is kept first rules the other out
-    const auto work = [tuning = trial.tuning, file = trial.run->tunedFile](const Progress&) {
-        return stepToSet(tuning->tensors, file);
-    };
-    const auto finished = [this, run = trial.run](const Outcome<Step>& outcome) {
-        if (!outcome.value) {
-            m_reporter.reportUnfinished(tr("Keeping the weights"), outcome);
-            return;
-        }
-        if (const auto held = std::ranges::find(m_trials, run, &TuningTrial::run);
-            held != m_trials.end())
-            held->step = outcome.value;
-        apply(run, *outcome.value);
-    };
-    // Like the edit that it leads to, it must not wait for another trial to end.
-    m_writing.start(m_jobs, Jobs::Lane::Quick, tr("Writing the weights"), work, finished);
-}
-
-void Tuner::apply(const RunPtr& run, const Step& step)
-{
-    m_document.afterEdits([this, run, step] {
-        if (const QString obstacle = obstacleToKeeping(*run); obstacle.isEmpty())
-            m_document.apply({step});
+    m_document.afterEdits([this, trial] {
+        if (const QString obstacle = obstacleToKeeping(trial); obstacle.isEmpty())
+            m_document.apply(trial.keep);
         else
             emit m_reporter.done(obstacle, {});
     });

@@ -95,66 +95,6 @@ Workspace::Request Workspace::demo()
     return {.model = extract("fashion_resnet.pt2"), .data = extract("fashion_test.npz")};
 }
 
-void Workspace::answer(const Answer& given, const Document::Callback& then)
-{
-    using Setting = Answer::Setting;
-    DataOptions options = data.options();
-    switch (given.setting) {
-    case Setting::Output:
-    case Setting::Scores:
-        document.apply(
-            {{.op = "scores",
-              .options = {{given.setting == Setting::Output ? "output" : "kind", given.value}}}});
-        if (then)
-            document.afterEdits(then);
-        return;
-    case Setting::Normalisation:
-        options.preprocessing.normalisation = given.value;
-        break;
-    case Setting::LabelMap:
-        options.labelMap = LabelMap::parse(given.value);
-        break;
-    case Setting::Tokenizer:
-        options.tokenizer = given.value;
-        break;
-    }
-    data.open(fromPath(data.wantedPath()), options, then);
-}
-
-bool Workspace::hasUnsavedRuns() const
-{
-    // The demo evaluates itself, and can do so again.
-    const auto isWork = [this](const RunPtr& run) {
-        return !run->network || !scratch.contains(run->network->origin().path)
-            || !scratch.contains(run->data.path) || !run->steps.isEmpty() || run->isTrial();
-    };
-    return project.path().isEmpty() && std::ranges::any_of(evaluator.runs(), isWork);
-}
-
-QStringList Workspace::resultsAtRisk(Departure departure) const
-{
-    QStringList phrases;
-    const auto add = [&phrases](bool applies, const QString& phrase) {
-        if (applies)
-            phrases.append(phrase);
-    };
-    const auto unkept = std::ranges::count_if(tuner.trials(), [this](const TuningTrial& trial) {
-        return !evaluator.isInModel(*trial.run);
-    });
-    add(departure >= Departure::OtherProject && hasUnsavedRuns(),
-        toQt(counted(std::ssize(evaluator.runs()), "run")));
-    add(prober.result() != nullptr, QObject::tr("the layer probes"));
-    add(unkept > 0, QObject::tr("the weights of %1").arg(toQt(counted(unkept, "trial"))));
-    add(sweeper.result() && !sweeper.isRunning(), QObject::tr("the sweep"));
-    add(evaluator.running() == Evaluator::Kind::Kept, QObject::tr("the evaluation under way"));
-    add(prober.isRunning(), QObject::tr("the probing under way"));
-    add(tuner.isRunning(), QObject::tr("the trial under way"));
-    add(sweeper.isRunning(), QObject::tr("the sweep under way"));
-    add(departure == Departure::Quit && document.isWriting(),
-        QObject::tr("the file that is being written"));
-    return phrases;
-}
-
 bool Workspace::showsDemo() const
 {
     return document.network() && scratch.contains(document.network()->origin().path);

@@ -1,19 +1,24 @@
 #pragma once
 
 #include "model/document/baseline.h"
+#include "model/document/class_curves.h"
+#include "model/document/class_titles.h"
 #include "model/document/comparer.h"
+#include "model/document/dataflow.h"
 #include "model/document/evaluator.h"
 #include "model/document/health_check.h"
+#include "model/document/layer_study.h"
 #include "model/document/live_evaluation.h"
 #include "model/document/preview.h"
-#include "model/document/prober.h"
 #include "model/document/recovery.h"
+#include "model/document/rule_check.h"
+#include "model/document/saliency.h"
+#include "model/document/sample_review.h"
 #include "model/document/sample_shelf.h"
 #include "model/document/source_watcher.h"
 #include "model/document/step_draft.h"
-#include "model/document/sweeper.h"
+#include "model/document/study_set.h"
 #include "model/document/tensor_inspector.h"
-#include "model/document/tuner.h"
 
 namespace moduscope {
 
@@ -42,40 +47,45 @@ public:
     Request demo();
     bool showsDemo() const;
 
-    /// Makes the setting that an answer stands for, and calls back once it has taken effect.
-    void answer(const Answer& given, const Document::Callback& then = {});
-
-    /// Ways to leave what is open. Each loses all that those before it do.
-    enum class Departure { Reload, OtherModel, OtherProject, Quit };
-    /// What that would lose besides ProjectKeeper::hasUnsavedChanges(), a phrase for each: "2
-    /// runs".
-    QStringList resultsAtRisk(Departure departure) const;
-    /// Whether saving a project would keep any of them.
-    bool hasUnsavedRuns() const;
-
     /// Before the jobs, so that it is removed after the last of them has ended.
     ScratchFolder scratch;
     Jobs jobs;
     Reporter reporter;
     Document document{jobs, reporter};
+    ModuleSelection selection{document};
     DataSource data{document, jobs, reporter};
-    Preview preview{document, data, jobs};
+
+    // What follows the selection and the current sample.
+    Preview preview{document, data, selection, jobs};
+    HookRunner pins{document, data, preview, jobs};
+    /// Whatever else than its outputs is shown of the current node.
+    HookRunner inspection{document, data, preview, jobs};
+    Saliency saliency{document, data, preview, pins, jobs};
+    Dataflow dataflow{document, data, selection, jobs};
+    LayerStudy layers{document, data, jobs};
     StepDraft draft{document, data, jobs};
-    Evaluator evaluator{document, data, jobs, reporter};
-    LiveEvaluation live{document, data, evaluator};
-    Baseline baseline{evaluator, jobs};
-    SampleShelf samples{jobs};
-    TensorInspector tensors{document, preview, jobs};
+
+    // What follows the weights.
+    TensorInspector tensors{document, selection, jobs};
     HealthCheck health{document, jobs};
     Comparer comparer{document, jobs, reporter};
-    HookRunner pins{document, data, preview, jobs};
-    ProjectKeeper project{document, data, pins, evaluator, reporter, scratch};
+    RuleCheck rule{document, jobs};
+
+    // Runs, and their review.
+    Evaluator evaluator{document, data, jobs, reporter};
+    const ClassTitles classTitles{document, data, evaluator};
+    LiveEvaluation live{document, data, evaluator};
+    Baseline baseline{evaluator, jobs};
+    ClassCurves curves{evaluator, jobs};
+    SampleReview review{data, evaluator, baseline, jobs, reporter};
+    SampleShelf samples{jobs};
+    StudySet studies{document, data, evaluator, jobs, reporter, scratch};
+
+    // Keeping it all.
+    ProjectKeeper project{document, data, pins, evaluator, studies, reporter, scratch};
     Autosaver autosaver{project, document, evaluator, reporter, scratch};
     Recovery recovery{project, autosaver, jobs, reporter, scratch};
     SourceWatcher source{document, jobs};
-    Prober prober{document, data, evaluator, jobs, reporter, scratch};
-    Tuner tuner{document, data, evaluator, jobs, reporter, scratch};
-    Sweeper sweeper{document, data, evaluator, jobs};
 };
 
 } // namespace moduscope

@@ -9,6 +9,8 @@
 
 namespace moduscope {
 
+using Objects = std::vector<OrderedJson>;
+
 // These read one member of a JSON object. Errors name the key, and say what it must be.
 
 /// One that is absent or null has its type's empty value.

@@ -7,6 +7,7 @@
 #include "model/project/pieces.h"
 #include "model/project/project_json.h"
 #include "model/project/run_file.h"
+#include "model/project/studies_json.h"
 
 #include <algorithm>
 #include <set>
@@ -18,6 +19,7 @@ namespace {
 namespace fs = std::filesystem;
 
 const std::string indexName = "project.json";
+const std::string studiesName = "studies.json";
 constexpr uint64_t largestIndex = uint64_t{64} << 20;
 /// Marks an entry of the archive. All other paths start with a dot.
 constexpr std::string_view inside = "project:";
@@ -142,15 +144,47 @@ Project readIndex(PathFinder& finder, Strings& places)
     return parseProject(finder.archive.read(indexName), readerFor, places);
 }
 
+Evaluation readEvaluation(const std::string& name, const PathFinder& finder)
+{
+    ZipReader::Entry entry = finder.archive.open(name);
+    return parseRun([&](std::span<char> buffer) { entry.read(buffer); }, entry.size(),
+                    finder.progress);
+}
+
 void readRun(ProjectRun& run, const std::string& place, PathFinder& find)
 {
-    if (!place.starts_with(inside)) {
-        run.evaluation = std::make_shared<Evaluation>(loadRun(find(place), find.progress));
-        return;
-    }
-    ZipReader::Entry entry = find.archive.open(place.substr(inside.size()));
     run.evaluation = std::make_shared<Evaluation>(
-        parseRun([&](std::span<char> buffer) { entry.read(buffer); }, entry.size(), find.progress));
+        place.starts_with(inside) ? readEvaluation(place.substr(inside.size()), find)
+                                  : loadRun(find(place), find.progress));
+}
+
+std::string probeEntry(size_t probe)
+{
+    return concat("probes/", probe + 1);
+}
+
+void addStudies(const Studies& studies, PathCollector& collector, std::vector<ZipEntry>& entries,
+                const Progress& progress)
+{
+    entries.push_back({studiesName, piecesOfText(studiesText(studies, std::ref(collector)))});
+    for (size_t probe = 0; studies.probes && probe < studies.probes->probes.size(); ++probe)
+        entries.push_back(
+            {probeEntry(probe),
+             cancellable(piecesOfRun({studies.probes, &studies.probes->probes[probe].heldOut}),
+                         progress)});
+}
+
+Studies readStudies(PathFinder& finder)
+{
+    if (!finder.archive.contains(studiesName))
+        return {};
+    return inContext(studiesName, [&] {
+        if (finder.archive.status(studiesName).size > largestIndex)
+            fail("it is larger than ", bytesText(largestIndex));
+        return parseStudies(finder.archive.read(studiesName), std::ref(finder), [&](size_t probe) {
+            return readEvaluation(probeEntry(probe), finder);
+        });
+    });
 }
 
 } // namespace
@@ -205,6 +239,7 @@ void saveProject(const Project& project, const fs::path& path, const Embedding& 
         }
         entries.front().content =
             piecesOfText(projectText(project, collector.folder, std::ref(collector), places));
+        addStudies(project.studies, collector, entries, progress);
         for (const auto& [source, name] : collector.embedded)
             entries.push_back({name, cancellable(piecesOfFile(source), progress)});
         file.write([&](std::ostream& stream) { writeZip(std::move(entries), stream); });
@@ -226,6 +261,7 @@ Project loadProject(const fs::path& path, const fs::path& folder, const Progress
             ProjectRun& run = project.runs[index];
             inContext(concat("run ", run.number), [&] { readRun(run, places[index], finder); });
         }
+        project.studies = readStudies(finder);
         return project;
     });
 }

@@ -2,6 +2,7 @@
 
 #include "model/data/dataset.h"
 #include "model/eval/evaluation.h"
+#include "model/project/studies.h"
 #include "model/transforms/recipe.h"
 
 namespace moduscope {
@@ -44,7 +45,7 @@ struct ProjectRun {
     std::array<std::filesystem::path, 4> predictionFiles;
 };
 
-/// All that a window needs to go on where another has stopped. See docs/projects.md.
+/// All that a window needs to go on where another has stopped. See docs/reference/project-files.md.
 struct Project {
     std::filesystem::path model;
     std::string key;
@@ -60,6 +61,8 @@ struct Project {
     std::vector<ProjectRun> runs;
     /// The number of the run under review, or 0.
     int reviewed = 0;
+    /// Only loadProject() reads them.
+    Studies studies;
     /// Of an autosave: the project that it has newer changes to, if any.
     std::filesystem::path savedAs;
 

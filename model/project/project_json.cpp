@@ -13,8 +13,6 @@ constexpr int64_t mostRuns = 1'000'000;
 const Strings roleNames = {"output", "input", "gradient"};
 constexpr std::array predictionKeys = {"file", "predicted", "labels", "label_map"};
 
-using Objects = std::vector<OrderedJson>;
-
 /// Puts what `convert` makes of each path of the steps in its place.
 Recipe withPaths(Recipe recipe, const std::function<std::string(std::string, bool)>& convert)
 {
@@ -153,6 +151,17 @@ void upgradeFromVersion1(Project& project)
 
 } // namespace
 
+OrderedJson recipeJson(const Recipe& recipe, const PathWriter& writePath)
+{
+    return parseJson(recipeText(withPaths(recipe, writePath)));
+}
+
+Recipe recipeFrom(const OrderedJson& json, const PathReader& readPath)
+{
+    return withPaths(parseRecipe(jsonText(json)),
+                     [&](const std::string& path, bool) { return readPath(path); });
+}
+
 std::string projectText(const Project& project, const std::filesystem::path& folder,
                         const PathWriter& writePath, const Strings& runs)
 {
@@ -164,7 +173,7 @@ std::string projectText(const Project& project, const std::filesystem::path& fol
           {"key", project.key},
           {"fingerprint", project.fingerprint},
           {"edited_fingerprint", project.editedFingerprint}}},
-        {"recipe", parseJson(recipeText(withPaths(project.recipe, writePath)))},
+        {"recipe", recipeJson(project.recipe, writePath)},
         {"pins", OrderedJson::array()},
         {"pin_budget", project.pinBudget},
         {"data", dataJson(project.data, writePath)},
@@ -192,13 +201,13 @@ Project parseProject(std::string_view text,
     const PathReader readPath = readerFor(field<std::string>(json, "folder"));
     const auto model = field<OrderedJson>(json, "model");
     const Recipe recipe = inContext(
-        "its recipe", [&] { return parseRecipe(jsonText(field<OrderedJson>(json, "recipe"))); });
+        "its recipe", [&] { return recipeFrom(field<OrderedJson>(json, "recipe"), readPath); });
     Project project{
         .model = readPath(field<std::string>(model, "path")),
         .key = field<std::string>(model, "key"),
         .fingerprint = field<std::string>(model, "fingerprint"),
         .editedFingerprint = field<std::string>(model, "edited_fingerprint"),
-        .recipe = withPaths(recipe, [&](const std::string& path, bool) { return readPath(path); }),
+        .recipe = recipe,
         .pinBudget =
             optionalCount(json, "pin_budget", 1'000'000'000'000).value_or(Project().pinBudget),
         .data = dataFrom(field<OrderedJson>(json, "data"), readPath),

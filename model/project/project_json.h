@@ -2,12 +2,16 @@
 
 // Private to the engine.
 
+#include "model/base/json.h"
 #include "model/project/project.h"
 
 namespace moduscope {
 
 using PathWriter = std::function<std::string(const std::filesystem::path&, bool travels)>;
 using PathReader = std::function<std::filesystem::path(const std::string&)>;
+
+OrderedJson recipeJson(const Recipe& recipe, const PathWriter& writePath);
+Recipe recipeFrom(const OrderedJson& json, const PathReader& readPath);
 
 /// The text of project.json. `runs` has, for each run, where its evaluation is.
 std::string projectText(const Project& project, const std::filesystem::path& folder,

@@ -6,7 +6,7 @@
 
 namespace moduscope {
 
-// An evaluation as projects store it. docs/projects.md has the layout.
+// An evaluation as projects store it. docs/reference/project-files.md has the layout.
 
 Pieces piecesOfRun(std::shared_ptr<const Evaluation> evaluation);
 
