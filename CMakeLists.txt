@@ -35,7 +35,7 @@ endif()
 include(Sources)
 
 if(MODUSCOPE_GUI)
-    find_package(Qt6 6.4 REQUIRED COMPONENTS Widgets PrintSupport)
+    find_package(Qt6 6.4 REQUIRED COMPONENTS DBus PrintSupport Svg Widgets)
     find_package(QCustomPlotQt6 REQUIRED)
 endif()
 

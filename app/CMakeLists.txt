@@ -15,7 +15,7 @@ target_link_libraries(moduscope-cli PRIVATE moduscope-cli-code)
 if(MODUSCOPE_GUI)
     # A library, so that the tests drive the very window that users get.
     add_library(moduscope_window STATIC
-        gui/file_commands.cpp gui/main_window.cpp gui/main_window_menus.cpp)
+        gui/file_commands.cpp gui/main_window.cpp gui/main_window_menus.cpp gui/session.cpp)
     set_target_properties(moduscope_window PROPERTIES AUTOMOC ON UNITY_BUILD ${MODUSCOPE_UNITY})
     target_link_libraries(moduscope_window PUBLIC moduscope_widgets)
     target_compile_definitions(moduscope_window PUBLIC MODUSCOPE_VERSION="${PROJECT_VERSION}")

@@ -1,7 +1,7 @@
 # What is installed beside the programs: the manual, and what a desktop needs to offer them.
 
 set(doc_folder ${CMAKE_INSTALL_DATAROOTDIR}/doc/moduscope)
-install(FILES ${PROJECT_SOURCE_DIR}/README.md package/copyright
+install(FILES ${PROJECT_SOURCE_DIR}/README.md package/copyright package/BOOTSTRAP-ICONS.txt
     DESTINATION ${doc_folder} COMPONENT programs)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION ${doc_folder} COMPONENT programs)
 # Where the README's link expects it.

@@ -28,12 +28,13 @@ add_folders(moduscope-tests qt)
 add_dependencies(moduscope-tests moduscope)
 set_target_properties(moduscope-tests PROPERTIES AUTOMOC ON)
 target_link_libraries(moduscope-tests PRIVATE
-    moduscope_window Qt6::Test QCustomPlotQt6::QCustomPlotQt6)
+    moduscope_identity moduscope_window Qt6::Test QCustomPlotQt6::QCustomPlotQt6)
 target_precompile_headers(moduscope-tests PRIVATE <QtTest/QtTest> <qcustomplot.h> <filesystem>)
 
 target_compile_options(moduscope-tests PRIVATE -O0)
 
-add_executable(window-bench bench/review_bench.cpp bench/run_bench.cpp bench/window_bench.cpp)
+add_executable(window-bench
+    bench/review_bench.cpp bench/run_bench.cpp bench/stall_bench.cpp bench/window_bench.cpp)
 target_link_libraries(window-bench PRIVATE
     moduscope_window Qt6::Test QCustomPlotQt6::QCustomPlotQt6)
 

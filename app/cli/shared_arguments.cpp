@@ -138,7 +138,7 @@ void addScoreKind(CLI::App& sub, Arguments& arguments)
 
 void addExact(CLI::App& sub, Arguments& arguments)
 {
-    sub.add_flag("--exact", arguments.exact, "Run the model as it is, without the faster plan");
+    sub.add_flag("--exact", arguments.exact, "Run the model as it is, without optimisations");
 }
 
 void addCacheSize(CLI::App& sub, Arguments& arguments)

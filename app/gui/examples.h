@@ -11,6 +11,7 @@ Examples:
   moduscope study.moduscope
   moduscope predictions.csv --labels names.txt
   moduscope model.pt2 --data photos --screenshot window.png
+  moduscope model.pt2 --layout freeze --theme dark --size 1366x768
 )";
 
 } // namespace moduscope

@@ -7,7 +7,7 @@
 #include "widgets/dialogs/export_dialog.h"
 #include "widgets/dialogs/import_dialog.h"
 #include "widgets/dialogs/load_weights_dialog.h"
-#include "widgets/evaluation/predictions_dialog.h"
+#include "widgets/dialogs/predictions_dialog.h"
 
 #include <QDir>
 #include <QMessageBox>
@@ -16,8 +16,6 @@
 
 namespace moduscope {
 namespace {
-
-using Departure = Workspace::Departure;
 
 Departure departureFor(const QString& path)
 {
@@ -96,7 +94,7 @@ void FileCommands::openKey(const QString& key)
                    [this, path, key] { m_workspace.document.openAt(path, key); });
 }
 
-void FileCommands::importModel()
+void FileCommands::importModel(const QString& name)
 {
     const Snapshot& network = m_workspace.document.network();
     const Origin none;
@@ -105,6 +103,8 @@ void FileCommands::importModel()
         m_workspace.jobs,
         fromPath(offered.files.empty() ? offered.path : offered.files.front()->path()),
         toQt(offered.key), &m_window);
+    if (!name.isEmpty())
+        dialog->setName(name);
     connect(dialog, &ImportDialog::imported, this,
             [this](const QString& path, const ImportResult& result) {
                 const auto report = [this, path, result] {
@@ -133,9 +133,43 @@ void FileCommands::loadWeights()
     });
 }
 
-void FileCommands::openDemo()
+void FileCommands::compareWeights()
 {
-    confirmDiscard(Departure::OtherModel, [this] {
+    askForFile(&m_window, tr("Compare with"), modelFileFilter(),
+               [this](const QString& path) { m_workspace.comparer.compareWith(path); });
+}
+
+void FileCommands::chooseImageFolder()
+{
+    askForFolder(&m_window, tr("Open a folder of class folders"),
+                 [this](const QString& path) { m_workspace.open({.data = path}); });
+}
+
+void FileCommands::chooseDataFile()
+{
+    const QString tables = "*.csv *.tsv *.txt";
+    const QString tensors = "*.npz *.safetensors *.pt *.pth";
+    const QString idx = "*-ubyte *-ubyte.gz *.idx *.idx.gz";
+    const QString text = "*.jsonl *.ndjson *.conll *.conllu *.iob *.iob2 *.bio *.txt";
+    askForFile(&m_window, tr("Open labelled data"),
+               tr("All data (%1 %2 %3 %4);;Tables of image paths, features or text (%1);;Tensors "
+                  "(%2);;IDX files, as of MNIST (%3);;JSON Lines and CoNLL (%4)")
+                   .arg(tables, tensors, idx, text),
+               [this](const QString& path) { m_workspace.open({.data = path}); });
+}
+
+void FileCommands::chooseInput()
+{
+    askForFile(&m_window, tr("Input"),
+               tr("Images and tensors (*.jpg *.jpeg *.JPEG *.png *.webp *.bmp *.tif *.tiff *.gif "
+                  "*.ppm *.pgm *.npy *.npz *.safetensors *.pt)"),
+               [this](const QString& path) { m_workspace.data.setInputFile(path); });
+}
+
+void FileCommands::openDemo(const Document::Callback& onAgreed)
+{
+    confirmDiscard(Departure::OtherModel, [this, onAgreed] {
+        onAgreed();
         Workspace::Request request = m_workspace.demo();
         request.evaluate = true;
         m_workspace.open(request);
@@ -191,7 +225,7 @@ void FileCommands::exportModel(const Document::Callback& onExported)
     connect(dialog, &ExportDialog::chosen, this,
             [this, onExported](const QString& path, const QString& plan) {
                 m_lastExport = {path, plan};
-                const auto& preview = m_workspace.preview.result();
+                const PreviewResult* preview = m_workspace.preview.complete();
                 m_workspace.document.exportTo(
                     path, preview ? preview->sample.inputs : NamedTensors(), onExported, plan,
                     m_workspace.evaluator.lastOfOpenModel());
@@ -228,22 +262,16 @@ void FileCommands::saveProjectAs(const Document::Callback& onSaved)
                  [this, onSaved](const QString& path) { m_workspace.project.save(path, onSaved); });
 }
 
-bool FileCommands::wouldLoseWork(Departure departure) const
-{
-    return (departure != Departure::Reload && m_workspace.project.hasUnsavedChanges())
-        || !m_workspace.resultsAtRisk(departure).isEmpty();
-}
-
 void FileCommands::confirmDiscard(Departure departure, const Document::Callback& proceed)
 {
-    if (!wouldLoseWork(departure)) {
+    const UnsavedWork work = m_workspace.project.unsavedWork(departure);
+    if (work.isEmpty()) {
         proceed();
         return;
     }
-    const bool losesChanges =
-        departure != Departure::Reload && m_workspace.project.hasUnsavedChanges();
+    const bool losesChanges = work.hasChanges;
     const QString project = QFileInfo(m_workspace.project.path()).fileName();
-    const QStringList results = m_workspace.resultsAtRisk(departure);
+    const QStringList results = work.results + work.underWay;
     QStringList sentences;
     if (losesChanges) {
         sentences.append(
@@ -269,10 +297,8 @@ void FileCommands::confirmDiscard(Departure departure, const Document::Callback&
         return button;
     };
     box->setDefaultButton(QMessageBox::Cancel);
-    // A project keeps edits and runs, but only with a model.
-    if (losesChanges
-        || (departure >= Departure::OtherProject && m_workspace.hasUnsavedRuns()
-            && m_workspace.document.network())) {
+    // A project keeps all of it, but only with a model.
+    if (work.canBeSaved() && m_workspace.document.network()) {
         box->setDefaultButton(offer(project.isEmpty() ? tr("&Save project…") : tr("&Save project"),
                                     QMessageBox::AcceptRole,
                                     [this, askAgain] { saveProject(askAgain); }));

@@ -21,9 +21,15 @@ public:
     /// Does nothing if the file is as it was, and asks before it discards results.
     void reload();
     /// If the open file has only weights, they are offered for the new model.
-    void importModel();
+    void importModel(const QString& name = {});
     void loadWeights();
-    void openDemo();
+    void compareWeights();
+    /// Calls back once the user has agreed to leave what is open.
+    void openDemo(const Document::Callback& onAgreed);
+    void chooseImageFolder();
+    void chooseDataFile();
+    /// Asks for an image or a tensor file to make the current sample.
+    void chooseInput();
     /// Asks for predictions that were made elsewhere.
     void choosePredictions();
     /// Opens each file as what it seems to be: a model, a recipe, data, an input or predictions.
@@ -37,8 +43,7 @@ public:
 
     /// Calls `proceed` at once if there are no unsaved changes, else once the user has saved
     /// them or agreed to lose them.
-    void confirmDiscard(Workspace::Departure departure, const Document::Callback& proceed);
-    bool wouldLoseWork(Workspace::Departure departure) const;
+    void confirmDiscard(Departure departure, const Document::Callback& proceed);
 
 private:
     void locateModel(const ProjectKeeper::Request& request, const QString& model);

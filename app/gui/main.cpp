@@ -1,11 +1,14 @@
 #include "app/gui/desktop_identity.h"
 #include "app/gui/draw_matrix.h"
 #include "app/gui/examples.h"
-#include "app/gui/main_window.h"
+#include "app/gui/session.h"
 #include "model/document/prediction_drop.h"
+#include "widgets/common/theme.h"
+#include "widgets/shell/workbench.h"
 
 #include <QApplication>
 #include <QCommandLineParser>
+#include <QRegularExpression>
 #include <QSaveFile>
 #include <QTimer>
 
@@ -40,9 +43,15 @@ void screenshotWhenIdle(MainWindow& window, Workspace& workspace, const QString&
                          workspace.reporter.disconnect(&window);
                          QCoreApplication::exit(complain(problem.message));
                      });
-    QObject::connect(&workspace.jobs, &Jobs::becameIdle, &window, [&window, save] {
-        constexpr int layoutsAndReplotsMs = 100;
-        QTimer::singleShot(layoutsAndReplotsMs, &window, save);
+    // Panels start jobs of their own when they are first painted.
+    auto* quiet = new QTimer(&window);
+    constexpr int layoutsAndReplotsMs = 150;
+    quiet->setSingleShot(true);
+    quiet->setInterval(layoutsAndReplotsMs);
+    QObject::connect(&workspace.jobs, &Jobs::becameIdle, &window, [quiet] { quiet->start(); });
+    quiet->callOnTimeout([&workspace, save] {
+        if (workspace.jobs.isIdle())
+            save();
     });
 }
 
@@ -55,6 +64,36 @@ std::optional<PredictionRequest> predictionsOf(const QCommandLineParser& parser)
         return std::nullopt;
     return PredictionRequest{paths.front(), paths.value(1), parser.value("labels"),
                              parser.value("label-map")};
+}
+
+/// How the arguments ask the window to look.
+struct Look {
+    QString layout;
+    std::optional<Theme> theme;
+    QSize size;
+};
+
+/// Throws Error for a value that means nothing.
+Look lookOf(const QCommandLineParser& parser)
+{
+    Look look{parser.value("layout"), themeNamed(parser.value("theme"))};
+    if (parser.isSet("layout") && std::ranges::count(allLayouts(), look.layout, &Layout::id) == 0)
+        fail("--layout must be explore, freeze or evaluate, not ",
+             inQuotes(look.layout.toStdString()));
+    if (parser.isSet("theme") && !look.theme)
+        fail("--theme must be light, dark or system, not ",
+             inQuotes(parser.value("theme").toStdString()));
+    if (parser.isSet("size")) {
+        constexpr QSize largest(16'384, 16'384);
+        const auto match = QRegularExpression(R"(^(\d+)[xX×](\d+)$)").match(parser.value("size"));
+        look.size = {match.captured(1).toInt(), match.captured(2).toInt()};
+        if (look.size.isEmpty() || look.size.boundedTo(largest) != look.size)
+            fail("--size must be a width and a height from 1 to 16384, such as 1366x768, not ",
+                 inQuotes(parser.value("size").toStdString()));
+    }
+    if (!parser.isSet("layout") && (parser.isSet("data") || parser.isSet("demo")))
+        look.layout = "evaluate";
+    return look;
 }
 
 int runDrawing(int argc, char** argv)
@@ -100,6 +139,9 @@ int run(int argc, char** argv)
         {"labels", "The class names of PREDICTIONS.", "FILE"},
         {"label-map", "Rename or merge the labels of PREDICTIONS.", "FILE"},
         {"demo", "Open the built-in model and data."},
+        {"layout", "Start in this layout: explore, freeze or evaluate.", "LAYOUT"},
+        {"theme", "light, dark or system, instead of the one in the preferences.", "THEME"},
+        {"size", "The size of the window, such as 1366x768.", "SIZE"},
         {"screenshot", "Load, evaluate if there is data, save the window and exit.", "FILE.png"},
     });
     parser.addHelpOption();
@@ -117,16 +159,30 @@ int run(int argc, char** argv)
     if (models.size() + (parser.isSet("demo") ? 1 : 0) + (predictions ? 1 : 0) > 1)
         return complain("give one MODEL, or PREDICTIONS, or --demo");
     if (!predictions && (parser.isSet("labels") || parser.isSet("label-map")))
-        return complain("--labels and --label-map need PREDICTIONS. For data, use Settings on the "
-                        "Evaluation tab");
+        return complain(
+            "--labels and --label-map need PREDICTIONS. For data, use File > Data settings");
     if (models.isEmpty() && !parser.isSet("demo")
         && (parser.isSet("data") || parser.isSet("recipe")))
         return complain("--data and --recipe need a MODEL or --demo");
     if (!hasDisplay && !parser.isSet("screenshot"))
         return complain("there is no display. Use --screenshot FILE.png, or moduscope-cli");
 
-    Workspace workspace;
-    MainWindow window(workspace);
+    Look look;
+    try {
+        look = lookOf(parser);
+    } catch (const Error& error) {
+        return complain(QString::fromUtf8(error.what()));
+    }
+
+    // A screenshot looks the same whatever the user has stored.
+    const bool usesSettings = !parser.isSet("screenshot");
+    setTheme(look.theme.value_or(usesSettings ? Preferences::stored().theme : Theme::System));
+    auto& first = *new Session([usesSettings](Session& session) {
+        if (usesSettings)
+            session.window.useSettings();
+    });
+    Workspace& workspace = first.workspace;
+    MainWindow& window = first.window;
     Workspace::Request request =
         parser.isSet("demo") ? workspace.demo() : Workspace::Request{models.value(0)};
     request.key = parser.value("key");
@@ -138,15 +194,23 @@ int run(int argc, char** argv)
         window.resize(MainWindow::preferredSize);
         screenshotWhenIdle(window, workspace, parser.value("screenshot"));
     } else {
-        window.rememberLayout();
         workspace.recovery.search();
     }
+    if (look.size.isValid()) {
+        window.setWindowState(Qt::WindowNoState);
+        window.resize(look.size);
+    }
+    if (!look.layout.isEmpty())
+        window.workbench().switchTo(look.layout);
     window.show();
     if (predictions)
         workspace.evaluator.openPredictions(*predictions);
     else
         workspace.open(request);
-    return QApplication::exec();
+    const int status = QApplication::exec();
+    // While the application, which owns them, is still whole.
+    qDeleteAll(application.findChildren<Session*>());
+    return status;
 }
 
 } // namespace

@@ -1,40 +1,35 @@
 #include "app/gui/main_window.h"
 
+#include "model/capture/predictions.h"
 #include "model/document/convert.h"
-#include "widgets/common/palette.h"
+#include "widgets/common/icons.h"
+#include "widgets/common/plain_text.h"
 #include "widgets/common/settings.h"
-#include "widgets/dataflow/dataflow_panel.h"
+#include "widgets/common/theme.h"
+#include "widgets/dialogs/preferences_dialog.h"
 #include "widgets/dialogs/transform_dialog.h"
-#include "widgets/evaluation/evaluation_panel.h"
-#include "widgets/freeze_plan/freeze_plan_panel.h"
-#include "widgets/history/history_panel.h"
-#include "widgets/layers/layers_panel.h"
-#include "widgets/map/map_panel.h"
-#include "widgets/map/preset_menu.h"
-#include "widgets/module/module_panel.h"
-#include "widgets/panels/activations_panel.h"
-#include "widgets/panels/check_panel.h"
-#include "widgets/panels/forward_gate.h"
-#include "widgets/panels/notice_bar.h"
-#include "widgets/panels/offer_bars.h"
-#include "widgets/panels/recent_files.h"
-#include "widgets/panels/status_bar.h"
-#include "widgets/panels/welcome_page.h"
-#include "widgets/sweep/sweep_panel.h"
-#include "widgets/tree/tree_panel.h"
+#include "widgets/shell/command_palette.h"
+#include "widgets/shell/notice_bar.h"
+#include "widgets/shell/notice_stack.h"
+#include "widgets/shell/offer_bars.h"
+#include "widgets/shell/recent_files.h"
+#include "widgets/shell/shortcut_guard.h"
+#include "widgets/shell/start_page.h"
+#include "widgets/shell/status_bar.h"
+#include "widgets/shell/workbench.h"
 
+#include <QApplication>
 #include <QCloseEvent>
+#include <QDir>
 #include <QFileInfo>
 #include <QMimeData>
 #include <QScreen>
-#include <QSplitter>
 #include <QStackedWidget>
-#include <QTabBar>
-#include <QTabWidget>
-#include <QTreeView>
+#include <QToolBar>
 #include <QVBoxLayout>
 
 namespace moduscope {
+
 namespace {
 
 QStringList localFiles(const QMimeData& mime)
@@ -53,17 +48,27 @@ MainWindow::MainWindow(Workspace& workspace)
     : m_workspace(workspace)
     , m_files(workspace, *this)
     , m_recent(new RecentFiles(workspace, this))
-    , m_tree(new TreePanel(workspace))
-    , m_module(new ModulePanel(workspace))
-    , m_evaluation(new EvaluationPanel(workspace))
-    , m_dataflow(new DataflowPanel(workspace, *m_tree))
-    , m_tabs(new QTabWidget)
-    , m_presets(new PresetMenu(workspace, this))
 {
-    mendPlaceholderColour();
-    createCentralWidget();
-    createMenus();
-    setStatusBar(new StatusBar(workspace));
+    ensureTheme();
+    m_workbench = new Workbench(workspace, m_commands);
+    m_commands.reveal = [this](const QString& panel) { reveal(panel); };
+    m_commands.dataOffers = [this] {
+        const bool readsText = vocabularySize(*m_workspace.document.network()) > 0;
+        return readsText ? QList{m_commands.openData, m_commands.openImages}
+                         : QList{m_commands.openImages, m_commands.openData};
+    };
+    m_commands.openKey = [this](const QString& key) { m_files.openKey(key); };
+    createFileMenu();
+    createEditMenu();
+    createViewMenu();
+    createRunMenu();
+    createHelpMenu();
+    createToolBar();
+    createPages();
+    auto* status = new StatusBar(workspace);
+    connect(status, &StatusBar::noticesWanted, this, [this] { reveal("notices"); });
+    setStatusBar(status);
+    new ShortcutGuard(*this);
     setAcceptDrops(true);
     setContextMenuPolicy(Qt::NoContextMenu);
     // The frame is not known before the window is shown, and must fit on the screen too.
@@ -71,170 +76,188 @@ MainWindow::MainWindow(Workspace& workspace)
     resize(preferredSize.boundedTo(screen()->availableSize() - QSize(frame / 2, frame)));
 
     Document& document = workspace.document;
-    connect(&document, &Document::opened, this, &MainWindow::updateState);
+    connect(&document, &Document::opened, this, [this] {
+        updatePages();
+        // Of the panels that a file of weights leaves empty, the first is in front at first.
+        const Dock& activations = m_workbench->dock("activations");
+        if (!m_workspace.document.network()->isRunnable() && activations.isInFront())
+            m_workbench->open(m_workbench->dock("weights"));
+    });
     connect(&document, &Document::openingChanged, this, &MainWindow::updateState);
     connect(&document.undoStack(), &QUndoStack::indexChanged, this, &MainWindow::updateState);
     connect(&workspace.project, &ProjectKeeper::changed, this, &MainWindow::updateState);
-    connect(m_recent, &RecentFiles::chosen, &m_files, &FileCommands::openModel);
-    connect(&workspace.data, &DataSource::datasetChanged, this, [this] {
-        if (m_workspace.data.dataset() && m_tabs->currentIndex() == 0)
-            m_tabs->setCurrentWidget(m_evaluationGate);
-    });
-    connect(&document, &Document::opened, this, &MainWindow::updatePages);
     connect(&workspace.evaluator, &Evaluator::resultChanged, this, &MainWindow::updatePages);
+    connect(&workspace.data, &DataSource::datasetChanged, this, [this] {
+        // The Evaluation panel asks it too, but may be out of sight.
+        const auto& dataset = m_workspace.data.dataset();
+        if (dataset && dataset->question() && dataset->obstacle().empty()
+            && !m_workbench->dock("evaluation").isInFront())
+            emit m_workspace.reporter.failed(Problem::from(*dataset->question()));
+    });
+    connect(m_recent, &RecentFiles::chosen, &m_files, &FileCommands::openModel);
+    updatePages();
     updateState();
 }
 
-QWidget* MainWindow::createModelPage()
+MainWindow::~MainWindow()
 {
-    auto* history = new HistoryPanel(m_workspace.document);
-    connect(history, &HistoryPanel::loadRequested, &m_files, &FileCommands::applyRecipe);
-    connect(history, &HistoryPanel::saveRequested, this, [this] { m_files.saveRecipe(); });
-    auto* left = new QSplitter(Qt::Vertical);
-    left->setObjectName("treeColumn");
-    left->addWidget(m_tree);
-    left->addWidget(new MapPanel(m_workspace, *m_tree, m_presets->actions()));
-    left->addWidget(history);
-    left->setSizes({5600, 2800, 1600});
-    m_treeColumn = left;
-
-    const auto gated = [this](QWidget* panel, const QString& purpose) {
-        auto* gate = new ForwardGate(m_workspace.document, panel, purpose);
-        connect(gate, &ForwardGate::importRequested, &m_files, &FileCommands::importModel);
-        return gate;
-    };
-    const auto addTab = [this](QWidget* panel, const QString& title, const QString& manualPage) {
-        m_tabs->tabBar()->setTabData(m_tabs->addTab(panel, title), "docs/" + manualPage);
-    };
-    QWidget* activations = gated(new ActivationsPanel(m_workspace), tr("Showing activations"));
-    m_evaluationGate = gated(m_evaluation, tr("Evaluating"));
-    auto* plan = new FreezePlanPanel(m_workspace, *m_tree);
-    m_tabs->setObjectName("panels");
-    addTab(m_module, tr("Module"), "module-panel.md");
-    addTab(activations, tr("Activations"), "activations.md");
-    addTab(m_evaluationGate, tr("Evaluation"), "review.md");
-    addTab(gated(plan, tr("A freeze plan")), tr("Freeze plan"), "window.md#the-freeze-plan-tab");
-    addTab(new CheckPanel(m_workspace), tr("Check"), "window.md#checks");
-    addTab(gated(m_dataflow, tr("Showing the dataflow")), tr("Dataflow"), "dataflow.md");
-    addTab(gated(new LayersPanel(m_workspace, *m_tree), tr("Measuring the layers")), tr("Layers"),
-           "dataflow.md#layers");
-    addTab(gated(new SweepPanel(m_workspace, *m_tree), tr("A sweep")), tr("Sweep"),
-           "what-if.md#the-sensitivity-sweep");
-    connect(m_module, &ModulePanel::keyRequested, &m_files, &FileCommands::openKey);
-    connect(m_evaluation, &EvaluationPanel::sampleSent, this,
-            [this, activations] { m_tabs->setCurrentWidget(activations); });
-    connect(plan, &FreezePlanPanel::comparisonRequested, this, [this] {
-        m_tabs->setCurrentWidget(m_evaluationGate);
-        m_evaluation->showComparison();
-    });
-    auto* page = new QSplitter;
-    page->setObjectName("columns");
-    page->addWidget(left);
-    page->addWidget(m_tabs);
-    page->setSizes({3700, 6300});
-    return page;
+    delete m_workbench; // before the commands that its panels refer to
 }
 
-void MainWindow::createCentralWidget()
+void MainWindow::createPages()
 {
-    auto* welcome = new WelcomePage(*m_recent);
-    connect(welcome, &WelcomePage::openRequested, &m_files, &FileCommands::chooseModel);
-    connect(welcome, &WelcomePage::importRequested, &m_files, &FileCommands::importModel);
-    connect(welcome, &WelcomePage::demoRequested, &m_files, &FileCommands::openDemo);
-    connect(welcome, &WelcomePage::predictionsRequested, &m_files,
-            &FileCommands::choosePredictions);
+    auto* start = new StartPage(m_commands, *findChild<QAction*>("tryDemo"), *m_recent);
+    connect(start, &StartPage::nameEntered, &m_files, &FileCommands::importModel);
     m_pages = new QStackedWidget;
-    m_pages->addWidget(welcome);
-    m_pages->addWidget(createModelPage());
+    m_pages->addWidget(start);
+    m_pages->addWidget(m_workbench);
 
     setCentralWidget(new QWidget);
     auto* layout = new QVBoxLayout(centralWidget());
-    layout->setContentsMargins(6, 6, 6, 0);
-    layout->addWidget(createRecoveryBar(m_workspace, [this](const Document::Callback& proceed) {
-        m_files.confirmDiscard(Workspace::Departure::OtherProject, proceed);
-    }));
-    layout->addWidget(createSourceBar(m_workspace, [this] { m_files.reload(); }));
-    layout->addWidget(new NoticeBar(m_workspace));
-    layout->addWidget(m_pages, 1);
+    layout->setContentsMargins(4, 0, 4, 0);
+    layout->addWidget(m_pages);
+    start->setFocus();
+
+    const auto confirm = [this](const Document::Callback& proceed) {
+        m_files.confirmDiscard(Departure::OtherProject, proceed);
+    };
+    m_notices = new NoticeStack({createRecoveryBar(m_workspace, confirm),
+                                 createSourceBar(m_workspace, [this] { m_files.reload(); }),
+                                 new NoticeBar(m_workspace)},
+                                *centralWidget());
+
+    QList<QAction*> panels;
+    for (const PanelType& type : allPanels()) {
+        panels.append(new QAction(icon(type.iconName), type.title, this));
+        connect(panels.back(), &QAction::triggered, this, [this, &type] { reveal(type.id); });
+    }
+    m_palette =
+        new CommandPalette(m_workspace.document, m_workspace.selection, *menuBar(), panels, this);
+    connect(m_palette, &CommandPalette::moduleChosen, this, [this] { reveal("modules"); });
+}
+
+void MainWindow::reveal(const QString& panel)
+{
+    m_pages->setCurrentWidget(m_workbench);
+    updateState();
+    m_workbench->reveal(panel);
+    m_workbench->dock(panel).takeFocus();
 }
 
 void MainWindow::askForStep(const Transform& transform)
 {
     if (m_transformDialog)
         m_transformDialog->reject();
-    m_transformDialog = new TransformDialog(transform, m_workspace, m_tree->selector(), this);
-    // Over the tabs, to leave the tree and the map in view.
-    const int margin = 3 * fontMetrics().height();
-    m_transformDialog->move(m_tabs->mapToGlobal(QPoint(margin, margin)));
+    m_transformDialog =
+        new TransformDialog(transform, m_workspace.document, m_workspace.data, m_workspace.draft,
+                            m_workspace.selection.selector(), this);
+    // At the right, to leave the tree in view.
+    const int margin = 2 * fontMetrics().height();
+    m_transformDialog->move(m_pages->mapToGlobal(
+        QPoint(m_pages->width() - m_transformDialog->width() - margin, margin)));
     m_transformDialog->show();
     m_transformDialog->activateWindow();
 }
 
-void MainWindow::evaluate()
+void MainWindow::showResults()
 {
-    m_tabs->setCurrentWidget(m_evaluationGate); // which says what to do if there is no data yet
-    m_workspace.evaluator.start();
+    const auto showsRun = [](const Dock* dock) {
+        return dock->isInFront() && dock->type().need == PanelType::Need::Run;
+    };
+    if (!m_workbench->isVisible() || std::ranges::none_of(m_workbench->docks(), showsRun))
+        reveal("matrix");
 }
 
-void MainWindow::switchSide()
+void MainWindow::focusNext(int by)
 {
-    if (m_tabs->isAncestorOf(focusWidget()) && m_treeColumn->isVisible())
-        m_tree->findChild<QTreeView*>()->setFocus(Qt::TabFocusReason);
+    // A question must not be a dozen panels away.
+    if (!m_notices->isAncestorOf(QApplication::focusWidget()) && m_notices->takeFocusOnce())
+        return;
+    if (m_workbench->isVisible())
+        m_workbench->focusNextDock(by);
     else
-        m_tabs->setFocus(Qt::TabFocusReason);
+        m_pages->currentWidget()->setFocus();
 }
 
 void MainWindow::updateState()
 {
-    Document& document = m_workspace.document;
+    const Document& document = m_workspace.document;
+    const Snapshot& network = document.network();
     // An edit made while another model loads would be lost with this one.
-    const bool isEditable = document.network() && !document.isOpening();
-    for (QAction* action : m_modelActions)
-        action->setEnabled(isEditable);
-    centralWidget()->setEnabled(!document.isOpening());
-    m_undo->setEnabled(isEditable && document.undoStack().canUndo());
-    m_redo->setEnabled(isEditable && document.undoStack().canRedo());
+    const bool isEditable = network && !document.isOpening();
+    for (const auto& [action, needs] : m_conditional)
+        action->setEnabled(isEditable && (needs == Needs::Model || network->isRunnable()));
+    const bool showsWorkbench = m_pages->currentWidget() == m_workbench;
+    for (QAction* action : m_workbenchActions)
+        action->setEnabled(showsWorkbench);
+    m_tools->setVisible(showsWorkbench);
+    m_workbench->setLocked(document.isOpening());
+    updateUndo();
 
     const QString& project = m_workspace.project.path();
     QString name = !project.isEmpty() ? QFileInfo(project).fileName()
-        : document.network()          ? fromPath(document.network()->origin().fileName())
+        : network                     ? fromPath(network->origin().fileName())
                                       : QString();
     name.replace("[*]", "[*][*]"); // which Qt shows as it was
     setWindowTitle(name.isEmpty() ? "Moduscope[*]" : name + "[*] – Moduscope");
-    setWindowModified(m_workspace.project.hasUnsavedChanges());
+    setWindowModified(m_workspace.project.unsavedWork().canBeSaved());
+    // The demo lies in a temporary folder, where no file dialog should start.
+    setWindowFilePath(network && !m_workspace.showsDemo()
+                          ? QDir::cleanPath(fromPath(network->origin().path))
+                          : QString());
+}
+
+void MainWindow::updateUndo()
+{
+    const auto name = [this](QAction& action, const QString& verb, const QString& step,
+                             bool isPossible) {
+        const QString brief =
+            fontMetrics().elidedText(step, Qt::ElideRight, 50 * fontMetrics().averageCharWidth());
+        action.setEnabled(isPossible && !m_workspace.document.isOpening());
+        action.setText((verb + ' ' + QString(brief).replace('&', "&&")).trimmed());
+        action.setToolTip(plainToolTip((action.iconText() + ' ' + brief).trimmed()));
+    };
+    const QUndoStack& stack = m_workspace.document.undoStack();
+    name(*m_undo, tr("&Undo"), stack.undoText(), stack.canUndo());
+    name(*m_redo, tr("&Redo"), stack.redoText(), stack.canRedo());
 }
 
 void MainWindow::updatePages()
 {
-    const Snapshot& network = m_workspace.document.network();
     const RunPtr& run = m_workspace.evaluator.result();
-    m_pages->setCurrentIndex(network || run ? 1 : 0);
-    m_treeColumn->setVisible(network && !m_hideTree->isChecked());
-    m_tabs->tabBar()->setVisible(network != nullptr);
-    // Ctrl+Tab would reach the other panels even without the bar.
-    for (int tab = 0; tab < m_tabs->count(); ++tab)
-        m_tabs->setTabEnabled(tab, network || !run || m_tabs->widget(tab) == m_evaluationGate);
-    m_evaluationGate->setCurrentIndex(run || (network && network->isRunnable()) ? 0 : 1);
-    if (run && !run->network && run != m_lastShown.lock())
-        m_tabs->setCurrentWidget(m_evaluationGate);
+    if (run && !run->network && run != m_lastShown.lock()) {
+        if (!m_workspace.document.network())
+            m_workbench->switchTo("evaluate");
+        showResults();
+    }
     m_lastShown = run;
+    const bool wasShown = m_workbench->isVisible();
+    m_pages->setCurrentIndex(m_workspace.document.network() || run ? 1 : 0);
+    updateState();
+    if (!wasShown && m_workbench->isVisible())
+        m_workbench->takeFocus();
 }
 
-void MainWindow::rememberLayout()
+void MainWindow::useSettings()
 {
-    m_remembersLayout = true;
-    restoreLayout(*this);
+    m_usesSettings = true;
+    applyPreferences(Preferences::stored(), m_workspace.data, m_workspace.evaluator);
+    restoreGeometry(settings().value("layout/window").toByteArray());
+    m_workbench->restoreArrangements();
 }
 
 void MainWindow::closeEvent(QCloseEvent* event)
 {
-    if (m_mayClose || !m_files.wouldLoseWork(Workspace::Departure::Quit)) {
-        if (m_remembersLayout)
-            storeLayout(*this);
+    if (m_mayClose || m_workspace.project.unsavedWork().isEmpty()) {
+        if (m_usesSettings) {
+            settings().setValue("layout/window", saveGeometry());
+            m_workbench->storeArrangements();
+        }
+        emit closed();
         return;
     }
     event->ignore();
-    m_files.confirmDiscard(Workspace::Departure::Quit, [this] {
+    m_files.confirmDiscard(Departure::Quit, [this] {
         m_mayClose = true;
         close();
     });

@@ -1,34 +1,40 @@
 #pragma once
 
 #include "app/gui/file_commands.h"
+#include "widgets/common/commands.h"
 
 #include <QMainWindow>
 #include <QPointer>
 
 class QDialog;
 class QStackedWidget;
-class QTabWidget;
 
 namespace moduscope {
 
-class DataflowPanel;
-class EvaluationPanel;
+class CommandPalette;
 class ManualWindow;
-class ModulePanel;
+class NoticeStack;
 class RecentFiles;
-class TreePanel;
+class Workbench;
 struct Transform;
 
-/// Wires the panels and the menus to a workspace, which must outlive it.
+/// Wires the workbench and the menus to a workspace, which must outlive it.
 class MainWindow : public QMainWindow {
     Q_OBJECT
 public:
     static constexpr QSize preferredSize{1560, 880};
 
     explicit MainWindow(Workspace& workspace);
+    ~MainWindow() override;
 
-    /// Takes up the size and layout that the last window had, and stores its own on closing.
-    void rememberLayout();
+    /// Takes up the preferences, and the size and the layouts that the last window had. It stores
+    /// its own on closing.
+    void useSettings();
+    Workbench& workbench() const { return *m_workbench; }
+
+signals:
+    void newWindowRequested();
+    void closed();
 
 protected:
     void closeEvent(QCloseEvent* event) override;
@@ -36,44 +42,51 @@ protected:
     void dropEvent(QDropEvent* event) override;
 
 private:
-    QWidget* createModelPage();
-    void createCentralWidget();
-    void createMenus();
+    /// When an action is enabled.
+    enum class Needs { Nothing, Model, Forward };
+
+    QAction* addCommand(QMenu& menu, Needs needs, const char* name, const QString& text,
+                        const char* iconName, const QKeySequence& shortcut,
+                        const std::function<void()>& trigger);
+    void createFileMenu();
+    void createEditMenu();
+    void createViewMenu();
+    void createPanelsMenu(QMenu& view);
+    void createRunMenu();
     void createHelpMenu();
-    /// An action that is enabled while a model is open.
-    QAction* addModelAction(QMenu& menu, const char* name, const QString& text,
-                            const QKeySequence& shortcut, const std::function<void()>& trigger);
+    void createToolBar();
+    void createPages();
+
+    void reveal(const QString& panel);
     void askForStep(const Transform& transform);
-    void evaluate();
+    void showResults();
     void showManual(const QString& page);
-    /// Moves the focus between the tree and the tabs.
-    void switchSide();
+    void focusNext(int by);
     void updateState();
-    /// Shows the welcome page, the model, or without one the review of predictions alone.
+    void updateUndo();
+    /// Shows the start page until there is a model, or predictions to review.
     void updatePages();
 
     Workspace& m_workspace;
     FileCommands m_files;
+    Commands m_commands;
     RecentFiles* m_recent;
-    TreePanel* m_tree;
-    ModulePanel* m_module;
-    EvaluationPanel* m_evaluation;
-    DataflowPanel* m_dataflow;
-    QTabWidget* m_tabs;
-    QMenu* m_presets;
+    Workbench* m_workbench = nullptr;
     QStackedWidget* m_pages = nullptr;
-    QWidget* m_treeColumn = nullptr;
-    QStackedWidget* m_evaluationGate = nullptr;
+    QToolBar* m_tools = nullptr;
+    NoticeStack* m_notices = nullptr;
+    CommandPalette* m_palette = nullptr;
     ManualWindow* m_manual = nullptr;
     QPointer<QDialog> m_transformDialog;
-    QList<QAction*> m_modelActions;
+    QList<std::pair<QAction*, Needs>> m_conditional;
+    /// Those that mean nothing on the start page.
+    QList<QAction*> m_workbenchActions;
     QAction* m_undo = nullptr;
     QAction* m_redo = nullptr;
-    QAction* m_hideTree = nullptr;
-    /// Imported predictions bring their tab to the front, but only once.
+    /// Imported predictions bring their matrix to the front, but only once.
     std::weak_ptr<const EvaluationResult> m_lastShown;
     bool m_mayClose = false;
-    bool m_remembersLayout = false;
+    bool m_usesSettings = false;
 };
 
 } // namespace moduscope

@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-/// What a file may ask for. docs/limits.md lists them; a change here is a change there.
+/// What a file may ask for. docs/reference/limits.md lists them; a change here is a change there.
 namespace moduscope::limit {
 
 /// Of JSON, modules, TorchScript's calls and its attributes. All their algorithms recurse.

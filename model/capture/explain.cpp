@@ -9,6 +9,7 @@
 #include <ATen/ops/ones.h>
 
 #include <cmath>
+#include <span>
 
 namespace moduscope {
 namespace {
@@ -116,6 +117,39 @@ Tensor attentionWeights(const Network& network, const NamedTensors& inputs, cons
         fail("the attention weights of ", describePath(path),
              " cannot be computed from its arguments");
     return Tensor(best.dim() == 3 ? best.unsqueeze(1) : best);
+}
+
+std::optional<std::string> lastConvolutionalBlock(const Network& network, const Capture& pass)
+{
+    const auto& nodes = network.outline().nodes();
+    const std::vector<Site>& sites = network.program().listing().sites;
+    std::vector<bool> hasConvolution(sites.size());
+    std::vector<size_t> end(sites.size());
+    for (size_t site = sites.size(); site-- > 1;) {
+        const SiteId caller = sites[site].caller;
+        hasConvolution[site] = hasConvolution[site] || hasTrait(sites[site].op, Trait::Convolution);
+        hasConvolution[caller] = hasConvolution[caller] || hasConvolution[site];
+        end[site] = std::max(end[site], site);
+        end[caller] = std::max(end[caller], end[site]);
+    }
+
+    std::optional<std::string> block;
+    size_t latest = 0;
+    for (const Outline::Node& node : std::span(nodes).subspan(1)) {
+        const auto calls = pass.calls.find(node.path);
+        if (calls == pass.calls.end() || node.module->sites.empty())
+            continue;
+        const std::vector<Shape>& shapes = calls->second.back().shapes;
+        const bool givesMaps =
+            shapes.size() == 1 && shapes[0].size() == 4 && shapes[0][2] * shapes[0][3] > 1;
+        // Parents come first, so they win a tie.
+        if (const SiteId site = node.module->sites.back();
+            givesMaps && hasConvolution[site] && end[site] > latest) {
+            block = node.path;
+            latest = end[site];
+        }
+    }
+    return block;
 }
 
 } // namespace moduscope

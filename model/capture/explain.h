@@ -2,6 +2,8 @@
 
 #include "model/capture/capture.h"
 
+#include <optional>
+
 namespace moduscope {
 
 /// Grad-CAM at the last call of a node that gives [samples, channels, height, width]. The result
@@ -9,6 +11,10 @@ namespace moduscope {
 /// A `classId` of -1 is each sample's top class.
 Tensor gradCam(const Network& network, const NamedTensors& inputs, const std::string& path,
                int64_t classId = -1, const RunOptions& run = {}, const Progress& progress = {});
+
+/// Where Grad-CAM is usually taken: of the modules that have a convolution and give feature maps,
+/// the outermost of those that end last. `pass` must have all shapes.
+std::optional<std::string> lastConvolutionalBlock(const Network& network, const Capture& pass);
 
 /// Whether the node is, or runs just one, attention operator that keeps its weights to itself.
 bool hasFusedAttention(const Network& network, const std::string& path);

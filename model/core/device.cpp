@@ -18,6 +18,9 @@ constexpr auto precisionNames = std::to_array<std::pair<std::string_view, Precis
     {"bf16", Precision::BFloat16},
     {"16-mixed", Precision::Float16},
     {"16", Precision::Float16},
+    {"float32", Precision::Full},
+    {"bfloat16", Precision::BFloat16},
+    {"float16", Precision::Float16},
 });
 
 } // namespace
@@ -63,6 +66,11 @@ Precision precisionNamed(std::string_view name)
         names.emplace_back(known);
     }
     fail("unknown precision ", inQuotes(name), "; use one of ", join(names));
+}
+
+std::string_view precisionTitle(Precision precision)
+{
+    return std::array{"float32", "bfloat16", "float16"}.at(size_t(precision));
 }
 
 std::string_view precisionName(Precision precision)

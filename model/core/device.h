@@ -25,7 +25,10 @@ enum class Precision { Full, BFloat16, Float16 };
 
 /// Throws Error, listing the names, for an unknown one.
 Precision precisionNamed(std::string_view name);
+/// As files and JSON have it: "32-true".
 std::string_view precisionName(Precision precision);
+/// For people: "float32".
+std::string_view precisionTitle(Precision precision);
 
 struct RunOptions {
     Device device;

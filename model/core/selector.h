@@ -33,7 +33,7 @@ struct Verdicts {
     Strings warnings;
 };
 
-/// The selector language of docs/selectors.md.
+/// The selector language of docs/reference/selectors.md.
 class Selector {
 public:
     /// First those about nodes, then a tensor's name, then its properties.

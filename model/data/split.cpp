@@ -67,7 +67,7 @@ Split stratifiedSplit(const Dataset& data, const SplitOptions& options)
     if (!lone.empty())
         fail(lone.size() == 1 ? "the class " : "each of the classes ", abridged(lone, 8),
              " has only one sample, which cannot be both trained on and held out. Add samples, or "
-             "map the label to -100 with --label-map or in the data settings");
+             "map the label to -100 with --label-map");
     data.requireNoQuestion();
     std::ranges::sort(split.training);
     std::ranges::sort(split.heldOut);

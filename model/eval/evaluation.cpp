@@ -27,7 +27,7 @@ std::string Evaluation::summary() const
     const std::string partial = concat("Partial: cancelled after ", groupedDigits(samplesDone),
                                        " of ", counted(chosen.value_or(dataSize), "sample"), ". ");
     const std::string how = concat(std::fixed, std::setprecision(2), " on ", run.device.name, ", ",
-                                   precisionName(run.precision), ", in ", seconds, " s");
+                                   precisionTitle(run.precision), ", in ", seconds, " s");
     // Most tokens are outside any entity, so their accuracy alone flatters a model.
     const std::string lead = entities
         ? concat("Entity F1 ", std::fixed, std::setprecision(4), entities->microAverage.f1, ". ")

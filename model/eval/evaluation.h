@@ -89,7 +89,7 @@ struct Evaluation {
     bool isPartial() const { return samplesDone < chosen.value_or(dataSize); }
     std::optional<double> topFiveAccuracy() const;
 
-    /// "Accuracy 93.10% (931 of 1,000 samples) on cpu, 32-true, in 0.4 s."
+    /// "Accuracy 93.10% (931 of 1,000 samples) on cpu, float32, in 0.4 s."
     std::string summary() const;
     /// "95% interval 91.4% to 94.5%; top-5 99.8%; entity F1 0.6120."
     std::string details() const;

@@ -49,10 +49,9 @@ Input readImageInput(const std::filesystem::path& path, const Network& network,
     if (steps.source == Preprocessing::Source::Assumed)
         input.warnings.emplace_back(
             "The model's file records no normalisation, and one image is too little to measure it "
-            "on, so the usual one is assumed. --normalisation or the data settings name another.");
+            "on, so the usual one is assumed. Name another with --normalisation.");
     if (orientation != uprightOrientation && !request.followsExif)
-        input.notes.emplace_back(
-            "Its EXIF rotation is ignored; --exif or the data settings apply it.");
+        input.notes.emplace_back("Its EXIF rotation is ignored; apply it with --exif.");
     return input;
 }
 

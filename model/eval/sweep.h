@@ -40,7 +40,7 @@ struct Sweep {
     double accuracy = 0;
     int64_t count = 0;
     /// See Task::unit().
-    std::string_view unit = "sample";
+    std::string unit = "sample";
     Strings notes;
     Strings warnings;
 

@@ -9,7 +9,7 @@ class TreeBuilder;
 
 /// What PyTorch's formats have no place for. It travels as JSON: in `extra/moduscope.json` of an
 /// archive with a program, in the metadata of a safetensors file, and as an attribute of a state
-/// dict. docs/models.md has the keys.
+/// dict. docs/reference/model-formats.md has the keys.
 struct Annotations {
     struct ModuleNote {
         std::string path;

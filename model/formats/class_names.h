@@ -20,7 +20,7 @@ public:
     /// `aliases` are, by id, other names that find() knows.
     explicit ClassNames(const Strings& names, const std::vector<Strings>& aliases = {});
 
-    /// Reads any of the lists that docs/data.md describes.
+    /// Reads any of the lists that docs/reference/preprocessing-and-labels.md describes.
     static ClassNames load(const std::filesystem::path& path);
 
     /// Ids that the entries skip are named by their number.

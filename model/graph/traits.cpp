@@ -38,6 +38,8 @@ const std::map<Trait, Strings>& operatorPatterns()
         {Trait::RecurrentLayers, words("lstm gru rnn_tanh rnn_relu")},
         {Trait::BatchNorm, words("*batch_norm*")},
         {Trait::LayerNorm, words("layer_norm")},
+        {Trait::Normalisation,
+         words("*batch_norm* *layer_norm *group_norm instance_norm rms_norm")},
         {Trait::Activation,
          words("relu relu6 leaky_relu rrelu prelu elu selu celu gelu silu mish tanh sigmoid "
                "hardswish hardtanh hardsigmoid softplus")},

@@ -35,6 +35,8 @@ enum class Trait {
     RecurrentLayers,
     BatchNorm,
     LayerNorm,
+    /// Any of the normalisation layers' operators.
+    Normalisation,
     /// One of the functions that torch.nn has an activation module for.
     Activation,
     /// What a library may spell an activation of its own with.

@@ -7,7 +7,7 @@
 
 namespace moduscope {
 
-// As the key `preprocessing` of moduscope.json, which docs/models.md describes.
+// As the key `preprocessing` of moduscope.json, which docs/reference/model-formats.md describes.
 
 OrderedJson storedForm(const Preprocessing& steps);
 /// Throws Error for steps that make no sense.

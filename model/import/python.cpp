@@ -10,6 +10,7 @@
 #include <climits>
 #include <filesystem>
 #include <fstream>
+#include <mutex>
 
 namespace moduscope {
 namespace {
@@ -36,10 +37,21 @@ fs::path environmentOfLibTorch()
     return prefix;
 }
 
+std::mutex preferenceMutex;
+std::string preferredPython;
+
 } // namespace
+
+void preferPython(const std::string& python)
+{
+    const std::lock_guard lock(preferenceMutex);
+    preferredPython = python;
+}
 
 std::string defaultPython()
 {
+    if (const std::lock_guard lock(preferenceMutex); !preferredPython.empty())
+        return preferredPython;
     if (const fs::path chosen = pathFromVariable("MODUSCOPE_PYTHON"); !chosen.empty())
         return chosen;
     std::vector<fs::path> environments = activeEnvironments();

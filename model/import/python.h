@@ -5,8 +5,12 @@
 
 namespace moduscope {
 
-/// `$MODUSCOPE_PYTHON`, else that of the first environment with PyTorch among the active ones, the
-/// one that LibTorch was loaded from and ownEnvironment(), else `python3`.
+/// Makes defaultPython() give this interpreter. An empty path takes that back.
+void preferPython(const std::string& python);
+
+/// The preferred one, else `$MODUSCOPE_PYTHON`, else that of the first environment with PyTorch
+/// among the active ones, the one that LibTorch was loaded from and ownEnvironment(), else
+/// `python3`.
 std::string defaultPython();
 
 /// The program in resources/importer, and a temporary folder that lasts as long as this.

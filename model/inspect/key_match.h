@@ -12,7 +12,8 @@ struct KeyRules {
     Strings skip;
 };
 
-/// Which tensors of a file go with which of a model, by the rule of docs/recipes.md.
+/// Which tensors of a file go with which of a model, by the rule of
+/// docs/reference/steps-and-recipes.md.
 struct KeyMatch {
     /// The names in the model and in the file.
     struct Pair {

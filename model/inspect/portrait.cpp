@@ -33,6 +33,11 @@ Portrait::Portrait(const Tensor& value, const Progress& progress)
     mapColumns = roundedUp(matrix.columns, columnStep);
     map.resize(mapRows * mapColumns);
 
+    constexpr int64_t mostFilterValues = 1 << 22;
+    if (const Shape shape = value.shape(); shape.size() == 4 && shape[1] == 3
+        && value.torch().is_floating_point() && value.elementCount() <= mostFilterValues)
+        colourFilters = value.toFloats();
+
     // Halves, as the whole range of float64 values would overflow.
     const double low = statistics.finite ? statistics.finite->min / 2 : 0;
     const double width = statistics.finite ? statistics.finite->max / 2 - low : 0;

@@ -27,6 +27,9 @@ struct Portrait {
     int64_t mapColumns = 0;
     /// Row by row, the value of each block that is farthest from 0. NaN is the farthest of all.
     std::vector<double> map;
+    /// All the values of a convolution's kernel that reads three channels, as the first one of an
+    /// image model does. Empty for any other tensor.
+    std::vector<float> colourFilters;
 
     explicit Portrait(const Tensor& value, const Progress& progress = {});
 };

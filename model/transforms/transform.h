@@ -23,6 +23,11 @@ struct OptionSpec {
     Form form = Form::Plain;
     /// For a path: saving a recipe puts a copy of the file beside it.
     bool travels = false;
+    /// What a dialog calls each of `choices`. It leaves out those whose title is empty, which are
+    /// other spellings.
+    Strings choiceTitles;
+    /// A dialog has it under Advanced.
+    bool isRare = false;
 };
 
 /// What a transform works with. The network is a private copy, so throwing discards the step.

@@ -5,7 +5,7 @@
 namespace moduscope {
 
 /// The deepest cut whose probe is within one standard error of the best one. See
-/// docs/freeze-plan.md.
+/// docs/reference/probes-and-trials.md.
 Suggestion suggestCut(const Network& network, const ProbeStudy& study);
 
 } // namespace moduscope

@@ -15,6 +15,7 @@ import large_models
 import probing
 import responsiveness
 import review
+import stalls
 from processes import CLI, HERE, Cost, measure
 from workloads import MODELS
 
@@ -62,6 +63,7 @@ def main() -> None:
         "what-if": lambda: evaluation.report_what_if(kept, rounds, images),
         "memory": lambda: evaluation.report_memory(kept, images),
         "responsiveness": lambda: responsiveness.report(kept, rounds, images),
+        "stalls": lambda: stalls.report(kept, rounds),
         "probing": lambda: probing.report(kept, rounds, images, arguments.models),
         "large-models": lambda: large_models.report(scratch, rounds),
         "hooks": lambda: hooks.report(scratch),

@@ -1,45 +1,15 @@
 #include "tests/bench/run_bench.h"
+#include "tests/bench/pulse.h"
+#include "widgets/shell/workbench.h"
 
 #include <QAbstractButton>
-#include <QElapsedTimer>
 #include <QTest>
-#include <QTimer>
 
 #include <algorithm>
 #include <utility>
 
 namespace moduscope {
 namespace {
-
-/// Asks for a turn of the event loop every 2 ms, so a longer gap is what a click would wait.
-class Pulse {
-public:
-    Pulse()
-    {
-        m_timer.setTimerType(Qt::PreciseTimer);
-        m_timer.callOnTimeout([this] { beat(); });
-        m_timer.start(2);
-        m_gap.start();
-    }
-
-    /// The longest gap since the last call, in seconds.
-    double take()
-    {
-        beat();
-        return std::exchange(m_longest, 0);
-    }
-
-private:
-    void beat()
-    {
-        m_longest = std::max(m_longest, double(m_gap.nsecsElapsed()) / 1e9);
-        m_gap.start();
-    }
-
-    QTimer m_timer;
-    QElapsedTimer m_gap;
-    double m_longest = 0;
-};
 
 void click(const MainWindow& window, const char* name)
 {
@@ -65,6 +35,7 @@ double timeCancel(Workspace& workspace, const MainWindow& window, const Timer& s
 QJsonObject timeRuns(Workspace& workspace, MainWindow& window, const Timer& seconds)
 {
     Evaluator& evaluator = workspace.evaluator;
+    seconds([&] { window.workbench().switchTo("evaluate"); });
     QJsonObject figures;
     Pulse pulse;
     // Each report of progress closes a stretch of the run, so what is left is its end.

@@ -2,11 +2,13 @@
 //     window-bench MODEL [--undo | FILTER...]
 //     window-bench --review TRUE.npy PREDICTED.npy [NAMES]
 //     window-bench --run MODEL DATA
+//     window-bench --stalls (MODEL DATA [RECIPE] | TRUE.npy PREDICTED.npy...)
 
 #include "app/gui/main_window.h"
 #include "tests/bench/review_bench.h"
 #include "tests/bench/run_bench.h"
-#include "widgets/tree/module_tree_view.h"
+#include "tests/bench/stall_bench.h"
+#include "widgets/panels/modules/module_tree_view.h"
 
 #include <QApplication>
 #include <QElapsedTimer>
@@ -96,6 +98,12 @@ int main(int argc, char** argv)
     if (arguments.value(1) == "--review") {
         const QJsonDocument figures(timeReview(workspace, window, arguments.mid(2), seconds));
         std::cout << figures.toJson().toStdString();
+        return 0;
+    }
+    if (arguments.value(1) == "--stalls") {
+        std::cout << QJsonDocument(timeStalls(workspace, window, arguments.mid(2), seconds))
+                         .toJson()
+                         .toStdString();
         return 0;
     }
     if (arguments.value(1) == "--run") {

@@ -196,8 +196,16 @@ def recipes() -> Seeds:
 
 
 def projects() -> Seeds:
+    settings = {"optimiser": "AdamW", "batch_size": 8, "held_out": 0.25}
+    step = {"version": 1, "steps": [{"op": "prune", "amount": 0.5}]}
+    studies = {
+        "settings": settings,
+        "sweep": {"step": step, "paths": ["fc"], "points": [{"lost": 0.1, "p": 1}]},
+        "trials": [{"run": 4, "settings": settings, "losses": [1], "keep": step | {"steps": []}}],
+    }
     for path in sorted(HERE.parent.glob("released/*/project.moduscope")):
         yield bundle(path.read_bytes())
+        yield bundle(path.read_bytes()) + b"\n@@studies.json\n" + json.dumps(studies).encode()
 
 
 def write_model() -> None:

@@ -58,6 +58,9 @@ def seen_by_seer(model, x, label):
 
     top = gradient(scores.max())
     cam = (top.mean((2, 3), keepdim=True) * first).sum(1).relu()
+    at_last = torch.autograd.grad(scores.max(), again, retain_graph=True)[0]
+    last_cam = (at_last.mean((2, 3), keepdim=True) * again).sum(1).relu()
+    third_filter = model.first.weight[2]
     best = scores[0].softmax(0).topk(5)
     return {
         "first": first,
@@ -70,6 +73,8 @@ def seen_by_seer(model, x, label):
         "secondGradient": gradient(scores[0, best.indices[1]]),
         "lossGradient": gradient(F.cross_entropy(scores, label)),
         "cam": cam / cam.max(),
+        "lastCam": last_cam / last_cam.max(),
+        "filterCorner": (127.5 * (1 + third_filter[:, 0, -1] / third_filter.abs().max())).round(),
         "histogram": torch.tensor(np.histogram(first.detach().double().numpy(), 60)[0]),
     }
 

@@ -103,8 +103,16 @@ def generate_presets():
 
 
 def generate_large():
-    """One file with many modules, and one of 1.2 GB that takes no room on the disk."""
+    """Files with many modules and with Llama's proportions, and a sparse one of 1.2 GB."""
     save_file({f"experts.{i}.weight": torch.ones(2) for i in range(6000)}, "experts.safetensors")
+    parts = {"self_attn.qkv_proj": 48, "mlp.up_proj": 44, "mlp.down_proj": 44}
+    llama = {
+        f"model.layers.{block}.{name}.weight": torch.ones(rows, 16)
+        for block in range(32)
+        for name, rows in parts.items()
+    }
+    ends = {f"{name}.weight": torch.ones(125, 16) for name in ("model.embed_tokens", "lm_head")}
+    save_file(llama | ends, "blocks32.safetensors")
     size = 1_200_000_000
     header = {
         "fc.bias": {"dtype": "F32", "shape": [2], "data_offsets": [0, 8]},

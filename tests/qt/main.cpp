@@ -1,3 +1,4 @@
+#include "app/gui/desktop_identity.h"
 #include "tests/qt/support.h"
 
 #include <QApplication>
@@ -15,6 +16,7 @@ int main(int argc, char** argv)
     QApplication::setAttribute(Qt::AA_DontUseNativeDialogs);
     const QApplication application(argc, argv);
 
+    moduscope::setDesktopIdentity();
     QStringList arguments = QApplication::arguments();
     const auto& suites = moduscope::test::suites();
     const auto suite = suites.find(arguments.value(1));

@@ -9,10 +9,16 @@ ROOT = Path(__file__).resolve().parents[2]
 INCLUDE = re.compile(r'^#include [<"](.+)[>"]', re.MULTILINE)
 TORCH = re.compile(r"(ATen|c10|caffe2|torch)/")
 QT = re.compile(r"Q[A-Za-z]|qcustomplot")
+WINDOW = [
+    "model/document/",
+    *(f"widgets/{name}/" for name in ("common", "plots", "dialogs", "panels", "shell")),
+    "app/",
+]
+PANEL = re.compile(r"widgets/panels/\w+/")
 
 
 def faults(root: Path, engine: list[str]) -> Iterator[str]:
-    layers = [f"model/{name}/" for name in engine] + ["model/document/", "widgets/", "app/"]
+    layers = [f"model/{name}/" for name in engine] + WINDOW
 
     def level(path: str) -> int | None:
         return next((at for at, layer in enumerate(layers) if path.startswith(layer)), None)
@@ -29,6 +35,12 @@ def faults(root: Path, engine: list[str]) -> Iterator[str]:
             for name in INCLUDE.findall(file.read_text()):
                 if (level(name) or 0) > own:
                     yield f"{path} includes {name}, which is above it"
+                if (own_panel := PANEL.match(path)) and PANEL.match(name):
+                    if not name.startswith(own_panel[0]):
+                        yield f"{path} includes {name}, which is another panel's"
+                if name == "model/document/workspace.h" and path.startswith("widgets/"):
+                    if not path.startswith("widgets/shell/"):
+                        yield f"{path} takes the whole workspace instead of the parts that it needs"
                 if (QT if own < len(engine) else TORCH).match(name):
                     yield f"{path} includes {name}; Torch is for the engine, and Qt for the rest"
 

@@ -1,29 +1,63 @@
 #include "widgets/common/banner.h"
 
 #include "model/document/convert.h"
+#include "model/document/window_words.h"
 #include "widgets/common/plain_text.h"
 
 #include <QFontDatabase>
 #include <QGridLayout>
 #include <QPlainTextEdit>
-#include <QStyle>
 #include <QToolButton>
 
 #include <QMetaMethod>
+#include <QPainter>
 #include <QPushButton>
+#include <array>
 #include <utility>
 
 namespace moduscope {
 
+namespace {
+
+QColor colourOf(Tone tone)
+{
+    return std::array<QRgb, 4>{0x3b82f6, 0x3b82f6, 0xd99000, 0xe5484d}.at(size_t(tone));
+}
+
+} // namespace
+
+QIcon iconFor(Tone tone)
+{
+    constexpr std::array names = {"info-circle-fill", "question-circle-fill",
+                                  "exclamation-triangle-fill", "x-octagon-fill"};
+    return icon(names.at(size_t(tone)), colourOf(tone));
+}
+
+void paintMessageBox(QWidget& box, Tone tone)
+{
+    constexpr double radius = 5;
+    const QRectF outline = QRectF(box.rect()).adjusted(0.5, 0.5, -0.5, -0.5);
+    QPainter painter(&box);
+    painter.setRenderHint(QPainter::Antialiasing);
+    painter.setPen(Qt::NoPen);
+    painter.setBrush(box.palette().base());
+    painter.drawRoundedRect(outline, radius, radius);
+    QColor tint = colourOf(tone);
+    tint.setAlpha(130);
+    painter.setPen(tint);
+    tint.setAlpha(30);
+    painter.setBrush(tint);
+    painter.drawRoundedRect(outline, radius, radius);
+}
+
 Banner::Banner(QWidget* parent)
     : QFrame(parent)
-    , m_icon(new QLabel)
+    , m_icon(new IconView(fontMetrics().height()))
     , m_text(plainLabel())
     , m_link(new QLabel("<a href='#'>" + tr("details") + "</a>"))
     , m_details(new QPlainTextEdit)
 {
-    setFrameShape(QFrame::StyledPanel);
-    setAutoFillBackground(true);
+
     setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Maximum);
     m_details->setReadOnly(true);
     m_details->setFont(QFontDatabase::systemFont(QFontDatabase::FixedFont));
@@ -33,14 +67,14 @@ Banner::Banner(QWidget* parent)
             [this] { m_details->setVisible(m_details->isHidden()); });
 
     auto* dismiss = new QToolButton;
-    dismiss->setIcon(style()->standardIcon(QStyle::SP_TitleBarCloseButton));
+    dismiss->setIcon(icon("x"));
     dismiss->setAutoRaise(true);
     dismiss->setToolTip(tr("Dismiss"));
     dismiss->setAccessibleName(tr("Dismiss"));
     connect(dismiss, &QToolButton::clicked, this, &QWidget::hide);
 
     auto* layout = new QGridLayout(this);
-    layout->setContentsMargins(8, 4, 4, 4);
+    layout->setContentsMargins(8, 6, 4, 6);
     layout->addWidget(m_icon, 0, 0);
     layout->addWidget(m_text, 0, 1);
     layout->addWidget(m_link, 0, 2);
@@ -54,14 +88,13 @@ void Banner::showProblem(const Problem& problem)
 {
     const bool asks =
         !problem.answers.empty() && isSignalConnected(QMetaMethod::fromSignal(&Banner::answered));
-    present(problem.message, problem.details,
-            asks ? QStyle::SP_MessageBoxQuestion : QStyle::SP_MessageBoxCritical);
+    present(problem.message, problem.details, asks ? Tone::Question : Tone::Failure);
     if (!asks)
         return;
-    constexpr int perRow = 3;
     m_answers = new QWidget;
-    auto* grid = new QGridLayout(m_answers);
-    grid->setContentsMargins({});
+    auto* column = new QVBoxLayout(m_answers);
+    column->setContentsMargins({});
+    column->setSpacing(4);
     for (const Answer& answer : problem.answers) {
         auto* button = new QPushButton(toQt(answer.title).replace('&', "&&"));
         button->setObjectName("answer");
@@ -70,10 +103,12 @@ void Banner::showProblem(const Problem& problem)
             hide();
             emit answered(answer);
         });
-        grid->addWidget(button, grid->count() / perRow, grid->count() % perRow);
+        button->setToolTip(plainToolTip(toQt(answer.title)));
+        button->setMinimumWidth(1); // in a narrow panel, its tooltip tells the rest
+        column->addWidget(button);
     }
-    grid->setColumnStretch(perRow, 1);
-    static_cast<QGridLayout*>(layout())->addWidget(m_answers, 2, 1, 1, 3);
+
+    static_cast<QGridLayout*>(layout())->addWidget(m_answers, 2, 0, 1, 4);
 }
 
 void Banner::showWarnings(const QStringList& warnings)
@@ -82,8 +117,7 @@ void Banner::showWarnings(const QStringList& warnings)
     if (warnings.isEmpty())
         hide();
     else
-        present(warnings.mid(0, shown).join('\n'), warnings.mid(shown).join('\n'),
-                QStyle::SP_MessageBoxWarning);
+        present(warnings.mid(0, shown).join('\n'), warnings.mid(shown).join('\n'), Tone::Warning);
 }
 
 void Banner::showNews(const std::optional<Problem>& problem, const QStringList& warnings)
@@ -108,27 +142,26 @@ QString Banner::text() const
     return isHidden() ? QString() : m_text->text();
 }
 
-void Banner::present(const QString& text, const QString& details, QStyle::StandardPixmap kind)
+void Banner::present(const QString& text, const QString& details, Tone tone)
 {
     if (m_answers != nullptr) {
         m_answers->hide();
         std::exchange(m_answers, nullptr)->deleteLater(); // one of its buttons may have led here
     }
-    const QIcon icon = style()->standardIcon(kind);
-    m_icon->setPixmap(icon.pixmap(style()->pixelMetric(QStyle::PM_SmallIconSize)));
-    m_text->setText(text);
+    m_tone = tone;
+    m_icon->setIcon(iconFor(tone));
+    m_text->setText(inWindowWords(text));
     m_details->setPlainText(details);
     m_details->hide();
     m_link->setVisible(!details.isEmpty());
 
-    // A translucent tint suits light and dark palettes alike.
-    QPalette tinted;
-    tinted.setColor(QPalette::Window,
-                    kind == QStyle::SP_MessageBoxCritical       ? QColor(220, 50, 47, 48)
-                        : kind == QStyle::SP_MessageBoxQuestion ? QColor(38, 139, 210, 48)
-                                                                : QColor(240, 170, 0, 48));
-    setPalette(tinted);
+    update();
     show();
+}
+
+void Banner::paintEvent(QPaintEvent* /*event*/)
+{
+    paintMessageBox(*this, m_tone);
 }
 
 } // namespace moduscope

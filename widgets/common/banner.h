@@ -1,16 +1,22 @@
 #pragma once
 
 #include "model/document/jobs.h"
+#include "widgets/common/icons.h"
 
 #include <QFrame>
 
-#include <QStyle>
 #include <optional>
 
 class QLabel;
 class QPlainTextEdit;
 
 namespace moduscope {
+
+enum class Tone { Information, Question, Warning, Failure };
+
+QIcon iconFor(Tone tone);
+/// The tinted background of a message.
+void paintMessageBox(QWidget& box, Tone tone);
 
 /// Shows an error or warnings in place, with any trace behind a link. Hidden while it has none.
 class Banner : public QFrame {
@@ -33,10 +39,15 @@ signals:
     /// A problem that is a question gets a button for each answer, if this is connected.
     void answered(const moduscope::Answer& answer);
 
-private:
-    void present(const QString& text, const QString& details, QStyle::StandardPixmap kind);
+protected:
+    void paintEvent(QPaintEvent* event) override;
 
-    QLabel* m_icon;
+private:
+    void present(const QString& text, const QString& details, Tone tone);
+
+    Tone m_tone = Tone::Warning;
+
+    IconView* m_icon;
     QLabel* m_text;
     QLabel* m_link;
     QPlainTextEdit* m_details;

@@ -5,10 +5,18 @@
 namespace moduscope {
 namespace {
 
+/// Empty until a model is open.
+QString folderOfModel(const QWidget* widget)
+{
+    while (widget != nullptr && widget->windowFilePath().isEmpty())
+        widget = widget->parentWidget();
+    return widget != nullptr ? QFileInfo(widget->windowFilePath()).absolutePath() : QString();
+}
+
 QFileDialog* newDialog(QWidget* parent, const QString& title, const QString& filter,
                        QFileDialog::FileMode mode, const PathCallback& chosen)
 {
-    auto* dialog = new QFileDialog(parent, title, {}, filter);
+    auto* dialog = new QFileDialog(parent, title, folderOfModel(parent), filter);
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     dialog->setFileMode(mode);
     QObject::connect(dialog, &QFileDialog::fileSelected, parent, chosen);

@@ -6,7 +6,8 @@
 
 namespace moduscope {
 
-// None of these blocks: the callback runs if the user accepts.
+// None of these blocks: the callback runs if the user accepts. They start beside the model, which
+// is the file path of the window that `parent` belongs to.
 
 using PathCallback = std::function<void(const QString& path)>;
 

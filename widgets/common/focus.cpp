@@ -2,6 +2,7 @@
 
 #include <QWidget>
 
+#include <algorithm>
 #include <utility>
 
 namespace moduscope {
@@ -24,6 +25,22 @@ void insertIntoTabOrder(QWidget& before, const QWidget& late)
     QWidget* previous = &before;
     for (QWidget* control : controls)
         QWidget::setTabOrder(std::exchange(previous, control), control);
+}
+
+bool focusFirstIn(QWidget& widget)
+{
+    const auto isReached = [](const QWidget* control) {
+        return control != nullptr && control->isVisible() && control->isEnabled()
+            && (control->focusPolicy() & Qt::TabFocus) != 0;
+    };
+    QWidget* preferred = widget.focusProxy();
+    while (preferred != nullptr && preferred->focusProxy() != nullptr)
+        preferred = preferred->focusProxy();
+    const QWidgetList candidates = QWidgetList{preferred} + widget.findChildren<QWidget*>();
+    const auto first = std::ranges::find_if(candidates, isReached);
+    if (first != candidates.end())
+        (*first)->setFocus(Qt::OtherFocusReason);
+    return first != candidates.end();
 }
 
 } // namespace moduscope

@@ -22,6 +22,17 @@ QLabel* hintLabel(const QString& text, QWidget* parent)
     return label;
 }
 
+QLabel* headingLabel(const QString& text, double scale)
+{
+    auto* label = new QLabel(text);
+    label->setTextFormat(Qt::PlainText);
+    QFont font = label->font();
+    font.setBold(true);
+    font.setPointSizeF(scale * font.pointSizeF());
+    label->setFont(font);
+    return label;
+}
+
 QString plainToolTip(const QString& text)
 {
     return "<p style='white-space:pre'>" + text.toHtmlEscaped() + "</p>";

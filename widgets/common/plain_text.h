@@ -14,6 +14,9 @@ QLabel* plainLabel(const QString& text = {}, QWidget* parent = nullptr);
 /// A plain, centred, dimmed label that tells what to do with an empty panel.
 QLabel* hintLabel(const QString& text = {}, QWidget* parent = nullptr);
 
+/// A plain label in bold, on one line.
+QLabel* headingLabel(const QString& text = {}, double scale = 1);
+
 QString plainToolTip(const QString& text);
 
 } // namespace moduscope

@@ -1,45 +1,64 @@
 #include "widgets/common/settings.h"
+#include "model/document/convert.h"
 
-#include <QSplitter>
+#include <QDir>
+#include <QFile>
+#include <QStandardPaths>
 
 namespace moduscope {
+
 namespace {
 
-constexpr const char* geometryKey = "layout/window";
+const QStringList themeNames = {"system", "light", "dark"};
 
-QString keyOf(const QSplitter& splitter)
+/// Moves the file of version 0.1 into the folder that has the rest of the configuration.
+void moveOldSettings()
 {
-    return "layout/" + splitter.objectName();
-}
-
-QList<QSplitter*> namedSplitters(const QWidget& window)
-{
-    QList<QSplitter*> splitters = window.findChildren<QSplitter*>();
-    splitters.removeIf([](const QSplitter* splitter) { return splitter->objectName().isEmpty(); });
-    return splitters;
+    QDir folder(QStandardPaths::writableLocation(QStandardPaths::GenericConfigLocation));
+    if (folder.exists("Moduscope/Moduscope.conf") && folder.mkpath("moduscope")
+        && folder.rename("Moduscope/Moduscope.conf", "moduscope/moduscope.conf"))
+        folder.rmdir("Moduscope");
 }
 
 } // namespace
 
 QSettings settings()
 {
-    return QSettings("Moduscope", "Moduscope");
+    moveOldSettings();
+    return QSettings("moduscope", "moduscope");
 }
 
-void storeLayout(const QWidget& window)
+std::optional<Theme> themeNamed(const QString& name)
 {
-    QSettings stored = settings();
-    stored.setValue(geometryKey, window.saveGeometry());
-    for (const QSplitter* splitter : namedSplitters(window))
-        stored.setValue(keyOf(*splitter), splitter->saveState());
+    return themeNames.contains(name) ? std::optional(Theme(themeNames.indexOf(name)))
+                                     : std::nullopt;
 }
 
-void restoreLayout(QWidget& window)
+Preferences Preferences::stored()
 {
-    const QSettings stored = settings();
-    window.restoreGeometry(stored.value(geometryKey).toByteArray());
-    for (QSplitter* splitter : namedSplitters(window))
-        splitter->restoreState(stored.value(keyOf(*splitter)).toByteArray());
+    const QSettings file = settings();
+    Preferences chosen{.theme = themeNamed(file.value("theme").toString()).value_or(Theme::System),
+                       .device = file.value("run/device").toString(),
+                       .isExact = file.value("run/exact").toBool(),
+                       .python = file.value("import/python").toString()};
+    for (const Precision precision : {Precision::BFloat16, Precision::Float16}) {
+        if (file.value("run/precision").toString().toStdString() == precisionTitle(precision))
+            chosen.precision = precision;
+    }
+    chosen.cacheBytes =
+        std::max<qint64>(0, file.value("run/cacheBytes", qint64(chosen.cacheBytes)).toLongLong());
+    return chosen;
+}
+
+void Preferences::store() const
+{
+    QSettings file = settings();
+    file.setValue("theme", themeNames[qsizetype(theme)]);
+    file.setValue("run/device", device);
+    file.setValue("run/precision", toQt(precisionTitle(precision)));
+    file.setValue("run/exact", isExact);
+    file.setValue("run/cacheBytes", qint64(cacheBytes));
+    file.setValue("import/python", python);
 }
 
 } // namespace moduscope

@@ -2,6 +2,7 @@
 
 #include <QHeaderView>
 #include <QPainter>
+#include <QShortcut>
 #include <QTableView>
 
 namespace moduscope {
@@ -18,8 +19,10 @@ QTableView* createTable(QAbstractItemModel& model)
     view->setSelectionBehavior(QAbstractItemView::SelectRows);
     view->verticalHeader()->hide();
     view->verticalHeader()->setMinimumSectionSize(0);
-    view->verticalHeader()->setDefaultSectionSize(view->fontMetrics().height() + 4);
+    view->verticalHeader()->setDefaultSectionSize(view->fontMetrics().height() + 6);
     view->horizontalHeader()->setHighlightSections(false);
+    view->horizontalHeader()->setDefaultAlignment(Qt::AlignLeft | Qt::AlignVCenter);
+    view->setHorizontalScrollMode(QAbstractItemView::ScrollPerPixel);
     view->horizontalHeader()->setResizeContentsPrecision(50);
     view->horizontalHeader()->setSectionResizeMode(QHeaderView::ResizeToContents);
     view->horizontalHeader()->setSectionResizeMode(0, QHeaderView::Stretch);
@@ -39,11 +42,12 @@ void onRowChosen(QTableView& view, const std::function<void(int row)>& chosen)
                      [chosen](const QModelIndex& index) { chosen(index.row()); });
 }
 
-void CheckBoxDelegate::initStyleOption(QStyleOptionViewItem* option, const QModelIndex& index) const
+void onEnter(QWidget& view, const std::function<void()>& entered)
 {
-    QStyledItemDelegate::initStyleOption(option, index);
-    if (option->palette.window().color().lightness() < 128)
-        option->palette.setColor(QPalette::Window, Qt::lightGray); // the outline is a shade of it
+    auto* enter = new QShortcut(&view);
+    enter->setKeys({Qt::Key_Return, Qt::Key_Enter});
+    enter->setContext(Qt::WidgetShortcut);
+    QObject::connect(enter, &QShortcut::activated, &view, entered);
 }
 
 void BarDelegate::paint(QPainter* painter, const QStyleOptionViewItem& option,

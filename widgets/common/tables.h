@@ -14,16 +14,9 @@ QTableView* createTable(QAbstractItemModel& model);
 /// Calls `chosen` for a row that is clicked or reached by the keyboard.
 void onRowChosen(QTableView& view, const std::function<void(int row)>& chosen);
 
-/// In dark palettes, Fusion outlines an empty check box in a colour that cannot be seen.
-class CheckBoxDelegate : public QStyledItemDelegate {
-    Q_OBJECT
-
-public:
-    using QStyledItemDelegate::QStyledItemDelegate;
-
-protected:
-    void initStyleOption(QStyleOptionViewItem* option, const QModelIndex& index) const override;
-};
+/// Calls `entered` when Enter is pressed in a view. Its activated() would not do, as some desktops
+/// send that for a single click.
+void onEnter(QWidget& view, const std::function<void()>& entered);
 
 /// Draws a bar over the cells that have a share, from 0 to 1, under FractionRole.
 class BarDelegate : public QStyledItemDelegate {

@@ -1,16 +1,18 @@
 #include "widgets/dialogs/data_settings_dialog.h"
 
 #include "model/document/convert.h"
+#include "model/document/window_words.h"
 #include "widgets/common/banner.h"
 #include "widgets/common/plain_text.h"
-#include "widgets/data/data_form.h"
-#include "widgets/data/mapping_editor.h"
-#include "widgets/data/mapping_model.h"
+#include "widgets/dialogs/data_form.h"
+#include "widgets/dialogs/mapping_editor.h"
+#include "widgets/dialogs/mapping_model.h"
 
 #include <QDialogButtonBox>
 #include <QGridLayout>
 #include <QListWidget>
 #include <QPointer>
+#include <QScrollArea>
 
 namespace moduscope {
 
@@ -40,7 +42,14 @@ DataSettingsDialog::DataSettingsDialog(DataSource& source, QWidget* parent)
 
     auto* buttons = new QDialogButtonBox(QDialogButtonBox::Ok | QDialogButtonBox::Cancel);
     auto* layout = new QGridLayout(this);
-    layout->addWidget(m_form, 0, 0);
+    // With all its groups it is higher than a small screen.
+    auto* room = new QScrollArea;
+    room->setFrameShape(QFrame::NoFrame);
+    room->setFocusPolicy(Qt::NoFocus);
+    room->setWidgetResizable(true);
+    room->setWidget(m_form);
+    room->setMinimumWidth(m_form->minimumSizeHint().width() + line);
+    layout->addWidget(room, 0, 0);
     layout->addWidget(m_editor, 0, 1);
     layout->setColumnStretch(0, 1);
     layout->setColumnStretch(1, 1);
@@ -48,7 +57,7 @@ DataSettingsDialog::DataSettingsDialog(DataSource& source, QWidget* parent)
     for (QWidget* widget :
          std::initializer_list<QWidget*>{m_summary, m_samples, m_problem, buttons})
         layout->addWidget(widget, layout->rowCount(), 0, 1, 2);
-    resize(62 * line, 42 * line);
+    resize(66 * line, 46 * line);
 
     m_delay.setSingleShot(true);
     m_delay.setInterval(typingPauseMs);
@@ -115,7 +124,8 @@ void DataSettingsDialog::showPreview(const Outcome<DataPreview>& outcome)
     m_form->showFieldsFor(data.kind());
     if (data.preprocessing())
         m_form->showInEffect(*data.preprocessing());
-    m_summary->setText(toQt(concat(counted(data.size(), "sample"), ". ", join(data.notes(), " "))));
+    m_summary->setText(
+        inWindowWords(toQt(concat(counted(data.size(), "sample"), ". ", join(data.notes(), " ")))));
     QStringList warnings = toQt(data.warnings());
     if (!data.obstacle().empty())
         warnings.prepend(tr("It cannot be evaluated yet: %1.").arg(toQt(data.obstacle())));

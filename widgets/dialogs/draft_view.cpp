@@ -25,7 +25,7 @@ QString transition(int64_t before, int64_t after, std::string (*format)(int64_t)
                        format(std::abs(after - before)), ')'));
 }
 
-QString outputText(const StepDraft::Outputs& outputs)
+QString outputText(const DraftOutputs& outputs)
 {
     const OutputChange& change = outputs.change;
     QStringList lines = {
@@ -131,20 +131,20 @@ void DraftView::showSizes(const DraftResult& result)
 
 void DraftView::showOutputs(const DraftResult& result, QStringList& warnings)
 {
-    const Outcome<StepDraft::Outputs>& outputs = m_draft.outputs();
+    const auto& outputs = m_draft.outputs();
     if (!result.network->isRunnable()) {
         m_output->setText(tr("Unknown, as this file cannot run"));
-    } else if (m_draft.isComparing()) {
+    } else if (outputs.isRunning()) {
         m_output->setText(tr("Running the model…"));
-    } else if (outputs.problem) {
+    } else if (outputs.problem()) {
         m_output->setText(tr("The forward pass fails"));
-        warnings.prepend(outputs.problem->message);
-    } else if (!outputs.value) {
+        warnings.prepend(outputs.problem()->message);
+    } else if (!outputs.result()) {
         m_output->setText(tr("Unchanged"));
-    } else if (outputs.value->sample.isEmpty()) {
+    } else if (outputs.result()->sample.isEmpty()) {
         m_output->setText(tr("Unknown until you choose data or an input"));
     } else {
-        m_output->setText(outputText(*outputs.value));
+        m_output->setText(outputText(*outputs.result()));
     }
 }
 

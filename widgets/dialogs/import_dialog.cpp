@@ -48,6 +48,11 @@ ImportDialog::ImportDialog(Jobs& jobs, const QString& weights, const QString& ke
     m_form->setFocus();
 }
 
+void ImportDialog::setName(const QString& name)
+{
+    m_form->setName(name);
+}
+
 void ImportDialog::accept()
 {
     if (!m_import->isEnabled())

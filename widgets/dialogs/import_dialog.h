@@ -23,6 +23,9 @@ public:
     /// Deletes itself when closed. `weights` and `key` are what to offer.
     ImportDialog(Jobs& jobs, const QString& weights, const QString& key, QWidget* parent);
 
+    /// See ImportForm::setName().
+    void setName(const QString& name);
+
     /// Starts the import.
     void accept() override;
     /// Stops the import if it is running, and otherwise closes.

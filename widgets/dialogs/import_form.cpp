@@ -1,6 +1,7 @@
 #include "widgets/dialogs/import_form.h"
 
 #include "model/document/convert.h"
+#include "model/import/python.h"
 #include "model/transforms/step.h"
 #include "widgets/common/fields.h"
 #include "widgets/common/settings.h"
@@ -28,7 +29,6 @@ constexpr auto sources = std::to_array<Source>({
 });
 constexpr int hubSource = 2;
 constexpr int fileSource = 3;
-constexpr const char* pythonSetting = "import/python";
 
 /// Splits `a=1, sizes=(2, 3), name="x, y"` at the commas outside brackets and quotes.
 Strings argumentsIn(const QString& text)
@@ -61,7 +61,7 @@ ImportForm::ImportForm(const QString& weights, const QString& key)
     : m_source(new QComboBox)
     , m_name(newField("name"))
     , m_weights(newField("weights", tr("The model's own")))
-    , m_key(newField("key", tr("Found by itself")))
+    , m_key(newField("key", tr("Where the network is in the weights; found by itself")))
     , m_skip(newField("skip", tr("Nothing; or tensors and modules, such as fc, loss.weight")))
     , m_arguments(newField("arguments", tr("None; or such as num_classes=10, widths=(64, 128)")))
     , m_shapes(newField("inputShapes", tr("Inferred; or such as 1,3,224,224; 1,16:int64")))
@@ -71,7 +71,7 @@ ImportForm::ImportForm(const QString& weights, const QString& key)
     m_source->setObjectName("source");
     for (const Source& source : sources)
         m_source->addItem(source.title);
-    m_python->setText(settings().value(pythonSetting).toString());
+    m_python->setText(Preferences::stored().python);
     layOut();
     setFocusProxy(m_name);
     connect(m_source, &QComboBox::currentIndexChanged, this, &ImportForm::followSource);
@@ -120,16 +120,17 @@ void ImportForm::layOut()
     form->addRow(tr("&Weights"), withBrowseButton(m_weights, [this](const PathCallback& chosen) {
                      askForFile(this, tr("Weights"), modelFileFilter(), chosen);
                  }));
-    form->addRow(tr("&Key in them"), m_key);
-    form->addRow(tr("Ski&p"), m_skip);
     form->addRow(tr("&Arguments"), m_arguments);
     form->addRow(tr("&Input shapes"), m_shapes);
-    form->addRow(tr("P&ython"), withBrowseButton(m_python, [this](const PathCallback& chosen) {
-                     askForProgram(this, tr("The Python interpreter"), chosen);
-                 }));
     form->addRow(tr("&Save as"), withBrowseButton(m_output, [this](const PathCallback& chosen) {
                      askForTarget(this, tr("Save as"), tr("torch.export (*.pt2)"), m_suggestion,
                                   chosen);
+                 }));
+    QFormLayout* rare = addAdvanced(*form);
+    rare->addRow(tr("&Key"), m_key);
+    rare->addRow(tr("Ski&p"), m_skip);
+    rare->addRow(tr("P&ython"), withBrowseButton(m_python, [this](const PathCallback& chosen) {
+                     askForProgram(this, tr("The Python interpreter"), chosen);
                  }));
 }
 
@@ -147,6 +148,13 @@ void ImportForm::followSource()
     if (m_output->text() == std::exchange(m_suggestion, suggestion))
         m_output->setText(suggestion);
     emit changed();
+}
+
+void ImportForm::setName(const QString& name)
+{
+    if (name.contains('/'))
+        m_source->setCurrentIndex(name.contains(".py:") ? fileSource : hubSource);
+    m_name->setText(name);
 }
 
 bool ImportForm::isComplete() const
@@ -174,7 +182,10 @@ ImportRequest ImportForm::request() const
 
 void ImportForm::rememberPython() const
 {
-    settings().setValue(pythonSetting, m_python->text());
+    Preferences preferences = Preferences::stored();
+    preferences.python = pathIn(*m_python);
+    preferences.store();
+    preferPython(toPath(preferences.python));
 }
 
 } // namespace moduscope

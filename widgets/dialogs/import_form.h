@@ -16,6 +16,9 @@ class ImportForm : public QWidget {
 public:
     ImportForm(const QString& weights, const QString& key);
 
+    /// A name with its source, as in "timm:resnet18". One with a slash is taken to be on Hugging
+    /// Face.
+    void setName(const QString& name);
     bool isComplete() const;
     ImportRequest request() const;
     /// Makes the chosen interpreter the one that the next form offers.

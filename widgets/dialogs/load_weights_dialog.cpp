@@ -5,7 +5,7 @@
 #include "widgets/common/banner.h"
 #include "widgets/common/fields.h"
 #include "widgets/common/plain_text.h"
-#include "widgets/panels/text_table_model.h"
+#include "widgets/common/text_table_model.h"
 
 #include <QComboBox>
 #include <QDialogButtonBox>

@@ -38,10 +38,15 @@ OptionField makeOptionField(const OptionSpec& spec, const std::function<void()>&
     if (!spec.choices.empty()) {
         auto* box = new QComboBox;
         box->setObjectName(toQt(spec.name));
-        box->addItems(toQt(spec.choices));
-        box->setCurrentText(initial);
+        for (size_t choice = 0; choice < spec.choices.size(); ++choice) {
+            if (const std::string& title =
+                    (spec.choiceTitles.empty() ? spec.choices : spec.choiceTitles)[choice];
+                !title.empty())
+                box->addItem(toQt(title), toQt(spec.choices[choice]));
+        }
+        box->setCurrentIndex(box->findData(initial));
         QObject::connect(box, &QComboBox::currentIndexChanged, box, onChanged);
-        return {box, [box] { return box->currentText().toStdString(); }};
+        return {box, [box] { return box->currentData().toString().toStdString(); }};
     }
     QLineEdit* line = newField(spec.name.c_str());
     line->setText(initial);
@@ -62,13 +67,15 @@ OptionField makeOptionField(const OptionSpec& spec, const std::function<void()>&
 
 } // namespace
 
-std::vector<OptionField> addOptionRows(QFormLayout& form, const Transform& transform,
+std::vector<OptionField> addOptionRows(QFormLayout& form, QFormLayout& rare,
+                                       const Transform& transform,
                                        const std::function<void()>& onChanged)
 {
     std::vector<OptionField> fields;
     for (const OptionSpec& spec : transform.options) {
         fields.push_back(makeOptionField(spec, onChanged));
-        form.addRow(std::holds_alternative<bool>(spec.initial) ? QString() : toQt(spec.help),
+        (spec.isRare ? rare : form)
+            .addRow(std::holds_alternative<bool>(spec.initial) ? QString() : toQt(spec.help),
                     fields.back().widget);
     }
     return fields;

@@ -14,8 +14,10 @@ struct OptionField {
     std::function<OptionValue()> read;
 };
 
-/// Adds a labelled field for each of the transform's options, and returns them in that order.
-std::vector<OptionField> addOptionRows(QFormLayout& form, const Transform& transform,
+/// Adds a labelled field for each of the transform's options, to `rare` for the rare ones, and
+/// returns them in the options' order.
+std::vector<OptionField> addOptionRows(QFormLayout& form, QFormLayout& rare,
+                                       const Transform& transform,
                                        const std::function<void()>& onChanged);
 /// Those that are required or not at their default. Throws Error as OptionField::read does.
 std::map<std::string, OptionValue> readOptions(const Transform& transform,

@@ -2,7 +2,9 @@
 
 #include "model/data/labels/own_classes.h"
 #include "model/document/convert.h"
-#include "model/document/workspace.h"
+#include "model/document/data_source.h"
+#include "model/document/document.h"
+#include "model/document/step_draft.h"
 #include "widgets/common/fields.h"
 #include "widgets/common/plain_text.h"
 #include "widgets/dialogs/draft_view.h"
@@ -30,32 +32,37 @@ Transform fittedTo(const DataSource& data, Transform transform)
 
 } // namespace
 
-TransformDialog::TransformDialog(const Transform& transform, Workspace& workspace,
-                                 const QString& selector, QWidget* parent)
+TransformDialog::TransformDialog(const Transform& transform, Document& document, DataSource& data,
+                                 StepDraft& draft, const QString& selector, QWidget* parent)
     : QDialog(parent)
     , m_transform(transform)
-    , m_workspace(workspace)
-    , m_selector(newField("select"))
-    , m_leafOnly(new QCheckBox(tr("Only modules that own parameters (leaf_only)")))
-    , m_preview(new DraftView(workspace.draft))
+    , m_document(document)
+    , m_draft(draft)
+    , m_selector(newField("select", tr("the whole model")))
+    , m_leafOnly(new QCheckBox(tr("Only layers with their own parameters")))
+    , m_preview(new DraftView(draft))
 {
     setAttribute(Qt::WA_DeleteOnClose);
     setWindowTitle(toQt(transform.title));
     setMinimumWidth(80 * fontMetrics().averageCharWidth());
-    m_selector->setText(selector);
-    m_selector->setToolTip(tr("A selector, as in the filter box. A dot is the whole model."));
+    m_selector->setText(selector == "." ? QString() : selector);
+    m_selector->setToolTip(
+        tr("A selector, as in the filter box. Leave it empty for the whole model."));
     m_leafOnly->setObjectName("leaf_only");
 
     auto* form = new QFormLayout;
     form->addRow(plainLabel(toQt(transform.help)));
     form->addRow(tr("&Apply to"), m_selector);
-    form->addRow(QString(), m_leafOnly);
-    m_fields =
-        addOptionRows(*form, fittedTo(workspace.data, transform), [this] { requestTrial(); });
+    auto* more = new QFormLayout;
+    QFormLayout* rare = addAdvanced(*more);
+    rare->addRow(m_leafOnly);
+    m_fields = addOptionRows(*form, *rare, fittedTo(data, transform), [this] { requestDraft(); });
+
     auto* buttons = new QDialogButtonBox(QDialogButtonBox::Ok | QDialogButtonBox::Cancel);
     buttons->button(QDialogButtonBox::Ok)->setText(tr("Apply"));
     auto* layout = new QVBoxLayout(this);
     layout->addLayout(form);
+    layout->addLayout(more);
     layout->addWidget(m_preview, 1);
     layout->addWidget(buttons);
     QWidget* first = m_fields.empty() ? m_selector : m_fields.front().widget;
@@ -63,44 +70,45 @@ TransformDialog::TransformDialog(const Transform& transform, Workspace& workspac
     if (auto* line = qobject_cast<QLineEdit*>(first))
         line->selectAll();
     // With room for a usual preview, so that the buttons stay where they are when it comes.
-    resize(sizeHint().width(), form->sizeHint().height() + 15 * fontMetrics().height());
+    resize(sizeHint().width(), form->sizeHint().height() + 18 * fontMetrics().height());
 
     connect(buttons, &QDialogButtonBox::accepted, this, &TransformDialog::accept);
     connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
-    connect(m_selector, &QLineEdit::textChanged, this, &TransformDialog::requestTrial);
-    connect(m_leafOnly, &QCheckBox::toggled, this, &TransformDialog::requestTrial);
-    connect(&workspace.draft, &StepDraft::changed, this, &TransformDialog::applyIfTried);
-    connect(&workspace.document, &Document::openingChanged, this, &QDialog::reject);
-    requestTrial();
-    workspace.draft.hurry();
+    connect(m_selector, &QLineEdit::textChanged, this, &TransformDialog::requestDraft);
+    connect(m_leafOnly, &QCheckBox::toggled, this, &TransformDialog::requestDraft);
+    connect(&draft, &StepDraft::changed, this, &TransformDialog::applyIfTried);
+    connect(&document, &Document::openingChanged, this, &QDialog::reject);
+    requestDraft();
+    draft.hurry();
 }
 
 Step TransformDialog::step() const
 {
-    Step step{m_transform.name, m_selector->text().trimmed().toStdString(),
+    const QString selector = m_selector->text().trimmed();
+    Step step{m_transform.name, selector.isEmpty() ? "." : selector.toStdString(),
               m_leafOnly->isChecked()};
     step.options = readOptions(m_transform, m_fields);
     checkedOptions(step);
     return step;
 }
 
-void TransformDialog::requestTrial()
+void TransformDialog::requestDraft()
 {
     m_isAccepting = false;
     try {
-        m_workspace.draft.request(step());
+        m_draft.request(step());
     } catch (const Error& mistake) {
-        m_workspace.draft.stop();
+        m_draft.abandon();
         m_preview->showMistake(mistake);
     }
 }
 
 void TransformDialog::accept()
 {
-    StepDraft& draft = m_workspace.draft;
+    StepDraft& draft = m_draft;
     // A step that failed is tried afresh, since a file that it reads may be there by now.
     if (!draft.isPending() && !draft.result())
-        requestTrial();
+        requestDraft();
     draft.insist();
     m_isAccepting = true;
     applyIfTried();
@@ -108,20 +116,20 @@ void TransformDialog::accept()
 
 void TransformDialog::applyIfTried()
 {
-    const StepDraft& draft = m_workspace.draft;
+    const StepDraft& draft = m_draft;
     if (draft.isPending() || !std::exchange(m_isAccepting, false) || !draft.result())
         return;
     if (const AppliedStepPtr tried = draft.result()->applied) {
         QDialog::accept();
-        m_workspace.document.applyTried(tried);
+        m_document.applyTried(tried);
     }
 }
 
 void TransformDialog::done(int result)
 {
-    m_workspace.draft.disconnect(this);
-    m_workspace.document.disconnect(this);
-    m_workspace.draft.stop();
+    m_draft.disconnect(this);
+    m_document.disconnect(this);
+    m_draft.abandon();
     QDialog::done(result);
 }
 

@@ -65,7 +65,7 @@ void ConfusionPlot::setDisplay(const IndexedMatrixPtr& matrix, const MatrixStyle
         .value = [display](Cell cell) -> std::optional<double> {
             if (display->isHidden(cell.row, cell.column))
                 return std::nullopt;
-            return display->valueAt(cell.row, cell.column);
+            return display->shadeAt(cell.row, cell.column);
         },
         .label = [display](Cell cell) { return display->labelAt(cell.row, cell.column); },
         .filled = filled,

@@ -112,7 +112,7 @@ QString MatrixDisplay::legend() const
         break;
     }
     units[0] = units[0].toUpper();
-    return isDifference() ? QObject::tr("%1, after less before").arg(units) : units;
+    return isDifference() ? QObject::tr("Change in mistakes: blue is better") : units;
 }
 
 ColourMap MatrixDisplay::colours(bool onDark) const

@@ -46,6 +46,12 @@ public:
         return m_style.hidesDiagonal && row == column;
     }
     double valueAt(int64_t row, int64_t column) const;
+    /// What its colour stands for. In a difference that is the change in mistakes, so a gain on the
+    /// diagonal counts as negative, and one colour always means better.
+    double shadeAt(int64_t row, int64_t column) const
+    {
+        return isDifference() && row == column ? -valueAt(row, column) : valueAt(row, column);
+    }
     /// What to write into a cell. Empty for hidden ones, and for 0 in a large matrix.
     QString labelAt(int64_t row, int64_t column) const;
     QString describe(int64_t row, int64_t column) const;

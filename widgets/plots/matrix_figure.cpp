@@ -112,7 +112,7 @@ private:
             painter.fillRect(rectOf(row, column),
                              m_display.isHidden(row, column)
                                  ? Qt::white
-                                 : m_colours.at(shareOf(m_display.valueAt(row, column))));
+                                 : m_colours.at(shareOf(m_display.shadeAt(row, column))));
         }
     }
 
@@ -126,7 +126,7 @@ private:
                 const QString label = m_display.labelAt(row, column);
                 if (label.isEmpty())
                     continue;
-                const double value = m_display.valueAt(row, column);
+                const double value = m_display.shadeAt(row, column);
                 QColor ink = m_colours.inkAt(shareOf(value));
                 ink.setAlpha(value == 0 ? 90 : 255);
                 painter.setPen(ink);

@@ -60,12 +60,11 @@ public:
         m_path = request.path;
         const std::optional<fs::path> folder = findImageFolder(columns, images, request);
         if (!folder) {
-            fail(
-                "the images that it lists, such as ",
-                inQuotes(shortened(columns.cell(0, images), 60)),
-                request.options.images.empty()
-                    ? ", are not beside it. Give their folder with --images or in the data settings"
-                    : ", are not in " + request.options.images.string());
+            fail("the images that it lists, such as ",
+                 inQuotes(shortened(columns.cell(0, images), 60)),
+                 request.options.images.empty()
+                     ? ", are not beside it. Give their folder with --images"
+                     : ", are not in " + request.options.images.string());
         }
         m_folder = *folder;
         m_notes = {description};
@@ -185,8 +184,7 @@ std::optional<fs::path> findImageFolder(const Columns& columns, size_t column,
         std::erase_if(folders, std::not_fn(isNamesake));
     if (folders.size() > 1) {
         fail("it is unclear which folder has its images: ",
-             abridged({folders.begin(), folders.end()}),
-             " could. Give it with --images or in the data settings");
+             abridged({folders.begin(), folders.end()}), " could. Give it with --images");
     }
     if (folders.empty())
         return atHome > 0 ? std::optional(home) : std::nullopt;

@@ -129,9 +129,8 @@ void ImageFiles::prepare(const DataRequest& request)
     if (wanted.followsExif) {
         m_notes.push_back(concat("EXIF rotation is applied to ", counted(rotated, "image"), '.'));
     } else if (rotated > 0) {
-        m_warnings.push_back(
-            concat("The EXIF rotation of ", counted(rotated, "image"),
-                   " is ignored, as torchvision does; --exif or the data settings apply it."));
+        m_warnings.push_back(concat("The EXIF rotation of ", counted(rotated, "image"),
+                                    " is ignored, as torchvision does; apply it with --exif."));
     }
     m_preprocessing = choosePreprocessing(request.network, wanted, commonSize());
 }

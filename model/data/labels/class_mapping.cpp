@@ -392,7 +392,7 @@ private:
                 concat(m_style == LabelStyle::Folders ? "the folder " + label
                                                       : concat(place, ", ", label, ','),
                        " could be any of the classes ", abridged(rivals),
-                       ". Map it to an id with --label-map or in the data settings");
+                       ". Map it to an id with --label-map");
             return;
         }
         const Strings& names = m_result.classNames;
@@ -403,8 +403,7 @@ private:
             others.empty() ? "" : "; the same goes for " + abridged(others, 12), '.',
             near.empty() && !names.empty() ? " The classes are " + abridged(names, 10) + '.' : near,
             names.empty() ? " Name the classes with --labels, or map" : " Map",
-            " the labels with --label-map",
-            m_style == LabelStyle::Predictions ? "" : " or in the data settings");
+            " the labels with --label-map");
     }
 
     void describe()
@@ -454,8 +453,7 @@ ClassMapping mapColumn(const LabelTally& tally, const DataRequest& request)
 {
     ClassMapping mapping = mapLabels(tally, request);
     if (tally.entries().empty())
-        mapping.obstacle =
-            "no column seems to have labels. Name it with --label-column or in the data settings";
+        mapping.obstacle = "no column seems to have labels. Name it with --label-column";
     return mapping;
 }
 

@@ -164,7 +164,7 @@ private:
             where(columns, [&](size_t column) { return couldBeLabels(column); });
         if (candidates.size() > 1) {
             fail("it is unclear which column has the labels: ", titles(candidates),
-                 " could. Name it with --label-column or in the data settings");
+                 " could. Name it with --label-column");
         }
         if (!candidates.empty())
             m_roles.label = candidates.front();
@@ -175,7 +175,7 @@ private:
         if (m_roles.inputs.size() > most) {
             fail("it is unclear which column has the ", what, ": ", titles(m_roles.inputs),
                  " could. Name ", most == 1 ? "it" : "it, or the two of a pair,",
-                 " with --input-column or in the data settings");
+                 " with --input-column");
         }
     }
 
@@ -214,7 +214,7 @@ private:
             inputs = where(freeColumns(), [&](size_t column) { return !hasNumbers(column); });
         }
         if (inputs.empty())
-            fail("no column has text. Name it with --input-column or in the data settings");
+            fail("no column has text. Name it with --input-column");
         requireAtMost(2, "text");
         chooseLabel(freeColumns());
     }
@@ -241,8 +241,7 @@ private:
         if (m_width > 0 && std::ssize(m_roles.inputs) != m_width) {
             fail("the model takes ", counted(m_width, "feature"), ", but it has ",
                  m_roles.inputs.size(), ": ", titles(m_roles.inputs),
-                 ". Choose the columns with --input-column and --label-column, or in the data "
-                 "settings");
+                 ". Choose the columns with --input-column and --label-column");
         }
         if (m_roles.inputs.empty())
             fail("no column has numbers, text or the paths of images");

@@ -114,8 +114,7 @@ std::optional<size_t> Columns::find(const Strings& wanted) const
         const auto matches = std::ranges::count(names, loosely(name), loosely);
         if (matches > 1) {
             fail("several columns are named ", inQuotes(name),
-                 ". Give the number of the right one with --label-column or --input-column, or in "
-                 "the data settings");
+                 ". Give the number of the right one with --label-column or --input-column");
         }
         if (matches == 1)
             return std::ranges::find(names, loosely(name), loosely) - names.begin();

@@ -109,7 +109,7 @@ std::optional<size_t> findTags(const Columns& lists, size_t words, const DataOpt
         return named;
     if (lists.count > 2) {
         fail("it is unclear which of ", abridged(lists.names),
-             " has the tags. Name it with --label-column or in the data settings");
+             " has the tags. Name it with --label-column");
     }
     return lists.count == 2 ? std::optional(1 - words) : std::nullopt;
 }

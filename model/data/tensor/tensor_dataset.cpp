@@ -72,7 +72,7 @@ struct Roles {
             fail(error.what(),
                  labels || names.size() < 2 ? ""
                                             : ". If one of them holds the labels, name it with "
-                                              "--label-column or in the data settings");
+                                              "--label-column");
         }
         for (size_t i = 0; i < tensors.size(); ++i) {
             if (std::ranges::count(matches, std::optional(i)) == 0)

@@ -80,7 +80,7 @@ TokenizerSource tokenizerOf(const DataRequest& request)
         notes = {.tokenizer = wanted};
     if (notes.tokenizer.empty()) {
         fail("it is text, but the model's file names no tokenizer. Give a Hugging Face name or a "
-             "folder with --tokenizer or in the data settings");
+             "folder with --tokenizer");
     }
     if (std::error_code ignored; fs::exists(notes.tokenizer, ignored)) {
         const fs::path given = fs::absolute(notes.tokenizer);

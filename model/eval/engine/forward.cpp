@@ -60,14 +60,15 @@ Forward::Forward(const Network& network, const RunOptions& options, ir::Memory& 
         m_memory.holdTensorsOf(m_optimised->graph());
     } catch (const std::exception& exception) {
         m_notes.push_back(concat(
-            "The model ran as it is, without the faster plan: ", toError(exception).what(), '.'));
+            "The model ran as it is, without optimisations: ", toError(exception).what(), '.'));
     }
 }
 
 void Forward::dropOptimised(const std::string& reason)
 {
     m_optimised.reset();
-    warn({concat("The faster plan failed its check, so the model ran as it is: ", reason, '.')});
+    warn(
+        {concat("The optimised model failed its check, so the model ran as it is: ", reason, '.')});
 }
 
 void Forward::warn(const Strings& warnings)

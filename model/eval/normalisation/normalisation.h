@@ -6,7 +6,7 @@ namespace moduscope {
 
 /// Fixes the images' preprocessing. Where neither the options nor the model's file give the
 /// normalisation, it tries the usual ones on up to 256 of them, on the CPU. If that leaves the
-/// result open, the data gets a question. docs/data.md has the rules.
+/// result open, the data gets a question. docs/reference/preprocessing-and-labels.md has the rules.
 void settleNormalisation(ImageSet& images, const DataRequest& request);
 
 } // namespace moduscope

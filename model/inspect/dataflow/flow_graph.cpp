@@ -1,9 +1,11 @@
 #include "model/inspect/dataflow/flow_graph.h"
 
+#include "model/graph/program.h"
 #include "model/graph/traits.h"
 #include "model/inspect/dataflow/flow_sites.h"
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <set>
 
@@ -17,15 +19,42 @@ constexpr size_t mostCalls = 300;
 /// those.
 constexpr size_t mostCrossedLayers = 2500;
 
+/// Of a site and all inside it: the first family that any of its operators belongs to.
+FlowGraph::Family familyOf(const Listing& listing, SiteId site)
+{
+    using Family = FlowGraph::Family;
+    constexpr auto families = std::to_array<std::pair<Trait, Family>>({
+        {Trait::Attention, Family::Attention},
+        {Trait::Convolution, Family::Convolution},
+        {Trait::Recurrent, Family::Linear},
+        {Trait::MixesChannels, Family::Linear},
+        {Trait::Embedding, Family::Embedding},
+        {Trait::Normalisation, Family::Normalisation},
+        {Trait::Activation, Family::Activation},
+    });
+    const std::vector<SiteId> operators =
+        listing.sites[site].isCall() ? listing.operatorsOf(site) : std::vector{site};
+    for (const auto& [trait, family] : families) {
+        for (const SiteId inner : operators) {
+            if (hasTrait(listing.currentOperator(inner), trait))
+                return family;
+        }
+    }
+    return Family::Other;
+}
+
 class GraphBuilder {
 public:
     GraphBuilder(const Network& network, const FlowSites& sites, const FlowScope& scope,
-                 bool showsReshapes)
-        : m_nodes(network.outline().nodes())
+                 bool showsReshapes, const std::set<std::string>& opened)
+        : m_network(network)
+        , m_nodes(network.outline().nodes())
         , m_sites(sites)
         , m_scope(network.outline().findNode(scope.path).value())
         , m_showsReshapes(showsReshapes)
+        , m_opened(opened)
         , m_places(sites.count(), outside)
+        , m_groups(sites.count())
         , m_graph{scope}
     {
     }
@@ -63,6 +92,7 @@ private:
         for (SiteId site = 1; site < m_sites.count(); ++site) {
             size_t& place = m_places[site];
             place = m_places[m_sites[site].caller];
+            m_groups[site] = m_groups[m_sites[site].caller];
             if ((place != outside && place != hidden) || m_sites.isEmpty(site)
                 || (place == outside && !isCalledByScope(site)))
                 continue;
@@ -72,8 +102,16 @@ private:
             } else if (m_graph.nodes.size() == limit) {
                 place = leftOut;
                 ++m_graph.omitted;
+            } else if (m_opened.contains(m_nodes[*node].path)
+                       && hasFlowInside(m_network.outline(), *node) && !m_sites.isBypassed(site)) {
+                place = hidden;
+                m_graph.groups.push_back({m_nodes[*node].path, m_groups[site]});
+                m_groups[site] = m_graph.groups.size() - 1;
             } else {
                 place = addNode(Kind::Call, site);
+                m_graph.nodes.back().group = m_groups[site];
+                if (!hasFlowInside(m_network.outline(), *node))
+                    m_graph.nodes.back().family = familyOf(m_network.program().listing(), site);
             }
         }
     }
@@ -172,11 +210,15 @@ private:
             shapes.push_back(std::move(label));
     }
 
+    const Network& m_network;
     const std::vector<Outline::Node>& m_nodes;
     const FlowSites& m_sites;
     size_t m_scope;
     bool m_showsReshapes;
+    const std::set<std::string>& m_opened;
     std::vector<size_t> m_places;
+    /// By site, the innermost group that it is or lies in.
+    std::vector<std::optional<size_t>> m_groups;
     FlowGraph m_graph;
     std::map<std::pair<Kind, SiteId>, size_t> m_ports;
     std::map<std::pair<size_t, size_t>, size_t> m_edges;
@@ -198,11 +240,11 @@ size_t crossedLayers(const FlowGraph& graph)
 } // namespace
 
 FlowGraph flowGraph(const Network& network, const FlowScope& scope, const SiteShapes& shapes,
-                    bool showsReshapes)
+                    bool showsReshapes, const std::set<std::string>& opened)
 {
     const FlowSites sites(network, shapes);
     for (size_t limit = mostCalls;; limit = limit * 9 / 10) {
-        FlowGraph graph = GraphBuilder(network, sites, scope, showsReshapes).build(limit);
+        FlowGraph graph = GraphBuilder(network, sites, scope, showsReshapes, opened).build(limit);
         // Even with no call left, the edges through hidden reshapes remain.
         if (limit == 0 || crossedLayers(graph) <= mostCrossedLayers)
             return graph;

@@ -3,6 +3,8 @@
 #include "model/inspect/dataflow/flow_scope.h"
 #include "model/inspect/dataflow/site_shapes.h"
 
+#include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -11,6 +13,16 @@ namespace moduscope {
 /// The calls that one scope makes, and the tensors that pass between them. Members of a container
 /// that is never called take its place, as merging them could make cycles that the model has not.
 struct FlowGraph {
+    enum class Family {
+        Convolution,
+        Linear,
+        Attention,
+        Embedding,
+        Normalisation,
+        Activation,
+        Other
+    };
+
     struct Node {
         enum class Kind { Call, Input, Output };
 
@@ -25,6 +37,15 @@ struct FlowGraph {
         bool isBypassed = false;
         /// It lies in a branch that the sample did not take.
         bool isIdle = false;
+        /// What it computes, if it has no graph of its own.
+        Family family = Family::Other;
+        /// The opened module that it lies in, as an index into `groups`.
+        std::optional<size_t> group;
+    };
+    /// A call that is opened in place: the calls that it makes stand for it.
+    struct Group {
+        std::string path;
+        std::optional<size_t> outer;
     };
     struct Edge {
         size_t from = 0;
@@ -37,12 +58,15 @@ struct FlowGraph {
     /// The calls come first, in execution order.
     std::vector<Node> nodes;
     std::vector<Edge> edges;
+    /// Outer ones first.
+    std::vector<Group> groups;
     /// The later calls that were left out, to keep the layout quick.
     size_t omitted = 0;
 };
 
-/// `shapes` may be empty, and then the edges have none. The network must have a program.
+/// `shapes` may be empty, and then the edges have none. The network must have a program. `opened`
+/// has the paths of the modules to open in place.
 FlowGraph flowGraph(const Network& network, const FlowScope& scope, const SiteShapes& shapes,
-                    bool showsReshapes);
+                    bool showsReshapes, const std::set<std::string>& opened = {});
 
 } // namespace moduscope

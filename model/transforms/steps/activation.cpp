@@ -125,8 +125,14 @@ Transform activationTransform()
             "Replace activation",
             "Replaces the activation modules and functional calls in the selection.",
             {{"name", "New activation", std::string("gelu"), /*required=*/true, activationNames()},
-             {"openai_gelu", "Use the tanh form of GELU instead", false},
-             {"onnx_safe", "Use GELU written with erf instead", false}},
+             {.name = "openai_gelu",
+              .help = "Use the tanh form of GELU instead",
+              .initial = false,
+              .isRare = true},
+             {.name = "onnx_safe",
+              .help = "Use GELU written with erf instead",
+              .initial = false,
+              .isRare = true}},
             replaceActivations,
             /*needsProgram=*/true};
 }

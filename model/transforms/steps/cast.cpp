@@ -100,12 +100,16 @@ Transform castTransform()
             "Cast",
             "Stores and runs the selection in another precision. Values are converted as they "
             "enter and leave it.",
-            {{"precision",
-              "Precision",
-              std::string("bf16"),
-              /*required=*/true,
-              {"bf16", "bf16-mixed", "16", "16-mixed", "32", "32-true"}},
-             {"megatron_amp_O2", "Store the parameters in it (megatron_amp_O2)", true}},
+            {{.name = "precision",
+              .help = "Precision",
+              .initial = std::string("bf16"),
+              .required = true,
+              .choices = {"bf16", "bf16-mixed", "16", "16-mixed", "32", "32-true"},
+              .choiceTitles = {"bfloat16", "", "float16", "", "float32", ""}},
+             {.name = "megatron_amp_O2",
+              .help = "Store the parameters in this precision, and not in float32",
+              .initial = true,
+              .isRare = true}},
             cast};
 }
 

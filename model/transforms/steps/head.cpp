@@ -146,7 +146,8 @@ Transform headTransform()
             "New head",
             "Gives the classifier new weights for another number of classes. A container, or the "
             "whole model, stands for its last layer.",
-            {{"classes", "Classes", 10.0, /*required=*/true}, {"seed", "Seed", 0.0}},
+            {{"classes", "Classes", 10.0, /*required=*/true},
+             {.name = "seed", .help = "Seed", .initial = 0.0, .isRare = true}},
             newHead,
             /*needsProgram=*/false,
             /*bearsOnData=*/true};

@@ -174,7 +174,9 @@ Transform loraTransform()
             "Add LoRA adapters",
             "Gives each selected linear layer and convolution a trainable low-rank adapter, which "
             "starts as a no-op, and freezes its weight.",
-            {{"rank", "Rank", 8.0}, {"alpha", "Alpha", 8.0}, {"seed", "Seed", 0.0}},
+            {{"rank", "Rank", 8.0},
+             {"alpha", "Alpha", 8.0},
+             {.name = "seed", .help = "Seed", .initial = 0.0, .isRare = true}},
             addAdapters};
 }
 

@@ -106,7 +106,7 @@ Transform reinitTransform()
             "Reinitialise",
             "Gives the selected parameters new random values, and resets normalisation statistics.",
             {{"scheme", "Scheme", std::string("default"), /*required=*/false, schemes},
-             {"seed", "Seed", 0.0}},
+             {.name = "seed", .help = "Seed", .initial = 0.0, .isRare = true}},
             reinitialise};
 }
 

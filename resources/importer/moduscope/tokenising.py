@@ -44,7 +44,7 @@ def load(name: str, options: Json, may_download: bool) -> Tokenizer | None:
             return tokenizer
     if not may_download and re.fullmatch(r"\w[\w.-]*(/[\w.-]+)?", name):
         return None
-    advice = "Give another with --tokenizer or in the data settings"
+    advice = "Give another with --tokenizer"
     try:
         tokenizer = AutoTokenizer.from_pretrained(name, **options)
     except (OSError, ValueError, TypeError) as error:

@@ -19,7 +19,7 @@ def faults_of(path, include):
     [
         ("model/base/text.h", '"model/eval/tally.h"', "above it"),
         ("model/eval/tasks/task.cpp", '"model/document/jobs.h"', "above it"),
-        ("widgets/tree/view.cpp", '"app/gui/main_window.h"', "above it"),
+        ("widgets/plots/view.cpp", '"app/gui/main_window.h"', "above it"),
         ("model/eval/tally.cpp", "<QString>", "Qt for the rest"),
         ("model/document/jobs.h", "<ATen/core/Tensor.h>", "Torch is for the engine"),
         ("model/analysis/health.h", "<vector>", "no layer"),

@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+from install_support import needs_window
 from safetensors.torch import load, load_file, save_file
 from sklearn.metrics import accuracy_score
 from support import CLI, ROOT, cli, recipe, refused
@@ -161,3 +162,22 @@ def test_a_killed_export_leaves_the_old_file_and_no_litter_for_long():
     os.utime(litter, (time.time() - 100,) * 2)
     cli("export", "small.safetensors", "-o", target)
     assert not litter.exists()
+
+
+@needs_window
+@pytest.mark.parametrize(
+    ("studies", "cause"),
+    [
+        ({"settings": {"optimiser": "AdamW", "batch_size": 0}}, "'batch_size' must be above 0"),
+        ({"probes": {"cuts": []}}, "its probes: 'cuts' must not be empty"),
+        ({"trials": [{"losses": "many"}]}, "trial 1: 'losses'"),
+    ],
+)
+def test_damaged_studies_are_refused(entries, studies, cause):
+    usual = {"settings": {"optimiser": "AdamW", "batch_size": 8, "held_out": 0.25}}
+    damaged = entries | {"studies.json": json.dumps(usual | studies)}
+    # The command line has no use for them, and does not read them.
+    command = [CLI.with_name("moduscope"), written(damaged), "--screenshot", "window.png"]
+    result = subprocess.run(command, capture_output=True, text=True, timeout=600)
+    assert result.returncode == 2
+    assert f"studies.json: {cause}" in result.stderr

@@ -50,7 +50,7 @@ def test_probes_equal_sklearn(fmt, classes):
     result = cli("probe", save(model, fmt, x[:2]), "--data", data_file(x, labels))
     assert [layer["path"] for layer in result["layers"]] == ["stem", "early", "late"]
     assert result["head"]["path"] == "late"
-    assert "faster plan" not in " ".join(result["notes"] + result["warnings"])
+    assert "optimis" not in " ".join(result["notes"] + result["warnings"])
     _, calls = hooked(model, x)
     for layer in result["layers"]:
         features = calls[layer["path"]][0][0].mean((2, 3))

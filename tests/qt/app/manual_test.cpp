@@ -1,5 +1,6 @@
 #include "tests/qt/drivers/window_driver.h"
-#include "widgets/help/manual_window.h"
+#include "widgets/shell/manual_window.h"
+#include "widgets/shell/panel_registry.h"
 
 #include <QtWidgets>
 
@@ -25,20 +26,19 @@ QString firstLineInView(const QTextBrowser& browser)
 class ManualTest : public QObject {
     Q_OBJECT
 private slots:
-    void f1OpensThePageOfTheTab()
+    void f1OpensThePageOfThePanel()
     {
         WindowDriver ui;
         ui.drop({fixture("named.pt2")});
-        ui.press(Qt::CTRL | Qt::Key_4);
+        ui.showPanel("Probes");
         ui.press(Qt::Key_F1);
         auto& browser = ui.find<QTextBrowser>("manual");
-        QCOMPARE(firstLineInView(browser), "The Freeze plan tab");
-
+        QCOMPARE(firstLineInView(browser), "Probes");
         QTest::keyClick(&browser, Qt::Key_Tab); // to the first link in view
         QTest::keyClick(&browser, Qt::Key_Return);
-        QCOMPARE(browser.source().fileName(), "freeze-plan.md");
+        QVERIFY(firstLineInView(browser) != "Probes");
         ui.click("manualBack");
-        QCOMPARE(firstLineInView(browser), "The Freeze plan tab");
+        QCOMPARE(firstLineInView(browser), "Probes");
         ui.click("manualContents");
         QCOMPARE(firstLineInView(browser), "Manual");
     }
@@ -49,6 +49,9 @@ private slots:
         manual.showPage(ManualWindow::contents);
         auto& browser = *manual.findChild<QTextBrowser*>();
         QList<QUrl> links = {browser.source()};
+        for (const PanelType& panel : allPanels())
+            links.append(QUrl("qrc:/manual/docs/reference/panels.md#"
+                              + panel.title.toLower().replace(' ', '-')));
         QSet<QString> reached;
         QStringList broken;
         for (qsizetype next = 0; next < links.size(); ++next) {

@@ -5,10 +5,10 @@
 #include "tests/qt/drivers/project_driver.h"
 #include "widgets/plots/confusion_plot.h"
 
+#include <QListWidget>
 #include <QMenu>
 #include <QMenuBar>
 #include <QScopeGuard>
-#include <QSplitter>
 
 #include <sys/resource.h>
 
@@ -108,7 +108,7 @@ private slots:
         QCOMPARE(other.contents(), ui.contents().replaceInStrings(pixels, "\\1no data"));
         for (const RunPtr& run : other.workspace.evaluator.runs()) {
             other.workspace.evaluator.review(run);
-            other.press(Qt::CTRL | Qt::Key_3);
+            other.showPanel("Matrix");
             other.clickMatrix(0, 0);
             QVERIFY(other.plot().isVisible());
         }
@@ -133,6 +133,48 @@ private slots:
             QCOMPARE(ui.label("outcome"), "Saved the project p.moduscope.");
         }
         QCOMPARE(QDir(at({})).entryList(QDir::Files | QDir::Hidden), QStringList{"p.moduscope"});
+    }
+
+    void keepsProbesTheSweepAndTrials()
+    {
+        QStringList saved;
+        std::vector<float> tuned;
+        {
+            ProjectDriver ui;
+            ui.openCopies({"named.pt2", "colours"}, at("a"));
+            ui.probe();
+            ui.use("newHead");
+            ui.gatherStudies();
+            ui.use("keepTrial");
+            tuned = ui.workspace.document.network()->tensor("fc.weight").value.toFloats();
+            ui.press(QKeySequence::Undo);
+            ui.saveAs(at("a/p.moduscope"));
+            saved = ui.studies();
+        }
+        for (int round = 0; round < 2; ++round) {
+            ProjectDriver ui;
+            ui.open(at("a/p.moduscope"));
+            QCOMPARE(ui.studies(), saved);
+            QVERIFY(!ui.window.isWindowModified());
+            ui.use("keepTrial");
+            QCOMPARE(ui.workspace.document.network()->tensor("fc.weight").value.toFloats(), tuned);
+            QCOMPARE(ui.workspace.studies.sweeper.state(), Sweeper::State::OutOfDate);
+            ui.press(QKeySequence::Undo);
+            ui.use("installProbe");
+            QCOMPARE(ui.workspace.document.recipe().back().op, "set_tensors");
+            ui.press(QKeySequence::Undo);
+            ui.press(QKeySequence::Undo);
+            ui.press(QKeySequence::Save);
+        }
+
+        // With other data they are still there, but no longer hold.
+        QVERIFY(
+            QFile::remove(QDir(at("a/colours/a")).entryInfoList(QDir::Files).front().filePath()));
+        ProjectDriver ui;
+        ui.open(at("a/p.moduscope"));
+        QCOMPARE(ui.workspace.studies.prober.state(), Prober::State::OutOfDate);
+        QCOMPARE(ui.workspace.studies.sweeper.state(), Sweeper::State::OutOfDate);
+        QVERIFY(!ui.canUse("installProbe") && !ui.canUse("measureCuts"));
     }
 
     void keepsTheKeyOfACheckpoint()
@@ -294,7 +336,7 @@ private slots:
                  "freeze stem; scale fc (factor -1); set_tensors");
         QCOMPARE(ui.standing(),
                  QStringList({"current", "the model has changed", "current", "current"}));
-        QCOMPARE(ui.workspace.pins.result().records.at(0).name, "blocks.0");
+        QCOMPARE(ui.workspace.pins.recording().records.at(0).name, "blocks.0");
         const Evaluation stored = ui.workspace.evaluator.runs().back()->evaluation;
         ui.press(Qt::Key_F5);
         const Evaluation& fresh = ui.workspace.evaluator.result()->evaluation;
@@ -318,34 +360,24 @@ private slots:
         QVERIFY(project.data.options.preprocessing == expected);
     }
 
-    void recentFilesAndTheLayoutAreRemembered()
+    void recentFilesAreRemembered()
     {
         saveUsualProject();
-        QList<int> sizes;
         {
             ProjectDriver ui;
-            ui.window.rememberLayout();
-            VERIFY_CONTAINS(ui.find<QAbstractButton>("recentFile").text(), "p.moduscope");
-            ui.use("recentFile");
-            QCOMPARE(ui.standing().size(), 2);
-            ui.window.resize(790, 590);
+            auto& recent = ui.find<QListWidget>("recentFiles");
+            VERIFY_CONTAINS(recent.item(0)->text(), "p.moduscope");
+            QTest::mouseClick(recent.viewport(), Qt::LeftButton, {},
+                              recent.visualItemRect(recent.item(0)).center());
             ui.wait();
-            QSplitterHandle* handle = ui.find<QSplitter>("treeColumn").handle(1);
-            QTest::mousePress(handle, Qt::LeftButton, {}, {1, 1});
-            QTest::mouseMove(handle, {1, -40});
-            QTest::mouseRelease(handle, Qt::LeftButton, {}, {1, 1});
-            sizes = ui.find<QSplitter>("treeColumn").sizes();
-            ui.press(Qt::CTRL | Qt::Key_Q);
+            QCOMPARE(ui.standing().size(), 2);
         }
         ProjectDriver ui;
-        ui.window.rememberLayout();
         QTest::keyClick(&ui.window, Qt::Key_F, Qt::AltModifier);
         QTest::keyClick(QApplication::activePopupWidget(), Qt::Key_N);
         QTest::keyClick(&ui.find<QMenu>("recentMenu"), Qt::Key_2);
         ui.wait();
         QCOMPARE(ui.window.windowTitle(), "pt2.pt2[*] – Moduscope");
-        QCOMPARE(ui.window.height(), 590);
-        QCOMPARE(ui.find<QSplitter>("treeColumn").sizes(), sizes);
     }
 };
 

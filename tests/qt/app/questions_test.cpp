@@ -19,7 +19,7 @@ class QuestionsTest : public QObject {
 
     void openDataDialog() const
     {
-        m_ui->clickTab("panels", "Evaluation");
+        m_ui->showPanel("Matrix");
         m_ui->use("dataSettings");
     }
 
@@ -72,19 +72,18 @@ private slots:
     {
         ProjectDriver& ui = *m_ui;
         ui.drop({fixture("sorted_shades.pt2"), fixture("shades")});
-        ui.clickTab("panels", "Activations");
+        ui.showPanel("Activations");
         QVERIFY(!ui.cells("predictions", 0).at(0).contains("dusk"));
         ui.press(Qt::Key_F5);
-        ui.clickTab("panels", "Activations");
-        QCOMPARE(ui.cells("predictions", 0).at(0), "dusk ✓");
+        ui.showPanel("Activations");
+        QCOMPARE(ui.cells("predictions", 0).at(0), "✓ dusk");
     }
 
     void aTrialAsksAboutTheOrderAndLeavesNoNamesUnlessItIsKept()
     {
         ProjectDriver& ui = *m_ui;
         ui.drop({fixture("shades.pt2"), fixture("shades")});
-        ui.press(Qt::CTRL | Qt::Key_4);
-        ui.clickTab("planTabs", "Trial");
+        ui.showPanel("Trials");
         ui.use("startTrial");
         QVERIFY(runs().empty());
         ui.answer("Keep the guessed order");
@@ -134,7 +133,7 @@ private slots:
         QCOMPARE(result.matrix.names, runs().at(0)->evaluation.matrix.names);
         QCOMPARE(result.preprocessing.value().mean, (std::vector{0.485, 0.456, 0.406}));
         QVERIFY(!ui.label("dataNotes").contains("was measured"));
-        ui.clickTab("reviewTabs", "Runs");
+        ui.showPanel("Runs");
         QCOMPARE(ui.cells("runs", 5).at(1), "out.pt2");
     }
 
@@ -146,9 +145,9 @@ private slots:
         evaluateWithMean("0.4");
         ui.scale("fc", "2");
         evaluateWithMean("0.45");
-        ui.clickTab("reviewTabs", "Compare");
+        ui.showPanel("Compare");
         VERIFY_CONTAINS(ui.find<QComboBox>("runBefore").currentText(), runs().at(0)->title());
-        ui.clickTab("reviewTabs", "Runs");
+        ui.showPanel("Runs");
         const QStringList differences = ui.cells("runs", 5);
         VERIFY_CONTAINS(differences.at(0), "mean 0.45,");
         VERIFY_CONTAINS(differences.at(1), "mean 0.4,");
@@ -164,7 +163,7 @@ private slots:
         copyAll(fixture("shades/snow/3.png"), ui.folder.filePath("shades/night/0.png"));
         ui.press(Qt::Key_F5);
         VERIFY_CONTAINS(ui.label("evaluationSummary"), "(47 of 48");
-        ui.clickTab("reviewTabs", "Runs");
+        ui.showPanel("Runs");
         QCOMPARE(ui.cells("runs", 5),
                  QStringList({"version 1 of the data", "version 2 of the data"}));
     }

@@ -93,6 +93,25 @@ private slots:
         QCOMPARE(autosaves().size(), 1);
     }
 
+    void studiesWithoutAnEditOutliveACrash()
+    {
+        const QTemporaryDir folder;
+        QStringList studies;
+        {
+            ProjectDriver ui;
+            ui.openCopies({"pt2.pt2", "data.npz"}, folder.path());
+            ui.gatherStudies();
+            studies = ui.studies();
+            leaveAsAfterACrash(ui);
+        }
+        ProjectDriver ui;
+        QVERIFY(!offerTo(ui).isEmpty());
+        ui.use("restoreWork");
+        QCOMPARE(ui.studies(), studies);
+        ui.use("keepTrial");
+        QCOMPARE(ui.workspace.document.recipe().size(), size_t{1});
+    }
+
     void anOfferStandsUntilItIsAnswered()
     {
         const QTemporaryDir folder;

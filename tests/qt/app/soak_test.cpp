@@ -1,7 +1,8 @@
 #include "model/document/convert.h"
 #include "tests/qt/drivers/project_driver.h"
 #include "tests/qt/random_steps.h"
-#include "widgets/tree/module_tree_view.h"
+#include "widgets/panels/modules/module_tree_view.h"
+#include "widgets/shell/workbench.h"
 
 #include <QtWidgets>
 
@@ -33,6 +34,8 @@ public:
             m_ui->workspace.document.apply({m_steps.next(*m_ui->workspace.document.network())});
         else if (roll < 45)
             pressShortcut();
+        else if (roll < 48 && m_ui->window.workbench().isVisible())
+            m_ui->window.workbench().reveal(allPanels()[below(std::ssize(allPanels()))].id);
         else if (roll < 70)
             clickSome<QAbstractButton>();
         else if (roll < 76)
@@ -93,11 +96,10 @@ private:
 
     void pressShortcut()
     {
-        const QStringList keys = {"F5",     "F5",     "Shift+F5", "F9",     "Esc",    "Esc",
-                                  "Ctrl+Z", "Ctrl+Z", "Ctrl+Y",   "Ctrl+R", "Ctrl+E", "Ctrl+1",
-                                  "Ctrl+2", "Ctrl+3", "Ctrl+4",   "Ctrl+5", "Ctrl+6", "Ctrl+7",
-                                  "Ctrl+8", "Space",  "Down",     "Up",     "Right",  "Tab",
-                                  "Return", "Del"};
+        const QStringList keys =
+            QString("F5 F5 Shift+F5 F6 F9 Esc Esc Ctrl+Z Ctrl+Z Ctrl+Y Ctrl+R Ctrl+E Ctrl+F Ctrl+G "
+                    "Ctrl+K Ctrl+1 Ctrl+2 Ctrl+3 Alt+Right Space Down Up Right Tab Return Del")
+                .split(' ');
         const QString& key = keys[below(keys.size())];
         if (key == "Esc") {
             QTest::keySequence(&m_ui->window, Qt::Key_F5);
@@ -113,8 +115,8 @@ private:
     {
         QList<Widget*> usable = m_ui->window.centralWidget()->findChildren<Widget*>();
         usable.removeIf([](const QWidget* widget) {
-            return !widget->isVisible() || !widget->isEnabled() || widget->size().isEmpty()
-                || widget->objectName() == "recentFile";
+            return !widget->isVisible() || widget->visibleRegion().isEmpty() || !widget->isEnabled()
+                || widget->size().isEmpty() || widget->objectName() == "recentFiles";
         });
         if (usable.isEmpty())
             return;

@@ -1,17 +1,65 @@
 #include "tests/qt/drivers/plan_driver.h"
+#include "widgets/common/theme.h"
+#include "widgets/plots/confusion_plot.h"
 
 #include <QComboBox>
+#include <QDialog>
 #include <QLineEdit>
+#include <QPainter>
 
 namespace moduscope::test {
 namespace {
 
-/// For `./dev screenshots`.
+/// For `./dev screenshots`. A dialog that is open is drawn where it lies over the window.
 void photograph(WindowDriver& ui, const QString& name)
 {
     const QString folder = qEnvironmentVariable("MODUSCOPE_SCREENSHOTS");
-    if (!folder.isEmpty() && !ui.window.grab().save(folder + '/' + name + ".png"))
+    if (folder.isEmpty())
+        return;
+    ui.window.repaint(); // which has the samples in view read
+    QTest::qWait(100);
+    ui.wait();
+    QPixmap picture = ui.window.grab();
+    if (QDialog* dialog = WindowDriver::dialog()) {
+        QPainter painter(&picture);
+        const QRect place(dialog->geometry().topLeft() - ui.window.geometry().topLeft(),
+                          dialog->size());
+        painter.drawPixmap(place, dialog->grab());
+        painter.setPen(dialog->palette().dark().color());
+        painter.drawRect(place);
+    }
+    if (!picture.save(folder + '/' + name + ".png"))
         fail("cannot write into ", folder.toStdString());
+}
+
+/// The pictures of the other guides, of the tutorial's model once it has its tuned weights.
+void photographTheOtherGuides(PlanDriver& ui)
+{
+    ui.press(Qt::Key_F5);
+    ui.plot().setFocus();
+    ui.clickCell("confusions", 0);
+    ui.clickSample(0);
+    ui.use("gradCam");
+    photograph(ui, "evaluate");
+    ui.use("gradCam");
+
+    ui.press(Qt::CTRL | Qt::Key_1);
+    ui.clickRow("act1");
+    photograph(ui, "explore");
+
+    ui.clickRow("layer3");
+    ui.chooseFromMenu("Transform", "Prune weights");
+    photograph(ui, "transform");
+    ui.clickInDialog("Cancel");
+
+    setTheme(Theme::Dark);
+    ui.showPanel("Dataflow");
+    ui.clickRow("layer2");
+    ui.use("flowOpen");
+    ui.use("flowOpen");
+    ui.pick("flowColours", 1);
+    photograph(ui, "dataflow");
+    setTheme(Theme::Light);
 }
 
 double percentIn(const QString& cell)
@@ -21,14 +69,17 @@ double percentIn(const QString& cell)
 
 } // namespace
 
-/// docs/tutorial.md, step by step. It downloads ResNet-18, and prints the page's figures.
+/// docs/guides/fine-tune-on-new-classes.md, step by step. It downloads ResNet-18, and prints the
+/// page's figures.
 class TutorialTest : public QObject {
     Q_OBJECT
 private slots:
     void fromAPretrainedModelToAPlan()
     {
         PlanDriver ui({});
-        ui.clickTool("Import");
+        setTheme(Theme::Light);
+        photograph(ui, "start");
+        ui.chooseFromMenu("File", "Import");
         ui.type("name", "timm:resnet18.a1_in1k");
         ui.type("output", ui.folder.filePath("resnet18.pt2"));
         ui.clickInDialog("Import");
@@ -38,39 +89,39 @@ private slots:
         ui.answerFileDialog(fixture("fashion"));
         QCOMPARE(ui.label("outcome"), "Opened 2,000 samples.");
 
-        ui.clickTab("panels", "Freeze plan");
+        ui.showPanel("Probes");
         ui.probe();
         for (int column = 0; column < 7; ++column)
             qInfo().noquote() << ui.cells("cutTable", column).join(" | ");
         qInfo().noquote() << ui.label("suggestion");
-        photograph(ui, "tutorial-probe");
         ui.use("applySuggestion");
         ui.use("newHead");
+        photograph(ui, "freeze");
         QCOMPARE(ui.ticks({"conv1", "layer3", "layer4", "fc"}), "--xx");
         const double lastProbe = percentIn(ui.cells("cutTable", 1).back());
 
-        ui.clickTab("planTabs", "Trial");
+        ui.showPanel("Trials");
         ui.pick("trialScope", 1);
         ui.use("startTrial");
         ui.pick("trialScope", 0);
         ui.use("startTrial");
         for (int column = 0; column < 4; ++column)
             qInfo().noquote() << ui.cells("trialTable", column).join(" | ");
-        photograph(ui, "tutorial-trial");
+        photograph(ui, "trials");
         const QStringList accuracies = ui.cells("trialTable", 1);
         QCOMPARE(accuracies.size(), 2);
         QVERIFY(percentIn(accuracies[0]) > 60);
         QVERIFY(percentIn(accuracies[1]) > std::max(percentIn(accuracies[0]), lastProbe - 1));
 
         ui.use("compareTrials");
-        const RunComparison& comparison = ui.workspace.baseline.changes()->comparison;
+        const RunComparison& comparison = ui.workspace.baseline.result()->comparison;
         QCOMPARE(comparison.pairedCount, 502);
         qInfo().noquote() << comparison.verdict.c_str();
-        photograph(ui, "tutorial-compare");
+        photograph(ui, "compare");
 
-        ui.clickTab("panels", "Freeze plan");
+        ui.showPanel("Probes");
         ui.use("keepTrial");
-        ui.clickTool("Export");
+        ui.chooseFromMenu("File", "Export");
         ui.click("safetensors");
         ui.type("target", ui.folder.filePath("out"));
         ui.click("wantsPlan");
@@ -78,6 +129,7 @@ private slots:
         ui.clickInDialog("Export");
         qInfo().noquote() << ui.label("outcome");
         QCOMPARE(objectionsOfPython("confirm_tutorial", ui.folder.path()), "");
+        photographTheOtherGuides(ui);
     }
 };
 

@@ -33,25 +33,15 @@ class UnsavedTest : public QObject {
                 },
                 60'000))
             fail("reloading was not offered");
-    }
-
-    void gatherResults() const
-    {
-        ProjectDriver& ui = *m_ui;
-        ui.press(Qt::CTRL | Qt::Key_8);
-        ui.use("startSweep");
-        ui.press(Qt::CTRL | Qt::Key_4);
-        ui.probe();
-        ui.clickTab("planTabs", "Trial");
-        ui.use("startTrial");
+        m_ui->wait();
     }
 
     void verifyResults() const
     {
         const Workspace& workspace = m_ui->workspace;
-        QVERIFY(workspace.prober.result());
-        QVERIFY(workspace.sweeper.result());
-        QCOMPARE(workspace.tuner.trials().size(), 1);
+        QVERIFY(workspace.studies.prober.result());
+        QVERIFY(workspace.studies.sweeper.result());
+        QCOMPARE(workspace.studies.tuner.trials().size(), 1);
     }
 
 private slots:
@@ -63,10 +53,10 @@ private slots:
 
     void cleanup() { m_ui.reset(); }
 
-    void openingReloadingAndQuittingAskAboutResults()
+    void openingAndQuittingAskAboutResultsAndReloadingKeepsThem()
     {
         ProjectDriver& ui = *m_ui;
-        gatherResults();
+        ui.gatherStudies();
         const auto refuse = [&] {
             VERIFY_CONTAINS(question(), "the layer probes, the weights of 1 trial and the sweep");
             ui.clickInDialog("Cancel");
@@ -79,9 +69,10 @@ private slots:
         QVERIFY(ui.window.isVisible());
         replaceModelBy(fixture("shades.pt2"));
         ui.use("reloadModel");
-        refuse();
-        ui.press(Qt::CTRL | Qt::Key_R);
-        refuse();
+        QCOMPARE(question(), "");
+        verifyResults();
+        QCOMPARE(ui.workspace.studies.prober.state(), Prober::State::OutOfDate);
+        QVERIFY(!ui.canUse("keepTrial"));
     }
 
     void quittingAsksAboutRunsUntilAProjectHasThem()
@@ -98,20 +89,19 @@ private slots:
     void aRunningJobIsNotDroppedUnasked()
     {
         ProjectDriver& ui = *m_ui;
-        ui.press(Qt::CTRL | Qt::Key_4);
-        ui.clickTab("planTabs", "Trial");
+        ui.showPanel("Trials");
         ui.startEndlessTrial();
         QVERIFY(!ui.window.close());
         VERIFY_CONTAINS(question(), "the trial under way");
         QTest::keyClick(WindowDriver::dialog(), Qt::Key_Escape);
-        QVERIFY(ui.workspace.tuner.isRunning());
+        QVERIFY(ui.workspace.studies.tuner.isRunning());
         ui.use("cancel");
     }
 
     void reloadingAnUnchangedFileDiscardsNothing()
     {
         ProjectDriver& ui = *m_ui;
-        gatherResults();
+        ui.gatherStudies();
         const Snapshot before = ui.workspace.document.network();
         replaceModelBy(fixture("pt2.pt2"));
         ui.use("reloadModel");

@@ -48,7 +48,7 @@ private slots:
 
         ui.chooseFromMenu("File", "Open data file");
         ui.answerFileDialog(fixture("data.npz"));
-        ui.press(Qt::CTRL | Qt::Key_2);
+        ui.showPanel("Activations");
         QTest::keyClick(&ui.find<QSpinBox>("sample"), Qt::Key_Up);
         ui.wait();
         VERIFY_CONTAINS(ui.label("outputSummary"), "blocks.1  float32[1, 4, 6, 6]");
@@ -59,7 +59,7 @@ private slots:
         for (int i = 0; i < block.size(); ++i)
             QVERIFY(std::abs(captured[i] - block[i].toDouble()) < 1e-4);
 
-        ui.clickTool("Evaluate");
+        ui.click("runEvaluation");
         ui.wait();
         auto& plot = ui.find<ConfusionPlot>("matrix");
         QVERIFY(plot.isVisible());
@@ -71,11 +71,11 @@ private slots:
         }
 
         const QString target = m_folder->filePath("out." + QFileInfo(file).suffix());
-        QVERIFY(ui.window.isWindowModified());
-        ui.clickTool("Export");
+        QVERIFY(ui.workspace.project.unsavedWork().hasChanges);
+        ui.chooseFromMenu("File", "Export");
         ui.answerExportDialog(target);
         VERIFY_CONTAINS(ui.label("outcome"), "frozen state and outputs");
-        QVERIFY(!ui.window.isWindowModified());
+        QVERIFY(!ui.workspace.project.unsavedWork().hasChanges);
         QCOMPARE(objectionsOfPython("confirm", target), "");
     }
 

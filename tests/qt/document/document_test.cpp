@@ -106,9 +106,9 @@ private slots:
 
     void onlyTheNewestPreviewArrives()
     {
-        const QSignalSpy changes(&m_workspace->preview, &Preview::changed);
+        const QSignalSpy changes(&m_workspace->preview, &Preview::resultChanged);
         for (const char* path : {"stem", "blocks", "fc"})
-            m_workspace->preview.setFocus(path);
+            m_workspace->selection.choose(path);
         QVERIFY(settle(*m_workspace));
         QCOMPARE(changes.size(), 1);
         QCOMPARE(m_workspace->preview.result()->outputs.at(0).name, "fc");

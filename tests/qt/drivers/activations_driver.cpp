@@ -18,12 +18,12 @@ void ActivationsDriver::start(const QString& model, const QString& dataOrInput)
     drop({fixture(model)});
     if (!dataOrInput.isEmpty())
         drop({fixture(dataOrInput)});
-    clickTab("panels", "Activations");
+    showPanel("Activations");
 }
 
 void ActivationsDriver::choose(const QString& boxName, const QString& item)
 {
-    auto& box = find<QComboBox>(boxName);
+    auto& box = reach<QComboBox>(boxName);
     const int row = box.findText(item);
     if (!box.isVisible() || row < 0)
         fail("cannot choose ", item.toStdString());
@@ -37,7 +37,7 @@ void ActivationsDriver::choose(const QString& boxName, const QString& item)
 
 void ActivationsDriver::enter(const QString& name, const QString& text)
 {
-    auto& field = find<QWidget>(name);
+    auto& field = reach<QWidget>(name);
     if (!field.isVisible())
         fail("cannot type into ", name.toStdString());
     replaceText(field, text);

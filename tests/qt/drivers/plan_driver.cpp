@@ -1,7 +1,7 @@
 #include "tests/qt/drivers/plan_driver.h"
 
 #include "widgets/common/banner.h"
-#include "widgets/freeze_plan/probe_plot.h"
+#include "widgets/panels/probes/probe_plot.h"
 
 #include <QAbstractItemModelTester>
 #include <QtWidgets>
@@ -15,9 +15,13 @@ PlanDriver::PlanDriver(const QStringList& files)
         paths.append(fixture(file));
     if (!paths.isEmpty())
         drop(paths);
-    press(Qt::CTRL | Qt::Key_4);
-    QAbstractItemModel* trials = find<QTableView>("trialTable").model();
-    new QAbstractItemModelTester(trials, trials);
+    if (!workspace.document.network())
+        return;
+    showPanel("Probes");
+    if (workspace.document.network()->isRunnable()) {
+        QAbstractItemModel* trials = find<QTableView>("trialTable").model();
+        new QAbstractItemModelTester(trials, trials);
+    }
 }
 
 void PlanDriver::use(const QString& buttonName)
@@ -28,12 +32,12 @@ void PlanDriver::use(const QString& buttonName)
 
 bool PlanDriver::canUse(const QString& buttonName) const
 {
-    return find<QAbstractButton>(buttonName).isEnabled();
+    return reach<QAbstractButton>(buttonName).isEnabled();
 }
 
 void PlanDriver::type(const QString& field, const QString& text) const
 {
-    replaceText(find<QWidget>(field), text);
+    replaceText(reach<QWidget>(field), text);
 }
 
 QString PlanDriver::problem(const QString& bannerName) const
@@ -51,7 +55,7 @@ void PlanDriver::probe()
 
 void PlanDriver::clickPoint(int index)
 {
-    auto& curve = find<ProbePlot>();
+    auto& curve = reach<ProbePlot>();
     curve.replot();
     QTest::mouseClick(&curve, Qt::LeftButton, {},
                       {int(curve.xAxis->coordToPixel(index)), curve.axisRect()->center().y()});

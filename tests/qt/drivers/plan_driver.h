@@ -4,7 +4,8 @@
 
 namespace moduscope::test {
 
-/// The window on its Freeze plan tab, with QAbstractItemModelTester on that tab's models.
+/// The window with the Probes panel in front, and QAbstractItemModelTester on the tables of probes
+/// and trials.
 class PlanDriver : public ReviewDriver {
 public:
     /// Opens fixtures, if any: a model, and perhaps data.

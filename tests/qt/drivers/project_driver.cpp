@@ -4,9 +4,10 @@
 #include "model/document/convert.h"
 #include "model/eval/metrics/score_table.h"
 #include "model/eval/tasks/tokens/entities.h"
-#include "widgets/common/offer_bar.h"
+#include "widgets/shell/offer_bar.h"
 
 #include <QFileInfo>
+#include <QTableView>
 
 namespace moduscope::test {
 namespace {
@@ -66,18 +67,43 @@ void ProjectDriver::scale(const QString& selector, const QString& factor)
 
 void ProjectDriver::pin(const QString& path)
 {
-    press(Qt::CTRL | Qt::Key_2);
+    showPanel("Activations");
     clickRow(path);
     use("pin");
 }
 
 void ProjectDriver::keepTrial()
 {
-    press(Qt::CTRL | Qt::Key_4);
-    clickTab("planTabs", "Trial");
+    showPanel("Trials");
     pick("trialScope", 1);
     use("startTrial");
     use("keepTrial");
+}
+
+void ProjectDriver::gatherStudies()
+{
+    showPanel("Sweep");
+    use("startSweep");
+    showPanel("Probes");
+    probe();
+    showPanel("Trials");
+    use("startTrial");
+}
+
+QStringList ProjectDriver::studies()
+{
+    QStringList lines;
+    for (const char* table : {"cutTable", "sweepTable", "trialTable"}) {
+        const int columns = reach<QTableView>(table).model()->columnCount();
+        wait();
+        for (int column = 0; column < columns; ++column)
+            lines.append(cells(table, column).join('|'));
+    }
+    for (const char* name : {"suggestion", "cutCaption", "sweepSummary", "trialSummary"})
+        lines.append(label(name));
+    for (const IndexedMatrixPtr& matrix : workspace.studies.prober.result()->matrices)
+        lines.append(toQt(digestOf(matrix->matrix.cells) + join(matrix->matrix.names)));
+    return lines << toQt(digestOf(workspace.studies.tuner.trials().at(0).tuning->losses));
 }
 
 void ProjectDriver::saveAs(const QString& path)
@@ -103,7 +129,7 @@ QStringList ProjectDriver::contents() const
         lines.append(
             toQt(concat(name.name, ' ', stateName(entry), digestOf(entry.value.toFloats()))));
     }
-    for (const Record& record : workspace.pins.result().records)
+    for (const Record& record : workspace.pins.recording().records)
         lines.append(record.name);
     lines.append(toQt(concat(displayName(state.data.path), options.labelMap.text(),
                              options.labels.filename(), options.preprocessing.resize.value_or(0),

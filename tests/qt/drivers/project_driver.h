@@ -15,6 +15,10 @@ public:
     void pin(const QString& path);
     /// Tunes the head of the open model for a moment, and keeps the weights.
     void keepTrial();
+    /// Probes, sweeps and tunes the open model on the open data.
+    void gatherStudies();
+    /// All that the panels of those show.
+    QStringList studies();
     void saveAs(const QString& path);
     void waitForAutosave();
 

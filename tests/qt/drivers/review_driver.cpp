@@ -1,6 +1,5 @@
 #include "tests/qt/drivers/review_driver.h"
 
-#include "widgets/evaluation/results_view.h"
 #include "widgets/plots/confusion_plot.h"
 
 #include <QAbstractItemModelTester>
@@ -10,7 +9,7 @@ namespace moduscope::test {
 
 ReviewDriver::ReviewDriver()
 {
-    window.resize(1280, 720);
+    window.resize(1366, 768);
 }
 
 QString ReviewDriver::write(const QString& name, const QByteArray& content) const
@@ -31,7 +30,7 @@ QString ReviewDriver::read(const QString& name) const
 
 void ReviewDriver::watchModels()
 {
-    for (auto* model : find<ResultsView>().findChildren<QAbstractItemModel*>()) {
+    for (auto* model : find<QTableView>("report").window()->findChildren<QAbstractItemModel*>()) {
         if (QByteArray(model->metaObject()->className()).startsWith("moduscope::"))
             new QAbstractItemModelTester(model, model);
     }
@@ -39,7 +38,7 @@ void ReviewDriver::watchModels()
 
 ConfusionPlot& ReviewDriver::plot(const QString& name) const
 {
-    auto& found = find<ConfusionPlot>(name);
+    auto& found = reach<ConfusionPlot>(name);
     if (!found.isVisible())
         fail(name.toStdString(), " is not on the screen");
     QApplication::processEvents();
@@ -68,7 +67,7 @@ QString ReviewDriver::rowNames() const
 
 void ReviewDriver::pick(const QString& boxName, int index)
 {
-    auto& box = find<QComboBox>(boxName);
+    auto& box = reach<QComboBox>(boxName);
     for (int steps = index - box.currentIndex(); steps != 0; steps += steps > 0 ? -1 : 1)
         QTest::keyClick(&box, steps > 0 ? Qt::Key_Down : Qt::Key_Up);
     wait();
@@ -76,14 +75,14 @@ void ReviewDriver::pick(const QString& boxName, int index)
 
 void ReviewDriver::clickHeader(const QString& tableName, int column)
 {
-    const QHeaderView& header = *find<QTableView>(tableName).horizontalHeader();
+    const QHeaderView& header = *reach<QTableView>(tableName).horizontalHeader();
     QTest::mouseClick(header.viewport(), Qt::LeftButton, {},
                       {header.sectionViewportPosition(column) + header.sectionSize(column) / 2, 5});
 }
 
 QStringList ReviewDriver::samples(const QString& name)
 {
-    auto& list = find<QListView>(name);
+    auto& list = reach<QListView>(name);
     QApplication::processEvents();
     list.viewport()->repaint();
     wait();
@@ -93,9 +92,16 @@ QStringList ReviewDriver::samples(const QString& name)
     return lines;
 }
 
+QStringList ReviewDriver::changedSamples(const QString& buttonName)
+{
+    click(buttonName);
+    wait();
+    return samples();
+}
+
 void ReviewDriver::clickSample(int row)
 {
-    auto& list = find<QListView>("cellSamples");
+    auto& list = reach<QListView>("cellSamples");
     QTest::mouseClick(list.viewport(), Qt::LeftButton, {},
                       list.visualRect(list.model()->index(row, 0)).center());
     wait();
@@ -103,8 +109,9 @@ void ReviewDriver::clickSample(int row)
 
 void ReviewDriver::save(const QString& item, const QString& path)
 {
-    auto& button = find<QPushButton>("saveResults");
-    QMenu& menu = *button.menu();
+    auto& button = reach<QAbstractButton>(item.startsWith("Matrix") ? "saveMatrix" : "saveResults");
+    QMenu& menu = item.startsWith("Matrix") ? *button.actions().front()->menu()
+                                            : *static_cast<QPushButton&>(button).menu();
     const QList<QAction*> actions = menu.actions();
     const auto action = std::ranges::find_if(
         actions, [&item](QAction* each) { return each->text().remove('&').startsWith(item); });

@@ -11,7 +11,7 @@ class ConfusionPlot;
 
 namespace moduscope::test {
 
-/// The window at 1280×720, with the steps that reviews take.
+/// The window at 1366×768, with the steps that reviews take.
 class ReviewDriver : public WindowDriver {
 public:
     ReviewDriver();
@@ -33,6 +33,8 @@ public:
     void clickHeader(const QString& tableName, int column);
     /// The lines of a list of samples, once those in view have been read.
     QStringList samples(const QString& name = "cellSamples");
+    /// The same after a click on Fixed or Broken.
+    QStringList changedSamples(const QString& buttonName);
     void clickSample(int row);
     /// An item of the Save button's menu, and the answer to its file dialog if it has one.
     void save(const QString& item, const QString& path = {});

@@ -2,13 +2,15 @@
 
 #include "model/document/convert.h"
 #include "widgets/common/banner.h"
-#include "widgets/map/parameter_map.h"
-#include "widgets/tree/module_tree_model.h"
-#include "widgets/tree/module_tree_view.h"
+#include "widgets/panels/map/parameter_map.h"
+#include "widgets/panels/modules/module_tree_model.h"
+#include "widgets/panels/modules/module_tree_view.h"
+#include "widgets/shell/workbench.h"
 
 #include <QTabBar>
 #include <QTabWidget>
 #include <QTableView>
+#include <QTreeWidget>
 #include <QtWidgets>
 
 namespace moduscope::test {
@@ -48,14 +50,51 @@ WindowDriver::WindowDriver()
     wait();
 }
 
+void WindowDriver::makePanels() const
+{
+    for (const Dock* dock : window.workbench().docks())
+        dock->gate().panel();
+}
+
+void WindowDriver::bringForward(const QWidget& widget) const
+{
+    for (const Dock* dock : window.workbench().docks()) {
+        if (dock->isAncestorOf(&widget) && !dock->gate().isVisible()) {
+            window.workbench().reveal(dock->type().id);
+            QCoreApplication::processEvents();
+        }
+    }
+}
+
+void WindowDriver::run(const QString& command)
+{
+    press(Qt::CTRL | Qt::Key_K);
+    QTest::keyClicks(QApplication::focusWidget(), command);
+    if (const QTreeWidgetItem* first = window.findChild<QTreeWidget*>("paletteList")->currentItem();
+        first == nullptr || !first->text(0).startsWith(command))
+        fail("the palette does not offer ", command.toStdString());
+    press(Qt::Key_Return);
+}
+
+void WindowDriver::showPanel(const QString& title)
+{
+    run(title);
+    if (window.workbench().currentDock().windowTitle() != title)
+        fail(title.toStdString(), " did not get the keyboard");
+}
+
 void WindowDriver::wait()
 {
-    if (!settle(workspace))
-        fail("the jobs did not end");
+    // A panel that comes to the front may start jobs of its own.
+    do {
+        if (!settle(workspace))
+            fail("the jobs did not end");
+    } while (!workspace.jobs.isIdle());
     QWidget* front = dialog() != nullptr ? static_cast<QWidget*>(dialog()) : &window;
     if (!front->isVisible())
         return;
     front->activateWindow(); // what a window manager does; shortcuts need it
+    QCoreApplication::processEvents();
     if (!QTest::qWaitForWindowActive(front))
         fail("the window did not become active");
 }
@@ -69,7 +108,7 @@ void WindowDriver::press(const QKeySequence& keys)
 
 void WindowDriver::click(const QString& buttonName) const
 {
-    auto& button = find<QAbstractButton>(buttonName);
+    auto& button = reach<QAbstractButton>(buttonName);
     if (!button.isVisible() || !button.isEnabled())
         fail(buttonName.toStdString(), " cannot be clicked");
     QTest::mouseClick(&button, Qt::LeftButton, {}, QPoint(8, button.height() / 2));
@@ -95,6 +134,7 @@ void WindowDriver::chooseFromMenu(const QString& menu, const QString& item)
 
 void WindowDriver::doubleClick(QWidget& widget, QPoint position)
 {
+    bringForward(widget);
     // Through the window, so that the widget also gets the first click.
     QTest::mouseDClick(window.windowHandle(), Qt::LeftButton, {}, widget.mapTo(&window, position));
     wait();
@@ -102,6 +142,7 @@ void WindowDriver::doubleClick(QWidget& widget, QPoint position)
 
 void WindowDriver::clickBox(QAbstractItemView& view, const QModelIndex& index)
 {
+    bringForward(view);
     view.scrollTo(index);
     const QRect item = view.visualRect(index);
     view.setFocus();
@@ -190,13 +231,14 @@ QModelIndex WindowDriver::row(const QString& path) const
 {
     const QAbstractItemModel* model = tree().model();
     return model
-        ->match(model->index(0, 0), ModuleTreeModel::PathRole, path, 1,
+        ->match(model->index(0, 0), ModuleTreeModel::KeyRole, path, 1,
                 Qt::MatchFixedString | Qt::MatchRecursive)
         .value(0);
 }
 
 void WindowDriver::clickRow(const QString& path, Qt::KeyboardModifiers modifiers)
 {
+    bringForward(tree());
     tree().scrollTo(row(path));
     const QRect cell =
         tree().visualRect(row(path).siblingAtColumn(ModuleTreeModel::ParametersColumn));
@@ -206,6 +248,7 @@ void WindowDriver::clickRow(const QString& path, Qt::KeyboardModifiers modifiers
 
 void WindowDriver::clickCheckBox(const QString& path)
 {
+    bringForward(tree());
     tree().scrollTo(row(path));
     QTest::mouseClick(tree().viewport(), Qt::LeftButton, {},
                       tree().checkBoxRect(row(path)).center());
@@ -224,7 +267,7 @@ QString WindowDriver::ticks(const QStringList& paths) const
 
 void WindowDriver::clickTab(const QString& tabsName, const QString& title)
 {
-    QTabBar* bar = find<QTabWidget>(tabsName).tabBar();
+    QTabBar* bar = reach<QTabWidget>(tabsName).tabBar();
     for (int tab = 0; tab < bar->count(); ++tab) {
         if (bar->tabText(tab).startsWith(title)) {
             QTest::mouseClick(bar, Qt::LeftButton, {}, bar->tabRect(tab).center());
@@ -237,7 +280,7 @@ void WindowDriver::clickTab(const QString& tabsName, const QString& title)
 
 void WindowDriver::clickCell(const QString& tableName, qsizetype row)
 {
-    auto& table = find<QTableView>(tableName);
+    auto& table = reach<QTableView>(tableName);
     const QModelIndex cell = table.model()->index(int(row), 0);
     if (!table.isVisible() || !cell.isValid())
         fail("no row ", row, " to click in ", tableName.toStdString());
@@ -248,7 +291,7 @@ void WindowDriver::clickCell(const QString& tableName, qsizetype row)
 
 QStringList WindowDriver::cells(const QString& tableName, int column) const
 {
-    const auto& table = find<QTableView>(tableName);
+    const auto& table = reach<QTableView>(tableName);
     QStringList texts;
     for (int row = 0; table.isVisible() && row < table.model()->rowCount(); ++row)
         texts.append(table.model()->index(row, column).data().toString());
@@ -257,7 +300,7 @@ QStringList WindowDriver::cells(const QString& tableName, int column) const
 
 const Icicle::Cell& WindowDriver::cellOf(const QString& name) const
 {
-    const auto& map = find<ParameterMap>();
+    const auto& map = reach<ParameterMap>();
     const Outline& outline = map.breakdown()->network()->outline();
     for (const Icicle::Cell& cell : map.icicle().cells()) {
         const Part& part = cell.part;

@@ -2,7 +2,7 @@
 
 #include "app/gui/main_window.h"
 #include "tests/qt/support.h"
-#include "widgets/map/icicle.h"
+#include "widgets/panels/map/icicle.h"
 
 class QAbstractItemView;
 class QDialog;
@@ -19,14 +19,28 @@ class WindowDriver {
 public:
     WindowDriver();
 
+    /// Also in a panel that is not in front.
     template <typename Widget> Widget& find(const QString& name = {}) const
     {
+        makePanels();
         const QList<Widget*> all = window.findChildren<Widget*>(name);
         if (all.isEmpty())
             fail("no widget ", name.toStdString());
         const auto shown = std::ranges::find_if(all, &QWidget::isVisible);
         return *(shown != all.end() && !name.isEmpty() ? *shown : window.findChild<Widget*>(name));
     }
+
+    /// Likewise, but it brings the widget's panel to the front, as whoever wants to use it would.
+    template <typename Widget> Widget& reach(const QString& name = {}) const
+    {
+        auto& widget = find<Widget>(name);
+        bringForward(widget);
+        return widget;
+    }
+    void bringForward(const QWidget& widget) const;
+    /// By the command palette.
+    void run(const QString& command);
+    void showPanel(const QString& title);
 
     void wait();
     void press(const QKeySequence& keys);
@@ -76,6 +90,9 @@ public:
 
     Workspace workspace;
     MainWindow window{workspace};
+
+private:
+    void makePanels() const;
 };
 
 } // namespace moduscope::test

@@ -1,6 +1,9 @@
 #include "tests/qt/drivers/project_driver.h"
+#include "widgets/shell/workbench.h"
 
 #include <QAccessible>
+#include <QScrollArea>
+#include <QScrollBar>
 #include <QtWidgets>
 
 namespace moduscope::test {
@@ -40,9 +43,11 @@ void addFaults(QWidget& window, QSet<QString>& faults)
             || widget->inherits("QAbstractSpinBox") || widget->inherits("QLineEdit")
             || (widget->inherits("QAbstractItemView") && !widget->inherits("QHeaderView"));
         const QWidget* parent = widget->parentWidget();
-        // The tool bar's buttons are in the menus too, and the others are parts of a control.
-        if (parent->inherits("QToolBar") || parent->inherits("QTabBar")
-            || parent->inherits("QLineEdit") || parent->inherits("QAbstractItemView"))
+        // The buttons of the tool bar and the docks' titles are in the menus too, and the others
+        // are parts of a control.
+        if (parent->inherits("QToolBar") || parent->inherits("moduscope::DockTitle")
+            || parent->inherits("QTabBar") || parent->inherits("QLineEdit")
+            || parent->inherits("QAbstractItemView"))
             continue;
         const bool takesTab = (widget->focusPolicy() & Qt::TabFocus) != 0;
         if (isControl && !takesTab && !widget->inherits("QRadioButton"))
@@ -93,17 +98,30 @@ private slots:
         ui.scale("fc", "-1");
         ui.press(Qt::Key_F5);
         ui.pin("stem");
-        ui.press(Qt::CTRL | Qt::Key_4);
+        ui.showPanel("Probes");
         ui.probe();
         ui.keepTrial();
         ui.clickRow("stem");
-        visitPages(ui, ui.find<QTabWidget>("panels"), [&] {
-            addFaults(ui.window, faults);
-            // A title bar and a task bar take their share of 720 lines.
-            if (const QSize least = ui.window.minimumSizeHint();
-                !QRect(0, 0, 1280, 660).contains(QRect({}, least)))
-                faults.insert(QString("needs %1 × %2").arg(least.width()).arg(least.height()));
-        });
+        for (const Dock* dock : ui.window.workbench().docks()) {
+            ui.showPanel(dock->windowTitle());
+            const auto look = [&] {
+                addFaults(ui.window, faults);
+                const auto& room = *static_cast<QScrollArea*>(dock->widget());
+                // Only the column of texts about a run may be longer than its place.
+                if (room.horizontalScrollBar()->maximum() > 0
+                    || (room.verticalScrollBar()->maximum() > 0 && dock->type().id != "evaluation"))
+                    faults.insert(QString("%1 lacks %2 × %3")
+                                      .arg(dock->windowTitle())
+                                      .arg(room.horizontalScrollBar()->maximum())
+                                      .arg(room.verticalScrollBar()->maximum()));
+            };
+            look();
+            for (QTabWidget* tabs : dock->findChildren<QTabWidget*>()) {
+                if (tabs->isVisible())
+                    visitPages(ui, *tabs, look);
+            }
+        }
+        QCOMPARE(ui.window.size(), QSize(1366, 768));
         QCOMPARE(listed(faults), "");
     }
 
@@ -131,6 +149,10 @@ private slots:
             look();
         }
         ui.click("dataSettings");
+        look();
+        ui.click("planSettings");
+        look();
+        ui.chooseFromMenu("Edit", "Preferences");
         look();
         ui.press(Qt::CTRL | Qt::Key_L);
         ui.answerFileDialog(fixture("stranger.pth"));

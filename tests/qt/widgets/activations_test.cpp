@@ -1,5 +1,6 @@
 #include "tests/qt/drivers/activations_driver.h"
 #include "widgets/common/banner.h"
+#include "widgets/panels/sample/sample_picture.h"
 #include "widgets/plots/bar_plot.h"
 #include "widgets/plots/histogram_plot.h"
 
@@ -8,7 +9,7 @@
 
 namespace moduscope::test {
 
-/// The Activations tab: its inputs and its views.
+/// The Sample and Activations panels.
 class ActivationsTest : public QObject {
     Q_OBJECT
     std::unique_ptr<ActivationsDriver> m_ui;
@@ -61,7 +62,8 @@ private slots:
     void droppedImageShowsAndLiesUnderTheMaps()
     {
         m_ui->start("seer.pt2", "orange.png");
-        const QImage shown = m_ui->find<QLabel>("inputPicture").pixmap().toImage();
+        const QImage shown =
+            m_ui->find<SamplePicture>().grab(m_ui->find<SamplePicture>().pictureRect()).toImage();
         QCOMPARE(shown.pixelColor(5, 5), QColor(200, 100, 50));
         m_ui->clickRow("first");
         const QRgb plain = m_ui->colourOf({6, 6});

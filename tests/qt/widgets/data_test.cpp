@@ -29,7 +29,6 @@ class DataTest : public QObject {
 
     void openDialog()
     {
-        m_ui->clickTab("panels", "Evaluation");
         m_ui->click("dataSettings");
         m_ui->wait();
         new QAbstractItemModelTester(inDialog<QTableView>("classMapping").model(),

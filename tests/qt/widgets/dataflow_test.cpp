@@ -1,7 +1,10 @@
 #include "tests/qt/drivers/window_driver.h"
 #include "widgets/common/banner.h"
-#include "widgets/dataflow/flow_view.h"
+#include "widgets/common/theme.h"
+#include "widgets/panels/dataflow/flow_items.h"
+#include "widgets/panels/dataflow/flow_view.h"
 
+#include <QComboBox>
 #include <QtWidgets>
 
 namespace moduscope::test {
@@ -12,7 +15,7 @@ class DataflowTest : public QObject {
 
     FlowView& view() const { return m_ui->find<FlowView>(); }
     const FlowGraph& graph() const { return view().drawing()->graph(); }
-    QString focus() const { return m_ui->workspace.preview.focus(); }
+    QString focus() const { return m_ui->workspace.selection.current(); }
     QString place() const
     {
         return QTextDocumentFragment::fromHtml(m_ui->label("flowBreadcrumb")).toPlainText();
@@ -77,7 +80,7 @@ class DataflowTest : public QObject {
     {
         m_ui->open(fixture("routes_" + file));
         m_ui->drop({fixture("routes.npy")});
-        m_ui->press(Qt::CTRL | Qt::Key_6);
+        m_ui->showPanel("Dataflow");
     }
 
     /// Until the result goes, the only `dot` on the PATH is this shell script, or none.
@@ -130,7 +133,8 @@ private slots:
     {
         QFETCH(QString, file);
         openRoutes(file);
-        m_ui->doubleClick(*view().viewport(), rectOf("cell@1").center());
+        click("cell@1");
+        m_ui->press(Qt::Key_Return);
         QCOMPARE(place(), "routes_" + file.section('.', 0, 0) + " › cell");
         QCOMPARE(edges(), "add@1>out fc@1>relu@1 in>add@1 in>fc@1 relu@1>add@1");
         QCOMPARE(focus(), "cell");
@@ -153,6 +157,63 @@ private slots:
         QTest::mouseClick(&breadcrumb, Qt::LeftButton, {}, {10, breadcrumb.height() / 2});
         m_ui->wait();
         QCOMPARE(graph().scope.path, "");
+    }
+
+    void opensModulesInPlace_data() { addFormatRows(); }
+    void opensModulesInPlace()
+    {
+        QFETCH(QString, file);
+        m_ui->open(fixture(file));
+        m_ui->showPanel("Dataflow");
+        m_ui->clickRow("");
+        const auto opened = [this] {
+            QStringList paths;
+            for (const FlowGraph::Group& group : graph().groups)
+                paths.append(toQt(group.path));
+            return paths.join(' ');
+        };
+        m_ui->doubleClick(*view().viewport(), rectOf("blocks").center());
+        QCOMPARE(edges(), "0>1 1>mean drop>fc fc>out in>stem mean>drop stem>0");
+        click("1");
+        m_ui->press(Qt::Key_Right);
+        QCOMPARE(opened(), "blocks blocks.1");
+        QCOMPARE(graph().scope.path, "");
+        QCOMPARE(edges(),
+                 "0>conv 0>sub act>sub bn>act conv>bn drop>fc fc>out in>stem mean>drop relu>mean "
+                 "stem>0 sub>relu");
+
+        const GraphLayout& layout = view().drawing()->layout;
+        QVERIFY(layout.groups[0].contains(layout.groups[1]));
+        QVERIFY(layout.groups[1].contains(layout.nodes[nodeNamed("conv")]));
+        QVERIFY(!layout.groups[1].intersects(layout.nodes[nodeNamed("0")]));
+
+        const QRectF frame = layout.groups[1];
+        view().ensureVisible(frame.x(), frame.y(), 20, 20);
+        m_ui->doubleClick(*view().viewport(), view().mapFromScene(frame.topLeft() + QPointF(8, 8)));
+        QCOMPARE(opened(), "blocks");
+        m_ui->click("flowOpen");
+        m_ui->wait();
+        QCOMPARE(opened(), "blocks blocks.0 blocks.1");
+        m_ui->click("flowClose");
+        m_ui->wait();
+        QCOMPARE(opened(), "");
+    }
+
+    void coloursByOperator()
+    {
+        m_ui->open(fixture("pt2.pt2"));
+        m_ui->showPanel("Dataflow");
+        m_ui->clickRow("blocks.0");
+        QTest::keyClick(&m_ui->find<QComboBox>("flowColours"), Qt::Key_Down);
+        using Family = FlowGraph::Family;
+        for (const auto& [name, family] : {std::pair("conv", Family::Convolution),
+                                           {"bn", Family::Normalisation},
+                                           {"relu", Family::Activation},
+                                           {"sub", Family::Other}}) {
+            const QPoint inside = rectOf(name).topLeft() + QPoint(6, 10);
+            QCOMPARE(view().viewport()->grab().toImage().pixel(inside),
+                     fillOf(family, view().palette()).rgb());
+        }
     }
 
     void bypassedModuleReadsOnlyWhatItPassesOn_data() { addFormatRows(); }
@@ -201,9 +262,8 @@ private slots:
     void followsThePalette()
     {
         openRoutes("pt2.pt2");
-        const auto restore =
-            qScopeGuard([light = QApplication::palette()] { QApplication::setPalette(light); });
-        QApplication::setPalette(QPalette(QColor(0x303030), QColor(0x303030)));
+        const auto restore = qScopeGuard([] { setTheme(Theme::Light); });
+        setTheme(Theme::Dark);
         m_ui->wait();
         const QPoint inside = rectOf("gate").topLeft() + QPoint(5, 8);
         QVERIFY(view().viewport()->grab().toImage().pixelColor(inside).lightness() < 128);
@@ -214,16 +274,16 @@ private slots:
         m_ui->open(fixture("pt2.pt2"));
         m_ui->clickRow("blocks.1.conv");
         QVERIFY(!view().drawing());
-        m_ui->press(Qt::CTRL | Qt::Key_6);
+        m_ui->showPanel("Dataflow");
         QCOMPARE(edges(), "act>sub bn>act conv>bn in>conv in>sub relu>out sub>relu");
         m_ui->open(fixture("winding.pth"));
-        VERIFY_CONTAINS(m_ui->label("cannotRun"), "dataflow needs a model that runs");
+        VERIFY_CONTAINS(m_ui->label("dataflowNeed"), "needs a model that runs");
     }
 
     void drawsWithoutShapesWhenTheModelCannotRunOnTheSample()
     {
         m_ui->open(fixture("scripted.pt"));
-        m_ui->press(Qt::CTRL | Qt::Key_6);
+        m_ui->showPanel("Dataflow");
         const QString all = "blocks>mean drop>fc fc>out in>stem mean>drop stem>blocks";
         QCOMPARE(edges(), all);
         VERIFY_CONTAINS(m_ui->label("flowNote"), "For shapes, drop an input");
@@ -235,7 +295,7 @@ private slots:
     void longGraphIsCutAndSaysSo()
     {
         m_ui->open(fixture("long.pt"));
-        m_ui->press(Qt::CTRL | Qt::Key_6);
+        m_ui->showPanel("Dataflow");
         VERIFY_CONTAINS(m_ui->label("flowNote"), "the first 300 of its 400 calls");
         click("0");
         const double scale = view().transform().m11();
@@ -248,7 +308,7 @@ private slots:
     void denseGraphIsCutSooner()
     {
         m_ui->open(fixture("dense.pt"));
-        m_ui->press(Qt::CTRL | Qt::Key_6);
+        m_ui->showPanel("Dataflow");
         VERIFY_CONTAINS(m_ui->label("flowNote"), "of its 96 calls");
     }
 
@@ -290,7 +350,7 @@ private slots:
         {
             const QTemporaryDir folder;
             const auto restore = replaceDot(folder, script);
-            m_ui->press(Qt::CTRL | Qt::Key_6);
+            m_ui->showPanel("Dataflow");
             VERIFY_CONTAINS(m_ui->find<Banner>("flowProblem").text(), message);
             QVERIFY(!view().drawing());
         }
@@ -317,7 +377,7 @@ private slots:
     void namesStayPlainText()
     {
         m_ui->open(fixture("odd.pt2"));
-        m_ui->press(Qt::CTRL | Qt::Key_6);
+        m_ui->showPanel("Dataflow");
         m_ui->clickRow("0");
         VERIFY_CONTAINS(edges(), "in><b>a, b");
     }

@@ -75,9 +75,9 @@ private slots:
     {
         WindowDriver& ui = *m_ui;
         ui.open(fixture("training.ckpt"));
-        ui.press(Qt::CTRL | Qt::Key_2);
-        VERIFY_CONTAINS(ui.label("cannotRun"), "no forward pass");
-        ui.click("offerImport");
+        ui.showPanel("Activations");
+        VERIFY_CONTAINS(ui.label("activationsNeed"), "no forward pass");
+        ui.click("import");
         ui.wait();
         QCOMPARE(ui.find<QLineEdit>("weights").text(), fixture("training.ckpt"));
         const QString nets =

@@ -3,8 +3,8 @@
 #include "tests/qt/drivers/window_driver.h"
 #include "widgets/common/banner.h"
 #include "widgets/dialogs/transform_dialog.h"
-#include "widgets/map/parameter_map.h"
-#include "widgets/tree/module_tree_view.h"
+#include "widgets/panels/map/parameter_map.h"
+#include "widgets/panels/modules/module_tree_view.h"
 
 #include <QSignalSpy>
 #include <QtWidgets>
@@ -21,7 +21,7 @@ class DraftTest : public QObject {
 
     void waitForDraft()
     {
-        while (draft().isPending() || draft().isComparing()) {
+        while (draft().isPending() || draft().outputs().isRunning()) {
             if (!QSignalSpy(&draft(), &StepDraft::changed).wait(60'000))
                 fail("the draft did not end");
         }
@@ -81,6 +81,8 @@ private slots:
         m_ui->clickRow("blocks.0");
         m_ui->chooseFromMenu("Transform", "Replace activation");
         QCOMPARE(marks({"blocks.0.act", "blocks.0.conv", "blocks.1.act"}), "x--");
+        m_ui->click("advanced");
+        QCoreApplication::processEvents();
         m_ui->click("leaf_only");
         waitForDraft();
         QCOMPARE(marks({"blocks.0.act"}), "-");
@@ -198,7 +200,8 @@ private slots:
 
     void pathsCanBeBrowsedFor()
     {
-        (new TransformDialog(transformNamed("load_weights"), m_ui->workspace, ".", &m_ui->window))
+        (new TransformDialog(transformNamed("load_weights"), m_ui->workspace.document,
+                             m_ui->workspace.data, m_ui->workspace.draft, ".", &m_ui->window))
             ->show();
         m_ui->clickInDialog("Browse");
         m_ui->answerFileDialog(fixture("sick.pth"));

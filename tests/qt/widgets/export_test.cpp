@@ -55,7 +55,7 @@ private slots:
         transform("Add LoRA adapters", {{"select", "blocks.1"}, {"rank", "2"}});
         QCOMPARE(ui.ticks({"blocks.1.conv", "blocks.1.conv.lora_A"}), "~x");
 
-        ui.clickTool("Export");
+        ui.chooseFromMenu("File", "Export");
         ui.click("safetensors");
         QVERIFY(ui.find<QLineEdit>("target").text().endsWith("-edited.safetensors"));
         type("target", m_folder->filePath("out"));
@@ -66,7 +66,7 @@ private slots:
         VERIFY_CONTAINS(ui.label("outcome"),
                         "Exported out.safetensors, plan.py and plan.weights.pth");
         QCOMPARE(objectionsOfPython("confirm_plan", m_folder->path()), "");
-        ui.clickTool("Export");
+        ui.chooseFromMenu("File", "Export");
         ui.clickInDialog("Export");
         VERIFY_CONTAINS(notice(), "would replace out.safetensors, plan.py, plan.weights.pth");
     }
@@ -86,7 +86,7 @@ private slots:
     void saysWhatIsKeptAndLost()
     {
         m_ui->open(fixture("tied.pt2"));
-        m_ui->clickTool("Export");
+        m_ui->chooseFromMenu("File", "Export");
         VERIFY_CONTAINS(m_ui->label("pt2Notes"),
                         "Keeps the forward pass with all edits; weights; requires_grad; ties.");
         VERIFY_CONTAINS(m_ui->label("checkpointNotes"),
@@ -97,7 +97,7 @@ private slots:
 
         m_ui->open(fixture("traced.pt"));
         transform("Replace activation", {});
-        m_ui->clickTool("Export");
+        m_ui->chooseFromMenu("File", "Export");
         VERIFY_CONTAINS(m_ui->label("checkpointNotes"), "the forward pass, and the edits to it");
         VERIFY_CONTAINS(m_ui->label("planNote"), "cannot replace or bypass a functional call");
     }
@@ -107,7 +107,7 @@ private slots:
         m_ui->open(fixture("pt2.pt2"));
         const QString target = m_folder->filePath("<b>old.pth");
         QVERIFY(QFile::copy(fixture("wide.pth"), target));
-        m_ui->clickTool("Export");
+        m_ui->chooseFromMenu("File", "Export");
         type("target", m_folder->filePath("nowhere/new.pt2"));
         m_ui->clickInDialog("Export");
         VERIFY_CONTAINS(notice(), "There is no folder");

@@ -2,7 +2,7 @@
 #include "model/document/convert.h"
 #include "tests/qt/drivers/window_driver.h"
 #include "widgets/common/banner.h"
-#include "widgets/module/tensor_table_model.h"
+#include "widgets/panels/weights/tensor_table_model.h"
 
 #include <QAbstractItemModelTester>
 #include <QtWidgets>
@@ -51,6 +51,8 @@ private slots:
     void init()
     {
         m_ui = std::make_unique<WindowDriver>();
+        m_ui->open(fixture("pt2.pt2"));
+        m_ui->press(Qt::CTRL | Qt::Key_2);
         QAbstractItemModel* tensors = m_ui->find<QTableView>("tensors").model();
         new QAbstractItemModelTester(tensors, tensors);
     }
@@ -196,7 +198,7 @@ private slots:
     {
         m_ui->open(fixture("pt2.pt2"));
         m_ui->clickCheckBox("blocks.0");
-        m_ui->press(Qt::CTRL | Qt::Key_5);
+        m_ui->showPanel("Check");
         const auto type = [&](const char* field, const QString& text) {
             WindowDriver::replaceText(m_ui->find<QLineEdit>(field), text);
             m_ui->wait();
@@ -209,7 +211,7 @@ private slots:
         m_ui->clickCell("offenders", 1);
         QVERIFY(m_ui->find<QTreeView>().selectionModel()->isSelected(m_ui->row("blocks.1.bn")));
         m_ui->clickCell("offenders", 2);
-        QCOMPARE(m_ui->workspace.preview.focus(), "fc");
+        QCOMPARE(m_ui->workspace.selection.current(), "fc");
 
         m_ui->clickCheckBox("");
         m_ui->clickCheckBox("");

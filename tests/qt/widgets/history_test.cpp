@@ -49,9 +49,9 @@ private slots:
     void init()
     {
         m_ui = std::make_unique<WindowDriver>();
+        m_ui->open(fixture("pt2.pt2"));
         m_list = &m_ui->find<QListView>("history");
         new QAbstractItemModelTester(m_list->model(), m_list);
-        m_ui->open(fixture("pt2.pt2"));
     }
 
     void cleanup() { m_ui.reset(); }

@@ -1,12 +1,14 @@
 #include "tests/qt/drivers/activations_driver.h"
 #include "widgets/common/banner.h"
-#include "widgets/tree/module_tree_view.h"
+#include "widgets/panels/modules/module_tree_view.h"
+#include "widgets/panels/sample/sample_picture.h"
+#include "widgets/panels/weights/filter_tiles.h"
 
 #include <QTemporaryDir>
 
 namespace moduscope::test {
 
-/// The Activations tab: inputs, gradients, pins, saving, and passes that fail.
+/// The Activations panel: inputs, gradients, pins, saving, and passes that fail.
 class HooksTest : public QObject {
     Q_OBJECT
     std::unique_ptr<ActivationsDriver> m_ui;
@@ -44,6 +46,36 @@ private slots:
         m_ui->clickRow("first");
         QCOMPARE(problem(), "");
         QCOMPARE(m_ui->mismatchWith("cam"), "");
+    }
+
+    void oneClickGivesGradCamAtTheLastBlock()
+    {
+        m_ui->start("seer.pt2", "seer.npz");
+        auto& picture = m_ui->find<SamplePicture>();
+        const QImage plain = picture.grab().toImage();
+        m_ui->tick("gradCam");
+        VERIFY_CONTAINS(m_ui->label("gradCamOf"), ", at twice");
+        QVERIFY(picture.grab().toImage() != plain);
+        const std::vector<float> expected = seenByPython("lastCam").toFloats();
+        QVERIFY(std::ranges::equal(
+            m_ui->workspace.saliency.map()->tensor.toFloats(), expected,
+            [](float ours, float theirs) { return std::abs(ours - theirs) < 1e-4; }));
+        m_ui->tick("gradCam");
+        QCOMPARE(picture.grab().toImage(), plain);
+    }
+
+    void aFirstConvolutionsFiltersAreInColour()
+    {
+        m_ui->start("seer.pt2");
+        m_ui->clickRow("first");
+        auto& tiles = m_ui->reach<FilterTiles>();
+        QVERIFY(tiles.isVisible());
+        const QImage image = tiles.grab().toImage();
+        const std::vector<float> corner = seenByPython("filterCorner").toFloats();
+        const QColor shown = image.pixelColor(tiles.tileRect(2).topRight() + QPoint(-1, 1));
+        QCOMPARE(shown, QColor(int(corner[0]), int(corner[1]), int(corner[2])));
+        m_ui->clickRow("twice");
+        QVERIFY(!tiles.isVisible());
     }
 
     void eachCallOfAPinIsARecord()

@@ -1,6 +1,6 @@
 #include "tests/qt/drivers/window_driver.h"
 #include "widgets/common/banner.h"
-#include "widgets/layers/layer_plot.h"
+#include "widgets/panels/layers/layer_plot.h"
 
 #include <QtWidgets>
 
@@ -12,14 +12,14 @@ class LayersTest : public QObject {
 
     LayerPlot& plot() const { return m_ui->find<LayerPlot>(); }
     const std::vector<LayerSeries::Point>& points() const { return plot().series().points; }
-    QString focus() const { return m_ui->workspace.preview.focus(); }
+    QString focus() const { return m_ui->workspace.selection.current(); }
 
     void open(const QString& file, const QString& input = {})
     {
         m_ui->open(fixture(file));
         if (!input.isEmpty())
             m_ui->drop({fixture(input)});
-        m_ui->press(Qt::CTRL | Qt::Key_7);
+        m_ui->showPanel("Layers");
     }
 
     void show(const QString& measure)
@@ -191,7 +191,7 @@ private slots:
                 return 0;
             },
             [](const auto& /*outcome*/) {});
-        QTest::keySequence(&m_ui->window, Qt::CTRL | Qt::Key_7);
+        m_ui->reach<QWidget>("layersHint");
         VERIFY_CONTAINS(m_ui->label("layersHint"), "Running");
         clickCancel();
         busy.request_stop();

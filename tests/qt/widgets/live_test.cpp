@@ -9,6 +9,7 @@
 #include <QLineEdit>
 #include <QSignalSpy>
 #include <QSpinBox>
+#include <QTextDocumentFragment>
 
 #include <future>
 
@@ -78,12 +79,12 @@ private slots:
         click("live");
         m_ui->watchModels();
         QCOMPARE(numbers(), "1");
-        QCOMPARE(m_ui->label("runNotes"), "Ran in full, by the faster plan.");
+        QCOMPARE(m_ui->label("runNotes"), "");
         const RunPtr first = evaluator().result();
 
         negateHead();
         QCOMPARE(numbers(), "1 2");
-        QCOMPARE(m_ui->label("runNotes"), "Started from kept activations.");
+        QCOMPARE(m_ui->label("runNotes"), "Only the edited part ran again.");
         const Workspace& workspace = m_ui->workspace;
         const Evaluation fresh =
             evaluate(*workspace.document.network(), *workspace.data.dataset(), {});
@@ -96,13 +97,13 @@ private slots:
         m_ui->press(QKeySequence::Undo);
         QCOMPARE(numbers(), "1 2"); // neither the freeze nor its undo
 
-        m_ui->clickTab("reviewTabs", "Compare");
+        m_ui->showPanel("Compare");
         m_ui->press(QKeySequence::Undo);
         QCOMPARE(numbers(), "1 3");
         VERIFY_CONTAINS(m_ui->label("runVerdict"), "0 fixed, 0 broken");
         click("keepRun");
         m_ui->press(Qt::CTRL | Qt::Key_Y);
-        m_ui->clickTab("reviewTabs", "Runs");
+        m_ui->showPanel("Runs");
         QCOMPARE(numbers(), "1 3 4");
         QCOMPARE(m_ui->cells("runs", 1), QStringList({"⚠ stale", "⚠ stale", "current, live"}));
 
@@ -150,42 +151,52 @@ private slots:
 
     void budgetAndExactTakeEffect()
     {
-        const auto notesOfARun = [this] {
+        const auto evaluated = [this]() -> const Evaluation& {
             m_ui->press(Qt::Key_F5);
-            return m_ui->label("runNotes");
+            return evaluator().result()->evaluation;
         };
-        const auto setBudget = [this](const QString& size) {
-            auto& budget = m_ui->find<QSpinBox>("cacheBudget");
-            WindowDriver::replaceText(budget, size);
-            QTest::keyClick(&budget, Qt::Key_Return);
-            m_ui->wait();
+        // Gives what the dialog says of the cache afterwards.
+        const auto prefer = [this](const std::function<void()>& change) {
+            m_ui->press(Qt::CTRL | Qt::Key_Comma);
+            change();
+            const QString use = m_ui->label("cacheUse").section('.', 0, 0);
+            m_ui->clickInDialog("Close");
+            return use;
         };
-        QCOMPARE(m_ui->label("cacheUse"), "0 MiB in use");
-        VERIFY_CONTAINS(notesOfARun(), "in full");
-        QCOMPARE(m_ui->label("cacheUse"), "1 MiB in use");
-        setBudget("64");
-        VERIFY_CONTAINS(notesOfARun(), "kept activations");
-        click("exact");
-        QCOMPARE(notesOfARun(), "Ran in full, as the model is.");
-        click("exact");
+        const auto setBudget = [&](const QString& size) {
+            return prefer([&] {
+                m_ui->find<QSpinBox>("cacheBudget").setFocus();
+                WindowDriver::replaceText(m_ui->find<QSpinBox>("cacheBudget"), size);
+                QTest::keyClick(&m_ui->find<QSpinBox>("cacheBudget"), Qt::Key_Tab);
+            });
+        };
+        QCOMPARE(prefer([] {}), "0 MiB in use");
+        QVERIFY(!evaluated().usedCache);
+        QCOMPARE(setBudget("64"), "1 MiB in use");
+        QVERIFY(evaluated().usedCache);
+        prefer([this] {
+            click("advanced");
+            click("exact");
+        });
+        QVERIFY(!evaluated().wasOptimised);
+        prefer([this] { click("exact"); });
 
         const std::weak_ptr<EvaluationCache> old = evaluator().options().cache;
         m_ui->drop({fixture("traced.pt"), fixture("data.npz")});
         QVERIFY(old.expired());
-        QCOMPARE(m_ui->label("cacheUse"), "0 MiB in use");
         QCOMPARE(evaluator().cache().budget(), 64 << 20);
-
-        notesOfARun();
-        setBudget("0");
-        QCOMPARE(m_ui->label("cacheUse"), "0 MiB in use");
-        notesOfARun();
-        VERIFY_CONTAINS(notesOfARun(), "in full");
+        evaluated();
+        QCOMPARE(setBudget("0"), "0 MiB in use");
+        evaluated();
+        QVERIFY(!evaluated().usedCache);
     }
 
     void devicesTellTheirFreeMemory()
     {
         const auto& box = m_ui->find<QComboBox>("device");
-        const QString cpu = box.itemText(box.findData("cpu"));
+        const QString cpu = QTextDocumentFragment::fromHtml(
+                                box.itemData(box.findData("cpu"), Qt::ToolTipRole).toString())
+                                .toPlainText();
         QVERIFY2(cpu.startsWith("cpu: ") && cpu.endsWith("B free"), qPrintable(cpu));
         const DeviceStatus status = statusOf({});
         QVERIFY(status.freeBytes > 0 && status.freeBytes < status.totalBytes);

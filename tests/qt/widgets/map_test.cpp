@@ -1,6 +1,6 @@
 #include "tests/qt/drivers/window_driver.h"
-#include "widgets/map/parameter_map.h"
-#include "widgets/tree/module_tree_view.h"
+#include "widgets/panels/map/parameter_map.h"
+#include "widgets/panels/modules/module_tree_view.h"
 
 #include <QtWidgets>
 
@@ -10,7 +10,7 @@ class MapTest : public QObject {
     Q_OBJECT
     std::unique_ptr<WindowDriver> m_ui;
 
-    ParameterMap& map() const { return m_ui->find<ParameterMap>(); }
+    ParameterMap& map() const { return m_ui->reach<ParameterMap>(); }
     QString place() const
     {
         return QTextDocumentFragment::fromHtml(m_ui->label("breadcrumb")).toPlainText();
@@ -48,6 +48,7 @@ private slots:
     {
         m_ui = std::make_unique<WindowDriver>();
         m_ui->open(fixture("pt2.pt2"));
+        m_ui->press(Qt::CTRL | Qt::Key_2);
     }
 
     void cleanup() { m_ui.reset(); }
@@ -75,7 +76,7 @@ private slots:
         click("stem", Qt::ControlModifier);
         QCOMPARE(m_ui->tree().selectionModel()->selectedRows().size(), 2);
         QVERIFY(m_ui->tree().selectionModel()->isSelected(m_ui->row("blocks.1.conv")));
-        QCOMPARE(m_ui->workspace.preview.focus(), "stem");
+        QCOMPARE(m_ui->workspace.selection.current(), "stem");
 
         m_ui->clickRow("fc");
         QVERIFY(map().selection() == std::vector{m_ui->cellOf("fc").part});
@@ -101,6 +102,49 @@ private slots:
         QCOMPARE(m_ui->ticks({"stem"}), "~");
         doubleClick("");
         QCOMPARE(m_ui->ticks({""}), "x");
+    }
+
+    void draggingAcrossNeighboursFreezesThem()
+    {
+        const auto drag = [this](const QString& from, const QString& to, bool cancels = false) {
+            QTest::mousePress(&map(), Qt::LeftButton, {}, m_ui->centreOf(from));
+            QTest::mouseMove(&map(), m_ui->centreOf(to));
+            if (cancels)
+                QTest::keyClick(&map(), Qt::Key_Escape);
+            QTest::mouseRelease(&map(), Qt::LeftButton, {}, m_ui->centreOf(to));
+            m_ui->wait();
+        };
+        drag("stem", "fc", /*cancels=*/true);
+        QCOMPARE(m_ui->steps(), "");
+        drag("blocks.1.conv", "blocks.0.conv");
+        QCOMPARE(m_ui->steps(), "freeze blocks.0.conv,blocks.0.bn,blocks.1.conv");
+        m_ui->press(QKeySequence::Undo);
+
+        drag("stem", "blocks");
+        QCOMPARE(m_ui->ticks({"stem", "blocks", "fc"}), "--x");
+        drag("blocks.0", "blocks.1"); // which are all frozen
+        QCOMPARE(m_ui->ticks({"stem", "blocks", "fc"}), "-xx");
+    }
+
+    void allBlocksOfALanguageModelAreLabelled()
+    {
+        m_ui->window.resize(1366, 768);
+        m_ui->open(fixture("blocks32.safetensors"));
+        const QImage image = map().grab().toImage();
+        for (int block = 0; block < 32; ++block) {
+            const Icicle::Cell& cell = m_ui->cellOf(QString("model.layers.%1").arg(block));
+            QCOMPARE(cell.portion.state(), Portion::State::NotRecorded);
+            // Ink around the middle, and nothing but the fill above it.
+            QSet<QRgb> above;
+            bool hasInk = false;
+            const QRect area = cell.rect.toRect().adjusted(2, 0, -3, 0);
+            for (int x = area.left(); x <= area.right(); ++x) {
+                above << image.pixel(x, area.top() + 2);
+                for (int y = area.center().y() - 4; y < area.center().y() + 4; ++y)
+                    hasInk = hasInk || qGray(image.pixel(x, y)) < 110;
+            }
+            QVERIFY2(hasInk && above.size() == 1, qPrintable(QString::number(block)));
+        }
     }
 
     void zoomsByButtonWheelAndBreadcrumb()

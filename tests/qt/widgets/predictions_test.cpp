@@ -2,6 +2,8 @@
 #include "widgets/common/banner.h"
 #include "widgets/plots/confusion_plot.h"
 
+#include <QTabBar>
+
 namespace moduscope::test {
 namespace {
 
@@ -76,7 +78,7 @@ private slots:
     void reportSortsAndCalibrationIsBinned()
     {
         drop("pets.csv", pets);
-        m_ui->clickTab("reviewTabs", "Classes");
+        m_ui->showPanel("Classes");
         VERIFY_CONTAINS(m_ui->label("curvesHint"), "only predicted labels");
         m_ui->clickHeader("report", 2);
         QCOMPARE(m_ui->cells("report", 2),
@@ -85,7 +87,7 @@ private slots:
         m_ui->find<QTableView>("report").setFocus();
         m_ui->press(Qt::Key_Return);
         QCOMPARE(m_ui->label("cellSamplesHeading"), "dog → dog: 1 sample");
-        m_ui->clickTab("reviewTabs", "Calibration");
+        m_ui->showPanel("Calibration");
         QCOMPARE(m_ui->cells("calibrationBins", 1).back(), "3");
     }
 
@@ -160,9 +162,10 @@ private slots:
                                   ui.write("one.csv", "true,pred\n4,4\n"));
         ui.clickInDialog("Open");
         QCOMPARE(ui.rowNames(), "4");
-        ui.clickTab("reviewTabs", "Compare");
-        ui.clickTab("changeTabs", "Fixed");
-        VERIFY_CONTAINS(ui.label("fixedSamplesHeading"), "not of the same samples");
+        ui.showPanel("Compare");
+        QVERIFY(ui.plot("difference").isVisible());
+        QVERIFY(
+            !ui.find<QPushButton>("fixedSamples").isVisible()); // they are not of the same samples
     }
 
     void twoRunsCompare()
@@ -172,22 +175,31 @@ private slots:
         ui.drop({ui.write(
             "after.csv",
             QByteArray(pets).replace("cat,dog,", "cat,cat,").replace("dog,dog,", "dog,cat,"))});
-        ui.clickTab("reviewTabs", "Compare");
+        ui.showPanel("Compare");
         VERIFY_CONTAINS(ui.label("runVerdict"), "55.56% → 66.67%. 2 fixed, 1 broken. McNemar");
         QCOMPARE(ui.describe(1, 2, "difference"), "True: cat\nPredicted: dog\n−2 samples");
         QCOMPARE(ui.plot("difference").colourBar().dataRange(), QCPRange(-2, 2));
+        // Fewer cats are taken for dogs, and more for cats. Both are better, so both are blue.
+        const auto isBlue = [&ui](int row, int column) {
+            const QPoint beside =
+                ui.plot("difference").centreOf({row, column}).toPoint() + QPoint(20, 20);
+            const QColor colour = ui.plot("difference").grab().toImage().pixelColor(beside);
+            return colour.blue() > colour.red();
+        };
+        QVERIFY(isBlue(1, 2) && isBlue(1, 1));
+        QVERIFY(!isBlue(2, 1) && !isBlue(2, 2));
         QCOMPARE(ui.cells("classChanges", 2).front(), "−0.500");
-        QCOMPARE(ui.samples("fixedSamples"),
+        QCOMPARE(ui.changedSamples("fixedSamples"),
                  QStringList({"90.0% · dog\n→ cat · <i>sure", "60.0% · dog\n→ cat · unsure"}));
         ui.clickMatrix(2, 1, "difference");
-        QCOMPARE(ui.samples("fixedSamples").size(), 0);
-        QCOMPARE(ui.samples("brokenSamples").size(), 1);
+        QCOMPARE(ui.changedSamples("fixedSamples").size(), 0);
+        QCOMPARE(ui.changedSamples("brokenSamples").size(), 1);
         ui.save("Matrix as CSV", ".");
         VERIFY_CONTAINS(ui.read("Difference_Confusion_matrix_*.csv"), "cat,0,2,-2");
 
         ui.pick("runAfter", 0);
         VERIFY_CONTAINS(ui.label("runVerdict"), "1 fixed, 2 broken");
-        ui.clickTab("reviewTabs", "Runs");
+        ui.showPanel("Runs");
         ui.click("removeRun");
         QCOMPARE(ui.cells("runs", 6), QStringList({"after.csv"}));
         ui.click("removeRun");
@@ -199,7 +211,7 @@ private slots:
         ReviewDriver& ui = *m_ui;
         drop("whole.csv", "true,pred\n0,0\n1,0\n1,1\n1,1\n");
         ui.drop({ui.write("start.csv", "true,pred\n0,0\n1,1\n")});
-        ui.clickTab("reviewTabs", "Compare");
+        ui.showPanel("Compare");
         VERIFY_CONTAINS(ui.label("runVerdict"), "50.00% → 100.00%. 1 fixed, 0 broken, of the 2");
         VERIFY_CONTAINS(ui.describe(1, 1, "difference"), "+1 sample");
     }
@@ -208,12 +220,14 @@ private slots:
     {
         drop("tags.csv",
              "sentence,true,pred\n0,B-PER,B-LOC\n0,I-PER,I-LOC\n0,O,O\n1,B-LOC,B-LOC\n1,O,B-PER\n");
-        m_ui->clickTab("reviewTabs", "Entity matrix");
-        m_ui->clickMatrix(1, 0, "entityMatrix");
+        auto& kinds = m_ui->find<QTabBar>("entities");
+        QTest::mouseClick(&kinds, Qt::LeftButton, {}, kinds.tabRect(1).center());
+        m_ui->wait();
+        m_ui->clickMatrix(1, 0);
         QCOMPARE(m_ui->label("cellSamplesHeading"), "PER → LOC: 1 entity");
-        m_ui->clickTab("reviewTabs", "Entity report");
+        m_ui->showPanel("Classes");
         VERIFY_CONTAINS(m_ui->label("entitySummary"), "1 spurious");
-        QCOMPARE(m_ui->cells("entityReport", 1).mid(0, 2), QStringList({"0.5000", "0.0000"}));
+        QCOMPARE(m_ui->cells("report", 1).mid(0, 2), QStringList({"0.5000", "0.0000"}));
     }
 
     void everythingCanBeSaved()

@@ -1,7 +1,7 @@
 #include "tests/qt/drivers/plan_driver.h"
-#include "widgets/freeze_plan/probe_plot.h"
+#include "widgets/panels/modules/tree_panel.h"
+#include "widgets/panels/probes/probe_plot.h"
 #include "widgets/plots/confusion_plot.h"
-#include "widgets/tree/tree_panel.h"
 
 #include <QPushButton>
 #include <QTabWidget>
@@ -14,14 +14,14 @@ enum Column { Place, Accuracy, Trainable, Gradients, Optimiser, Activations, Tim
 
 } // namespace
 
-/// The Probe page of the Freeze plan tab.
+/// The Probes panel.
 class ProbesTest : public QObject {
     Q_OBJECT
 private slots:
     void fromTheCurveToTheFreeze()
     {
         PlanDriver ui({"named.pt2"});
-        VERIFY_CONTAINS(ui.label("probeHint"), "needs labelled data");
+        VERIFY_CONTAINS(ui.label("probeHint"), "need labelled data");
         QVERIFY(!ui.canUse("startProbe"));
         ui.drop({fixture("colours")});
         QVERIFY(!ui.workspace.evaluator.canStart());
@@ -36,9 +36,9 @@ private slots:
         QCOMPARE(ui.cells("cutTable", Trainable), QStringList({"449", "337", "181", "25"}));
 
         ui.clickPoint(1);
-        QCOMPARE(ui.find<TreePanel>().selectedPaths(), QStringList{"blocks.0"});
+        QCOMPARE(ui.workspace.selection.paths(), QStringList{"blocks.0"});
         VERIFY_CONTAINS(ui.label("probeMatrixTitle"), "blocks.0");
-        const auto& matrix = ui.plot("probeMatrix").display();
+        const auto& matrix = ui.find<ConfusionPlot>("probeMatrix").display();
         QCOMPARE(matrix->names(), QStringList({"<b>green", "a", "blue"}));
         QCOMPARE(matrix->source()->total, 45);
         auto& curve = ui.find<ProbePlot>();
@@ -47,7 +47,7 @@ private slots:
         QTest::keyClick(&curve, Qt::Key_Right);
         VERIFY_CONTAINS(ui.label("probeMatrixTitle"), "blocks.1");
         QTest::keyClick(&ui.find<QTableView>("cutTable"), Qt::Key_Up);
-        QCOMPARE(ui.find<TreePanel>().selectedPaths(), QStringList{"blocks.0"});
+        QCOMPARE(ui.workspace.selection.paths(), QStringList{"blocks.0"});
 
         const QStringList modules = {"stem", "blocks.0", "blocks.1", "fc"};
         ui.use("applySuggestion");
@@ -71,7 +71,7 @@ private slots:
         ui.chooseFromMenu("Transform", "New head");
         QCOMPARE(ui.find<QLineEdit>("classes").text(), "3");
         ui.clickInDialog("Cancel");
-        ui.press(Qt::CTRL | Qt::Key_3);
+        ui.showPanel("Matrix");
         ui.use("headForData");
         QCOMPARE(ui.workspace.document.history().captions(), Strings{"head (classes 3)"});
         QVERIFY(ui.workspace.evaluator.canStart());
@@ -87,7 +87,7 @@ private slots:
         ui.press(Qt::Key_F6);
         QVERIFY(ui.find<TreePanel>().isAncestorOf(ui.window.focusWidget()));
         ui.press(Qt::Key_F6);
-        QCOMPARE(ui.window.focusWidget(), ui.find<QTabWidget>("panels").tabBar());
+        QCOMPARE(ui.window.focusWidget()->objectName(), "history");
     }
 
     void aProbeBecomesTheHead()
@@ -97,12 +97,13 @@ private slots:
         QCOMPARE(ui.find<QPushButton>("newHead").text(), "New head for 3 classes");
         ui.use("installProbe");
         QCOMPARE(ui.workspace.document.history().captions(),
-                 Strings({"head fc (classes 3)", "set_tensors (path probe.safetensors)"}));
+                 Strings({"head fc (classes 3)", "set tensors (path probe.safetensors)"}));
         QVERIFY(!ui.label("suggestion").contains("Out of date"));
         QCOMPARE(ui.cells("cutTable", Trainable).last(), "15");
 
         ui.clickPoint(2);
-        const int64_t heldOutHits = ui.plot("probeMatrix").display()->source()->matrix.correct();
+        const int64_t heldOutHits =
+            ui.find<ConfusionPlot>("probeMatrix").display()->source()->matrix.correct();
         ui.press(Qt::Key_F5);
         const ConfusionMatrix& all = ui.workspace.evaluator.result()->evaluation.matrix;
         QVERIFY(heldOutHits > 40);
@@ -124,7 +125,9 @@ private slots:
         QVERIFY(!ui.canUse("installProbe"));
         ui.press(QKeySequence::Undo);
         QCOMPARE(cause(), "");
+        ui.use("planSettings");
         QTest::keyClick(&ui.find<QWidget>("planSeed"), Qt::Key_Up);
+        ui.clickInDialog("OK");
         VERIFY_CONTAINS(cause(), "the split has changed");
         ui.probe();
         QCOMPARE(cause(), "");
@@ -137,16 +140,17 @@ private slots:
         PlanDriver ui({"traced.pt", "data.npz"});
         ui.probe();
         const QStringList activations = ui.cells("cutTable", Activations);
+        ui.use("planSettings");
         ui.type("planBatchSize", "8");
-        QTest::keyClick(&ui.find<QWidget>("planBatchSize"), Qt::Key_Return);
         ui.pick("planOptimiser", 1);
+        ui.clickInDialog("OK");
         VERIFY_CONTAINS(ui.label("cutCaption"), "a step of SGD on 8 samples");
         QVERIFY(ui.cells("cutTable", Activations).first() != activations.first());
         QCOMPARE(ui.cells("cutTable", Optimiser), ui.cells("cutTable", Gradients)); // the momentum
 
         const QModelIndex lastTime = ui.find<QTableView>("cutTable").model()->index(3, Time);
         ui.click("measureCuts");
-        QTest::keyClick(ui.find<QTabWidget>("planTabs").tabBar(), Qt::Key_Right);
+
         ui.type("trialRate", "1e-6");
         ui.startEndlessTrial();
         QCOMPARE(lastTime.data().toString(), "…");

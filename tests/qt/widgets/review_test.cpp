@@ -3,11 +3,14 @@
 #include "model/eval/report/review_page.h"
 #include "model/eval/tasks/tokens/entities.h"
 #include "tests/qt/drivers/project_driver.h"
-#include "widgets/evaluation/sample_list.h"
+#include "widgets/panels/samples/sample_model.h"
+#include "widgets/panels/samples/samples_panel.h"
 #include "widgets/plots/confusion_plot.h"
 #include "widgets/plots/unit_plot.h"
 
 #include <sstream>
+
+#include <QSlider>
 
 namespace moduscope::test {
 namespace {
@@ -36,8 +39,8 @@ private slots:
         ui.click("tryDemo");
         ui.wait();
         ui.watchModels();
-        QCOMPARE(ui.window.size(), QSize(1280, 720));
-        QVERIFY2(ui.plot().axisRect()->width() >= 330,
+        QCOMPARE(ui.window.size(), QSize(1366, 768));
+        QVERIFY2(ui.plot().axisRect()->width() >= 280,
                  qPrintable(QString::number(ui.plot().axisRect()->width())));
 
         const RunPtr first = ui.workspace.evaluator.result();
@@ -45,6 +48,7 @@ private slots:
         const int count = int(ui.samples().size());
         QCOMPARE(count, first->evaluation.matrix.at(1, 1));
         const auto& model = *qobject_cast<SampleModel*>(ui.find<QListView>("cellSamples").model());
+        QTRY_VERIFY(model.cardAt(0) != nullptr);
         QCOMPARE(model.cardAt(0)->picture.size(), QSize(28, 28));
         QVERIFY(model.cardAt(count - 1) == nullptr); // out of view, so not read
         QVERIFY(model.predictionAt(0).confidence > model.predictionAt(count - 1).confidence);
@@ -52,14 +56,14 @@ private slots:
         QVERIFY(ui.find<QSpinBox>("sample").isVisible());
         QCOMPARE(ui.workspace.data.sampleIndex(), model.predictionAt(1).sample);
 
-        ui.press(Qt::CTRL | Qt::Key_3);
         ui.plot().setFocus();
-        for (const Qt::Key key : {Qt::Key_Return, Qt::Key_Right, Qt::Key_Return})
-            ui.press(key);
+        ui.press(Qt::Key_Return);
+        ui.press(Qt::Key_Right);
         QCOMPARE(ui.workspace.data.sampleIndex(), model.predictionAt(2).sample);
+        ui.press(Qt::Key_Return);
+        QVERIFY(ui.find<QLabel>("outputSummary").isVisible());
 
-        ui.press(Qt::CTRL | Qt::Key_3);
-        ui.clickTab("reviewTabs", "Classes");
+        ui.showPanel("Classes");
         ui.clickCell("report", 6);
         const auto& roc = ui.find<UnitPlot>("rocCurve");
         QVERIFY(roc.isVisible());
@@ -68,16 +72,17 @@ private slots:
 
         ui.workspace.document.apply({{"prune", ".", false, {{"amount", 0.5}}}});
         ui.wait();
-        ui.clickTab("reviewTabs", "Runs");
+        ui.showPanel("Runs");
         QCOMPARE(ui.cells("runs", 1), QStringList({"⚠ stale"}));
         ui.press(Qt::Key_F5);
         QCOMPARE(ui.cells("runs", 1), QStringList({"⚠ stale", "current"}));
         QCOMPARE(ui.cells("runs", 2), QStringList({"unedited", ui.steps()}));
-        QCOMPARE(ui.cells("runs", 8).back(), "32-true");
+        QCOMPARE(ui.cells("runs", 8).back(), "float32");
         const int64_t lost = first->evaluation.matrix.correct()
             - ui.workspace.evaluator.result()->evaluation.matrix.correct();
         QVERIFY(lost > 0);
-        QCOMPARE(ui.samples("brokenSamples").size() - ui.samples("fixedSamples").size(), lost);
+        const qsizetype broken = ui.changedSamples("brokenSamples").size();
+        QCOMPARE(broken - ui.changedSamples("fixedSamples").size(), lost);
         ui.clickCell("runs", 0);
         VERIFY_CONTAINS(ui.label("evaluationSummary"),
                         "Out of date: the model has changed. Run 1.");
@@ -86,6 +91,59 @@ private slots:
         ui.wait();
         ui.click("earlierRuns");
         QCOMPARE(ui.cells("runs", 1), QStringList({"⚠ stale", "⚠ stale"}));
+    }
+
+    void arrowKeysStayWithinTheCell()
+    {
+        ReviewDriver ui;
+        ui.click("tryDemo");
+        ui.wait();
+        const Evaluation& run = ui.workspace.evaluator.result()->evaluation;
+        QCOMPARE(ui.samples().size(),
+                 run.matrix.total() - run.matrix.correct()); // until a cell is chosen
+        ui.clickMatrix(6, 4);
+        std::vector<int64_t> expected;
+        for (const size_t prediction : predictionsIn(run.predictions, 6, 4))
+            expected.push_back(run.predictions[prediction].sample);
+        QVERIFY(expected.size() > 3);
+
+        ui.clickSample(0);
+        ui.press(Qt::Key_Return); // to the activations, in another layout
+        QTest::mouseClick(&ui.find<QLabel>("outputSummary"), Qt::LeftButton);
+        ui.press(Qt::Key_Left);
+        std::vector<int64_t> seen;
+        for (size_t step = 0; step < expected.size(); ++step) {
+            seen.push_back(ui.workspace.data.sampleIndex());
+            ui.press(step % 2 == 0 ? QKeySequence(Qt::Key_Right)
+                                   : QKeySequence(Qt::ALT | Qt::Key_Right));
+        }
+        QCOMPARE(seen, expected);
+        QCOMPARE(ui.workspace.data.sampleIndex(), expected.back());
+        QCOMPARE(ui.find<QListView>("cellSamples").currentIndex().row(), int(expected.size()) - 1);
+
+        // A sample that is chosen by its number leaves the cell.
+        WindowDriver::replaceText(ui.find<QSpinBox>("sample"), "500\r");
+        ui.click("nextSample");
+        QCOMPARE(ui.workspace.data.sampleIndex(), 501);
+    }
+
+    void theGridGrowsAndFillsTheWindow()
+    {
+        ReviewDriver ui;
+        ui.click("tryDemo");
+        ui.wait();
+        auto& grid = ui.find<QListView>("cellSamples");
+        const auto width = [&grid] { return grid.visualRect(grid.model()->index(0, 0)).width(); };
+        const QSize before = grid.size();
+        const int tile = width();
+        QTest::keyClick(&ui.find<QSlider>("sampleSize"), Qt::Key_PageUp);
+        ui.wait();
+        QCOMPARE(width(), tile + 64);
+        ui.clickSample(0);
+        ui.press(Qt::Key_F9);
+        QVERIFY(grid.width() > 1300 && grid.height() > 550);
+        ui.press(Qt::Key_F9);
+        QCOMPARE(grid.size(), before);
     }
 
     void cancellingKeepsAPartialRun()
@@ -100,7 +158,7 @@ private slots:
         });
         ui.press(Qt::Key_F5);
         VERIFY_CONTAINS(ui.label("evaluationSummary"), "Partial");
-        ui.clickTab("reviewTabs", "Runs");
+        ui.showPanel("Runs");
         QCOMPARE(ui.cells("runs", 1), QStringList({"⚠ partial"}));
     }
 
@@ -113,7 +171,7 @@ private slots:
         ui.drop({fixture("traced.pt"), ui.folder.filePath("images")});
         ui.answer("Normalisation: none");
         ui.press(Qt::Key_F5);
-        ui.clickTab("reviewTabs", "Unreadable (12)");
+
         QCOMPARE(ui.cells("unreadable", 0).filter(".png").size(), 12);
     }
 
@@ -134,7 +192,7 @@ private slots:
         run->look = EvaluationResult::Look::Text;
         Workspace workspace;
         SampleModel model(workspace.samples, nullptr);
-        model.setItems(run, {{0}, {1}}, true);
+        model.setListing(std::make_shared<SampleListing>(SampleListing{run, true, {}, {{0}, {1}}}));
         model.fetch(0);
         QVERIFY(settle(workspace));
         QCOMPARE(model.index(0).data(), "100.0% · line 0");
@@ -150,11 +208,11 @@ private slots:
         ReviewDriver ui;
         ui.drop({ui.write("pets.csv", "true,predicted\ncat,dog\ndog,dog\n")});
         ui.drop({ui.write("more.csv", "true,predicted\ncat,cat\ndog,dog\ndog,cat\n")});
-        ui.clickTab("reviewTabs", "Compare");
+        ui.showPanel("Compare");
         VERIFY_CONTAINS(ui.label("runVerdict"), "50.00% → 100.00%"); // the rows that both have
         ui.drop({ui.write("cars.csv", "true,predicted\nvan,bus\n")});
-        QVERIFY(ui.plot().isVisible());
-        ui.clickTab("reviewTabs", "Compare");
+        QVERIFY(!ui.workspace.baseline.before());
+        ui.showPanel("Compare");
         ui.pick("runBefore", 0);
         VERIFY_CONTAINS(ui.label("compareHint"), "nothing to compare");
     }
@@ -168,7 +226,7 @@ private slots:
     void wordsAreMarkedAndTheShelfIsBounded()
     {
         Evaluation evaluation{.matrix = {{0}, {}, {{0, 0, 1000}}}, .task = &tokenClassification()};
-        std::vector<SampleModel::Item> items;
+        std::vector<SampleListing::Item> items;
         for (int sample = 0; sample < 100; ++sample) {
             evaluation.predictions.push_back({.sample = sample, .position = 3, .lastPosition = 4});
             items.push_back({size_t(sample)});
@@ -179,7 +237,9 @@ private slots:
         Workspace workspace;
         SampleShelf shelf(workspace.jobs, 20'000);
         SampleModel model(shelf, nullptr);
-        model.setItems(run, items, false);
+        const auto listing =
+            std::make_shared<SampleListing>(SampleListing{run, false, "LOC → PER", items});
+        model.setListing(listing);
         for (int row = 0; row < 100; ++row)
             model.fetch(row);
         QVERIFY(settle(workspace));
@@ -190,8 +250,9 @@ private slots:
         QCOMPARE(ofAnotherProject.number, run->number);
         QVERIFY(shelf.find(ofAnotherProject, 99) == nullptr);
 
-        SampleList list(shelf, "words");
-        list.showSamples("LOC → PER", run, items);
+        const Commands commands;
+        workspace.review.adopt({}, listing);
+        SamplesPanel list(workspace.review, shelf, commands);
         list.show();
         const auto showsMark = [&list] {
             const QImage image = list.grab().toImage();
@@ -212,4 +273,3 @@ const bool reviewRegistered = registerSuite<ReviewTest>("review");
 } // namespace moduscope::test
 
 #include "review_test.moc"
-#include "tests/qt/drivers/project_driver.h"

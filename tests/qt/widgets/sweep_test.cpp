@@ -2,8 +2,8 @@
 #include "model/eval/sweep.h"
 #include "tests/qt/drivers/review_driver.h"
 #include "widgets/common/banner.h"
-#include "widgets/sweep/sweep_plot.h"
-#include "widgets/tree/tree_panel.h"
+#include "widgets/panels/modules/tree_panel.h"
+#include "widgets/panels/sweep/sweep_plot.h"
 
 #include <QAbstractItemModelTester>
 #include <QLineEdit>
@@ -39,8 +39,8 @@ private slots:
     {
         ReviewDriver ui;
         ui.drop({fixture("pt2.pt2")});
-        ui.press(Qt::CTRL | Qt::Key_8);
-        VERIFY_CONTAINS(ui.label("sweepHint"), "needs labelled data");
+        ui.showPanel("Sweep");
+        VERIFY_CONTAINS(ui.label("sweepHint"), "needs data whose labels");
         ui.drop({fixture("data.npz")});
         const QAbstractItemModelTester tester(ui.find<QTableView>("sweepTable").model());
         type(ui, "amount", "0.9");
@@ -50,11 +50,11 @@ private slots:
         QVERIFY(ui.workspace.evaluator.runs().empty());
 
         clickBar(ui, 2);
-        QCOMPARE(ui.find<TreePanel>().selectedPaths(), QStringList{"blocks.1.conv"});
+        QCOMPARE(ui.workspace.selection.paths(), QStringList{"blocks.1.conv"});
         QTest::keyClick(&ui.find<SweepPlot>(), Qt::Key_Right);
-        QCOMPARE(ui.find<TreePanel>().selectedPaths(), QStringList{"fc"});
+        QCOMPARE(ui.workspace.selection.paths(), QStringList{"fc"});
         ui.clickCell("sweepTable", 0);
-        QCOMPARE(ui.find<TreePanel>().selectedPaths(), QStringList{"stem"});
+        QCOMPARE(ui.workspace.selection.paths(), QStringList{"stem"});
         ui.clickRow("fc");
         QCOMPARE(ui.find<QTableView>("sweepTable").currentIndex().row(), 3);
 
@@ -71,7 +71,7 @@ private slots:
         QVERIFY(!ui.label("sweepSummary").contains("on top of"));
 
         ui.press(QKeySequence::Redo);
-        ui.press(Qt::CTRL | Qt::Key_8);
+        ui.showPanel("Sweep");
         type(ui, "sweepSelect", "fc");
         VERIFY_CONTAINS(ui.label("sweepSummary"), "on top of the step “prune fc (amount 0.9)”");
         ui.drop({fixture("traced.pt")});
@@ -83,7 +83,7 @@ private slots:
     {
         ReviewDriver ui;
         ui.drop({fixture("traced.pt"), fixture("data.npz")});
-        ui.press(Qt::CTRL | Qt::Key_8);
+        ui.showPanel("Sweep");
         const auto problem = [&ui] { return ui.find<Banner>("sweepProblem").text(); };
         type(ui, "amount", "half");
         VERIFY_CONTAINS(problem(), "must be a number");

@@ -1,6 +1,6 @@
 #include "tests/qt/drivers/window_driver.h"
-#include "widgets/tree/module_tree_model.h"
-#include "widgets/tree/module_tree_view.h"
+#include "widgets/panels/modules/module_tree_model.h"
+#include "widgets/panels/modules/module_tree_view.h"
 
 #include <QAbstractItemModelTester>
 #include <QSignalSpy>
@@ -18,7 +18,7 @@ class TreeTest : public QObject {
         QStringList paths;
         for (QModelIndex row = m_ui->tree().indexBelow(m_ui->row({})); row.isValid();
              row = m_ui->tree().indexBelow(row))
-            paths.append(row.data(ModuleTreeModel::PathRole).toString());
+            paths.append(row.data(ModuleTreeModel::KeyRole).toString());
         return paths.join(' ');
     }
 
@@ -32,6 +32,7 @@ private slots:
     void init()
     {
         m_ui = std::make_unique<WindowDriver>();
+        m_ui->open(fixture("tied.pt2"));
         QSet<QAbstractItemModel*> models = {m_ui->tree().model()};
         models << static_cast<QAbstractProxyModel*>(m_ui->tree().model())->sourceModel();
         for (const QTableView* table : m_ui->window.findChildren<QTableView*>())
@@ -45,7 +46,7 @@ private slots:
 
     void shapesAreInViewOnASmallScreen()
     {
-        m_ui->window.resize(1280, 720);
+        m_ui->window.resize(1366, 768);
         m_ui->open(fixture("named.pt2"));
         const QTreeView& tree = m_ui->tree();
         const int column = ModuleTreeModel::ShapeColumn;
@@ -65,6 +66,24 @@ private slots:
         QCOMPARE(cells("stem"), "stem|Conv2d|112|float32|[2, 4, 6, 6]");
         QCOMPARE(cells("wrap_fn_mean_4"), "ƒ wrap_fn_mean_4|mean|||[2, 4]");
         QCOMPARE(m_ui->label("totals"), "449 parameters, 449 trainable (100%)");
+    }
+
+    void functionalCallsAreGroupedAfterTheChildren()
+    {
+        m_ui->clickRow("blocks.0.conv");
+        VERIFY_CONTAINS(visibleRows(), "blocks.0.act .blocks.0 blocks.1");
+        QCOMPARE(m_ui->row(".blocks.0").data(), "ƒ functional calls");
+        QCOMPARE(m_ui->row(".blocks.0").siblingAtColumn(ModuleTreeModel::TypeColumn).data(),
+                 "sub, relu");
+        m_ui->clickRow(".blocks.0");
+        VERIFY_CONTAINS(visibleRows(),
+                        ".blocks.0 blocks.0.wrap_fn_sub_0 blocks.0.wrap_fn_relu_1 blocks.1");
+        QCOMPARE(m_ui->workspace.selection.paths(), QStringList{"blocks.0.conv"});
+        m_ui->clickRow("blocks.0.wrap_fn_relu_1");
+        QCOMPARE(m_ui->workspace.selection.selector(), "blocks.0.wrap_fn_relu_1");
+
+        filter("op:relu !blocks.0");
+        QCOMPARE(visibleRows(), "blocks blocks.1 .blocks.1 blocks.1.wrap_fn_relu_3");
     }
 
     void boxesHaveThreeStates()

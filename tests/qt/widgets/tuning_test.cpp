@@ -1,6 +1,6 @@
 #include "tests/qt/drivers/plan_driver.h"
-#include "widgets/freeze_plan/loss_plot.h"
-#include "widgets/history/history_panel.h"
+#include "widgets/panels/history/history_panel.h"
+#include "widgets/panels/trials/loss_plot.h"
 
 #include <QComboBox>
 #include <QLineEdit>
@@ -13,27 +13,27 @@ enum TrialColumn { Title, TrialAccuracy, Interval, TrialTime, Weights };
 
 } // namespace
 
-/// The Trial page of the Freeze plan tab.
+/// The Trials panel.
 class TuningTest : public QObject {
     Q_OBJECT
 private slots:
     void fromOtherClassesToAnExportedPlan()
     {
         PlanDriver ui({"named.pt2", "colours"});
-        ui.clickTab("planTabs", "Trial");
+        ui.showPanel("Trials");
         VERIFY_CONTAINS(ui.label("trialHint"), "other classes than the model");
         VERIFY_CONTAINS(ui.label("lostRegularisers"), "DropPath");
         QVERIFY(!ui.canUse("startTrial"));
-        ui.clickTab("planTabs", "Probe");
+        ui.showPanel("Probes");
         ui.probe();
         ui.clickPoint(1);
         ui.use("freezeUpTo");
         ui.use("newHead");
         ui.press(Qt::Key_F5); // a run that is no trial, and so no trial's baseline
-        ui.press(Qt::CTRL | Qt::Key_4);
+        ui.showPanel("Probes");
         const Snapshot start = ui.workspace.document.network();
 
-        ui.clickTab("planTabs", "Trial");
+        ui.showPanel("Trials");
         ui.type("trialRate", "0.01");
         ui.use("startTrial");
         QVERIFY(!ui.canUse("compareTrials"));
@@ -45,7 +45,7 @@ private slots:
                  QStringList({"Run 2: 171 trainable, 3 epochs of AdamW at 0.01",
                               "Run 3: head only, 15 trainable, 7 steps of AdamW at 0.01"}));
         QCOMPARE(ui.workspace.document.network(), start);
-        QCOMPARE(ui.workspace.baseline.run()->number, 2);
+        QCOMPARE(ui.workspace.baseline.before()->number, 2);
         auto& losses = ui.find<LossPlot>();
         QCOMPARE(losses.legend->itemCount(), 2);
         QCOMPARE(losses.graph(2)->dataCount(), 7);
@@ -54,18 +54,18 @@ private slots:
         QVERIFY(ui.find<QComboBox>("runBefore").isVisible());
         VERIFY_CONTAINS(ui.find<QComboBox>("runBefore").currentText(), "Run 2: trial, 171");
         VERIFY_CONTAINS(ui.find<QComboBox>("runAfter").currentText(), "Run 3: trial, head only");
-        QCOMPARE(ui.workspace.baseline.changes()->comparison.pairedCount, 45);
+        QCOMPARE(ui.workspace.baseline.result()->comparison.pairedCount, 45);
         VERIFY_CONTAINS(ui.label("evaluationSummary"), "its tuned weights are not in the model");
-        const RunPtr first = ui.workspace.baseline.run();
+        const RunPtr first = ui.workspace.baseline.before();
         QCOMPARE(first->look, EvaluationResult::Look::Picture);
 
-        ui.press(Qt::CTRL | Qt::Key_4);
+        ui.showPanel("Probes");
         ui.clickCell("trialTable", 0);
         ui.use("keepTrial");
         QCOMPARE(ui.cells("trialTable", Weights), QStringList({"kept", "not kept"}));
         QCOMPARE(ui.workspace.evaluator.whyStale(*first), "");
         QCOMPARE(ui.find<HistoryPanel>().findChild<QListView*>()->model()->index(3, 0).data(),
-                 "set_tensors (path trial-2.safetensors)");
+                 "set tensors (path tuned.safetensors)");
         ui.clickCell("trialTable", 1);
         QVERIFY(!ui.canUse("keepTrial"));
         VERIFY_CONTAINS(ui.label("keepNote"), "The model has changed");
@@ -82,7 +82,7 @@ private slots:
         QCOMPARE(ui.workspace.evaluator.result()->evaluation.matrix.cells,
                  first->evaluation.matrix.cells);
         VERIFY_CONTAINS(ui.label("evaluationSummary"), "Held-out accuracy");
-        ui.press(Qt::CTRL | Qt::Key_4);
+        ui.showPanel("Probes");
         ui.use("discardTrial"); // the step does not need the trial
         QVERIFY(ui.find<QLabel>("trialHint").isVisible());
 
@@ -95,7 +95,7 @@ private slots:
                                            && std::abs(one.confidence - other.confidence) < 1e-4;
                                    }));
 
-        ui.clickTool("Export");
+        ui.chooseFromMenu("File", "Export");
         ui.click("safetensors");
         ui.type("target", ui.folder.filePath("out"));
         ui.click("wantsPlan");
@@ -114,7 +114,7 @@ private slots:
     {
         QFETCH(QString, button);
         PlanDriver ui({"scripted.pt", "data.npz"});
-        ui.clickTab("planTabs", "Trial");
+        ui.showPanel("Trials");
         ui.startEndlessTrial();
         QVERIFY(ui.find<LossPlot>().graph(0)->dataCount() > 0);
         QVERIFY(!ui.canUse("startTrial"));
@@ -143,7 +143,7 @@ private slots:
         PlanDriver ui({"pt2.pt2", data});
         ui.probe();
         VERIFY_CONTAINS(ui.problem("probeProblem"), cause);
-        ui.clickTab("planTabs", "Trial");
+        ui.showPanel("Trials");
         ui.use("startTrial");
         VERIFY_CONTAINS(ui.problem("trialProblem"), cause);
         QVERIFY(ui.workspace.evaluator.runs().empty());
@@ -153,7 +153,7 @@ private slots:
     void trialsThatFailAreExplained()
     {
         PlanDriver ui({"pt2.pt2", "data.npz"});
-        ui.clickTab("planTabs", "Trial");
+        ui.showPanel("Trials");
         ui.type("trialRate", "fast");
         ui.use("startTrial");
         VERIFY_CONTAINS(ui.problem("trialProblem"), "must be a number above 0");

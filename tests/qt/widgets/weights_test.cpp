@@ -1,9 +1,9 @@
 #include "tests/qt/drivers/window_driver.h"
 #include "widgets/common/banner.h"
+#include "widgets/panels/modules/module_tree_model.h"
+#include "widgets/panels/modules/module_tree_view.h"
 #include "widgets/plots/heat_map.h"
 #include "widgets/plots/histogram_plot.h"
-#include "widgets/tree/module_tree_model.h"
-#include "widgets/tree/module_tree_view.h"
 
 #include <QAbstractItemModelTester>
 #include <QComboBox>
@@ -39,7 +39,7 @@ private slots:
         WindowDriver& ui = *m_ui;
         ui.open(fixture("training.ckpt"));
         VERIFY_CONTAINS(ui.label("outcome"), "inferred by name");
-        VERIFY_CONTAINS(ui.label("totals"), "requires_grad not recorded");
+        VERIFY_CONTAINS(ui.label("totals"), "frozen state not recorded");
         ui.clickCheckBox("blocks.0");
         QCOMPARE(ui.ticks({"blocks", "blocks.0.conv", "fc"}), "~-x");
         VERIFY_CONTAINS(ui.banner(), "also has tensors"); // or the rows would move under the mouse
@@ -82,11 +82,11 @@ private slots:
         ui.drop({fixture("batch.npy")});
         ui.clickRow("stem");
         const QJsonArray expected = expectedByPython("stem");
-        QCOMPARE(ui.label("class"), "torch.nn.modules.conv." + expected[0].toString());
+        QCOMPARE(ui.label("class"), expected[0].toString());
         QCOMPARE(ui.label("shapes"), "[2, 3, 8, 8] → [2, 4, 6, 6]");
         QCOMPARE(ui.label("flops"), QString::number(expected[1].toDouble() / 1000, 'f', 1) + " k");
         QCOMPARE(ui.label("size"),
-                 "112 parameters, 112 trainable · 448 bytes of weights · 1.2 kB of output");
+                 "112 parameters, all trainable\n448 bytes of float32 weights\n1.2 kB of output");
         VERIFY_CONTAINS(ui.label("sourceLine"), "python/nets.py:");
     }
 
@@ -101,9 +101,9 @@ private slots:
         std::vector<int64_t> counts;
         for (const QJsonValueRef count : expectedByPython("histogram"))
             counts.push_back(count.toInteger());
-        QCOMPARE(ui.workspace.tensors.portrait()->histogram, counts);
+        QCOMPARE(ui.workspace.tensors.result()->histogram, counts);
         const auto& histogram = ui.find<HistogramPlot>("weightHistogram");
-        const double lowest = ui.workspace.tensors.portrait()->statistics.finite->min;
+        const double lowest = ui.workspace.tensors.result()->statistics.finite->min;
         const QPoint firstBar(qRound(histogram.xAxis->coordToPixel(lowest)) + 1, 50);
         QVERIFY(histogram.describeAt(firstBar).startsWith(QString("%1 from").arg(counts.front())));
 

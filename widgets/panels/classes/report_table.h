@@ -1,0 +1,21 @@
+#pragma once
+
+#include "model/eval/metrics/report.h"
+#include "widgets/common/sorted_table.h"
+
+#include <vector>
+
+namespace moduscope {
+
+/// Precision, recall, F1 and support, of classes or of entity types.
+class ReportTable : public SortedTable {
+    Q_OBJECT
+public:
+    ReportTable(const QString& firstHeader, QObject* parent);
+
+    /// With its accuracy and averages at the bottom.
+    void setReport(const Report& report);
+    void setRows(std::vector<Report::Row> rows, const std::vector<Report::Row>& averages);
+};
+
+} // namespace moduscope

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "model/core/tensor.h"
+
+#include <QImage>
+#include <QWidget>
+
+namespace moduscope {
+
+/// An input image, as large as fits, perhaps under a Grad-CAM map.
+class SamplePicture : public QWidget {
+    Q_OBJECT
+public:
+    SamplePicture();
+
+    void setPicture(const QImage& picture);
+    /// It is [samples, rows, columns], from 0 to 1. An undefined one takes the map away.
+    void setMap(const Tensor& map);
+    QRect pictureRect() const;
+
+protected:
+    void paintEvent(QPaintEvent* event) override;
+
+private:
+    QImage m_picture;
+    QImage m_map;
+};
+
+} // namespace moduscope

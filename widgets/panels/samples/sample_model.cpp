@@ -1,0 +1,123 @@
+#include "widgets/panels/samples/sample_model.h"
+
+#include "model/document/convert.h"
+#include "model/eval/report/result_files.h"
+#include "model/eval/tasks/tokens/entities.h"
+#include "widgets/common/plain_text.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace moduscope {
+namespace {
+
+QString joined(QStringList parts, const QString& separator)
+{
+    parts.removeAll(QString());
+    return parts.join(separator);
+}
+
+/// A tooltip does not wrap by itself.
+QString wrapped(QString text)
+{
+    constexpr qsizetype width = 80;
+    constexpr qsizetype longest = 2000;
+    if (text.size() > longest)
+        text = text.left(longest) + "…";
+    for (qsizetype at = text.indexOf(' ', width); at >= 0; at = text.indexOf(' ', at + width))
+        text[at] = '\n';
+    return text;
+}
+
+} // namespace
+
+SampleModel::SampleModel(SampleShelf& shelf, QObject* parent)
+    : QAbstractListModel(parent)
+    , m_shelf(shelf)
+{
+}
+
+void SampleModel::setListing(SampleReview::ResultPtr listing)
+{
+    beginResetModel();
+    m_listing = std::move(listing);
+    endResetModel();
+}
+
+void SampleModel::fetch(int row) const
+{
+    if (run()->dataset)
+        m_shelf.request(run(), predictionAt(row).sample);
+}
+
+const SampleCard* SampleModel::cardAt(int row) const
+{
+    return m_shelf.find(*run(), predictionAt(row).sample);
+}
+
+SampleModel::Excerpt SampleModel::excerptAt(int row) const
+{
+    const SampleCard* card = cardAt(row);
+    if (card == nullptr || !card->passage)
+        return {};
+    const std::string_view text = card->passage->text;
+    const std::vector<Passage::Span>& words = card->passage->words;
+    const Prediction& prediction = predictionAt(row);
+    const auto last = size_t(std::max(prediction.position, prediction.lastPosition));
+    if (run()->evaluation.task != &tokenClassification() || last >= words.size())
+        return {.after = toQt(text)};
+    const size_t begin = std::min(words[prediction.position].begin, text.size());
+    const size_t end = std::clamp(words[last].end, begin, text.size());
+    return {toQt(text.substr(0, begin)), toQt(text.substr(begin, end - begin)),
+            toQt(text.substr(end))};
+}
+
+QString SampleModel::confidenceAt(int row) const
+{
+    const Prediction& prediction = predictionAt(row);
+    // Both figures of pixels must fit under a thumbnail.
+    const bool isPixels = run()->evaluation.task->groupsPredictions();
+    return joined({isPixels ? tr("%1 px").arg(shortCount(prediction.count)) : QString(),
+                   std::isnan(prediction.confidence)
+                       ? QString()
+                       : QString::number(100 * prediction.confidence, 'f', isPixels ? 0 : 1) + '%'},
+                  " ");
+}
+
+QString SampleModel::guessAt(int row) const
+{
+    const SampleCard* card = cardAt(row);
+    if (!m_listing->areEntities || card == nullptr || !card->passage)
+        return {};
+    return toQt(guessText(run()->evaluation, predictionAt(row), *card->passage));
+}
+
+QString SampleModel::sourceAt(int row) const
+{
+    if (const SampleCard* card = cardAt(row))
+        return card->problem.isEmpty() ? card->source : card->problem;
+    const QString source = run()->dataset || m_listing->areEntities
+        ? QString()
+        : toQt(sourceOf(run()->evaluation, m_listing->items[row].prediction, nullptr));
+    return source.isEmpty() ? tr("sample %1").arg(predictionAt(row).sample) : source;
+}
+
+int SampleModel::rowCount(const QModelIndex& parent) const
+{
+    return parent.isValid() || !m_listing ? 0 : int(m_listing->items.size());
+}
+
+QVariant SampleModel::data(const QModelIndex& index, int role) const
+{
+    if (!index.isValid() || (role != Qt::DisplayRole && role != Qt::ToolTipRole))
+        return {};
+    const int row = index.row();
+    const QStringList parts = {confidenceAt(row), remarkAt(row), guessAt(row), sourceAt(row)};
+    if (role == Qt::DisplayRole)
+        return joined(parts, " · ");
+    const auto [before, marked, after] = excerptAt(row);
+    const QString text = marked.isEmpty() ? before + after : before + '[' + marked + ']' + after;
+    return plainToolTip(joined(parts + QStringList{wrapped(text)}, "\n"));
+}
+
+} // namespace moduscope

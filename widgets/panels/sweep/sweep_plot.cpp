@@ -1,0 +1,87 @@
+#include "widgets/panels/sweep/sweep_plot.h"
+
+#include "model/document/convert.h"
+#include "model/document/fixed_text.h"
+#include "widgets/plots/index_ticker.h"
+
+namespace moduscope {
+
+SweepPlot::SweepPlot(QWidget* parent)
+    : PointPlot(parent)
+    , m_clear(new QCPBars(xAxis, yAxis))
+    , m_noisy(new QCPBars(xAxis, yAxis))
+    , m_refused(addGraph())
+{
+    setObjectName("sweepPlot");
+    setAccessibleName(tr("Accuracy lost for each module"));
+    yAxis->setLabel(tr("Accuracy lost, in points"));
+
+    m_clear->setPen(QPen(teal));
+    m_clear->setBrush(teal);
+    m_noisy->setPen(QPen(teal, 2)); // wide enough to show a loss of 0
+    m_noisy->setBrush(Qt::NoBrush);
+    m_refused->setLineStyle(QCPGraph::lsNone);
+    m_refused->setScatterStyle(
+        QCPScatterStyle(QCPScatterStyle::ssCross, QPen(QColor(0x8a8a8a), 1.5), Qt::NoBrush, 8));
+    PointPlot::applyPalette();
+}
+
+void SweepPlot::setSweep(const std::shared_ptr<const Sweep>& sweep)
+{
+    constexpr double significance = 0.05;
+    const bool keepsZoom = m_sweep && m_sweep->paths == sweep->paths;
+    m_sweep = sweep;
+    m_clear->data()->clear();
+    m_noisy->data()->clear();
+    m_refused->data()->clear();
+    // At least a point, so that one sample in thousands does not fill the plot.
+    QCPRange range(0, 1);
+    double key = 0;
+    for (const Sweep::Point& point : sweep->points) {
+        if (point.isMeasured())
+            (point.pValue < significance ? m_clear : m_noisy)->addData(key, 100 * point.lost);
+        else
+            m_refused->addData(key, 0);
+        range.expand(100 * point.lost);
+        ++key;
+    }
+    yAxis->setRange(range.lower - range.size() / 20, range.upper + range.size() / 20);
+    if (!keepsZoom) {
+        IndexTicker::install(*xAxis, toQt(sweep->paths));
+        showAll();
+    }
+    replot(rpQueuedReplot);
+}
+
+void SweepPlot::setCurrent(std::optional<size_t> index)
+{
+    if (index && index != m_current)
+        bringIntoView(*index);
+    m_current = index;
+    shade().data()->clear();
+    if (index)
+        shade().addData(double(*index), 1);
+    replot(rpQueuedReplot);
+}
+
+void SweepPlot::showAll()
+{
+    xAxis->setRange(-0.6, double(m_sweep ? m_sweep->paths.size() : 1) - 0.4);
+    replot(rpQueuedReplot);
+}
+
+QString SweepPlot::describeAt(const QPoint& position) const
+{
+    const std::optional<size_t> index = pointAt(position);
+    if (!index)
+        return {};
+    const Sweep::Point& point = m_sweep->points[*index];
+    const QString facts = point.isMeasured()
+        ? tr("%1 points lost: %2 fixed, %3 broken, p = %4")
+              .arg(fixedText(100 * point.lost, 2), toQt(groupedDigits(point.fixed)),
+                   toQt(groupedDigits(point.broken)), QString::number(point.pValue, 'g', 2))
+        : toQt(point.refusal);
+    return toQt(m_sweep->paths[*index]) + '\n' + facts;
+}
+
+} // namespace moduscope

@@ -1,0 +1,130 @@
+#include "widgets/shell/gate.h"
+
+#include "model/document/convert.h"
+#include "model/document/workspace.h"
+#include "widgets/common/commands.h"
+#include "widgets/common/focus.h"
+#include "widgets/common/next_step.h"
+
+#include <QAction>
+#include <QVBoxLayout>
+
+namespace moduscope {
+
+Gate::Gate(const PanelType& type, Workspace& workspace, const Commands& commands)
+    : m_type(type)
+    , m_workspace(workspace)
+    , m_commands(commands)
+    , m_next(new NextStep(type.id + "Need", type.iconName))
+    , m_earlierRuns(new QAction(tr("Show the earlier runs"), this))
+{
+    m_earlierRuns->setObjectName("earlierRuns");
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins({});
+    layout->addWidget(m_next);
+
+    Evaluator& evaluator = workspace.evaluator;
+    connect(m_earlierRuns, &QAction::triggered, this,
+            [&evaluator] { evaluator.review(evaluator.runs().back()); });
+    connect(&workspace.document, &Document::opened, this, &Gate::refresh);
+    if (type.need == PanelType::Need::Run)
+        connect(&evaluator, &Evaluator::stateChanged, this, &Gate::refresh);
+}
+
+QWidget* Gate::panel()
+{
+    if (m_panel == nullptr && isSatisfied()) {
+        m_panel = m_type.create(m_workspace, m_commands);
+        layout()->addWidget(m_panel);
+    }
+    return m_panel;
+}
+
+int Gate::heightForWidth(int width) const
+{
+    return layout()->minimumHeightForWidth(width);
+}
+
+void Gate::showEvent(QShowEvent* /*event*/)
+{
+    refresh();
+}
+
+bool Gate::isSatisfied() const
+{
+    const Snapshot& network = m_workspace.document.network();
+    switch (m_type.need) {
+    case PanelType::Need::Model:
+        return network != nullptr;
+    case PanelType::Need::Forward:
+        return network && network->isRunnable();
+    case PanelType::Need::Run:
+        return m_workspace.evaluator.result() != nullptr;
+    case PanelType::Need::Nothing:
+        break;
+    }
+    return true;
+}
+
+void Gate::refresh()
+{
+    const bool showsPanel = isSatisfied();
+    if (!isVisible()) {
+        // Or it would get a show event before this gate does.
+        if (m_panel != nullptr && !showsPanel)
+            m_panel->hide();
+        return;
+    }
+    const bool hadFocus = isAncestorOf(window()->focusWidget());
+    const bool wasShown = m_next->isHidden();
+    if (panel() != nullptr)
+        m_panel->setVisible(showsPanel);
+    m_next->setVisible(!showsPanel);
+    if (hadFocus && showsPanel && !wasShown)
+        focusFirstIn(*m_panel);
+    const Snapshot& network = m_workspace.document.network();
+    if (!showsPanel && network && network->isRunnable())
+        offerRun();
+    else if (!showsPanel)
+        offerModel();
+}
+
+void Gate::offerModel()
+{
+    const Snapshot& network = m_workspace.document.network();
+    QList<QAction*> actions = {network ? m_commands.import : m_commands.open};
+    if (m_type.need == PanelType::Need::Run)
+        actions.append(m_workspace.evaluator.runs().empty() ? m_commands.openPredictions
+                                                            : m_earlierRuns);
+    m_next->offer(!network ? tr("No model is open.")
+                           : tr("This needs a model that runs, and the file does not: %1. Import "
+                                "puts its weights into the model's Python class.")
+                                 .arg(toQt(network->origin().obstacle)),
+                  actions);
+}
+
+void Gate::offerRun()
+{
+    const Evaluator& evaluator = m_workspace.evaluator;
+    const auto& dataset = m_workspace.data.dataset();
+    const auto offer = [&](const QString& text, QList<QAction*> actions) {
+        if (!evaluator.runs().empty())
+            actions.append(m_earlierRuns);
+        m_next->offer(text, actions);
+    };
+    if (evaluator.isRunning())
+        m_next->offer(tr("Evaluating… Esc cancels."));
+    else if (!dataset)
+        offer(tr("Choose or drop labelled data: a folder of images for each class, a table of "
+                 "image paths, features or text, tensors, IDX files, JSON Lines or CoNLL."),
+              m_commands.dataOffers());
+    else if (!dataset->obstacle().empty())
+        offer(tr("The data's labels must be mapped to the model's classes first."),
+              {m_commands.dataSettings});
+    else if (!dataset->hasLabels())
+        offer(tr("The data has no labels, so it cannot be evaluated."), m_commands.dataOffers());
+    else
+        offer(tr("The model has not been evaluated on this data yet."), {m_commands.evaluate});
+}
+
+} // namespace moduscope

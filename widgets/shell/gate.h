@@ -1,0 +1,40 @@
+#pragma once
+
+#include "widgets/shell/panel_registry.h"
+
+#include <QWidget>
+
+namespace moduscope {
+
+class NextStep;
+
+/// Holds a panel, which it makes when that is first shown. While the panel lacks what it needs, it
+/// offers the next step instead.
+class Gate : public QWidget {
+    Q_OBJECT
+public:
+    Gate(const PanelType& type, Workspace& workspace, const Commands& commands);
+
+    /// Makes it if need be. Null until its need has first been met.
+    QWidget* panel();
+    /// The least height, where QScrollArea expects the preferred one.
+    int heightForWidth(int width) const override;
+
+protected:
+    void showEvent(QShowEvent* event) override;
+
+private:
+    bool isSatisfied() const;
+    void refresh();
+    void offerModel();
+    void offerRun();
+
+    const PanelType& m_type;
+    Workspace& m_workspace;
+    const Commands& m_commands;
+    NextStep* m_next;
+    QAction* m_earlierRuns;
+    QWidget* m_panel = nullptr;
+};
+
+} // namespace moduscope

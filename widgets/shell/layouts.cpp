@@ -1,0 +1,29 @@
+#include "widgets/shell/layouts.h"
+
+#include <QObject>
+
+namespace moduscope {
+
+const std::vector<Layout>& allLayouts()
+{
+    // clang-format off
+    static const std::vector<Layout> all = {
+        {"explore", QObject::tr("Explore"), "compass", "activations", {1, {}, {
+            {0.30, {}, {{0.80, {"modules"}}, {0.20, {"history"}}}},
+            {0.48, {"activations", "dataflow", "weights", "layers"}},
+            {0.22, {}, {{0.66, {"sample"}}, {0.34, {"details"}}}}}}},
+        {"freeze", QObject::tr("Freeze"), "snow", "probes", {1, {}, {
+            {0.30, {}, {{0.80, {"modules"}}, {0.20, {"history"}}}},
+            {0.70, {}, {{0.42, {"map"}}, {0.58, {"probes", "trials", "check"}}}}}}},
+        {"evaluate", QObject::tr("Evaluate"), "grid-3x3", "matrix", {1, {}, {
+            {0.22, {}, {{0.66, {"evaluation"}}, {0.34, {"history", "modules"}}}},
+            {0.78, {}, {
+                {0.66, {}, {{0.73, {"matrix", "classes", "calibration", "runs", "compare", "sweep"}},
+                            {0.27, {"sample"}}}},
+                {0.34, {"samples"}}}}}}},
+    };
+    // clang-format on
+    return all;
+}
+
+} // namespace moduscope

@@ -1,0 +1,113 @@
+#include "widgets/shell/save_menu.h"
+
+#include "model/base/atomic_file.h"
+#include "model/document/convert.h"
+#include "model/document/workspace.h"
+#include "model/eval/report/result_files.h"
+#include "model/eval/report/review_page.h"
+#include "widgets/common/file_dialogs.h"
+
+#include <QClipboard>
+#include <QFileInfo>
+#include <QGuiApplication>
+
+#include <algorithm>
+#include <sstream>
+
+namespace moduscope {
+namespace {
+
+ReviewContext contextOf(const EvaluationResult& run)
+{
+    ReviewContext context{.title = run.dataName().toStdString(),
+                          .network = run.network.get(),
+                          .data = run.dataset.get(),
+                          .options = run.data.options};
+    if (run.network) {
+        context.title = concat(run.model.toStdString(), " on ", context.title);
+        context.facts = {{"Model", run.model.toStdString()},
+                         {"Recipe", run.recipeText().toStdString()}};
+    }
+    const std::string notes = run.dataset ? ". " + join(run.dataset->notes(), " ") : "";
+    context.facts.emplace_back(run.network ? "Data" : "Predictions",
+                               run.dataName().toStdString() + notes);
+    return context;
+}
+
+/// Whether saving there would destroy what the run was read from.
+bool isSourceOf(const EvaluationResult& run, const QString& path)
+{
+    const QStringList sources = {run.files.path,          run.files.predicted,
+                                 run.files.labels,        run.files.labelMap,
+                                 fromPath(run.data.path), fromPath(run.data.options.labels)};
+    return QFileInfo::exists(path) && std::ranges::any_of(sources, [&path](const QString& source) {
+               return QFileInfo(source) == QFileInfo(path);
+           });
+}
+
+} // namespace
+
+SaveMenu::SaveMenu(Workspace& workspace, QWidget* parent)
+    : QMenu(tr("Save res&ults"), parent)
+    , m_workspace(workspace)
+{
+    const auto follow = [this] {
+        menuAction()->setEnabled(m_workspace.evaluator.result() != nullptr);
+    };
+    connect(&workspace.evaluator, &Evaluator::resultChanged, this, follow);
+    follow();
+
+    addFile(tr("Review as one &HTML page…"), "-review.html",
+            [](const EvaluationResult& run, std::ostream& stream, const Progress& progress) {
+                writeReviewPage(run.evaluation, contextOf(run), stream, progress);
+            });
+    addSeparator();
+    const auto report = [](ReportFormat format) {
+        return [format](const EvaluationResult& run, std::ostream& stream, const Progress&) {
+            writeReport(run.evaluation, format, stream);
+        };
+    };
+    addFile(tr("Report as &text…"), "-report.txt", report(ReportFormat::Text));
+    addFile(tr("Report as &JSON…"), "-report.json", report(ReportFormat::Json));
+    addFile(tr("Report as C&SV…"), "-report.csv", report(ReportFormat::Csv));
+    addAction(tr("&Copy the report"), this, [this] {
+        std::ostringstream text;
+        writeReport(m_workspace.evaluator.result()->evaluation, ReportFormat::Text, text);
+        QGuiApplication::clipboard()->setText(toQt(text.str()));
+        emit m_workspace.reporter.done(tr("Copied the report."), {});
+    });
+    addSeparator();
+    addFile(tr("&Predictions as CSV…"), "-predictions.csv",
+            [](const EvaluationResult& run, std::ostream& stream, const Progress&) {
+                writePredictions(run.evaluation, run.dataset.get(), stream);
+            });
+}
+
+void SaveMenu::addFile(const QString& text, const QString& ending, const Writer& write)
+{
+    const QString title = QString(text).remove('&').remove("…");
+    addAction(text, this, [this, title, ending, write] {
+        // The run at the time of asking, as another may finish while the dialog is open.
+        const RunPtr run = m_workspace.evaluator.result();
+        const auto save = [run, write](const QString& path, const Progress& progress) {
+            inContext(path.toStdString(), [&] {
+                if (isSourceOf(*run, path))
+                    fail("the run was read from this file; choose another name");
+                AtomicFile file(toPath(path));
+                file.write([&](std::ostream& stream) { write(*run, stream, progress); });
+                progress.throwIfCancelled();
+                file.commit();
+            });
+            return path;
+        };
+        const QString stem =
+            QFileInfo(run->network ? run->model : run->dataName()).completeBaseName();
+        askForTarget(parentWidget(), title, "*." + QFileInfo(ending).suffix(), stem + ending,
+                     [this, save](const QString& path) {
+                         saveInBackground(m_workspace.jobs, m_workspace.reporter,
+                                          std::bind_front(save, path));
+                     });
+    });
+}
+
+} // namespace moduscope
