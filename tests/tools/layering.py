@@ -35,12 +35,11 @@ def faults(root: Path, engine: list[str]) -> Iterator[str]:
             for name in INCLUDE.findall(file.read_text()):
                 if (level(name) or 0) > own:
                     yield f"{path} includes {name}, which is above it"
-                if (own_panel := PANEL.match(path)) and PANEL.match(name):
-                    if not name.startswith(own_panel[0]):
-                        yield f"{path} includes {name}, which is another panel's"
-                if name == "model/document/workspace.h" and path.startswith("widgets/"):
-                    if not path.startswith("widgets/shell/"):
-                        yield f"{path} takes the whole workspace instead of the parts that it needs"
+                own_panel = PANEL.match(path)
+                if own_panel and PANEL.match(name) and not name.startswith(own_panel[0]):
+                    yield f"{path} includes {name}, which is another panel's"
+                if name == "model/document/workspace.h" and re.match("widgets/(?!shell/)", path):
+                    yield f"{path} takes the whole workspace instead of the parts that it needs"
                 if (QT if own < len(engine) else TORCH).match(name):
                     yield f"{path} includes {name}; Torch is for the engine, and Qt for the rest"
 

@@ -1,4 +1,4 @@
-"""Past each limit of docs/reference/limits.md the refusal is quick and clear, within 4 GB of memory."""
+"""Past each limit in the manual the refusal is quick and clear, within 4 GB of memory."""
 
 import io
 import json
