@@ -20,6 +20,7 @@
 
 #include <QApplication>
 #include <QCloseEvent>
+#include <QDialog>
 #include <QDir>
 #include <QFileInfo>
 #include <QMimeData>
@@ -66,7 +67,7 @@ MainWindow::MainWindow(Workspace& workspace)
     createToolBar();
     createPages();
     auto* status = new StatusBar(workspace);
-    connect(status, &StatusBar::noticesWanted, this, [this] { reveal("notices"); });
+    connect(status, &StatusBar::noticesWanted, this, &MainWindow::showNotices);
     setStatusBar(status);
     new ShortcutGuard(*this);
     setAcceptDrops(true);
@@ -142,6 +143,21 @@ void MainWindow::reveal(const QString& panel)
     updateState();
     m_workbench->reveal(panel);
     m_workbench->dock(panel).takeFocus();
+}
+
+void MainWindow::showNotices()
+{
+    if (m_workbench->isVisible()) {
+        reveal("notices");
+        return;
+    }
+    auto* dialog = new QDialog(this);
+    const PanelType& type = m_workbench->dock("notices").type();
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    dialog->setWindowTitle(type.title);
+    (new QVBoxLayout(dialog))->addWidget(type.create(m_workspace, m_commands));
+    dialog->resize(size() / 2);
+    dialog->open();
 }
 
 void MainWindow::askForStep(const Transform& transform)
@@ -261,6 +277,28 @@ void MainWindow::closeEvent(QCloseEvent* event)
         m_mayClose = true;
         close();
     });
+}
+
+void MainWindow::quit(const QList<const MainWindow*>& agreed)
+{
+    QList<MainWindow*> windows;
+    for (QWidget* widget : QApplication::topLevelWidgets()) {
+        if (auto* window = qobject_cast<MainWindow*>(widget); window && window->isVisible())
+            windows.append(window);
+    }
+    // None closes before all may.
+    for (MainWindow* window : windows) {
+        if (!agreed.contains(window) && !window->m_workspace.project.unsavedWork().isEmpty()) {
+            window->m_files.confirmDiscard(Departure::Quit, [agreed, window] {
+                quit(agreed + QList<const MainWindow*>{window});
+            });
+            return;
+        }
+    }
+    for (MainWindow* window : windows) {
+        window->m_mayClose = true;
+        window->close();
+    }
 }
 
 void MainWindow::dragEnterEvent(QDragEnterEvent* event)

@@ -60,6 +60,9 @@ private:
     void reveal(const QString& panel);
     void askForStep(const Transform& transform);
     void showResults();
+    void showNotices();
+    /// Closes all windows, once each but those that have `agreed` has been asked about its work.
+    static void quit(const QList<const MainWindow*>& agreed);
     void showManual(const QString& page);
     void focusNext(int by);
     void updateState();

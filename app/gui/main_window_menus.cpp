@@ -103,12 +103,7 @@ void MainWindow::createFileMenu()
     file.addSeparator();
     addCommand(file, Nothing, "closeWindow", tr("Close window"), nullptr, Qt::CTRL | Qt::Key_W,
                [this] { close(); });
-    addCommand(file, Nothing, "quit", tr("&Quit"), nullptr, Qt::CTRL | Qt::Key_Q, [] {
-        for (QWidget* window : QApplication::topLevelWidgets()) {
-            if (qobject_cast<MainWindow*>(window) != nullptr)
-                window->close();
-        }
-    });
+    addCommand(file, Nothing, "quit", tr("&Quit"), nullptr, Qt::CTRL | Qt::Key_Q, [] { quit({}); });
 }
 
 void MainWindow::createEditMenu()

@@ -8,8 +8,11 @@ Session::Session(const std::function<void(Session&)>& prepare)
     : QObject(qApp)
 {
     connect(&window, &MainWindow::closed, this, &QObject::deleteLater);
-    connect(&window, &MainWindow::newWindowRequested, this,
-            [prepare] { (new Session(prepare))->window.show(); });
+    connect(&window, &MainWindow::newWindowRequested, this, [this, prepare] {
+        MainWindow& other = (new Session(prepare))->window;
+        other.move(window.pos() + QPoint(2, 2) * window.fontMetrics().height());
+        other.show();
+    });
     prepare(*this);
 }
 

@@ -120,7 +120,8 @@ protected:
 
     /// A function for the next request to carry. Called on the worker, it has `receive` called on
     /// this thread, unless that run has been dropped by then.
-    template <typename Value> std::function<void(Value)> relay(std::function<void(Value)> receive)
+    template <typename Value>
+    std::function<void(Value)> relay(const std::function<void(Value)>& receive)
     {
         m_relayed = std::make_shared<bool>();
         // By way of `jobs`, which outlives its workers, as this object need not.

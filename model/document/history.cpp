@@ -4,6 +4,7 @@
 #include "model/transforms/transform.h"
 
 #include <atomic>
+#include <charconv>
 #include <span>
 #include <utility>
 
@@ -22,11 +23,27 @@ AppliedStepPtr runAs(uint64_t id, const Snapshot& network, const Step& step,
                     std::move(result.warnings), id});
 }
 
+/// "layers.5 to 18" for a list of blocks that follow each other.
+std::string withRange(const std::string& selector)
+{
+    const Strings terms = split(selector, ',');
+    const std::string_view last = lastComponent(terms.front());
+    int64_t number = 0;
+    if (terms.size() < 3 || std::from_chars(last.begin(), last.end(), number).ec != std::errc())
+        return selector;
+    const auto isNext = [&](const std::string& term) {
+        return term == joinPath(parentPath(terms.front()), std::to_string(number++));
+    };
+    return std::ranges::all_of(terms, isNext) ? concat(terms.front(), " to ", number - 1)
+                                              : selector;
+}
+
 } // namespace
 
 std::string caption(const Step& step)
 {
     Step brief = step;
+    brief.select = withRange(step.select);
     Strings remarks;
     for (const OptionSpec& spec : transformNamed(step.op).options) {
         const auto option = brief.options.find(spec.name);

@@ -79,7 +79,8 @@ constexpr auto fileFormats = std::to_array<FileFormat>({
         fail("this mobile model is in the flatbuffer form; save it without _use_flatbuffer");
     if (std::string_view("PK\x03\x04").starts_with(start))
         fail("the archive is truncated");
-    fail("this is not a PyTorch model: it is no torch.export or TorchScript archive, checkpoint or "
+    fail("this is not a PyTorch model: it is not a torch.export or TorchScript archive, a "
+         "checkpoint or a "
          "safetensors file");
 }
 

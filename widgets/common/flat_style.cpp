@@ -271,8 +271,8 @@ void FlatStyle::drawControl(ControlElement element, const QStyleOption* option, 
         const bool isOpen = has(*option, State_Selected);
         paintBox(*painter, option->rect, isOpen ? option->palette.midlight() : QBrush(),
                  Qt::transparent);
-        return QCommonStyle::drawControl(element, option, painter,
-                                         widget); // NOLINT(bugprone-parent-virtual-call)
+        // NOLINTNEXTLINE(bugprone-parent-virtual-call)
+        return QCommonStyle::drawControl(element, option, painter, widget);
     }
     case CE_MenuBarEmptyArea:
     case CE_ToolBar:

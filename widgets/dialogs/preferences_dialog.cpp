@@ -36,8 +36,7 @@ PreferencesDialog::PreferencesDialog(DataSource& data, Evaluator& evaluator, QWi
 {
     setAttribute(Qt::WA_DeleteOnClose);
     setWindowTitle(tr("Preferences"));
-    setMinimumWidth(36 * fontMetrics().height());
-    m_form->setSizeConstraint(QLayout::SetMinimumSize);
+    m_form->setSizeConstraint(QLayout::SetFixedSize);
 
     QComboBox* theme =
         addChoice("theme", tr("&Theme"), {tr("As the system"), tr("Light"), tr("Dark")},
@@ -105,6 +104,8 @@ void PreferencesDialog::addCache()
     budget->setSuffix(tr(" MiB"));
     QLabel* use = plainLabel();
     use->setObjectName("cacheUse");
+    use->setFixedWidth(30 * fontMetrics().height());
+    use->setAlignment(Qt::AlignTop);
     use->setForegroundRole(QPalette::PlaceholderText);
     const auto showUse = [this, use] {
         use->setText(tr("%1 MiB in use. It keeps activations on the device, so that an evaluation "

@@ -46,7 +46,7 @@ std::optional<int> rankOf(const QString& text, const QString& place, const QStri
 
 CommandPalette::CommandPalette(const Document& document, ModuleSelection& selection,
                                const QMenuBar& menus, QList<QAction*> panels, QWidget* parent)
-    : QFrame(parent)
+    : QFrame(parent, Qt::Popup) // which lies over floating docks too
     , m_document(document)
     , m_selection(selection)
     , m_menus(menus)
@@ -87,12 +87,11 @@ void CommandPalette::open()
         m_formerFocus = QApplication::focusWidget();
     const int line = fontMetrics().height();
     resize(QSize(40 * line, 24 * line).boundedTo(parentWidget()->size()));
-    move((parentWidget()->width() - width()) / 2, 2 * line);
+    move(parentWidget()->mapToGlobal(QPoint((parentWidget()->width() - width()) / 2, 2 * line)));
     m_query->clear();
     list();
+    parentWidget()->activateWindow();
     show();
-    raise();
-    activateWindow();
     m_query->setFocus();
 }
 
@@ -168,16 +167,13 @@ void CommandPalette::run(int row)
 
 void CommandPalette::dismiss()
 {
+    hide();
     if (m_formerFocus)
         m_formerFocus->setFocus();
-    hide();
 }
 
 bool CommandPalette::eventFilter(QObject* /*watched*/, QEvent* event)
 {
-    if (event->type() == QEvent::FocusOut
-        && static_cast<QFocusEvent*>(event)->reason() != Qt::ActiveWindowFocusReason)
-        hide();
     if (event->type() != QEvent::KeyPress && event->type() != QEvent::ShortcutOverride)
         return false;
     const int key = static_cast<QKeyEvent*>(event)->key();
@@ -196,10 +192,9 @@ bool CommandPalette::eventFilter(QObject* /*watched*/, QEvent* event)
 void CommandPalette::paintEvent(QPaintEvent* /*event*/)
 {
     QPainter painter(this);
-    painter.setRenderHint(QPainter::Antialiasing);
     painter.setPen(palette().dark().color());
     painter.setBrush(palette().base());
-    painter.drawRoundedRect(QRectF(rect()).adjusted(0.5, 0.5, -0.5, -0.5), 6, 6);
+    painter.drawRect(rect().adjusted(0, 0, -1, -1));
 }
 
 } // namespace moduscope

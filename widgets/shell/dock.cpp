@@ -25,6 +25,9 @@ Dock::Dock(const PanelType& type, Workspace& workspace, const Commands& commands
     m_gate->setBackgroundRole(QPalette::Base);
     m_gate->hide();
     setWidget(room);
+    connect(this, &QDockWidget::topLevelChanged, room, [room](bool isFloating) {
+        room->setFrameShape(isFloating ? QFrame::StyledPanel : QFrame::NoFrame);
+    });
     hide();
 }
 

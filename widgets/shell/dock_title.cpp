@@ -4,6 +4,7 @@
 #include "widgets/common/icons.h"
 
 #include <QAction>
+#include <QCoreApplication>
 #include <QDockWidget>
 #include <QHBoxLayout>
 #include <QMouseEvent>
@@ -15,37 +16,63 @@ namespace moduscope {
 
 namespace {
 
-/// Leaves the mouse to the dock, except for a press on another dock's tab.
+/// Leaves the mouse to the dock whose tab it is on, which can so be dragged.
 class DockTabs : public QTabBar {
+public:
+    explicit DockTabs(const QList<QDockWidget*>& docks)
+        : m_docks(docks)
+    {
+    }
+
 protected:
     void mousePressEvent(QMouseEvent* event) override
     {
         const int tab = tabAt(event->pos());
-        event->setAccepted(tab >= 0 && tab != currentIndex());
-        if (event->isAccepted())
+        m_pressed = tab >= 0 && tab != currentIndex() ? m_docks[tab] : nullptr;
+        if (m_pressed != nullptr)
             setCurrentIndex(tab);
+        pass(*event);
     }
 
-    void mouseMoveEvent(QMouseEvent* event) override { event->ignore(); }
-    void mouseReleaseEvent(QMouseEvent* event) override { event->ignore(); }
+    void mouseMoveEvent(QMouseEvent* event) override { pass(*event); }
+    void mouseReleaseEvent(QMouseEvent* event) override { pass(*event); }
     void mouseDoubleClickEvent(QMouseEvent* event) override { event->ignore(); }
     void wheelEvent(QWheelEvent* event) override { event->ignore(); }
+
+private:
+    void pass(QMouseEvent& event) const
+    {
+        event.setAccepted(m_pressed != nullptr);
+        if (m_pressed == nullptr)
+            return;
+        QMouseEvent own(event.type(), m_pressed->mapFromGlobal(event.globalPosition()),
+                        event.globalPosition(), event.button(), event.buttons(), event.modifiers());
+        QCoreApplication::sendEvent(m_pressed, &own);
+    }
+
+    const QList<QDockWidget*>& m_docks;
+    /// Null for the dock that this is in, which gets what is ignored.
+    QDockWidget* m_pressed = nullptr;
 };
 
 } // namespace
 
 DockTitle::DockTitle(QDockWidget& dock)
     : m_dock(dock)
-    , m_tabs(new DockTabs)
+    , m_tabs(new DockTabs(m_siblings))
     , m_fill(addAction(QString(), this, &DockTitle::fillToggled))
 {
     m_tabs->setDrawBase(false);
     m_tabs->setExpanding(false);
     m_tabs->setAccessibleName(tr("Panels in this place"));
     m_fill->setObjectName("fillWindow");
-    QAction* detach =
-        addAction(icon("window-stack", QPalette::PlaceholderText), tr("Float or dock"), &dock,
-                  [&dock] { dock.setFloating(!dock.isFloating()); });
+    QAction* detach = addAction(
+        icon("window-stack", QPalette::PlaceholderText), tr("Float or dock"), &dock, [&dock] {
+            dock.setFloating(!dock.isFloating());
+            // Where it was, it would seem to be docked still.
+            if (dock.isFloating())
+                dock.move(dock.pos() + QPoint(3, 3) * dock.fontMetrics().height());
+        });
     detach->setObjectName("floatDock");
     addAction(icon("x-lg", QPalette::PlaceholderText), tr("Close. View > Panels brings it back."),
               &dock, &QWidget::close)
@@ -106,7 +133,11 @@ void DockTitle::mouseDoubleClickEvent(QMouseEvent* event)
 void DockTitle::paintEvent(QPaintEvent* /*event*/)
 {
     QPainter painter(this);
-    painter.fillRect(rect(), palette().base());
+    painter.fillRect(rect(), m_dock.isFloating() ? palette().window() : palette().base());
+    if (m_dock.isFloating()) {
+        painter.setPen(palette().dark().color());
+        painter.drawRect(rect().adjusted(0, 0, -1, 0));
+    }
     painter.fillRect(0, height() - 1, width(), 1, palette().midlight());
 }
 

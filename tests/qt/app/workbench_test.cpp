@@ -164,6 +164,37 @@ private slots:
         QTest::mouseRelease(handle, Qt::LeftButton, {}, start + QPoint(150, -150));
     }
 
+    void aTabThatIsNotInFrontCanBeDraggedToo()
+    {
+        ReviewDriver ui;
+        ui.open(fixture("pt2.pt2"));
+        const QTabBar& tabs = ui.window.workbench().dock("activations").title().tabs();
+        const QPoint start = tabs.mapTo(&ui.window, tabs.tabRect(1).center());
+        QWindow* handle = ui.window.windowHandle();
+        QTest::mousePress(handle, Qt::LeftButton, {}, start);
+        for (int step = 1; step <= 5; ++step)
+            QTest::mouseMove(handle, start + QPoint(0, 30) * step);
+        QVERIFY(ui.window.workbench().dock("dataflow").isFloating());
+        QVERIFY(!ui.window.workbench().dock("activations").isFloating());
+        QTest::mouseRelease(handle, Qt::LeftButton, {}, start + QPoint(0, 150));
+    }
+
+    void noticesLeaveTheStartPageInPlace()
+    {
+        ReviewDriver ui;
+        ui.drop({fixture("list.csv")});
+        ui.click("notices");
+        VERIFY_CONTAINS(WindowDriver::dialog()->findChild<QTextBrowser*>()->toPlainText(),
+                        "list.csv");
+        QVERIFY(!ui.window.workbench().isVisible());
+    }
+
+    void aDraggedRangeIsNamedAsOne()
+    {
+        QCOMPARE(caption({"freeze", "h.9,h.10,h.11"}), "freeze h.9 to 11");
+        QCOMPARE(caption({"freeze", "h.9,h.10,h.12"}), "freeze h.9,h.10,h.12");
+    }
+
     void arrangementsAreRememberedAndCanBeReset()
     {
         {

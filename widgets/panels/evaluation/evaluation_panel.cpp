@@ -124,7 +124,7 @@ void EvaluationPanel::showData()
     QStringList notes = dataset ? toQt(dataset->notes()) : QStringList();
     if (dataset && m_scratch.contains(dataset->path()))
         notes.prepend(tr("Fashion-MNIST test images by Zalando Research (MIT licence)."));
-    m_notes->setText(inWindowWords(notes.join(' ')));
+    m_notes->setText(inWindowWords(notes.join('\n')));
     m_dataName->setToolTip(dataset ? plainToolTip((QStringList{path} + notes).join('\n'))
                                    : QString());
 
