@@ -5,7 +5,7 @@
 
 namespace moduscope {
 
-/// Holds the histories on both sides of an edit that has succeeded; undo and redo swap them.
+/// Holds the history on the other side of an edit that has succeeded; undo and redo swap the two.
 class Document::Command : public QUndoCommand {
 public:
     enum Kind { Edit = -1, Jump = 1 };
@@ -13,30 +13,32 @@ public:
     Command(Document& document, const QString& text, History after, Kind kind = Edit)
         : QUndoCommand(text)
         , m_document(document)
-        , m_before(document.m_history)
-        , m_after(std::move(after))
+        , m_other(std::move(after))
         , m_kind(kind)
     {
     }
 
-    const History& after() const { return m_after; }
-    void undo() override { m_document.setHistory(m_before); }
-    void redo() override { m_document.setHistory(m_after); }
+    /// Of one that is undone.
+    const History& after() const { return m_other; }
+    void undo() override { redo(); }
+    void redo() override
+    {
+        History next = std::exchange(m_other, std::move(m_document.m_history));
+        m_document.setHistory(std::move(next));
+    }
 
     /// Looking at one step after another is a single undo, or none if it ends where it began.
     int id() const override { return m_kind; }
     bool mergeWith(const QUndoCommand* next) override
     {
-        m_after = static_cast<const Command*>(next)->m_after;
         setText(next->text());
-        setObsolete(m_after == m_before);
+        setObsolete(m_other == m_document.m_history);
         return true;
     }
 
 private:
     Document& m_document;
-    History m_before;
-    History m_after;
+    History m_other;
     Kind m_kind;
 };
 

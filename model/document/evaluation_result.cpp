@@ -31,11 +31,15 @@ QString EvaluationResult::recipeText() const
 {
     if (!network)
         return QObject::tr("made elsewhere");
+    constexpr qsizetype mostListed = 12;
+    const QString listed = steps.size() <= mostListed
+        ? steps.join("; ")
+        : QObject::tr("%L1 steps, ending in %2").arg(steps.size()).arg(steps.back());
     if (isTrial()) {
         return steps.isEmpty() ? QObject::tr("trial, %1").arg(trial)
-                               : QObject::tr("trial, %1, after %2").arg(trial, steps.join("; "));
+                               : QObject::tr("trial, %1, after %2").arg(trial, listed);
     }
-    return steps.isEmpty() ? QObject::tr("unedited") : steps.join("; ");
+    return steps.isEmpty() ? QObject::tr("unedited") : listed;
 }
 
 QString EvaluationResult::dataName() const

@@ -1,14 +1,17 @@
 #include "model/document/fixed_text.h"
 
-#include "model/document/convert.h"
-
-#include <iomanip>
+#include <array>
+#include <charconv>
 
 namespace moduscope {
 
 QString fixedText(double value, int decimals)
 {
-    return toQt(concat(std::fixed, std::setprecision(decimals), value));
+    // As Python rounds a tie, which QString::number() does not.
+    std::array<char, 400> text;
+    const auto end =
+        std::to_chars(text.begin(), text.end(), value, std::chars_format::fixed, decimals).ptr;
+    return QString::fromLatin1(text.data(), end - text.data());
 }
 
 QString percentText(double fraction, int decimals)

@@ -55,19 +55,22 @@ std::vector<size_t> layersBefore(const Network& network, const OutputSpec& outpu
     const Listing& listing = network.program().listing();
     const std::vector<bool> isAncestor = ancestorsOf(listing, output);
     std::vector<size_t> layers;
-    for (size_t site = 0; site < isAncestor.size(); ++site) {
+    // The others serve only to rank one output against another.
+    const bool wantsAll = listing.outputs.size() > 1;
+    for (size_t site = isAncestor.size(); site-- > 0 && (wantsAll || layers.empty());) {
         if (!isAncestor[site])
             continue;
         // Code may also take a layer's weight without calling the layer.
         Strings paths = {listing.sites[site].path};
         for (const std::string& weight : listing.sites[site].weights)
             paths.emplace_back(parentPath(weight));
-        for (const std::string& path : paths) {
-            const auto node = network.outline().findNode(path);
+        for (; !paths.empty(); paths.pop_back()) {
+            const auto node = network.outline().findNode(paths.back());
             if (node && isLayer(network, network.outline().nodes()[*node]))
                 layers.push_back(*node);
         }
     }
+    std::ranges::reverse(layers);
     return layers;
 }
 

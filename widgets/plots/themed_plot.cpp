@@ -24,6 +24,22 @@ ThemedPlot::ThemedPlot(QWidget* parent)
 
 bool ThemedPlot::event(QEvent* event)
 {
+    // QCustomPlot would replot for each of the sizes that a change of layout passes through.
+    const auto fit = [this] {
+        if (viewport() != rect()) {
+            setViewport(rect());
+            replot(rpQueuedRefresh);
+        }
+    };
+    if (event->type() == QEvent::Resize) {
+        QTimer::singleShot(0, this, [this, fit] {
+            if (isVisible())
+                fit();
+        });
+        return true;
+    }
+    if (event->type() == QEvent::Paint)
+        fit();
     // palette() gives the greyed colours while the widget is disabled.
     if (event->type() == QEvent::PaletteChange || event->type() == QEvent::EnabledChange) {
         applyPalette();

@@ -57,7 +57,11 @@ LayerPlot::LayerPlot(QWidget* parent)
     legend->setVisible(true);
     LayerPlot::applyPalette();
     connect(xAxis, qOverload<const QCPRange&>(&QCPAxis::rangeChanged), this,
-            [this](const QCPRange& shown) { fitValues(*yAxis, m_series, shown); });
+            [this](const QCPRange& shown) {
+                constexpr double mostDiscs = 500; // the line still passes through all
+                m_marks[Plain]->setScatterSkip(int(std::min(shown.size(), 1e6) / mostDiscs));
+                fitValues(*yAxis, m_series, shown);
+            });
 }
 
 void LayerPlot::setSeries(LayerSeries series)
@@ -99,11 +103,26 @@ void LayerPlot::addPoint(double key, const LayerSeries::Point& point)
                        : *point.isFrozen ? Frozen
                                          : Trainable)
             ->addData(key, value);
-        if (m_series.style == Style::Line) {
-            m_low->addData(key, withinPlotLimits(value - point.spread));
-            m_high->addData(key, withinPlotLimits(value + point.spread));
-        }
+        if (m_series.style == Style::Line)
+            widenBand(key, withinPlotLimits(value - point.spread),
+                      withinPlotLimits(value + point.spread));
     }
+}
+
+void LayerPlot::widenBand(double key, double low, double high)
+{
+    // Filling a band with thousands of teeth takes a second, so neighbours share one.
+    constexpr size_t mostTeeth = 300;
+    const size_t step = m_series.points.size() / mostTeeth;
+    if (m_low->dataCount() > 0 && key - std::prev(m_low->data()->end())->key <= double(step)) {
+        double& lowest = std::prev(m_low->data()->end())->value;
+        double& highest = std::prev(m_high->data()->end())->value;
+        lowest = std::min(lowest, low);
+        highest = std::max(highest, high);
+        return;
+    }
+    m_low->addData(key, low);
+    m_high->addData(key, high);
 }
 
 void LayerPlot::showAll()
@@ -144,13 +163,13 @@ QString LayerPlot::currentText() const
     if (!m_current)
         return {};
     const LayerSeries::Point& point = m_series.points[*m_current];
-    return point.name + ": " + point.details;
+    return point.name + ": " + point.text();
 }
 
 QString LayerPlot::describeAt(const QPoint& position) const
 {
     const auto index = pointAt(position);
-    return index ? m_series.points[*index].name + '\n' + m_series.points[*index].details : "";
+    return index ? m_series.points[*index].name + '\n' + m_series.points[*index].text() : "";
 }
 
 void LayerPlot::applyPalette()

@@ -37,6 +37,7 @@ private:
     enum Mark { Plain, Trainable, Frozen, Zero, Absent, NonFinite, MarkCount };
 
     void addPoint(double key, const LayerSeries::Point& point);
+    void widenBand(double key, double low, double high);
     void showLegend();
 
     LayerSeries m_series;

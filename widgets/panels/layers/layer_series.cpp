@@ -156,7 +156,8 @@ private:
         Point point = pointAt(row.path, row.call);
         const Statistics& statistics = row.statistics;
         point.hasNonFinite = statistics.nans + statistics.infinities > 0;
-        point.details = toQt(statistics.text());
+        if (measure != Measure::Time && measure != Measure::Gradients)
+            point.statistics = statistics;
         if (measure == Measure::Time) {
             point.value = row.seconds * 1000;
             point.details = tr("%1 ms").arg(brief(row.seconds * 1000));
@@ -169,7 +170,7 @@ private:
             if (row.count > 0) {
                 const double fraction = double(row.statistics.zeros) / double(row.count);
                 point.value = 100 * fraction;
-                point.details = tr("%1% zeros; %2").arg(brief(100 * fraction), point.details);
+                point.details = tr("%1% zeros; ").arg(brief(100 * fraction));
             }
         } else if (const auto& moments = statistics.finite) {
             point.value = measure == Measure::Mean ? moments->mean : moments->deviation;
@@ -215,6 +216,11 @@ LayerSeries seriesOf(Measure measure, const LayerAnswer& answer, const Network& 
 LayerSeries::Remark soundnessOf(const Survey& survey)
 {
     return SeriesText::ofSoundness(survey);
+}
+
+QString LayerSeries::Point::text() const
+{
+    return statistics ? details + toQt(statistics->text()) : details;
 }
 
 } // namespace moduscope

@@ -27,6 +27,10 @@ struct LayerSeries {
         bool hasNonFinite = false;
         /// Only for parameters.
         std::optional<bool> isFrozen;
+        /// They follow the details. Few are ever looked at, so they are put into words only then.
+        std::optional<Statistics> statistics;
+
+        QString text() const;
     };
 
     /// A sentence, and the node that it is about.
