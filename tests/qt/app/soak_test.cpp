@@ -56,6 +56,16 @@ public:
         m_ui->workspace.live.setOn(false);
         m_ui->workspace.open({m_project});
         m_ui->wait();
+        // Panels are made when first shown, and a plot's buffers have the size that it last had.
+        Workbench& workbench = m_ui->window.workbench();
+        for (const Layout& layout : allLayouts()) {
+            workbench.switchTo(layout.id);
+            workbench.resetLayout();
+        }
+        for (const PanelType& panel : allPanels()) {
+            workbench.reveal(panel.id);
+            m_ui->wait();
+        }
         m_ui->waitForAutosave();
         QCoreApplication::sendPostedEvents(nullptr, QEvent::DeferredDelete);
         const auto heap = mallinfo2();
