@@ -10,6 +10,7 @@ pkg_check_modules(libexif REQUIRED IMPORTED_TARGET GLOBAL libexif)
 pkg_check_modules(magick REQUIRED IMPORTED_TARGET GLOBAL GraphicsMagick)
 pkg_check_modules(webp REQUIRED IMPORTED_TARGET GLOBAL libwebp libwebpdemux)
 pkg_check_modules(libzip REQUIRED IMPORTED_TARGET GLOBAL libzip)
+pkg_check_modules(yaml REQUIRED IMPORTED_TARGET GLOBAL yaml-cpp)
 pkg_check_modules(turbojpeg REQUIRED IMPORTED_TARGET GLOBAL libturbojpeg)
 
 # From the bottom up. A layer may include only those before it, which the test `layering` checks.
@@ -20,7 +21,8 @@ set(MODUSCOPE_LAYERS ${layers} PARENT_SCOPE)
 # The layers make one library. Torch is PRIVATE: the public headers have none of it.
 add_library(moduscope_engine STATIC)
 set(libraries ICU::uc OpenSSL::Crypto PNG::PNG PkgConfig::libexif PkgConfig::libzip
-    PkgConfig::magick PkgConfig::turbojpeg PkgConfig::webp ZLIB::ZLIB LibTorch::LibTorch)
+    PkgConfig::magick PkgConfig::turbojpeg PkgConfig::webp PkgConfig::yaml ZLIB::ZLIB
+    LibTorch::LibTorch)
 target_include_directories(moduscope_engine PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
 target_link_libraries(moduscope_engine PUBLIC Threads::Threads ${CMAKE_DL_LIBS} PRIVATE ${libraries})
 
@@ -54,7 +56,13 @@ endforeach()
 file(CONFIGURE OUTPUT importer_files.inc CONTENT "@importer_files@" @ONLY)
 target_include_directories(moduscope_import PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
-# So is the script that every exported plan is made from.
+# So is the index by which checkpoints are recognised.
+set(architecture_index ${PROJECT_SOURCE_DIR}/resources/architectures/index.tsv)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${architecture_index})
+file(READ ${architecture_index} text)
+file(CONFIGURE OUTPUT architecture_index.inc CONTENT "R\"index(@text@)index\"" @ONLY)
+
+# And the script that every exported plan is made from.
 set(plan_template ${PROJECT_SOURCE_DIR}/resources/plan/template.py)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${plan_template})
 file(READ ${plan_template} text)

@@ -26,13 +26,7 @@ void addImport(CLI::App& app, Arguments& arguments)
     sub->add_option("--skip", request.skip, "A tensor or module not to load; may be repeated")
         ->type_name("NAME")
         ->allow_extra_args(false);
-    sub->add_option("--arg", request.arguments, "An argument of the constructor; may be repeated")
-        ->type_name("NAME=VALUE")
-        ->allow_extra_args(false);
-    sub->add_option("--input-shape", request.inputShapes,
-                    "Such as 1,3,224,224 or 1,16:int64; one for each input")
-        ->type_name("SHAPE")
-        ->allow_extra_args(false);
+    addConstructorOptions(*sub, request.arguments, request.inputShapes);
     sub->add_option("--python", request.python, "The interpreter; by default " + defaultPython())
         ->type_name("FILE");
     sub->add_flag("--json", arguments.json, jsonHelp);
@@ -111,7 +105,8 @@ void addCommands(CLI::App& app, Arguments& arguments)
     CLI::App* save =
         addCommand(app, "export", Command::Export, "Write the edited model", arguments);
     save->add_option("-o,--output", arguments.output,
-                     "A .pt2 or .pt, as the source is, or weights as .pth or .safetensors")
+                     "A .pt2 or .pt, as the source is, or weights as .pth or .safetensors. A "
+                     "recognised checkpoint can become a .pt2")
         ->required();
 
     save->add_option("--plan", arguments.plan,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/core/binding.h"
 #include "model/data/dataset.h"
 #include "model/eval/engine/cache.h"
 #include "model/import/importer.h"
@@ -29,6 +30,7 @@ struct Arguments {
     Command command = Command::Inspect;
     std::filesystem::path model;
     std::string key;
+    Architecture architecture;
     /// In the order given.
     std::vector<EditSource> edits;
     /// From --scores-from and --scores. They become the first edit.
@@ -92,6 +94,13 @@ struct Arguments {
     /// Without what other members say: the batch size, the cache and how to run.
     TuningOptions tuning;
     std::filesystem::path savedRecipe;
+
+    /// Whether the command runs the model on the device that it is given.
+    bool takesDevice() const
+    {
+        return command != Command::Inspect && command != Command::Check
+            && command != Command::Export && command != Command::Import;
+    }
 };
 
 /// Nothing if --help or --version was asked for and has been printed. Throws Error for bad usage.

@@ -1,6 +1,7 @@
 #include "app/cli/commands.h"
 
 #include "model/base/temporary_folder.h"
+#include "model/eval/architecture_choice.h"
 #include "model/eval/remembering.h"
 #include "model/formats/export.h"
 #include "model/formats/open.h"
@@ -34,6 +35,42 @@ Step applyNoted(Network& network, const std::string& place, const Step& step,
     return std::move(result.step);
 }
 
+namespace {
+
+/// Builds as much of the model that a file of weights belongs to as the command needs.
+Network builtAsNeeded(const Network& weights, const Arguments& arguments,
+                      const std::optional<Project>& project, bool stepsNeedGraph,
+                      const Progress& progress, Output& output)
+{
+    const bool isAsked = arguments.architecture != Architecture();
+    const bool isStored = project && project->architecture;
+    const Recognition recognition = recognise(weights);
+    if (!isAsked && !isStored && recognition.candidates.empty())
+        return weights;
+    BuildRequest request{isAsked || !isStored ? arguments.architecture : *project->architecture};
+    request.isTrusted = isAsked || !isStored;
+    const Progress stages{progress.stop, {}, progress.onStage};
+    if (arguments.takesDevice() || arguments.costs || stepsNeedGraph
+        || lowercase(arguments.output.extension().string()) == ".pt2")
+        return buildForData(weights, request, arguments.data, arguments.dataOptions, stages);
+
+    if (!isAsked && !isStored && !recognition.isConfigured())
+        return weights;
+    // What is only named by its configuration is cheaper to look at without its graph.
+    request.extent = request.architecture.spec.empty() && !isStored ? BuildRequest::Extent::Tree
+                                                                    : usualExtent(weights);
+    try {
+        return buildModel(weights, request, stages);
+    } catch (const Error& error) {
+        if (isAsked)
+            throw;
+        output.warn({concat("Only the file's own tensors are known. ", error.what())});
+        return weights;
+    }
+}
+
+} // namespace
+
 Network loadEdited(const Arguments& arguments, const Progress& progress, Output& output,
                    Provenance* provenance)
 {
@@ -65,6 +102,14 @@ Network loadEdited(const Arguments& arguments, const Progress& progress, Output&
     Network network = openModelAt(project ? project->model : arguments.model,
                                   project && arguments.key.empty() ? project->key : arguments.key,
                                   {progress.stop, {}});
+    const auto needsGraph = [](const Step& step) {
+        return step.enabled && transformNamed(step.op).needsProgram;
+    };
+    network =
+        builtAsNeeded(network, arguments, project,
+                      std::ranges::any_of(steps, needsGraph, &std::pair<std::string, Step>::second)
+                          || (project && std::ranges::any_of(project->recipe, needsGraph)),
+                      progress, output);
     output.note(network.origin().notes);
     output.warn(network.origin().warnings);
     size_t projectSteps = 0;

@@ -3,6 +3,7 @@
 #include "model/capture/capture.h"
 #include "model/core/selector.h"
 #include "model/core/statistics.h"
+#include "model/import/recognition.h"
 #include "model/inspect/hyperparameters.h"
 #include "model/runtime/inputs.h"
 
@@ -175,6 +176,19 @@ std::string asText(const Network& network, const Listed& listed, const Arguments
     return text + '\n' + totalsText(network, listed);
 }
 
+void addArchitecture(const Network& network, Output& output)
+{
+    const Recognition found = recognise(unbound(network));
+    const auto& binding = network.origin().binding;
+    const std::string spec = binding ? binding->spec : found.spec();
+    const bool isAmongThem = spec.empty() || std::ranges::count(found.candidates, spec) > 0;
+    output.json["architecture"] = {{"spec", spec.empty() ? OrderedJson() : OrderedJson(spec)},
+                                   {"candidates", isAmongThem ? found.candidates : Strings{spec}}};
+    if (!spec.empty() || !found.candidates.empty())
+        output.text +=
+            concat("Architecture: ", spec.empty() ? join(found.candidates, " or ") : spec, '\n');
+}
+
 } // namespace
 
 void runInspect(const Arguments& arguments, const Progress& progress, Output& output)
@@ -195,6 +209,7 @@ void runInspect(const Arguments& arguments, const Progress& progress, Output& ou
         output.json = asJson(network, listed, arguments.details);
     else
         output.text = asText(network, listed, arguments);
+    addArchitecture(network, output);
     addContents(network, output);
     if (arguments.health)
         addHealth(network, selection, progress, output);

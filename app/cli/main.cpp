@@ -1,4 +1,5 @@
 #include "app/cli/commands.h"
+#include "model/core/cuda_library.h"
 #include "model/eval/report/evaluation_json.h"
 
 #include <unistd.h>
@@ -77,6 +78,8 @@ void print(Output& output, bool asJson)
 int run(const Arguments& arguments)
 {
     const Progress progress{stopOnInterrupt(), showProgress, showStage};
+    if (!arguments.takesDevice() || arguments.device == "cpu")
+        forgoCuda();
     Output output;
     switch (arguments.command) {
     case Arguments::Command::Inspect:

@@ -73,6 +73,17 @@ void addDataOptions(CLI::App& sub, DataOptions& options)
 
 } // namespace
 
+void addConstructorOptions(CLI::App& sub, Strings& arguments, Strings& inputShapes)
+{
+    sub.add_option("--arg", arguments, "An argument of the constructor; may be repeated")
+        ->type_name("NAME=VALUE")
+        ->allow_extra_args(false);
+    sub.add_option("--input-shape", inputShapes,
+                   "Such as 1,3,224,224 or 1,16:int64; one for each input")
+        ->type_name("SHAPE")
+        ->allow_extra_args(false);
+}
+
 CLI::App* addCommand(CLI::App& app, const char* name, Arguments::Command command,
                      const char* description, Arguments& arguments)
 {
@@ -84,6 +95,18 @@ CLI::App* addCommand(CLI::App& app, const char* name, Arguments::Command command
         ->required();
     sub->add_option("--key", arguments.key, keyHelp);
     sub->add_flag("--json", arguments.json, jsonHelp);
+    CLI::Option_group& built = *sub->add_option_group("For a file of weights");
+    built
+        .add_option("--as", arguments.architecture.spec,
+                    "Its architecture, if that is not recognised: timm:NAME, torchvision:NAME, "
+                    "hf:REPO_OR_FOLDER or file.py:Class")
+        ->type_name("SPEC");
+    addConstructorOptions(built, arguments.architecture.arguments,
+                          arguments.architecture.inputShapes);
+    built
+        .add_option("--base", arguments.architecture.base,
+                    "An adapter's base, if it is not the one that the adapter names")
+        ->type_name("MODEL");
 
     const auto addEdit = [&](const std::string& flag, const char* kind, const char* help) {
         const auto append = [&arguments, flag](const std::string& value) {

@@ -18,6 +18,7 @@ inline constexpr const char* jsonHelp = "Print one JSON object and nothing else"
 /// A command that takes a model, edits to it and --json.
 CLI::App* addCommand(CLI::App& app, const char* name, Arguments::Command command,
                      const char* description, Arguments& arguments);
+void addConstructorOptions(CLI::App& sub, Strings& arguments, Strings& inputShapes);
 void addSelect(CLI::App& sub, Arguments& arguments, const char* help);
 void addLabelMap(CLI::App& sub, Arguments& arguments);
 void addScoreKind(CLI::App& sub, Arguments& arguments);

@@ -4,6 +4,7 @@
 #include "model/document/convert.h"
 #include "model/document/prediction_drop.h"
 #include "widgets/common/file_dialogs.h"
+#include "widgets/dialogs/architecture_dialog.h"
 #include "widgets/dialogs/export_dialog.h"
 #include "widgets/dialogs/import_dialog.h"
 #include "widgets/dialogs/load_weights_dialog.h"
@@ -91,7 +92,7 @@ void FileCommands::openKey(const QString& key)
 {
     const QString path = fromPath(m_workspace.document.network()->origin().path);
     confirmDiscard(Departure::OtherModel,
-                   [this, path, key] { m_workspace.document.openAt(path, key); });
+                   [this, path, key] { m_workspace.open({.model = path, .key = key}); });
 }
 
 void FileCommands::importModel(const QString& name)
@@ -120,6 +121,15 @@ void FileCommands::importModel(const QString& name)
                                [this, path, report] { m_workspace.document.open(path, report); });
             });
     dialog->open();
+}
+
+void FileCommands::chooseArchitecture(const QString& code)
+{
+    auto* dialog = new ArchitectureDialog(m_workspace.document, m_workspace.builder,
+                                          m_workspace.jobs, &m_window);
+    dialog->open();
+    if (!code.isEmpty())
+        dialog->survey(code);
 }
 
 void FileCommands::loadWeights()
@@ -200,9 +210,13 @@ void FileCommands::openDropped(const QStringList& paths)
         else
             files[role] = path;
     }
-    const Workspace::Request request{
-        files[Workspace::FileRole::Model], files[Workspace::FileRole::Recipe],
-        files[Workspace::FileRole::Data], files[Workspace::FileRole::Input]};
+    Workspace::Request request{files[Workspace::FileRole::Model],
+                               files[Workspace::FileRole::Recipe], files[Workspace::FileRole::Data],
+                               files[Workspace::FileRole::Input]};
+    request.onData = [this] {
+        if (m_workspace.builder.applies() && m_workspace.data.dataset()->hasLabels())
+            emit evaluationWanted();
+    };
     if (request.model.isEmpty())
         m_workspace.open(request);
     else

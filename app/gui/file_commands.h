@@ -22,6 +22,8 @@ public:
     void reload();
     /// If the open file has only weights, they are offered for the new model.
     void importModel(const QString& name = {});
+    /// With a Python file, its models are listed.
+    void chooseArchitecture(const QString& code = {});
     void loadWeights();
     void compareWeights();
     /// Calls back once the user has agreed to leave what is open.
@@ -44,6 +46,10 @@ public:
     /// Calls `proceed` at once if there are no unsaved changes, else once the user has saved
     /// them or agreed to lose them.
     void confirmDiscard(Departure departure, const Document::Callback& proceed);
+
+signals:
+    /// Data was dropped for a file of weights, which has no other use for it.
+    void evaluationWanted();
 
 private:
     void locateModel(const ProjectKeeper::Request& request, const QString& model);

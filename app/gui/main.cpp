@@ -2,6 +2,7 @@
 #include "app/gui/draw_matrix.h"
 #include "app/gui/examples.h"
 #include "app/gui/session.h"
+#include "model/document/convert.h"
 #include "model/document/prediction_drop.h"
 #include "widgets/common/theme.h"
 #include "widgets/shell/workbench.h"
@@ -134,6 +135,12 @@ int run(int argc, char** argv)
                                  "PREDICTIONS]");
     parser.addOptions({
         {"key", "The network to take from a nested checkpoint.", "KEY"},
+        {"as", "The architecture of a file of weights, as for moduscope-cli.", "SPEC"},
+        {"arg", "An argument of its constructor; may be repeated.", "NAME=VALUE"},
+        {"input-shape", "The shape of one of its inputs; may be repeated.", "SHAPE"},
+        {"base", "An adapter's base, if it is not the one that it names.", "MODEL"},
+        {"temporary",
+         "Take MODEL, and data beside it, out of their folder, and delete them on closing."},
         {"data", "Class folders, a table, text, tensors or IDX files.", "PATH"},
         {"recipe", "Apply the steps of a recipe.", "FILE"},
         {"labels", "The class names of PREDICTIONS.", "FILE"},
@@ -189,7 +196,11 @@ int run(int argc, char** argv)
     request.recipe = parser.value("recipe");
     if (parser.isSet("data"))
         request.data = parser.value("data");
+    request.architecture = {toPath(parser.value("as")), fromQt(parser.values("arg")),
+                            fromQt(parser.values("input-shape")), toPath(parser.value("base"))};
     request.evaluate = parser.isSet("screenshot");
+    if (parser.isSet("temporary") && !models.isEmpty())
+        workspace.takeOver(request);
     if (parser.isSet("screenshot")) {
         window.resize(MainWindow::preferredSize);
         screenshotWhenIdle(window, workspace, parser.value("screenshot"));

@@ -95,6 +95,8 @@ MainWindow::MainWindow(Workspace& workspace)
             && !m_workbench->dock("evaluation").isInFront())
             emit m_workspace.reporter.failed(Problem::from(*dataset->question()));
     });
+    connect(&workspace.builder, &ModelBuilder::changed, this, &MainWindow::updateState);
+    connect(&m_files, &FileCommands::evaluationWanted, m_commands.evaluate, &QAction::trigger);
     connect(m_recent, &RecentFiles::chosen, &m_files, &FileCommands::openModel);
     updatePages();
     updateState();
@@ -201,8 +203,16 @@ void MainWindow::updateState()
     const Snapshot& network = document.network();
     // An edit made while another model loads would be lost with this one.
     const bool isEditable = network && !document.isOpening();
+    const ModelBuilder& builder = m_workspace.builder;
+    const bool mayRunSoon = builder.isRunning() || !builder.recognition().candidates.empty();
+    const auto isMet = [&](Needs needs) {
+        if (needs == Needs::Weights)
+            return builder.applies();
+        return needs == Needs::Model || network->isRunnable()
+            || (needs == Needs::ForwardSoon && mayRunSoon);
+    };
     for (const auto& [action, needs] : m_conditional)
-        action->setEnabled(isEditable && (needs == Needs::Model || network->isRunnable()));
+        action->setEnabled(isEditable && isMet(needs));
     const bool showsWorkbench = m_pages->currentWidget() == m_workbench;
     for (QAction* action : m_workbenchActions)
         action->setEnabled(showsWorkbench);

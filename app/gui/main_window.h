@@ -43,7 +43,15 @@ protected:
 
 private:
     /// When an action is enabled.
-    enum class Needs { Nothing, Model, Forward };
+    enum class Needs {
+        Nothing,
+        Model,
+        /// A file that has no forward pass of its own.
+        Weights,
+        Forward,
+        /// A model that runs, or weights that have been recognised.
+        ForwardSoon,
+    };
 
     QAction* addCommand(QMenu& menu, Needs needs, const char* name, const QString& text,
                         const char* iconName, const QKeySequence& shortcut,

@@ -62,10 +62,10 @@ void MainWindow::createFileMenu()
                    "file-earmark-spreadsheet", {}, [this] { m_files.choosePredictions(); });
 
     file.addSeparator();
-    m_commands.openImages = addCommand(file, Forward, "chooseFolder", tr("Open image &folder…"),
+    m_commands.openImages = addCommand(file, ForwardSoon, "chooseFolder", tr("Open image &folder…"),
                                        "images", {}, [this] { m_files.chooseImageFolder(); });
     m_commands.openData =
-        addCommand(file, Forward, "chooseFile", tr("Open da&ta file…"), "database",
+        addCommand(file, ForwardSoon, "chooseFile", tr("Open da&ta file…"), "database",
                    Qt::CTRL | Qt::Key_D, [this] { m_files.chooseDataFile(); });
     m_commands.openInput = addCommand(file, Forward, "chooseInput", tr("Open one input…"), "image",
                                       {}, [this] { m_files.chooseInput(); });
@@ -76,6 +76,9 @@ void MainWindow::createFileMenu()
     file.addSeparator();
     addCommand(file, Model, "reload", tr("Reload the &model"), nullptr, Qt::CTRL | Qt::Key_R,
                [this] { m_files.reload(); });
+    m_commands.architecture =
+        addCommand(file, Weights, "architecture", tr("Choose the architecture…"), nullptr, {},
+                   [this] { m_files.chooseArchitecture(); });
     addCommand(file, Model, "loadWeights", tr("Load weig&hts…"), nullptr, Qt::CTRL | Qt::Key_L,
                [this] { m_files.loadWeights(); });
     m_commands.compareWeights =

@@ -11,13 +11,24 @@ namespace moduscope {
 /// One way to settle a question that only the user can answer. The error's message names the same
 /// option for the command line, and the window shows each answer as a button.
 struct Answer {
-    enum class Setting { Normalisation, LabelMap, Tokenizer, Output, Scores };
+    enum class Setting {
+        Normalisation,
+        LabelMap,
+        Tokenizer,
+        Output,
+        Scores,
+        // These three are about the architecture. Several arguments are one to a line.
+        Architecture,
+        Arguments,
+        Base,
+    };
 
     Setting setting = Setting::Normalisation;
     /// As the option of that name takes it.
     std::string value;
     std::string title;
 
+    bool isAboutArchitecture() const { return setting >= Setting::Architecture; }
     bool operator==(const Answer&) const = default;
 };
 

@@ -138,13 +138,16 @@ struct Coprocess::State {
     ~State() { std::ranges::for_each(ends, close); }
 };
 
-Coprocess::Coprocess(const Strings& command)
+Coprocess::Coprocess(const Strings& command, const std::string& log)
     : m_state(std::make_unique<State>())
 {
     std::array<int, 2>& ends = m_state->ends;
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
         fail(causeOf(errno));
-    m_state->child.emplace(command, std::array{ends[1], ends[1], -1});
+    const std::unique_ptr<FILE, int (*)(FILE*)> errors(std::fopen(log.c_str(), "ae"), std::fclose);
+    if (!errors)
+        fail(causeOf(errno));
+    m_state->child.emplace(command, std::array{ends[1], ends[1], fileno(errors.get())});
     close(std::exchange(ends[1], -1));
 }
 
@@ -170,12 +173,23 @@ void Coprocess::receive(std::span<char> buffer) const
     }
 }
 
-std::string Coprocess::receiveLine() const
+std::string Coprocess::receiveLine(const Progress& progress) const
 {
+    constexpr int waitMs = 50;
+    for (pollfd input = {m_state->ends[0], POLLIN, 0}; poll(&input, 1, waitMs) <= 0;) {
+        progress.throwIfCancelled();
+        if (ending())
+            fail("it has ended"); // and what it has started still holds the socket
+    }
     std::string line;
     for (char letter = 0; receive({&letter, 1}), letter != '\n';)
         line += letter;
     return line;
+}
+
+std::optional<std::string> Coprocess::ending() const
+{
+    return m_state->child->failure();
 }
 
 } // namespace moduscope

@@ -3,6 +3,7 @@
 #include "model/base/progress.h"
 
 #include <memory>
+#include <optional>
 #include <span>
 
 namespace moduscope {
@@ -24,14 +25,17 @@ ProcessEnd runProcess(const Strings& command, const std::function<void(const std
 /// A program that answers requests on its stdin through its stdout, for as long as this lasts.
 class Coprocess {
 public:
-    /// Throws Error if it cannot be started.
-    explicit Coprocess(const Strings& command);
+    /// Its stderr is appended to `log`. Throws Error if it cannot be started.
+    explicit Coprocess(const Strings& command, const std::string& log = "/dev/null");
     ~Coprocess();
 
     // These throw Error once the program has ended.
     void send(std::string_view bytes) const;
     void receive(std::span<char> buffer) const;
-    std::string receiveLine() const;
+    std::string receiveLine(const Progress& progress = {}) const;
+
+    /// As ProcessEnd::failure. Nothing while it runs.
+    std::optional<std::string> ending() const;
 
 private:
     struct State;

@@ -13,6 +13,7 @@ public:
     TemporaryFolder& operator=(const TemporaryFolder&) = delete;
 
     const std::filesystem::path& path() const { return m_path; }
+    std::string file(std::string_view name) const { return m_path / name; }
 
 private:
     std::filesystem::path m_path;

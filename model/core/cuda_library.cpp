@@ -5,6 +5,7 @@
 #include <dlfcn.h>
 
 #include <array>
+#include <atomic>
 #include <cerrno>
 #include <climits>
 #include <filesystem>
@@ -12,6 +13,19 @@
 
 namespace moduscope {
 namespace {
+
+std::atomic<bool> isCudaForgone;
+
+bool driverHasDevice()
+{
+    constexpr int noDevice = 100;
+    // This is the name by which CUDA's runtime looks for the driver.
+    void* driver = dlopen("libcuda.so.1", RTLD_LAZY);
+    if (driver == nullptr)
+        return false;
+    const auto initialise = reinterpret_cast<int (*)(unsigned)>(dlsym(driver, "cuInit"));
+    return initialise == nullptr || initialise(0) != noDevice;
+}
 
 bool loadCudaLibrary() noexcept
 {
@@ -22,8 +36,7 @@ bool loadCudaLibrary() noexcept
     const auto library = std::filesystem::path(folder.data()) / "libtorch_cuda.so";
     if (std::error_code ignored; !std::filesystem::exists(library, ignored))
         return false;
-    // This is the name by which CUDA's runtime looks for the driver.
-    if (dlopen("libcuda.so.1", RTLD_LAZY) == nullptr)
+    if (isCudaForgone || !driverHasDevice())
         return true;
     if (dlopen(library.c_str(), RTLD_LAZY) == nullptr)
         std::cerr << program_invocation_short_name << ": warning: no GPU can be used: " << dlerror()
@@ -31,14 +44,17 @@ bool loadCudaLibrary() noexcept
     return at::detail::getCUDAHooks().hasCUDART();
 }
 
-// Not on first use, since LibTorch looks for its CUDA library only once.
-const bool hasCudaLibrary = loadCudaLibrary();
-
 } // namespace
 
-bool libTorchHasCuda()
+bool loadCuda()
 {
-    return hasCudaLibrary;
+    static const bool hasLibrary = loadCudaLibrary();
+    return hasLibrary;
+}
+
+void forgoCuda()
+{
+    isCudaForgone = true;
 }
 
 } // namespace moduscope

@@ -2,12 +2,15 @@
 
 namespace moduscope {
 
-/// Whether the LibTorch in use can run on a GPU, if the machine has one.
+/// Loads LibTorch's CUDA library, if it is there and NVIDIA's driver has a GPU for it. Returns
+/// whether this LibTorch could run on a GPU, if the machine had one.
 ///
-/// No symbol of its CUDA library is used: that registers its kernels on loading. It is loaded
-/// before main(), if it is there and so is NVIDIA's driver. So one build serves LibTorch with CUDA
-/// and without, and a machine without a GPU is spared half of the time and memory that a start
-/// takes.
-bool libTorchHasCuda();
+/// No symbol of that library is used: it registers its kernels on loading. So one build serves
+/// LibTorch with CUDA and without, and a start without it takes half the time and memory. LibTorch
+/// looks for it only once, so opening a model and listing the devices both call this first.
+bool loadCuda();
+
+/// For a program that will use no GPU. It must be called before loadCuda() is.
+void forgoCuda();
 
 } // namespace moduscope

@@ -27,6 +27,7 @@ constexpr auto precisionNames = std::to_array<std::pair<std::string_view, Precis
 
 std::vector<Device> availableDevices()
 {
+    loadCuda();
     const auto& cuda = at::detail::getCUDAHooks();
     std::vector<Device> devices;
     for (int index = 0; cuda.hasCUDA() && index < cuda.deviceCount(); ++index)
@@ -52,8 +53,8 @@ Device chooseDevice(std::string_view request)
     if (devices.size() > 1)
         fail("device ", inQuotes(request), " is not available; this machine has ", join(names));
     fail("device ", inQuotes(request), " is not available: ",
-         libTorchHasCuda() ? "no CUDA GPU with a working driver was found"
-                           : "this LibTorch has no CUDA GPU support",
+         loadCuda() ? "no CUDA GPU with a working driver was found"
+                    : "this LibTorch has no CUDA GPU support",
          ". Use cpu or auto.");
 }
 

@@ -6,8 +6,8 @@
 
 namespace moduscope {
 
-constexpr std::string_view howToImport =
-    "Import the model with these weights (File > Import, or 'moduscope-cli import')";
+constexpr std::string_view howToRun = "Name its architecture with --as, or import the model with "
+                                      "these weights (File > Import, or 'moduscope-cli import')";
 
 std::string_view stateName(const TensorEntry& entry)
 {
@@ -130,7 +130,7 @@ bool Network::isRunnable() const
 void Network::requireRunnable() const
 {
     if (!m_program)
-        fail(m_origin->path.string(), " cannot run: ", m_origin->obstacle, ". ", howToImport);
+        fail(m_origin->path.string(), " cannot run: ", m_origin->obstacle, ". ", howToRun);
     if (!isRunnable())
         fail(m_origin->path.string(), " cannot run: ", m_origin->obstacle);
 }
@@ -138,7 +138,7 @@ void Network::requireRunnable() const
 const Program& Network::program() const
 {
     if (!m_program)
-        fail("this needs a forward pass, which the file does not provide. ", howToImport);
+        fail("this needs a forward pass, which the file does not provide. ", howToRun);
     return *m_program;
 }
 

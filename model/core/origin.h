@@ -10,6 +10,7 @@
 namespace moduscope {
 
 class MappedFile;
+struct Binding;
 struct Preprocessing;
 
 enum class Format { Pt2, TorchScript, Checkpoint, Safetensors };
@@ -109,6 +110,9 @@ struct Origin {
     std::vector<std::pair<std::string, int64_t>> moduleVersions;
     /// The files that tensors still point into.
     std::vector<std::shared_ptr<const MappedFile>> files;
+
+    /// Set if the file has only weights, and the rest comes from their architecture.
+    std::shared_ptr<const Binding> binding;
 
     /// See displayName().
     std::string fileName() const;

@@ -1,6 +1,7 @@
 #include "model/core/selector.h"
 
 #include "model/base/error.h"
+#include "model/core/binding.h"
 
 #include <algorithm>
 #include <regex>
@@ -74,6 +75,31 @@ struct Match {
         for (const Outline::TensorName& name : network.outline().tensorNames()) {
             tensors.push_back(term.field == Field::Param ? term.pattern.matches(name.name)
                                                          : within[name.owner]);
+        }
+        if (const auto& binding = network.origin().binding;
+            binding && !hasAny() && (term.field == Field::Path || term.field == Field::Param))
+            matchNamesInFile(network.outline(), *binding, term);
+    }
+
+    /// A selector that was written for a file's own names holds once those have become the model's.
+    void matchNamesInFile(const Outline& outline, const Binding& binding, const Term& term)
+    {
+        const bool isPath = term.field == Field::Path;
+        for (size_t index = 0; isPath && index < direct.size(); ++index) {
+            const Outline::Node& node = outline.nodes()[index];
+            direct[index] = term.pattern.matches(binding.nameInFile(node.path));
+            within[index] = direct[index] || within[node.parent];
+        }
+        const auto matches = [&](std::string_view key) {
+            while (isPath && !(key = parentPath(key)).empty() && !term.pattern.matches(key)) { }
+            return !key.empty() && term.pattern.matches(key);
+        };
+        for (size_t index = 0; index < tensors.size(); ++index) {
+            const Outline::TensorName& name = outline.tensorNames()[index];
+            const auto place = binding.places.find(name.name);
+            tensors[index] = within[name.owner]
+                || (place != binding.places.end()
+                    && std::ranges::any_of(place->second.keys, matches));
         }
     }
 

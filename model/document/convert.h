@@ -32,4 +32,12 @@ inline QString fromPath(const std::filesystem::path& path)
     return QFile::decodeName(path.c_str());
 }
 
+inline Strings fromQt(const QStringList& texts)
+{
+    Strings plain;
+    for (const QString& text : texts)
+        plain.push_back(text.toStdString());
+    return plain;
+}
+
 } // namespace moduscope

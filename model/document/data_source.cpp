@@ -330,6 +330,8 @@ void DataSource::answer(const Answer& given, const Document::Callback& then)
     case Setting::Tokenizer:
         options.tokenizer = given.value;
         break;
+    default:
+        return; // those about the architecture are ModelBuilder's
     }
     open(fromPath(m_wantedPath), options, then);
 }

@@ -48,6 +48,8 @@ public:
     /// Whether there are edits, applied or still queued, that no file has.
     bool hasUnsavedEdits() const { return !m_undoStack.isClean() || hasQueuedEdits(); }
     bool hasQueuedEdits() const { return m_queuedEdits > 0; }
+    /// Whether any wait behind the one that is under way.
+    bool hasQueuedRequests() const { return m_requests.size() > 1; }
     /// Whether an export, a recipe or a project is on its way to the disk.
     bool isWriting() const { return m_writes > 0; }
 

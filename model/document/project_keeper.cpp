@@ -19,7 +19,12 @@ ProjectKeeper::ProjectKeeper(Document& document, DataSource& data, HookRunner& p
     , m_reporter(reporter)
     , m_scratch(scratch)
 {
-    connect(&document, &Document::opened, this, [this] { setProject({}, {}); });
+    connect(&document, &Document::opened, this, [this] {
+        m_unbuilt.reset();
+        m_buildProblem.reset();
+        if (!m_isRebuilding)
+            setProject({}, {});
+    });
     connect(&data, &DataSource::datasetChanged, this, [this] {
         m_unreadData = {};
         emit changed();
@@ -44,6 +49,7 @@ ProjectState ProjectKeeper::state() const
     for (const CutMeter::Row& row : meter.rows())
         costs.push_back(row.cost.value);
     return {.history = m_document.history(),
+            .unbuilt = m_unbuilt,
             .pins = m_pins.request().hooks,
             .pinBudget = m_pins.request().budget,
             .data = dataset ? DataSettings{dataset->path(), m_data.options()} : m_unreadData,
@@ -175,14 +181,40 @@ void ProjectKeeper::reload()
     });
 }
 
+void ProjectKeeper::rebuild(const Snapshot& built, const Snapshot& former,
+                            const Document::Callback& then)
+{
+    m_document.afterEdits([this, built, former, then] {
+        if (m_document.original() != former)
+            return;
+        if (m_document.hasQueuedRequests()) {
+            rebuild(built, former, then);
+            return;
+        }
+        const auto end = [this, then] {
+            m_isRebuilding = false;
+            emit changed();
+            then();
+        };
+        const auto adopted = [this, end,
+                              wasClean = m_document.undoStack().isClean()](const Project&) {
+            wasClean ? m_document.undoStack().setClean() : m_document.undoStack().resetClean();
+            end();
+        };
+        m_isRebuilding = true;
+        restore([now = state()](const Progress&) { return projectOf(now, "unused"); }, adopted, end,
+                built);
+    });
+}
+
 void ProjectKeeper::restore(const Source& source, const std::function<void(const Project&)>& then,
-                            const Document::Callback& onFailed)
+                            const Document::Callback& onFailed, const Snapshot& built)
 {
     const auto result = std::make_shared<std::pair<Project, RestoredProject>>();
-    const auto work = [source, result](const Progress& progress) {
+    const auto work = [source, result, built](const Progress& progress) {
         auto& [project, restored] = *result;
         project = source(progress);
-        restored = restoreProject(project, progress);
+        restored = restoreProject(project, progress, built);
         return Document::Opened{restored.state.history.original, std::move(restored.revision)};
     };
     m_document.openWith(
@@ -197,6 +229,8 @@ void ProjectKeeper::restore(const Source& source, const std::function<void(const
 void ProjectKeeper::adopt(const RestoredProject& restored)
 {
     const ProjectState& state = restored.state;
+    m_unbuilt = state.unbuilt;
+    m_buildProblem = restored.buildProblem;
     // The project may come from a machine with other devices.
     const bool hasDevice = std::ranges::count(m_data.devices(), state.run.device) > 0;
     m_data.setRunOptions(

@@ -54,6 +54,13 @@ public:
     void save(const QString& path, const Document::Callback& onSaved = {});
     /// Opens the model's file as it is now, and keeps all else.
     void reload();
+    /// Likewise takes a model that was built from the weights that are open. It does nothing if
+    /// those are no longer the ones.
+    void rebuild(const Snapshot& built, const Snapshot& former, const Document::Callback& then);
+    bool isRebuilding() const { return m_isRebuilding; }
+    /// The architecture of a project whose model could not be built, and why not.
+    const std::optional<Architecture>& unbuilt() const { return m_unbuilt; }
+    const std::optional<Problem>& buildProblem() const { return m_buildProblem; }
 
 signals:
     /// path(), unsavedWork() or state() may have changed.
@@ -84,7 +91,7 @@ private:
     Outline outline() const;
     /// `then` is given the project, but without its runs.
     void restore(const Source& source, const std::function<void(const Project&)>& then,
-                 const Document::Callback& onFailed = {});
+                 const Document::Callback& onFailed = {}, const Snapshot& built = {});
     void adopt(const RestoredProject& restored);
     void setProject(const QString& path, std::optional<Outline> saved);
 
@@ -100,6 +107,9 @@ private:
     std::optional<Outline> m_saved;
     /// The project's data while it cannot be read, so that saving does not forget it.
     DataSettings m_unreadData;
+    std::optional<Architecture> m_unbuilt;
+    std::optional<Problem> m_buildProblem;
+    bool m_isRebuilding = false;
 };
 
 } // namespace moduscope

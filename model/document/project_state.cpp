@@ -3,6 +3,7 @@
 #include "model/data/fingerprint.h"
 #include "model/document/convert.h"
 #include "model/formats/open.h"
+#include "model/import/building.h"
 #include "model/inspect/fingerprint.h"
 
 #include <algorithm>
@@ -11,14 +12,6 @@ namespace moduscope {
 namespace {
 
 static_assert(int(Pin::Role::Gradient) == int(Hook::Role::Gradient));
-
-Strings fromQt(const QStringList& texts)
-{
-    Strings plain;
-    for (const QString& text : texts)
-        plain.push_back(text.toStdString());
-    return plain;
-}
 
 const Snapshot& networkAfter(const History& history, size_t steps)
 {
@@ -76,10 +69,13 @@ public:
     {
     }
 
-    RestoredProject restore() &&
+    RestoredProject restore(const Snapshot& built) &&
     {
         ProjectState& state = m_result.state;
-        openModel();
+        if (built)
+            state.history = {built};
+        else
+            openModel();
         replay();
         for (const auto& [path, role] : m_project.pins)
             state.pins.push_back({toQt(path), Hook::Role(role)});
@@ -104,13 +100,33 @@ private:
 
     void openModel()
     {
-        const auto network = std::make_shared<const Network>(
-            openModelAt(m_project.model, m_project.key, m_progress));
-        m_result.state.history = {network};
-        const std::optional<std::string> change = m_project.adaptTo(*network);
-        m_isSameModel = !change;
+        Network network = openModelAt(m_project.model, m_project.key, m_progress);
+        const std::optional<std::string> change = m_project.adaptTo(network);
+        try {
+            if (const auto& architecture = m_project.architecture)
+                network = buildModel(
+                    network, {*architecture, extentFor(network), /*isTrusted=*/false}, m_progress);
+        } catch (const Error& error) {
+            m_result.state.unbuilt = m_project.architecture;
+            m_result.buildProblem = Problem::from(error);
+        }
+        m_result.state.history = {std::make_shared<const Network>(std::move(network))};
+        m_isSameModel = !change && !m_result.buildProblem;
         if (change)
             warn(*change);
+    }
+
+    BuildRequest::Extent extentFor(const Network& weights) const
+    {
+        // The rest is built in the background, unless the data or the steps cannot wait for that.
+        const auto needsGraph = [](const Step& step) {
+            return transformNamed(step.op).needsProgram;
+        };
+        return !m_project.data.path.empty() || std::ranges::any_of(m_project.recipe, needsGraph)
+                || !recognise(weights).isConfigured()
+                || isBuildCached(weights, {m_project.architecture.value()})
+            ? BuildRequest::Extent::Graph
+            : BuildRequest::Extent::Tree;
     }
 
     void replay()
@@ -240,8 +256,9 @@ Project projectOf(const ProjectState& state, const std::string& fingerprint)
     const Origin& origin = history.original->origin();
     Project project{.model = origin.path,
                     .key = origin.key.empty() ? "." : origin.key,
-                    .fingerprint =
-                        fingerprint.empty() ? fingerprintOf(*history.original) : fingerprint,
+                    .architecture = origin.binding ? origin.binding->asked : state.unbuilt,
+                    .fingerprint = fingerprint.empty() ? fingerprintOf(unbound(*history.original))
+                                                       : fingerprint,
                     .editedFingerprint = fingerprintOf(*history.network()),
                     .recipe = history.recipe(),
                     .pinBudget = state.pinBudget,
@@ -257,9 +274,9 @@ Project projectOf(const ProjectState& state, const std::string& fingerprint)
     return project;
 }
 
-RestoredProject restoreProject(Project& project, const Progress& progress)
+RestoredProject restoreProject(Project& project, const Progress& progress, const Snapshot& built)
 {
-    return Restorer(project, progress).restore();
+    return Restorer(project, progress).restore(built);
 }
 
 } // namespace moduscope

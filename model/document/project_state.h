@@ -2,6 +2,7 @@
 
 #include "model/document/evaluation_result.h"
 #include "model/document/hook_runner.h"
+#include "model/document/jobs.h"
 #include "model/document/prober.h"
 #include "model/document/revisions.h"
 #include "model/document/tuner.h"
@@ -12,6 +13,8 @@ namespace moduscope {
 /// What a project keeps of a workspace, as the values that the window works with.
 struct ProjectState {
     History history;
+    /// That of a project whose model could not be built, so that saving does not forget it.
+    std::optional<Architecture> unbuilt;
     std::vector<Hook> pins;
     int64_t pinBudget = 0;
     DataSettings data;
@@ -35,6 +38,8 @@ struct RestoredProject {
     ProjectState state;
     /// The steps, to be undone one by one, and all that is not as it was saved.
     Revision revision;
+    /// Why ProjectState::unbuilt is.
+    std::optional<Problem> buildProblem;
 };
 
 // Both run on a worker.
@@ -45,6 +50,8 @@ Project projectOf(const ProjectState& state, const std::string& fingerprint = {}
 /// Throws Error only if the model cannot be opened. Whatever else has changed or gone costs a
 /// warning: a step that fails is kept, switched off, and a run keeps its results. It takes the runs
 /// out of the project one by one, so that memory never holds all of them twice.
-RestoredProject restoreProject(Project& project, const Progress& progress);
+/// A `built` network takes the place of the project's model, whose weights it has.
+RestoredProject restoreProject(Project& project, const Progress& progress,
+                               const Snapshot& built = {});
 
 } // namespace moduscope

@@ -1,6 +1,7 @@
 #include "model/document/source_watcher.h"
 
 #include "model/base/mapped_file.h"
+#include "model/core/binding.h"
 #include "model/document/convert.h"
 #include "model/formats/annotations.h"
 #include "model/formats/open.h"
@@ -35,11 +36,12 @@ SourceWatcher::SourceWatcher(Document& document, Jobs& jobs)
 void SourceWatcher::compareWithFile(const std::function<void(bool hasChanged)>& callback)
 {
     const auto isSame = [network = m_document.original()](const Progress& progress) {
-        const Origin& origin = network->origin();
+        const Network& file = unbound(*network);
+        const Origin& origin = file.origin();
         const Network now =
             openModelAt(origin.path, origin.key.empty() ? "." : origin.key, progress);
-        return fingerprintsAgree(fingerprintOf(*network), fingerprintOf(now))
-            && stateDictAnnotations(*network) == stateDictAnnotations(now);
+        return fingerprintsAgree(fingerprintOf(file), fingerprintOf(now))
+            && stateDictAnnotations(file) == stateDictAnnotations(now);
     };
     m_reading.start(m_windowJobs, Jobs::Lane::Quick, tr("Reading the model"), isSame,
                     [this, callback](const Outcome<bool>& outcome) {

@@ -8,12 +8,14 @@ namespace moduscope {
 QString inWindowWords(QString message)
 {
     static const QHash<QString, QString> controls = {
-        {"arg", "Import > Arguments"},
+        {"arg", "Arguments"},
+        {"as", "File > Choose the architecture"},
+        {"base", "File > Choose the architecture"},
         {"data", "File > Open data"},
         {"exif", "Data settings > EXIF"},
         {"images", "Data settings > Images in"},
         {"input-column", "Data settings > Input columns"},
-        {"input-shape", "Import > Input shapes"},
+        {"input-shape", "Input shapes"},
         {"key", "Import > Key"},
         {"label-column", "Data settings > Label column"},
         {"label-map", "Data settings > Label map"},

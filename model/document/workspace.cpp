@@ -65,16 +65,22 @@ Workspace::FileRole Workspace::roleOf(const QString& path)
 
 void Workspace::open(const Request& request)
 {
-    const auto openTheRest = [this, request] {
-        if (!request.recipe.isEmpty())
-            document.applyRecipeFile(request.recipe);
-        if (!request.input.isEmpty())
-            data.setInputFile(request.input);
-        if (request.data.isEmpty())
-            return;
+    const auto openData = [this, request] {
         data.open(request.data, data.options(), [this, request] {
             if (request.evaluate)
                 evaluator.start();
+            if (request.onData)
+                request.onData();
+        });
+    };
+    const auto openTheRest = [this, request, openData] {
+        builder.whenSettled([this, request, openData] {
+            if (!request.recipe.isEmpty())
+                document.applyRecipeFile(request.recipe);
+            if (!request.input.isEmpty())
+                data.setInputFile(request.input);
+            if (!request.data.isEmpty())
+                builder.whenRunnable(request.data, openData);
         });
     };
     if (request.model.isEmpty())
@@ -82,7 +88,19 @@ void Workspace::open(const Request& request)
     else if (isProject(toPath(request.model)))
         project.open({.path = request.model, .onOpened = openTheRest});
     else
-        document.openAt(request.model, request.key, openTheRest);
+        builder.open(request.model, request.key, request.architecture, openTheRest);
+}
+
+void Workspace::takeOver(Request& request)
+{
+    const QDir folder = QFileInfo(request.model).absoluteDir();
+    for (QString* path : {&request.model, &request.data}) {
+        const QFileInfo file(*path);
+        if (const QString moved = fromPath(scratch.path() / toPath(file.fileName()));
+            file.isFile() && file.absoluteDir() == folder && QFile::rename(*path, moved))
+            *path = moved;
+    }
+    QDir().rmdir(folder.path());
 }
 
 Workspace::Request Workspace::demo()

@@ -9,6 +9,7 @@
 #include "model/document/health_check.h"
 #include "model/document/layer_study.h"
 #include "model/document/live_evaluation.h"
+#include "model/document/model_builder.h"
 #include "model/document/preview.h"
 #include "model/document/recovery.h"
 #include "model/document/rule_check.h"
@@ -36,6 +37,9 @@ public:
         bool evaluate = false;
         /// The network to take from the model's file.
         QString key;
+        Architecture architecture;
+        /// Called once the data is open.
+        Document::Callback onData;
     };
 
     /// What a file that was dropped is meant as.
@@ -46,6 +50,9 @@ public:
     /// The embedded model and data, as files that last as long as the workspace.
     Request demo();
     bool showsDemo() const;
+    /// Moves the model into the scratch folder, with data that lies beside it, and removes the
+    /// folder that they were in.
+    void takeOver(Request& request);
 
     /// Before the jobs, so that it is removed after the last of them has ended.
     ScratchFolder scratch;
@@ -83,6 +90,7 @@ public:
 
     // Keeping it all.
     ProjectKeeper project{document, data, pins, evaluator, studies, reporter, scratch};
+    ModelBuilder builder{document, project, selection, data, jobs, reporter};
     Autosaver autosaver{project, document, evaluator, reporter, scratch};
     Recovery recovery{project, autosaver, jobs, reporter, scratch};
     SourceWatcher source{document, jobs};

@@ -71,7 +71,7 @@ std::shared_ptr<const Dataset> openDataset(const std::filesystem::path& path,
             data->m_sources.push_back(options.labels);
         data->m_openedStamp = data->stamp();
         if (auto* images = dynamic_cast<ImageSet*>(data.get()))
-            settleNormalisation(*images, request);
+            settlePreprocessing(*images, request);
         else if (!options.preprocessing.isEmpty())
             data->m_warnings.emplace_back(
                 "The options for images do not apply, as this data is used as it is.");

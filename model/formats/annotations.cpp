@@ -211,6 +211,11 @@ Annotations readAnnotations(const ExtraFiles& files, Strings& warnings)
     return file == files.end() ? Annotations() : parseAnnotations(file->second, warnings);
 }
 
+ExtraFiles extraFilesWith(const std::string& annotations)
+{
+    return {{fileName, annotations}};
+}
+
 ExtraFiles annotatedExtraFiles(const Network& network)
 {
     const Strings held = namesWhere(network, [](const TensorEntry& entry) { return entry.held; });

@@ -65,6 +65,8 @@ inline constexpr std::string_view annotationsKey = "moduscope";
 Annotations parseAnnotations(std::string_view text, Strings& warnings);
 Annotations readAnnotations(const ExtraFiles& files, Strings& warnings);
 
+/// Those of an archive that has only these annotations.
+ExtraFiles extraFilesWith(const std::string& annotations);
 /// The network's extra files with its annotations brought up to date. Unknown keys stay.
 ExtraFiles annotatedExtraFiles(const Network& network);
 /// The annotations that go with the network's state dict.

@@ -7,6 +7,7 @@
 #include "model/core/torch_types.h"
 #include "model/formats/annotations.h"
 #include "model/formats/arrays/safetensors.h"
+#include "model/formats/file_terms.h"
 #include "model/formats/open.h"
 #include "model/formats/weights/state_dict.h"
 #include "model/runtime/inputs.h"
@@ -34,8 +35,11 @@ void checkTensors(const NamedTensors& tensors, const Network& network, const Net
         progress.throwIfCancelled();
         const TensorEntry& actual = reopened.tensor(name);
         const TensorEntry& expected = network.tensor(name);
-        if (stateName(actual) != stateName(expected)
-            || (expected.isRecorded && actual.requiresGrad != expected.requiresGrad)
+        // A .pt2 cannot leave the flags unrecorded.
+        if (actual.kind != expected.kind
+            || (actual.isParameter() && actual.isRecorded != expected.isRecorded
+                && !reopened.hasProgram())
+            || (actual.isRecorded && actual.requiresGrad != expected.requiresGrad)
             || actual.held != expected.held)
             fail(name, " has another frozen state");
         if (!actual.value.identicalTo(value))
@@ -43,9 +47,10 @@ void checkTensors(const NamedTensors& tensors, const Network& network, const Net
     }
 }
 
-ExportResult writeWeights(const Network& network, Format format, AtomicFile& file,
+ExportResult writeWeights(const Network& model, Format format, AtomicFile& file,
                           const Progress& progress)
 {
+    const Network network = model.origin().binding ? inTermsOfFile(model) : model;
     ExportResult result;
     const NamedTensors tensors = weights::stateDictOf(network, result.warnings);
     if (network.origin().hidesWeights)
@@ -67,7 +72,7 @@ ExportResult writeWeights(const Network& network, Format format, AtomicFile& fil
                      progress);
     });
 
-    result.holdsAllEdits = !network.hasProgram() || !network.program().hasEdits();
+    result.holdsAllEdits = !model.hasProgram() || !model.program().hasEdits();
     if (!result.holdsAllEdits)
         result.warnings.emplace_back("Weights alone do not carry changes to the forward pass, such "
                                      "as a replaced activation.");
@@ -104,6 +109,7 @@ ExportResult writeProgram(const Network& network, const NamedTensors& sample, At
 {
     constexpr int64_t stages = 3;
     progress.advance(0, stages);
+    inContext(network.origin().path.string(), [&] { network.origin().verify(progress); });
     file.write([&](std::ostream& stream) {
         const StopScope stoppable(progress);
         network.program().save(network, annotatedExtraFiles(network), stream);
@@ -135,11 +141,16 @@ std::string_view exportExtension(Format format)
 
 std::vector<Format> exportFormats(const Network& network)
 {
-    if (network.hasProgram())
-        return {network.origin().format, Format::Checkpoint, Format::Safetensors};
-    if (network.origin().format == Format::Safetensors)
-        return {Format::Safetensors, Format::Checkpoint};
-    return {Format::Checkpoint, Format::Safetensors};
+    const Origin& origin = network.origin();
+    std::vector<Format> formats = {Format::Checkpoint, Format::Safetensors};
+    if (origin.format == Format::Safetensors)
+        std::ranges::reverse(formats);
+    if (network.hasProgram()) {
+        const bool suitsWeights = origin.binding && !network.program().hasEdits();
+        formats.insert(suitsWeights ? formats.end() : formats.begin(),
+                       origin.binding ? Format::Pt2 : origin.format);
+    }
+    return formats;
 }
 
 Format exportFormatOf(const Network& network, const std::filesystem::path& target)
@@ -151,6 +162,8 @@ Format exportFormatOf(const Network& network, const std::filesystem::path& targe
             return format;
         extensions.emplace_back(exportExtension(format));
     }
+    if (network.hasProgram() && network.origin().binding)
+        fail("the name must end in ", join(extensions, " or "));
     if (network.hasProgram()) {
         fail("a ", formatTitle(network.origin().format),
              " model is exported in its own format or as weights, so the name must end in ",

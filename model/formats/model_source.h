@@ -12,6 +12,8 @@ struct ModelSource {
     const ZipReader& archive;
     ExtraFiles extraFiles;
     const Progress& progress;
+    /// Tensors that the archive leaves to another file.
+    NamedTensors supplied;
 };
 
 /// The archive is whole, but LibTorch cannot load its code. Its weights may still be read.

@@ -1,8 +1,11 @@
 #include "model/formats/open.h"
 
+#include "model/base/hub_cache.h"
 #include "model/base/torch_silence.h"
+#include "model/core/cuda_library.h"
 #include "model/formats/annotations.h"
 #include "model/formats/file_formats.h"
+#include "model/formats/pt2/reader.h"
 #include "model/formats/weights/assembly.h"
 #include "model/formats/weights/hub_config.h"
 #include "model/formats/weights/shards.h"
@@ -121,6 +124,21 @@ Network openFile(const ModelFile& file, const std::string& key, Origin origin,
 
 } // namespace
 
+Network openGraph(const fs::path& path, const NamedTensors& weights, const std::string& annotations,
+                  Origin origin, const Progress& progress)
+{
+    const TorchSilence silence;
+    const ModelFile file(path);
+    const ExtraFiles extraFiles = extraFilesWith(annotations);
+    TreeBuilder tree;
+    readAnnotations(extraFiles, origin.warnings).describe(tree);
+    const Format format = origin.format;
+    const auto program =
+        pt2::read({path, file.archive.value(), extraFiles, progress, weights}, tree, origin);
+    origin.format = format;
+    return std::move(tree).build(program, std::move(origin));
+}
+
 Network openModel(const fs::path& path, const Progress& progress)
 {
     return openModelAt(path, {}, progress);
@@ -128,8 +146,11 @@ Network openModel(const fs::path& path, const Progress& progress)
 
 Network openModelAt(const fs::path& path, const std::string& key, const Progress& progress)
 {
+    loadCuda();
     const TorchSilence silence;
     std::error_code ignored;
+    if (const fs::path cached = hubSnapshotOf(path); !cached.empty() && !fs::exists(path, ignored))
+        return openModelAt(cached, key, progress);
     const fs::path file = fs::is_directory(path, ignored)
         ? inContext(path.string(), [&] { return weights::modelFileIn(path); })
         : path;

@@ -118,6 +118,8 @@ struct Graph {
     Strings outputNames;
     /// Values have their keys, and nodes that no output needs may be skipped.
     bool isOptimised = false;
+    /// Set if constants are mapped from a file. It throws Error once that has changed.
+    std::function<void()> checkWeights;
 
     ValueId addValue(bool isMutable = true);
     ValueId addConstant(c10::IValue constant);

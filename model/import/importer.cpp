@@ -5,12 +5,10 @@
 #include "model/formats/annotations.h"
 #include "model/formats/export.h"
 #include "model/formats/open.h"
-#include "model/image/preprocessing.h"
 #include "model/import/library_processor.h"
 #include "model/runtime/inputs.h"
 #include "model/runtime/runner.h"
 
-#include <ATen/ops/tensor.h>
 #include <fstream>
 #include <iomanip>
 
@@ -31,33 +29,6 @@ std::string convertWeights(const ImportRequest& request, const fs::path& target,
         result.notes.push_back(
             concat("The weights are those under ", inQuotes(weights.origin().key), '.'));
     return usageAnnotations(weights.origin());
-}
-
-/// Whether the stored steps make of Python's test pictures what the library's own processor did.
-/// The libraries' kernels for resizing differ among themselves by a grey level here and there.
-bool preprocessingAgrees(const Network& network, const fs::path& proof)
-{
-    constexpr double meanLevels = 0.6;
-    constexpr double mostLevels = 12;
-    if (std::error_code ignored; !network.origin().preprocessing || !fs::exists(proof, ignored))
-        return true;
-    const Network pictures = openModelAt(proof, ".");
-    const Preprocessing steps = choosePreprocessing(network, {}, std::nullopt);
-    const at::Tensor deviation = at::tensor(steps.deviationOrOnes()).view({-1, 1, 1});
-    for (size_t i = 0; 2 * i < pictures.outline().tensorNames().size(); ++i) {
-        const at::Tensor pixels = pictures.tensor(concat("picture", i)).value.torch().contiguous();
-        Image image(pixels.size(1), pixels.size(0), 3);
-        std::copy_n(pixels.const_data_ptr<uint8_t>(), pixels.numel(), image.pixels.begin());
-        const at::Tensor ours = preprocessed(image, steps).torch();
-        const at::Tensor& theirs = pictures.tensor(concat("result", i)).value.torch();
-        if (ours.sizes() != theirs.sizes())
-            return false;
-        const at::Tensor levels = ours.sub(theirs).mul(deviation).mul(255).abs();
-        if (!(levels.mean().item<double>() <= meanLevels
-              && levels.max().item<double>() <= mostLevels))
-            return false;
-    }
-    return true;
 }
 
 /// Python has checked the file in Python. This checks it in the interpreter that will run it here.
@@ -111,7 +82,7 @@ ImportResult importModel(const ImportRequest& request, const Progress& progress)
     });
 
     ImportResult result;
-    const ImporterScript scratch;
+    const TemporaryFolder scratch;
     Strings command = {request.spec, "--output=" + file->temporaryPath().string(),
                        "--reference=" + scratch.file("reference.pth"),
                        "--proof=" + scratch.file("proof.pth")};
@@ -133,7 +104,10 @@ ImportResult importModel(const ImportRequest& request, const Progress& progress)
     inContext(
         concat(request.spec, request.weights.empty() ? "" : " with " + request.weights.string()),
         [&] {
-            auto remarks = scratch.run(request.python, command, progress);
+            const auto convert = [&] {
+                return runInPython({command, packagesFor(request.spec), request.python}, progress);
+            };
+            PythonRemarks remarks = convert();
             progress.announce("Checking it in Moduscope");
             const auto reopen = [&] {
                 return openModel(file->temporaryPath(), {progress.stop, {}});
@@ -142,7 +116,7 @@ ImportResult importModel(const ImportRequest& request, const Progress& progress)
                 Network network = reopen();
                 if (!preprocessingAgrees(network, scratch.file("proof.pth"))) {
                     command.emplace_back("--library-processor");
-                    remarks = scratch.run(request.python, command, progress);
+                    remarks = convert();
                     network = reopen();
                     if (!preprocessingAgrees(network, scratch.file("proof.pth")))
                         fail("its preprocessing differs from the library's");

@@ -2,11 +2,13 @@
 
 #include "model/base/json.h"
 #include "model/base/process.h"
+#include "model/formats/open.h"
 #include "model/image/pixels.h"
 #include "model/import/python.h"
 
 #include <ATen/core/Tensor.h>
 
+#include <ATen/ops/tensor.h>
 #include <mutex>
 #include <optional>
 
@@ -16,12 +18,12 @@ namespace {
 
 Image fittedByLibrary(const Image& image, const Preprocessing& steps)
 {
-    struct Helper {
+    struct Processor {
         ImporterScript script;
         Coprocess process{script.command({}, {"--process-images"})};
     };
     static std::mutex mutex;
-    static std::optional<Helper> helper;
+    static std::optional<Processor> helper;
     const std::scoped_lock lock(mutex);
     return inContext("the model's image processor, which needs Python with transformers", [&] {
         try {
@@ -60,6 +62,33 @@ Tensor preprocessed(const Image& rgb, const Preprocessing& steps)
 {
     const Image image = fittedForModel(rgb, steps);
     return Tensor(normalised({&image, 1}, steps).torch().squeeze(0));
+}
+
+bool preprocessingAgrees(const Network& network, const std::filesystem::path& proof)
+{
+    // The libraries' kernels for resizing differ among themselves by a grey level here and there.
+    constexpr double meanLevels = 0.6;
+    constexpr double mostLevels = 12;
+    if (std::error_code ignored;
+        !network.origin().preprocessing || !std::filesystem::exists(proof, ignored))
+        return true;
+    const Network pictures = openModelAt(proof, ".");
+    const Preprocessing steps = choosePreprocessing(network, {}, std::nullopt);
+    const at::Tensor deviation = at::tensor(steps.deviationOrOnes()).view({-1, 1, 1});
+    for (size_t i = 0; 2 * i < pictures.outline().tensorNames().size(); ++i) {
+        const at::Tensor pixels = pictures.tensor(concat("picture", i)).value.torch().contiguous();
+        Image image(pixels.size(1), pixels.size(0), 3);
+        std::copy_n(pixels.const_data_ptr<uint8_t>(), pixels.numel(), image.pixels.begin());
+        const at::Tensor ours = preprocessed(image, steps).torch();
+        const at::Tensor& theirs = pictures.tensor(concat("result", i)).value.torch();
+        if (ours.sizes() != theirs.sizes())
+            return false;
+        const at::Tensor levels = ours.sub(theirs).mul(deviation).mul(255).abs();
+        if (!(levels.mean().item<double>() <= meanLevels
+              && levels.max().item<double>() <= mostLevels))
+            return false;
+    }
+    return true;
 }
 
 } // namespace moduscope

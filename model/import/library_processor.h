@@ -11,4 +11,8 @@ Image fittedForModel(Image rgb, const Preprocessing& steps);
 /// The same, normalised: [channels, height, width].
 Tensor preprocessed(const Image& rgb, const Preprocessing& steps);
 
+/// Whether the network's stored steps make of Python's test pictures, in the file `proof`, what the
+/// library's own processor did.
+bool preprocessingAgrees(const Network& network, const std::filesystem::path& proof);
+
 } // namespace moduscope

@@ -13,25 +13,41 @@ void preferPython(const std::string& python);
 /// `python3`.
 std::string defaultPython();
 
-/// The program in resources/importer, and a temporary folder that lasts as long as this.
+/// The program in resources/importer, unpacked for as long as this lasts.
 class ImporterScript {
 public:
-    struct Remarks {
-        Strings notes;
-        Strings warnings;
-    };
+    ImporterScript();
 
-    /// A place in the folder, for what goes to Python or comes back.
-    std::string file(std::string_view name) const { return m_folder.path() / name; }
-    /// An empty `python` means defaultPython(). Throws Error with the script's message.
-    Remarks run(const std::string& python, const Strings& arguments,
-                const Progress& progress) const;
-
-    /// The command that runs the script with these arguments.
+    /// The command that starts it. An empty `python` means defaultPython().
     Strings command(const std::string& python, const Strings& arguments) const;
+    /// A hash of its code.
+    static const std::string& digest();
 
 private:
     TemporaryFolder m_folder;
 };
+
+/// One job for the importer; see resources/importer/moduscope/server.py.
+struct PythonJob {
+    Strings words;
+    /// Packages to import for good, so that later jobs need not.
+    Strings imports;
+    /// If empty, defaultPython().
+    std::string python;
+};
+
+struct PythonRemarks {
+    Strings notes;
+    Strings warnings;
+    /// JSON, from a job that has a result.
+    std::string result;
+};
+
+/// The packages that it takes to build and export the model of a spec.
+Strings packagesFor(const std::string& spec);
+
+/// Has the one helper process do the job, after those of other threads. It is started when first
+/// needed, and again after a job was cancelled or it has died. Throws Error with the job's message.
+PythonRemarks runInPython(const PythonJob& job, const Progress& progress);
 
 } // namespace moduscope

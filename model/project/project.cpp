@@ -191,7 +191,7 @@ Studies readStudies(PathFinder& finder)
 
 std::optional<std::string> Project::adaptTo(const Network& opened)
 {
-    const std::string present = fingerprintOf(opened);
+    const std::string present = fingerprintOf(unbound(opened));
     if (fingerprintsAgree(fingerprint, present))
         return std::nullopt;
     if (tensorsAgree(fingerprint, present) || !tensorsAgree(editedFingerprint, present))

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/core/binding.h"
 #include "model/data/dataset.h"
 #include "model/eval/evaluation.h"
 #include "model/project/studies.h"
@@ -49,7 +50,9 @@ struct ProjectRun {
 struct Project {
     std::filesystem::path model;
     std::string key;
-    /// Of the network as it was opened, and after the recipe. See fingerprintOf().
+    /// Set if the model is a file of weights that was built into one.
+    std::optional<Architecture> architecture;
+    /// Of the file as it was opened, and of the network after the recipe. See fingerprintOf().
     std::string fingerprint;
     std::string editedFingerprint;
     Recipe recipe;

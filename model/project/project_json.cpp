@@ -183,6 +183,11 @@ std::string projectText(const Project& project, const std::filesystem::path& fol
         {"runs", OrderedJson::array()},
         {"reviewed", project.reviewed},
     };
+    if (const auto& built = project.architecture)
+        json["model"]["architecture"] = {{"spec", built->spec},
+                                         {"arguments", built->arguments},
+                                         {"input_shapes", built->inputShapes},
+                                         {"base", built->base}};
     for (const auto& [path, role] : project.pins)
         json["pins"].push_back({{"path", path}, {"role", roleNames[size_t(role)]}});
     for (size_t index = 0; index < runs.size(); ++index)
@@ -218,6 +223,10 @@ Project parseProject(std::string_view text,
         .savedAs = field<std::string>(json, "saved_as")};
     if (project.model.empty())
         fail("it names no model");
+    if (const auto built = field<OrderedJson>(model, "architecture"); !built.is_null())
+        project.architecture = {
+            field<std::string>(built, "spec"), field<Strings>(built, "arguments"),
+            field<Strings>(built, "input_shapes"), field<std::string>(built, "base")};
     for (const OrderedJson& pin : field<Objects>(json, "pins"))
         project.pins.push_back(
             {field<std::string>(pin, "path"), choiceField<Pin::Role>(pin, "role", roleNames)});

@@ -212,7 +212,10 @@ Stack Executor::compute(const Call& call) const
 {
     const RunScope scope(m_options);
     const StopScope stoppable(call.observer.progress);
-    return evaluate(call);
+    Stack results = evaluate(call);
+    if (m_graph.checkWeights)
+        m_graph.checkWeights();
+    return results;
 }
 
 NamedTensors Executor::run(const Call& call) const

@@ -1,7 +1,5 @@
 """Moduscope runs this folder, which puts it on `sys.path` whatever the interpreter's settings."""
 
-import sys
+from moduscope.server import main
 
-from moduscope.program import main
-
-sys.exit(main())
+main()

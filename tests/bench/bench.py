@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 
 import beside
+import checkpoints
 import evaluation
 import freezing
 import hooks
@@ -59,6 +60,7 @@ def positive(text: str) -> int:
 def main() -> None:
     sections: dict[str, Callable[[], None]] = {
         "inspect": lambda: report_inspect(kept, rounds, images),
+        "checkpoints": lambda: checkpoints.report(scratch, rounds),
         "evaluation": lambda: evaluation.report(kept, rounds, images, arguments.models),
         "what-if": lambda: evaluation.report_what_if(kept, rounds, images),
         "memory": lambda: evaluation.report_memory(kept, images),

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from checkpoint_support import generate_checkpoints
 from nets import EditedBlock, Forward, tied, twins
 from PIL import Image
 from qt_activations import confirm_activations, generate_activations
@@ -192,6 +193,7 @@ def generate(folder):
     generate_large()
     generate_tuning()
     expected |= generate_flow(model, x)
+    expected |= generate_checkpoints()
     Path("expected.json").write_text(json.dumps(expected))
 
 

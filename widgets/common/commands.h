@@ -14,6 +14,7 @@ namespace moduscope {
 struct Commands {
     QAction* open = nullptr;
     QAction* import = nullptr;
+    QAction* architecture = nullptr;
     QAction* openImages = nullptr;
     QAction* openData = nullptr;
     QAction* dataSettings = nullptr;

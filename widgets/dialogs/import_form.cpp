@@ -5,6 +5,7 @@
 #include "model/transforms/step.h"
 #include "widgets/common/fields.h"
 #include "widgets/common/settings.h"
+#include "widgets/dialogs/constructor_fields.h"
 
 #include <QComboBox>
 #include <QDir>
@@ -30,31 +31,6 @@ constexpr auto sources = std::to_array<Source>({
 constexpr int hubSource = 2;
 constexpr int fileSource = 3;
 
-/// Splits `a=1, sizes=(2, 3), name="x, y"` at the commas outside brackets and quotes.
-Strings argumentsIn(const QString& text)
-{
-    QStringList parts = {QString()};
-    int depth = 0;
-    QChar quote;
-    for (const QChar letter : text) {
-        if (quote.isNull())
-            depth += int(QStringView(u"([{").contains(letter))
-                - int(QStringView(u")]}").contains(letter));
-        if (letter == quote || (quote.isNull() && (letter == '"' || letter == '\'')))
-            quote = quote.isNull() ? letter : QChar();
-        if (letter == ',' && depth == 0 && quote.isNull())
-            parts.append(QString());
-        else
-            parts.back() += letter;
-    }
-    Strings arguments;
-    for (const QString& part : parts) {
-        if (!part.trimmed().isEmpty())
-            arguments.push_back(part.trimmed().toStdString());
-    }
-    return arguments;
-}
-
 } // namespace
 
 ImportForm::ImportForm(const QString& weights, const QString& key)
@@ -63,8 +39,8 @@ ImportForm::ImportForm(const QString& weights, const QString& key)
     , m_weights(newField("weights", tr("The model's own")))
     , m_key(newField("key", tr("Where the network is in the weights; found by itself")))
     , m_skip(newField("skip", tr("Nothing; or tensors and modules, such as fc, loss.weight")))
-    , m_arguments(newField("arguments", tr("None; or such as num_classes=10, widths=(64, 128)")))
-    , m_shapes(newField("inputShapes", tr("Inferred; or such as 1,3,224,224; 1,16:int64")))
+    , m_arguments(newArgumentsField())
+    , m_shapes(newShapesField())
     , m_python(newField("python", toQt(defaultPython())))
     , m_output(newField("output"))
 {
@@ -174,9 +150,8 @@ ImportRequest ImportForm::request() const
         .key = m_key->text().trimmed().toStdString(),
         .skip = parseList(m_skip->text().toStdString()),
         .arguments = argumentsIn(m_arguments->text()),
+        .inputShapes = shapesIn(m_shapes->text()),
         .python = toPath(pathIn(*m_python))};
-    for (const QString& shape : m_shapes->text().remove(' ').split(';', Qt::SkipEmptyParts))
-        request.inputShapes.push_back(shape.toStdString());
     return request;
 }
 

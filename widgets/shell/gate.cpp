@@ -17,7 +17,11 @@ Gate::Gate(const PanelType& type, Workspace& workspace, const Commands& commands
     , m_commands(commands)
     , m_next(new NextStep(type.id + "Need", type.iconName))
     , m_earlierRuns(new QAction(tr("Show the earlier runs"), this))
+    , m_build(new QAction(tr("Build the forward pass"), this))
 {
+    m_build->setObjectName("buildGraph");
+    connect(m_build, &QAction::triggered, this,
+            [&builder = workspace.builder] { builder.build(builder.architecture()); });
     m_earlierRuns->setObjectName("earlierRuns");
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins({});
@@ -27,6 +31,7 @@ Gate::Gate(const PanelType& type, Workspace& workspace, const Commands& commands
     connect(m_earlierRuns, &QAction::triggered, this,
             [&evaluator] { evaluator.review(evaluator.runs().back()); });
     connect(&workspace.document, &Document::opened, this, &Gate::refresh);
+    connect(&workspace.builder, &ModelBuilder::changed, this, &Gate::refresh);
     if (type.need == PanelType::Need::Run)
         connect(&evaluator, &Evaluator::stateChanged, this, &Gate::refresh);
 }
@@ -92,6 +97,10 @@ void Gate::refresh()
 void Gate::offerModel()
 {
     const Snapshot& network = m_workspace.document.network();
+    if (m_workspace.builder.applies()) {
+        offerBuild();
+        return;
+    }
     QList<QAction*> actions = {network ? m_commands.import : m_commands.open};
     if (m_type.need == PanelType::Need::Run)
         actions.append(m_workspace.evaluator.runs().empty() ? m_commands.openPredictions
@@ -101,6 +110,41 @@ void Gate::offerModel()
                                 "puts its weights into the model's Python class.")
                                  .arg(toQt(network->origin().obstacle)),
                   actions);
+}
+
+void Gate::offerBuild()
+{
+    const ModelBuilder& builder = m_workspace.builder;
+    const Recognition& found = builder.recognition();
+    const Network& network = *m_workspace.document.network();
+    QList<QAction*> actions = {m_commands.architecture};
+    QString text;
+    if (builder.isRunning()) {
+        text = tr("The forward pass is being built, which is done once for each architecture. "
+                  "Meanwhile you can inspect and freeze the weights.");
+        actions = m_type.need == PanelType::Need::Run
+            ? QList{m_commands.openImages, m_commands.openData}
+            : QList<QAction*>();
+    } else if (builder.problem()) {
+        text = builder.problem()->message;
+    } else if (network.hasProgram()) {
+        text = tr("The model cannot run: %1.").arg(toQt(network.origin().obstacle));
+    } else if (!found.spec().empty() || network.origin().binding) {
+        text = tr("The forward pass has not been built. Running it takes %1 of memory or more.")
+                   .arg(toQt(bytesText(network.byteCount())));
+        actions.prepend(m_build);
+    } else if (!found.rivals.empty()) {
+        text = tr("These weights fit %1, which compute different things. Labelled images can tell "
+                  "which it is.")
+                   .arg(toQt(abridged(found.rivals)));
+        actions.prepend(m_commands.openImages);
+    } else {
+        text = tr("This needs a model that runs. The file has only weights, and they are not those "
+                  "of a classifier of timm or torchvision.");
+    }
+    if (m_type.need == PanelType::Need::Run && !m_workspace.evaluator.runs().empty())
+        actions.append(m_earlierRuns);
+    m_next->offer(text, actions);
 }
 
 void Gate::offerRun()

@@ -27,6 +27,7 @@ private:
     bool isSatisfied() const;
     void refresh();
     void offerModel();
+    void offerBuild();
     void offerRun();
 
     const PanelType& m_type;
@@ -34,6 +35,7 @@ private:
     const Commands& m_commands;
     NextStep* m_next;
     QAction* m_earlierRuns;
+    QAction* m_build;
     QWidget* m_panel = nullptr;
 };
 

@@ -19,6 +19,10 @@ NoticeBar::NoticeBar(Workspace& workspace, QWidget* parent)
         m_aboutTheFile = toQt(workspace.document.network()->origin().warnings);
     });
     connect(this, &Banner::answered, this, [&workspace](const Answer& answer) {
+        if (answer.isAboutArchitecture()) {
+            workspace.builder.answer(answer);
+            return;
+        }
         workspace.data.answer(answer, [&workspace] {
             if (workspace.evaluator.awaitsAnswer())
                 workspace.evaluator.start();

@@ -85,8 +85,8 @@ QWidget* StartPage::createDropZone(const Commands& commands)
     open->setProperty("primary", true);
     setFocusProxy(open);
     QLabel* kinds =
-        hintLabel(tr("A checkpoint, a safetensors file or a Hugging Face folder shows its "
-                     "weights.\nA torch.export (.pt2) or TorchScript file runs too."));
+        hintLabel(tr("A checkpoint, a Hugging Face folder, an adapter, or a torch.export or "
+                     "TorchScript file.\nYou can drop its data with it."));
     kinds->setMargin(0);
 
     auto* zone = new DropZone;

@@ -39,7 +39,8 @@ void TransformMenu::updateActions()
         action->setText(toQt(transform->title)
                         + (lacksProgram ? tr(" (needs a forward pass)") : "…"));
         action->setToolTip(
-            lacksProgram ? tr("This file has only weights. File > Import makes a model of them.")
+            lacksProgram ? tr(
+                "This file has only weights. File > Choose the architecture makes a model of them.")
                          : plainToolTip(toQt(transform->help)));
     }
 }

@@ -26,7 +26,8 @@ Batch ImageSet::readSamples(std::span<const int64_t> samples) const
     return readWith(samples, normalised);
 }
 
-std::vector<Image> ImageSet::fittedImages(std::span<const int64_t> samples, Strings& problems) const
+std::vector<Image> ImageSet::fittedImages(std::span<const int64_t> samples,
+                                          const Preprocessing& steps, Strings& problems) const
 {
     std::vector<Image> decoded(samples.size());
     problems.assign(samples.size(), {});
@@ -34,7 +35,7 @@ std::vector<Image> ImageSet::fittedImages(std::span<const int64_t> samples, Stri
     const auto work = [&] {
         for (size_t i = next++; i < samples.size(); i = next++) {
             try {
-                decoded[i] = fittedForModel(imageOf(samples[i]), *m_preprocessing);
+                decoded[i] = fittedForModel(imageOf(samples[i]), steps);
             } catch (const std::exception& exception) {
                 problems[i] = toError(exception).what();
             }
@@ -52,7 +53,7 @@ std::vector<Image> ImageSet::fittedImages(std::span<const int64_t> samples, Stri
 Batch ImageSet::readWith(std::span<const int64_t> samples, const Normaliser& normalise) const
 {
     Strings problems;
-    std::vector<Image> decoded = fittedImages(samples, problems);
+    std::vector<Image> decoded = fittedImages(samples, *m_preprocessing, problems);
     Batch batch;
     std::vector<Image> images;
     for (size_t i = 0; i < samples.size(); ++i) {

@@ -18,7 +18,8 @@ public:
 
     /// The samples, resized and cropped. One that cannot be read has no pixels, and its cause in
     /// `problems`.
-    std::vector<Image> fittedImages(std::span<const int64_t> samples, Strings& problems) const;
+    std::vector<Image> fittedImages(std::span<const int64_t> samples, const Preprocessing& steps,
+                                    Strings& problems) const;
     /// Normalised images in the shape that the model takes.
     Tensor shaped(const Tensor& images) const;
     /// Only where pixels have labels. See Batch::labels.

@@ -4,6 +4,7 @@
 #include "model/base/checksum.h"
 #include "model/base/environments.h"
 #include "model/base/files.h"
+#include "model/base/hub_cache.h"
 #include "model/base/json.h"
 #include "model/formats/annotations.h"
 #include "model/import/python.h"
@@ -19,28 +20,6 @@ using Json = nlohmann::json;
 
 /// Of what resources/importer/moduscope/tokenising.py reads and writes.
 constexpr int formatVersion = 1;
-
-/// The first of the variables that is set, with its path appended. Empty if none is.
-fs::path firstFolder(std::initializer_list<std::pair<const char*, const char*>> places)
-{
-    for (const auto& [variable, below] : places) {
-        if (const fs::path folder = pathFromVariable(variable); !folder.empty())
-            return folder / below;
-    }
-    return {};
-}
-
-/// Where transformers keeps what it has downloaded of a repository.
-fs::path hubSnapshotOf(const std::string& name, std::string revision)
-{
-    const fs::path repository = firstFolder({{"HF_HUB_CACHE", ""},
-                                             {"HF_HOME", "hub"},
-                                             {"XDG_CACHE_HOME", "huggingface/hub"},
-                                             {"HOME", ".cache/huggingface/hub"}})
-        / ("models--" + join(split(name, '/'), "--"));
-    std::ifstream(repository / "refs" / (revision.empty() ? "main" : revision)) >> revision;
-    return repository / "snapshots" / revision;
-}
 
 /// A tokenizer, which can change under its name.
 struct TokenizerSource {
@@ -61,6 +40,8 @@ struct TokenizerSource {
             ? fs::path(name)
             : hubSnapshotOf(name, option("revision"));
         std::set<std::string> found;
+        if (folder.empty())
+            return found;
         for (const fs::directory_entry& entry :
              fs::directory_iterator(folder / option("subfolder"), ignored)) {
             if (extensions.contains(entry.path().extension()) && entry.is_regular_file(ignored)
@@ -159,15 +140,14 @@ Tokens tokenise(const Corpus& corpus, int64_t limit, const DataRequest& request)
 
     std::optional<Tokens> tokens = folder.empty() ? std::nullopt : recall(cached(), corpus);
     if (!tokens) {
-        const ImporterScript script;
-        if (!(std::ofstream(script.file("text.json")) << text << std::flush))
-            fail("cannot write ", script.file("text.json"));
+        const TemporaryFolder scratch;
+        if (!(std::ofstream(scratch.file("text.json")) << text << std::flush))
+            fail("cannot write ", scratch.file("text.json"));
         // Only the user can ask for a download: a name in a model's file must not reach any server.
-        script.run({},
-                   {"--tokenise", script.file("text.json"), script.file("tokens"),
-                    request.options.tokenizer.empty() ? "offline" : "online"},
-                   request.progress);
-        if (!fs::exists(script.file("tokens"))) {
+        runInPython({{"--tokenise", scratch.file("text.json"), scratch.file("tokens"),
+                      request.options.tokenizer.empty() ? "offline" : "online"}},
+                    request.progress);
+        if (!fs::exists(scratch.file("tokens"))) {
             throw Error(concat("the model's file names the tokenizer ", inQuotes(source.name),
                                ", which is not on this machine. To download it, or to use another, "
                                "give --tokenizer"),
@@ -175,9 +155,9 @@ Tokens tokenise(const Corpus& corpus, int64_t limit, const DataRequest& request)
                         {{Answer::Setting::Tokenizer, source.name,
                           "Download the tokenizer " + source.name}});
         }
-        tokens = readTokens(script.file("tokens"), corpus);
+        tokens = readTokens(scratch.file("tokens"), corpus);
         if (!folder.empty())
-            remember(script.file("tokens"), cached());
+            remember(scratch.file("tokens"), cached());
     }
     tokens->tokenizer = source.name;
     std::ranges::copy(source.files(), std::back_inserter(tokens->files));

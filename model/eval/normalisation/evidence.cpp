@@ -69,8 +69,10 @@ std::vector<int64_t> integersOf(const at::Tensor& tensor)
 
 } // namespace
 
-ImageSelection::ImageSelection(const ImageSet& all, int64_t most, const Progress& progress)
+ImageSelection::ImageSelection(const ImageSet& all, Preprocessing sizing, int64_t most,
+                               const Progress& progress)
     : set(all)
+    , steps(std::move(sizing))
 {
     constexpr size_t piece = 16;
     constexpr size_t mostBytes = size_t{512} << 20;
@@ -81,7 +83,8 @@ ImageSelection::ImageSelection(const ImageSet& all, int64_t most, const Progress
         progress.throwIfCancelled();
         Strings problems;
         std::vector<Image> some = all.fittedImages(
-            std::span(chosen).subspan(first, std::min(piece, chosen.size() - first)), problems);
+            std::span(chosen).subspan(first, std::min(piece, chosen.size() - first)), steps,
+            problems);
         for (size_t i = 0; i < some.size(); ++i) {
             if (some[i].pixels.empty())
                 continue;

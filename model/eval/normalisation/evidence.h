@@ -8,9 +8,11 @@ namespace moduscope {
 
 /// Some of a set's images, resized and cropped, in a random order.
 struct ImageSelection {
-    ImageSelection(const ImageSet& all, int64_t most, const Progress& progress);
+    ImageSelection(const ImageSet& all, Preprocessing sizing, int64_t most,
+                   const Progress& progress);
 
     const ImageSet& set;
+    Preprocessing steps;
     std::vector<int64_t> samples;
     std::vector<Image> images;
 };

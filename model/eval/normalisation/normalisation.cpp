@@ -3,7 +3,8 @@
 #include "model/base/checksum.h"
 #include "model/eval/evaluation.h"
 #include "model/eval/metrics/class_order.h"
-#include "model/eval/normalisation/evidence.h"
+#include "model/eval/normalisation/fitness.h"
+#include "model/eval/normalisation/sizing.h"
 #include "model/formats/annotations.h"
 #include "model/inspect/fingerprint.h"
 
@@ -22,35 +23,11 @@ constexpr int64_t mostImages = 256;
 /// A difference in accuracy, or a share of the predictions, that counts as another result.
 constexpr double margin = 0.05;
 
-double meanOf(const std::vector<double>& values)
-{
-    return std::reduce(values.begin(), values.end()) / double(std::max<size_t>(1, values.size()));
-}
-
-/// The paired t statistic, on the images that both have, for `first` being the higher.
-double lead(const std::vector<double>& first, const std::vector<double>& second)
-{
-    std::vector<double> gaps(std::min(first.size(), second.size()));
-    for (size_t i = 0; i < gaps.size(); ++i)
-        gaps[i] = first[i] - second[i];
-    const double mean = meanOf(gaps);
-    double squares = 0;
-    for (const double gap : gaps)
-        squares += (gap - mean) * (gap - mean);
-    const auto count = double(gaps.size());
-    return count < 2 ? 0 : mean / std::sqrt(squares / (count - 1) / count + 1e-12);
-}
-
-struct Candidate {
+struct Candidate : Fitness {
     Normalisation usual;
     Preprocessing steps;
     /// It is what the model's library, or its 1,000 classes, suggest.
     bool isExpected = false;
-    Responses responses;
-    /// By labelled image.
-    std::vector<double> losses;
-    std::vector<double> hits;
-    bool beatsChance = false;
 
     /// These two lie close to ImageNet's, and few models are trained with them.
     bool isRare() const { return !isExpected && (usual.name == "clip" || usual.name == "data"); }
@@ -64,12 +41,6 @@ struct Candidate {
         if (other.isExpected && isRare() && meanOf(hits) < meanOf(other.hits) + margin)
             return false;
         return beatsChance && lead(other.losses, losses) > (other.isExpected ? 3 : 2);
-    }
-
-    std::string result() const
-    {
-        return concat(std::fixed, std::setprecision(2), meanOf(losses), " (", std::setprecision(1),
-                      100 * meanOf(hits), "% right)");
     }
 };
 using Candidates = std::vector<Candidate*>;
@@ -106,7 +77,7 @@ public:
     Judge(const ImageSelection& selection, const DataRequest& request)
         : m_selection(selection)
         , m_request(request)
-        , m_assumed(selection.set.preprocessing().value())
+        , m_assumed(selection.steps)
     {
         const PreprocessingRequest& wanted = request.options.preprocessing;
         std::vector<Normalisation> usual = usualNormalisations(m_assumed.channels);
@@ -121,9 +92,9 @@ public:
             steps.source = Source::Measured;
             const bool isExpected =
                 steps.mean == m_assumed.mean && steps.deviation == m_assumed.deviation;
-            if (one.name == wanted.normalisation
+            if ((!one.name.empty() && one.name == wanted.normalisation)
                 || std::ranges::count(m_all, steps, &Candidate::steps) == 0)
-                m_all.push_back({one, steps, isExpected});
+                m_all.push_back({{}, one, steps, isExpected});
         }
         for (Candidate& candidate : m_all)
             m_left.push_back(&candidate);
@@ -139,9 +110,6 @@ public:
             verdict.steps.source = Source::Options;
             return verdict;
         }
-        const ImageSet& set = m_selection.set;
-        const bool hasLoss = set.hasLabels() && set.obstacle().empty()
-            && !m_request.network.origin().isHeadUntrained;
         // Each gives nothing if the model fails, or if it is unclear what its outputs are.
         const auto attempt = [](const auto& measure) -> std::optional<Verdict> {
             try {
@@ -151,7 +119,7 @@ public:
             }
         };
         std::optional<Verdict> verdict;
-        if (hasLoss)
+        if (hasLoss(m_selection.set, m_request.network))
             verdict = attempt([this] { return byLoss(); });
         if (!verdict)
             verdict = attempt([this] { return byStatistics(); });
@@ -195,73 +163,6 @@ private:
             gatherResponses(m_request.network, m_selection, count, steps, m_request.progress);
     }
 
-    static ConfusionMatrix matrixOf(const Responses& responses, const Reordering& order)
-    {
-        std::vector<Prediction> all;
-        for (int64_t image = 0; image < responses.size(); ++image) {
-            for (size_t i = 0; i < responses.labels[image].size(); ++i) {
-                if (const int64_t label = responses.labels[image][i]; label != ignoredLabel)
-                    all.push_back({image, order.contains(label) ? order.at(label) : label,
-                                   responses.predictions[image][i]});
-            }
-        }
-        return countPredictions(all, {});
-    }
-
-    /// Where the order of the classes is in doubt, the loss must not be taken against a wrong one.
-    Reordering likeliestOrder() const
-    {
-        const ClassOrderBasis& basis = m_selection.set.classOrder();
-        const int64_t classes = m_left.front()->responses.likelihoods.front().shape().back();
-        if (!basis.isGuessed && (basis.classes == 0 || basis.classes == classes))
-            return {};
-        Reordering best;
-        double highest = 0;
-        for (const Candidate* candidate : m_left) {
-            const Reordering order = betterOrder(matrixOf(candidate->responses, {}));
-            if (const double accuracy = matrixOf(candidate->responses, order).accuracy();
-                accuracy > highest) {
-                highest = accuracy;
-                best = order;
-            }
-        }
-        return best;
-    }
-
-    static void score(Candidate& candidate, const Reordering& order)
-    {
-        const Responses& responses = candidate.responses;
-        candidate.losses.clear();
-        candidate.hits.clear();
-        for (int64_t image = 0; image < responses.size(); ++image) {
-            constexpr float worstLoss = 100;
-            const std::vector<float> likelihoods = responses.likelihoods[image].toFloats();
-            const int64_t classes = responses.likelihoods[image].shape().back();
-            std::vector<double> losses;
-            std::vector<double> hits;
-            for (size_t i = 0; i < responses.labels[image].size(); ++i) {
-                const int64_t given = responses.labels[image][i];
-                const int64_t label = order.contains(given) ? order.at(given) : given;
-                if (label < 0 || label >= classes)
-                    continue;
-                losses.push_back(std::fmin(worstLoss, -likelihoods[i * classes + label]));
-                hits.push_back(responses.predictions[image][i] == label ? 1 : 0);
-            }
-            if (!losses.empty()) {
-                candidate.losses.push_back(meanOf(losses));
-                candidate.hits.push_back(meanOf(hits));
-            }
-        }
-        const ConfusionMatrix matrix = matrixOf(responses, order);
-        const std::vector<int64_t> predicted = matrix.columnSums();
-        double chance = 0;
-        for (size_t row = 0; row < matrix.size(); ++row)
-            chance += double(matrix.rowSum(row)) * double(predicted[row])
-                / std::pow(double(matrix.total()), 2);
-        const auto count = double(candidate.hits.size());
-        candidate.beatsChance = surprise(matrix.accuracy() * count, count, chance) > 4;
-    }
-
     /// Of those that the loss cannot tell apart: the expected one, or else the lowest loss. A rare
     /// one must lead by a standard error.
     const Candidate& leader() const
@@ -298,9 +199,9 @@ private:
         Reordering order;
         for (int64_t count = std::min<int64_t>(32, all);; count = std::min(2 * count, all)) {
             run(count);
-            order = likeliestOrder();
+            order = likeliestOrder(m_selection.set, {m_left.begin(), m_left.end()});
             for (Candidate& candidate : m_all)
-                score(candidate, order);
+                candidate.score(order);
             hasEvidence = std::ranges::any_of(m_left, &Candidate::beatsChance);
             // Before the last round only a clear loss is final, and none is while the order of
             // the classes may yet turn out to be another.
@@ -439,7 +340,7 @@ std::string keyOf(const ImageSelection& selection, const DataRequest& request)
     const PreprocessingRequest& wanted = request.options.preprocessing;
     Checksum sum;
     sum.add(concat(fingerprintOf(request.network), usageAnnotations(request.network.origin()),
-                   set.preprocessing()->describe(), wanted.normalisation, wanted.mean.size(),
+                   selection.steps.describe(), wanted.normalisation, wanted.mean.size(),
                    wanted.deviation.size(), set.obstacle(), set.classOrder().isGuessed,
                    set.classOrder().classes,
                    set.batchesHaveLabels() ? concat(set.path(), set.stamp()) : ""));
@@ -452,21 +353,9 @@ std::string keyOf(const ImageSelection& selection, const DataRequest& request)
     return sum.text();
 }
 
-} // namespace
-
-void settleNormalisation(ImageSet& images, const DataRequest& request)
+/// `steps` with the mean and the deviation that the verdict has found for them.
+Verdict judged(const ImageSelection& selection, Preprocessing steps, const DataRequest& request)
 {
-    const Preprocessing steps = images.preprocessing().value();
-    if (steps.source != Source::Assumed || !request.network.isRunnable()) {
-        images.settle(steps);
-        return;
-    }
-    request.progress.announce("Measuring the normalisation");
-    const ImageSelection selection(images, mostImages, request.progress);
-    if (selection.images.empty()) {
-        images.settle(steps); // an evaluation says why none can be read
-        return;
-    }
     // The window opens the same data again for each change to its settings.
     static std::mutex mutex;
     static std::map<std::string, Verdict> known;
@@ -479,11 +368,38 @@ void settleNormalisation(ImageSet& images, const DataRequest& request)
         known.emplace(key, std::move(verdict));
     }
     const Verdict& verdict = known.at(key);
-    Preprocessing chosen = steps;
-    chosen.mean = verdict.steps.mean;
-    chosen.deviation = verdict.steps.deviation;
-    chosen.source = verdict.steps.source;
-    images.settle(chosen, verdict.finding, verdict.question);
+    steps.mean = verdict.steps.mean;
+    steps.deviation = verdict.steps.deviation;
+    steps.source = verdict.steps.source;
+    return {steps, verdict.finding, verdict.question};
+}
+
+Verdict measured(const ImageSet& images, const Preprocessing& steps, const DataRequest& request)
+{
+    if (steps.source != Source::Assumed || !request.network.isRunnable())
+        return {steps};
+    request.progress.announce("Measuring the normalisation");
+    const ImageSelection selection(images, steps, mostImages, request.progress);
+    // An evaluation says why none can be read.
+    return selection.images.empty() ? Verdict{steps} : judged(selection, steps, request);
+}
+
+} // namespace
+
+void settlePreprocessing(ImageSet& images, const DataRequest& request)
+{
+    const Preprocessing assumed = images.preprocessing().value();
+    Sizing sizing = measureSizing(images, assumed, request);
+    Verdict verdict = measured(images, sizing.steps, request);
+    // Each was measured under an assumption about the other.
+    if (verdict.steps.mean != assumed.mean || verdict.steps.deviation != assumed.deviation) {
+        const Preprocessing first = sizing.steps;
+        sizing = measureSizing(images, withSizingOf(assumed, verdict.steps), request);
+        if (const Preprocessing second = withSizingOf(sizing.steps, assumed); second != first)
+            verdict = measured(images, second, request);
+    }
+    images.settle(verdict.steps, std::string(trimmed(sizing.finding + ' ' + verdict.finding)),
+                  verdict.question);
 }
 
 } // namespace moduscope

@@ -24,7 +24,12 @@ public:
     {
         if (!listing().obstacle.empty())
             fail(listing().obstacle);
-        return compile(*m_archive, network, request);
+        ir::Graph graph = compile(*m_archive, network, request);
+        if (!network.origin().files.empty())
+            graph.checkWeights = [files = Origin{.files = network.origin().files}] {
+                files.requireUnchanged();
+            };
+        return graph;
     }
 
     std::shared_ptr<const Program> rewritten(const Rewrite& rewrite) const override

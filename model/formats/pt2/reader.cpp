@@ -148,6 +148,8 @@ std::shared_ptr<const Program> read(const ModelSource& source, TreeBuilder& tree
     StoredTensors stored;
     readStore(source, "weights", *archive, stored);
     readStore(source, "constants", *archive, stored);
+    for (const auto& [name, value] : source.supplied)
+        stored[name] = {value};
 
     const std::string text = zip.read(archive->modelEntry());
     return inContext("its graph cannot be read", [&] {

@@ -96,11 +96,11 @@ def fit_sizing(steps: Json, size: list[int]) -> None:
             steps["crop"] = size
 
 
-def fit_metadata(source: Source, example: Example, output: Tensor) -> None:
+def fit_metadata(source: Source, example: Example, classes: list[int]) -> None:
     """Adapts a library's defaults to the input size and the head that the model really has."""
     metadata = source.metadata
     names = metadata.get("class_names") or []
-    if len(names) not in (*output.shape[1:2], *output.shape[-1:]):
+    if len(names) not in classes:
         metadata.pop("class_names", None)
     elif len(names) == 1000 and names[0].startswith("tench"):
         aliases = [name.split(", ") for name in names]

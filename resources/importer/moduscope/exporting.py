@@ -8,9 +8,10 @@ import dataclasses
 import json
 import math
 import random
+import sys
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from moduscope.messages import ExportError, describe
 from moduscope.modules import noting_modules
@@ -18,8 +19,19 @@ from moduscope.source import Example, Json
 
 if TYPE_CHECKING:
     from torch import Tensor, nn
+    from torch.export import ExportedProgram
 
 TOLERANCE = 1e-4
+REDUCED_TOLERANCE = 2e-2
+
+Result = TypeVar("Result")
+
+
+def require_torch() -> None:
+    import torch
+
+    if torch.__version__ < "2.11":
+        raise ExportError(f"{sys.executable} has PyTorch {torch.__version__}; 2.11 is needed")
 
 
 @contextlib.contextmanager
@@ -138,9 +150,7 @@ def trials(example: Example, axes: int) -> list[Example]:
     return [example, other, resized(example, lambda _: 1)] if axes else [example, other]
 
 
-def export(
-    model: nn.Module, example: Example, axes: int, frees_sides: bool, path: Path, metadata: str
-) -> None:
+def export(model: nn.Module, example: Example, axes: int, frees_sides: bool) -> ExportedProgram:
     import torch
 
     # Export takes a size of 1 for a constant.
@@ -154,26 +164,41 @@ def export(
     with model.register_forward_hook(lambda _module, _inputs, output: plain(output)):
         program = torch.export.export(model, args, kwargs, dynamic_shapes=shapes, strict=False)
     program.example_inputs = example
-    with path.open("wb") as file:
-        torch.export.save(program, file, extra_files={"moduscope.json": metadata})
+    return program
 
 
-def check(model: nn.Module, examples: list[Example], path: Path) -> list[Tensor]:
-    """Compares the file with the model, and returns the model's outputs on the first example."""
-    import torch
-
-    with path.open("rb") as file:
-        reloaded = torch.export.load(file).module()
+def check(model: nn.Module, examples: list[Example], exported: nn.Module) -> list[Tensor]:
+    """Compares the two, and returns the model's outputs on the first example."""
     outputs = []
     for example in examples:
         outputs.append(run(model, example))
-        error = max(map(relative_error, run(reloaded, example), outputs[-1]))
-        if error > TOLERANCE:
-            raise ExportError(
-                f"the exported model's outputs differ from the original's by a relative {error:.2g}"
-                f" on input of shape {shapes_of(example)}"
-            )
+        for actual, expected in zip(run(exported, example), outputs[-1], strict=False):
+            error = relative_error(actual, expected)
+            if error > (REDUCED_TOLERANCE if expected.itemsize == 2 else TOLERANCE):
+                raise ExportError(
+                    "the exported model's outputs differ from the original's by a relative "
+                    f"{error:.2g} on input of shape {shapes_of(example)}"
+                )
     return outputs[0]
+
+
+def with_free_axes(example: Example, attempt: Callable[[int], Result]) -> tuple[Result, list[str]]:
+    """The first attempt that succeeds, with ever fewer free axes, and a warning if it has fewer."""
+    axes = max((len(free_axes(t, example, 2)) for t in tensors_in(example)), default=0)
+    cautions: list[str] = []
+    while True:
+        try:
+            return attempt(axes), cautions
+        except Exception as error:
+            if not axes or isinstance(error, OSError):
+                raise
+            fixed = "sequence length is" if axes == 2 else "input sizes are"
+            cautions = [f"The {fixed} fixed, as in {shapes_of(example)}: {describe(error)}"]
+            axes -= 1
+
+
+def wide_and_tall(example: Example) -> list[Example]:
+    return [with_sides(example, *factors) for factors in ((0.7, 1.45), (1.3, 1))]
 
 
 def write(
@@ -185,24 +210,21 @@ def write(
     frees_sides: bool = False,
 ) -> tuple[list[Tensor], list[str]]:
     """Exports with as many free sizes as pass the check. Returns the outputs, and warnings."""
+    import torch
+
     model.eval()
     with noting_modules(model) as modules:
         if not run(model, example):
             raise ExportError("the model returns no tensor")
     known = {key: value for key, value in metadata.items() if value}
-    text = json.dumps({"version": 1, **known, "modules": modules})
+    extra = {"moduscope.json": json.dumps({"version": 1, **known, "modules": modules})}
+    others = wide_and_tall(example) if frees_sides else []
 
-    axes = max((len(free_axes(t, example, 2)) for t in tensors_in(example)), default=0)
-    wide_and_tall = [with_sides(example, *f) for f in ((0.7, 1.45), (1.3, 1)) if frees_sides]
-    cautions: list[str] = []
-    while True:
-        try:
-            export(model, example, axes, frees_sides, path, text)
-            on_check()
-            return check(model, trials(example, axes) + wide_and_tall, path), cautions
-        except Exception as error:
-            if not axes or isinstance(error, OSError):
-                raise
-            fixed = "sequence length is" if axes == 2 else "input sizes are"
-            cautions = [f"The {fixed} fixed, as in {shapes_of(example)}: {describe(error)}"]
-            axes -= 1
+    def attempt(axes: int) -> list[Tensor]:
+        with path.open("wb") as file:
+            torch.export.save(export(model, example, axes, frees_sides), file, extra_files=extra)
+        on_check()
+        with path.open("rb") as file:
+            return check(model, trials(example, axes) + others, torch.export.load(file).module())
+
+    return with_free_axes(example, attempt)

@@ -101,7 +101,7 @@ def add_preprocessing(source: Source, processor: Any, channels: int) -> Json:  #
     return steps
 
 
-def hf_example(source: Source, name: str, shapes: list[Shape], options: Json) -> Example:
+def hf_example(source: Source, name: str, shapes: list[Shape], options: Json) -> Example | None:
     """One shape stands for token ids together with their mask and token types."""
     import torch
     import transformers as hf
@@ -162,15 +162,15 @@ def hf_example(source: Source, name: str, shapes: list[Shape], options: Json) ->
         add(model.main_input_name)
     if "decoder_input_ids" in accepted and not re.search("Classif|Question", type(model).__name__):
         add("decoder_input_ids", 8, dtype="int64")
+    if not inputs and source.is_hollow:
+        return None  # enough for the tree; a graph then asks for --input-shape
     if remaining or not inputs:
         raise ExportError(f"give one --input-shape for {abridged(list(inputs) or ['the input'])}")
     return (), inputs
 
 
-def from_hf(name: str, args: Json, shapes: list[Shape], has_weights: bool) -> Source:
-    import torch
-    import transformers as hf
-
+def locate(name: str, args: Json) -> tuple[str, Json, Json]:
+    """The folder or repository, and the arguments that say where in it and whether it may run."""
     name = repository_or_folder(name)
     if not Path(name).is_dir() and not re.fullmatch(r"\w[\w.-]*(/[\w.-]+)?", name):
         raise ExportError(f"'{name}' is neither a folder nor the name of a Hugging Face model")
@@ -178,47 +178,57 @@ def from_hf(name: str, args: Json, shapes: list[Shape], has_weights: bool) -> So
         raise ExportError(f"{name} has no config.json")
     hub: Json = {k: args.pop(k) for k in ("revision", "subfolder", "cache_dir") if k in args}
     # Left unset, transformers asks on the terminal.
-    trust = {"trust_remote_code": args.pop("trust_remote_code", False)}
-    dtype = args.pop("dtype", torch.float32)
+    return name, hub, {"trust_remote_code": args.pop("trust_remote_code", False)}
+
+
+def read_config(name: str, options: Json) -> tuple[Any, Json]:
+    """The configuration, and the options that it has no use for."""
+    import transformers as hf
+
     try:
-        config, args = hf.AutoConfig.from_pretrained(
-            name, return_unused_kwargs=True, **hub, **trust, **args
-        )
+        config, rest = hf.AutoConfig.from_pretrained(name, return_unused_kwargs=True, **options)
     except OSError as error:
         reason = str(error).partition("\n")[0]
         raise ExportError(f"cannot open '{name}' (is the name right?): {reason}") from error
-    args.pop("name_or_path", None)
+    rest.pop("name_or_path", None)
+    # Any other is a kernel for a GPU, or code to download.
+    if config._attn_implementation not in (None, "eager", "sdpa"):
+        config._attn_implementation = None
+    # The default for a mixture of experts is an operator of transformers' own.
+    config._experts_implementation = "batched_mm"
+    return config, rest
+
+
+def class_for(config: Any, trust: Json) -> tuple[Any, Json, list[str]]:  # noqa: ANN401
+    """The model's class, the options that it needs, and a warning if it is a substitute."""
+    import transformers as hf
+
     architecture = (config.architectures or ["AutoModel"])[0]
     remote = {code.rpartition(".")[2]: a for a, code in getattr(config, "auto_map", {}).items()}
     if trust["trust_remote_code"]:
         architecture = remote.get(architecture, architecture)
     kind = getattr(hf, architecture, hf.AutoModel)
-    if is_auto := kind.__name__.startswith("Auto"):
-        args.update(trust)
+    lack = f"transformers has no {architecture}, so its base model is used."
+    options = trust if kind.__name__.startswith("Auto") else {}
+    return kind, options, [] if hasattr(hf, architecture) else [lack]
 
-    if has_weights:
-        model = (kind.from_config if is_auto else kind._from_config)(config, dtype=dtype, **args)
-        source = Source(model, rename=hf_renamer(model))
-    else:
-        args.setdefault("ignore_mismatched_sizes", True)
-        model, report = kind.from_pretrained(
-            name, config=config, dtype=dtype, output_loading_info=True, **hub, **args
-        )
-        source = Source(model)
-        rename, live = hf_renamer(model), model.state_dict()
-        names = {rename(key): key for key in hf_checkpoint_keys(name, hub)}
-        source.metadata["checkpoint_names"] = {n: names[n] for n in live if names.get(n, n) != n}
-        if new := sorted([*report["missing_keys"], *(k for k, *_ in report["mismatched_keys"])]):
-            source.warnings.append(f"Random, as the checkpoint has none that fit: {abridged(new)}.")
-            source.note_random(new)
-    if not hasattr(hf, architecture):
-        source.warnings.append(f"transformers has no {architecture}; used {type(model).__name__}.")
+
+def from_config(config: Any, trust: Json, **args: object) -> Source:  # noqa: ANN401
+    kind, options, warnings = class_for(config, trust)
+    model = (kind.from_config if options else kind._from_config)(config, **options, **args)
+    return Source(model, rename=hf_renamer(model), warnings=warnings)
+
+
+def complete(source: Source, places: list[str], shapes: list[Shape], options: Json) -> None:
+    """Adds the example and the metadata. The first of `places` that has a processor gives it."""
+    model: Any = source.model
+    config = model.config
     for module in model.modules():
         if hasattr(getattr(module, "config", None), "use_cache"):
             module.config.use_cache = False
     # Without a padding token, a decoder's classifier reads the last token but refuses batches. No
     # text has this id, so with it the classifier reads the same token in any batch.
-    text_config = model.config.get_text_config()
+    text_config = config.get_text_config()
     if (
         "SequenceClassification" in type(model).__name__
         and getattr(text_config, "pad_token_id", 0) is None
@@ -229,5 +239,45 @@ def from_hf(name: str, args: Json, shapes: list[Shape], has_weights: bool) -> So
     labels = [str(label) for _, label in sorted((config.id2label or {}).items())]
     if not all(re.fullmatch(r"LABEL_\d+", label) for label in labels):
         source.metadata["class_names"] = labels
-    source.example = hf_example(source, name, shapes, hub | trust)
+    own = ("tokenizer_config.json", "preprocessor_config.json", "processor_config.json")
+    name = next((p for p in places if any(Path(p, file).exists() for file in own)), places[-1])
+    source.example = hf_example(source, name, shapes, options)
+
+
+def from_hf(name: str, args: Json, shapes: list[Shape], has_weights: bool) -> Source:
+    import torch
+
+    name, hub, trust = locate(name, args)
+    dtype = args.pop("dtype", torch.float32)
+    config, args = read_config(name, hub | trust | args)
+    if has_weights:
+        source = from_config(config, trust, dtype=dtype, **args)
+    else:
+        kind, options, warnings = class_for(config, trust)
+        args.setdefault("ignore_mismatched_sizes", True)
+        model, report = kind.from_pretrained(
+            name, config=config, dtype=dtype, output_loading_info=True, **hub, **options, **args
+        )
+        source = Source(model, warnings=warnings)
+        rename, live = hf_renamer(model), model.state_dict()
+        names = {rename(key): key for key in hf_checkpoint_keys(name, hub)}
+        source.metadata["checkpoint_names"] = {n: names[n] for n in live if names.get(n, n) != n}
+        if new := sorted([*report["missing_keys"], *(k for k, *_ in report["mismatched_keys"])]):
+            source.warnings.append(f"Random, as the checkpoint has none that fit: {abridged(new)}.")
+            source.note_random(new)
+    complete(source, [name], shapes, hub | trust)
     return source
+
+
+def download(repository: str, send: Callable[[Json], None]) -> None:
+    """Puts a model into the Hugging Face cache, with its weights in one format."""
+    import huggingface_hub as hub
+
+    send({"stage": f"Downloading {repository}"})
+    files = [file for file in hub.list_repo_files(repository) if "/" not in file]
+    has_safetensors = any(re.fullmatch(r"model.*\.safetensors", file) for file in files)
+    weights = "model*.safetensors" if has_safetensors else "pytorch_model*.bin"
+    hub.snapshot_download(
+        repository, allow_patterns=[weights, "*.json", "*.txt", "*.model"], ignore_patterns="*/*"
+    )
+    send({"notes": []})

@@ -7,7 +7,7 @@ import os
 import sys
 import sysconfig
 import traceback
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 PIP_NAMES = {"PIL": "pillow", "cv2": "opencv-python", "sklearn": "scikit-learn", "yaml": "pyyaml"}
@@ -15,6 +15,18 @@ PIP_NAMES = {"PIL": "pillow", "cv2": "opencv-python", "sklearn": "scikit-learn",
 
 class ExportError(Exception):
     """The model cannot be written; the message says why."""
+
+    def __init__(self, message: str, answers: Mapping[str, str] | None = None) -> None:
+        """`answers` has a title for each way to mend it, which is lines of NAME=VALUE."""
+        super().__init__(message)
+        self.answers = dict(answers or {})
+
+
+def go_offline() -> None:
+    """For a name that comes from a file, which must not reach any server."""
+    os.environ["HF_HUB_OFFLINE"] = "1"
+    if constants := sys.modules.get("huggingface_hub.constants"):
+        constants.HF_HUB_OFFLINE = True  # type: ignore[attr-defined]
 
 
 def abridged(names: Sequence[str]) -> str:
@@ -24,6 +36,12 @@ def abridged(names: Sequence[str]) -> str:
 def unknown(message: str, name: str, known: Iterable[str]) -> ExportError:
     near = difflib.get_close_matches(name, list(known))
     return ExportError(message + (f"; did you mean {' or '.join(near)}?" if near else ""))
+
+
+def is_users_file(name: str) -> bool:
+    own_folder = f"{Path(__file__).parents[1]}{os.sep}"
+    is_library = name.startswith(("<", own_folder, sysconfig.get_path("stdlib")))
+    return not is_library and "-packages" not in name
 
 
 def describe(error: BaseException) -> str:
@@ -53,9 +71,7 @@ def describe(error: BaseException) -> str:
         text = "the model's code depends on the size"
     else:
         text = f"{type(error).__name__}: {text[:300]}"
-    own_folder = f"{Path(__file__).parents[1]}{os.sep}"
     for frame in reversed(traceback.extract_tb(error.__traceback__)):
-        library = frame.filename.startswith(("<", own_folder, sysconfig.get_path("stdlib")))
-        if not library and "-packages" not in frame.filename:
+        if is_users_file(frame.filename):
             return f"{text} ({Path(frame.filename).name}, line {frame.lineno})"
     return text

@@ -46,5 +46,5 @@ def noting_modules(model: nn.Module) -> Iterator[Json]:
         yield notes
     # Afterwards, when lazy modules have their sizes.
     for path, module in model.named_modules(remove_duplicate=False):
-        if details := module.extra_repr():
+        if path in notes and (details := module.extra_repr()):
             notes[path]["details"] = details

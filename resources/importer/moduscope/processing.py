@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import json
-import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
 from moduscope.exporting import tensors_in
-from moduscope.messages import ExportError
+from moduscope.messages import ExportError, go_offline
 from moduscope.source import Example, Json, Source
 
 if TYPE_CHECKING:
@@ -113,7 +112,7 @@ def prove(source: Source, example: Example, path: Path, uses_library: bool) -> N
 
 def serve(channel: IO[bytes]) -> None:
     """Answers each line of JSON and the pixels after it likewise, until its input ends."""
-    os.environ["HF_HUB_OFFLINE"] = "1"
+    go_offline()
     from PIL import Image
 
     known: dict[str, tuple[Process, Json]] = {}

@@ -1,70 +1,75 @@
-"""The Python half of `moduscope-cli import`, and of reading text.
-
-Standard output carries only JSON lines: stages, and last either notes and warnings (status 0) or an
-error (status 2).
-"""
+"""The Python half of `moduscope-cli import`."""
 
 from __future__ import annotations
 
 import argparse
-import ast
-import contextlib
 import copy
 import dataclasses
 import functools
 import json
-import os
-import re
-import sys
-import traceback
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
+from moduscope import local
 from moduscope.examples import choose_example, fit_metadata
-from moduscope.exporting import isolated, write
+from moduscope.exporting import isolated, require_torch, write
 from moduscope.hugging_face import from_hf
-from moduscope.local import from_file
-from moduscope.messages import ExportError, describe
-from moduscope.processing import prove, serve
-from moduscope.source import Example, Json, Shape, Source
-from moduscope.tokenising import tokenise
+from moduscope.messages import ExportError
+from moduscope.processing import prove
+from moduscope.source import Example, Json, Shape, Source, parse_argument, parse_shape
 from moduscope.vision import from_timm, from_torchvision
-from moduscope.weights import Weights, load_weights
+from moduscope.weights import Weights, find_cure, load_weights, match
 
 if TYPE_CHECKING:
     from torch import Tensor
 
+Maker = Callable[[Json], Source]
 
-def open_source(spec: str, args: Json, shapes: list[Shape], weights: Weights | None) -> Source:
-    libraries = {"timm": from_timm, "hf": from_hf}
+
+def maker_for(
+    spec: str, args: Json, shapes: list[Shape], weights: Weights | None
+) -> tuple[Maker, Json]:
+    """What makes the model from its arguments, and the sizes among those."""
     has_weights = weights is not None
     library, _, name = spec.partition(":")
     if library == "torchvision" and name:
-        return from_torchvision(name, args, shapes, weights)
-    if library in libraries and name:
-        return libraries[library](name, args, shapes, has_weights)
+        make = functools.partial(from_torchvision, name, shapes=shapes, has_weights=has_weights)
+        return functools.partial(make, file=weights), {"num_classes": 1000} | args
+    if library == "timm" and name:
+        make = functools.partial(from_timm, name, shapes=shapes, has_weights=has_weights)
+        return make, {"num_classes": 1000, "in_chans": 3} | args
+    if library == "hf" and name:
+        return functools.partial(from_hf, name, shapes=shapes, has_weights=has_weights), {}
     file, _, name = spec.rpartition(":")
     if file.endswith(".py") and name:
-        return from_file(Path(file).expanduser(), name, args, has_weights)
+        maker = local.member(local.load(Path(file).expanduser()), name)
+        return functools.partial(local.construct, maker, name), local.sizes_taken(maker, args)
     raise ExportError(f"'{spec}' is not torchvision:NAME, timm:NAME, hf:NAME or FILE.py:NAME")
 
 
-def parse_shape(text: str) -> Shape:
-    if not re.fullmatch(r"[1-9]\d*([,x] ?[1-9]\d*)*(:\w+)?", text):
-        raise ExportError(f"--input-shape takes sizes like 1,3,224,224 or 1,16:int64, not '{text}'")
-    sizes, _, dtype = text.partition(":")
-    return tuple(map(int, re.split("[,x]", sizes))), dtype
-
-
-def parse_argument(text: str) -> tuple[str, Any]:
-    name, equals, value = text.partition("=")
-    if not equals or not name.isidentifier():
-        raise ExportError(f"--arg takes NAME=VALUE, not '{text}'")
-    for parse in (ast.literal_eval, json.loads):
-        with contextlib.suppress(ValueError, SyntaxError):
-            return name, parse(value)
-    return name, value
+def open_source(spec: str, args: Json, shapes: list[Shape], weights: Weights | None) -> Source:
+    make, sizes = maker_for(spec, args, shapes, weights)
+    source = make(dict(args))
+    if not weights and ".py:" in spec:
+        source.warnings.append("Without --weights, the weights are those that the code set.")
+    if not weights or source.has_published_weights:
+        return source
+    tensors = weights.read()
+    fit = match(source, tensors, weights.skip)
+    if not fit.faults():
+        load_weights(source, tensors, fit)
+        return source
+    if cure := find_cure(lambda more: match(make(args | more), tensors, weights.skip), sizes):
+        advice = "They fit with " + " ".join(f"--arg {k}={v}" for k, v in cure.items())
+    elif spec.startswith(("timm:", "torchvision:")):
+        advice = (
+            "If its head was replaced, open the file of weights itself, which rebuilds that. "
+            "--key picks another network of the file, and --skip leaves tensors out"
+        )
+    else:
+        advice = "--key picks another network of the file, and --skip leaves tensors out"
+    raise ExportError(f"{fit.complaint()}. {advice}")
 
 
 class Parser(argparse.ArgumentParser):
@@ -75,7 +80,7 @@ class Parser(argparse.ArgumentParser):
 def complete_metadata(
     source: Source, example: Example, output: Tensor, options: argparse.Namespace
 ) -> None:
-    fit_metadata(source, example, output)
+    fit_metadata(source, example, [*output.shape[1:2], *output.shape[-1:]])
     if options.proof:
         prove(source, example, options.proof, options.library_processor)
     # Weights that Moduscope has exported know better than the library how they are used.
@@ -109,17 +114,13 @@ def convert(words: Sequence[str], send: Callable[[Json], None]) -> None:
     def stage(name: str, done: int) -> None:
         send({"stage": name, "done": done, "total": 4})
 
-    stage("Starting PyTorch", 0)
+    require_torch()
     import torch
 
-    if torch.__version__ < "2.11":
-        raise ExportError(f"{sys.executable} has PyTorch {torch.__version__}; 2.11 is needed")
     with isolated():
         stage("Loading the model", 1)
         given = weights and Weights(weights, options.weights_name, options.skip)
         source = open_source(options.spec, dict(options.arg), options.input_shape, given)
-        if given and not source.has_published_weights:
-            load_weights(source, given)
         source.model.eval()
         example, first_output = choose_example(source, options.input_shape)
 
@@ -147,29 +148,3 @@ def convert(words: Sequence[str], send: Callable[[Json], None]) -> None:
         with reference.open("wb") as file:
             torch.save({str(i): tensor.contiguous() for i, tensor in enumerate(outputs)}, file)
     send({"notes": source.notes, "warnings": source.warnings + cautions})
-
-
-def main() -> int:
-    # Descriptors, not sys.stdout, because native code and child processes print too.
-    channel = os.fdopen(os.dup(1), "w")
-    os.dup2(2, 1)
-    sys.dont_write_bytecode = True
-    # A script that parses its command line on import stops at this option, and so neither takes
-    # our options for its own nor starts training with its defaults.
-    words, sys.argv[1:] = sys.argv[1:], ["--imported-by-moduscope"]
-
-    def send(message: Json) -> None:
-        print(json.dumps(message), file=channel, flush=True)
-
-    try:
-        if words[:1] == ["--tokenise"]:
-            tokenise(Path(words[1]), Path(words[2]), words[3] == "online", send)
-        elif words == ["--process-images"]:
-            serve(os.fdopen(channel.fileno(), "wb", closefd=False))
-        else:
-            convert(words, send)
-    except (Exception, SystemExit) as error:
-        traceback.print_exc()
-        send({"error": describe(error)})
-        return 2
-    return 0

@@ -2,9 +2,15 @@
 
 from __future__ import annotations
 
+import ast
+import contextlib
 import dataclasses
+import json
+import re
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
+
+from moduscope.messages import ExportError
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -33,6 +39,8 @@ class Source:
     has_free_sides: bool = False
     # The library has read the file of weights itself, as one that it publishes.
     has_published_weights: bool = False
+    # Its weights have no values.
+    is_hollow: bool = False
 
     def note_random(self, tensors: Iterable[str]) -> None:
         """Records that these tensors are untrained, if the model's last layer has one of them."""
@@ -40,3 +48,25 @@ class Source:
         matrices = [name for name, value in self.model.named_parameters() if value.ndim > 1]
         if matrices and matrices[-1].rpartition(".")[0] in layers:
             self.metadata.update(new_head=layers, untrained_head=True)
+
+
+def parse_shape(text: str) -> Shape:
+    if not re.fullmatch(r"[1-9]\d*([,x] ?[1-9]\d*)*(:\w+)?", text):
+        raise ExportError(f"--input-shape takes sizes like 1,3,224,224 or 1,16:int64, not '{text}'")
+    sizes, _, dtype = text.partition(":")
+    return tuple(map(int, re.split("[,x]", sizes))), dtype
+
+
+def parse_value(text: str) -> Any:  # noqa: ANN401
+    """A Python literal, JSON, or else the text itself."""
+    for parse in (ast.literal_eval, json.loads):
+        with contextlib.suppress(ValueError, SyntaxError):
+            return parse(text)
+    return text
+
+
+def parse_argument(text: str) -> tuple[str, Any]:
+    name, equals, value = text.partition("=")
+    if not equals or not name.isidentifier():
+        raise ExportError(f"--arg takes NAME=VALUE, not '{text}'")
+    return name, parse_value(value)

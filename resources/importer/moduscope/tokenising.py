@@ -12,7 +12,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from moduscope.messages import ExportError
+from moduscope.messages import ExportError, go_offline
 from moduscope.source import Json
 
 if TYPE_CHECKING:
@@ -24,13 +24,13 @@ CHUNK = 2000
 
 def has_vocabulary(tokenizer: Tokenizer) -> bool:
     """Without its files, a tokenizer is still built, from little but special tokens."""
-    return len(tokenizer) > len(tokenizer.all_special_tokens) + 1
+    return len(tokenizer.get_vocab().keys() - tokenizer.all_special_tokens) > 1
 
 
 def load(name: str, options: Json, may_download: bool) -> Tokenizer | None:
     """None if it would have to be downloaded, and may not be."""
     if not may_download:
-        os.environ["HF_HUB_OFFLINE"] = "1"
+        go_offline()
     # Importing PyTorch would take longer than all the rest, and transformers does without it.
     sys.modules.setdefault("torch", None)  # type: ignore[arg-type]
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")

@@ -13,7 +13,9 @@ from moduscope.source import Json, Shape, Source
 from moduscope.weights import Weights
 
 
-def from_torchvision(name: str, args: Json, shapes: list[Shape], file: Weights | None) -> Source:
+def from_torchvision(
+    name: str, args: Json, shapes: list[Shape], has_weights: bool, file: Weights | None = None
+) -> Source:
     from torchvision import models
 
     if name.lower() not in models.list_models():
@@ -28,7 +30,7 @@ def from_torchvision(name: str, args: Json, shapes: list[Shape], file: Weights |
     is_plain = file and not file.skip and "num_classes" not in args
     published = [w for w in choices if file and is_plain and w.url.endswith(f"/{file.name}")]
     weights = published[0] if published else weights
-    pretrained = bool(published) or (choice and not file)
+    pretrained = bool(published) or (choice and not has_weights)
     if "weights_backbone" in inspect.signature(models.get_model_builder(name)).parameters:
         args.setdefault("weights_backbone", None)
     try:
@@ -43,7 +45,7 @@ def from_torchvision(name: str, args: Json, shapes: list[Shape], file: Weights |
             f"the pretrained weights cannot be downloaded ({error}); give a checkpoint with "
             "--weights, or --arg weights=None for random ones"
         ) from error
-    if not choice and not file:
+    if not choice and not has_weights:
         source.warnings.append("The weights are random.")
         source.metadata["untrained_head"] = True
     source.metadata["class_names"] = weights.meta.get("categories")

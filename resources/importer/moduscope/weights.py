@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from moduscope.messages import ExportError, abridged
 from moduscope.source import Json, Source
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 
 @dataclasses.dataclass
@@ -51,12 +56,46 @@ def is_skipped(name: str, patterns: Sequence[str]) -> bool:
     return False
 
 
-def load_weights(source: Source, file: Weights) -> None:
+def without_compile(key: str) -> str:
+    return re.sub(r"(?<![^.])_orig_mod\.", "", key)
+
+
+@dataclasses.dataclass
+class Match:
+    """How the keys of a file fit a model."""
+
+    strip: str
+    add: str
+    # By the model's name, the file's.
+    found: dict[str, str] = dataclasses.field(default_factory=dict)
+    missing: list[str] = dataclasses.field(default_factory=list)
+    unexpected: list[str] = dataclasses.field(default_factory=list)
+    skipped: list[str] = dataclasses.field(default_factory=list)
+    # The model's tensors that were skipped.
+    kept: list[str] = dataclasses.field(default_factory=list)
+    # By key, the shapes in the file and in the model, where they differ.
+    sizes: dict[str, tuple[list[int], list[int]]] = dataclasses.field(default_factory=dict)
+
+    def faults(self) -> str:
+        misshapen = [f"{key} ({a} for the model's {b})" for key, (a, b) in self.sizes.items()]
+        faults = {"missing": self.missing, "unexpected": self.unexpected, "wrong shape": misshapen}
+        return "; ".join(f"{fault}: {abridged(keys)}" for fault, keys in faults.items() if keys)
+
+    def complaint(self) -> str:
+        return f"the weights do not fit the model; {self.faults()}"
+
+
+def match(
+    source: Source,
+    weights: Mapping[str, Tensor],
+    skip: Sequence[str] = (),
+    within: Sequence[str] = (),
+) -> Match:
+    """With `within`, the model is below one of those prefixes, and the rest is skipped."""
     import torch
 
-    weights, skip = file.read(), file.skip
     live = source.model.state_dict(keep_vars=True)
-    bare = {key: re.sub(r"(?<![^.])_orig_mod\.", "", key) for key in weights}
+    bare = {key: without_compile(key) for key in weights}
 
     def parametrized(name: str) -> str:
         """PyTorch also loads the keys of the old weight_norm into its parametrization."""
@@ -66,49 +105,79 @@ def load_weights(source: Source, file: Weights) -> None:
 
     def targets(chains: tuple[str, str]) -> dict[str, str | None]:
         strip, add = chains
-        names = {key: source.rename(add + bare[key].removeprefix(strip)) for key in weights}
-        return {key: name and parametrized(name) for key, name in names.items()}
+        names = {
+            key: source.rename(add + bare[key].removeprefix(strip))
+            for key in weights
+            if not within or bare[key].startswith(strip)
+        }
+        return {key: (name := names.get(key)) and parametrized(name) for key in weights}
 
-    candidates = [(strip, add) for add in prefixes(live) for strip in prefixes(bare.values())]
-    strip, add = max(candidates, key=lambda chains: len(live.keys() & targets(chains).values()))
-    found: dict[str, str] = {}
-    unexpected, skipped = [], []
-    for key, name in targets((strip, add)).items():
+    strips = within or prefixes(bare.values())
+    candidates = [(strip, add) for add in prefixes(live) for strip in strips]
+    fit = Match(*max(candidates, key=lambda chains: len(live.keys() & targets(chains).values())))
+    for key, name in targets((fit.strip, fit.add)).items():
         if name is None or is_skipped(name, skip) or is_skipped(key, skip):
-            skipped.append(key)
-        elif name in live and name not in found:
-            found[name] = key
+            fit.skipped.append(key)
+        elif name in live and name not in fit.found:
+            fit.found[name] = key
         else:
-            unexpected.append(key)
-    loaded = {id(live[name]) for name in found}
+            fit.unexpected.append(key)
+    loaded = {id(live[name]) for name in fit.found}
     optional = ("_extra_state", "num_batches_tracked")
-    missing = [n for n in live if id(live[n]) not in loaded and not n.endswith(optional)]
-    misshapen = [
-        f"{key} ({list(weights[key].shape)} for the model's {list(live[name].shape)})"
-        for name, key in found.items()
+    for name in live:
+        if id(live[name]) not in loaded and not name.endswith(optional):
+            (fit.kept if is_skipped(name, skip) else fit.missing).append(name)
+    fit.sizes = {
+        key: (list(weights[key].shape), list(live[name].shape))
+        for name, key in fit.found.items()
         if not name.endswith(optional)
         and not torch.nn.parameter.is_lazy(live[name])
         and weights[key].shape != live[name].shape
-    ]
-    if kept := [name for name in missing if is_skipped(name, skip)]:
-        source.warnings.append(f"Skipped, and so left as the model made them: {abridged(kept)}.")
-        missing = [name for name in missing if name not in kept]
-        source.note_random(kept)
-    faults = {"missing": missing, "unexpected": unexpected, "wrong shape": misshapen}
-    if listed := [f"{fault}: {abridged(keys)}" for fault, keys in faults.items() if keys]:
-        raise ExportError(
-            f"the weights do not fit the model; {'; '.join(listed)}. --skip or --key can mend this"
+    }
+    return fit
+
+
+def find_cure(fit_with: Callable[[Json], Match], sizes: Json) -> Json:
+    """Other values for a constructor's `sizes` with which the weights fit. Empty if none is found.
+
+    Each gets a value that no other has, so that a wrong shape shows whose it is.
+    """
+    marks = {name: 24 * (5 + 2 * index) for index, name in enumerate(sizes)}
+    needed = {name: marks[name] for name, value in sizes.items() if value is None}
+    for tried in (needed, marks):
+        # Neither attempt need be a model that can be built.
+        with contextlib.suppress(Exception):
+            wanted = {
+                own: stored
+                for shapes in fit_with(tried).sizes.values()
+                for stored, own in zip(*shapes, strict=True)
+                if stored != own
+            }
+            values = {name: wanted.get(size) for name, size in (sizes | tried).items()}
+            cure = {name: v for name, v in values.items() if v not in (None, sizes[name])}
+            if cure and not fit_with(cure).faults():
+                return cure
+    return {}
+
+
+def load_weights(source: Source, weights: Mapping[str, Tensor], fit: Match) -> None:
+    if fit.kept:
+        source.warnings.append(
+            f"Skipped, and so left as the model made them: {abridged(fit.kept)}."
         )
-    source.model.load_state_dict({name: weights[key] for name, key in found.items()}, strict=False)
+        source.note_random(fit.kept)
+    source.model.load_state_dict({n: weights[key] for n, key in fit.found.items()}, strict=False)
 
     if steps := source.metadata.get("preprocessing"):
         steps["normalisation_assumed"] = True
-    source.metadata["checkpoint_names"] = {n: key for n, key in found.items() if n != key}
-    if list(bare) != list(bare.values()):
+    source.metadata["checkpoint_names"] = {n: key for n, key in fit.found.items() if n != key}
+    if any(without_compile(key) != key for key in weights):
         source.notes.append("Removed '_orig_mod.' from the names of the weights.")
-    if strip:
-        source.notes.append(f"Removed the prefix '{strip}' from the names of the weights.")
-    if add:
-        source.notes.append(f"Added the prefix '{add}' to the names of the weights.")
-    if skipped:
-        source.notes.append(f"Skipped weights that this model does not use: {abridged(skipped)}.")
+    if fit.strip:
+        source.notes.append(f"Removed the prefix '{fit.strip}' from the names of the weights.")
+    if fit.add:
+        source.notes.append(f"Added the prefix '{fit.add}' to the names of the weights.")
+    if fit.skipped:
+        source.notes.append(
+            f"Skipped weights that this model does not use: {abridged(fit.skipped)}."
+        )

@@ -1,10 +1,12 @@
 """The arguments of the window, judged by the picture that --screenshot saves."""
 
+import shutil
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
-from install_support import needs_window
+from install_support import DEMO_DATA, DEMO_MODEL, needs_window, output_of
 from PIL import Image
 from support import CLI, ROOT
 
@@ -43,3 +45,12 @@ def test_a_value_that_means_nothing_is_refused(option, value):
     assert result.returncode == 2
     assert option in result.stderr
     assert f"'{value}'" in result.stderr
+
+
+def test_temporary_files_are_taken_over_and_others_left():
+    Path("shown").mkdir()
+    shutil.copy(DEMO_MODEL, "shown/Net.pt2")
+    shutil.copy(DEMO_DATA, "mine.npz")
+    words = ["--temporary", "shown/Net.pt2", "--data", "mine.npz", "--screenshot", "window.png"]
+    output_of(CLI.with_name("moduscope"), *words)
+    assert sorted(path.name for path in Path().iterdir()) == ["mine.npz", "window.png"]

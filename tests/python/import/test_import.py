@@ -1,8 +1,10 @@
 """`moduscope-cli import`, from end to end. test_importer.py has the details of the Python half."""
 
+import contextlib
 import json
 import os
 import runpy
+import select
 import signal
 import subprocess
 import sys
@@ -105,7 +107,9 @@ def test_interrupting_ends_python_and_leaves_nothing():
             time.sleep(0.05)
         process.send_signal(signal.SIGINT)
     assert process.returncode == 130
-    assert not Path("/proc", Path("pid").readlink()).exists()
+    # Killed with the server that forked it, it stays a zombie until init gets to it.
+    with contextlib.suppress(ProcessLookupError):
+        assert select.select([os.pidfd_open(int(str(Path("pid").readlink())))], [], [], 60)[0]
     assert sorted(path.name for path in Path().iterdir()) == ["pid", "slow.py", "tmp"]
     assert not list(Path("tmp").glob("moduscope*"))
 

@@ -115,9 +115,20 @@ def metadata(path=OUTPUT):
 
 
 def run_script(*words, flags=()):
-    command = [sys.executable, *flags, SCRIPT, *words, "--output", OUTPUT]
-    result = subprocess.run(command, capture_output=True, text=True, timeout=300)
-    return result, [json.loads(line) for line in result.stdout.splitlines()]
+    """One job for the server. Returns what it logged, and the messages before the job's end."""
+    job = [str(word).encode().hex() for word in (Path.cwd(), *words, "--output", OUTPUT)]
+    with Path("stderr").open("a") as log:
+        result = subprocess.run(
+            [sys.executable, *flags, SCRIPT],
+            input=json.dumps({"imports": [], "words": job}),
+            stdout=subprocess.PIPE,
+            stderr=log,
+            text=True,
+            check=True,
+        )
+    *messages, end = map(json.loads, result.stdout.splitlines())
+    assert end == {"ended": "exit status 0"}
+    return Path("stderr").read_text(), messages
 
 
 def photo():
@@ -139,12 +150,11 @@ def test_the_program_prints_only_json_and_leaves_nothing_behind(monkeypatch):
         "import os\nfrom layers import Net\nprint('from Python')\nos.write(1, b'from C')"
     )
     OUTPUT.touch()
-    result, messages = run_script("project/net.py:Net", "--arg", "classes=6", "--reference", "r")
-    assert result.returncode == 0, result.stderr
-    assert [(m["done"], m["total"]) for m in messages[:-1]] == [(i, 4) for i in range(4)]
+    log, messages = run_script("project/net.py:Net", "--arg", "classes=6", "--reference", "r")
+    assert [(m["done"], m["total"]) for m in messages[:-1]] == [(i, 4) for i in (1, 2, 3)]
     assert list(messages[-1]) == ["notes", "warnings"]
-    assert "from Python" in result.stderr
-    assert "from C" in result.stderr
+    assert "from Python" in log
+    assert "from C" in log
     assert sorted(path.name for path in Path("project").iterdir()) == ["layers.py", "net.py"]
     exported = program()
     (example,), _ = exported.example_inputs
@@ -153,16 +163,14 @@ def test_the_program_prints_only_json_and_leaves_nothing_behind(monkeypatch):
 
 
 def test_missing_torch_is_named_with_the_cure():
-    result, messages = run_script("timm:resnet18", flags=["-I", "-S"])
-    assert result.returncode == 2
+    log, messages = run_script("timm:resnet18", flags=["-I", "-S"])
     assert messages[-1]["error"].endswith(f"{sys.executable} -m pip install torch")
-    assert "Traceback" in result.stderr
+    assert "Traceback" in log
 
 
 def test_a_script_that_parses_its_command_line_ends_as_an_error():
     Path("train.py").write_text("import argparse\nargparse.ArgumentParser().parse_args()")
-    result, messages = run_script("train.py:Net")
-    assert result.returncode == 2
+    _, messages = run_script("train.py:Net")
     assert "__main__" in messages[-1]["error"]
     assert messages[-1]["error"].endswith("(train.py, line 2)")
 
@@ -259,7 +267,7 @@ def test_weights_that_do_not_fit_are_listed(nets):
     assert failure("local_nets.py:Net", weights=weights) == (
         "the weights do not fit the model; missing: body.0.bias; unexpected: extra; wrong shape: "
         "fc.weight ([9, 5] for the model's [3, 5]), fc.bias ([9] for the model's [3])"
-        ". --skip or --key can mend this"
+        ". --key picks another network of the file, and --skip leaves tensors out"
     )
 
 

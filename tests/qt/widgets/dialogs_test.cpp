@@ -71,14 +71,13 @@ private slots:
         QCOMPARE(m_ui->workspace.document.undoStack().count(), 0);
     }
 
-    void checkpointOffersImportWhichThenRuns()
+    void importIsOfferedTheOpenWeights()
     {
         WindowDriver& ui = *m_ui;
         ui.open(fixture("training.ckpt"));
         ui.showPanel("Activations");
-        VERIFY_CONTAINS(ui.label("activationsNeed"), "no forward pass");
-        ui.click("import");
-        ui.wait();
+        VERIFY_CONTAINS(ui.label("activationsNeed"), "only weights");
+        ui.chooseFromMenu("File", "Import");
         QCOMPARE(ui.find<QLineEdit>("weights").text(), fixture("training.ckpt"));
         const QString nets =
             QFileInfo(qEnvironmentVariable("MODUSCOPE_HELPER")).dir().filePath("nets.py");

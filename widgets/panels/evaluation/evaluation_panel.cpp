@@ -122,7 +122,7 @@ void EvaluationPanel::showData()
                                                toQt(counted(dataset->size(), "sample")))
                             : tr("No data"));
     QStringList notes = dataset ? toQt(dataset->notes()) : QStringList();
-    if (dataset && m_scratch.contains(dataset->path()))
+    if (dataset && m_scratch.contains(dataset->path()) && dataset->path().stem() == "fashion_test")
         notes.prepend(tr("Fashion-MNIST test images by Zalando Research (MIT licence)."));
     m_notes->setText(inWindowWords(notes.join('\n')));
     m_dataName->setToolTip(dataset ? plainToolTip((QStringList{path} + notes).join('\n'))

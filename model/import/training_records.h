@@ -1,0 +1,21 @@
+#pragma once
+
+#include "model/core/network.h"
+
+namespace moduscope {
+
+/// What a training run has noted about its model.
+struct TrainingRecord {
+    /// Whatever might be the name of the architecture, such as "resnet18.a1_in1k".
+    Strings names;
+    /// Those that resources/importer/moduscope/recorded.py reads, as Python literals or JSON.
+    std::map<std::string, std::string> settings;
+};
+
+/// The folder that a network's weights lie in.
+std::filesystem::path folderOfWeights(const Network& weights);
+
+/// That of the file itself, followed by those of the files beside it that can be read.
+std::vector<TrainingRecord> trainingRecordsOf(const Network& weights);
+
+} // namespace moduscope
