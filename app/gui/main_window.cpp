@@ -203,6 +203,9 @@ void MainWindow::updateState()
     const Snapshot& network = document.network();
     // An edit made while another model loads would be lost with this one.
     const bool isEditable = network && !document.isOpening();
+    // First, or a button that is disabled below would pass the focus on to the toolbar.
+    if (document.isOpening())
+        m_workbench->setLocked(true);
     const ModelBuilder& builder = m_workspace.builder;
     const bool mayRunSoon = builder.isRunning() || !builder.recognition().candidates.empty();
     const auto isMet = [&](Needs needs) {

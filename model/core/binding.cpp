@@ -13,6 +13,7 @@ std::string Binding::nameInFile(const std::string& name) const
 
 const Network& unbound(const Network& network)
 {
+    // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter)
     return network.origin().binding ? *network.origin().binding->weights : network;
 }
 
