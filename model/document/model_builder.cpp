@@ -68,18 +68,17 @@ void ModelBuilder::begin()
         m_recognition = outcome.value.value_or(Recognition());
         const Network& open = *m_document.original();
         m_architecture = m_project.unbuilt().value_or(m_architecture);
-        const bool isKnown = m_isAsked || !m_recognition.spec().empty();
-        if (m_problem = m_project.buildProblem(); m_problem)
+        m_problem = m_project.buildProblem();
+        if (m_problem)
             emit m_reporter.failed(*m_problem);
-        if (open.hasProgram() || m_problem
-            || (open.origin().binding && usualExtent(open) == BuildRequest::Extent::Tree))
+        const bool hasTree = open.origin().binding != nullptr;
+        const bool hasMore = hasTree ? usualExtent(open) == BuildRequest::Extent::Graph
+                                     : m_isAsked || !m_recognition.spec().empty();
+        if (open.hasProgram() || m_problem || !hasMore)
             settle();
-        else if (isKnown || open.origin().binding)
-            start(m_recognition.isConfigured() && !open.origin().binding
-                      ? BuildRequest::Extent::Tree
-                      : BuildRequest::Extent::Graph);
         else
-            settle();
+            start(m_recognition.isConfigured() && !hasTree ? BuildRequest::Extent::Tree
+                                                           : BuildRequest::Extent::Graph);
     };
     m_job.start(
         m_jobs, Jobs::Lane::Quick, {},

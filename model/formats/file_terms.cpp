@@ -57,9 +57,12 @@ Network inTermsOfFile(const Network& network)
         const auto found = binding.places.find(name.name);
         if (found == binding.places.end()) {
             write(binding.nameInFile(name.name), entry);
-        } else if (const Binding::Place& place = found->second; place.isOfBase) {
             continue;
-        } else if (hasBoundValue(entry, place)) {
+        }
+        const Binding::Place& place = found->second;
+        if (place.isOfBase)
+            continue;
+        if (hasBoundValue(entry, place)) {
             for (const std::string& key : place.keys) {
                 entry.value = file.tensor(key).value;
                 write(key, entry);

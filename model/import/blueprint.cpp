@@ -39,7 +39,7 @@ std::optional<Blueprint> Blueprint::recall(const std::string& key)
     try {
         Blueprint found(cachedBlueprint(key));
         for (const auto& file : found.model.at("code").items()) {
-            if (sha256Of(file.key()) != file.value())
+            if (sha256Of(file.key()) != file.value().get<std::string>())
                 return std::nullopt;
         }
         return found;

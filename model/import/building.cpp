@@ -72,8 +72,10 @@ public:
     std::optional<Blueprint> recall() const
     {
         std::optional<Blueprint> found = Blueprint::recall(key(m_request.extent));
-        if (!found && m_request.extent == Extent::Tree
-            && (found = Blueprint::recall(key(Extent::Graph))))
+        if (found || m_request.extent == Extent::Graph)
+            return found;
+        found = Blueprint::recall(key(Extent::Graph));
+        if (found)
             found->model["has_graph"] = false;
         return found;
     }

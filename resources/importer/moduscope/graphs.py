@@ -41,7 +41,7 @@ def time_limit() -> Iterator[None]:
         raise OutOfTime
 
     signal.signal(signal.SIGVTALRM, stop)
-    signal.setitimer(signal.ITIMER_VIRTUAL, MOST_SECONDS)
+    signal.setitimer(signal.ITIMER_VIRTUAL, MOST_SECONDS, 1)  # again, should one be caught
     try:
         yield
     finally:
