@@ -13,7 +13,7 @@ SCRIPT = """
 import sys, timm, torch
 from safetensors.torch import load_file
 model = timm.create_model("resnet50", num_classes=10).eval()
-model.load_state_dict(torch.load(sys.argv[1]))
+model.load_state_dict(torch.load(sys.argv[1])["state_dict"])
 with torch.no_grad():
     print(model(load_file(sys.argv[2])["x"]))
 """
@@ -44,7 +44,8 @@ def write_inputs(folder: Path) -> None:
     import torch
     from safetensors.torch import save_file
 
-    torch.save(timm.create_model("resnet50", num_classes=10).state_dict(), folder / "best.pth")
+    state = timm.create_model("resnet50", num_classes=10).state_dict()
+    torch.save({"arch": "resnet50", "state_dict": state}, folder / "best.pth")
     save_file({"x": torch.randn(1, 3, 224, 224)}, folder / "x.safetensors")
     write_hollow_llama(folder / "llama")
 
