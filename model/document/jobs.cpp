@@ -4,6 +4,7 @@
 #include <QTimer>
 
 #include <algorithm>
+#include <unistd.h>
 
 namespace moduscope {
 
@@ -20,8 +21,14 @@ Problem Problem::from(const std::exception& exception)
 
 Jobs::Jobs()
 {
-    for (Worker& worker : m_workers)
+    for (Worker& worker : m_workers) {
         worker.receiver.moveToThread(&worker.thread);
+        // The engine takes every core, and the window must still get one when it needs it. On Linux
+        // this holds for the calling thread and those that it starts, and QThread's priority does
+        // not.
+        connect(&worker.thread, &QThread::started, &worker.receiver,
+                [] { std::ignore = nice(5); });
+    }
 }
 
 Jobs::~Jobs()

@@ -70,7 +70,10 @@ bool settle(Workspace& workspace)
         if (!QSignalSpy(&workspace.jobs, &Jobs::becameIdle).wait(patienceMs))
             return false;
     }
-    QCoreApplication::processEvents(); // layouts and queued replots
+    // Panels are made one at a time, and their layouts, plots and painting follow.
+    constexpr int turns = 8;
+    for (int turn = 0; turn < turns; ++turn)
+        QCoreApplication::processEvents();
     return true;
 }
 

@@ -53,7 +53,7 @@ void BarPlot::setVector(const std::shared_ptr<const Mosaic>& vector, const QStri
     }
     if (!keepsZoom)
         resetZoom();
-    replot(rpQueuedReplot);
+    replotSoon();
 }
 
 QString BarPlot::describeAt(const QPoint& position) const
@@ -72,7 +72,7 @@ void BarPlot::mouseDoubleClickEvent(QMouseEvent* /*event*/)
 void BarPlot::resetZoom()
 {
     xAxis->setRange(-0.6, double(m_vector ? m_vector->values.size() : 1) - 0.4);
-    replot(rpQueuedReplot);
+    replotSoon();
 }
 
 } // namespace moduscope

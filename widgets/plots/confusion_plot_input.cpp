@@ -32,7 +32,7 @@ void ConfusionPlot::select(std::optional<Cell> cell)
 {
     m_selected = cell;
     setAccessibleDescription(cell ? m_display->describe(cell->row, cell->column) : QString());
-    replot(rpQueuedReplot);
+    replotSoon();
     emit selectionMoved();
 }
 
@@ -83,7 +83,7 @@ void ConfusionPlot::zoom(double factor)
         return;
     xAxis->scaleRange(factor, m_selected ? double(m_selected->column) : xAxis->range().center());
     yAxis->scaleRange(factor, m_selected ? double(m_selected->row) : yAxis->range().center());
-    replot(rpQueuedReplot);
+    replotSoon();
 }
 
 void ConfusionPlot::keyPressEvent(QKeyEvent* event)

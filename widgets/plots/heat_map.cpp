@@ -73,7 +73,7 @@ void HeatMap::setGrid(Grid grid, std::optional<QCPRange> range)
     m_map->setDataRange(QCPRange(span.lower - padding, span.upper + padding));
     if (!sameSize)
         resetZoom();
-    replot(rpQueuedReplot);
+    replotSoon();
 }
 
 void HeatMap::setColours(const ColourMap& colours)
@@ -93,7 +93,7 @@ void HeatMap::resetZoom()
 {
     xAxis->setRange(-0.5, double(m_grid.columns) - 0.5);
     yAxis->setRange(-0.5, double(m_grid.rows) - 0.5);
-    replot(rpQueuedReplot);
+    replotSoon();
 }
 
 QCPRange HeatMap::finiteRange() const

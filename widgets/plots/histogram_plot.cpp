@@ -60,7 +60,7 @@ void HistogramPlot::resetZoom()
     xAxis->setRange(m_low - margin, m_low + m_binWidth * double(m_counts.size()) + margin);
     const double tallest = m_counts.empty() ? 1 : double(std::ranges::max(m_counts));
     yAxis->setRange(m_bars->baseValue(), tallest * (m_bars->baseValue() > 0 ? 1.5 : 1.05));
-    replot(rpQueuedReplot);
+    replotSoon();
 }
 
 QString HistogramPlot::describeAt(const QPoint& position) const

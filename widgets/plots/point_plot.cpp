@@ -55,7 +55,7 @@ void PointPlot::keyPressEvent(QKeyEvent* event)
         return;
     bringIntoView(next);
     choose(next);
-    replot(rpQueuedReplot);
+    replotSoon();
 }
 
 void PointPlot::mousePressEvent(QMouseEvent* event)

@@ -12,6 +12,12 @@ ThemedPlot::ThemedPlot(QWidget* parent)
     setInteractions(QCP::iRangeDrag | QCP::iRangeZoom);
     setAutoAddPlottableToLegend(false);
     ThemedPlot::applyPalette();
+    QCoreApplication::removePostedEvents(this, QEvent::MetaCall); // QCustomPlot's first replot
+    m_replotSoon.setSingleShot(true);
+    m_replotSoon.callOnTimeout(this, [this] {
+        setViewport(rect());
+        replot(rpQueuedRefresh);
+    });
     // Ticks are made before the layout, but how many fit is known only after it.
     connect(this, &QCustomPlot::afterLayout, this, [this] {
         adjustLayout();
@@ -25,25 +31,14 @@ ThemedPlot::ThemedPlot(QWidget* parent)
 bool ThemedPlot::event(QEvent* event)
 {
     // QCustomPlot would replot for each of the sizes that a change of layout passes through.
-    const auto fit = [this] {
-        if (viewport() != rect()) {
-            setViewport(rect());
-            replot(rpQueuedRefresh);
-        }
-    };
     if (event->type() == QEvent::Resize) {
-        QTimer::singleShot(0, this, [this, fit] {
-            if (isVisible())
-                fit();
-        });
+        replotSoon();
         return true;
     }
-    if (event->type() == QEvent::Paint)
-        fit();
     // palette() gives the greyed colours while the widget is disabled.
     if (event->type() == QEvent::PaletteChange || event->type() == QEvent::EnabledChange) {
         applyPalette();
-        replot(rpQueuedReplot);
+        replotSoon();
     } else if (event->type() == QEvent::ToolTip) {
         const auto* help = static_cast<QHelpEvent*>(event);
         const QString text = describeAt(help->pos());

@@ -30,6 +30,11 @@ protected:
     /// Called after each layout, to change margins that depend on it.
     virtual void adjustLayout() { }
     void styleAxis(QCPAxis& axis) const;
+    /// Unlike rpQueuedReplot, it lets the window take input first.
+    void replotSoon() { m_replotSoon.start(); }
+
+private:
+    QTimer m_replotSoon;
 };
 
 } // namespace moduscope

@@ -43,7 +43,7 @@ void UnitPlot::setCurve(Curve curve)
     m_graph->setData(m_curve.x, m_curve.y, /*alreadySorted=*/true);
     m_reference->setData({0, 1}, {m_curve.referenceStart, m_curve.referenceEnd});
     m_reference->setVisible(!m_curve.x.isEmpty());
-    replot(rpQueuedReplot);
+    replotSoon();
 }
 
 QString UnitPlot::describeAt(const QPoint& position) const
@@ -76,7 +76,7 @@ void UnitPlot::showAll()
 {
     xAxis->setRange(-rim, 1 + rim);
     yAxis->setRange(-rim, 1 + rim);
-    replot(rpQueuedReplot);
+    replotSoon();
 }
 
 } // namespace moduscope

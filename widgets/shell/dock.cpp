@@ -44,6 +44,7 @@ void Dock::takeFocus()
         && active != window()
         && (active->isAncestorOf(parentWidget()) || active->parentWidget() == parentWidget()))
         activateWindow();
+    m_gate->setVisible(isInFront());
     QWidget* panel = m_gate->panel();
     if (!focusFirstIn(panel != nullptr && panel->isVisible() ? *panel : *m_gate))
         m_gate->setFocus();

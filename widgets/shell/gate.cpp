@@ -38,7 +38,7 @@ Gate::Gate(const PanelType& type, Workspace& workspace, const Commands& commands
 
 QWidget* Gate::panel()
 {
-    if (m_panel == nullptr && isSatisfied()) {
+    if (awaitsPanel()) {
         m_panel = m_type.create(m_workspace, m_commands);
         layout()->addWidget(m_panel);
     }
@@ -47,7 +47,8 @@ QWidget* Gate::panel()
 
 int Gate::heightForWidth(int width) const
 {
-    return layout()->minimumHeightForWidth(width);
+    // Each dock is asked at every step of a change of layout, and wrapping text takes time.
+    return isHidden() ? 0 : layout()->minimumHeightForWidth(width);
 }
 
 void Gate::showEvent(QShowEvent* /*event*/)

@@ -17,6 +17,8 @@ public:
 
     /// Makes it if need be. Null until its need has first been met.
     QWidget* panel();
+    /// Whether showing it would make the panel.
+    bool awaitsPanel() const { return m_panel == nullptr && isSatisfied(); }
     /// The least height, where QScrollArea expects the preferred one.
     int heightForWidth(int width) const override;
 

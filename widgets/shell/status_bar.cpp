@@ -96,6 +96,9 @@ StatusBar::StatusBar(Workspace& workspace, QWidget* parent)
     connect(&workspace.reporter, &Reporter::failed, m_outcome, &QLabel::clear);
     connect(&workspace.jobs, &Jobs::activityChanged, this, &StatusBar::showActivity);
     connect(m_cancel, &QPushButton::clicked, &workspace.jobs, &Jobs::cancelActivity);
+    m_progressSoon.setSingleShot(true);
+    m_progressSoon.setInterval(std::chrono::milliseconds(30));
+    m_progressSoon.callOnTimeout(this, &StatusBar::showProgress);
     showActivity();
     showNotices();
 }
@@ -140,15 +143,21 @@ void StatusBar::showTotals()
 
 void StatusBar::showActivity()
 {
-    constexpr int steps = 1000;
     const std::optional<Jobs::Activity> activity = m_workspace.jobs.activity();
     for (QWidget* widget : std::initializer_list<QWidget*>{m_activity, m_progress, m_cancel})
         widget->setVisible(activity.has_value());
-    if (!activity)
-        return;
-    m_activity->setText(activity->title);
-    m_progress->setMaximum(activity->total > 0 ? steps : 0);
-    m_progress->setValue(int(activity->done * steps / std::max<int64_t>(1, activity->total)));
+    if (activity)
+        m_activity->setText(activity->title);
+    if (!m_progressSoon.isActive())
+        m_progressSoon.start();
+}
+
+void StatusBar::showProgress()
+{
+    constexpr int steps = 1000;
+    const Jobs::Activity activity = m_workspace.jobs.activity().value_or(Jobs::Activity());
+    m_progress->setMaximum(activity.total > 0 ? steps : 0);
+    m_progress->setValue(int(activity.done * steps / std::max<int64_t>(1, activity.total)));
 }
 
 } // namespace moduscope

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <QStatusBar>
+#include <QTimer>
 
 class QLabel;
 class QProgressBar;
@@ -25,6 +26,7 @@ private:
     void showNotices();
     void showTotals();
     void showActivity();
+    void showProgress();
 
     Workspace& m_workspace;
     QLabel* m_totals;
@@ -34,6 +36,8 @@ private:
     QProgressBar* m_progress;
     QPushButton* m_cancel;
     QToolButton* m_notices;
+    /// QProgressBar paints the window when its value is set, which must not prolong another event.
+    QTimer m_progressSoon;
 };
 
 } // namespace moduscope

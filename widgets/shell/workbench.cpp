@@ -128,6 +128,7 @@ void Workbench::open(Dock& dock)
     layout()->activate();
     dock.raise();
     settle();
+    dock.gate().show();
 }
 
 void Workbench::toggleFilling(Dock& dock)
@@ -288,6 +289,7 @@ void Workbench::split(const Pane& pane, Qt::Orientation direction)
 void Workbench::settle()
 {
     const QStringList order = panelsIn(m_layout->arrangement);
+    bool hasMadeOne = false;
     for (Dock* dock : m_docks) {
         QList<QDockWidget*> siblings = tabifiedDockWidgets(dock);
         siblings.removeIf(
@@ -302,7 +304,11 @@ void Workbench::settle()
         });
         dock->title().setSiblings(siblings);
         dock->title().setFilling(!m_beforeFilling.isEmpty());
-        dock->gate().setVisible(dock->isInFront());
+        // Making several panels at once would stall the window, so the others wait their turn.
+        if (dock->isInFront() && dock->gate().awaitsPanel() && std::exchange(hasMadeOne, true))
+            m_settleSoon.start();
+        else
+            dock->gate().setVisible(dock->isInFront());
     }
 }
 

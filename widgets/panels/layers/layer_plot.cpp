@@ -128,7 +128,7 @@ void LayerPlot::widenBand(double key, double low, double high)
 void LayerPlot::showAll()
 {
     xAxis->setRange(-1, double(m_series.points.size()));
-    replot(rpQueuedReplot);
+    replotSoon();
 }
 
 void LayerPlot::showLegend()
@@ -155,7 +155,7 @@ void LayerPlot::setFocusPath(const QString& path)
         if (own == path && !m_current)
             m_current = index;
     }
-    replot(rpQueuedReplot);
+    replotSoon();
 }
 
 QString LayerPlot::currentText() const

@@ -79,13 +79,13 @@ void ProbePlot::setCurrent(std::optional<size_t> probe)
     shade().data()->clear();
     if (probe)
         shade().addData(double(*probe), 1);
-    replot(rpQueuedReplot);
+    replotSoon();
 }
 
 void ProbePlot::showAll()
 {
     xAxis->setRange(-0.5, double(std::max<size_t>(1, pointCount())) - 0.5);
-    replot(rpQueuedReplot);
+    replotSoon();
 }
 
 void ProbePlot::adjustLayout()

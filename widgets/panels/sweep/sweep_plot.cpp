@@ -50,7 +50,7 @@ void SweepPlot::setSweep(const std::shared_ptr<const Sweep>& sweep)
         IndexTicker::install(*xAxis, toQt(sweep->paths));
         showAll();
     }
-    replot(rpQueuedReplot);
+    replotSoon();
 }
 
 void SweepPlot::setCurrent(std::optional<size_t> index)
@@ -61,13 +61,13 @@ void SweepPlot::setCurrent(std::optional<size_t> index)
     shade().data()->clear();
     if (index)
         shade().addData(double(*index), 1);
-    replot(rpQueuedReplot);
+    replotSoon();
 }
 
 void SweepPlot::showAll()
 {
     xAxis->setRange(-0.6, double(m_sweep ? m_sweep->paths.size() : 1) - 0.4);
-    replot(rpQueuedReplot);
+    replotSoon();
 }
 
 QString SweepPlot::describeAt(const QPoint& position) const

@@ -90,7 +90,7 @@ void LossPlot::restyle()
     if (isLive)
         m_live->addToLegend();
     legend->setVisible(legend->itemCount() > 0);
-    replot(rpQueuedReplot);
+    replotSoon();
 }
 
 void LossPlot::showAll()
@@ -111,7 +111,7 @@ void LossPlot::showAll()
         0, Qt::AlignRight | (highestEnd > 0.6 * highest ? Qt::AlignBottom : Qt::AlignTop));
     xAxis->setRange(0, std::max(steps, 1.0) * 1.02);
     yAxis->setRange(0, highest > 0 ? highest * 1.05 : 1);
-    replot(rpQueuedReplot);
+    replotSoon();
 }
 
 QString LossPlot::describeAt(const QPoint& position) const
