@@ -226,8 +226,7 @@ void FileCommands::openDropped(const QStringList& paths)
 QString FileCommands::suggestedPath(const QString& ending) const
 {
     const QFileInfo model(QDir::cleanPath(fromPath(m_workspace.document.network()->origin().path)));
-    // The demo lies in a temporary folder.
-    const QDir folder = m_workspace.showsDemo() ? QDir::current() : model.absoluteDir();
+    const QDir folder = m_workspace.showsTemporaryModel() ? QDir::current() : model.absoluteDir();
     return folder.filePath(model.completeBaseName() + ending);
 }
 

@@ -230,8 +230,8 @@ void MainWindow::updateState()
     name.replace("[*]", "[*][*]"); // which Qt shows as it was
     setWindowTitle(name.isEmpty() ? "Moduscope[*]" : name + "[*] – Moduscope");
     setWindowModified(m_workspace.project.unsavedWork().canBeSaved());
-    // The demo lies in a temporary folder, where no file dialog should start.
-    setWindowFilePath(network && !m_workspace.showsDemo()
+    // No file dialog should start in a temporary folder.
+    setWindowFilePath(network && !m_workspace.showsTemporaryModel()
                           ? QDir::cleanPath(fromPath(network->origin().path))
                           : QString());
 }

@@ -1,6 +1,7 @@
 #include "model/base/atomic_file.h"
 
 #include "model/base/error.h"
+#include "model/base/files.h"
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -160,6 +161,19 @@ void AtomicFile::commit()
         folder >= 0) {
         ::fsync(folder);
         ::close(folder);
+    }
+}
+
+bool copyIntoCache(const std::filesystem::path& source, const std::filesystem::path& target)
+{
+    try {
+        std::filesystem::create_directories(target.parent_path());
+        AtomicFile file(target);
+        file.write([&](std::ostream& stream) { stream << openForReading(source).rdbuf(); });
+        file.commit();
+        return true;
+    } catch (const std::exception&) {
+        return false;
     }
 }
 

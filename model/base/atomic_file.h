@@ -29,4 +29,8 @@ private:
     bool m_isOnDisk = false;
 };
 
+/// Copies a file so, and makes the target's folder. Returns false if it cannot, since a cache that
+/// cannot be written only costs time.
+bool copyIntoCache(const std::filesystem::path& source, const std::filesystem::path& target);
+
 } // namespace moduscope

@@ -17,9 +17,10 @@ struct Answer {
         Tokenizer,
         Output,
         Scores,
-        // These three are about the architecture. Several arguments are one to a line.
+        // These four are about the architecture. Several arguments are one to a line.
         Architecture,
         Arguments,
+        InputShape,
         Base,
     };
 
@@ -28,7 +29,6 @@ struct Answer {
     std::string value;
     std::string title;
 
-    bool isAboutArchitecture() const { return setting >= Setting::Architecture; }
     bool operator==(const Answer&) const = default;
 };
 

@@ -3,6 +3,7 @@
 #include "model/base/error.h"
 
 #include <cstdlib>
+#include <fstream>
 
 namespace moduscope {
 
@@ -23,6 +24,15 @@ TemporaryFolder::~TemporaryFolder()
 {
     std::error_code ignored;
     std::filesystem::remove_all(m_path, ignored);
+}
+
+std::string TemporaryFolder::write(std::string_view name, std::string_view text) const
+{
+    const std::filesystem::path path = m_path / name;
+    std::filesystem::create_directories(path.parent_path());
+    if (!(std::ofstream(path) << text << std::flush))
+        fail("cannot write ", path.string());
+    return path;
 }
 
 } // namespace moduscope

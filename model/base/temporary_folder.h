@@ -14,6 +14,8 @@ public:
 
     const std::filesystem::path& path() const { return m_path; }
     std::string file(std::string_view name) const { return m_path / name; }
+    /// Makes a file, and the folders that it is in. Returns its path.
+    std::string write(std::string_view name, std::string_view text) const;
 
 private:
     std::filesystem::path m_path;

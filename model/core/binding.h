@@ -39,6 +39,9 @@ struct Binding {
     /// such as "module." and "".
     std::pair<std::string, std::string> starts;
 
+    /// The model takes images of any size, but its graph only one that nobody has asked for.
+    bool isSizeArbitrary = false;
+
     /// What the file would call a module or tensor, going by `starts`.
     std::string nameInFile(const std::string& name) const;
 };

@@ -331,7 +331,8 @@ void DataSource::answer(const Answer& given, const Document::Callback& then)
         options.tokenizer = given.value;
         break;
     default:
-        return; // those about the architecture are ModelBuilder's
+        emit architectureAnswered(given, then);
+        return;
     }
     open(fromPath(m_wantedPath), options, then);
 }

@@ -88,6 +88,8 @@ signals:
     void datasetChanged();
     void sampleChanged();
     void runOptionsChanged();
+    /// Such an answer is for whoever builds the model.
+    void architectureAnswered(const moduscope::Answer& given, const Document::Callback& then);
 
 private:
     using Loaded = Outcome<std::shared_ptr<const Dataset>>;

@@ -39,14 +39,9 @@ void Document::afterEdits(const Callback& callback)
 
 void Document::open(const QString& path, const Callback& onOpened)
 {
-    openAt(path, {}, onOpened);
-}
-
-void Document::openAt(const QString& path, const QString& key, const Callback& onOpened)
-{
     openWith(
-        [file = toPath(path), key = key.toStdString()](const Progress& progress) {
-            return Opened{std::make_shared<const Network>(openModelAt(file, key, progress))};
+        [file = toPath(path)](const Progress& progress) {
+            return Opened{std::make_shared<const Network>(openModel(file, progress))};
         },
         onOpened);
 }

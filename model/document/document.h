@@ -54,8 +54,6 @@ public:
     bool isWriting() const { return m_writes > 0; }
 
     void open(const QString& path, const Callback& onOpened = {});
-    /// Opens the network under a key of the file; see openModelAt().
-    void openAt(const QString& path, const QString& key, const Callback& onOpened = {});
     /// Opens what `load` gives, on a worker.
     void openWith(const std::function<Opened(const Progress&)>& load, const Callback& onOpened,
                   const Callback& onFailed = {});

@@ -15,6 +15,7 @@ ModelBuilder::ModelBuilder(Document& document, ProjectKeeper& project, ModuleSel
     , m_jobs(jobs)
     , m_reporter(reporter)
 {
+    connect(&data, &DataSource::architectureAnswered, this, &ModelBuilder::answer);
     connect(&document, &Document::opened, this, [this] {
         if (m_project.isRebuilding())
             return;
@@ -94,16 +95,20 @@ void ModelBuilder::build(const Architecture& architecture)
     start(BuildRequest::Extent::Graph);
 }
 
-void ModelBuilder::answer(const Answer& given)
+void ModelBuilder::answer(const Answer& given, const Document::Callback& then)
 {
     Architecture chosen = m_architecture;
     if (given.setting == Answer::Setting::Architecture)
         chosen.spec = given.value;
     else if (given.setting == Answer::Setting::Base)
         chosen.base = given.value;
+    else if (given.setting == Answer::Setting::InputShape)
+        chosen.inputShapes = {given.value};
     else
         std::ranges::copy(split(given.value, '\n'), std::back_inserter(chosen.arguments));
     build(chosen);
+    if (then)
+        whenSettled(then);
 }
 
 void ModelBuilder::start(BuildRequest::Extent extent)

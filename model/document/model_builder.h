@@ -19,9 +19,6 @@ public:
               const Document::Callback& onOpened);
     /// Builds the graph of this one instead.
     void build(const Architecture& architecture);
-    /// For an answer that isAboutArchitecture().
-    void answer(const Answer& given);
-
     /// Whether the open file has only weights, whether they have been built into a model or not.
     bool applies() const;
     bool isRunning() const { return m_isRunning; }
@@ -40,6 +37,7 @@ signals:
     void changed();
 
 private:
+    void answer(const Answer& given, const Document::Callback& then);
     void begin();
     void start(BuildRequest::Extent extent);
     void adopt(const Snapshot& built, const Snapshot& former);

@@ -109,8 +109,8 @@ UnsavedWork ProjectKeeper::unsavedWork(Departure departure) const
     // The demo evaluates itself, and can do so again.
     const auto isWork = [this](const RunPtr& run) {
         return !run->network || !run->steps.isEmpty() || run->isTrial()
-            || !m_scratch.contains(run->network->origin().path)
-            || !m_scratch.contains(run->data.path);
+            || !m_scratch.isOfDemo(run->network->origin().path)
+            || !m_scratch.isOfDemo(run->data.path);
     };
     const std::vector<RunPtr>& runs = m_evaluator.runs();
     const auto unkept = std::ranges::count_if(tuner.trials(), [this](const TuningTrial& trial) {

@@ -4,7 +4,20 @@
 
 #include <QDir>
 
+// Resources in a static library are linked only if something asks for them, and the macro that
+// does so cannot stand in a namespace.
+static void linkDemoResources()
+{
+    Q_INIT_RESOURCE(demo);
+}
+
 namespace moduscope {
+namespace {
+
+constexpr auto demoModel = "fashion_resnet.pt2";
+constexpr auto demoData = "fashion_test.npz";
+
+} // namespace
 
 QString ScratchFolder::home()
 {
@@ -40,6 +53,21 @@ bool ScratchFolder::contains(const std::filesystem::path& file) const
         && QFileInfo(fromPath(file))
                .canonicalFilePath()
                .startsWith(QFileInfo(m_folder->path()).canonicalFilePath() + '/');
+}
+
+std::pair<QString, QString> ScratchFolder::extractDemo()
+{
+    linkDemoResources();
+    const auto extract = [folder = QDir(fromPath(path()))](const QString& name) {
+        QFile::copy(":/demo/" + name, folder.filePath(name)); // a failure shows on opening
+        return folder.filePath(name);
+    };
+    return {extract(demoModel), extract(demoData)};
+}
+
+bool ScratchFolder::isOfDemo(const std::filesystem::path& file) const
+{
+    return contains(file) && (file.filename() == demoModel || file.filename() == demoData);
 }
 
 std::filesystem::path ScratchFolder::newFile(const QString& stem, const QString& suffix)

@@ -21,6 +21,9 @@ public:
     /// It is made on the first call; if that fails, writing into it says so.
     std::filesystem::path path();
     bool contains(const std::filesystem::path& file) const;
+    /// Writes the demo's model and data into it.
+    std::pair<QString, QString> extractDemo();
+    bool isOfDemo(const std::filesystem::path& file) const;
     /// A path that was not given out before: "probe.safetensors", then "probe-2.safetensors".
     std::filesystem::path newFile(const QString& stem, const QString& suffix);
 

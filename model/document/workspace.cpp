@@ -9,13 +9,6 @@
 #include <QDir>
 #include <QFileInfo>
 
-// Resources in a static library are linked only if something asks for them, and the macro that
-// does so cannot stand in a namespace.
-static void linkDemoResources()
-{
-    Q_INIT_RESOURCE(demo);
-}
-
 namespace moduscope {
 
 namespace {
@@ -105,15 +98,11 @@ void Workspace::takeOver(Request& request)
 
 Workspace::Request Workspace::demo()
 {
-    linkDemoResources();
-    const auto extract = [folder = QDir(fromPath(scratch.path()))](const QString& name) {
-        QFile::copy(":/demo/" + name, folder.filePath(name)); // a failure shows on opening
-        return folder.filePath(name);
-    };
-    return {.model = extract("fashion_resnet.pt2"), .data = extract("fashion_test.npz")};
+    const auto [model, samples] = scratch.extractDemo();
+    return {.model = model, .data = samples};
 }
 
-bool Workspace::showsDemo() const
+bool Workspace::showsTemporaryModel() const
 {
     return document.network() && scratch.contains(document.network()->origin().path);
 }

@@ -49,7 +49,8 @@ public:
     void open(const Request& request);
     /// The embedded model and data, as files that last as long as the workspace.
     Request demo();
-    bool showsDemo() const;
+    /// As the demo's is, and one from `moduscope.show`.
+    bool showsTemporaryModel() const;
     /// Moves the model into the scratch folder, with data that lies beside it, and removes the
     /// folder that they were in.
     void takeOver(Request& request);

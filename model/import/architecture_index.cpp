@@ -1,6 +1,7 @@
 #include "model/import/architecture_index.h"
 
 #include "model/base/checksum.h"
+#include "model/inspect/key_match.h"
 
 #include <algorithm>
 #include <set>
@@ -28,13 +29,6 @@ const std::vector<IndexEntry>& indexEntries()
         return all;
     }();
     return entries;
-}
-
-std::string withoutCompile(const std::string& name)
-{
-    Strings components = split(name, '.');
-    std::erase(components, "_orig_mod");
-    return join(components, ".");
 }
 
 bool couldBeOfLayer(const std::string& name, const Tensor& value)
@@ -83,10 +77,10 @@ Strings modulePathsOf(const Network& weights)
 {
     Strings paths;
     for (const auto& [path, version] : weights.origin().moduleVersions)
-        paths.push_back(withoutCompile(path));
+        paths.push_back(withoutInnerWrappers(path));
     for (const Outline::Node& node : weights.outline().nodes()) {
         if (!node.module->qualifiedType.empty())
-            paths.push_back(withoutCompile(node.path));
+            paths.push_back(withoutInnerWrappers(node.path));
     }
     return paths;
 }
@@ -97,7 +91,7 @@ void lookUpBelow(const Network& weights, const std::string& prefix, std::vector<
     NameSum tensors;
     for (const Outline::TensorName& tensor : weights.outline().tensorNames()) {
         const TensorEntry& entry = weights.tensor(tensor.tensor);
-        std::string name = withoutCompile(tensor.name);
+        std::string name = withoutInnerWrappers(tensor.name);
         if (!name.starts_with(prefix) || name.ends_with("num_batches_tracked") || !entry.persistent)
             continue;
         name.erase(0, prefix.size());
@@ -138,7 +132,7 @@ Strings prefixesOf(const Network& weights)
 {
     std::set<std::string> names;
     for (const Outline::TensorName& tensor : weights.outline().tensorNames()) {
-        if (const std::string name = withoutCompile(tensor.name);
+        if (const std::string name = withoutInnerWrappers(tensor.name);
             couldBeOfLayer(name, weights.tensor(tensor.tensor).value))
             names.insert(name);
     }

@@ -77,6 +77,7 @@ public:
             : openGraph(m_blueprint.graph(), m_values, annotations, std::move(origin), m_progress);
         restoreFlags(network);
         m_binding.starts = usualStarts(m_binding);
+        m_binding.isSizeArbitrary = m_blueprint.model.at("is_size_arbitrary");
         network.amendOrigin([&](Origin& bound) {
             for (const auto& [name, place] : m_binding.places) {
                 if (place.keys.size() == 1 && place.keys.front() != name)

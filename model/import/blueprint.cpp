@@ -6,19 +6,16 @@
 #include "model/base/files.h"
 #include "model/import/python.h"
 
-#include <fstream>
-
 namespace moduscope {
 namespace {
 
 namespace fs = std::filesystem;
 
+/// Empty if the user has no cache.
 fs::path cachedBlueprint(const std::string& key)
 {
     const fs::path cache = userFolder("XDG_CACHE_HOME", ".cache");
-    if (cache.empty())
-        fail("there is no cache");
-    return cache / "graphs" / key;
+    return cache.empty() ? cache : cache / "graphs" / key;
 }
 
 } // namespace
@@ -36,8 +33,11 @@ fs::path Blueprint::graph() const
 
 std::optional<Blueprint> Blueprint::recall(const std::string& key)
 {
+    const fs::path folder = cachedBlueprint(key);
+    if (folder.empty())
+        return std::nullopt;
     try {
-        Blueprint found(cachedBlueprint(key));
+        Blueprint found(folder);
         for (const auto& file : found.model.at("code").items()) {
             if (sha256Of(file.key()) != file.value().get<std::string>())
                 return std::nullopt;
@@ -51,11 +51,9 @@ std::optional<Blueprint> Blueprint::recall(const std::string& key)
 Blueprint Blueprint::draw(OrderedJson request, const Strings& packages, const Progress& progress)
 {
     const auto scratch = std::make_shared<TemporaryFolder>();
-    const std::string file = scratch->file("request.json");
     request["folder"] = scratch->path();
-    if (!(std::ofstream(file) << jsonText(request) << std::flush))
-        fail("cannot write ", file);
-    runInPython({{"--build", file}, packages}, progress);
+    runInPython({{"--build", scratch->write("request.json", jsonText(request))}, packages},
+                progress);
     Blueprint drawn(scratch->path());
     drawn.m_scratch = scratch;
     return drawn;
@@ -63,20 +61,12 @@ Blueprint Blueprint::draw(OrderedJson request, const Strings& packages, const Pr
 
 void Blueprint::remember(const std::string& key) const
 {
-    const auto write = [&](const fs::path& name, const auto& content) {
-        AtomicFile file(cachedBlueprint(key) / name);
-        file.write([&](std::ostream& stream) { stream << content; });
-        file.commit();
-    };
-    try {
-        fs::create_directories(cachedBlueprint(key));
-        for (const fs::path& path : {ownTensors(), graph()}) {
-            if (!path.empty())
-                write(path.filename(), openForReading(path).rdbuf());
-        }
-        write("model.json", jsonText(model)); // last, as it vouches for the others
-    } catch (const std::exception&) {
-        return;
+    const fs::path folder = cachedBlueprint(key);
+    // The model comes last, as it vouches for the others.
+    for (const fs::path& file :
+         {ownTensors(), graph(), fs::path(m_scratch->write("model.json", jsonText(model)))}) {
+        if (folder.empty() || (!file.empty() && !copyIntoCache(file, folder / file.filename())))
+            return;
     }
 }
 

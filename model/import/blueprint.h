@@ -16,7 +16,7 @@ public:
     static std::optional<Blueprint> recall(const std::string& key);
     /// Runs Python.
     static Blueprint draw(OrderedJson request, const Strings& packages, const Progress& progress);
-    /// A cache that cannot be written only costs time.
+    /// Only of one that has just been drawn.
     void remember(const std::string& key) const;
 
     /// The tensors that the model makes itself.

@@ -9,7 +9,6 @@
 #include "model/import/python.h"
 #include "model/import/training_records.h"
 
-#include <fstream>
 #include <regex>
 #include <set>
 
@@ -65,6 +64,7 @@ public:
             fail("it is no adapter's folder, so it has no base");
         else if (m_spec.empty())
             throw m_recognition.question();
+        requireSpec(m_spec);
         makeAbsolute();
     }
 
@@ -154,10 +154,6 @@ private:
                 + m_spec.substr(end);
         else if (m_spec.starts_with("hf:") && fs::is_directory(m_spec.substr(3), ignored))
             m_spec = "hf:" + fs::absolute(m_spec.substr(3)).lexically_normal().string();
-        else if (!std::regex_match(m_spec, std::regex("(timm|torchvision|hf):.+")))
-            fail(inQuotes(m_spec),
-                 " names no model; write torchvision:NAME, timm:NAME, hf:REPO_OR_FOLDER or "
-                 "file.py:Class");
     }
 
     bool isRecognised() const
@@ -309,9 +305,11 @@ std::vector<ModelInCode> surveyCode(const Network& weights, const fs::path& file
                                  {"arguments", arguments},
                                  {"tensors", listOfTensors(weights)},
                                  {"prefixes", prefixesOf(weights)}};
-    std::ofstream(scratch.file("request.json")) << jsonText(request);
+
     const PythonRemarks remarks = inContext(file.string(), [&] {
-        return runInPython({{"--survey", scratch.file("request.json")}, packagesFor({})}, progress);
+        return runInPython(
+            {{"--survey", scratch.write("request.json", jsonText(request))}, packagesFor({})},
+            progress);
     });
     std::vector<ModelInCode> models;
     for (const OrderedJson& model : parseJson(remarks.result))

@@ -67,10 +67,7 @@ std::string ImportResult::summary() const
 
 ImportResult importModel(const ImportRequest& request, const Progress& progress)
 {
-    if (request.spec.find(':') == std::string::npos || request.spec.starts_with('-'))
-        fail(inQuotes(request.spec),
-             " names no model; write torchvision:NAME, timm:NAME, hf:REPO_OR_FOLDER or "
-             "file.py:Class");
+    requireSpec(request.spec);
     if (request.weights.empty() && !(request.key.empty() && request.skip.empty()))
         fail("a key and what to skip apply to a file of weights, but none was given");
     const auto file = inContext(request.output.string(), [&] {
@@ -93,11 +90,11 @@ ImportResult importModel(const ImportRequest& request, const Progress& progress)
     for (const std::string& pattern : request.skip)
         command.push_back("--skip=" + pattern);
     if (!request.weights.empty()) {
-        std::ofstream(scratch.file("usage.json"))
-            << convertWeights(request, scratch.file("weights.pth"), progress, result);
+        const std::string usage =
+            convertWeights(request, scratch.file("weights.pth"), progress, result);
         command.insert(command.end(),
                        {"--weights=" + scratch.file("weights.pth"),
-                        "--usage=" + scratch.file("usage.json"),
+                        "--usage=" + scratch.write("usage.json", usage),
                         "--weights-name=" + request.weights.filename().string()});
     }
 

@@ -12,6 +12,7 @@
 #include <fstream>
 #include <iomanip>
 #include <mutex>
+#include <regex>
 #include <thread>
 #include <unistd.h>
 
@@ -170,12 +171,8 @@ std::string defaultPython()
 
 ImporterScript::ImporterScript()
 {
-    for (const auto& [name, text] : importerFiles) {
-        const fs::path path = m_folder.path() / name;
-        fs::create_directories(path.parent_path());
-        if (!(std::ofstream(path) << text << std::flush))
-            fail("cannot write ", path.string());
-    }
+    for (const auto& [name, text] : importerFiles)
+        m_folder.write(name, text);
 }
 
 Strings ImporterScript::command(const std::string& python, const Strings& arguments) const
@@ -194,6 +191,14 @@ const std::string& ImporterScript::digest()
         return sum.text();
     }();
     return digest;
+}
+
+void requireSpec(const std::string& spec)
+{
+    if (!std::regex_match(spec, std::regex(R"((timm|torchvision|hf):.+|[^-].*\.py:.+)")))
+        fail(inQuotes(spec),
+             " names no model; write torchvision:NAME, timm:NAME, hf:REPO_OR_FOLDER or "
+             "file.py:Class");
 }
 
 Strings packagesFor(const std::string& spec)

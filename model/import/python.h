@@ -43,6 +43,9 @@ struct PythonRemarks {
     std::string result;
 };
 
+/// Throws Error, listing the forms, unless it has one of them.
+void requireSpec(const std::string& spec);
+
 /// The packages that it takes to build and export the model of a spec.
 Strings packagesFor(const std::string& spec);
 

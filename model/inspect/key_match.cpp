@@ -17,15 +17,6 @@ bool isInnerWrapper(const std::string& component)
         || component == "_fsdp_wrapped_module";
 }
 
-std::string withoutInnerWrappers(const std::string& name)
-{
-    if (name.find("_mod") == std::string::npos)
-        return name;
-    Strings components = split(name, '.');
-    std::erase_if(components, isInnerWrapper);
-    return join(components, ".");
-}
-
 /// The empty prefix, and each run of `module.`, `model.` and `base_model.` that a name starts with.
 std::set<std::string> wrapperPrefixes(const Strings& names)
 {
@@ -180,6 +171,15 @@ bool shapesAgree(const Shape& ours, const Shape& theirs)
 }
 
 } // namespace
+
+std::string withoutInnerWrappers(const std::string& name)
+{
+    if (name.find("_mod") == std::string::npos)
+        return name;
+    Strings components = split(name, '.');
+    std::erase_if(components, isInnerWrapper);
+    return join(components, ".");
+}
 
 KeyMatch::KeyMatch(const Network& model, const Network& file, const KeyRules& rules,
                    const Selection* selection)

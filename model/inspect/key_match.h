@@ -4,6 +4,9 @@
 
 namespace moduscope {
 
+/// A name without what `torch.compile`, activation checkpointing and FSDP put into it.
+std::string withoutInnerWrappers(const std::string& name);
+
 /// How the names in a file of weights are mended before they are matched.
 struct KeyRules {
     /// From a run of name components in the file to one in the model. The first that fits applies.

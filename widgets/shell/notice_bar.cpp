@@ -19,12 +19,8 @@ NoticeBar::NoticeBar(Workspace& workspace, QWidget* parent)
         m_aboutTheFile = toQt(workspace.document.network()->origin().warnings);
     });
     connect(this, &Banner::answered, this, [&workspace](const Answer& answer) {
-        if (answer.isAboutArchitecture()) {
-            workspace.builder.answer(answer);
-            return;
-        }
-        workspace.data.answer(answer, [&workspace] {
-            if (workspace.evaluator.awaitsAnswer())
+        workspace.data.answer(answer, [&workspace, resumes = workspace.evaluator.awaitsAnswer()] {
+            if (resumes)
                 workspace.evaluator.start();
         });
     });

@@ -44,7 +44,7 @@ RecentFiles::RecentFiles(Workspace& workspace, QObject* parent)
     connect(&workspace.document, &Document::opened, this, [this, &workspace] {
         // Only then is it known whether the model came with a project.
         workspace.document.afterEdits([this, &workspace] {
-            if (workspace.project.path().isEmpty() && !workspace.showsDemo())
+            if (workspace.project.path().isEmpty() && !workspace.showsTemporaryModel())
                 add(fromPath(workspace.document.network()->origin().path));
         });
     });

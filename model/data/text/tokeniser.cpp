@@ -105,19 +105,6 @@ std::optional<Tokens> recall(const fs::path& cached, const Corpus& corpus)
     }
 }
 
-bool remember(const fs::path& source, const fs::path& cached)
-{
-    try {
-        fs::create_directories(cached.parent_path());
-        AtomicFile file(cached);
-        file.write([&](std::ostream& stream) { stream << openForReading(source).rdbuf(); });
-        file.commit();
-        return true;
-    } catch (const std::exception&) {
-        return false; // a cache that cannot be written only costs time
-    }
-}
-
 } // namespace
 
 Tokens tokenise(const Corpus& corpus, int64_t limit, const DataRequest& request)
@@ -141,10 +128,8 @@ Tokens tokenise(const Corpus& corpus, int64_t limit, const DataRequest& request)
     std::optional<Tokens> tokens = folder.empty() ? std::nullopt : recall(cached(), corpus);
     if (!tokens) {
         const TemporaryFolder scratch;
-        if (!(std::ofstream(scratch.file("text.json")) << text << std::flush))
-            fail("cannot write ", scratch.file("text.json"));
         // Only the user can ask for a download: a name in a model's file must not reach any server.
-        runInPython({{"--tokenise", scratch.file("text.json"), scratch.file("tokens"),
+        runInPython({{"--tokenise", scratch.write("text.json", text), scratch.file("tokens"),
                       request.options.tokenizer.empty() ? "offline" : "online"}},
                     request.progress);
         if (!fs::exists(scratch.file("tokens"))) {
@@ -157,7 +142,7 @@ Tokens tokenise(const Corpus& corpus, int64_t limit, const DataRequest& request)
         }
         tokens = readTokens(scratch.file("tokens"), corpus);
         if (!folder.empty())
-            remember(scratch.file("tokens"), cached());
+            copyIntoCache(scratch.file("tokens"), cached());
     }
     tokens->tokenizer = source.name;
     std::ranges::copy(source.files(), std::back_inserter(tokens->files));

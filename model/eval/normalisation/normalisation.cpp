@@ -390,7 +390,8 @@ void settlePreprocessing(ImageSet& images, const DataRequest& request)
 {
     const Preprocessing assumed = images.preprocessing().value();
     Sizing sizing = measureSizing(images, assumed, request);
-    Verdict verdict = measured(images, sizing.steps, request);
+    Verdict verdict = sizing.question ? Verdict{assumed, {}, sizing.question}
+                                      : measured(images, sizing.steps, request);
     // Each was measured under an assumption about the other.
     if (verdict.steps.mean != assumed.mean || verdict.steps.deviation != assumed.deviation) {
         const Preprocessing first = sizing.steps;

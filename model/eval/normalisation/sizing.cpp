@@ -1,5 +1,6 @@
 #include "model/eval/normalisation/sizing.h"
 
+#include "model/core/binding.h"
 #include "model/eval/normalisation/fitness.h"
 #include "model/graph/program.h"
 #include "model/image/pixels.h"
@@ -24,20 +25,54 @@ bool isSizingOpen(const ImageSet& images, const DataRequest& request)
         && !images.labels().empty() && hasLoss(images, request.network);
 }
 
+Preprocessing::Size recordedSize(const Network& network)
+{
+    const Shape& shape = network.program().listing().inputs.at(0).recordedShape.value();
+    return {int(shape.at(3)), int(shape.at(2))};
+}
+
+/// The size that all have, if they have one.
+std::optional<Preprocessing::Size> commonSize(const std::vector<Image>& images)
+{
+    const Preprocessing::Size first{images.front().width, images.front().height};
+    const auto hasIt = [&](const Image& image) {
+        return Preprocessing::Size{image.width, image.height} == first;
+    };
+    return std::ranges::all_of(images, hasIt) ? std::optional(first) : std::nullopt;
+}
+
+bool mightBeFedWhole(const Preprocessing::Size& size)
+{
+    constexpr int largestSide = 512;
+    return std::max(size.width, size.height) <= largestSide;
+}
+
+/// Asks whether the model was trained on images of this size, which its graph does not take.
+Error questionOfSize(const Preprocessing::Size& own, const Network& network)
+{
+    const int64_t channels = network.program().listing().inputs.at(0).recordedShape.value().at(1);
+    std::vector<Answer> answers;
+    for (const auto& [width, height] : {own, recordedSize(network)})
+        answers.push_back({Answer::Setting::InputShape,
+                           concat("1,", channels, ',', height, ',', width),
+                           concat("It was trained on ", width, " × ", height)});
+    return Error(concat("nothing records whether the model was trained on images of ", own.width,
+                        " × ", own.height,
+                        " pixels or on resized ones, and its graph is built for one size. Name "
+                        "that with --input-shape ",
+                        answers[0].value, " or ", answers[1].value),
+                 {}, answers);
+}
+
 /// What training scripts do, the likeliest first. `originals` are images as they are stored.
 std::vector<Preprocessing> usualSizings(const Preprocessing& assumed, const DataRequest& request,
                                         const std::vector<Image>& originals)
 {
     using Size = Preprocessing::Size;
-    constexpr int largestOwnSide = 512;
-    const InputSpec& input = request.network.program().listing().inputs.at(0);
-    const Shape& shape = input.recordedShape.value();
-    const Size recorded{int(shape.at(3)), int(shape.at(2))};
-    const bool isFree = input.dimensions.value().at(2).size < 0;
-    const Size own{originals.front().width, originals.front().height};
-    const bool haveOneSize = std::ranges::all_of(originals, [&](const Image& image) {
-        return Size{image.width, image.height} == own;
-    });
+    const Size recorded = recordedSize(request.network);
+    const bool isFree =
+        request.network.program().listing().inputs.at(0).dimensions.value().at(2).size < 0;
+    const std::optional<Size> own = commonSize(originals);
 
     const Preprocessing plain =
         withSizingOf({.channels = assumed.channels,
@@ -45,10 +80,10 @@ std::vector<Preprocessing> usualSizings(const Preprocessing& assumed, const Data
                      assumed);
     std::vector<Preprocessing> all;
     const auto stretchTo = [&](Size size) { all.emplace_back(plain).box = size; };
-    if (haveOneSize && own == recorded)
+    if (own == recorded)
         all.push_back(plain);
     all.push_back(assumed);
-    if (haveOneSize && isFree && std::max(own.width, own.height) <= largestOwnSide)
+    if (own && isFree && mightBeFedWhole(*own))
         all.push_back(plain);
     stretchTo(recorded);
     for (const double shown : {0.875, 1.0}) {
@@ -117,10 +152,14 @@ Sizing measureSizing(const ImageSet& images, const Preprocessing& assumed,
     request.progress.announce("Measuring the size of the images");
     const ImageSelection originals(images, {}, most, request.progress);
     const int64_t all = std::ssize(originals.images);
+    if (all == 0)
+        return {assumed};
+    if (const auto own = commonSize(originals.images);
+        request.network.origin().binding->isSizeArbitrary && own && mightBeFedWhole(*own)
+        && own != recordedSize(request.network))
+        return {assumed, {}, questionOfSize(*own, request.network)};
     int64_t count = std::min<int64_t>(16, all);
-    std::list<SizingTrial> trials;
-    if (all > 0)
-        trials = startTrials(originals, assumed, count, request);
+    std::list<SizingTrial> trials = startTrials(originals, assumed, count, request);
     if (trials.empty())
         return {assumed};
 

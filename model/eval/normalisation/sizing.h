@@ -8,6 +8,8 @@ struct Sizing {
     Preprocessing steps;
     /// How they were chosen. Empty if there was nothing to choose.
     std::string finding;
+    /// Set if the likeliest sizes cannot all be tried.
+    std::optional<Error> question;
 };
 
 /// The normalisation of `other`, and all else of `sizing`.

@@ -209,6 +209,7 @@ def build(request: Json, send: Callable[[Json], None]) -> None:
         if "tokenizer" in known
         else None,
         "processor": source.processor,
+        "is_size_arbitrary": source.is_size_arbitrary,
         "code": code_files(request["spec"]),
         "notes": source.notes,
         "warnings": source.warnings,

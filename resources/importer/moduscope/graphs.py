@@ -95,9 +95,10 @@ def for_any_sides(source: Source, example: Example) -> ExportedProgram | None:
         check(source.model, [example, resized(other, lambda _: 3)], program.module())
         admit_small_images(program, source.model, example)
         return program
-    source.warnings.append(
-        f"The model takes images of any size, but its graph only {shapes_of(example)}. If it was "
-        "trained on another size, give that with --input-shape."
+    source.is_size_arbitrary = True
+    source.notes.append(
+        f"The model takes images of any size, but its graph only {shapes_of(example)}. "
+        "--input-shape gives it another."
     )
     return None
 

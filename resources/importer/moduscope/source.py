@@ -37,6 +37,8 @@ class Source:
     processor: Json | None = None
     # The processor gives each image a size of its own, so height and width are exported as free.
     has_free_sides: bool = False
+    # The model takes images of any size, but could be exported only for the example's.
+    is_size_arbitrary: bool = False
     # The library has read the file of weights itself, as one that it publishes.
     has_published_weights: bool = False
     # Its weights have no values.

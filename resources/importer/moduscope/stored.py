@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from moduscope.source import Json, Source
-from moduscope.weights import Match, match, without_compile
+from moduscope.weights import Match, match, without_wrappers
 
 if TYPE_CHECKING:
     import torch
@@ -89,7 +89,7 @@ class Stored:
         return match(source, self.tensors, within=self.prefixes)
 
     def below(self, prefix: str) -> dict[str, Tensor]:
-        bare = {without_compile(key): tensor for key, tensor in self.tensors.items()}
+        bare = {without_wrappers(key): tensor for key, tensor in self.tensors.items()}
         return {key.removeprefix(prefix): t for key, t in bare.items() if key.startswith(prefix)}
 
     def sizes_by_dtype(self, keys: Iterable[str]) -> collections.Counter[torch.dtype]:

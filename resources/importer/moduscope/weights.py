@@ -56,8 +56,8 @@ def is_skipped(name: str, patterns: Sequence[str]) -> bool:
     return False
 
 
-def without_compile(key: str) -> str:
-    return re.sub(r"(?<![^.])_orig_mod\.", "", key)
+def without_wrappers(key: str) -> str:
+    return re.sub(r"(?<![^.])_(orig_mod|checkpoint_wrapped_module|fsdp_wrapped_module)\.", "", key)
 
 
 @dataclasses.dataclass
@@ -95,7 +95,7 @@ def match(
     import torch
 
     live = source.model.state_dict(keep_vars=True)
-    bare = {key: without_compile(key) for key in weights}
+    bare = {key: without_wrappers(key) for key in weights}
 
     def parametrized(name: str) -> str:
         """PyTorch also loads the keys of the old weight_norm into its parametrization."""
@@ -171,8 +171,8 @@ def load_weights(source: Source, weights: Mapping[str, Tensor], fit: Match) -> N
     if steps := source.metadata.get("preprocessing"):
         steps["normalisation_assumed"] = True
     source.metadata["checkpoint_names"] = {n: key for n, key in fit.found.items() if n != key}
-    if any(without_compile(key) != key for key in weights):
-        source.notes.append("Removed '_orig_mod.' from the names of the weights.")
+    if any(without_wrappers(key) != key for key in weights):
+        source.notes.append("Removed wrappers such as '_orig_mod.' from the names of the weights.")
     if fit.strip:
         source.notes.append(f"Removed the prefix '{fit.strip}' from the names of the weights.")
     if fit.add:

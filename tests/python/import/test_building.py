@@ -10,8 +10,9 @@ import pytest
 import torch
 import torchvision
 import transformers as hf
-from checkpoint_support import own_model, tuned_on_stripes
+from checkpoint_support import own_model, stripes, tuned_on_stripes
 from safetensors.torch import load_file
+from sklearn.metrics import confusion_matrix
 from support import ROOT, assert_close, capture, cli, recipe, refused
 from torch import nn
 
@@ -162,3 +163,39 @@ def test_the_data_tells_the_size_the_normalisation_and_the_architecture(name):
     assert result["confusion"] == expected
     assert any(f"timm:{name}" in note for note in result["notes"])
     assert any("resize to 32 " in note for note in result["notes"])
+
+
+@pytest.mark.slow
+def test_wrappers_inside_the_names():
+    model = torchvision.models.shufflenet_v2_x0_5(num_classes=4).eval()
+    wrapped = "conv5._fsdp_wrapped_module._checkpoint_wrapped_module."
+    torch.save({k.replace("conv5.", wrapped): v for k, v in model.state_dict().items()}, "best.pth")
+    images = torch.randn(2, 3, 64, 64)
+    assert_close(output("best.pth", images, "--input-shape", "1,3,64,64"), model(images))
+
+
+@pytest.mark.slow
+def test_a_graph_of_one_size_asks_about_images_of_another():
+    # Its loop keeps the exporter from freeing the size.
+    code = """
+import torch
+
+class Bands(torch.nn.Conv2d):
+    def __init__(self):
+        super().__init__(3, 3, 1)
+
+    def forward(self, x):
+        bands = [x[:, :, row] for row in range(0, x.shape[2], 8)]
+        return super().forward(torch.stack(bands, 2)).amax((2, 3))
+"""
+    Path("bands.py").write_text(code)
+    exec(code, names := {})
+    torch.save((model := names["Bands"]()).state_dict(), "best.pth")
+    stripes("stripes", 0)
+    data = torchvision.datasets.ImageFolder("stripes", torchvision.transforms.ToTensor())
+    images, labels = next(iter(torch.utils.data.DataLoader(data, len(data))))
+    call = "eval", "best.pth", "--as", "bands.py:Bands", "--data", "stripes"
+    call += "--normalisation", "none"
+    assert "--input-shape 1,3,40,40 or 1,3," in refused(*call)
+    result = cli(*call, "--input-shape", "1,3,40,40")
+    assert result["confusion"] == confusion_matrix(labels, model(images).argmax(1)).tolist()

@@ -67,6 +67,20 @@ private slots:
         VERIFY_CONTAINS(other.banner(), "has changed since it was opened");
     }
 
+    void theRunsOfALiveModelAreWork()
+    {
+        ReviewDriver ui;
+        Workspace::Request request{.model = ui.folder.filePath("model.pt2"),
+                                   .data = ui.folder.filePath("data.npz"),
+                                   .evaluate = true};
+        const Workspace::Request demo = ui.workspace.demo();
+        QVERIFY(QFile::copy(demo.model, request.model) && QFile::copy(demo.data, request.data));
+        ui.workspace.takeOver(request);
+        ui.workspace.open(request);
+        ui.wait();
+        QCOMPARE(ui.workspace.project.unsavedWork().results, QStringList{"1 run"});
+    }
+
     void aClassIsPickedFromItsFile()
     {
         ReviewDriver ui;
