@@ -10,6 +10,13 @@ add_executable(write-cpp-archives tools/write_cpp_archives.cpp)
 target_link_libraries(write-cpp-archives PRIVATE LibTorch::LibTorch)
 target_compile_options(write-cpp-archives PRIVATE -O0)
 
+add_library(simulated-gpu MODULE)
+add_folders(simulated-gpu simulated_gpu)
+target_include_directories(simulated-gpu PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(simulated-gpu PRIVATE LibTorch::LibTorch)
+target_compile_options(simulated-gpu PRIVATE -O0)
+set_target_properties(simulated-gpu PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
 add_executable(capture-bench bench/capture_bench.cpp)
 target_link_libraries(capture-bench PRIVATE moduscope_engine)
 
@@ -53,6 +60,10 @@ foreach(suite IN LISTS suites)
         TIMEOUT 300
         ENVIRONMENT "OMP_WAIT_POLICY=passive;QTEST_FUNCTION_TIMEOUT=1200000;QTEST_DISABLE_STACK_DUMP=1;MODUSCOPE_FIXTURES=${fixtures};MODUSCOPE_PYTHON=${MODUSCOPE_PYTHON};MODUSCOPE_HELPER=${helper}")
 endforeach()
+
+add_dependencies(moduscope-tests simulated-gpu)
+set_tests_properties(gpu PROPERTIES
+    ENVIRONMENT_MODIFICATION LD_PRELOAD=set:$<TARGET_FILE:simulated-gpu>)
 
 # The label "all" is for `./dev test --all`: the tutorial downloads a model and trains it.
 set_tests_properties(soak PROPERTIES LABELS all TIMEOUT 1200)

@@ -117,10 +117,12 @@ void runCapture(const Arguments& arguments, const Progress& progress, Output& ou
     const Job job = jobFor(network, arguments, output);
 
     std::vector<Spool::Joined> saved;
+    std::string device;
     if (arguments.data.empty()) {
         const NamedTensors inputs = readInputFile(network, arguments, output);
         const NamedTensors tensors = inContext(arguments.input.string(), [&] {
             const Capture captured = capture(network, inputs, job.request, progress);
+            device = captured.device.name;
             output.warn(captured.warnings);
             warnOfTaps(captured, job.request.taps, output);
             return job.tensorsOf(captured, inputs, progress);
@@ -137,6 +139,7 @@ void runCapture(const Arguments& arguments, const Progress& progress, Output& ou
             forEachBatch(*data, arguments.batchSize, job.request.run.device, progress, warnings,
                          [&](const Batch& batch) {
                              const Capture captured = captureBatch(batch.inputs);
+                             device = captured.device.name;
                              if (std::exchange(isFirst, false))
                                  warnOfTaps(captured, job.request.taps, output);
                              spool.add(job.tensorsOf(captured, batch.inputs, {progress.stop}),
@@ -154,7 +157,6 @@ void runCapture(const Arguments& arguments, const Progress& progress, Output& ou
         listed.push_back({{"name", name}, {"shape", shape}, {"dtype", dtype}});
         output.text += concat(name, "  ", dtype, shapeText(shape), '\n');
     }
-    const std::string& device = job.request.run.device.name;
     output.json = {{"output", arguments.output.string()}, {"tensors", listed}, {"device", device}};
     output.text += concat("Wrote ", arguments.output.string(), ", computed on ", device, ".\n");
 }

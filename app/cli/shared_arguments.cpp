@@ -8,7 +8,7 @@ void addRunOptions(CLI::App& sub, Arguments& arguments)
     CLI::Option_group& group = *sub.add_option_group("Running");
     group.add_option("--device", arguments.device, "auto, cpu, cuda or cuda:N")
         ->capture_default_str();
-    group.add_option("--precision", arguments.precision, "32-true, bf16-mixed or 16-mixed")
+    group.add_option("--precision", arguments.precision, "float32, tf32, bfloat16 or float16")
         ->capture_default_str();
     group
         .add_option("--batch-size", arguments.batchSize,

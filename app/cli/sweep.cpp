@@ -62,7 +62,7 @@ OrderedJson sweepJson(const Sweep& sweep, const RunOptions& run)
             {"samples", sweep.count},
             {"unit", sweep.unit},
             {"accuracy", sweep.accuracy},
-            {"device", run.device.name},
+            {"device", sweep.device.name},
             {"precision", precisionName(run.precision)},
             {"partial", sweep.isPartial()},
             {"modules", modules}};

@@ -150,7 +150,7 @@ void runProbe(const Arguments& arguments, const Progress& progress, Output& outp
                    {"classes", study.classes},
                    {"samples", study.split.training.size() + study.split.heldOut.size()},
                    {"held_out", study.split.heldOut},
-                   {"device", tuning.run.device.name},
+                   {"device", study.device.name},
                    {"seconds", study.seconds}};
     std::string costs;
     const auto measure = [&](const Cut& cut, const std::string& title) {

@@ -108,6 +108,7 @@ Capture captureWith(const Network& given, const CaptureRequest& request,
     Runner runner = makeRunner(network, request, objectiveClass);
     PassResult pass = run(runner);
     Capture result = collect(network, std::move(pass), runner.warnings());
+    result.device = runner.device();
     result.objectiveClass = objectiveClass;
     for (TensorId id = 0; request.objective && id < network.tensorCount(); ++id) {
         if (const at::Tensor& gradient = network.tensor(id).value.torch().grad();

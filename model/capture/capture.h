@@ -53,6 +53,8 @@ struct Capture {
     /// By path, in order of calling. A node that did not run is absent.
     std::map<std::string, std::vector<Call>> calls;
     Strings warnings;
+    /// The one that computed it.
+    Device device;
     std::optional<Failure> failure;
     /// The nodes of which something was not kept.
     Strings overBudget;

@@ -3,7 +3,7 @@
 #include "model/base/error.h"
 #include "model/core/cuda_library.h"
 
-#include <ATen/detail/CUDAHooksInterface.h>
+#include <ATen/DeviceAccelerator.h>
 
 #include <array>
 #include <regex>
@@ -21,6 +21,7 @@ constexpr auto precisionNames = std::to_array<std::pair<std::string_view, Precis
     {"float32", Precision::Full},
     {"bfloat16", Precision::BFloat16},
     {"float16", Precision::Float16},
+    {"tf32", Precision::Tf32},
 });
 
 } // namespace
@@ -28,10 +29,9 @@ constexpr auto precisionNames = std::to_array<std::pair<std::string_view, Precis
 std::vector<Device> availableDevices()
 {
     loadCuda();
-    const auto& cuda = at::detail::getCUDAHooks();
     std::vector<Device> devices;
-    for (int index = 0; cuda.hasCUDA() && index < cuda.deviceCount(); ++index)
-        devices.push_back({concat("cuda:", index)});
+    for (c10::DeviceIndex index = 0; index < at::accelerator::deviceCount(); ++index)
+        devices.push_back({at::Device(at::getAccelerator().value(), index).str()});
     devices.emplace_back();
     return devices;
 }
@@ -40,16 +40,17 @@ Device chooseDevice(std::string_view request)
 {
     if (request == "cpu")
         return {};
-    if (!std::regex_match(request.begin(), request.end(), std::regex("auto|cuda(:[0-9]+)?")))
-        fail("unknown device ", inQuotes(request), "; use auto, cpu, cuda or cuda:N");
-
     const std::vector<Device> devices = availableDevices();
+    if (request == "auto")
+        return {.name = devices.front().name, .mayFallBack = true};
     Strings names;
     for (const Device& device : devices) {
-        if (request == "auto" || request == device.name || (request == "cuda" && !device.isCpu()))
+        if (device.name == request || device.name.starts_with(concat(request, ':')))
             return device;
         names.push_back(device.name);
     }
+    if (!std::regex_match(request.begin(), request.end(), std::regex("cuda(:[0-9]+)?")))
+        fail("unknown device ", inQuotes(request), "; use auto, cpu, cuda or cuda:N");
     if (devices.size() > 1)
         fail("device ", inQuotes(request), " is not available; this machine has ", join(names));
     fail("device ", inQuotes(request), " is not available: ",
@@ -71,7 +72,7 @@ Precision precisionNamed(std::string_view name)
 
 std::string_view precisionTitle(Precision precision)
 {
-    return std::array{"float32", "bfloat16", "float16"}.at(size_t(precision));
+    return std::array{"float32", "bfloat16", "float16", "tf32"}.at(size_t(precision));
 }
 
 std::string_view precisionName(Precision precision)

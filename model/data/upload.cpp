@@ -2,61 +2,30 @@
 
 #include "model/data/image/image_set.h"
 #include "model/image/pixels.h"
-
-#include <ATen/Context.h>
-#include <ATen/core/Tensor.h>
-#include <ATen/ops/empty.h>
-#include <c10/core/StreamGuard.h>
-#include <c10/core/impl/VirtualGuardImpl.h>
-
-#include <algorithm>
-#include <functional>
-#include <mutex>
-#include <unordered_map>
+#include "model/runtime/transfer.h"
 
 namespace moduscope {
 namespace {
 
-/// Always the same one, since the allocator keeps freed memory apart for each stream.
-c10::Stream sideStreamOf(at::Device device)
+Tensor pinnedBytesOf(std::span<const Image> images, at::Device device)
 {
-    static std::mutex mutex;
-    static std::unordered_map<at::Device, c10::Stream> streams;
-    const std::scoped_lock lock(mutex);
-    if (!streams.contains(device)) {
-        if (device.is_cuda())
-            at::globalContext().lazyInitDevice(device.type());
-        streams.emplace(device, c10::impl::VirtualGuardImpl(device.type()).getNewStream(device));
-    }
-    return streams.at(device);
-}
-
-/// A GPU copies from pinned memory by itself. The allocator reuses it once that is done.
-at::Tensor stagingFor(at::Device device, at::IntArrayRef shape, at::ScalarType type)
-{
-    return at::empty(shape, at::TensorOptions(type).pinned_memory(device.is_cuda()));
-}
-
-at::Tensor sent(const at::Tensor& value, at::Device device)
-{
-    return stagingFor(device, value.sizes(), value.scalar_type())
-        .copy_(value)
-        .to(device, /*non_blocking=*/true);
+    const Image& first = images.front();
+    const at::Tensor bytes = pinnedEmpty(
+        {std::ssize(images), first.height, first.width, first.channels}, at::kByte, device);
+    auto* target = bytes.data_ptr<uint8_t>();
+    for (const Image& image : images)
+        target = std::ranges::copy(image.pixels, target).out;
+    return Tensor(bytes);
 }
 
 /// The levels are looked up, not computed, so every device gets the same bits.
-Tensor normalisedOn(at::Device device, std::span<const Image> images, const Preprocessing& steps)
+Tensor normalisedOn(at::Device device, const at::Tensor& bytes, const Preprocessing& steps)
 {
-    const Image& first = images.front();
-    const at::Tensor staged = stagingFor(
-        device, {std::ssize(images), first.height, first.width, first.channels}, at::kByte);
-    auto* target = staged.data_ptr<uint8_t>();
-    for (const Image& image : images)
-        target = std::ranges::copy(image.pixels, target).out;
-
-    const at::Tensor bytes = staged.to(device, /*non_blocking=*/true).permute({0, 3, 1, 2});
-    const at::Tensor places = bytes.to(at::kLong, false, false, at::MemoryFormat::Contiguous);
-    const at::Tensor levels = sent(levelsOf(steps).torch(), device).expand({bytes.size(0), -1, -1});
+    const at::Tensor places = upload(bytes, device)
+                                  .permute({0, 3, 1, 2})
+                                  .to(at::kLong, false, false, at::MemoryFormat::Contiguous);
+    const at::Tensor levels =
+        upload(levelsOf(steps).torch(), device).expand({bytes.size(0), -1, -1});
     return Tensor(levels.gather(2, places.flatten(2)).view(places.sizes()));
 }
 
@@ -64,31 +33,34 @@ Tensor normalisedOn(at::Device device, std::span<const Image> images, const Prep
 
 Batch readStaged(const Device& device, const Dataset& data, std::span<const int64_t> samples)
 {
+    if (device.isCpu())
+        return data.readSamples(samples);
     const at::Device target(device.name);
-    const c10::Stream side = sideStreamOf(target);
-    const c10::StreamGuard guard(side);
-    Batch batch;
-    if (const auto* images = dynamic_cast<const ImageSet*>(&data)) {
-        batch = images->readWith(samples, std::bind_front(normalisedOn, target));
-    } else {
-        batch = data.readSamples(samples);
-        for (NamedTensor& input : batch.inputs)
-            input.value = Tensor(sent(input.value.torch(), target));
-    }
-
-    // An input is freed as soon as its kernels are queued. Unless it is told, the allocator gives
-    // that memory to the next copy before they have run.
-    const c10::impl::VirtualGuardImpl backend(target.type());
-    for (const NamedTensor& input : batch.inputs)
-        backend.recordDataPtrOnStream(input.value.torch().storage().data_ptr(),
-                                      c10::Stream(c10::Stream::DEFAULT, side.device()));
-    backend.synchronizeStream(side);
+    if (const auto* images = dynamic_cast<const ImageSet*>(&data))
+        return images->readWith(
+            samples, [&](std::span<const Image> all) { return pinnedBytesOf(all, target); });
+    Batch batch = data.readSamples(samples);
+    for (NamedTensor& input : batch.inputs)
+        input.value = Tensor(pinned(input.value.torch(), target));
     return batch;
 }
 
-Batch readOnto(const Device& device, const Dataset& data, std::span<const int64_t> samples)
+NamedTensors unstaged(const Device& device, const Dataset& data, NamedTensors staged)
 {
-    return device.isCpu() ? data.readSamples(samples) : readStaged(device, data, samples);
+    const auto* images = dynamic_cast<const ImageSet*>(&data);
+    if (device.isCpu() || images == nullptr || staged.empty())
+        return staged;
+    Tensor& input = staged.front().value;
+    input = images->shaped(
+        normalisedOn(at::Device(device.name), input.torch(), images->preprocessing().value()));
+    return staged;
+}
+
+Batch readFor(const Device& device, const Dataset& data, std::span<const int64_t> samples)
+{
+    Batch batch = readStaged(device, data, samples);
+    batch.inputs = unstaged(device, data, std::move(batch.inputs));
+    return batch;
 }
 
 } // namespace moduscope

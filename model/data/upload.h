@@ -4,11 +4,15 @@
 
 namespace moduscope {
 
-/// Dataset::readSamples(), with the inputs on the device and ready for its default stream. The
-/// copies run beside whatever that stream is computing, and only the calling thread waits for them.
-Batch readOnto(const Device& device, const Dataset& data, std::span<const int64_t> samples);
-
-/// What readOnto() does for every device but the CPU. It works there too, only more slowly.
+/// Dataset::readSamples(), but for a GPU the inputs are in pinned memory, and images are still
+/// bytes. It takes none of the GPU's memory.
 Batch readStaged(const Device& device, const Dataset& data, std::span<const int64_t> samples);
+
+/// Makes the model's inputs of those, or of some of their rows. Images are normalised on the GPU.
+/// Other inputs stay on the host, where they are checked before a run uploads them.
+NamedTensors unstaged(const Device& device, const Dataset& data, NamedTensors staged);
+
+/// Does both.
+Batch readFor(const Device& device, const Dataset& data, std::span<const int64_t> samples);
 
 } // namespace moduscope

@@ -296,7 +296,9 @@ DataSource::SampleReader DataSource::sampleReader() const
 
 void DataSource::setRunOptions(const RunOptions& options)
 {
-    if (std::exchange(m_runOptions, options) != options)
+    const bool differs = std::exchange(m_runOptions, options) != options;
+    m_runOptions.device.mayFallBack = true;
+    if (differs)
         emit runOptionsChanged();
 }
 
@@ -305,6 +307,7 @@ void DataSource::preferDevice(const std::string& name)
     m_preferredDevice = name;
     const auto found = std::ranges::find(m_devices, name, &Device::name);
     m_runOptions.device = found != m_devices.end() ? *found : m_devices.front();
+    m_runOptions.device.mayFallBack = true;
     emit runOptionsChanged();
 }
 

@@ -153,6 +153,7 @@ PartitionResult evaluatePartition(const Network& network, const Dataset& data,
         counts.notes = outcome.notes;
         std::ranges::copy(finder.notes(), std::back_inserter(counts.notes));
         partition.runWarnings = outcome.warnings;
+        partition.hasFallenBack = outcome.hasFallenBack;
         counts.seconds = secondsSince(start);
         return partition;
     });
@@ -172,11 +173,15 @@ Evaluation conclude(PartitionResult partition, const Dataset& data,
         const bool labelsAreNames = std::ranges::any_of(data.mapping(), [](const MappedLabel& one) {
             return one.id >= 0 && !one.label.starts_with(std::to_string(*one.id));
         });
+        const Device device = partition.hasFallenBack ? Device() : options.run.device;
         Evaluation result = summedUp(std::move(partition), data.classNames(), labelsAreNames);
         if (options.checksClassOrder)
             requireClassOrder(result.matrix, data, classes);
         result.seconds += secondsSince(start);
         result.run = options.run;
+        result.run.device = device;
+        if (device.isCpu() && options.run.precision == Precision::Tf32)
+            result.notes.emplace_back("The CPU has no TF32, so it computed in float32.");
         result.preprocessing = data.preprocessing();
         if (std::ssize(data.modelClassNames()) == classes)
             result.modelClassNames = data.modelClassNames();

@@ -18,6 +18,8 @@ struct PartitionResult {
     Strings runWarnings;
     /// The model is a regression, whose classes are those of the data.
     bool takesAnyClasses = false;
+    /// This process has run the model on the CPU instead of its GPU.
+    bool hasFallenBack = false;
 
     /// Adds the stretch that follows this one. Throws Error if the two do not go together.
     void append(PartitionResult next);

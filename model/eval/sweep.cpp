@@ -152,6 +152,7 @@ Sweep sweepModules(const Network& network, const Dataset& data, const Step& step
     sweep.accuracy = baseline.matrix.accuracy();
     sweep.count = baseline.matrix.total();
     sweep.unit = baseline.task->unit();
+    sweep.device = options.run.device = baseline.run.device;
     sweep.notes = baseline.notes;
     std::ranges::copy(baseline.warnings, std::back_inserter(sweep.warnings));
     announce();

@@ -41,6 +41,7 @@ struct Sweep {
     int64_t count = 0;
     /// See Task::unit().
     std::string unit = "sample";
+    Device device;
     Strings notes;
     Strings warnings;
 

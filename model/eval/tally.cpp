@@ -1,6 +1,7 @@
 #include "model/eval/tally.h"
 
 #include "model/data/dataset.h"
+#include "model/runtime/transfer.h"
 
 #include <ATen/core/Tensor.h>
 #include <ATen/ops/arange.h>
@@ -19,10 +20,11 @@ constexpr int64_t topCount = 5;
 
 at::Tensor onDevice(const std::vector<int64_t>& values, at::Device device)
 {
-    // From memory that is not pinned, a copy may wait for all that the GPU has queued.
-    const at::Tensor host = Tensor::fromIntegers(values).torch();
-    return (device.is_cuda() ? host.pin_memory() : host).to(device, /*non_blocking=*/true);
+    return upload(Tensor::fromIntegers(values).torch(), device);
 }
+
+/// The tensors of a Tally::Pending.
+enum VerdictPart : uint8_t { Predicted, Confidences, InTopFive, Probabilities, PartCount };
 
 } // namespace
 
@@ -81,26 +83,26 @@ void Tally::add(const std::vector<int64_t>& samples, const Scored& batch)
     if (places.empty())
         return;
 
-    at::Tensor scores = all.flatten(0, 1);
-    if (std::ssize(places) < labels.numel())
-        scores = scores.index_select(0, onDevice(places, all.device()));
-    m_pending.push_back(judge(Tensor(scores), Tensor(onDevice(truths, all.device()))));
-    m_pending.back().predictions = std::move(predictions);
-
-    constexpr int64_t mostPending = 1 << 20;
-    m_pendingValues += scores.numel();
-    if (all.is_cpu() || m_pendingValues > mostPending) {
-        for (Pending& pending : std::exchange(m_pending, {}))
-            collect(pending);
-        m_pendingValues = 0;
+    Pending pending{std::move(predictions)};
+    try {
+        pending.verdicts = judge(batch.scores, places, truths);
+    } catch (const c10::OutOfMemoryError&) {
+        pending.verdicts = judge(Tensor(all.cpu()), places, truths);
     }
+    m_pending.push_back(std::move(pending));
+    while (m_pending.size() > (all.is_cpu() ? 0 : Download::lag))
+        collectOldest();
 }
 
-Tally::Pending Tally::judge(const Tensor& scores, const Tensor& truths) const
+std::shared_ptr<const Download> Tally::judge(const Tensor& scores,
+                                             const std::vector<int64_t>& places,
+                                             const std::vector<int64_t>& truths) const
 {
-    at::Tensor ranked = scores.torch();
-    const at::Tensor truth = truths.torch().unsqueeze(1);
-    at::Tensor probabilities = probabilitiesOf(scores, m_kind).torch();
+    at::Tensor ranked = scores.torch().flatten(0, 1);
+    if (std::ssize(places) < ranked.size(0))
+        ranked = ranked.index_select(0, onDevice(places, ranked.device()));
+    const at::Tensor truth = onDevice(truths, ranked.device()).unsqueeze(1);
+    at::Tensor probabilities = probabilitiesOf(Tensor(ranked), m_kind).torch();
     at::Tensor predicted = ranked.argmax(1);
     if (!m_setup.mergedClasses.empty()) {
         const at::Tensor merged = onDevice(m_setup.mergedClasses, ranked.device());
@@ -108,27 +110,28 @@ Tally::Pending Tally::judge(const Tensor& scores, const Tensor& truths) const
         probabilities = at::zeros_like(probabilities).index_add_(1, merged, probabilities);
         ranked = probabilities;
     }
-    Pending pending{.predicted = Tensor(predicted),
-                    .confidences = Tensor(probabilities.gather(1, predicted.unsqueeze(1)))};
+    std::vector<at::Tensor> verdicts(PartCount);
+    verdicts[Predicted] = predicted;
+    verdicts[Confidences] = probabilities.gather(1, predicted.unsqueeze(1));
     if (m_result.topFiveHits) {
         // Of equal scores scikit-learn ranks the later class first.
         const at::Tensor own = ranked.gather(1, truth);
         const at::Tensor isLater = at::arange(m_classes, truth.options()).gt(truth);
         const at::Tensor ahead = ranked.gt(own).logical_or_(ranked.eq(own).logical_and_(isLater));
-        pending.inTopFive = Tensor(ahead.sum(1, true).lt(topCount).logical_and(own.eq(own)).sum());
+        verdicts[InTopFive] = ahead.sum(1, true).lt(topCount).logical_and(own.eq(own)).sum();
     }
     if (m_scores)
-        pending.probabilities = Tensor(probabilities);
-    return pending;
+        verdicts[Probabilities] = probabilities;
+    return std::make_shared<const Download>(std::move(verdicts));
 }
 
-void Tally::keepScores(const Pending& pending)
+void Tally::keepScores(const std::vector<Prediction>& predictions, const Tensor& probabilities)
 {
-    const at::Tensor values = pending.probabilities.torch().cpu().contiguous();
+    const at::Tensor values = probabilities.torch().contiguous();
     try {
         for (int64_t i = 0; i < values.size(0); ++i) {
             // By its place in the data, so that partitions pick what a single run would.
-            const Prediction& judged = pending.predictions[i];
+            const Prediction& judged = predictions[i];
             if ((judged.sample * m_positions + judged.position) % m_scores->stride() == 0)
                 m_scores->add(judged.truth,
                               {values.const_data_ptr<float>() + i * m_classes, size_t(m_classes)});
@@ -139,11 +142,13 @@ void Tally::keepScores(const Pending& pending)
     }
 }
 
-void Tally::collect(Pending& pending)
+void Tally::collectOldest()
 {
-    const at::Tensor predicted = pending.predicted.torch().cpu();
-    const std::vector<float> confidences = pending.confidences.toFloats();
-    const auto* id = predicted.const_data_ptr<int64_t>();
+    Pending pending = std::move(m_pending.front());
+    m_pending.pop_front();
+    const std::vector<at::Tensor>& verdicts = pending.verdicts->wait();
+    const std::vector<float> confidences = Tensor(verdicts[Confidences]).toFloats();
+    const auto* id = verdicts[Predicted].const_data_ptr<int64_t>();
 
     for (size_t i = 0; i < confidences.size(); ++i) {
         Prediction& prediction = pending.predictions[i];
@@ -158,16 +163,16 @@ void Tally::collect(Pending& pending)
         m_result.calibration.add(confidences[i], prediction.isRight());
     }
     if (m_result.topFiveHits)
-        *m_result.topFiveHits += pending.inTopFive.torch().item<int64_t>();
+        *m_result.topFiveHits += verdicts[InTopFive].item<int64_t>();
     if (m_scores)
-        keepScores(pending);
+        keepScores(pending.predictions, Tensor(verdicts[Probabilities]));
     m_result.task->keep(std::move(pending.predictions), m_result);
 }
 
 PartitionResult Tally::take()
 {
-    for (Pending& pending : std::exchange(m_pending, {}))
-        collect(pending);
+    while (!m_pending.empty())
+        collectOldest();
     m_result.dataSize = m_result.samplesDone = m_setup.samples;
     return {std::move(m_result), m_classes, m_broken,
             std::move(m_scores), {},        m_kind == ScoreKind::Regression};

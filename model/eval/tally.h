@@ -4,12 +4,15 @@
 #include "model/eval/partition.h"
 #include "model/eval/scores.h"
 
+#include <deque>
 #include <functional>
 
 namespace moduscope {
 
-/// Turns scores into predictions and figures. What it computes stays on the device until much has
-/// gathered, so that batches do not wait for copies to the host.
+class Download;
+
+/// Turns scores into predictions and figures. It does so on their device, and reads the results a
+/// few batches later, so that a GPU always has work queued.
 class Tally {
 public:
     struct Setup {
@@ -42,26 +45,23 @@ public:
     Evaluation finish();
 
 private:
-    /// The labelled positions of one batch, still on the device.
+    /// The labelled positions of one batch.
     struct Pending {
         std::vector<Prediction> predictions;
-        Tensor predicted;
-        Tensor confidences;
-        Tensor inTopFive;
-        Tensor probabilities;
+        std::shared_ptr<const Download> verdicts;
     };
 
     void begin(const Scored& batch);
-    Pending judge(const Tensor& scores, const Tensor& truths) const;
-    void collect(Pending& pending);
-    void keepScores(const Pending& pending);
+    std::shared_ptr<const Download> judge(const Tensor& scores, const std::vector<int64_t>& places,
+                                          const std::vector<int64_t>& truths) const;
+    void collectOldest();
+    void keepScores(const std::vector<Prediction>& predictions, const Tensor& probabilities);
 
     Setup m_setup;
     int64_t m_classes = 0;
     int64_t m_positions = 0;
     ScoreKind m_kind = ScoreKind::Logits;
-    std::vector<Pending> m_pending;
-    int64_t m_pendingValues = 0;
+    std::deque<Pending> m_pending;
     int64_t m_broken = 0;
     std::shared_ptr<ScoreTable> m_scores;
     Evaluation m_result;

@@ -66,6 +66,21 @@ const std::map<Trait, Strings>& operatorPatterns()
                "rnn_tanh rnn_relu lstm_cell gru_cell grid_sampler *_norm *conv*")},
         {Trait::FollowsFirstType,
          words("matmul mm bmm lerp index_put* index_add* scatter* masked_scatter*")},
+        {Trait::TakesHostNumbers,
+         words("add sub rsub mul div true_divide floor_divide remainder pow eq ne lt le gt ge neg "
+               "abs "
+               "sqrt rsqrt exp log reciprocal masked_fill fill item _local_scalar_dense Int Float "
+               "Bool "
+               "*Implicit lift_fresh lift_fresh_copy detach clone alias")},
+        {Trait::OnlyQueues,
+         words("size sym_size dim add sub rsub mul div neg abs pow square sqrt rsqrt exp erf eq ne "
+               "lt le "
+               "gt ge clamp* where masked_fill sum mean var amax cat stack select slice narrow "
+               "split* "
+               "chunk unbind roll flip repeat pad constant_pad_nd gather index_select embedding to "
+               "_to_copy clone copy arange zeros* ones* full* *softmax *pool?d* upsample_* addmm "
+               "baddbmm "
+               "einsum _assert_scalar sym_constrain_range*")},
     };
     return table;
 }

@@ -66,6 +66,11 @@ enum class Trait {
     NeedsOneType,
     /// Likewise, but without a weight it may well be meant to run in float32.
     FollowsFirstType,
+
+    /// On a GPU, takes a tensor without dimensions from the CPU as a number.
+    TakesHostNumbers,
+    /// Is known only to queue work on a GPU, and never to wait for a result.
+    OnlyQueues,
 };
 
 /// "relu" for "aten::relu_": without ATen's namespace and the underscore of an in-place form.

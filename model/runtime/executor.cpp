@@ -3,6 +3,7 @@
 #include "model/base/stop_scope.h"
 #include "model/runtime/kernels/layers.h"
 #include "model/runtime/run_support.h"
+#include "model/runtime/transfer.h"
 
 #include <algorithm>
 
@@ -33,7 +34,7 @@ int64_t bytesOf(const c10::IValue& value)
 Stack argumentsFor(const std::vector<Tensor>& inputs, const Device& device)
 {
     return c10::fmap(inputs, [place = at::Device(device.name)](const Tensor& input) {
-        return input.defined() ? c10::IValue(input.torch().to(place)) : c10::IValue();
+        return input.defined() ? c10::IValue(upload(input.torch(), place)) : c10::IValue();
     });
 }
 
@@ -51,6 +52,12 @@ Executor::Executor(Graph graph, RunOptions options, const KeyedValues& earlier)
         if (const auto found = earlier.find(value.key); value.isFixed && found != earlier.end())
             m_prepared.insert(*found);
     }
+}
+
+bool Executor::needsArguments(const KeyedValues& known) const
+{
+    return agendaFor(known).uses[m_graph.input] > 0
+        && !known.contains(m_graph.values[m_graph.input].key);
 }
 
 KeyedValues Executor::prepared() const

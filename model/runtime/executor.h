@@ -56,6 +56,8 @@ public:
     NamedTensors run(const std::vector<Tensor>& inputs, const Observer& observer) const;
 
     const Graph& graph() const { return m_graph; }
+    /// Whether a pass that starts from these values reads its arguments.
+    bool needsArguments(const KeyedValues& known) const;
     /// All that is prepared so far, for the next executor.
     KeyedValues prepared() const;
     /// The kinds of node that it has, whatever their weights and places.

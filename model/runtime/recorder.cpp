@@ -34,8 +34,8 @@ void Recorder::stopClock()
 {
     if (!m_taps.times)
         return;
-    if (m_device.is_cuda())
-        c10::impl::VirtualGuardImpl(at::kCUDA).synchronizeDevice(m_device.index());
+    if (!m_device.is_cpu())
+        c10::impl::VirtualGuardImpl(m_device.type()).getStream(m_device).synchronize();
     m_seconds += std::chrono::duration<double>(Clock::now() - m_resumedAt).count();
 }
 

@@ -11,7 +11,7 @@ namespace moduscope {
 
 std::optional<at::ScalarType> reducedTypeOf(Precision precision)
 {
-    if (precision == Precision::Full)
+    if (precision == Precision::Full || precision == Precision::Tf32)
         return std::nullopt;
     return precision == Precision::BFloat16 ? at::kBFloat16 : at::kHalf;
 }
@@ -34,14 +34,38 @@ AutocastScope::~AutocastScope()
     at::autocast::clear_cache();
 }
 
+Tf32Scope::Tf32Scope(bool enabled)
+{
+    // cuDNN starts with it switched on.
+    static std::once_flag once;
+    std::call_once(once, allow, false);
+    static std::shared_mutex mutex;
+    if (enabled) {
+        m_alone = std::unique_lock(mutex);
+        allow(true);
+    } else {
+        m_shared = std::shared_lock(mutex);
+    }
+}
+
+Tf32Scope::~Tf32Scope()
+{
+    if (m_alone)
+        allow(false);
+}
+
+void Tf32Scope::allow(bool isAllowed)
+{
+    at::globalContext().setAllowTF32CuDNN(isAllowed);
+    at::globalContext().setAllowTF32CuBLAS(isAllowed);
+}
+
 RunScope::RunScope(const RunOptions& options)
     : m_gradMode(options.withGradients)
     , m_device(at::Device(options.device.name))
 {
-    // cuDNN would otherwise run float32 convolutions with the 10-bit mantissa of TF32.
-    static std::once_flag once;
-    std::call_once(once, [] { at::globalContext().setAllowTF32CuDNN(false); });
-
+    if (!options.device.isCpu())
+        m_tf32.emplace(options.precision == Precision::Tf32);
     if (const auto dtype = reducedTypeOf(options.precision))
         m_autocast.emplace(at::Device(options.device.name).type(), dtype, true);
 }

@@ -11,10 +11,11 @@
 #include <ATen/core/ivalue.h>
 #include <c10/core/DeviceGuard.h>
 #include <c10/core/GradMode.h>
+#include <shared_mutex>
 
 namespace moduscope {
 
-/// Nothing for Precision::Full.
+/// Nothing for those that keep values in float32.
 std::optional<at::ScalarType> reducedTypeOf(Precision precision);
 
 /// Sets autocast for this thread and puts it back.
@@ -31,6 +32,21 @@ private:
     bool m_wasEnabled;
 };
 
+/// PyTorch's switch for TF32 holds for all threads, so a pass that turns it on runs alone.
+class Tf32Scope {
+public:
+    explicit Tf32Scope(bool enabled);
+    ~Tf32Scope();
+    Tf32Scope(const Tf32Scope&) = delete;
+    Tf32Scope& operator=(const Tf32Scope&) = delete;
+
+private:
+    static void allow(bool isAllowed);
+
+    std::unique_lock<std::shared_mutex> m_alone;
+    std::shared_lock<std::shared_mutex> m_shared;
+};
+
 /// The thread state of a forward pass: the grad mode, the device, the precision.
 class RunScope {
 public:
@@ -40,6 +56,7 @@ private:
     TorchSilence m_silence;
     c10::AutoGradMode m_gradMode;
     c10::OptionalDeviceGuard m_device;
+    std::optional<Tf32Scope> m_tf32;
     std::optional<AutocastScope> m_autocast;
 };
 

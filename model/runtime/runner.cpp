@@ -2,6 +2,7 @@
 
 #include "model/core/torch_types.h"
 #include "model/runtime/executor.h"
+#include "model/runtime/fallback.h"
 #include "model/runtime/inputs.h"
 #include "model/runtime/passes/registry.h"
 #include "model/runtime/recorder.h"
@@ -21,30 +22,57 @@ Runner::Runner(const Network& network, const RunOptions& options, Taps taps)
     , m_taps(std::move(taps))
 {
     network.requireRunnable();
-    const Listing& listing = network.program().listing();
+    m_options.withGradients = m_taps.objective != nullptr;
+    m_warnings = network.program().listing().runWarnings(options.followsModeSteps);
+    runWithFallback(network, m_options, m_warnings,
+                    [&](const RunOptions& run) { prepare(run.device); });
+}
+
+void Runner::prepare(const Device& device)
+{
+    if (device != m_options.device)
+        m_options.device = device;
+    const Listing& listing = m_network.program().listing();
     std::vector<bool> tapped(listing.sites.size(), m_taps.allShapes);
     for (const auto* sites :
          {&m_taps.kept, &m_taps.keptInputs, &m_taps.keptGradients, &m_taps.measured}) {
         for (const SiteId site : *sites)
             tapped.at(site) = true;
     }
-    m_options.withGradients = m_taps.objective != nullptr;
     const c10::AutoGradMode gradMode(m_options.withGradients); // for moving the weights
     const auto executorFor = [&](const RunOptions& run) {
         return inContext(concat("cannot prepare the model on ", run.device.name), [&] {
             return std::make_shared<const ir::Executor>(
-                ir::compile(network, run, ir::Use::Exact, tapped), run);
+                ir::compile(m_network, run, ir::Use::Exact, tapped), run);
         });
     };
     m_executor = executorFor(m_options);
-    if (options.followsModeSteps && !listing.trainingModules.empty())
-        m_inEvalMode = executorFor({options.device, options.precision});
-    m_warnings = listing.runWarnings(options.followsModeSteps);
+    if (m_options.followsModeSteps && !listing.trainingModules.empty())
+        m_inEvalMode = executorFor({device, m_options.precision});
+    m_ids.emplace(m_network, device);
 }
 
 PassResult Runner::run(const NamedTensors& inputs, const Progress& progress)
 {
     const Inputs bound = bindInputs(m_network, inputs, m_warnings);
+    const bool mayFallBack = m_options.device.mayFallBack && !m_options.device.isCpu();
+    PassResult pass;
+    Strings reasons;
+    runWithFallback(m_network, m_options, reasons, [&](const RunOptions& run) {
+        if (run.device != m_options.device)
+            prepare(run.device);
+        m_ids.value().check(bound);
+        pass = runAtAnySize(bound, progress);
+        if (pass.failure && mayFallBack && !run.device.isCpu())
+            throw ForwardError(*pass.failure);
+    });
+    if (!pass.failure) // or the device was not to blame
+        std::ranges::copy(reasons, std::back_inserter(m_warnings));
+    return pass;
+}
+
+PassResult Runner::runAtAnySize(const Inputs& bound, const Progress& progress)
+{
     const std::vector<size_t> batched = batchedInputs(bound);
     if (batched.empty())
         return runOnce(bound, progress);
@@ -141,11 +169,12 @@ PassResult Runner::runInPieces(const Inputs& inputs, int64_t rows, int64_t size,
     std::vector<PartialPass> parts;
     for (int64_t first = 0; first < rows; first += size) {
         // Padding repeats the last sample, which unlike zeros is sure to be a valid input.
-        const at::Tensor picked = at::arange(first, first + size, at::kLong).clamp_max(rows - 1);
         Inputs piece = inputs;
         for (const size_t i : batched) {
             const at::Tensor& whole = inputs[i].torch();
-            piece[i] = Tensor(whole.index_select(0, picked.to(whole.device())));
+            const at::Tensor picked =
+                at::arange(first, first + size, whole.options().dtype(at::kLong));
+            piece[i] = Tensor(whole.index_select(0, picked.clamp_max(rows - 1)));
         }
         const int64_t real = std::min(size, rows - first);
         parts.push_back({runOnce(piece, progress, real, (rows + size - 1) / size), size, real});

@@ -2,6 +2,7 @@
 
 #include "model/core/network.h"
 #include "model/graph/program.h"
+#include "model/runtime/id_guard.h"
 #include "model/runtime/run_record.h"
 
 #include <set>
@@ -48,6 +49,8 @@ public:
 
     PassResult run(const NamedTensors& inputs, const Progress& progress = {});
 
+    /// The CPU, once it has fallen back to that.
+    const Device& device() const { return m_options.device; }
     /// Whether a run has shown that the program works only at the size that it was recorded at.
     bool needsRecordedSize() const { return m_needsRecordedSize; }
     /// What the runs so far had to assume or change.
@@ -56,6 +59,8 @@ public:
 private:
     using Inputs = std::vector<Tensor>;
 
+    void prepare(const Device& device);
+    PassResult runAtAnySize(const Inputs& bound, const Progress& progress);
     /// `realRows` of the samples count, and it is one of `pieces` that share the budget.
     PassResult runOnce(const Inputs& inputs, const Progress& progress, int64_t realRows = INT64_MAX,
                        int64_t pieces = 1);
@@ -71,6 +76,7 @@ private:
     Network m_network;
     RunOptions m_options;
     Taps m_taps;
+    std::optional<IdGuard> m_ids;
     std::shared_ptr<const ir::Executor> m_executor;
     /// Where `m_executor` is partly in train mode, the same in eval mode, for checking sizes.
     std::shared_ptr<const ir::Executor> m_inEvalMode;

@@ -3,6 +3,7 @@
 #include "model/data/upload.h"
 #include "model/runtime/batch_rows.h"
 #include "model/runtime/device_status.h"
+#include "model/runtime/fallback.h"
 #include "model/runtime/page_keeper.h"
 #include "model/transforms/transform.h"
 #include "model/tuning/trainee.h"
@@ -20,7 +21,7 @@ Batch firstReadable(const Dataset& data, const TuningOptions& options)
     for (int64_t first = 0; first < data.size();) {
         std::vector<int64_t> samples(std::min(options.batchSize, data.size() - first));
         std::iota(samples.begin(), samples.end(), first);
-        Batch batch = readOnto(options.run.device, data, samples);
+        Batch batch = readFor(options.run.device, data, samples);
         if (!batch.samples.empty())
             return batch;
         first += std::ssize(batch.unreadable);
@@ -28,10 +29,8 @@ Batch firstReadable(const Dataset& data, const TuningOptions& options)
     fail("no sample could be read");
 }
 
-} // namespace
-
-CutCost measureCut(const Network& network, const Dataset& data, const Cut& cut,
-                   const TuningOptions& options, const Progress& progress)
+CutCost measureOnDevice(const Network& network, const Dataset& data, const Cut& cut,
+                        const TuningOptions& options, const Progress& progress)
 {
     network.requireRunnable();
     Network frozen = network;
@@ -81,6 +80,21 @@ CutCost measureCut(const Network& network, const Dataset& data, const Cut& cut,
     cost.activationBytes = int64_t(double(bytes) * scale);
     cost.stepSeconds = least * scale;
     cost.isTimeScaled = rows < options.batchSize;
+    return cost;
+}
+
+} // namespace
+
+CutCost measureCut(const Network& network, const Dataset& data, const Cut& cut,
+                   const TuningOptions& options, const Progress& progress)
+{
+    CutCost cost;
+    Strings unheard; // a trial would take the same device, and say why
+    runWithFallback(network, options.run, unheard, [&](const RunOptions& run) {
+        TuningOptions own = options;
+        own.run = run;
+        cost = measureOnDevice(network, data, cut, own, progress);
+    });
     return cost;
 }
 

@@ -6,6 +6,7 @@
 #include "model/graph/traits.h"
 #include "model/inspect/roles.h"
 #include "model/runtime/executor.h"
+#include "model/runtime/fallback.h"
 #include "model/runtime/page_keeper.h"
 #include "model/tuning/trainee.h"
 
@@ -129,7 +130,7 @@ private:
         }
         Trainee::Pieces pieces;
         for (std::span rest = std::as_const(m_tuning.batches[index]); !rest.empty();) {
-            const Batch batch = readOnto(m_tuning.options.run.device, m_data, rest);
+            const Batch batch = readFor(m_tuning.options.run.device, m_data, rest);
             rest = rest.subspan(batch.samples.size() + batch.unreadable.size());
             m_unreadable.insert(batch.unreadable.begin(), batch.unreadable.end());
             if (batch.samples.empty())
@@ -272,8 +273,16 @@ Tuning fineTune(const Network& network, const Dataset& data, const TuningOptions
     askAboutBetterOrder(network, data, options.run, progress);
     inContext(data.path().string(), [&] {
         tuning.batches = batchesOf(tuning.split.training, options);
-        tuning.order = orderOf(std::ssize(tuning.batches), options);
-        Loop(network, data, tuning, progress).run(onStep);
+        const auto train = [&](const RunOptions& run) {
+            tuning.options.run = run;
+            tuning.order = orderOf(std::ssize(tuning.batches), options);
+            tuning.losses.clear();
+            tuning.cachedSteps = 0;
+            Loop(network, data, tuning, progress).run(onStep);
+        };
+        runWithFallback(network, options.run, tuning.warnings, train, [&](const Error& error) {
+            return tuning.losses.empty() || isOutOfMemory(error);
+        });
     });
     tuning.seconds =
         std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();

@@ -9,7 +9,9 @@
 #include "model/eval/engine/feed.h"
 #include "model/eval/tally.h"
 #include "model/inspect/classifier.h"
+#include "model/runtime/fallback.h"
 #include "model/runtime/lanes.h"
+#include "model/runtime/transfer.h"
 #include "model/tuning/feature_program.h"
 #include "model/tuning/regression.h"
 #include "model/tuning/suggestion.h"
@@ -19,6 +21,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <deque>
 
 namespace moduscope {
 namespace {
@@ -59,9 +62,11 @@ std::vector<at::Tensor> readFeatures(const Network& network, const Dataset& data
     std::vector<bool> isRead(data.size());
     Strings unreadable;
     int64_t done = 0;
-    const auto consume = [&](const Batch& batch, const NamedTensors& outputs) {
+    std::deque<std::pair<Tensor, Download>> pending;
+    const auto storeOldest = [&] {
+        const std::vector<at::Tensor>& outputs = pending.front().second.wait();
         for (size_t i = 0; i < outputs.size(); ++i) {
-            const at::Tensor rows = outputs[i].value.torch().cpu();
+            const at::Tensor& rows = outputs[i];
             if (features.size() == i)
                 features.push_back(rows.new_zeros({data.size(), rows.size(1)}));
             if (rows.size(1) != features[i].size(1))
@@ -69,8 +74,16 @@ std::vector<at::Tensor> readFeatures(const Network& network, const Dataset& data
                      " features for one sample, and ", rows.size(1), " for another");
             if (!rows.isfinite().all().item<bool>())
                 fail(cuts[i].title(), " gives NaN or infinity, so nothing can be fitted to it");
-            features[i].index_copy_(0, Tensor::fromIntegers(batch.samples).torch(), rows);
+            features[i].index_copy_(0, pending.front().first.torch(), rows);
         }
+        pending.pop_front();
+    };
+    const auto consume = [&](const Batch& batch, const NamedTensors& outputs) {
+        pending.emplace_back(
+            Tensor::fromIntegers(batch.samples),
+            c10::fmap(outputs, [](const NamedTensor& one) { return one.value.torch(); }));
+        if (pending.size() > Download::lag)
+            storeOldest();
         for (const int64_t sample : batch.samples)
             isRead[sample] = true;
         std::ranges::copy(batch.unreadable, std::back_inserter(unreadable));
@@ -80,6 +93,9 @@ std::vector<at::Tensor> readFeatures(const Network& network, const Dataset& data
     Feed::Outcome outcome;
     progress.advance(0, std::ssize(pass.samples));
     Feed::run(withFeaturesAsOutputs(network, cuts), data, pass, progress.stop, consume, outcome);
+    while (!pending.empty())
+        storeOldest();
+    study.device = outcome.hasFallenBack ? Device() : pass.run.device;
     reportUnreadable(unreadable, std::ssize(pass.samples), study.warnings);
     std::ranges::copy(outcome.notes, std::back_inserter(study.notes));
     std::ranges::copy(outcome.warnings, std::back_inserter(study.warnings));
@@ -94,10 +110,10 @@ std::vector<at::Tensor> readFeatures(const Network& network, const Dataset& data
 /// Fits probes to one split.
 class Fitter {
 public:
-    Fitter(const Dataset& data, const ProbeStudy& study, const RunOptions& run)
+    Fitter(const Dataset& data, const ProbeStudy& study, Precision precision)
         : m_data(data)
         , m_study(study)
-        , m_run(run)
+        , m_precision(precision)
     {
         const at::Tensor labels = Tensor::fromIntegers(data.labels()).torch();
         m_trainingLabels = labels.index_select(0, m_training);
@@ -117,7 +133,7 @@ public:
     {
         const at::Tensor seen = features.index_select(0, m_training);
         const LinearClassifier fitted =
-            fitLogisticRegression(Tensor(seen.to(at::Device(m_run.device.name))), Tensor(m_ranks),
+            fitLogisticRegression(Tensor(seen.to(at::Device(m_study.device.name))), Tensor(m_ranks),
                                   m_present.numel(), progress);
         // A class without samples keeps its id, and can never win.
         constexpr double never = -1e4;
@@ -134,7 +150,7 @@ public:
              Tensor(m_heldOutLabels.unsqueeze(1))});
         Probe probe{cut, seen.size(1), tally.finish()};
         probe.heldOut.chosen = probe.heldOut.samplesDone = m_heldOut.numel();
-        probe.heldOut.run = m_run;
+        probe.heldOut.run = {m_study.device, m_precision};
         probe.trainingAccuracy = at::linear(seen, weight, bias)
                                      .argmax(1)
                                      .eq(m_trainingLabels)
@@ -146,7 +162,7 @@ public:
 private:
     const Dataset& m_data;
     const ProbeStudy& m_study;
-    RunOptions m_run;
+    Precision m_precision;
     at::Tensor m_training = Tensor::fromIntegers(m_study.split.training).torch();
     at::Tensor m_heldOut = Tensor::fromIntegers(m_study.split.heldOut).torch();
     at::Tensor m_trainingLabels;
@@ -234,18 +250,22 @@ ProbeStudy probeLayers(const Network& network, const Dataset& data, const ProbeO
             feeding = cuts.size() - 1;
     }
 
-    const Fitter fitter(data, study, options.pass.run);
+    const Fitter fitter(data, study, options.pass.run.precision);
     study.chance = fitter.chance();
     LinearClassifier head;
     progress.announce("Fitting the probes");
-    const int lanes = options.pass.run.device.isCpu() ? availableThreads() : 1;
-    runInLanes(cuts.size(), lanes, progress.stop, [&](size_t i, const std::stop_token& stop) {
+    const auto fit = [&](size_t i, const std::stop_token& stop) {
         return [&, i, fitted = fitter.fit(cuts[i], features[i], {stop})] {
             study.probes.push_back(fitted.first);
             study.probes.back().feedsClassifier = i == feeding;
             if (i == feeding)
                 head = fitted.second;
         };
+    };
+    runWithFallback(network, {study.device}, study.warnings, [&](const RunOptions& run) {
+        study.device = run.device;
+        study.probes.clear();
+        runInLanes(cuts.size(), run.device.isCpu() ? availableThreads() : 1, progress.stop, fit);
     });
 
     if (study.classifier.empty())

@@ -53,6 +53,7 @@ struct ProbeStudy {
     /// Why `head` is empty.
     std::string headObstacle;
 
+    Device device;
     /// From reading the first sample to the last fit.
     double seconds = 0;
     Strings notes;

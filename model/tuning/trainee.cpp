@@ -4,7 +4,9 @@
 #include "model/inspect/roles.h"
 #include "model/runtime/batch_rows.h"
 #include "model/runtime/inputs.h"
+#include "model/runtime/residency.h"
 #include "model/runtime/runner.h"
+#include "model/runtime/transfer.h"
 #include "model/tuning/saved_memory.h"
 #include "model/tuning/timeline.h"
 
@@ -61,6 +63,7 @@ Trainee::Trainee(const Network& network, const Dataset& data, const Batch& first
     , m_network(network)
     , m_mergedClasses(data.mergedClasses())
     , m_scores(network, data)
+    , m_ids(network, options.run.device)
 {
     // Only the exact graph's errors name the module, so it sees the data first.
     const RowLimits limits(network);
@@ -104,10 +107,10 @@ Trainee::Trainee(const Network& network, const Dataset& data, const Batch& first
         TensorEntry& entry = m_network.tensor(name.tensor);
         const bool changes = isTrainable(entry)
             || (isStatistic(name.name) && modes.at(network.outline().nodes()[name.owner].path));
-        entry.value = Tensor(entry.value.torch()
-                                 .detach()
-                                 .to(at::Device(options.run.device.name), false, /*copy=*/changes)
-                                 .requires_grad_(isTrainable(entry)));
+        const at::Tensor shared =
+            resident(entry.value.torch(), at::Device(options.run.device.name)).detach();
+        entry.value =
+            Tensor((changes ? shared.clone() : shared).requires_grad_(isTrainable(entry)));
         if (isTrainable(entry))
             (isInHead(name.owner) ? head : body).push_back(entry.value);
         if (changes) {
@@ -145,6 +148,7 @@ void Trainee::prepare(const Batch& batch, const Tensor& labels, Pieces& pieces,
             bindInputs(m_network, rowsOf(batch.inputs, rows, first, size), warnings);
         for (const std::string& warning : warnings)
             warn(warning);
+        m_ids.check(inputs);
         pieces.push_back({m_graphs->runPrefix(inputs, progress),
                           rowsOf({{"labels", labels}}, rows, first, size).front().value,
                           std::min(size, rows - first)});
@@ -165,7 +169,7 @@ Tensor Trainee::lossOf(const Piece& piece, int64_t& count, const Progress& progr
     count += labels.ne(ignoredLabel).sum().item<int64_t>();
 
     const at::Tensor logs = logLikelihoods(Tensor(scores), scored.kind).torch();
-    const at::Tensor truth = labels.to(scores.device()).unsqueeze(1);
+    const at::Tensor truth = upload(labels, scores.device()).unsqueeze(1);
     const at::Tensor known = truth.clamp_min(0);
     at::Tensor right = logs.gather(1, known);
     if (!m_mergedClasses.empty()) {

@@ -3,6 +3,7 @@
 // Private to the engine: this header includes Torch.
 
 #include "model/eval/scores.h"
+#include "model/runtime/id_guard.h"
 #include "model/tuning/optimiser.h"
 #include "model/tuning/training_graphs.h"
 
@@ -49,6 +50,7 @@ private:
     Network m_network;
     std::vector<int64_t> m_mergedClasses;
     ScoreFinder m_scores;
+    IdGuard m_ids;
     int64_t m_leastRows = 1;
     int64_t m_mostRows = INT64_MAX;
     /// The tensors that are copies.

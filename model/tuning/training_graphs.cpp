@@ -1,6 +1,8 @@
 #include "model/tuning/training_graphs.h"
 
+#include "model/graph/arguments.h"
 #include "model/graph/traits.h"
+#include "model/runtime/passes/passes.h"
 #include "model/runtime/passes/registry.h"
 
 #include <algorithm>
@@ -29,14 +31,19 @@ std::vector<bool> bindConstants(ir::Graph& graph, const std::vector<Tensor>& cha
     std::vector<bool> changes(graph.values.size());
     for (size_t id = 0; id < changes.size(); ++id) {
         ir::Value& value = graph.values[id];
-        if (!value.constant || !value.constant->isTensor() || !value.constant->toTensor().defined())
+        if (!value.constant)
             continue;
-        const at::Tensor tensor = value.constant->toTensor();
-        changes[id] = std::ranges::any_of(
-            changing, [&](const Tensor& other) { return other.torch().is_same(tensor); });
-        if (!changes[id] && (tensor.dim() > 0 || value.aliasGroup >= 0))
-            value.constant = tensor.to(device, false, /*copy=*/value.aliasGroup >= 0);
+        // A script's recurrent layer has its weights in a list.
+        changes[id] =
+            std::ranges::any_of(tensorsIn(*value.constant), [&](const NamedTensor& member) {
+                return std::ranges::any_of(changing, [&](const Tensor& other) {
+                    return other.torch().is_same(member.value.torch());
+                });
+            });
+        if (!changes[id] && value.aliasGroup >= 0 && value.constant->isTensor())
+            value.constant = value.constant->toTensor().clone().to(device);
     }
+    ir::uploadConstants(graph, {device});
     return changes;
 }
 

@@ -61,7 +61,9 @@ def main() -> None:
     sections: dict[str, Callable[[], None]] = {
         "inspect": lambda: report_inspect(kept, rounds, images),
         "checkpoints": lambda: checkpoints.report(scratch, rounds),
-        "evaluation": lambda: evaluation.report(kept, rounds, images, arguments.models),
+        "evaluation": lambda: evaluation.report(
+            kept, rounds, images, arguments.models, arguments.peers
+        ),
         "what-if": lambda: evaluation.report_what_if(kept, rounds, images),
         "memory": lambda: evaluation.report_memory(kept, images),
         "responsiveness": lambda: responsiveness.report(kept, rounds, images),
@@ -75,6 +77,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add_list(parser, "--only", sections)
     add_list(parser, "--models", MODELS)
+    add_list(parser, "--peers", evaluation.PEERS)
     parser.add_argument("--rounds", type=positive, default=3)
     parser.add_argument(
         "--images", type=positive, default=256, help="for ResNet-50; the others in proportion"

@@ -68,6 +68,22 @@ def moduscope(work: Workload, *options: str) -> Run:
     return Run(json.loads(output)["seconds"], cost.megabytes, predicted)
 
 
+def warm_moduscope(work: Workload, *options: str) -> Contender:
+    """As for the peers, a first run in the same process is not timed. It keeps no activations."""
+    predicted = moduscope(work, *options).predicted
+    recipe = work.folder / "no-change.json"
+    recipe.write_text(json.dumps({"version": 1, "steps": [EDITS["A freeze"] | {"select": "."}]}))
+    words = [*command("compare", work), "--cache-size", "0", "--variant", recipe, *options]
+
+    def run() -> Run:
+        cost, output = measure(words)
+        second = json.loads(output)["runs"][1]
+        assert not second["reused"]
+        return Run(second["seconds"], cost.megabytes, predicted)
+
+    return Contender(run)
+
+
 @contextlib.contextmanager
 def started(peer: str, work: Workload) -> Iterator[Contender | str]:
     """A peer that is ready to run, or the package that it lacks."""
@@ -96,14 +112,18 @@ def started(peer: str, work: Workload) -> Iterator[Contender | str]:
         yield greeting.get("missing") or Contender(run, **greeting)
 
 
-def race(work: Workload, rounds: int, peak: float) -> None:
+def race(work: Workload, rounds: int, peak: float, peers: list[str], has_gpu: bool) -> None:
     contenders = {
-        "Moduscope": Contender(lambda: moduscope(work)),
-        "`--exact`": Contender(lambda: moduscope(work, "--exact")),
+        "Moduscope": warm_moduscope(work),
+        "Its first run": Contender(lambda: moduscope(work)),
+        "`--exact`": warm_moduscope(work, "--exact"),
     }
+    for precision in ("tf32", "bfloat16") if has_gpu else ():
+        contenders[f"`--precision {precision}`"] = warm_moduscope(work, "--precision", precision)
     skipped = []
     with contextlib.ExitStack() as stack:
-        for peer, title in PEERS.items():
+        for peer in dict.fromkeys(["usual", *peers]):
+            title = PEERS[peer]
             found = stack.enter_context(started(peer, work))
             if isinstance(found, str):
                 skipped.append(f"| {title} | skipped: no {found} | | | | |")
@@ -137,14 +157,14 @@ def race(work: Workload, rounds: int, peak: float) -> None:
     print(*skipped, f"\n{summary}.", sep="\n", flush=True)
 
 
-def report(folder: Path, rounds: int, images: int, models: list[str]) -> None:
+def report(folder: Path, rounds: int, images: int, models: list[str], peers: list[str]) -> None:
     machine = json.loads(measure([sys.executable, HERE / "peers.py"])[1])
     print(f"\nOn {machine['device']}, the float32 peak is {machine['peak'] / 1e9:.0f} GFLOP/s.")
     for name in models:
-        if importlib.util.find_spec(MODELS[name].package):
-            race(prepared(folder, name, images), rounds, machine["peak"])
+        if missing := [p for p in MODELS[name].packages if not importlib.util.find_spec(p)]:
+            print(f"\n{MODELS[name].title} is skipped: no {missing[0]}.")
         else:
-            print(f"\n{MODELS[name].title} is skipped: no {MODELS[name].package}.")
+            race(prepared(folder, name, images), rounds, machine["peak"], peers, machine["has_gpu"])
 
 
 def what_if_command(folder: Path, work: Workload) -> list[str | Path]:

@@ -17,7 +17,6 @@ from pathlib import Path
 import numpy as np
 import torch
 from engines import DEVICE, Engine, Forward, Setting, compiled, folded, load, onnx_runtime
-from PIL import Image
 from workloads import MEAN, STD, Workload, padded, read_text, usual_transform
 
 CORES = torch.get_num_threads()
@@ -26,11 +25,24 @@ Inputs = tuple[torch.Tensor, ...]
 
 def cropped(file: Path) -> torch.Tensor:
     """torchvision's Resize(256) and CenterCrop(224), left as bytes with the channels last."""
+    from PIL import Image
+
     image = Image.open(file).convert("RGB")
     width, height = (256 * side // min(image.size) for side in image.size)
     left, top = round((width - 224) / 2), round((height - 224) / 2)
     small = image.resize((width, height), Image.Resampling.BILINEAR)
     return torch.from_numpy(np.array(small.crop((left, top, left + 224, top + 224))))
+
+
+class Files(torch.utils.data.Dataset[torch.Tensor]):
+    def __init__(self, files: list[Path]) -> None:
+        self.files = files
+
+    def __len__(self) -> int:
+        return len(self.files)
+
+    def __getitem__(self, index: int) -> torch.Tensor:
+        return cropped(self.files[index])
 
 
 class Samples:
@@ -42,6 +54,7 @@ class Samples:
         if work.is_text:
             self.tokens, self.labels = read_text(work)
         self.pool = ThreadPoolExecutor(CORES)
+        self.loader_is_for = 0, 0
         self.scale = (1 / (255 * torch.tensor(STD))).to(DEVICE)
         self.shift = (-torch.tensor(MEAN) / torch.tensor(STD)).to(DEVICE)
 
@@ -59,8 +72,21 @@ class Samples:
             return padded([self.tokens[i] for i in indices])
         files = [self.files[i] for i in indices]
         images = self.pool.map(cropped, files) if on_all_cores else map(cropped, files)
-        batch = torch.stack(list(images))
-        return (batch.pin_memory() if DEVICE == "cuda" else batch,)
+        return (torch.stack(list(images)),)
+
+    def loaded(self, size: int, count: int) -> Iterator[Inputs]:
+        """For a GPU: by a worker for each core that stays alive, as bytes in pinned memory."""
+        if (size, count) != self.loader_is_for:
+            self.loader_is_for = size, count
+            self.loader = torch.utils.data.DataLoader(
+                Files(self.files[:count]),
+                size,
+                num_workers=CORES,
+                pin_memory=DEVICE == "cuda",
+                persistent_workers=True,
+                prefetch_factor=4,
+            )
+        return ((batch,) for batch in self.loader)
 
     def classify(self, forward: Forward, inputs: Inputs) -> torch.Tensor:
         with torch.inference_mode():
@@ -79,8 +105,10 @@ class Samples:
         def run(batch: list[int]) -> torch.Tensor:
             return self.classify(forward, self.read(batch, setting.streams == 1))
 
-        # One stream on a CPU reads and computes in turns, as both take all the cores. A GPU
-        # computes while the next batch is read, because nothing waits for it until the end.
+        if DEVICE == "cuda" and not self.work.is_text:
+            loaded = self.loaded(setting.batch, len(order))
+            return torch.cat([self.classify(forward, inputs) for inputs in loaded]).cpu()
+        # One stream on a CPU reads and computes in turns, as both take all the cores.
         parts = self.pool.map(run, batches) if setting.streams > 1 else map(run, batches)
         return torch.cat(list(parts)).cpu()[torch.tensor(order).argsort()]
 
@@ -96,11 +124,14 @@ def tune(samples: Samples, engine: Engine, peer: str) -> list[Setting]:
             shared, own = ((16, 32, 64), (8, 16)) if work.is_text else ((4, 8, 16), (1, 4))
             settings = [Setting(batch, 1) for batch in shared]
             settings += [Setting(batch, CORES) for batch in own if CORES > 1]
-        count = 2 * max(setting.batch * setting.streams for setting in settings)
+        # On a GPU, every worker that reads must get batches.
+        readers = CORES if DEVICE == "cuda" else 2
+        count = readers * max(setting.batch * setting.streams for setting in settings)
 
         def seconds(setting: Setting) -> float:
             forward = engine(setting)
-            samples.predict(forward, setting, setting.batch * setting.streams)
+            first = count if DEVICE == "cuda" else setting.batch * setting.streams
+            samples.predict(forward, setting, first)
             return timeit.timeit(lambda: samples.predict(forward, setting, count), number=1)
 
         kept.write_text(json.dumps(sorted(settings, key=seconds)))
@@ -118,7 +149,7 @@ def set_up(peer: str, samples: Samples) -> tuple[Callable[[], torch.Tensor], str
             batches = ([tensor.to(DEVICE) for tensor in each] for each in samples.usual_batches())
             return torch.cat([model(*batch).argmax(1).cpu() for batch in batches])
 
-        samples.predict(model, Setting(2, 1), 2)
+        usual()
         return usual, "batch 64"
 
     torch.backends.cudnn.benchmark = True
@@ -132,9 +163,7 @@ def set_up(peer: str, samples: Samples) -> tuple[Callable[[], torch.Tensor], str
         engine = folded(work, CORES) if peer == "tuned" else onnx_runtime(work, CORES)
         setting = tune(samples, engine, peer)[0]
         forward = engine(setting)
-    # The compiler and cuDNN must have seen every shape.
-    sees_all = peer == "compile" or DEVICE == "cuda"
-    samples.predict(forward, setting, None if sees_all else 2 * setting.batch * setting.streams)
+    samples.predict(forward, setting)
     streams = f", {setting.streams} streams" if setting.streams > 1 else ""
     return lambda: samples.predict(forward, setting), f"batch {setting.batch}{streams}"
 
@@ -189,6 +218,6 @@ def arithmetic_peak() -> float:
 if __name__ == "__main__":
     if len(sys.argv) == 1:
         where = torch.cuda.get_device_name() if DEVICE == "cuda" else f"{CORES} threads of the CPU"
-        print(json.dumps({"device": where, "peak": arithmetic_peak()}))
+        print(json.dumps({"device": where, "peak": arithmetic_peak(), "has_gpu": DEVICE == "cuda"}))
     else:
         serve(sys.argv[1], Workload(Path(sys.argv[2]), sys.argv[3], int(sys.argv[4])))

@@ -7,6 +7,7 @@ import random
 import subprocess
 import sys
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -18,16 +19,16 @@ MEAN, STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 class Kind(NamedTuple):
     title: str
-    package: str
+    packages: tuple[str, ...]
     # Of --images, so that every model takes a few seconds.
     samples: float
 
 
 MODELS = {
-    "resnet50": Kind("ResNet-50", "torchvision", 1),
-    "mobilenet_v3": Kind("MobileNetV3-Large", "torchvision", 1.5),
-    "vit_s": Kind("ViT-S/16", "timm", 0.375),
-    "distilbert": Kind("DistilBERT", "transformers", 1.5),
+    "resnet50": Kind("ResNet-50", ("torchvision",), 1),
+    "mobilenet_v3": Kind("MobileNetV3-Large", ("torchvision",), 1.5),
+    "vit_s": Kind("ViT-S/16", ("torchvision", "timm"), 0.375),
+    "distilbert": Kind("DistilBERT", ("transformers",), 1.5),
 }
 
 
@@ -75,7 +76,7 @@ def write_images(folder: Path, count: int) -> None:
     import numpy as np
     from PIL import Image
 
-    for index in range(count):
+    def write(index: int) -> None:
         numbers = np.random.default_rng(index)
         rows = numbers.integers(30, 150)
         pixels = numbers.normal(
@@ -85,6 +86,9 @@ def write_images(folder: Path, count: int) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         coarse = Image.fromarray(pixels.clip(0, 255).astype(np.uint8))
         coarse.resize((500, 375)).save(path, quality=90)
+
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(write, range(count)))
     # With these, the folders' numbers are ids of the models' 1,000 classes.
     names = {index: f"class {index}" for index in range(1000)}
     (folder / "index_to_name.json").write_text(json.dumps(names))

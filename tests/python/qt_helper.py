@@ -162,10 +162,6 @@ def generate(folder):
     save(tied_model, "traced", ids, name="tied")
     np.save("ids.npy", ids.numpy())
     save(Endless(), "scripted", name="endless")
-    baked = lambda m, x: m.fc(x) + torch.arange(4, device=x.device) * m.plain  # noqa: E731
-    for fmt in ("pt2", "traced"):
-        with_devices = Forward(baked, fc=nn.Linear(4, 4), plain=torch.rand(4))
-        save(with_devices, fmt, torch.randn(2, 4), name=f"baked_{fmt}")
     formula = lambda m, x: getattr(m, "<b>a, b")(x) * torch.sigmoid(1.702 * x)  # noqa: E731
     swish = type("Swish", (nn.Module,), {"forward": lambda _, x: x * x.sigmoid()})
     odd = nn.Sequential(Forward(formula, **{"<b>a, b": nn.Linear(4, 4)}), swish())

@@ -41,7 +41,7 @@ Preferences Preferences::stored()
                        .device = file.value("run/device").toString(),
                        .isExact = file.value("run/exact").toBool(),
                        .python = file.value("import/python").toString()};
-    for (const Precision precision : {Precision::BFloat16, Precision::Float16}) {
+    for (const Precision precision : allPrecisions) {
         if (file.value("run/precision").toString().toStdString() == precisionTitle(precision))
             chosen.precision = precision;
     }

@@ -55,7 +55,7 @@ PreferencesDialog::PreferencesDialog(DataSource& data, Evaluator& evaluator, QWi
     });
 
     QStringList precisions;
-    for (const Precision precision : {Precision::Full, Precision::BFloat16, Precision::Float16})
+    for (const Precision precision : allPrecisions)
         precisions.append(toQt(precisionTitle(precision)));
     QComboBox* precision = addChoice("preferredPrecision", tr("P&recision"), precisions,
                                      qsizetype(m_chosen.precision));

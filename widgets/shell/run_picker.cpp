@@ -25,8 +25,9 @@ RunPicker::RunPicker(Workspace& workspace, QWidget* parent)
     m_device = addBox(tr("Device"), "device");
     m_precision = addBox(tr("Precision"), "precision");
 
-    m_precision->setToolTip(tr("The precision of runs. The weights stay as they are."));
-    for (const Precision choice : {Precision::Full, Precision::BFloat16, Precision::Float16})
+    m_precision->setToolTip(tr("The precision of runs. The weights stay as they are. tf32 differs "
+                               "from float32 only on a GPU."));
+    for (const Precision choice : allPrecisions)
         m_precision->addItem(toQt(precisionTitle(choice)));
     m_device->view()->installEventFilter(this);
 

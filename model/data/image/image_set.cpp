@@ -23,7 +23,9 @@ Batch ImageSet::read(int64_t first, int64_t count) const
 
 Batch ImageSet::readSamples(std::span<const int64_t> samples) const
 {
-    return readWith(samples, normalised);
+    return readWith(samples, [this](std::span<const Image> images) {
+        return shaped(normalised(images, *m_preprocessing));
+    });
 }
 
 std::vector<Image> ImageSet::fittedImages(std::span<const int64_t> samples,
@@ -50,7 +52,8 @@ std::vector<Image> ImageSet::fittedImages(std::span<const int64_t> samples,
     return decoded;
 }
 
-Batch ImageSet::readWith(std::span<const int64_t> samples, const Normaliser& normalise) const
+Batch ImageSet::readWith(std::span<const int64_t> samples,
+                         const std::function<Tensor(std::span<const Image>)>& join) const
 {
     Strings problems;
     std::vector<Image> decoded = fittedImages(samples, *m_preprocessing, problems);
@@ -69,7 +72,7 @@ Batch ImageSet::readWith(std::span<const int64_t> samples, const Normaliser& nor
         batch.samples.push_back(samples[i]);
     }
     if (!images.empty()) {
-        batch.inputs.push_back({"images", shaped(normalise(images, *m_preprocessing))});
+        batch.inputs.push_back({"images", join(images)});
         batch.labels = masksOf(batch.samples);
     }
     return batch;

@@ -12,11 +12,11 @@ public:
     /// Decodes on as many threads as the calling one may compute on.
     Batch readSamples(std::span<const int64_t> samples) const final;
 
-    /// Does what normalised() does.
-    using Normaliser = std::function<Tensor(std::span<const Image>, const Preprocessing&)>;
-    Batch readWith(std::span<const int64_t> samples, const Normaliser& normalise) const;
-
-    /// The samples, resized and cropped. One that cannot be read has no pixels, and its cause in
+    /// Likewise, with `join` making the input of the resized and cropped images.
+    Batch readWith(std::span<const int64_t> samples,
+                   const std::function<Tensor(std::span<const Image>)>& join)
+        const; /// The samples, resized and cropped. One that cannot be read has no pixels, and its
+               /// cause in
     /// `problems`.
     std::vector<Image> fittedImages(std::span<const int64_t> samples, const Preprocessing& steps,
                                     Strings& problems) const;

@@ -48,7 +48,10 @@ std::optional<Evaluation> evaluateTogether(RankGroup& group, const Network& netw
     };
     std::string own = fingerprint;
     try {
-        own += evaluatePartition(network, data, options, {progress.stop, onAdvance}).toBytes();
+        const PartitionResult result =
+            evaluatePartition(network, data, options, {progress.stop, onAdvance});
+        own += result.toBytes();
+        options.run.device = result.hasFallenBack ? Device() : options.run.device;
     } catch (const Error&) {
         group.advance(0); // another rank's failure, without this one's data as its context
         throw;

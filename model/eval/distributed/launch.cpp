@@ -57,7 +57,8 @@ Device Launch::deviceFor(std::string_view request) const
         return device;
     // A scheduler may show each process only its own GPU.
     const std::vector<Device> devices = availableDevices();
-    return devices[localRank % (devices.size() - 1)];
+    device.name = devices[localRank % (devices.size() - 1)].name;
+    return device;
 }
 
 } // namespace moduscope

@@ -3,6 +3,7 @@
 #include "model/data/upload.h"
 #include "model/eval/engine/forward.h"
 #include "model/eval/engine/schedule.h"
+#include "model/runtime/fallback.h"
 #include "model/runtime/lanes.h"
 #include "model/runtime/page_keeper.h"
 
@@ -18,12 +19,13 @@ class Chunk {
 public:
     /// With `kept`, which is null without a cache, nothing is read until it is needed.
     Chunk(const Dataset& data, std::span<const int64_t> samples, const Device& device,
-          std::vector<ir::KeptBatch>* kept)
+          std::vector<ir::KeptBatch>* kept, std::mutex& keeping)
         : m_data(data)
         , m_samples(samples)
         , m_device(device)
         , m_kept(kept != nullptr ? kept : &m_own)
         , m_isCached(kept != nullptr)
+        , m_keeping(keeping)
     {
         if (m_kept->empty())
             read();
@@ -41,6 +43,19 @@ public:
         };
         return {inputs, std::ssize(batch(index).samples),
                 m_isCached ? &(*m_kept)[index].pieces : nullptr, stop};
+    }
+
+    /// Reads now what running would have to.
+    void readAhead(const Forward& forward)
+    {
+        std::unique_lock lock(m_keeping);
+        const bool isNeeded =
+            m_inputs.empty() && std::ranges::any_of(*m_kept, [&](const ir::KeptBatch& kept) {
+                return !kept.batch.samples.empty() && forward.needsInputs(kept.pieces);
+            });
+        lock.unlock();
+        if (isNeeded)
+            read();
     }
 
     void run(Forward& forward, const std::stop_token& stop)
@@ -65,11 +80,13 @@ private:
         // What is read beyond a change of shape is wasted, so short batches lower the request.
         size_t taken = m_samples.size();
         for (std::span rest = m_samples; !rest.empty(); rest = rest.subspan(taken)) {
-            Batch batch = readOnto(m_device, m_data, rest.first(std::min(rest.size(), 2 * taken)));
+            Batch batch =
+                readStaged(m_device, m_data, rest.first(std::min(rest.size(), 2 * taken)));
             taken = batch.samples.size() + batch.unreadable.size();
             inputs.push_back(std::exchange(batch.inputs, {}));
             batches.push_back({std::move(batch)});
         }
+        const std::scoped_lock lock(m_keeping);
         if (m_kept->empty())
             *m_kept = std::move(batches);
         else if (!std::ranges::equal(batches, *m_kept, [](const auto& a, const auto& b) {
@@ -85,6 +102,7 @@ private:
     std::vector<ir::KeptBatch> m_own;
     std::vector<ir::KeptBatch>* m_kept;
     bool m_isCached;
+    std::mutex& m_keeping;
     std::vector<NamedTensors> m_inputs;
 };
 
@@ -100,6 +118,36 @@ EvaluationCache::~EvaluationCache() = default;
 void Feed::run(const Network& network, const Dataset& data, const EvaluationOptions& options,
                const std::stop_token& stop, const Consumer& consume, Outcome& outcome)
 {
+    Strings reasons;
+    const auto finish = c10::make_scope_exit([&] {
+        outcome.hasFallenBack = !reasons.empty();
+        std::ranges::copy(reasons, std::back_inserter(outcome.warnings));
+    });
+    bool isConsuming = false;
+    const auto watched = [&](const Batch& batch, const NamedTensors& outputs) {
+        isConsuming = true;
+        consume(batch, outputs);
+        isConsuming = false;
+    };
+    std::unordered_set<int64_t> done;
+    const auto runTheRest = [&](const RunOptions& run) {
+        EvaluationOptions rest = options;
+        rest.run = run;
+        if (!done.empty()) {
+            rest.samples = options.samplesIn(data);
+            rest.partition = {};
+            std::erase_if(rest.samples, [&](int64_t sample) { return done.contains(sample); });
+        }
+        runOnDevice(network, data, rest, stop, watched, outcome, done);
+    };
+    runWithFallback(network, options.run, reasons, runTheRest,
+                    [&](const Error&) { return !isConsuming; });
+}
+
+void Feed::runOnDevice(const Network& network, const Dataset& data,
+                       const EvaluationOptions& options, const std::stop_token& stop,
+                       const Consumer& consume, Outcome& outcome, std::unordered_set<int64_t>& done)
+{
     const PageKeeper pages;
     const Schedule schedule(network, data, options);
     EvaluationCache unshared(0);
@@ -108,17 +156,25 @@ void Feed::run(const Network& network, const Dataset& data, const EvaluationOpti
     const std::scoped_lock lock(cache.m_mutex);
     const int64_t budget = cache.budget();
     const uint64_t stamp = caches ? data.stamp() : 0;
+    // What the CPU has kept is of use again if this GPU fails once more.
+    std::unique_ptr<ir::Memory> ofCpu;
     if (const ir::Memory* old = cache.m_memory.get(); old == nullptr
         || old->setting.data.lock().get() != &data || old->setting.stamp != stamp
         || old->setting.run != options.run || old->setting.chunks != schedule.chunks
         || old->bytes > budget) {
+        if (old != nullptr && old->setting.run.device.isCpu() && !options.run.device.isCpu())
+            ofCpu = std::move(cache.m_memory);
         cache.m_memory = std::make_unique<ir::Memory>();
         cache.m_memory->setting = {data.weak_from_this(), options.run, schedule.chunks, stamp};
         cache.m_memory->chunks.resize(schedule.chunks.size());
     }
+    const auto putBack = c10::make_scope_exit([&] {
+        if (ofCpu && done.empty())
+            cache.m_memory = std::move(ofCpu);
+    });
     ir::Memory& memory = *cache.m_memory;
 
-    Forward forward(network, options.run, memory, !options.isExact);
+    Forward forward(network, data, options.run, memory, !options.isExact);
     const auto finish = c10::make_scope_exit([&] {
         forward.end();
         memory.recount();
@@ -132,7 +188,7 @@ void Feed::run(const Network& network, const Dataset& data, const EvaluationOpti
             || (budget > 0 && options.addsToCache && forward.isOptimised()
                 && memory.bytes < budget);
         auto chunk = std::make_shared<Chunk>(data, schedule.chunks[index], options.run.device,
-                                             keeps ? &kept : nullptr);
+                                             keeps ? &kept : nullptr, memory.mutex);
         for (size_t i = 0; keeps && isNew && i < chunk->size(); ++i)
             memory.bytes += chunk->batch(i).labels.byteCount();
         return chunk;
@@ -154,18 +210,22 @@ void Feed::run(const Network& network, const Dataset& data, const EvaluationOpti
         std::fill(opened.begin() + std::ptrdiff_t(first) + 1, opened.end(), nullptr);
     };
     if (first < count)
-        opened[first]->outputs = {forward.begin(opened[first]->request(0, stop),
-                                                {schedule.lanes, runAhead, discard}, int64_t(count),
-                                                room)};
+        opened[first]->outputs = {forward.begin(
+            opened[first]->request(0, stop),
+            {schedule.lanesCompute ? schedule.lanes : 1, runAhead, discard}, int64_t(count), room)};
 
     runInLanes(count, schedule.lanes, stop, [&](size_t index, const std::stop_token& laneStop) {
         const std::shared_ptr<Chunk> chunk = opened[index] ? std::move(opened[index]) : open(index);
-        if (schedule.lanes > 1)
+        if (schedule.lanesCompute)
             chunk->run(forward, laneStop);
-        return [&, chunk] {
+        else
+            chunk->readAhead(forward);
+        return [&, chunk, index] {
             chunk->run(forward, stop);
             for (size_t i = 0; i < chunk->size(); ++i)
                 consume(chunk->batch(i), chunk->outputs[i].value());
+            if (!options.run.device.isCpu())
+                done.insert(schedule.chunks[index].begin(), schedule.chunks[index].end());
         };
     });
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/eval/evaluate.h"
+#include <unordered_set>
 
 namespace moduscope {
 
@@ -16,11 +17,20 @@ public:
         bool usedCache = false;
         Strings notes;
         Strings warnings;
+        /// The device has failed, and the CPU has taken over.
+        bool hasFallenBack = false;
     };
 
     /// Calls `consume` on this thread. Fills in `outcome` even if it throws.
     static void run(const Network& network, const Dataset& data, const EvaluationOptions& options,
                     const std::stop_token& stop, const Consumer& consume, Outcome& outcome);
+
+private:
+    /// A GPU adds the samples that have been consumed to `done`.
+    static void runOnDevice(const Network& network, const Dataset& data,
+                            const EvaluationOptions& options, const std::stop_token& stop,
+                            const Consumer& consume, Outcome& outcome,
+                            std::unordered_set<int64_t>& done);
 };
 
 } // namespace moduscope

@@ -1,10 +1,13 @@
 #include "model/eval/engine/forward.h"
 
 #include "model/core/torch_types.h"
+#include "model/data/upload.h"
 #include "model/runtime/batch_rows.h"
+#include "model/runtime/fallback.h"
 #include "model/runtime/inputs.h"
 #include "model/runtime/lanes.h"
 #include "model/runtime/passes/registry.h"
+#include "model/runtime/residency.h"
 #include "model/runtime/resume_points.h"
 
 #include <algorithm>
@@ -12,13 +15,6 @@
 
 namespace moduscope {
 namespace {
-
-bool isOutOfMemory(const std::exception& exception)
-{
-    const std::string_view message = exception.what();
-    return message.find("out of memory") != message.npos
-        || message.find("can't allocate memory") != message.npos;
-}
 
 /// After a cast of some modules the outputs are still float32, but round as those modules do.
 bool hasReducedWeights(const Network& network)
@@ -45,10 +41,12 @@ void requireAgreement(const NamedTensors& actual, int64_t rows, const NamedTenso
 
 } // namespace
 
-Forward::Forward(const Network& network, const RunOptions& options, ir::Memory& memory,
-                 bool optimises)
+Forward::Forward(const Network& network, const Dataset& data, const RunOptions& options,
+                 ir::Memory& memory, bool optimises)
     : m_network(network)
+    , m_data(data)
     , m_options(options)
+    , m_ids(network, options.device)
     , m_memory(memory)
     , m_warnings(network.program().listing().runWarnings())
 {
@@ -56,7 +54,7 @@ Forward::Forward(const Network& network, const RunOptions& options, ir::Memory& 
         return;
     try {
         m_optimised.emplace(ir::compile(network, options, ir::Use::Optimised), options,
-                            memory.prepared);
+                            std::exchange(memory.prepared, {}));
         m_memory.holdTensorsOf(m_optimised->graph());
     } catch (const std::exception& exception) {
         m_notes.push_back(concat(
@@ -66,7 +64,9 @@ Forward::Forward(const Network& network, const RunOptions& options, ir::Memory& 
 
 void Forward::dropOptimised(const std::string& reason)
 {
+    m_repeater.reset();
     m_optimised.reset();
+    m_mostRows = INT64_MAX; // it may be the prepared weights that took the room
     warn(
         {concat("The optimised model failed its check, so the model ran as it is: ", reason, '.')});
 }
@@ -84,6 +84,8 @@ Strings Forward::notes() const
 {
     const std::scoped_lock lock(m_mutex);
     Strings notes = m_notes;
+    if (m_repeater && !m_repeater->note().empty())
+        notes.push_back(m_repeater->note());
     if (m_mostRows < INT64_MAX)
         notes.push_back(
             concat("Memory ran out, so batches were cut to ", counted(m_mostRows, "sample"), '.'));
@@ -96,10 +98,35 @@ Strings Forward::warnings() const
     return m_warnings;
 }
 
-void Forward::halve(int64_t rows)
+bool Forward::makeRoom(const std::exception& failure, int64_t rows)
 {
+    if (!isOutOfMemory(failure))
+        return false;
     const std::scoped_lock lock(m_mutex);
-    m_mostRows = std::min<int64_t>(m_mostRows, (rows + 1) / 2);
+    // On the CPU other lanes are using what is kept.
+    if (!m_options.device.isCpu()) {
+        m_wanted.clear();
+        if (m_repeater && m_repeater->release())
+            return true;
+        // Only once, since a pass that has failed leaves its own weights idle.
+        if (!std::exchange(m_hasReleasedWeights, true) && releaseIdleCopies())
+            return true;
+        if (m_memory.evict()) {
+            m_notes.emplace_back("Memory ran out, so the kept activations were dropped.");
+            return true;
+        }
+    }
+    if (rows > 1)
+        m_mostRows = std::min<int64_t>(m_mostRows, (rows + 1) / 2);
+    return rows > 1;
+}
+
+bool Forward::needsInputs(const std::vector<ir::KeyedValues>& kept) const
+{
+    const auto needs = [this](const ir::KeyedValues& known) {
+        return m_optimised->needsArguments(known);
+    };
+    return !m_optimised || kept.empty() || std::ranges::any_of(kept, needs);
 }
 
 NamedTensors Forward::inPieces(const Request& request, int64_t size, bool pads,
@@ -109,11 +136,11 @@ NamedTensors Forward::inPieces(const Request& request, int64_t size, bool pads,
     for (int64_t first = 0; first < request.rows; first += size) {
         const int64_t real = std::min(size, request.rows - first);
         const int64_t count = pads ? size : real;
-        parts.push_back(
-            {{runPiece([&] { return rowsOf(request.inputs(), request.rows, first, count); },
-                       parts.size())},
-             count,
-             real});
+        const auto inputs = [&] {
+            return unstaged(m_options.device, m_data,
+                            rowsOf(request.inputs(), request.rows, first, count));
+        };
+        parts.push_back({{runPiece(inputs, parts.size())}, count, real});
     }
     return joinPasses(std::move(parts)).outputs;
 }
@@ -151,6 +178,7 @@ NamedTensors Forward::runOptimised(const Request& request, ir::Measures* measure
             Strings warnings;
             const std::vector<Tensor> bound = bindInputs(m_network, inputs(), warnings);
             warn(warnings);
+            m_ids.check(bound);
             hasRead = true;
             return ir::argumentsFor(bound, m_options.device);
         };
@@ -163,7 +191,7 @@ NamedTensors Forward::runOptimised(const Request& request, ir::Measures* measure
                     made.emplace(key, value);
             };
         }
-        NamedTensors outputs = m_optimised->run(call);
+        NamedTensors outputs = m_repeater ? m_repeater->run(call) : m_optimised->run(call);
         m_hasReused = m_hasReused || !hasRead;
         for (auto& [key, value] : made) {
             if (!(*kept)[piece].contains(key) && m_memory.reserve(ir::bytesOf(value), m_budget))
@@ -175,17 +203,21 @@ NamedTensors Forward::runOptimised(const Request& request, ir::Measures* measure
 
 NamedTensors Forward::run(const Request& request)
 {
-    for (bool optimises = isOptimised();;) {
+    return runAnyway(request, isOptimised());
+}
+
+NamedTensors Forward::runAnyway(const Request& request, bool optimises)
+{
+    for (;;) {
         const int64_t rows = std::min<int64_t>(request.rows, m_mostRows);
         try {
             return optimises ? runOptimised(request) : runExact(request);
         } catch (const Cancelled&) {
             throw;
         } catch (const std::exception& exception) {
-            if (isOutOfMemory(exception) && rows > 1) {
-                halve(rows);
+            if (makeRoom(exception, rows)) {
                 // The exact graph finds out for itself which batch sizes a file can take.
-                optimises = optimises && m_onlyRows == 0;
+                optimises = optimises && m_onlyRows <= m_mostRows;
             } else if (!std::exchange(optimises, false)) {
                 throw; // only the exact graph's errors name the module
             }
@@ -228,7 +260,8 @@ std::optional<NamedTensors> Forward::check(const Request& first, const Meanwhile
     const auto work = [&](size_t index, const std::stop_token& stop) {
         if (index == 0)
             expected =
-                runExact({[&]() -> const NamedTensors& { return start; }, compared, nullptr, stop});
+                runAnyway({[&]() -> const NamedTensors& { return start; }, compared, nullptr, stop},
+                          /*optimises=*/false);
         else if (index == 1)
             attempt(stop);
         else
@@ -241,11 +274,8 @@ std::optional<NamedTensors> Forward::check(const Request& first, const Meanwhile
         work(0, first.stop);
         work(1, first.stop);
     }
-    m_runners.clear(); // on a GPU it has a copy of the weights
-    while (isOutOfMemory(Error(fault)) && recorded == 0 && tried > 1) {
-        halve(tried);
+    while (makeRoom(Error(fault), recorded == 0 ? tried : 1))
         attempt(first.stop);
-    }
     compare();
     if (!fault.empty())
         meanwhile.discard();
@@ -269,6 +299,9 @@ std::optional<NamedTensors> Forward::begin(const Request& first, const Meanwhile
 {
     if (!m_optimised)
         return std::nullopt;
+    constexpr int64_t manyBatches = 32;
+    if (!m_options.device.isCpu() && batches >= manyBatches)
+        m_repeater.emplace(*m_optimised, m_options.device);
     const std::unordered_set<ir::Key> kinds = m_optimised->kinds();
     std::optional<NamedTensors> outputs;
     if (m_memory.checkedRows && std::ranges::all_of(kinds, [&](ir::Key kind) {

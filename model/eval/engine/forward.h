@@ -2,7 +2,9 @@
 
 // Private to the engine: this header includes Torch.
 
+#include "model/data/dataset.h"
 #include "model/eval/engine/memory.h"
+#include "model/runtime/repeater.h"
 #include "model/runtime/runner.h"
 
 namespace moduscope {
@@ -13,7 +15,7 @@ class Forward {
 public:
     /// One batch.
     struct Request {
-        /// Reads the inputs, which kept values may make needless.
+        /// Gives what readStaged() does, which kept values may make needless.
         std::function<const NamedTensors&()> inputs;
         int64_t rows = 0;
         /// For each piece of the batch, what is kept and gets added to. May be null.
@@ -22,7 +24,8 @@ public:
     };
 
     /// Without `optimises`, it is the exact graph alone.
-    Forward(const Network& network, const RunOptions& options, ir::Memory& memory, bool optimises);
+    Forward(const Network& network, const Dataset& data, const RunOptions& options,
+            ir::Memory& memory, bool optimises);
 
     /// Work for the other lanes while the optimised graph is checked.
     struct Meanwhile {
@@ -39,6 +42,8 @@ public:
     std::optional<NamedTensors> begin(const Request& first, const Meanwhile& meanwhile,
                                       int64_t batches, int64_t budget);
     NamedTensors run(const Request& request);
+    /// Whether run() is likely to read the inputs of a batch that has these values.
+    bool needsInputs(const std::vector<ir::KeyedValues>& kept) const;
     /// Hands the prepared weights to the memory.
     void end();
 
@@ -56,22 +61,30 @@ private:
                           const RunPiece& runPiece) const;
     NamedTensors runExact(const Request& request);
     NamedTensors runOptimised(const Request& request, ir::Measures* measures = nullptr);
+    /// Makes room, and takes the exact graph where the optimised one fails.
+    NamedTensors runAnyway(const Request& request, bool optimises);
     std::optional<NamedTensors> check(const Request& first, const Meanwhile& meanwhile);
-    /// After that many have not fitted into memory.
-    void halve(int64_t rows);
+    /// After a failure on that many rows. If memory has run out, it frees what is only kept for
+    /// speed, or else halves the batch. Returns whether to try again.
+    bool makeRoom(const std::exception& failure, int64_t rows);
     void dropOptimised(const std::string& reason);
     void warn(const Strings& warnings);
 
     const Network& m_network;
+    const Dataset& m_data;
     RunOptions m_options;
+    IdGuard m_ids;
     ir::Memory& m_memory;
     std::optional<ir::Executor> m_optimised;
+    /// Only for a long run on a GPU.
+    std::optional<ir::Repeater> m_repeater;
     /// The only batch size that the optimised graph is known to suit, or 0 for any within the
     /// file's limits.
     int64_t m_onlyRows = 0;
     std::atomic<int64_t> m_mostRows = INT64_MAX;
     std::unordered_set<ir::Key> m_wanted;
     int64_t m_budget = 0;
+    bool m_hasReleasedWeights = false;
     std::atomic<bool> m_hasReused = false;
     Strings m_notes;
 

@@ -63,6 +63,16 @@ void Memory::makeRoom(const Graph& graph, const std::unordered_set<Key>& wanted,
     }
 }
 
+bool Memory::evict()
+{
+    const std::scoped_lock lock(mutex);
+    bool hadAny = false;
+    forEachPiece(
+        *this, [&](KeyedValues& values) { hadAny = !std::exchange(values, {}).empty() || hadAny; });
+    recount();
+    return hadAny;
+}
+
 void Memory::recount()
 {
     bytes = 0;

@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <map>
+#include <mutex>
 
 namespace moduscope::ir {
 
@@ -40,6 +41,8 @@ struct Memory {
     std::map<const void*, c10::weak_intrusive_ptr<c10::TensorImpl, c10::UndefinedTensorImpl>>
         tensors;
     std::atomic<int64_t> bytes = 0;
+    /// For the lanes that read `chunks`, against evict().
+    std::mutex mutex;
 
     void holdTensorsOf(const Graph& graph);
     /// Whether that much still fits, and has been counted.
@@ -48,6 +51,8 @@ struct Memory {
     /// graph does not have, the largest first.
     void makeRoom(const Graph& graph, const std::unordered_set<Key>& wanted, int64_t pieces,
                   int64_t budget);
+    /// Drops all values, and returns whether there were any. No pass may be under way.
+    bool evict();
     /// Sets `bytes` from what is there.
     void recount();
 };

@@ -56,8 +56,9 @@ Schedule::Schedule(const Network& network, const Dataset& data, const Evaluation
     // One core would take too long over an operator of a large model for a prompt cancel.
     constexpr int64_t largestModel = int64_t{2} << 30;
     const int threads = availableThreads();
-    if (options.run.device.isCpu() && !options.isExact && network.byteCount() <= largestModel
-        && std::ssize(chunks) >= 2 * int64_t{threads})
+    lanesCompute = options.run.device.isCpu() && !options.isExact && threads > 1
+        && network.byteCount() <= largestModel && std::ssize(chunks) >= 2 * int64_t{threads};
+    if (lanesCompute || (!options.run.device.isCpu() && std::ssize(chunks) >= threads))
         lanes = threads;
 }
 

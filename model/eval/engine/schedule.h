@@ -8,8 +8,10 @@ namespace moduscope {
 struct Schedule {
     /// The samples to read together. A chunk becomes several batches where shapes differ.
     std::vector<std::vector<int64_t>> chunks;
-    /// Above 1, each lane reads and runs chunks of its own. A single lane only reads ahead.
+    /// The threads that each read chunks of their own.
     int lanes = 1;
+    /// They run them too. Otherwise the evaluation's own thread does.
+    bool lanesCompute = false;
 
     Schedule(const Network& network, const Dataset& data, const EvaluationOptions& options);
 };

@@ -1,8 +1,10 @@
 #include "model/formats/torchscript/nodes.h"
 
 #include "model/graph/traits.h"
+#include "model/runtime/residency.h"
 #include "model/runtime/run_support.h"
 
+#include <torch/csrc/jit/ir/alias_analysis.h>
 #include <torch/csrc/jit/ir/constants.h>
 #include <torch/csrc/jit/runtime/operator.h>
 
@@ -132,9 +134,33 @@ void retargetDevices(jit::Graph& graph, at::Device device)
                 node.destroy();
             } else if (kind == c10::TypeKind::TensorType && node.t(c10::attr::value).dim() > 0) {
                 // Tensors without dimensions stand for numbers, and mix with any device.
-                node.t_(c10::attr::value, node.t(c10::attr::value).to(device));
+                node.t_(c10::attr::value, resident(node.t(c10::attr::value), device));
             }
         }
+    });
+}
+
+void suitGpu(const std::shared_ptr<jit::Graph>& graph, bool withGradients)
+{
+    std::vector<jit::Node*> views;
+    const jit::AliasDb aliases(graph);
+    forEachNode(*graph->block(), [&](jit::Node& node) {
+        if (node.kind() == c10::aten::view && node.input(1)->type()->cast<c10::ListType>()
+            && !aliases.hasWriters(node.output()))
+            views.push_back(&node);
+    });
+    for (jit::Node* view : views) {
+        view->replaceWithNewSymbol(c10::aten::reshape);
+        view->destroy();
+    }
+    forEachNode(*graph->block(), [&](jit::Node& node) {
+        if (!withGradients || !hasTrait(node.kind().toQualString(), Trait::RecurrentLayers))
+            return;
+        const jit::WithInsertPoint before(&node);
+        const auto dropout = size_t(node.schema().argumentIndexWithName("dropout").value());
+        jit::Value* trains = graph->insert(c10::aten::Float, {node.input(dropout + 1)});
+        node.replaceInput(dropout, graph->insert(c10::aten::mul, {node.input(dropout), trains}));
+        node.replaceInput(dropout + 1, graph->insertConstant(true));
     });
 }
 

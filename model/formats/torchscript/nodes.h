@@ -34,6 +34,9 @@ bool setTrainingFlags(jit::Node& node, bool training);
 /// Moves constant tensors to `device` and puts it in the place of every device named.
 void retargetDevices(jit::Graph& graph, at::Device device);
 
+/// What ir::letViewsCopy() and ir::trainRecurrentLayers() do for a flat graph.
+void suitGpu(const std::shared_ptr<jit::Graph>& graph, bool withGradients);
+
 /// Whether the graph writes to a parameter in place, as Embedding does for `max_norm`.
 bool writesParameters(jit::Graph& graph);
 

@@ -13,6 +13,7 @@
 #include "model/formats/torchscript/writer.h"
 #include "model/graph/graph.h"
 #include "model/graph/rewrite_rules.h"
+#include "model/runtime/residency.h"
 #include "model/runtime/run_support.h"
 
 #include <torch/csrc/jit/ir/constants.h>
@@ -34,12 +35,14 @@ public:
             options.followsModeSteps ? m_archive->listing.trainingModules : std::set<std::string>();
         const std::shared_ptr<jit::Graph> graph = flattenForRunning(*m_archive, taps, training);
         retargetDevices(*graph, m_device);
+        if (!m_device.is_cpu())
+            suitGpu(graph, options.withGradients);
         m_code = compileGuarded(graph, "forward");
 
         const bool parametersAreSafe = !writesParameters(*graph);
         m_module =
             bindTensors(*m_archive, network, [&](const at::Tensor& value, const auto* entry) {
-                at::Tensor moved = value.to(m_device);
+                at::Tensor moved = resident(value, m_device);
                 if (parametersAreSafe && entry != nullptr && entry->isParameter())
                     m_readOnly.insert(moved.unsafeGetTensorImpl());
                 return moved;

@@ -3,6 +3,8 @@
 
 #include <ATen/ops/conv2d.h>
 
+#include <ATen/ops/cudnn_convolution_add_relu.h>
+#include <ATen/ops/cudnn_convolution_relu.h>
 #include <mutex>
 
 namespace moduscope::ir {
@@ -48,6 +50,8 @@ public:
     {
         if (m_isMixed)
             m_type = *target.reduced;
+        // In float32 cuDNN is faster with the channels first.
+        m_usesTensorCores = target.usesTf32 || at::isReducedFloatingType(m_type);
     }
 
     /// `addend` may be undefined, and is overwritten if nothing else holds it.
@@ -59,8 +63,7 @@ public:
             input = input.to(m_type);
         const bool usesOneDnn =
             input.is_cpu() && input.scalar_type() == m_type && oneDnnTakes(m_type);
-        // In float32 cuDNN is faster with the channels first.
-        if (usesOneDnn || at::isReducedFloatingType(m_type))
+        if (usesOneDnn || m_usesTensorCores)
             input = input.contiguous(channelsLast);
         const Form& form = formFor(input, usesOneDnn);
         if (input.size(1) != m_arguments[0].toTensor().size(1) * m_groups)
@@ -77,6 +80,10 @@ public:
             if (fuses)
                 return output;
         } else if (!usesOneDnn) {
+            if (at::Tensor whole =
+                    epilogue.name == "relu" ? rectifiedByCudnn(input, addend, form) : at::Tensor();
+                whole.defined())
+                return whole;
             output = at::conv2d(input, form.weight, form.bias, m_stride, m_padding, m_dilation,
                                 m_groups);
         } else if (!addend.defined()) {
@@ -147,10 +154,33 @@ private:
             made.weight = callBoxed(
                 findOperator("mkldnn::_reorder_convolution_weight").value(),
                 {made.weight, m_padding, m_stride, m_dilation, m_groups, input.sizes().vec()});
-        } else if (at::isReducedFloatingType(m_type)) {
+        } else if (m_usesTensorCores) {
             made.weight = made.weight.contiguous(channelsLast);
         }
         return form.emplace(std::move(made));
+    }
+
+    /// Undefined where cuDNN has no such kernel, which shows only by trying.
+    at::Tensor rectifiedByCudnn(const at::Tensor& input, const at::Tensor& addend, const Form& form)
+    {
+        const bool addendFits = !addend.defined()
+            || (addend.scalar_type() == m_type && addend.sizes() == outputShape(input));
+        // For groups PyTorch's own kernels are the faster.
+        if (input.is_cpu() || !m_cudnnFuses || m_groups != 1 || input.scalar_type() != m_type
+            || !addendFits)
+            return {};
+        try {
+            return addend.defined()
+                ? at::cudnn_convolution_add_relu(input, form.weight, addend, 1, form.bias, m_stride,
+                                                 m_padding, m_dilation, m_groups)
+                : at::cudnn_convolution_relu(input, form.weight, form.bias, m_stride, m_padding,
+                                             m_dilation, m_groups);
+        } catch (const c10::OutOfMemoryError&) {
+            throw;
+        } catch (const c10::Error&) {
+            m_cudnnFuses = false;
+            return {};
+        }
     }
 
     at::Tensor pointwise(const at::Tensor& input, const Form& form, const Epilogue& epilogue) const
@@ -183,6 +213,8 @@ private:
     int64_t m_groups;
     at::ScalarType m_type;
     bool m_isMixed;
+    bool m_usesTensorCores = false;
+    std::atomic<bool> m_cudnnFuses = true;
     std::mutex m_mutex;
     std::array<std::optional<Form>, 3> m_forms;
 };

@@ -84,12 +84,6 @@ std::vector<ValueId> ownNames(const Graph& graph)
     return names;
 }
 
-bool isElsewhere(const Value& value, at::Device device)
-{
-    return value.constant && value.constant->isTensor() && value.constant->toTensor().defined()
-        && value.constant->toTensor().device() != device;
-}
-
 } // namespace
 
 void refuseObstacles(Graph& graph, const Target& /*target*/)
@@ -144,15 +138,7 @@ void makeFunctional(Graph& graph, const Target& /*target*/)
     rename(graph.outputs, names);
 }
 
-void uploadConstants(Graph& graph, const Target& target)
-{
-    for (Value& value : graph.values) {
-        if (isElsewhere(value, target.device))
-            value.constant = value.constant->toTensor().to(target.device);
-    }
-}
-
-void protectConstants(Graph& graph, const Target& target)
+void protectConstants(Graph& graph, const Target& /*target*/)
 {
     std::vector<ValueId> names = ownNames(graph);
     // The copy takes the value's place in its group.
@@ -163,14 +149,8 @@ void protectConstants(Graph& graph, const Target& target)
         names[value] = graph.add({"copy", Key(value), copy, {names[value]}});
         graph.values[names[value]].aliasGroup = std::exchange(graph.values[value].aliasGroup, -1);
     };
-    const auto move = [device = target.device](Stack& stack) {
-        stack[0] = stack[0].toTensor().to(device);
-    };
-
     std::vector<Node> nodes = std::exchange(graph.nodes, {});
     for (ValueId value = 0; value < std::ssize(names); ++value) {
-        if (isElsewhere(graph.values[value], target.device))
-            names[value] = graph.add({"move", 0, move, {value}});
         if (graph.values[value].constant)
             copyIfChanged(value);
     }

@@ -154,15 +154,7 @@ private:
 
 void fuseLayers(Graph& graph, const Target& target)
 {
-    // Convolutions now leave the channels last, of which not every view is possible. A copy would
-    // do as well, unless something writes to it.
     for (Node& node : graph.nodes) {
-        const bool isByShape = node.op == "aten::view" && node.variant == keyOf(std::string_view());
-        if ((isByShape || node.op == "aten::_unsafe_view")
-            && graph.values[node.outputs.front()].aliasGroup < 0)
-            node.kernel = [](Stack& stack) {
-                stack = {stack[0].toTensor().reshape(stack[1].toIntVector())};
-            };
         if (hasTrait(node.op, Trait::Attention) && !target.reduced)
             node.kernel = runAttention(node.kernel);
         if (hasTrait(node.op, Trait::ReadsLayout))

@@ -15,11 +15,24 @@ void findAliasGroups(Graph& graph, const Target& target);
 /// Drops what does nothing in eval mode, and makes in-place operators give new values wherever
 /// nothing else can see the change.
 void makeFunctional(Graph& graph, const Target& target);
-/// Replaces the constants by copies on the device.
-void uploadConstants(Graph& graph, const Target& target);
-/// Puts copies before whatever changes a constant or an input, and adds nodes that move the
-/// constants which are not on the device yet.
+/// Puts copies before whatever changes a constant or an input.
 void protectConstants(Graph& graph, const Target& target);
+
+/// Replaces the constants by their copies on the device. Those that only stand for numbers stay.
+void uploadConstants(Graph& graph, const Target& target);
+
+/// Adds nodes that do so instead, which leaves the constants' keys as they are.
+void uploadConstantsLater(Graph& graph, const Target& target);
+
+/// A view that was recorded for one layout may be impossible for another: a GPU's attention, and
+/// the optimised convolutions, lay their results out otherwise. So it may copy, unless something
+/// writes to it.
+void letViewsCopy(Graph& graph, const Target& target);
+
+/// cuDNN gives a recurrent layer's gradients only in train mode, so on a GPU such a layer in eval
+/// mode runs in train mode without dropout.
+void trainRecurrentLayers(Graph& graph, const Target& target);
+
 /// Fills in Value::isFixed and Value::key.
 void assignKeys(Graph& graph, const Target& target);
 /// A classifier that reads only its first token needs the others no further than its last

@@ -1,6 +1,7 @@
 #include "model/runtime/passes/registry.h"
 
 #include "model/runtime/passes/passes.h"
+#include "model/runtime/residency.h"
 #include "model/runtime/run_support.h"
 
 #include <map>
@@ -11,14 +12,23 @@ namespace {
 
 using GraphPass = void (*)(Graph&, const Target&);
 
+void letViewsCopyOnGpu(Graph& graph, const Target& target)
+{
+    if (!target.device.is_cpu())
+        letViewsCopy(graph, target);
+}
+
 const std::vector<GraphPass>& passesFor(Use use)
 {
     static const std::map<Use, std::vector<GraphPass>> passes = {
-        {Use::Exact, {uploadConstants, findAliasGroups, protectConstants}},
+        {Use::Exact,
+         {findAliasGroups, protectConstants, uploadConstants, letViewsCopyOnGpu,
+          trainRecurrentLayers}},
         {Use::Optimised,
-         {refuseObstacles, makeFunctional, findAliasGroups, protectConstants, keepFirstToken,
-          assignKeys, fuseLayers, reuseMemory, assignKeys}},
-        {Use::Training, {findAliasGroups, writeStatisticsBack}},
+         {refuseObstacles, makeFunctional, findAliasGroups, protectConstants, uploadConstantsLater,
+          keepFirstToken, assignKeys, letViewsCopy, fuseLayers, reuseMemory, assignKeys}},
+        {Use::Training,
+         {findAliasGroups, writeStatisticsBack, letViewsCopyOnGpu, trainRecurrentLayers}},
     };
     return passes.at(use);
 }
@@ -27,7 +37,8 @@ Target targetFor(const Network& network, const RunOptions& options)
 {
     constexpr int64_t largestPacked = int64_t{4} << 30;
     return {at::Device(options.device.name), reducedTypeOf(options.precision),
-            network.byteCount() <= largestPacked};
+            network.byteCount() <= largestPacked,
+            options.precision == Precision::Tf32 && !options.device.isCpu()};
 }
 
 void runPasses(Graph& graph, Use use, const Target& target)
@@ -45,6 +56,7 @@ void runPasses(Graph& graph, Use use, const Target& target)
 
 Graph compile(const Network& network, const RunOptions& options, Use use, std::vector<bool> taps)
 {
+    releaseOrphans();
     Graph graph = network.program().lower(network, {options, std::move(taps), use != Use::Exact});
     runPasses(graph, use, targetFor(network, options));
     return graph;

@@ -15,6 +15,7 @@ struct Target {
     std::optional<at::ScalarType> reduced;
     /// Whether there is room for a second, packed copy of the weights.
     bool packsWeights = true;
+    bool usesTf32 = false;
 };
 
 /// What a graph is for, which decides the passes that it goes through.

@@ -9,18 +9,6 @@ namespace moduscope::test {
 class RunsTest : public QObject {
     Q_OBJECT
 private slots:
-    /// Like CUDA, the meta device refuses to mix with CPU tensors, and every machine has it.
-    void everythingGoesToTheDevice()
-    {
-        for (const char* file : {"baked_pt2.pt2", "baked_traced.pt"}) {
-            const Network network = openFixture(file);
-            const NamedTensors inputs = exampleInput(network).value().tensors;
-            const Tensor output = Runner(network, {{"meta"}}).run(inputs).outputs.at(0).value;
-            QCOMPARE(output.shape().front(), 2);
-            QVERIFY_THROWS_EXCEPTION(std::exception, output.toFloats()); // it has no values
-        }
-    }
-
     void storedExampleIsFound()
     {
         QVERIFY(exampleInput(openFixture("pt2.pt2")).value().stored);

@@ -1,4 +1,3 @@
-#include "model/data/upload.h"
 #include "model/document/convert.h"
 #include "tests/qt/drivers/window_driver.h"
 #include "widgets/common/banner.h"
@@ -116,24 +115,6 @@ private slots:
         const Passage passage = data.passageOf(0).value();
         const Passage::Span word = passage.words[3];
         QCOMPARE(toQt(passage.text.substr(word.begin, word.end - word.begin)), "Bos");
-    }
-
-    /// The CPU has the values, and the meta device refuses a tensor that was left behind.
-    void batchesForAGpuAreTheSame()
-    {
-        const Network network = openFixture("pt2.pt2");
-        DataOptions options;
-        options.preprocessing = {9, 8, {0.1, 0.5, 0.7}, {0.3, 0.2, 0.9}};
-        const std::vector<int64_t> samples = {4, 0, 2};
-        for (const auto& data : {openDataset(toPath(fixture("images")), network, options),
-                                 openDataset(toPath(fixture("data.npz")), network)}) {
-            const Tensor expected = data->readSamples(samples).inputs.at(0).value;
-            QVERIFY(readStaged({"cpu"}, *data, samples).inputs.at(0).value.identicalTo(expected));
-            const Batch batch = readOnto({"meta"}, *data, samples);
-            QCOMPARE(batch.samples, samples);
-            QCOMPARE(batch.inputs.at(0).value.shape(), expected.shape());
-            QVERIFY_THROWS_EXCEPTION(std::exception, batch.inputs.at(0).value.toFloats());
-        }
     }
 
     void anySamplesOfATensorFileMakeABatch()
