@@ -254,8 +254,13 @@ private:
                        others.empty() ? ""
                                       : " Its weights also fit " + abridged(others, 3)
                                + ", for which none are published.");
-            network.amendOrigin(
-                [&](Origin& origin) { origin.notes.insert(origin.notes.begin(), note); });
+            network.amendOrigin([&](Origin& origin) {
+                origin.notes.insert(origin.notes.begin(), note);
+                for (const TrainingRecord& record : trainingRecordsOf(m_weights)) {
+                    if (!record.fault.empty())
+                        origin.warnings.push_back(record.fault);
+                }
+            });
         }
         return network;
     }

@@ -3,6 +3,7 @@
 #include "model/base/files.h"
 #include "model/base/json.h"
 #include "model/base/mapped_file.h"
+#include "model/base/python_json.h"
 #include "model/import/architecture_index.h"
 #include "model/import/training_records.h"
 
@@ -18,7 +19,7 @@ namespace fs = std::filesystem;
 std::optional<std::string> textInConfig(const fs::path& file, const char* key)
 {
     try {
-        const auto value = parseJson<nlohmann::json>(readText(file)).at(key);
+        const auto value = parseJson<nlohmann::json>(withoutNonFinite(readText(file))).at(key);
         return value.is_null() ? "" : value.get<std::string>();
     } catch (const std::exception&) {
         return std::nullopt;

@@ -4,6 +4,7 @@
 #include "model/base/json.h"
 #include "model/base/limits.h"
 #include "model/base/mapped_file.h"
+#include "model/base/python_json.h"
 
 #include <yaml-cpp/yaml.h>
 
@@ -71,8 +72,8 @@ TrainingRecord recordBeside(const std::filesystem::path& path)
     constexpr size_t largest = size_t{8} << 20;
     const std::string text = readText(path, largest);
     Allowance values(10'000, "values");
-    const OrderedJson json =
-        path.extension() == ".json" ? parseJson(text) : jsonOfYaml(YAML::Load(text), 3, values);
+    const OrderedJson json = path.extension() == ".json" ? parseJson(withoutNonFinite(text))
+                                                         : jsonOfYaml(YAML::Load(text), 3, values);
     TrainingRecord record;
     for (const auto& item : json.items())
         noteRecord(record, item.key(), jsonText(item.value()));
@@ -92,10 +93,13 @@ std::vector<TrainingRecord> trainingRecordsOf(const Network& weights)
 {
     std::vector<TrainingRecord> records = {recordInFile(weights.origin())};
     for (const char* name : {"config.json", "args.yaml", "hparams.yaml", "config.yaml"}) {
+        const std::filesystem::path path = folderOfWeights(weights) / name;
         try {
-            records.push_back(recordBeside(folderOfWeights(weights) / name));
-        } catch (const std::exception&) {
-            continue; // absent, or some other program's
+            if (std::filesystem::exists(path))
+                records.push_back(recordBeside(path));
+        } catch (const std::exception& exception) {
+            records.push_back({.fault = concat("What ", name, " beside it records was not used: ",
+                                               toError(exception).what(), '.')});
         }
     }
     return records;

@@ -10,12 +10,14 @@ struct TrainingRecord {
     Strings names;
     /// Those that resources/importer/moduscope/recorded.py reads, as Python literals or JSON.
     std::map<std::string, std::string> settings;
+    /// A sentence on why its file cannot be read.
+    std::string fault;
 };
 
 /// The folder that a network's weights lie in.
 std::filesystem::path folderOfWeights(const Network& weights);
 
-/// That of the file itself, followed by those of the files beside it that can be read.
+/// That of the file itself, followed by those of the files beside it.
 std::vector<TrainingRecord> trainingRecordsOf(const Network& weights);
 
 } // namespace moduscope

@@ -2,6 +2,7 @@
 
 #include "model/core/short_selector.h"
 #include "model/core/training_state.h"
+#include "model/graph/program.h"
 #include "model/inspect/classifier.h"
 #include "model/tuning/timeline.h"
 
@@ -21,11 +22,27 @@ bool finishesLayer(const Module& module)
         [&](const char* part) { return name.find(part) != std::string::npos; });
 }
 
+/// By site: whether it reads the values of the model's inputs, as a table of positions does not.
+std::vector<bool> sitesThatSeeInputs(const Listing& listing)
+{
+    std::vector<bool> sees(listing.sites.size());
+    sees.front() = true;
+    for (SiteId id = 1; id < std::ssize(sees); ++id) {
+        if (std::ranges::none_of(listing.sites[id].sources,
+                                 [&](SiteId source) { return bool(sees[source]); }))
+            continue;
+        for (SiteId around = id; !sees[around]; around = listing.sites[around].caller)
+            sees[around] = true;
+    }
+    return sees;
+}
+
 class StageFinder {
 public:
     explicit StageFinder(const Network& network)
         : m_nodes(network.outline().nodes())
         , m_layers(m_nodes.size())
+        , m_seesInputs(sitesThatSeeInputs(network.program().listing()))
         , m_classifier(findClassifier(network).value_or(m_nodes.size()))
     {
         for (const Outline::TensorName& name : network.outline().tensorNames()) {
@@ -76,7 +93,7 @@ private:
             if (sitesOf(node).empty() || holdsClassifier
                 || (2 * m_layers[node] > m_layers[0] && hasInnerLayers(node)))
                 addParts(node);
-            else
+            else if (m_seesInputs[sitesOf(node).back()])
                 m_parts.push_back(node);
         }
     }
@@ -84,6 +101,7 @@ private:
     const std::vector<Outline::Node>& m_nodes;
     /// By node: how many modules in its subtree own a matrix or a kernel, the classifier apart.
     std::vector<int> m_layers;
+    std::vector<bool> m_seesInputs;
     size_t m_classifier;
     std::vector<size_t> m_parts;
 };

@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 import sys
+import tarfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -34,9 +35,11 @@ def main(build: Path, pack: Path) -> None:
     shutil.rmtree(pack, ignore_errors=True)
     install = "cmake", "--install", build, "--strip", "--component=programs", f"--prefix={pack}"
     subprocess.run(install, check=True, stdout=subprocess.DEVNULL)
-    module = pack / "lib/moduscope/moduscope-cli.so"
-    for library in libraries_of(module):
-        shutil.copy(library, module.parent)
+    shutil.rmtree(pack / "share")
+    # ICU's tables and the image codecs take over 70 MiB as they are.
+    with tarfile.open(pack / "libraries.tar.xz", "w:xz", dereference=True, preset=2) as archive:
+        for library in libraries_of(pack / "lib/moduscope/moduscope-cli.so"):
+            archive.add(library, library.name)
     add_python(pack / "python")
     (pack / "tests/python/runtime").mkdir(parents=True)
     for name in SUPPORT.split():

@@ -3,6 +3,7 @@
 
 import argparse
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -12,6 +13,7 @@ from pathlib import Path
 import torch
 
 HERE = Path(__file__).resolve().parent
+WORK = Path.home() / ".cache/moduscope/gpu-check"
 MOST_SECONDS = 470
 
 
@@ -31,11 +33,19 @@ def parts(device: str, work: Path) -> dict[str, tuple[str, ...]]:
     return result | {"what-if": (*bench, "what-if")}
 
 
-def environment(device: str) -> dict[str, str]:
+def unpack(folder: Path) -> Path:
+    """Puts the command line together with its libraries, and leaves the pack as small as it is."""
+    for name in ("bin", "lib"):
+        shutil.copytree(HERE / name, folder / name, dirs_exist_ok=True)
+    shutil.unpack_archive(HERE / "libraries.tar.xz", folder / "lib/moduscope")
+    return folder / "bin/moduscope-cli"
+
+
+def environment(device: str, program: Path) -> dict[str, str]:
     carried = [HERE / "python", *HERE.glob("python/*.whl")]
     return os.environ | {
         "TORCH_ROOT": str(Path(torch.__file__).parent),
-        "MODUSCOPE_CLI": str(HERE / "bin/moduscope-cli"),
+        "MODUSCOPE_CLI": str(program),
         "MODUSCOPE_PYTHON": sys.executable,
         "MODUSCOPE_TEST_DEVICE": device,
         "PYTHONPATH": os.pathsep.join(map(str, carried)),
@@ -45,12 +55,12 @@ def environment(device: str) -> dict[str, str]:
     }
 
 
-def run(arguments: tuple[str, ...], device: str) -> tuple[str, str]:
+def run(arguments: tuple[str, ...], variables: dict[str, str]) -> tuple[str, str]:
     """How the part has ended, and what it has printed."""
     with subprocess.Popen(
         [sys.executable, "-B", *arguments],
         cwd=HERE,
-        env=environment(device),
+        env=variables,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
@@ -75,7 +85,7 @@ def main() -> None:
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"by default all of {names}")
     parser.add_argument("--device", choices=["cuda", "cpu"], default="cuda")
     parser.add_argument("--report", type=Path, default="report.md", help="each part adds to it")
-    parser.add_argument("--work", type=Path, default="check-files", help="for models and images")
+    parser.add_argument("--work", type=Path, default=WORK, help=f"for its files; by default {WORK}")
     options = parser.parse_args()
     if unknown := set(options.parts) - set(names):
         parser.error(f"{min(unknown)} is none of {', '.join(names)}")
@@ -83,10 +93,12 @@ def main() -> None:
         sys.exit(f"PyTorch {torch.__version__} of {sys.executable} sees no CUDA GPU.")
     where = torch.cuda.get_device_name() if options.device == "cuda" else "the CPU"
 
+    work = options.work.resolve()
+    variables = environment(options.device, unpack(work))
     outcomes = set()
     for name in options.parts or names:
         start = time.monotonic()
-        outcome, output = run(parts(options.device, options.work.resolve())[name], options.device)
+        outcome, output = run(parts(options.device, work)[name], variables)
         section = (
             f"## {name}: {outcome}\n\nOn {where} with {os.cpu_count()} cores and PyTorch "
             f"{torch.__version__}, in {time.monotonic() - start:.0f} s.\n\n```\n{output}```\n\n"

@@ -2,6 +2,7 @@
 
 #include "model/base/files.h"
 #include "model/base/json.h"
+#include "model/base/python_json.h"
 #include "model/formats/class_names.h"
 
 namespace moduscope::weights {
@@ -12,7 +13,7 @@ void addHubConfig(const std::filesystem::path& folder, Item& root, Origin& origi
     if (std::error_code ignored; !std::filesystem::exists(path, ignored))
         return;
     try {
-        const auto json = parseJson<nlohmann::json>(readText(path));
+        const auto json = parseJson<nlohmann::json>(withoutNonFinite(readText(path)));
         Item config{.name = "config", .isIncidental = true};
         for (const auto& item : json.items())
             config.add(Item::plain(item.key(), shortened(jsonText(item.value()), 200)));

@@ -62,7 +62,10 @@ def with_plain_padding() -> contextlib.AbstractContextManager[object]:
 
 
 def admit_small_images(program: ExportedProgram, model: nn.Module, example: Example) -> None:
-    """The exporter rules out sizes that shrink to one pixel, as 32 does in most classifiers."""
+    """The exporter rules out sizes that shrink to one pixel, as 32 does in most classifiers.
+
+    That of PyTorch 2.11 also holds a pooling's input to the example's parity.
+    """
     from torch.utils._sympy.value_ranges import ValueRanges
 
     *_, height, width = next(t for t in tensors_in(example) if t.ndim == 4).shape
@@ -92,8 +95,8 @@ def for_any_sides(source: Source, example: Example) -> ExportedProgram | None:
     with contextlib.suppress(Exception, OutOfTime):
         with time_limit(), with_plain_padding():
             program = export(source.model, example, 1, frees_sides=True)
-        check(source.model, [example, resized(other, lambda _: 3)], program.module())
         admit_small_images(program, source.model, example)
+        check(source.model, [example, resized(other, lambda _: 3)], program.module())
         return program
     source.is_size_arbitrary = True
     source.notes.append(

@@ -54,6 +54,10 @@ def test_a_changed_classifier_runs_and_its_next_checkpoint_needs_no_python(monke
 
     monkeypatch.setenv("MODUSCOPE_PYTHON", "/no/python")
     model, state = checkpoint("second.pth")
+    Path("args.yaml").write_text("model: [unclosed")
+    assert "args.yaml beside it records was not used" in str(
+        cli("layers", "second.pth")["warnings"]
+    )
     assert_close(output("second.pth", images), model(images))
     for name in ("layer1", "module.layer1"):
         cli("export", "second.pth", "--freeze", name, "-o", "out.pt2")

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import math
 from pathlib import Path
 
 import pytest
@@ -76,7 +77,7 @@ def test_models_that_compute_different_things_are_a_question():
         ({"args": argparse.Namespace(model="tf_efficientnet_b0")}, {}),
         ({"hyper_parameters": {"model_name": "hf-hub:timm/tf_efficientnet_b0"}}, {}),
         ({}, {"args.yaml": "lr: 0.1\nmean:\n- 0.5\nmodel: tf_efficientnet_b0\n"}),
-        ({}, {"config.json": json.dumps({"architecture": "tf_efficientnet_b0"})}),
+        ({}, {"config.json": json.dumps({'"NaN': math.nan, "architecture": "tf_efficientnet_b0"})}),
     ],
 )
 def test_what_a_run_records_answers_it(beside, files):
@@ -94,7 +95,7 @@ def test_another_run_s_record_is_not_believed(text):
 
 def test_without_python_the_weights_can_still_be_frozen_and_exported():
     Path("hub").mkdir()
-    Path("hub/config.json").write_text(json.dumps({"model_type": "bert"}))
+    Path("hub/config.json").write_text(json.dumps({"limit": [0, math.inf], "model_type": "bert"}))
     save_file(nn.Sequential(nn.Linear(2, 3), nn.Linear(3, 1)).state_dict(), "hub/model.safetensors")
     result = cli("export", "hub", "--freeze", "0", "-o", "out.safetensors")
     assert result["parameters"] == {"total": 13, "trainable": 4}
