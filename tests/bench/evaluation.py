@@ -72,7 +72,7 @@ def warm_moduscope(work: Workload, *options: str) -> Contender:
     """As for the peers, a first run in the same process is not timed. It keeps no activations."""
     predicted = moduscope(work, *options).predicted
     recipe = work.folder / "no-change.json"
-    recipe.write_text(json.dumps({"version": 1, "steps": [EDITS["A freeze"] | {"select": "."}]}))
+    recipe.write_text(json.dumps({"version": 1, "steps": [{"op": "freeze"}]}))
     words = [*command("compare", work), "--cache-size", "0", "--variant", recipe, *options]
 
     def run() -> Run:

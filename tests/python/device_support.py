@@ -74,6 +74,13 @@ class Encoder(nn.Module):
         return self.fc(self.body(x).mean(0))
 
 
+class Reader(Recurrent):
+    """Without the last hidden state, whose shape PyTorch 2.11's exporter gets wrong."""
+
+    def forward(self, x):
+        return self.fc(self.lstm(self.embed(x))[0].mean(1))
+
+
 class Case(NamedTuple):
     model: nn.Module
     path: Path
@@ -93,7 +100,7 @@ class Case(NamedTuple):
         return model(x).detach().cpu()
 
 
-KINDS = {"cnn": (Residual, "stem"), "transformer": (Encoder, "embed"), "lstm": (Recurrent, "embed")}
+KINDS = {"cnn": (Residual, "stem"), "transformer": (Encoder, "embed"), "lstm": (Reader, "embed")}
 
 
 def make_case(kind, fmt, folder):
