@@ -188,10 +188,12 @@ void DataSource::load(const std::filesystem::path& path, const DataOptions& opti
             emit m_reporter.done(tr("Opened %1.").arg(toQt(counted((*dataset)->size(), "sample"))),
                                  {});
         }
+        emit readingChanged();
         finished(outcome);
         followEdits(); // for the data that stays open after a failure
     };
     m_opening.start(m_jobs, Jobs::Lane::Long, tr("Reading the data"), work, loaded);
+    emit readingChanged();
 }
 
 void DataSource::followEdits()
@@ -289,8 +291,10 @@ DataSource::SampleReader DataSource::sampleReader() const
         if (!example)
             return std::nullopt;
         return Sample{std::move(example->tensors),
-                      example->stored ? tr("the example stored in the model file")
-                                      : tr("seeded random values of the recorded shape")};
+                      network.origin().binding
+                          ? tr("the made-up input that the graph was built with")
+                          : example->stored ? tr("the example stored in the model file")
+                                            : tr("seeded random values of the recorded shape")};
     };
 }
 

@@ -54,6 +54,7 @@ public:
     void forgetRefusedPath();
     /// Gives the model a fresh head with as many outputs as the open data has classes.
     void giveNewHead();
+    bool isReading() const { return m_opening.isRunning(); }
     /// Makes the setting that an answer stands for, and calls back once it has taken effect.
     void answer(const Answer& given, const Document::Callback& then = {});
     /// Calls back once the edits asked for so far are made and the data is open. A new head has it
@@ -86,6 +87,7 @@ public:
 
 signals:
     void datasetChanged();
+    void readingChanged();
     void sampleChanged();
     void runOptionsChanged();
     /// Such an answer is for whoever builds the model.

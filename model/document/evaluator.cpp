@@ -253,7 +253,9 @@ QString Evaluator::whyStale(const EvaluationResult& run) const
         return tr("the model has changed");
     if (!run.dataset || run.dataset != m_data.dataset())
         return tr("the data has changed");
-    if (run.evaluation.run.precision != m_data.runOptions().precision)
+    const RunOptions& used = run.evaluation.run;
+    if (const Precision now = m_data.runOptions().precision;
+        used.precision != (now == Precision::Tf32 && used.device.isCpu() ? Precision::Full : now))
         return tr("the precision has changed");
     return {};
 }

@@ -180,8 +180,10 @@ Evaluation conclude(PartitionResult partition, const Dataset& data,
         result.seconds += secondsSince(start);
         result.run = options.run;
         result.run.device = device;
-        if (device.isCpu() && options.run.precision == Precision::Tf32)
+        if (device.isCpu() && options.run.precision == Precision::Tf32) {
+            result.run.precision = Precision::Full;
             result.notes.emplace_back("The CPU has no TF32, so it computed in float32.");
+        }
         result.preprocessing = data.preprocessing();
         if (std::ssize(data.modelClassNames()) == classes)
             result.modelClassNames = data.modelClassNames();

@@ -165,7 +165,15 @@ private:
         std::erase_if(origin.contents, [](const Content& content) {
             return content.key == "class_names" || content.key == "preprocessing";
         });
+        const size_t own = origin.contents.size();
         parseAnnotations(annotations, origin.warnings).describe(origin);
+        for (Content& content : std::span(origin.contents).subspan(own)) {
+            if (!m_binding.spec.starts_with("hf:")
+                && std::ranges::count(m_binding.weights->origin().contents, content.key,
+                                      &Content::key)
+                    == 0)
+                content.value += " (from the architecture, not the file)";
+        }
         return origin;
     }
 

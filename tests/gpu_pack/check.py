@@ -20,7 +20,7 @@ MOST_SECONDS = 470
 def parts(device: str, work: Path) -> dict[str, tuple[str, ...]]:
     """The arguments of Python for each part."""
     tests = "-m", "pytest", "tests/python/runtime/test_devices.py", "-k"
-    images = "8192" if device == "cuda" else "16"
+    images = "8192" if device == "cuda" else "64"
     bench = "tests/bench/bench.py", "--keep", str(work), "--images", images, "--only"
     result: dict[str, tuple[str, ...]] = {
         "running": (*tests, "test_evaluation or test_capture or test_what_if"),

@@ -157,7 +157,9 @@ void anyOperator(const OperatorHandle& op, Stack* stack)
     requireOneDevice(op, arguments);
     const auto results = std::make_shared<Stack>();
     launch([op, arguments, results] { compute(op, arguments, *results); });
-    if (op.hasTag(at::Tag::data_dependent_output)
+    const bool readsFiller = name == "aten::masked_fill_" && arguments[2].isTensor()
+        && isOnDevice(arguments[2].toTensor());
+    if (readsFiller || op.hasTag(at::Tag::data_dependent_output)
         || (op.hasTag(at::Tag::dynamic_output_shape) && name != "aten::index"))
         drain();
     if (name.find("conv") != name.npos) {

@@ -18,7 +18,12 @@ Gate::Gate(const PanelType& type, Workspace& workspace, const Commands& commands
     , m_next(new NextStep(type.id + "Need", type.iconName))
     , m_earlierRuns(new QAction(tr("Show the earlier runs"), this))
     , m_build(new QAction(tr("Build the forward pass"), this))
+    , m_answer(new QAction(this))
 {
+    m_answer->setObjectName("answerBuild");
+    connect(m_answer, &QAction::triggered, this, [&workspace] {
+        workspace.data.answer(Answer(workspace.builder.problem().value().answers.at(0)));
+    });
     m_build->setObjectName("buildGraph");
     connect(m_build, &QAction::triggered, this,
             [&builder = workspace.builder] { builder.build(builder.architecture()); });
@@ -32,8 +37,10 @@ Gate::Gate(const PanelType& type, Workspace& workspace, const Commands& commands
             [&evaluator] { evaluator.review(evaluator.runs().back()); });
     connect(&workspace.document, &Document::opened, this, &Gate::refresh);
     connect(&workspace.builder, &ModelBuilder::changed, this, &Gate::refresh);
-    if (type.need == PanelType::Need::Run)
+    if (type.need == PanelType::Need::Run) {
         connect(&evaluator, &Evaluator::stateChanged, this, &Gate::refresh);
+        connect(&workspace.data, &DataSource::readingChanged, this, &Gate::refresh);
+    }
 }
 
 QWidget* Gate::panel()
@@ -128,6 +135,10 @@ void Gate::offerBuild()
             : QList<QAction*>();
     } else if (builder.problem()) {
         text = builder.problem()->message;
+        if (const std::vector<Answer>& answers = builder.problem()->answers; answers.size() == 1) {
+            m_answer->setText(toQt(answers.front().title).replace('&', "&&"));
+            actions.prepend(m_answer);
+        }
     } else if (network.hasProgram()) {
         text = tr("The model cannot run: %1.").arg(toQt(network.origin().obstacle));
     } else if (!found.spec().empty() || network.origin().binding) {
@@ -159,6 +170,8 @@ void Gate::offerRun()
     };
     if (evaluator.isRunning())
         m_next->offer(tr("Evaluating… Esc cancels."));
+    else if (!dataset && m_workspace.data.isReading())
+        m_next->offer(tr("Reading the data… Esc cancels."));
     else if (!dataset)
         offer(tr("Choose or drop labelled data: a folder of images for each class, a table of "
                  "image paths, features or text, tensors, IDX files, JSON Lines or CoNLL."),

@@ -38,6 +38,8 @@ private:
     NextStep* m_next;
     QAction* m_earlierRuns;
     QAction* m_build;
+    /// The one answer to a question that keeps the model from being built.
+    QAction* m_answer;
     QWidget* m_panel = nullptr;
 };
 

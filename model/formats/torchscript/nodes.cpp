@@ -4,7 +4,6 @@
 #include "model/runtime/residency.h"
 #include "model/runtime/run_support.h"
 
-#include <torch/csrc/jit/ir/alias_analysis.h>
 #include <torch/csrc/jit/ir/constants.h>
 #include <torch/csrc/jit/runtime/operator.h>
 
@@ -32,6 +31,21 @@ bool isParameter(const jit::Value* value)
     const auto owner = node->input()->type()->cast<c10::ClassType>();
     return owner && owner->is_module()
         && owner->is_parameter(owner->getAttributeSlot(node->s(c10::attr::name)));
+}
+
+/// Itself, or through a view of it.
+bool isWrittenTo(const jit::Value& value)
+{
+    return std::ranges::any_of(value.uses(), [](const jit::Use& use) {
+        const c10::FunctionSchema* schema = use.user->maybeSchema();
+        const c10::AliasInfo* alias = schema != nullptr && use.offset < schema->arguments().size()
+            ? schema->arguments()[use.offset].alias_info()
+            : nullptr;
+        return alias != nullptr
+            && (alias->isWrite()
+                || std::ranges::any_of(use.user->outputs(),
+                                       [](const jit::Value* view) { return isWrittenTo(*view); }));
+    });
 }
 
 } // namespace
@@ -143,10 +157,9 @@ void retargetDevices(jit::Graph& graph, at::Device device)
 void suitGpu(const std::shared_ptr<jit::Graph>& graph, bool withGradients)
 {
     std::vector<jit::Node*> views;
-    const jit::AliasDb aliases(graph);
     forEachNode(*graph->block(), [&](jit::Node& node) {
         if (node.kind() == c10::aten::view && node.input(1)->type()->cast<c10::ListType>()
-            && !aliases.hasWriters(node.output()))
+            && !isWrittenTo(*node.input(0)))
             views.push_back(&node);
     });
     for (jit::Node* view : views) {

@@ -163,6 +163,23 @@ def test_constants_and_ties(device, saved_as, make):
     assert_close(capture(save(model, saved_as, x), x, device=device)["output"], model(x))
 
 
+@pytest.mark.parametrize("saved_as", ["pt2", "traced"])
+def test_a_view_that_suits_only_the_cpu_s_attention(device, saved_as):
+    """As PyTorch 2.11 exports nn.MultiheadAttention."""
+
+    def function(m, x):
+        heads = m.project(x.transpose(0, 1)).unflatten(2, (2, 4)).permute(1, 2, 0, 3)
+        mixed = nn.functional.scaled_dot_product_attention(heads, heads, heads)
+        return mixed.permute(2, 0, 1, 3).view(-1, 8).view(5, -1, 8).mean(0)
+
+    model, x = Forward(function, project=nn.Linear(8, 8)), torch.randn(14, 5, 8)
+    path = save(model, saved_as, x, dynamic=True)
+    assert_close(capture(path, x, device=device)["output"], model(x))
+    data = "--data", tensor_file(x=x, labels=torch.ones(14))
+    assert cli("eval", path, *data, *BATCHES, "--device", device)["plan"]
+    assert_predictions(model(x), 1e-4)
+
+
 @pytest.mark.parametrize(
     ("precision", "tolerance"), [("tf32", 2e-2), ("bf16-mixed", 1e-1), ("16-mixed", 2e-2)]
 )
@@ -170,11 +187,13 @@ def test_reduced_precision_is_near_python(device, precision, tolerance, tmp_path
     case = make_case("cnn", "pt2", tmp_path)
     options = "--device", device, "--precision", precision
     result = ran_on(device, cli("eval", case.path, *case.data(), *BATCHES, *options))
-    assert (result["plan"], result["precision"]) == (True, precision)
+    assert result["plan"]
     assert_predictions(case.scores(device), tolerance)
     if (device, precision) == ("cpu", "tf32"):
-        assert "The CPU has no TF32, so it computed in float32." in result["notes"]
-    elif (device, precision) != ("cuda", "tf32"):  # which leaves layers this small in float32
+        assert result["precision"] == "32-true"
+        return
+    assert result["precision"] == precision
+    if (device, precision) != ("cuda", "tf32"):  # which leaves layers this small in float32
         with pytest.raises(AssertionError):
             assert_predictions(case.scores(device), 1e-5)
 

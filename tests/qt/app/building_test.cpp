@@ -3,6 +3,7 @@
 #include "tests/qt/drivers/review_driver.h"
 #include "tests/qt/support.h"
 
+#include <QAbstractButton>
 #include <QDialog>
 #include <QJsonArray>
 #include <QTest>
@@ -81,6 +82,21 @@ private slots:
         QCOMPARE(ui.workspace.project.unsavedWork().results, QStringList{"1 run"});
     }
 
+    void anEmptyPanelOffersToDownloadAnAdaptersBase()
+    {
+        ReviewDriver ui;
+        QVERIFY(QFile::copy(fixture("own.pth"), ui.folder.filePath("adapter_model.bin")));
+        QFile config(ui.folder.filePath("adapter_config.json"));
+        QVERIFY(config.open(QIODevice::WriteOnly));
+        config.write("{\"base_model_name_or_path\": \"nobody/nothing\"}");
+        config.close();
+        ui.open(ui.folder.filePath("adapter_model.bin"));
+        const auto buttons = ui.window.workbench().dock("sample").findChildren<QAbstractButton*>();
+        QVERIFY(std::ranges::any_of(buttons, [](const QAbstractButton* button) {
+            return button->isVisible() && button->text() == "Download nobody/nothing";
+        }));
+    }
+
     void aClassIsPickedFromItsFile()
     {
         ReviewDriver ui;
@@ -133,3 +149,4 @@ const bool buildingRegistered = registerSuite<BuildingTest>("building");
 } // namespace moduscope::test
 
 #include "building_test.moc"
+#include "widgets/shell/workbench.h"

@@ -75,6 +75,7 @@ EvaluationPanel::EvaluationPanel(Document& document, DataSource& data, Evaluator
         (new PredictionsDialog(m_evaluator, m_evaluator.result()->files, this))->open();
     });
     connect(&data, &DataSource::datasetChanged, this, &EvaluationPanel::showData);
+    connect(&data, &DataSource::readingChanged, this, &EvaluationPanel::showData);
     connect(&evaluator, &Evaluator::stateChanged, this, &EvaluationPanel::showState);
     connect(&live, &LiveEvaluation::switched, this, &EvaluationPanel::showState);
     showData();
@@ -120,9 +121,10 @@ void EvaluationPanel::showData()
     m_dataName->setText(dataset
                             ? tr("%1, %2").arg(path.section('/', -1, -1, QString::SectionSkipEmpty),
                                                toQt(counted(dataset->size(), "sample")))
-                            : tr("No data"));
+                            : m_data.isReading() ? tr("Reading the data…")
+                                                 : tr("No data"));
     QStringList notes = dataset ? toQt(dataset->notes()) : QStringList();
-    if (dataset && m_scratch.contains(dataset->path()) && dataset->path().stem() == "fashion_test")
+    if (dataset && m_scratch.isOfDemo(dataset->path()))
         notes.prepend(tr("Fashion-MNIST test images by Zalando Research (MIT licence)."));
     m_notes->setText(inWindowWords(notes.join('\n')));
     m_dataName->setToolTip(dataset ? plainToolTip((QStringList{path} + notes).join('\n'))
