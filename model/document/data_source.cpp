@@ -290,11 +290,12 @@ DataSource::SampleReader DataSource::sampleReader() const
         std::optional<ExampleInput> example = exampleInput(network);
         if (!example)
             return std::nullopt;
+        if (network.origin().binding)
+            return Sample{std::move(example->tensors),
+                          tr("the made-up input that the graph was built with")};
         return Sample{std::move(example->tensors),
-                      network.origin().binding
-                          ? tr("the made-up input that the graph was built with")
-                          : example->stored ? tr("the example stored in the model file")
-                                            : tr("seeded random values of the recorded shape")};
+                      example->stored ? tr("the example stored in the model file")
+                                      : tr("seeded random values of the recorded shape")};
     };
 }
 

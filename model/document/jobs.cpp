@@ -23,11 +23,9 @@ Jobs::Jobs()
 {
     for (Worker& worker : m_workers) {
         worker.receiver.moveToThread(&worker.thread);
-        // The engine takes every core, and the window must still get one when it needs it. On Linux
-        // this holds for the calling thread and those that it starts, and QThread's priority does
-        // not.
-        connect(&worker.thread, &QThread::started, &worker.receiver,
-                [] { std::ignore = nice(5); });
+        // The engine takes every core, and the window must still get one. Linux ignores QThread's
+        // priority, but applies this to the calling thread and to those that it starts.
+        connect(&worker.thread, &QThread::started, &worker.receiver, [] { std::ignore = nice(5); });
     }
 }
 

@@ -19,6 +19,7 @@ public:
               const Document::Callback& onOpened);
     /// Builds the graph of this one instead.
     void build(const Architecture& architecture);
+
     /// Whether the open file has only weights, whether they have been built into a model or not.
     bool applies() const;
     bool isRunning() const { return m_isRunning; }

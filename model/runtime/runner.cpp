@@ -59,8 +59,12 @@ PassResult Runner::run(const NamedTensors& inputs, const Progress& progress)
     PassResult pass;
     Strings reasons;
     runWithFallback(m_network, m_options, reasons, [&](const RunOptions& run) {
-        if (run.device != m_options.device)
+        if (run.device != m_options.device) {
+            // A backward pass that has failed halfway has left some.
+            for (TensorId id = 0; m_taps.objective && id < m_network.tensorCount(); ++id)
+                m_network.tensor(id).value.torch().mutable_grad().reset();
             prepare(run.device);
+        }
         m_ids.value().check(bound);
         pass = runAtAnySize(bound, progress);
         if (pass.failure && mayFallBack && !run.device.isCpu())

@@ -105,6 +105,17 @@ def test_every_command_falls_back(cnn, cause, value, monkeypatch):
     assert_close(capture(cnn.path, cnn.x[:3], device="auto")["output"], cnn.model(cnn.x[:3]))
 
 
+def test_gradients_count_once_when_the_backward_pass_falls_back(cnn, monkeypatch):
+    monkeypatch.setenv("SIMULATED_GPU_LACKS", "aten::convolution_backward")
+    result = cli(
+        "layers", cnn.path, "--input", tensor_file(x=cnn.x[:3]), "--gradients", "--class", 1
+    )
+    assert "aten::convolution_backward" in result["warnings"][0]
+    (expected,) = torch.autograd.grad(cnn.model(cnn.x[:3])[:, 1].sum(), cnn.model.fc.weight)
+    norms = {row["name"]: row["grad_norm"] for row in result["parameters"]}
+    assert norms["fc.weight"] == pytest.approx(expected.norm().item(), rel=1e-4)
+
+
 def test_the_cpu_takes_over_in_the_middle_of_a_run(monkeypatch):
     class Branching(nn.Linear):
         def forward(self, x):

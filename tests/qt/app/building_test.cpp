@@ -2,6 +2,7 @@
 #include "model/import/python.h"
 #include "tests/qt/drivers/review_driver.h"
 #include "tests/qt/support.h"
+#include "widgets/shell/workbench.h"
 
 #include <QAbstractButton>
 #include <QDialog>
@@ -149,4 +150,3 @@ const bool buildingRegistered = registerSuite<BuildingTest>("building");
 } // namespace moduscope::test
 
 #include "building_test.moc"
-#include "widgets/shell/workbench.h"
