@@ -29,10 +29,10 @@ constexpr auto precisionNames = std::to_array<std::pair<std::string_view, Precis
 std::vector<Device> availableDevices()
 {
     loadCuda();
-    std::vector<Device> devices;
-    for (c10::DeviceIndex index = 0; index < at::accelerator::deviceCount(); ++index)
-        devices.push_back({at::Device(at::getAccelerator().value(), index).str()});
-    devices.emplace_back();
+    const c10::DeviceIndex gpus = at::accelerator::deviceCount();
+    std::vector<Device> devices(gpus + 1);
+    for (c10::DeviceIndex index = 0; index < gpus; ++index)
+        devices.at(size_t(index)).name = at::Device(at::getAccelerator().value(), index).str();
     return devices;
 }
 
