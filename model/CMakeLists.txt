@@ -14,8 +14,8 @@ pkg_check_modules(yaml REQUIRED IMPORTED_TARGET GLOBAL yaml-cpp)
 pkg_check_modules(turbojpeg REQUIRED IMPORTED_TARGET GLOBAL libturbojpeg)
 
 # From the bottom up. A layer may include only those before it, which the test `layering` checks.
-set(layers base core graph runtime image formats inspect capture transforms import data eval tuning
-    handoff project)
+set(layers base core graph runtime image formats inspect capture transforms import data eval
+    language tuning handoff project)
 set(MODUSCOPE_LAYERS ${layers} PARENT_SCOPE)
 
 # The layers make one library. Torch is PRIVATE: the public headers have none of it.
@@ -42,7 +42,7 @@ foreach(layer IN LISTS layers)
     endif()
 endforeach()
 optimise_less(moduscope_graph moduscope_formats moduscope_transforms moduscope_import
-    moduscope_tuning moduscope_handoff moduscope_project)
+    moduscope_language moduscope_tuning moduscope_handoff moduscope_project)
 
 # The importer is compiled in, so the programs need no files beside them.
 set(importer ${PROJECT_SOURCE_DIR}/resources/importer)

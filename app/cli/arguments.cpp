@@ -75,6 +75,78 @@ CLI::App* addLayers(CLI::App& app, Arguments& arguments)
     return sub;
 }
 
+void addExportCommand(CLI::App& app, Arguments& arguments)
+{
+    CLI::App* sub = addCommand(
+        app, "export", Command::Export,
+        "Write the edited model, or what takes the edits back to a training script", arguments);
+    CLI::Option* output =
+        sub->add_option("-o,--output", arguments.output,
+                        "A .pt2 or .pt, as the source is, or weights as .pth or .safetensors. A "
+                        "recognised checkpoint can become a .pt2");
+    const auto choose = [&arguments](const std::string& name) {
+        arguments.folderFormat = name == "peft" ? FolderFormat::Peft : FolderFormat::HuggingFace;
+    };
+    CLI::Option* format =
+        sub->add_option_function<std::string>(
+               "--format", choose,
+               "Make the output a folder: a PEFT adapter, or a model for from_pretrained")
+            ->check(CLI::IsMember({"peft", "hf"}))
+            ->needs(output);
+    sub->add_option("--shard-size", arguments.shardSize, "The most for one file of that model")
+        ->type_name("MB")
+        ->check(CLI::Range(0, 1 << 30))
+        ->capture_default_str()
+        ->needs(format);
+    sub->add_option("--plan", arguments.plan,
+                    "A Python file whose apply(model) edits the live model")
+        ->type_name("PLAN.py");
+    sub->add_option("--trainable", arguments.trainable,
+                    "Regular expressions for the names of the trainable parameters")
+        ->type_name("FILE.txt");
+}
+
+void addMemory(CLI::App& app, Arguments& arguments)
+{
+    CLI::App* sub = addCommand(app, "memory", Command::Memory,
+                               "Estimate the memory of a training step", arguments);
+    sub->add_option("--batch-size", arguments.batchSize,
+                    concat("Samples a step; by default ", TrainingSetup().batchSize))
+        ->check(CLI::Range(1, 1 << 20));
+    sub->add_option("--length", arguments.length, "Tokens a sample, for a text model")
+        ->check(CLI::Range(1, 1 << 20))
+        ->capture_default_str();
+    sub->add_option("--precision", arguments.precision,
+                    "float32, or for mixed precision bfloat16 or float16");
+    addOptimiser(*sub, arguments);
+}
+
+void addPrompt(CLI::App& app, Arguments& arguments)
+{
+    CLI::App* sub = addCommand(app, "prompt", Command::Prompt,
+                               "Show what a language model makes of a text", arguments);
+    sub->add_option("--text", arguments.prompt.text, "The prompt; for a masked model, with [MASK]")
+        ->required();
+    sub->add_option("--target", arguments.prompt.target,
+                    "For an encoder-decoder model, the start of its answer");
+    sub->add_flag("--chat", arguments.prompt.isChat,
+                  "Put the text into the tokenizer's chat template");
+    sub->add_option("--top", arguments.top, "How many of the likeliest tokens to list")
+        ->type_name("K")
+        ->check(CLI::Range(1, 1 << 24))
+        ->capture_default_str();
+    sub->add_flag("--lens", arguments.lens, "Add what each block's output predicts");
+    sub->add_option("--generate", arguments.generate,
+                    "Continue greedily for up to this many tokens")
+        ->type_name("N")
+        ->check(CLI::Range(0, 1 << 20));
+    sub->add_flag("--attribute", arguments.attribute,
+                  "Add each token's integrated gradients for the likeliest next one");
+    addTokenizer(*sub, arguments.dataOptions);
+    addExact(*sub, arguments);
+    addRunOptions(*sub, arguments);
+}
+
 void addCommands(CLI::App& app, Arguments& arguments)
 {
     CLI::App* inspect =
@@ -102,17 +174,9 @@ void addCommands(CLI::App& app, Arguments& arguments)
         ->type_name("SEL")
         ->required();
 
-    CLI::App* save =
-        addCommand(app, "export", Command::Export, "Write the edited model", arguments);
-    save->add_option("-o,--output", arguments.output,
-                     "A .pt2 or .pt, as the source is, or weights as .pth or .safetensors. A "
-                     "recognised checkpoint can become a .pt2")
-        ->required();
-
-    save->add_option("--plan", arguments.plan,
-                     "Also write a Python file whose apply(model) edits the eager model")
-        ->type_name("PLAN.py");
-
+    addExportCommand(app, arguments);
+    addMemory(app, arguments);
+    addPrompt(app, arguments);
     addRunAndDataOptions(*addCapture(app, arguments), arguments);
     addRunAndDataOptions(*addLayers(app, arguments), arguments);
     addEvaluationCommands(app, arguments);

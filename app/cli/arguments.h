@@ -3,9 +3,12 @@
 #include "model/core/binding.h"
 #include "model/data/dataset.h"
 #include "model/eval/engine/cache.h"
+#include "model/handoff/exports.h"
 #include "model/import/importer.h"
+#include "model/language/prompt.h"
 #include "model/transforms/step.h"
 #include "model/tuning/fine_tuning.h"
+#include "model/tuning/memory_estimate.h"
 
 namespace moduscope::cli {
 
@@ -22,7 +25,9 @@ struct Arguments {
         Report,
         Sweep,
         Probe,
-        Trial
+        Trial,
+        Prompt,
+        Memory
     };
     /// A step from --freeze or --unfreeze, or the path of a recipe.
     using EditSource = std::variant<Step, std::filesystem::path>;
@@ -72,6 +77,18 @@ struct Arguments {
     std::filesystem::path output;
     std::filesystem::path predictions;
     std::filesystem::path plan;
+    std::filesystem::path trainable;
+    std::optional<FolderFormat> folderFormat;
+    /// In megabytes.
+    int64_t shardSize = ExportTargets().shardBytes / 1'000'000;
+
+    Prompt prompt;
+    int64_t top = 5;
+    bool lens = false;
+    int64_t generate = 0;
+    bool attribute = false;
+    /// For `memory`, in tokens.
+    int64_t length = TrainingSetup().length;
 
     std::vector<std::filesystem::path> variants;
     /// The transform that `sweep` applies, and its options as "amount=0.5".
@@ -99,7 +116,8 @@ struct Arguments {
     bool takesDevice() const
     {
         return command != Command::Inspect && command != Command::Check
-            && command != Command::Export && command != Command::Import;
+            && command != Command::Export && command != Command::Import
+            && command != Command::Memory;
     }
 };
 

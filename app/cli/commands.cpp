@@ -3,9 +3,7 @@
 #include "model/base/temporary_folder.h"
 #include "model/eval/architecture_choice.h"
 #include "model/eval/remembering.h"
-#include "model/formats/export.h"
 #include "model/formats/open.h"
-#include "model/handoff/plan_files.h"
 #include "model/inspect/check.h"
 #include "model/project/project.h"
 #include "model/transforms/transform.h"
@@ -50,7 +48,8 @@ Network builtAsNeeded(const Network& weights, const Arguments& arguments,
     BuildRequest request{isAsked || !isStored ? arguments.architecture : *project->architecture};
     request.isTrusted = isAsked || !isStored;
     const Progress stages{progress.stop, {}, progress.onStage};
-    if (arguments.takesDevice() || arguments.costs || stepsNeedGraph
+    if (arguments.takesDevice() || arguments.costs
+        || arguments.command == Arguments::Command::Memory || stepsNeedGraph
         || lowercase(arguments.output.extension().string()) == ".pt2")
         return buildForData(weights, request, arguments.data, arguments.dataOptions, stages);
 
@@ -122,7 +121,7 @@ Network loadEdited(const Arguments& arguments, const Progress& progress, Output&
     }
     Provenance unwanted;
     Provenance& kept = provenance != nullptr ? *provenance : unwanted;
-    if (!arguments.plan.empty() || arguments.drift)
+    if (!arguments.plan.empty() || arguments.folderFormat || arguments.drift)
         kept.original = network;
     const auto noteReader = [&] {
         if (!arguments.data.empty())
@@ -188,36 +187,6 @@ void runCheck(const Arguments& arguments, const Progress& progress, Output& outp
     output.text += concat(inQuotes(predicate.text()), " holds for ",
                           groupedDigits(result.checked - std::ssize(result.offenders)), " of ",
                           groupedDigits(result.checked), ".\n");
-}
-
-void addExport(const Network& network, const Provenance& provenance, const Arguments& arguments,
-               const Progress& progress, Output& output)
-{
-    const auto [result, weights] = !arguments.plan.empty()
-        ? exportWithPlan(provenance.original.value(), network, {arguments.output, arguments.plan},
-                         {}, {progress.stop})
-        : PlannedExport{exportModel(network, arguments.output, {}, {progress.stop})};
-    output.warn(result.warnings);
-    const ParameterCount count = network.countParameters();
-    output.json.update({{"output", arguments.output.string()},
-                        {"format", formatName(result.format)},
-                        {"parameters", {{"total", count.total}, {"trainable", count.trainable}}},
-                        {"outputs_checked", result.outputsChecked}});
-    output.text += concat("Wrote ", arguments.output.string(), ". ", result.summary(), '\n');
-    if (arguments.plan.empty())
-        return;
-    output.json["plan"] = arguments.plan.string();
-    output.json["plan_weights"] = weights.empty() ? OrderedJson() : OrderedJson(weights.string());
-    output.text +=
-        concat("Wrote the plan ", arguments.plan.string(),
-               weights.empty() ? "" : ", which needs " + weights.string() + " beside it", ".\n");
-}
-
-void runExport(const Arguments& arguments, const Progress& progress, Output& output)
-{
-    Provenance provenance;
-    const Network network = loadEdited(arguments, progress, output, &provenance);
-    addExport(network, provenance, arguments, progress, output);
 }
 
 } // namespace moduscope::cli

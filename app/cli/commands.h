@@ -39,7 +39,8 @@ NamedTensors readInputFile(const Network& network, const Arguments& arguments, O
 
 /// What led to an edited network.
 struct Provenance {
-    /// Only where a plan or a drift is asked for, as it may hold a second copy of the weights.
+    /// Only where a plan, a folder or a drift is asked for, as it may hold a second copy of the
+    /// weights.
     std::optional<Network> original;
     /// The network to open data for. See Transform::bearsOnData.
     std::optional<Network> reader;
@@ -58,7 +59,7 @@ Network loadEdited(const Arguments& arguments, const Progress& progress, Output&
 std::shared_ptr<const Dataset> openData(Provenance& provenance, const Arguments& arguments,
                                         const Progress& progress, Output& output);
 
-/// Writes -o and --plan, and says so in both the text and the JSON object.
+/// Writes -o, --plan and --trainable, and says so in both the text and the JSON object.
 void addExport(const Network& network, const Provenance& provenance, const Arguments& arguments,
                const Progress& progress, Output& output);
 
@@ -79,6 +80,8 @@ void runCompare(const Arguments& arguments, const Progress& progress, Output& ou
 void runSweep(const Arguments& arguments, const Progress& progress, Output& output);
 void runProbe(const Arguments& arguments, const Progress& progress, Output& output);
 void runTrial(const Arguments& arguments, const Progress& progress, Output& output);
+void runPrompt(const Arguments& arguments, const Progress& progress, Output& output);
+void runMemory(const Arguments& arguments, const Progress& progress, Output& output);
 void runReport(const Arguments& arguments, const Progress& progress, Output& output);
 void runEval(const Arguments& arguments, const Progress& progress, Output& output);
 

@@ -30,6 +30,33 @@ std::string changesText(const RunComparison& comparison)
     return text;
 }
 
+/// The passages whose perplexity has risen most.
+OrderedJson hurtPassages(const PerplexityChange& change, const Evaluation& run, const Dataset& data)
+{
+    constexpr size_t shown = 10;
+    OrderedJson list = OrderedJson::array();
+    for (const auto& [stretch, before, after] :
+         std::span(change.hurt).first(std::min(shown, change.hurt.size()))) {
+        const Prediction& first = run.predictions[stretch.first];
+        list.push_back({{"source", run.task->sourceOf(first, data)},
+                        {"text", textOf(stretch, run, data.passageOf(first.sample).value())},
+                        {"perplexity_before", before},
+                        {"perplexity", after}});
+    }
+    return list;
+}
+
+std::string hurtText(const OrderedJson& passages)
+{
+    std::string text = passages.empty() ? "" : "  The passages that it hurt most:\n";
+    for (const OrderedJson& passage : passages) {
+        text += concat("    ", perplexityText(passage.at("perplexity_before")), " → ",
+                       perplexityText(passage.at("perplexity")), "  ", jsonText(passage.at("text")),
+                       '\n');
+    }
+    return text;
+}
+
 } // namespace
 
 void runCompare(const Arguments& arguments, const Progress& progress, Output& output)
@@ -68,12 +95,18 @@ void runCompare(const Arguments& arguments, const Progress& progress, Output& ou
         }
         const RunComparison comparison = compareRuns(first, run);
         output.text += concat(name, "\n  ", run.summary(), "\n  ", run.details(), '\n');
+        const OrderedJson hurt = comparison.perplexity
+            ? hurtPassages(*comparison.perplexity, run, *data)
+            : OrderedJson();
         if (i > 0)
-            output.text += concat("  ", comparison.verdict, '\n', changesText(comparison));
+            output.text += concat("  ", comparison.verdict, '\n',
+                                  hurt.is_null() ? changesText(comparison) : hurtText(hurt));
         if (arguments.json) {
             OrderedJson& json = output.json["runs"].emplace_back(evaluationJson(run));
             json["variant"] = i == 0 ? OrderedJson() : OrderedJson(name);
             json.update(comparisonJson(comparison));
+            if (!hurt.is_null())
+                json["hurt"] = hurt;
             json["warnings"] = run.warnings;
         }
     }

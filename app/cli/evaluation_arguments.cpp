@@ -71,7 +71,8 @@ CLI::App* addSweep(CLI::App& app, Arguments& arguments)
                    "Apply a transform to each module in turn, and say what each loses", arguments);
     sub->add_option("--data", arguments.data, dataHelp)->required();
     addSelect(*sub, arguments,
-              "The modules; by default every layer with a weight matrix or kernel");
+              "The modules; by default every layer with a weight matrix or kernel, or for ablate "
+              "every attention head");
     sub->add_option("--op", arguments.op, "The transform")
         ->check(CLI::IsMember(sweepOps()))
         ->required();

@@ -112,6 +112,12 @@ int run(const Arguments& arguments)
     case Arguments::Command::Trial:
         runTrial(arguments, progress, output);
         break;
+    case Arguments::Command::Prompt:
+        runPrompt(arguments, progress, output);
+        break;
+    case Arguments::Command::Memory:
+        runMemory(arguments, progress, output);
+        break;
     case Arguments::Command::Report:
         runReport(arguments, progress, output);
         break;

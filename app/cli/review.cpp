@@ -17,8 +17,8 @@ namespace {
 
 std::string worstText(const ConfusionMatrix& matrix)
 {
-    std::string text = concat("The confusion matrix has ", matrix.size(),
-                              " classes; --json and --matrix give it.\n");
+    std::string text =
+        concat("The confusion matrix has ", matrix.size(), " classes; --matrix saves it.\n");
     const std::vector<Confusion> worst = worstConfusions(matrix, 10);
     if (!worst.empty())
         text += "The worst confusions, true → predicted:\n";
@@ -81,7 +81,8 @@ public:
                 output.json["curves"] = curvesJson(evaluation);
         } else {
             std::ostringstream report;
-            writeReport(evaluation, ReportFormat::Text, report);
+            if (!evaluation.perplexity || evaluation.isPartial())
+                writeReport(evaluation, ReportFormat::Text, report);
             output.text = concat(matrixText(evaluation.matrix), '\n', report.str(), '\n');
             if (!evaluation.isPartial())
                 output.text += concat(evaluation.details(), '\n', evaluation.summary(), '\n');

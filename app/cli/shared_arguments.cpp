@@ -3,19 +3,6 @@
 namespace moduscope::cli {
 namespace {
 
-void addRunOptions(CLI::App& sub, Arguments& arguments)
-{
-    CLI::Option_group& group = *sub.add_option_group("Running");
-    group.add_option("--device", arguments.device, "auto, cpu, cuda or cuda:N")
-        ->capture_default_str();
-    group.add_option("--precision", arguments.precision, "float32, tf32, bfloat16 or float16")
-        ->capture_default_str();
-    group
-        .add_option("--batch-size", arguments.batchSize,
-                    "Samples a pass; by default chosen for speed")
-        ->check(CLI::Range(1, 1 << 24));
-}
-
 void addDataOptions(CLI::App& sub, DataOptions& options)
 {
     PreprocessingRequest& request = options.preprocessing;
@@ -64,14 +51,43 @@ void addDataOptions(CLI::App& sub, DataOptions& options)
                     "The image paths, the text or a feature; may be repeated")
         ->type_name("COLUMN")
         ->allow_extra_args(false);
-    text.add_option("--tokenizer", options.tokenizer,
-                    "A Hugging Face name or folder; by default the model's own")
-        ->type_name("NAME");
-    text.add_option("--max-length", options.maxLength, "Truncate text to this many tokens")
+    addTokenizer(text, options);
+    text.add_option("--max-length", options.maxLength,
+                    "Truncate texts to this many tokens, or cut plain text into windows of it")
         ->check(CLI::Range(1, 1 << 24));
 }
 
 } // namespace
+
+void addRunOptions(CLI::App& sub, Arguments& arguments)
+{
+    CLI::Option_group& group = *sub.add_option_group("Running");
+    group.add_option("--device", arguments.device, "auto, cpu, cuda or cuda:N")
+        ->capture_default_str();
+    group.add_option("--precision", arguments.precision, "float32, tf32, bfloat16 or float16")
+        ->capture_default_str();
+    group
+        .add_option("--batch-size", arguments.batchSize,
+                    "Samples a pass; by default chosen for speed")
+        ->check(CLI::Range(1, 1 << 24));
+}
+
+void addTokenizer(CLI::App& sub, DataOptions& options)
+{
+    sub.add_option("--tokenizer", options.tokenizer,
+                   "A Hugging Face name or folder; by default the model's own")
+        ->type_name("NAME");
+}
+
+void addOptimiser(CLI::App& sub, Arguments& arguments)
+{
+    const auto choose = [&arguments](const std::string& name) {
+        arguments.tuning.optimiser = optimiserNamed(name);
+    };
+    sub.add_option_function<std::string>("--optimiser,--optimizer", choose,
+                                         "adamw (default) or sgd")
+        ->type_name("NAME");
+}
 
 void addConstructorOptions(CLI::App& sub, Strings& arguments, Strings& inputShapes)
 {

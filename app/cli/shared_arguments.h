@@ -12,13 +12,16 @@ inline constexpr const char* keyHelp =
     "The network to take from a nested checkpoint, such as ema; . is all of it";
 inline constexpr const char* dataHelp =
     "Class folders; a CSV, TSV, JSON Lines or CoNLL file; tensors as "
-    ".npz, .safetensors or .pt; or IDX files";
+    ".npz, .safetensors or .pt; IDX files; or plain text for a language model";
 inline constexpr const char* jsonHelp = "Print one JSON object and nothing else";
 
 /// A command that takes a model, edits to it and --json.
 CLI::App* addCommand(CLI::App& app, const char* name, Arguments::Command command,
                      const char* description, Arguments& arguments);
 void addConstructorOptions(CLI::App& sub, Strings& arguments, Strings& inputShapes);
+void addRunOptions(CLI::App& sub, Arguments& arguments);
+void addTokenizer(CLI::App& sub, DataOptions& options);
+void addOptimiser(CLI::App& sub, Arguments& arguments);
 void addSelect(CLI::App& sub, Arguments& arguments, const char* help);
 void addLabelMap(CLI::App& sub, Arguments& arguments);
 void addScoreKind(CLI::App& sub, Arguments& arguments);

@@ -56,29 +56,41 @@ OrderedJson sweepJson(const Sweep& sweep, const RunOptions& run)
                                             {"reused", point.usedCache},
                                             {"seconds", point.seconds}}
                               : OrderedJson{{"path", sweep.paths[i]}, {"refused", point.refusal}});
+        if (!sweep.heads.empty())
+            modules.back()["head"] = sweep.heads[i];
+        if (sweep.perplexity && point.isMeasured())
+            modules.back()["perplexity"] = point.perplexity;
     }
-    return {{"op", sweep.step.op},
-            {"options", options},
-            {"samples", sweep.count},
-            {"unit", sweep.unit},
-            {"accuracy", sweep.accuracy},
-            {"device", sweep.device.name},
-            {"precision", precisionName(run.precision)},
-            {"partial", sweep.isPartial()},
-            {"modules", modules}};
+    OrderedJson json = {{"op", sweep.step.op},
+                        {"options", options},
+                        {"samples", sweep.count},
+                        {"unit", sweep.unit},
+                        {"accuracy", sweep.accuracy},
+                        {"device", sweep.device.name},
+                        {"precision", precisionName(run.precision)},
+                        {"partial", sweep.isPartial()},
+                        {"modules", modules}};
+    if (sweep.perplexity)
+        json["perplexity"] = *sweep.perplexity;
+    return json;
 }
 
 std::string sweepText(const Sweep& sweep)
 {
-    std::string text = "Points lost  Accuracy    Fixed   Broken         p  Module\n";
+    std::string text =
+        concat(sweep.perplexity ? "       Rise  Perplexity" : "Points lost    Accuracy",
+               "    Fixed   Broken         p  Module\n");
     for (size_t i = 0; i < sweep.points.size(); ++i) {
         const Sweep::Point& point = sweep.points[i];
+        const std::string figure = sweep.perplexity
+            ? perplexityText(point.perplexity)
+            : concat(std::fixed, std::setprecision(2), 100 * point.accuracy, '%');
         text += point.isMeasured()
-            ? concat(std::fixed, std::setprecision(2), std::setw(11), 100 * point.lost,
-                     std::setw(9), 100 * point.accuracy, '%', std::setw(9), point.fixed,
-                     std::setw(9), point.broken, std::setprecision(4), std::setw(10), point.pValue,
-                     "  ", sweep.paths[i], '\n')
-            : concat(std::setw(11), "refused", std::string(40, ' '), sweep.paths[i], ": ",
+            ? concat(std::fixed, std::setprecision(2), std::setw(11), sweep.costOf(point),
+                     std::setw(12), figure, std::setw(9), point.fixed, std::setw(9), point.broken,
+                     std::setprecision(4), std::setw(10), point.pValue, "  ", sweep.titleAt(i),
+                     '\n')
+            : concat(std::setw(11), "refused", std::string(42, ' '), sweep.titleAt(i), ": ",
                      point.refusal, '\n');
     }
     return concat(text, '\n', sweep.summary(), '\n');
@@ -101,7 +113,7 @@ void runSweep(const Arguments& arguments, const Progress& progress, Output& outp
     output.warn(sweep.warnings);
     for (size_t i = 0; i < sweep.points.size(); ++i) {
         for (const std::string& warning : sweep.points[i].warnings)
-            output.warnings.push_back(concat(sweep.paths[i], ": ", warning));
+            output.warnings.push_back(concat(sweep.titleAt(i), ": ", warning));
     }
     output.status = sweep.isPartial() ? interruptedStatus : 0;
     output.json = sweepJson(sweep, options.run);

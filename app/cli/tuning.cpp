@@ -47,14 +47,15 @@ public:
     /// `stepsWith` gives the steps to the result, which read their tensors from the file given.
     void save(const std::function<Recipe(const std::filesystem::path&)>& stepsWith)
     {
-        if (m_arguments.output.empty() && m_arguments.savedRecipe.empty())
+        const bool exports = !m_arguments.output.empty() || !m_arguments.plan.empty();
+        if (!exports && m_arguments.savedRecipe.empty())
             return;
         const TemporaryFolder folder;
         Output unheard;
         for (const Step& step : stepsWith(folder.path() / "tuned.safetensors"))
             provenance.recipe.push_back(
                 applyNoted(network, m_arguments.model.string(), step, m_progress, unheard));
-        if (!m_arguments.output.empty())
+        if (exports)
             addExport(network, provenance, m_arguments, m_progress, m_output);
         if (!m_arguments.savedRecipe.empty()) {
             saveRecipe(provenance.recipe, m_arguments.savedRecipe);
@@ -213,7 +214,8 @@ void runTrial(const Arguments& arguments, const Progress& progress, Output& outp
                                {"cached_steps", tuning.cachedSteps},
                                {"seconds", tuning.seconds}};
     std::ostringstream report;
-    writeReport(tuning.heldOut, ReportFormat::Text, report);
+    if (!tuning.heldOut.perplexity)
+        writeReport(tuning.heldOut, ReportFormat::Text, report);
     output.text =
         concat(report.str(), '\n', tuning.summary(), " The loss went from ", std::setprecision(3),
                tuning.losses.front(), " to ", tuning.losses.back(),

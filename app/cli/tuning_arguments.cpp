@@ -16,18 +16,12 @@ void addShared(CLI::App& sub, Arguments& arguments, const std::string& result)
         ->capture_default_str();
     sub.add_option("--seed", tuning.split.seed, "For the split, the batches and dropout")
         ->capture_default_str();
-    const auto choose = [&tuning](const std::string& name) {
-        tuning.optimiser = optimiserNamed(name);
-    };
-    sub.add_option_function<std::string>("--optimiser,--optimizer", choose,
-                                         "adamw (default) or sgd")
-        ->type_name("NAME");
+    addOptimiser(sub, arguments);
 
     CLI::Option_group& saving = *sub.add_option_group("Saving");
-    CLI::Option* output = saving.add_option("-o,--output", arguments.output, "Export " + result);
-    saving.add_option("--plan", arguments.plan, "Also write a Python plan, as export does")
-        ->type_name("PLAN.py")
-        ->needs(output);
+    saving.add_option("-o,--output", arguments.output, "Export " + result);
+    saving.add_option("--plan", arguments.plan, "Write a Python plan for it, as export does")
+        ->type_name("PLAN.py");
     saving
         .add_option("--save-recipe", arguments.savedRecipe,
                     "Write the steps to that model, with its new tensors beside them")

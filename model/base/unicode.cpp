@@ -5,6 +5,7 @@
 #include <unicode/unistr.h>
 
 #include <algorithm>
+#include <unicode/utf8.h>
 
 namespace moduscope {
 namespace {
@@ -60,6 +61,17 @@ std::string spellingKey(std::string_view name)
     }
     std::string result;
     return key.toUTF8String(result);
+}
+
+std::string takeCharacters(std::string& bytes)
+{
+    const auto* data = reinterpret_cast<const uint8_t*>(bytes.data());
+    auto whole = int32_t(bytes.size());
+    U8_TRUNCATE_IF_INCOMPLETE(data, 0, whole);
+    std::string text;
+    icu::UnicodeString::fromUTF8({bytes.data(), whole}).toUTF8String(text);
+    bytes.erase(0, size_t(whole));
+    return text;
 }
 
 } // namespace moduscope

@@ -13,4 +13,8 @@ std::string composed(std::string_view text);
 /// one. Signs count, so "C++" and "C", or "A-" and "A", stay apart.
 std::string spellingKey(std::string_view name);
 
+/// Takes the whole characters from the front of `bytes`, and leaves only the start of one more.
+/// Bytes that are not UTF-8 become U+FFFD.
+std::string takeCharacters(std::string& bytes);
+
 } // namespace moduscope

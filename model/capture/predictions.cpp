@@ -1,5 +1,6 @@
 #include "model/capture/predictions.h"
 
+#include "model/inspect/language_kind.h"
 #include "model/inspect/score_reading.h"
 
 #include <ATen/core/Tensor.h>
@@ -9,7 +10,8 @@
 
 namespace moduscope {
 
-Predictions topPredictions(const Network& network, const NamedTensors& outputs)
+Predictions topPredictions(const Network& network, const NamedTensors& outputs,
+                           std::optional<int64_t> position, int64_t top)
 {
     std::optional<ScoreReading> reading;
     try {
@@ -20,14 +22,16 @@ Predictions topPredictions(const Network& network, const NamedTensors& outputs)
     if (!reading || reading->kind() == ScoreKind::Regression)
         return {};
     at::Tensor scores = outputs[reading->output()].value.torch();
-    const bool areTokens = scores.dim() == 3 && scores.size(2) == vocabularySize(network);
-    if ((scores.dim() != 2 && !areTokens) || scores.size(-1) < 2)
+    const bool areTokens = scores.dim() == 3 && languageKindOf(network) != LanguageKind::None;
+    if (scores.dim() == 3 && (areTokens || position))
+        scores = scores.select(1, std::min(position.value_or(-1), scores.size(1) - 1));
+    if (scores.dim() != 2 || scores.size(-1) < 2)
         return {};
-    scores = (areTokens ? scores[0].select(0, -1) : scores[0]).to(at::kDouble);
+    scores = scores[0].to(at::kDouble);
 
     const auto [values, ids] = probabilitiesOf(Tensor(scores), reading->kind())
                                    .torch()
-                                   .topk(std::min<int64_t>(5, scores.size(0)));
+                                   .topk(std::min(top, scores.size(0)));
     Predictions result{.classCount = scores.size(0), .areTokens = areTokens};
     for (int64_t i = 0; i < ids.size(0) && !std::isnan(values[i].item<double>()); ++i)
         result.top.push_back({ids[i].item<int64_t>(), values[i].item<double>()});

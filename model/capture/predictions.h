@@ -11,14 +11,16 @@ struct Predictions {
         double probability = 0;
     };
 
-    /// The five likeliest, best first. Empty if the outputs are not scores.
+    /// The likeliest, best first. Empty if the outputs are not scores.
     std::vector<Entry> top;
     int64_t classCount = 0;
-    /// They are a language model's, at the last position.
+    /// They are a language model's.
     bool areTokens = false;
 };
 
-Predictions topPredictions(const Network& network, const NamedTensors& outputs);
+/// Of scores for each token, those at `position` count, and by default a language model's last.
+Predictions topPredictions(const Network& network, const NamedTensors& outputs,
+                           std::optional<int64_t> position = std::nullopt, int64_t top = 5);
 
 /// The rows of the largest embedding table; 0 if there is none.
 int64_t vocabularySize(const Network& network);

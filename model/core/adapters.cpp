@@ -2,6 +2,7 @@
 
 #include "model/core/adapter_config.h"
 
+#include <ATen/ops/empty_like.h>
 #include <algorithm>
 
 namespace moduscope {
@@ -74,6 +75,38 @@ std::optional<double> alphaOf(const Network& network, const Adapter& adapter)
         return adapter.alpha;
     const std::optional<AdapterConfig> config = AdapterConfig::of(network.origin());
     return config ? std::optional(config->alphaOf(adapter.layer, adapter.rank)) : std::nullopt;
+}
+
+Tensor mergedWeight(const Network& network, const Adapter& adapter, double alpha)
+{
+    const at::Tensor& base = network.tensor(adapter.base).value.torch();
+    // In 16 bits the small terms would be rounded twice.
+    const at::ScalarType wide = base.scalar_type() == at::kDouble ? at::kDouble : at::kFloat;
+    const auto matrix = [&](const std::string& name) {
+        return network.tensor(name).value.torch().to(wide).flatten(1);
+    };
+    at::Tensor change =
+        matrix(adapter.up).mul(alpha / double(adapter.rank)).matmul(matrix(adapter.down));
+    const std::optional<AdapterConfig> config = AdapterConfig::of(network.origin());
+    const bool isTransposed = base.dim() == 2
+        && (adapter.isOfEmbedding || change.sizes() != base.sizes()
+            || (base.size(0) == base.size(1)
+                && ((config && config->hasInputsFirst
+                     && network.outline().findTensor(joinPath(parentPath(adapter.base), "bias")))
+                    || hasInputsFirst(network, adapter.base))));
+    // With a row for each output.
+    at::Tensor rows = isTransposed ? base.to(wide).t() : base.to(wide).flatten(1);
+    if (change.sizes() != rows.sizes())
+        fail("its adapter does not fit the shape ", shapeText(base.sizes().vec()));
+    rows = rows.add(change);
+    if (!adapter.magnitude.empty()) {
+        const at::Tensor lengths =
+            network.tensor(adapter.magnitude).value.torch().to(wide).reshape({-1, 1});
+        rows = rows.mul(lengths.div(rows.square().sum(1, true).sqrt()));
+    } else if (config && config->isDora && !adapter.alpha) {
+        fail("its adapter is DoRA by adapter_config.json, but has no lora_magnitude_vector");
+    }
+    return Tensor(at::empty_like(base).copy_(isTransposed ? rows.t() : rows.reshape(base.sizes())));
 }
 
 std::vector<Setting> adapterSettings(double alpha)

@@ -34,6 +34,9 @@ std::optional<double> ownAlphaOf(const Network& network, const std::string& laye
 /// That, or else the one in the file's AdapterConfig.
 std::optional<double> alphaOf(const Network& network, const Adapter& adapter);
 
+/// The base weight with the adapter added, in its own dtype.
+Tensor mergedWeight(const Network& network, const Adapter& adapter, double alpha);
+
 /// What `lora_A` keeps of the step that made it.
 std::vector<Setting> adapterSettings(double alpha);
 

@@ -1,7 +1,9 @@
 #include "model/core/selector.h"
 
 #include "model/base/error.h"
+#include "model/base/limits.h"
 #include "model/core/binding.h"
+#include "model/core/slices.h"
 
 #include <algorithm>
 #include <regex>
@@ -76,9 +78,24 @@ struct Match {
             tensors.push_back(term.field == Field::Param ? term.pattern.matches(name.name)
                                                          : within[name.owner]);
         }
+        if (!term.sliced.empty() && !hasAny())
+            matchSlices(network, term);
         if (const auto& binding = network.origin().binding;
             binding && !hasAny() && (term.field == Field::Path || term.field == Field::Param))
             matchNamesInFile(network.outline(), *binding, term);
+    }
+
+    void matchSlices(const Network& network, const Term& term)
+    {
+        const auto add = [](Mask& mask, const Mask& more) {
+            std::transform(mask.begin(), mask.end(), more.begin(), mask.begin(), std::logical_or());
+        };
+        for (Glob& pattern : expandSlices(term.sliced, network.outline())) {
+            const Match one(network, {term.field, std::move(pattern)});
+            add(direct, one.direct);
+            add(within, one.within);
+            add(tensors, one.tensors);
+        }
     }
 
     /// A selector that was written for a file's own names holds once those have become the model's.
@@ -123,6 +140,16 @@ std::string nearNames(const Network& network, const Term& term)
 {
     if (term.field == Field::Path && network.outline().findTensor(term.text))
         return concat(" It is a tensor: write ", inQuotes("param:" + term.text), '.');
+    if (term.field == Field::Path || term.field == Field::Param) {
+        static const std::regex range(R"(\.(\d{1,9})(?:-|\.\.)(\d{1,9})(?=\.|$))");
+        const size_t start = term.field == Field::Param ? std::string_view("param:").size() : 0;
+        std::string meant = std::string(term.text).insert(start, "**.");
+        if (std::smatch match; std::regex_search(term.text, match, range))
+            meant = concat(match.prefix(), '[', match[1], ':', std::stoll(match[2]) + 1, ']',
+                           match.suffix());
+        if (meant.size() < limit::termBytes && Match(network, Selector(meant).firstTerm()).hasAny())
+            return concat(" Did you mean ", inQuotes(meant), '?');
+    }
     // The filter box asks at every key, and large models repeat themselves.
     const auto start = [](const auto& all) {
         return std::span(all).first(std::min<size_t>(all.size(), 3000));

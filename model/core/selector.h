@@ -44,6 +44,8 @@ public:
         bool negated = false;
         /// As typed, without the `!`.
         std::string text;
+        /// The pattern as typed, if it has a slice such as `[2:5]`.
+        std::string sliced;
     };
     /// Terms that must all hold.
     using Clause = std::vector<Term>;
@@ -55,6 +57,7 @@ public:
     static std::string escape(std::string_view path);
 
     const std::string& text() const { return m_text; }
+    const Term& firstTerm() const { return m_clauses.front().front(); }
 
     /// Throws Error, with near names, when the whole or a name without wildcards matches nothing.
     Selection select(const Network& network) const;

@@ -1,6 +1,7 @@
 #include "model/base/error.h"
 #include "model/base/limits.h"
 #include "model/core/selector.h"
+#include "model/core/slices.h"
 
 #include <array>
 
@@ -42,7 +43,10 @@ Selector::Term parseTerm(std::string_view word)
         fail("'!' must come right before what it leaves out, as in '!fc'");
 
     const auto term = [&](Field field, std::string_view pattern) {
-        return Selector::Term{field, Glob(pattern), negated, std::string(word)};
+        const bool isName = field == Field::Path || field == Field::Param;
+        const std::string typed(pattern);
+        return Selector::Term{field, Glob(pattern), negated, std::string(word),
+                              isName && hasSlice(typed) ? typed : ""};
     };
     if (word == "frozen" || word == "trainable")
         return term(word == "frozen" ? Field::Frozen : Field::Trainable, {});
@@ -52,7 +56,8 @@ Selector::Term parseTerm(std::string_view word)
         if (word.starts_with(prefix))
             return term(field, word.substr(prefix.size()));
     }
-    if (const Strings parts = splitUnescaped(word, ":"); parts.size() > 1)
+    if (const Strings parts = splitUnescaped(withoutSlices(std::string(word)), ":");
+        parts.size() > 1)
         fail(inQuotes(parts.front() + ':'), " is not one of type:, op:, param: and dtype:");
     return term(Field::Path, word == "." ? std::string_view() : word);
 }

@@ -100,6 +100,7 @@ void Dataset::adopt(ClassMapping mapping)
 void Dataset::takeOver(const Dataset& other)
 {
     m_path = other.m_path;
+    m_taskName = other.m_taskName;
     adopt({{},
            other.m_mapping,
            other.m_obstacle,

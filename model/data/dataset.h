@@ -36,6 +36,7 @@ struct Passage {
 
     std::string text;
     /// Where tokens have labels: by a token's position, its whole word. Empty for special tokens.
+    /// For a language model it is the token to predict there.
     std::vector<Span> words;
     /// What the tokenizer made of it, by position.
     Strings tokens;
@@ -100,6 +101,11 @@ public:
     virtual Batch read(int64_t first, int64_t count) const = 0;
     /// Likewise for any samples: a batch of the first few of them, in the order given.
     virtual Batch readSamples(std::span<const int64_t> samples) const;
+    /// One sample to look at. A language model's ends at `position`, or soon after its start.
+    virtual Batch readUpTo(int64_t sample, std::optional<int64_t> /*position*/) const
+    {
+        return read(sample, 1);
+    }
     /// Batch::labels alone, for samples of one shape.
     virtual Tensor readLabels(std::span<const int64_t> samples) const
     {
@@ -114,6 +120,10 @@ public:
     virtual std::optional<Passage> passageOf(int64_t /*sample*/) const { return std::nullopt; }
 
     const std::filesystem::path& path() const { return m_path; }
+    /// The name of the Task that it is for. Empty if the shapes of labels and scores must tell.
+    const std::string& taskName() const { return m_taskName; }
+    /// Its classes are a tokenizer's vocabulary, whose names are no part of the model.
+    bool hasTokensAsClasses() const { return m_hasTokensAsClasses; }
     /// One class id for each sample. Empty for data without labels, and where batches carry them.
     const std::vector<int64_t>& labels() const { return m_labels; }
     bool batchesHaveLabels() const { return m_batchesHaveLabels; }
@@ -163,6 +173,8 @@ protected:
     void takeOver(const Dataset& other);
 
     std::filesystem::path m_path;
+    std::string m_taskName;
+    bool m_hasTokensAsClasses = false;
     std::vector<int64_t> m_labels;
     bool m_batchesHaveLabels = false;
     std::vector<MappedLabel> m_mapping;

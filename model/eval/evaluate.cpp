@@ -6,6 +6,7 @@
 #include "model/eval/metrics/class_order.h"
 #include "model/eval/partition.h"
 #include "model/eval/tally.h"
+#include "model/eval/tasks/language_model/token_judge.h"
 #include "model/inspect/classifier.h"
 
 #include <algorithm>
@@ -111,14 +112,28 @@ PartitionResult evaluatePartition(const Network& network, const Dataset& data,
                      [&](int64_t sample) {
                          return concat("row ", sample, " (", data.sourceOf(sample), ')');
                      }});
+        std::optional<LanguageHead> head;
+        Feed::Digest digest;
+        const int64_t vocabulary = std::ssize(data.classNames());
+        if (data.taskName() == languageModel().name()) {
+            head.emplace(network, options.run, !options.isExact, LanguageHead::Outputs::LastBlock);
+            digest = [&](const Batch& batch, const NamedTensors& outputs,
+                         const std::stop_token& stop) {
+                return judgeTokens(head.value(), outputs, batch.labels, stop);
+            };
+        }
         Strings unreadable;
         int64_t done = 0;
         int64_t padding = 0;
         const auto consume = [&](const Batch& batch, const NamedTensors& outputs) {
             if (!batch.samples.empty()) {
                 const bool isFirst = tally.classes() == 0;
-                const Scored scored = finder.find(outputs, labelsOf(batch, data));
-                if (const int64_t classes = scored.scores.shape().back();
+                const Scored scored = head ? Scored{.task = &languageModel(),
+                                                    .labels = batch.labels,
+                                                    .verdicts = outputs,
+                                                    .judgedClasses = vocabulary}
+                                           : finder.find(outputs, labelsOf(batch, data));
+                if (const int64_t classes = scored.classes();
                     isFirst && data.classOrder().isGuessed && data.classOrder().classes > classes)
                     requireClassOrder({}, data, classes);
                 tally.add(batch.samples, scored);
@@ -137,14 +152,15 @@ PartitionResult evaluatePartition(const Network& network, const Dataset& data,
         try {
             progress.advance(0, samples);
             if (samples > 0)
-                Feed::run(network, data, options, progress.stop, consume, outcome);
+                Feed::run(head ? head->body() : network, data, options, progress.stop, consume,
+                          outcome, digest);
         } catch (const Cancelled&) {
             if (!options.keepsPartial || tally.isEmpty())
                 throw;
         }
         PartitionResult partition = tally.take();
         Evaluation& counts = partition.counts;
-        counts.ignored -= padding;
+        counts.ignored = head ? 0 : counts.ignored - padding;
         counts.dataSize = samples;
         counts.samplesDone = done;
         counts.unreadable = std::move(unreadable);
@@ -185,7 +201,7 @@ Evaluation conclude(PartitionResult partition, const Dataset& data,
             result.notes.emplace_back("The CPU has no TF32, so it computed in float32.");
         }
         result.preprocessing = data.preprocessing();
-        if (std::ssize(data.modelClassNames()) == classes)
+        if (std::ssize(data.modelClassNames()) == classes && !data.hasTokensAsClasses())
             result.modelClassNames = data.modelClassNames();
         if (!options.samples.empty())
             result.chosen = std::exchange(result.dataSize, data.size());

@@ -10,6 +10,12 @@
 
 namespace moduscope {
 
+std::string perplexityText(double value)
+{
+    return value < 1e6 ? concat(std::fixed, std::setprecision(value < 1000 ? 2 : 0), value)
+                       : concat(std::setprecision(3), value);
+}
+
 void Evaluation::sumUp(const Strings& classNames)
 {
     matrix = countPredictions(predictions, classNames);
@@ -28,6 +34,12 @@ std::string Evaluation::summary() const
                                        " of ", counted(chosen.value_or(dataSize), "sample"), ". ");
     const std::string how = concat(std::fixed, std::setprecision(2), " on ", run.device.name, ", ",
                                    precisionTitle(run.precision), ", in ", seconds, " s");
+    if (perplexity) {
+        return concat(isPartial() ? partial : "",
+                      trainedOn > 0 ? "Held-out perplexity " : "Perplexity ",
+                      perplexityText(perplexity->value), " (",
+                      counted(matrix.total(), task->unit()), ')', how, '.');
+    }
     // Most tokens are outside any entity, so their accuracy alone flatters a model.
     const std::string lead = entities
         ? concat("Entity F1 ", std::fixed, std::setprecision(4), entities->microAverage.f1, ". ")
@@ -46,6 +58,11 @@ std::string Evaluation::details() const
     const auto [low, high] = accuracyInterval;
     Strings parts = {concat("95% interval ", percent(low), " to ", percent(high),
                             task->wording().afterInterval)};
+    if (perplexity) {
+        parts = {concat("95% interval ", perplexityText(perplexity->interval.first), " to ",
+                        perplexityText(perplexity->interval.second)),
+                 concat("the likeliest token is right for ", percent(matrix.accuracy()))};
+    }
     if (const std::optional<double> topFive = topFiveAccuracy())
         parts.push_back("top-5 " + percent(*topFive));
     return join(parts, "; ") + '.';

@@ -6,6 +6,7 @@
 #include "model/eval/tasks/task.h"
 #include "model/image/preprocessing.h"
 
+#include <cmath>
 #include <memory>
 #include <optional>
 #include <span>
@@ -29,14 +30,27 @@ struct Prediction {
     /// The pixels of one sample that fall into one cell are one prediction, with their mean
     /// confidence.
     int32_t count = 1;
+    /// The negative logarithm of the true class's probability. Only a language model's have it.
+    float loss = NAN;
 
     bool isRight() const { return truth == predicted; }
 };
+
+struct Perplexity {
+    double value = 0;
+    /// At 95%, by the spread between passages.
+    std::pair<double, double> interval;
+};
+
+/// "29.94", with fewer decimals where it is large.
+std::string perplexityText(double value);
 
 struct Evaluation {
     ConfusionMatrix matrix;
     /// See uncertainty.h.
     std::pair<double, double> accuracyInterval;
+    /// Of a language model.
+    std::optional<Perplexity> perplexity;
     /// Of all that counts: what is readable and not labelled -100. By sample, then by position.
     std::vector<Prediction> predictions;
     RunOptions run;

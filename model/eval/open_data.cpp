@@ -6,10 +6,13 @@
 #include "model/data/image/image_set.h"
 #include "model/data/table/table_dataset.h"
 #include "model/data/tensor/tensor_dataset.h"
+#include "model/data/text/tokeniser.h"
 #include "model/eval/normalisation/normalisation.h"
 #include "model/formats/arrays/tensor_file.h"
 #include "model/image/exif.h"
 #include "model/import/library_processor.h"
+#include "model/inspect/classifier.h"
+#include "model/inspect/language_kind.h"
 
 #include <ATen/core/Tensor.h>
 
@@ -31,6 +34,22 @@ std::shared_ptr<Dataset> openByContent(const DataRequest& request)
     if (looksLikeImage(start))
         fail("this is not a data set: it is one image");
     return openTextFile(request);
+}
+
+/// The words for data that has only token ids. Empty if the model's tokenizer cannot be had.
+Strings wordsOf(const DataRequest& request)
+{
+    if (languageKindOf(request.network) == LanguageKind::None)
+        return {};
+    try {
+        return Tokenizer(request.network, request.options.tokenizer)
+            .vocabulary(request.progress)
+            ->titles(likelyClassCount(request.network));
+    } catch (const Error&) {
+        if (!request.options.tokenizer.empty())
+            throw;
+        return {};
+    }
 }
 
 Input readImageInput(const std::filesystem::path& path, const Network& network,
@@ -67,6 +86,10 @@ std::shared_ptr<const Dataset> openDataset(const std::filesystem::path& path,
     return inContext(path.string(), [&] {
         const DataRequest request{path, network, options, names, progress};
         const std::shared_ptr<Dataset> data = openByContent(request);
+        if (data->batchesHaveLabels() && data->classNames().empty()) {
+            data->m_classNames = wordsOf(request);
+            data->m_hasTokensAsClasses = !data->classNames().empty();
+        }
         if (!options.labels.empty())
             data->m_sources.push_back(options.labels);
         data->m_openedStamp = data->stamp();

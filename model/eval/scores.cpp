@@ -14,14 +14,6 @@
 namespace moduscope {
 namespace {
 
-/// Null if there is none.
-const Task* taskFitting(const Tensor& output, const Tensor& labels)
-{
-    const auto found = std::ranges::find_if(
-        allTasks(), [&](const Task* task) { return task->fits(output, labels); });
-    return found == allTasks().end() ? nullptr : *found;
-}
-
 /// Masks are often saved with an axis for their one channel.
 Tensor withoutChannel(const Tensor& labels)
 {
@@ -49,10 +41,18 @@ Tensor withoutChannel(const Tensor& labels)
 
 ScoreFinder::ScoreFinder(const Network& network, const Dataset& data)
     : m_network(network)
+    , m_tasks(data.taskName().empty() ? allTasks() : std::vector{&taskNamed(data.taskName())})
     , m_layout{.isCausal = data.kind() == Dataset::Kind::Tensors && isCausalLanguageModel(network)}
 {
     for (const MappedLabel& label : data.mapping())
         m_classes = std::max(m_classes, label.id.value_or(0) + 1);
+}
+
+const Task* ScoreFinder::taskFitting(const Tensor& output, const Tensor& labels) const
+{
+    const auto found =
+        std::ranges::find_if(m_tasks, [&](const Task* task) { return task->fits(output, labels); });
+    return found == m_tasks.end() ? nullptr : *found;
 }
 
 Scored ScoreFinder::find(const NamedTensors& outputs, const Tensor& labels)

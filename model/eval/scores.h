@@ -18,6 +18,12 @@ struct Scored {
     ScoreKind kind = ScoreKind::Logits;
     /// The place in its sample of the first position: 1 where a token is scored from those before.
     int32_t firstPosition = 0;
+    /// In place of `scores`, where those have been judged already: a tensor for each VerdictPart,
+    /// and how many classes there were.
+    NamedTensors verdicts;
+    int64_t judgedClasses = 0;
+
+    int64_t classes() const { return scores.defined() ? scores.shape().back() : judgedClasses; }
 };
 
 /// Finds a model's scores and the task, and lines the scores up with the labels. The first batch
@@ -32,7 +38,12 @@ public:
     const Strings& notes() const { return m_notes; }
 
 private:
+    /// Null if there is none.
+    const Task* taskFitting(const Tensor& output, const Tensor& labels) const;
+
     Network m_network;
+    /// Those that the data may be for.
+    std::vector<const Task*> m_tasks;
     /// How many the data has.
     int64_t m_classes = 0;
     Task::Layout m_layout;

@@ -2,6 +2,7 @@
 
 #include "model/core/selector.h"
 #include "model/eval/metrics/run_comparison.h"
+#include "model/transforms/attention_heads.h"
 #include "model/transforms/transform.h"
 
 #include <algorithm>
@@ -47,6 +48,42 @@ void findModules(const Network& network, Sweep& sweep)
     sweep.warnings = selection.warnings;
 }
 
+std::string optionText(const Step& step, const char* name)
+{
+    return std::get<std::string>(checkedOptions(step).at(name));
+}
+
+/// Returns for each point how many heads its module has.
+std::vector<int64_t> findHeads(const Network& network, Sweep& sweep, const Progress& progress)
+{
+    const Selection selection = Selector(sweep.step.select).select(network);
+    std::vector<AttentionLayer> layers = findAttention(network);
+    std::erase_if(layers, [&](const AttentionLayer& layer) {
+        return !selection.covered[network.outline().findNode(layer.path).value()];
+    });
+    if (layers.empty())
+        fail(inQuotes(sweep.step.select),
+             " runs no attention; to ablate channels, give 'channels'");
+    const auto given = int64_t(std::get<double>(checkedOptions(sweep.step).at("head_count")));
+    const std::vector<int64_t> counts =
+        given > 0 ? std::vector(layers.size(), given) : headCountsOf(network, layers, progress);
+    const std::vector<int64_t> chosen = parseIndices(optionText(sweep.step, "heads"));
+    std::vector<int64_t> countOfPoint;
+    for (size_t index = 0; index < layers.size(); ++index) {
+        for (int64_t head = 0; head < counts[index]; ++head) {
+            if (!chosen.empty() && !std::ranges::binary_search(chosen, head))
+                continue;
+            sweep.paths.push_back(layers[index].path);
+            sweep.heads.push_back(head);
+            countOfPoint.push_back(counts[index]);
+        }
+    }
+    if (sweep.paths.empty())
+        fail("none of the selected modules has those heads");
+    sweep.warnings = selection.warnings;
+    return countOfPoint;
+}
+
 /// An option that is out of range should not cost a run before it shows.
 void requireTaker(const Network& network, const Sweep& sweep, const Progress& progress)
 {
@@ -83,7 +120,8 @@ Sweep::Point measure(const Network& network, const Dataset& data, const Step& st
                 .pValue = comparison.pValue,
                 .seconds = run.seconds,
                 .usedCache = run.usedCache,
-                .warnings = std::move(edited.warnings)};
+                .warnings = std::move(edited.warnings),
+                .perplexity = run.perplexity.value_or(Perplexity()).value};
     } catch (const Error& error) {
         return {.refusal = error.what()};
     }
@@ -95,7 +133,14 @@ Step Sweep::stepAt(size_t index) const
 {
     Step single = step;
     single.select = Selector::escape(paths.at(index));
+    if (!heads.empty())
+        single.options["heads"] = concat(heads.at(index));
     return single;
+}
+
+std::string Sweep::titleAt(size_t index) const
+{
+    return heads.empty() ? paths.at(index) : concat(paths.at(index), " head ", heads.at(index));
 }
 
 std::string Sweep::summary() const
@@ -105,22 +150,28 @@ std::string Sweep::summary() const
     };
     Step shown = step;
     shown.select = (isPartial() ? concat("on ", points.size(), " of ") : "on ")
-        + counted(std::ssize(paths), "module") + " in turn";
-    std::string text = concat(describe(shown), ", from an accuracy of ", percent(accuracy), "% on ",
-                              counted(count, unit), '.');
-    const auto worst = std::ranges::max_element(points, {}, &Point::lost);
-    if (worst != points.end() && worst->lost > 0)
-        text += concat(" The largest loss is ", percent(worst->lost), " points, at ",
-                       paths[worst - points.begin()], '.');
+        + counted(std::ssize(paths), heads.empty() ? "module" : "head") + " in turn";
+    std::string text = concat(describe(shown), ", from ",
+                              perplexity ? "a perplexity of " + perplexityText(*perplexity)
+                                         : "an accuracy of " + percent(accuracy) + '%',
+                              " on ", counted(count, unit), '.');
+    const auto cost = [this](const Point& point) { return point.isMeasured() ? costOf(point) : 0; };
+    if (const auto worst = std::ranges::max_element(points, {}, cost);
+        worst != points.end() && cost(*worst) > 0)
+        text += concat(perplexity ? " It rises most, to " + perplexityText(worst->perplexity)
+                                  : " The largest loss is " + percent(worst->lost) + " points",
+                       ", at ", titleAt(size_t(worst - points.begin())), '.');
     else if (std::ranges::any_of(points, &Point::isMeasured))
-        text += " None loses accuracy.";
+        text += perplexity ? " None raises it." : " None loses accuracy.";
     const int64_t refused = std::ssize(points) - std::ranges::count_if(points, &Point::isMeasured);
-    return refused == 0 ? text : concat(text, ' ', counted(refused, "module"), " refused it.");
+    return refused == 0
+        ? text
+        : concat(text, ' ', counted(refused, heads.empty() ? "module" : "head"), " refused it.");
 }
 
 const Strings& sweepOps()
 {
-    static const Strings ops = {"prune", "quantize", "cast", "bypass"};
+    static const Strings ops = {"prune", "quantize", "cast", "bypass", "ablate"};
     return ops;
 }
 
@@ -133,7 +184,11 @@ Sweep sweepModules(const Network& network, const Dataset& data, const Step& step
     inContext(step.op, [&] { checkedOptions(step); });
     network.requireRunnable();
     Sweep sweep{.step = step};
-    findModules(network, sweep);
+    std::vector<int64_t> headCounts;
+    if (step.op == "ablate" && optionText(step, "channels").empty())
+        headCounts = findHeads(network, sweep, progress);
+    else
+        findModules(network, sweep);
     requireTaker(network, sweep, progress);
 
     const int64_t runs = std::ssize(sweep.paths) + 1;
@@ -150,6 +205,8 @@ Sweep sweepModules(const Network& network, const Dataset& data, const Step& step
     options.keepsScores = false;
     const Evaluation baseline = evaluateWith(network, data, options, progressOf(0));
     sweep.accuracy = baseline.matrix.accuracy();
+    if (baseline.perplexity)
+        sweep.perplexity = baseline.perplexity->value;
     sweep.count = baseline.matrix.total();
     sweep.unit = baseline.task->unit();
     sweep.device = options.run.device = baseline.run.device;
@@ -163,8 +220,11 @@ Sweep sweepModules(const Network& network, const Dataset& data, const Step& step
     try {
         for (size_t index = 0; index < sweep.paths.size(); ++index) {
             progress.throwIfCancelled();
-            sweep.points.push_back(measure(network, data, sweep.stepAt(index), baseline, options,
-                                           progressOf(index + 1)));
+            Step single = sweep.stepAt(index);
+            if (!headCounts.empty())
+                single.options["head_count"] = double(headCounts[index]);
+            sweep.points.push_back(
+                measure(network, data, single, baseline, options, progressOf(index + 1)));
             announce();
         }
     } catch (const Cancelled&) {

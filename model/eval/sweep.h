@@ -25,6 +25,8 @@ struct Sweep {
         bool usedCache = false;
         /// Those that the baseline does not have.
         Strings warnings;
+        /// Of a language model.
+        double perplexity = 0;
 
         bool isMeasured() const { return refusal.empty(); }
     };
@@ -33,11 +35,14 @@ struct Sweep {
     Step step;
     /// In the order of the tree.
     Strings paths;
+    /// In a sweep over attention heads, one for each of `paths`, which then repeat.
+    std::vector<int64_t> heads;
     /// For the first of `paths`: all of them, unless the sweep is under way or was cancelled.
     std::vector<Point> points;
 
     // Of the baseline, which is the network without the step.
     double accuracy = 0;
+    std::optional<double> perplexity;
     int64_t count = 0;
     /// See Task::unit().
     std::string unit = "sample";
@@ -48,6 +53,13 @@ struct Sweep {
     bool isPartial() const { return points.size() < paths.size(); }
     /// The step as it is applied to one of `paths`.
     Step stepAt(size_t index) const;
+    /// The path, and the head if there is one.
+    std::string titleAt(size_t index) const;
+    /// What a point has lost: the rise in perplexity, or else points of accuracy.
+    double costOf(const Point& point) const
+    {
+        return perplexity ? point.perplexity - *perplexity : 100 * point.lost;
+    }
     /// "prune (amount 0.5) on 9 modules in turn, from 93.10% of 1,000 samples. fc loses most: …"
     std::string summary() const;
 };
@@ -56,7 +68,8 @@ struct Sweep {
 const Strings& sweepOps();
 
 /// Evaluates the network, and then a copy of it with the step for each module that the step's
-/// selector names. "." stands for every layer that has a weight matrix or kernel.
+/// selector names. "." stands for every layer that has a weight matrix or kernel. An `ablate`
+/// without channels takes each of its heads in turn, or all, in each selected attention module.
 ///
 /// The copies start from what the first run leaves in `options.cache`, and add nothing to it.
 /// `onChange` is called after each run. Once the first is done, cancelling returns what there is.

@@ -1,6 +1,7 @@
 #include "model/eval/tally.h"
 
 #include "model/data/dataset.h"
+#include "model/eval/verdicts.h"
 #include "model/runtime/transfer.h"
 
 #include <ATen/core/Tensor.h>
@@ -16,15 +17,10 @@
 namespace moduscope {
 namespace {
 
-constexpr int64_t topCount = 5;
-
 at::Tensor onDevice(const std::vector<int64_t>& values, at::Device device)
 {
     return upload(Tensor::fromIntegers(values).torch(), device);
 }
-
-/// The tensors of a Tally::Pending.
-enum VerdictPart : uint8_t { Predicted, Confidences, InTopFive, Probabilities, PartCount };
 
 } // namespace
 
@@ -38,8 +34,8 @@ void Tally::checkLabel(int64_t label, int64_t sample) const
 
 void Tally::begin(const Scored& batch)
 {
-    m_classes = batch.scores.torch().size(2);
-    m_positions = batch.scores.torch().size(1);
+    m_classes = batch.classes();
+    m_positions = batch.labels.shape().back();
     m_result.task = batch.task;
     m_kind = batch.kind;
     if (std::vector<int64_t>& merged = m_setup.mergedClasses; !merged.empty()) {
@@ -49,7 +45,7 @@ void Tally::begin(const Scored& batch)
     }
     if (m_classes > topCount)
         m_result.topFiveHits = 0;
-    if (m_setup.keepsScores && m_kind != ScoreKind::Regression) {
+    if (m_setup.keepsScores && batch.scores.defined() && m_kind != ScoreKind::Regression) {
         const int64_t values = m_setup.samples * m_positions * m_classes;
         m_scores = std::make_shared<ScoreTable>(m_classes, batch.task->scoreStride(values));
     }
@@ -59,9 +55,8 @@ void Tally::add(const std::vector<int64_t>& samples, const Scored& batch)
 {
     if (m_classes == 0)
         begin(batch);
-    const at::Tensor& all = batch.scores.torch();
-    if (all.size(2) != m_classes)
-        fail("the model gives ", m_classes, " scores for one sample, and ", all.size(2),
+    if (batch.classes() != m_classes)
+        fail("the model gives ", m_classes, " scores for one sample, and ", batch.classes(),
              " for another");
 
     const at::Tensor labels = batch.labels.torch().contiguous();
@@ -84,13 +79,22 @@ void Tally::add(const std::vector<int64_t>& samples, const Scored& batch)
         return;
 
     Pending pending{std::move(predictions)};
-    try {
-        pending.verdicts = judge(batch.scores, places, truths);
-    } catch (const c10::OutOfMemoryError&) {
-        pending.verdicts = judge(Tensor(all.cpu()), places, truths);
+    const bool isJudged = !batch.scores.defined();
+    if (isJudged) {
+        std::vector<at::Tensor> parts;
+        for (const NamedTensor& part : batch.verdicts)
+            parts.push_back(part.value.defined() ? part.value.torch() : at::Tensor());
+        pending.verdicts = std::make_shared<const Download>(std::move(parts));
+    } else {
+        try {
+            pending.verdicts = judge(batch.scores, places, truths);
+        } catch (const c10::OutOfMemoryError&) {
+            pending.verdicts = judge(Tensor(batch.scores.torch().cpu()), places, truths);
+        }
     }
     m_pending.push_back(std::move(pending));
-    while (m_pending.size() > (all.is_cpu() ? 0 : Download::lag))
+    const bool isOnCpu = (isJudged ? batch.verdicts.front().value : batch.scores).torch().is_cpu();
+    while (m_pending.size() > (isOnCpu ? 0 : Download::lag))
         collectOldest();
 }
 
@@ -149,11 +153,14 @@ void Tally::collectOldest()
     const std::vector<at::Tensor>& verdicts = pending.verdicts->wait();
     const std::vector<float> confidences = Tensor(verdicts[Confidences]).toFloats();
     const auto* id = verdicts[Predicted].const_data_ptr<int64_t>();
+    const float* loss =
+        verdicts[Losses].defined() ? verdicts[Losses].const_data_ptr<float>() : nullptr;
 
     for (size_t i = 0; i < confidences.size(); ++i) {
         Prediction& prediction = pending.predictions[i];
         prediction.predicted = id[i];
         prediction.confidence = confidences[i];
+        prediction.loss = loss != nullptr ? loss[i] : NAN;
         m_broken += std::isnan(confidences[i]) && m_kind != ScoreKind::Regression ? 1 : 0;
         // 16 bits can round a probability to a little more than 1.
         if (confidences[i] > 1.02 && m_setup.mergedClasses.empty())

@@ -65,7 +65,7 @@ void putUsage(const Origin& origin, OrderedJson& json)
     put("fitted_on", !fits.empty(), fits);
 }
 
-Annotations annotationsOf(const Json& json)
+Annotations annotationsIn(const Json& json)
 {
     Annotations result;
     const auto read = [&](const char* key, auto& target) {
@@ -100,6 +100,14 @@ Annotations annotationsOf(const Json& json)
     for (const char* key : {"source", "tokenizer"}) {
         if (const Json source = json.value(key, Json()); source.is_string())
             result.sources.push_back({key, inQuotes(source.get<std::string>())});
+    }
+    if (const Json source = json.value("source", Json()); source.is_string())
+        result.spec = source;
+    if (const Json language = json.value("language", Json()); language.is_object()) {
+        result.language = {language.value("context", int64_t{0}), std::nullopt,
+                           language.value("ends", std::vector<int64_t>())};
+        if (const Json start = language.value("decoder_start", Json()); start.is_number())
+            result.language.decoderStart = start;
     }
     const Json modules = json.value("modules", Json::object());
     for (const auto& item : modules.items())
@@ -197,7 +205,7 @@ void Annotations::describe(Origin& origin) const
 Annotations parseAnnotations(std::string_view text, Strings& warnings)
 {
     try {
-        return text.empty() ? Annotations() : annotationsOf(parseJson<Json>(text));
+        return text.empty() ? Annotations() : annotationsIn(parseJson<Json>(text));
     } catch (const std::exception& exception) {
         warnings.push_back(
             concat("The file's ", fileName, " was ignored: ", toError(exception).what()));
@@ -209,6 +217,13 @@ Annotations readAnnotations(const ExtraFiles& files, Strings& warnings)
 {
     const auto file = files.find(fileName);
     return file == files.end() ? Annotations() : parseAnnotations(file->second, warnings);
+}
+
+Annotations annotationsOf(const Network& network)
+{
+    Strings toldOnOpening;
+    return network.hasProgram() ? readAnnotations(network.program().extraFiles(), toldOnOpening)
+                                : Annotations();
 }
 
 ExtraFiles extraFilesWith(const std::string& annotations)

@@ -7,6 +7,16 @@ namespace moduscope {
 
 class TreeBuilder;
 
+/// What a text model's configuration says about its tokens.
+struct LanguageSettings {
+    /// How many it takes at most. 0 if that is not known.
+    int64_t context = 0;
+    /// The first that an encoder-decoder model gives its decoder.
+    std::optional<int64_t> decoderStart;
+    /// Those that end a generated text.
+    std::vector<int64_t> ends;
+};
+
 /// What PyTorch's formats have no place for. It travels as JSON: in `extra/moduscope.json` of an
 /// archive with a program, in the metadata of a safetensors file, and as an attribute of a state
 /// dict. docs/reference/model-formats.md has the keys.
@@ -42,6 +52,9 @@ struct Annotations {
     /// A Hugging Face name or a folder, and its `revision` and `subfolder` if it has any.
     std::string tokenizer;
     std::map<std::string, std::string> tokenizerOptions;
+    LanguageSettings language;
+    /// The spec that the model was built from.
+    std::string spec;
     /// Where the model and its tokenizer came from, for showing.
     std::vector<Content> sources;
 
@@ -64,6 +77,8 @@ inline constexpr std::string_view annotationsKey = "moduscope";
 /// Text that cannot be understood gives a warning and no annotations.
 Annotations parseAnnotations(std::string_view text, Strings& warnings);
 Annotations readAnnotations(const ExtraFiles& files, Strings& warnings);
+/// Those that the network's program was opened with. None if it has no program.
+Annotations annotationsOf(const Network& network);
 
 /// Those of an archive that has only these annotations.
 ExtraFiles extraFilesWith(const std::string& annotations);

@@ -47,6 +47,10 @@ const std::map<Trait, Strings>& operatorPatterns()
          words("add sub rsub mul div neg abs pow square exp log1p erf sqrt clip clamp clamp_min "
                "clamp_max where gt le maximum minimum clone copy to view")},
         {Trait::Tokenwise, words("linear gelu relu silu tanh sigmoid")},
+        {Trait::Featurewise,
+         words("layer_norm rms_norm mean var rsqrt matmul type_as _to_copy log_softmax")},
+        {Trait::Regroups, words("view _unsafe_view reshape contiguous alias slice")},
+        {Trait::Softmax, words("softmax _softmax _safe_softmax")},
         {Trait::Squashing,
          words("sigmoid hardsigmoid special_expit softmax _softmax special_softmax")},
         {Trait::LogSquashing, words("*log_softmax log_sigmoid*")},

@@ -43,6 +43,11 @@ enum class Trait {
     Elementwise,
     /// Treats each position along the last axis but one by itself, given one tensor.
     Tokenwise,
+    /// What else the norms and heads of language models do along the last axis.
+    Featurewise,
+    /// Keeps the order of the values, and may only regroup the axes or take all of one.
+    Regroups,
+    Softmax,
     /// Gives values from 0 to 1 that stand for probabilities.
     Squashing,
     /// Gives their logarithms.

@@ -145,9 +145,8 @@ void stripWrappers(const Network& network, TrainingPlan& plan)
     std::ranges::for_each(plan.dtypes, strip, &Pairs::value_type::first);
 }
 
-} // namespace
-
-std::string obstacleToPlan(const Network& original, const Network& edited)
+/// The functional calls that a step has replaced or bypassed.
+Strings replacedCalls(const Network& original, const Network& edited)
 {
     Strings calls;
     for (const Outline::Node& node : original.outline().nodes()) {
@@ -156,6 +155,14 @@ std::string obstacleToPlan(const Network& original, const Network& edited)
             && !hasTrait(node.module->op, Trait::BatchNorm))
             calls.push_back(node.path);
     }
+    return calls;
+}
+
+} // namespace
+
+std::string obstacleToPlan(const Network& original, const Network& edited)
+{
+    const Strings calls = replacedCalls(original, edited);
     if (calls.empty())
         return {};
     return concat(
@@ -184,6 +191,34 @@ TrainingPlan makePlan(const Network& original, const Network& edited, const Prog
     addUnshared(original, plan);
     stripWrappers(original, plan);
     return plan;
+}
+
+TrainingPlan planOfWeights(const Network& original, const Network& edited, std::string_view format,
+                           const Progress& progress)
+{
+    Strings changed = replacedCalls(original, edited);
+    const TrainingPlan plan =
+        changed.empty() ? makePlan(original, edited, progress) : TrainingPlan();
+    for (const Strings* names : {&plan.skipped, &plan.folded, &plan.removed})
+        std::ranges::copy(*names, std::back_inserter(changed));
+    for (const auto& activation : plan.activations)
+        changed.push_back(activation.first);
+    if (!changed.empty())
+        fail(format, " holds only weights, but steps have changed the model's code at ",
+             abridged(changed, 3), ". Export a plan or a .pt2 instead");
+    return plan;
+}
+
+Strings trainableNames(const Network& network)
+{
+    TrainingPlan plan;
+    for (const Outline::TensorName& name : network.outline().tensorNames()) {
+        if (const TensorEntry& entry = network.tensor(name.tensor);
+            entry.isParameter() && entry.requiresGrad)
+            plan.trainable.push_back(name.name);
+    }
+    stripWrappers(network, plan);
+    return plan.trainable;
 }
 
 } // namespace moduscope

@@ -40,4 +40,12 @@ std::string obstacleToPlan(const Network& original, const Network& edited);
 TrainingPlan makePlan(const Network& original, const Network& edited,
                       const Progress& progress = {});
 
+/// The same for a format that holds weights and no code, such as "an adapter". Throws Error if a
+/// step has changed the modules.
+TrainingPlan planOfWeights(const Network& original, const Network& edited, std::string_view format,
+                           const Progress& progress);
+
+/// The names of all trainable parameters, as a plan has them.
+Strings trainableNames(const Network& network);
+
 } // namespace moduscope

@@ -3,7 +3,9 @@
 #include "model/base/json.h"
 
 #include <algorithm>
+#include <iomanip>
 #include <map>
+#include <regex>
 
 namespace moduscope {
 namespace {
@@ -99,6 +101,46 @@ std::string planScript(const TrainingPlan& plan, const std::string& weightsFile)
         }
     }
     return concat(trimmed(script), '\n');
+}
+
+std::string escapedForRegex(std::string_view text)
+{
+    std::string escaped;
+    for (const char letter : text) {
+        if (static_cast<unsigned char>(letter) < ' ')
+            escaped += concat("\\x", std::hex, std::setfill('0'), std::setw(2), int(letter));
+        else
+            escaped.append(std::string_view(R"(\.^$*+?()[]{}|)").find(letter) == text.npos
+                               ? ""
+                               : "\\") += letter;
+    }
+    return escaped;
+}
+
+std::string expressionsFor(const Strings& names)
+{
+    static const std::regex number(R"((^|\.)(\d+)(?=\.))");
+    // What comes before and after the first number, in the order of the names.
+    std::vector<std::pair<std::string, std::string>> order;
+    std::map<std::pair<std::string, std::string>, Strings> numbers;
+    for (const std::string& name : names) {
+        std::smatch match;
+        const bool isNumbered = std::regex_search(name, match, number);
+        const std::pair around = isNumbered
+            ? std::pair(match.prefix().str() + match.str(1), match.suffix().str())
+            : std::pair(name, std::string());
+        if (!numbers.contains(around))
+            order.push_back(around);
+        numbers[around].push_back(isNumbered ? match.str(2) : "");
+    }
+    std::string text;
+    for (const auto& around : order) {
+        const Strings& own = numbers.at(around);
+        text += concat('^', escapedForRegex(around.first),
+                       own.size() > 1 ? '(' + join(own, "|") + ')' : own.front(),
+                       escapedForRegex(around.second), "$\n");
+    }
+    return text;
 }
 
 } // namespace moduscope

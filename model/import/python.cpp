@@ -1,5 +1,6 @@
 #include "model/import/python.h"
 
+#include "model/base/checksum.h"
 #include "model/base/environments.h"
 #include "model/base/json.h"
 #include "model/base/process.h"
@@ -24,7 +25,6 @@ namespace fs = std::filesystem;
 /// The names and texts of the Python files in resources/importer.
 constexpr auto importerFiles = std::to_array<std::pair<std::string_view, std::string_view>>({
 #include "importer_files.inc"
-#include "model/base/checksum.h"
 });
 
 /// The Python environment that this process has its LibTorch from, if that is in one.
@@ -69,7 +69,7 @@ public:
 
     PythonRemarks run(const PythonJob& job, const Progress& progress)
     {
-        OrderedJson request = {{"imports", job.imports}};
+        OrderedJson request = {{"imports", job.imports}, {"forks", !job.isResident}};
         request["words"].push_back(hexadecimal(fs::current_path()));
         for (const std::string& word : job.words)
             request["words"].push_back(hexadecimal(word));
@@ -213,8 +213,9 @@ Strings packagesFor(const std::string& spec)
 
 PythonRemarks runInPython(const PythonJob& job, const Progress& progress)
 {
-    static std::timed_mutex mutex;
-    static std::optional<Helper> helper;
+    static std::array<std::pair<std::timed_mutex, std::optional<Helper>>, 2> helpers;
+    auto& mutex = helpers.at(job.isResident ? 1 : 0).first;
+    auto& helper = helpers.at(job.isResident ? 1 : 0).second;
     std::unique_lock lock(mutex, std::defer_lock);
     while (!lock.try_lock_for(std::chrono::milliseconds(50)))
         progress.throwIfCancelled();
@@ -225,7 +226,7 @@ PythonRemarks runInPython(const PythonJob& job, const Progress& progress)
         inContext("cannot run the Python interpreter " + python, [&] { helper.emplace(python); });
     }
     try {
-        return helper->run(job, progress);
+        return helper->run(job, job.isBrief ? Progress() : progress);
     } catch (const std::exception&) {
         if (!helper->isIdle())
             helper.reset(); // which ends all that it has started

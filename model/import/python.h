@@ -34,6 +34,10 @@ struct PythonJob {
     Strings imports;
     /// If empty, defaultPython().
     std::string python;
+    /// It runs no model's code, and goes to the second helper, which keeps what jobs have loaded.
+    bool isResident = false;
+    /// It ends so soon that cancelling it would not be worth a new helper.
+    bool isBrief = false;
 };
 
 struct PythonRemarks {
@@ -49,7 +53,7 @@ void requireSpec(const std::string& spec);
 /// The packages that it takes to build and export the model of a spec.
 Strings packagesFor(const std::string& spec);
 
-/// Has the one helper process do the job, after those of other threads. It is started when first
+/// Has the helper process do the job, after those of other threads. It is started when first
 /// needed, and again after a job was cancelled or it has died. Throws Error with the job's message.
 PythonRemarks runInPython(const PythonJob& job, const Progress& progress);
 

@@ -15,7 +15,10 @@ namespace {
 
 // Records are stored as they lie in memory, so a change to one needs a new version of projects.
 static_assert(std::endian::native == std::endian::little);
-static_assert(sizeof(Prediction) == 40 && offsetof(Prediction, confidence) == 24);
+/// That of a Prediction ends before its loss, which few runs have.
+using PredictionRecord = std::array<char, 40>;
+static_assert(offsetof(Prediction, loss) == sizeof(PredictionRecord)
+              && offsetof(Prediction, confidence) == 24);
 
 const Strings sourceNames = {"options", "file", "measured", "assumed"};
 /// Sums of counts then cannot overflow.
@@ -35,6 +38,7 @@ OrderedJson headerOf(const Evaluation& run)
     return {{"task", run.task->name()},
             {"unit", run.task->unit()},
             {"predictions", run.predictions.size()},
+            {"losses", run.perplexity ? run.predictions.size() : 0},
             {"pixel_hits", run.hits.size()},
             {"score_rows", scores != nullptr ? scores->truths().size() : 0},
             {"score_classes", scores != nullptr ? scores->classes() : 0},
@@ -178,8 +182,15 @@ Pieces piecesOfRun(std::shared_ptr<const Evaluation> evaluation)
         std::vector<uint8_t> hits((run->hits.size() + 7) / 8);
         for (size_t pixel = 0; pixel < run->hits.size(); ++pixel)
             hits[pixel / 8] |= uint8_t(run->hits[pixel]) << pixel % 8;
-        return bytesOf<uint64_t>(std::array{uint64_t(header.size())}) + header
-            + bytesOf<Prediction>(run->predictions) + bytesOf<uint8_t>(hits)
+        std::string records;
+        std::vector<float> losses;
+        for (const Prediction& prediction : run->predictions) {
+            records.append(reinterpret_cast<const char*>(&prediction), sizeof(PredictionRecord));
+            if (run->perplexity)
+                losses.push_back(prediction.loss);
+        }
+        return bytesOf<uint64_t>(std::array{uint64_t(header.size())}) + header + records
+            + bytesOf<float>(losses) + bytesOf<uint8_t>(hits)
             + (run->scores ? bytesOf<int32_t>(run->scores->truths()) : std::string());
     };
 }
@@ -191,7 +202,12 @@ Evaluation parseRun(const std::function<void(std::span<char>)>& read, uint64_t s
     const std::vector<char> text = reader.take<char>(reader.take<uint64_t>(1).front());
     const OrderedJson header = parseJson({text.data(), text.size()});
     Evaluation run = evaluationFrom(header);
-    run.predictions = reader.take<Prediction>(countField(header, "predictions"));
+    for (const PredictionRecord& record :
+         reader.take<PredictionRecord>(countField(header, "predictions")))
+        std::ranges::copy(record, reinterpret_cast<char*>(&run.predictions.emplace_back()));
+    const std::vector<float> losses = reader.take<float>(countField(header, "losses"));
+    for (size_t index = 0; index < std::min(losses.size(), run.predictions.size()); ++index)
+        run.predictions[index].loss = losses[index];
     const int64_t pixels = countField(header, "pixel_hits", mostThings);
     const std::vector<uint8_t> hits = reader.take<uint8_t>((pixels + 7) / 8);
     for (int64_t pixel = 0; pixel < pixels; ++pixel)

@@ -109,7 +109,8 @@ OrderedJson sweepJson(const Sweep& sweep, bool isCurrent, const PathWriter& writ
     OrderedJson json = {{"current", isCurrent}, {"step", recipeJson({sweep.step}, writePath)},
                         {"paths", sweep.paths}, {"accuracy", sweep.accuracy},
                         {"count", sweep.count}, {"unit", sweep.unit},
-                        {"notes", sweep.notes}, {"warnings", sweep.warnings}};
+                        {"notes", sweep.notes}, {"warnings", sweep.warnings},
+                        {"heads", sweep.heads}, {"perplexity", orNull(sweep.perplexity)}};
     for (const Sweep::Point& point : sweep.points)
         json["points"].push_back({{"refusal", point.refusal},
                                   {"accuracy", point.accuracy},
@@ -119,7 +120,8 @@ OrderedJson sweepJson(const Sweep& sweep, bool isCurrent, const PathWriter& writ
                                   {"p", point.pValue},
                                   {"seconds", point.seconds},
                                   {"used_cache", point.usedCache},
-                                  {"warnings", point.warnings}});
+                                  {"warnings", point.warnings},
+                                  {"perplexity", point.perplexity}});
     return json;
 }
 
@@ -130,17 +132,23 @@ Sweep sweepFrom(const OrderedJson& json, const PathReader& readPath)
         fail("'step' must be one step");
     Sweep sweep{.step = step.front(),
                 .paths = field<Strings>(json, "paths"),
+                .heads = field<std::vector<int64_t>>(json, "heads"),
                 .accuracy = field<double>(json, "accuracy"),
                 .count = countField(json, "count"),
                 .unit = field<std::string>(json, "unit"),
                 .notes = field<Strings>(json, "notes"),
                 .warnings = field<Strings>(json, "warnings")};
     for (const OrderedJson& point : field<Objects>(json, "points"))
-        sweep.points.push_back(
-            {field<std::string>(point, "refusal"), field<double>(point, "accuracy"),
-             field<double>(point, "lost"), countField(point, "fixed"), countField(point, "broken"),
-             field<double>(point, "p"), field<double>(point, "seconds"),
-             field<bool>(point, "used_cache"), field<Strings>(point, "warnings")});
+        sweep.points.push_back({field<std::string>(point, "refusal"),
+                                field<double>(point, "accuracy"), field<double>(point, "lost"),
+                                countField(point, "fixed"), countField(point, "broken"),
+                                field<double>(point, "p"), field<double>(point, "seconds"),
+                                field<bool>(point, "used_cache"), field<Strings>(point, "warnings"),
+                                field<double>(point, "perplexity")});
+    if (!field<OrderedJson>(json, "perplexity").is_null())
+        sweep.perplexity = field<double>(json, "perplexity");
+    if (!sweep.heads.empty() && sweep.heads.size() != sweep.paths.size())
+        fail("it has not one of 'heads' for each of 'paths'");
     if (sweep.points.size() > sweep.paths.size())
         fail("it has more 'points' than 'paths'");
     return sweep;

@@ -4,6 +4,7 @@
 #include "model/core/selector.h"
 #include "model/core/short_selector.h"
 #include "model/core/training_state.h"
+#include "model/inspect/blocks.h"
 #include "model/inspect/roles.h"
 
 #include <algorithm>
@@ -134,6 +135,59 @@ PresetSteps only(const Network& network, const std::string& what, const Rule& ru
             concat("Froze all but the ", what, '.')};
 }
 
+/// What follows the blocks, such as the final normalisation and the head, trains with them, unless
+/// it is tied to an earlier tensor.
+PresetSteps lastBlocks(const Network& network, const std::string& path)
+{
+    const Outline& outline = network.outline();
+    const std::vector<size_t> blocks = findBlocks(network);
+    const auto first = std::ranges::find(blocks, outline.findNode(path));
+    if (first == blocks.end())
+        fail(describePath(path), " is not one of the model's repeated blocks");
+    const bool knowsOrder = obstacleToFreezingBefore(network, path).empty();
+    std::vector<bool> isEarlier =
+        knowsOrder ? nodesBefore(network, *first) : std::vector(outline.nodes().size(), true);
+    std::vector<size_t> trained = findHead(network);
+    trained.insert(trained.end(), first, blocks.end());
+    for (const size_t part : trained) {
+        for (size_t node = part; node < outline.nodes()[part].end; ++node)
+            isEarlier[node] = false;
+    }
+    const std::vector<Want> frozen =
+        wantsBy(network, [&](const Outline::TensorName& name) { return isEarlier[name.owner]; });
+    const std::string what =
+        blocks.end() - first == 1 ? "block" : concat(blocks.end() - first, " blocks");
+    PresetSteps result{stepsToTrain(network, opposite(frozen)), "train only the last " + what,
+                       concat("Froze all but the last ", what, " and what follows.")};
+    const Strings tied = namesWhere(network, [&](const Outline::TensorName& name) {
+        return frozen[name.tensor] == Want::In && !isEarlier[name.owner];
+    });
+    if (!tied.empty())
+        result.summary +=
+            concat(" Tied to an earlier tensor, so frozen too: ", abridged(tied), '.');
+    return result;
+}
+
+/// The linear layers of a transformer's blocks that are no part of their attention.
+PresetSteps onlyMlp(const Network& network)
+{
+    const auto& nodes = network.outline().nodes();
+    std::vector<bool> isInMlp(nodes.size());
+    for (const size_t block : findBlocks(network)) {
+        bool hasAttention = false;
+        for (size_t node = block; node < nodes[block].end; ++node)
+            hasAttention = hasAttention || isInAttention(network, node);
+        for (size_t node = block; hasAttention && node < nodes[block].end; ++node) {
+            isInMlp[node] = !isInAttention(network, node)
+                && std::ranges::any_of(nodes[node].module->tensors, [&](const Module::Slot& slot) {
+                       return network.tensor(slot.tensor).value.shape().size() > 1;
+                   });
+        }
+    }
+    return only(network, "MLPs",
+                [&](const Outline::TensorName& name) { return isInMlp[name.owner]; });
+}
+
 PresetSteps invert(const Network& network)
 {
     const auto trains = [&](const Outline::TensorName& name) {
@@ -180,6 +234,14 @@ PresetSteps stepsFor(Preset preset, const Network& network, const std::string& p
     case Preset::OnlyBiases:
         return only(network, "biases",
                     [&](const Outline::TensorName& name) { return isBias(network, name); });
+    case Preset::LastBlocks:
+        return lastBlocks(network, path);
+    case Preset::OnlyAttention:
+        return only(network, "attention", [&](const Outline::TensorName& name) {
+            return isInAttention(network, name.owner);
+        });
+    case Preset::OnlyMlp:
+        return onlyMlp(network);
     default:
         return invert(network);
     }

@@ -44,6 +44,8 @@ OrderedJson optionJson(Form form, const OptionValue& value)
     const auto* text = std::get_if<std::string>(&value);
     if (text != nullptr && form == Form::List)
         return parseList(*text);
+    if (text != nullptr && form == Form::Indices)
+        return parseIndices(*text);
     if (text == nullptr || form != Form::Pairs)
         return std::visit([](const auto& plain) { return OrderedJson(plain); }, value);
     OrderedJson pairs = OrderedJson::object();
@@ -99,6 +101,12 @@ void takeFilesAlong(Recipe& recipe, const std::filesystem::path& path)
 
 OptionValue optionFrom(const std::string& op, const std::string& key, const OrderedJson& value)
 {
+    if ((value.is_array() || value.is_number()) && formOf(op, key) == Form::Indices) {
+        Strings items;
+        for (const OrderedJson& item : value)
+            items.push_back(item.is_string() ? item.get<std::string>() : jsonText(item));
+        return listText(items);
+    }
     if (value.is_structured()) {
         if (const Form form = formOf(op, key); form == Form::List || form == Form::Pairs)
             return collectionFrom(key, form, value);

@@ -24,5 +24,6 @@ Transform headTransform();
 Transform loraTransform();
 Transform mergeLoraTransform();
 Transform scoresTransform();
+Transform ablateTransform();
 
 } // namespace moduscope

@@ -2,6 +2,9 @@
 
 #include "model/base/error.h"
 
+#include <regex>
+#include <set>
+
 namespace moduscope {
 
 namespace {
@@ -65,6 +68,22 @@ Pairs parsePairs(std::string_view text)
         pairs.emplace_back(sides[0], sides[1]);
     }
     return pairs;
+}
+
+std::vector<int64_t> parseIndices(std::string_view text)
+{
+    static const std::regex range(R"((\d{1,6})(?: *- *(\d{1,6}))?)");
+    std::set<int64_t> indices;
+    for (const std::string& item : parseList(text)) {
+        std::smatch match;
+        if (!std::regex_match(item, match, range)
+            || (match[2].matched && std::stoi(match[2]) < std::stoi(match[1])))
+            fail(inQuotes(item), " is neither a number from 0 nor a range such as 3-5");
+        for (int index = std::stoi(match[1]), last = std::stoi(match[match[2].matched ? 2 : 1]);
+             index <= last; ++index)
+            indices.insert(index);
+    }
+    return {indices.begin(), indices.end()};
 }
 
 std::string describe(const Step& step)

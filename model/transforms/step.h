@@ -35,6 +35,8 @@ Strings parseList(std::string_view text);
 std::string pairsText(const Pairs& pairs);
 /// Throws Error for an item that is not a pair.
 Pairs parsePairs(std::string_view text);
+/// "0, 3-5" as ascending numbers. Throws Error for anything else.
+std::vector<int64_t> parseIndices(std::string_view text);
 
 /// "scale layer1 (factor 0.5)".
 std::string describe(const Step& step);

@@ -30,6 +30,8 @@ std::vector<Shape> usualShapes(const std::string& op, const Shape& weight)
     return shapes;
 }
 
+} // namespace
+
 std::vector<NamedTensors> candidateInputs(const Network& network)
 {
     if (std::optional<ExampleInput> example = exampleInput(network))
@@ -62,8 +64,6 @@ std::vector<NamedTensors> candidateInputs(const Network& network)
     }
     return candidates;
 }
-
-} // namespace
 
 StepCheck::StepCheck(const Network& network, Progress progress, bool costs)
     : m_progress(std::move(progress))

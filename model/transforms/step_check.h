@@ -5,10 +5,11 @@
 
 namespace moduscope {
 
+/// The file's example. A scripted file has none, so usual shapes that fit its first layer are to be
+/// tried. They never depend on the user's data: a recipe must do the same everywhere.
+std::vector<NamedTensors> candidateInputs(const Network& network);
+
 /// One forward pass before a step changes the program, by which the change is checked.
-///
-/// The input is the file's example. A scripted file has none, so usual shapes that fit its first
-/// layer are tried. It never depends on the user's data: a recipe must do the same everywhere.
 class StepCheck {
 public:
     /// With `costs`, before() also has what each node takes and costs.

@@ -18,6 +18,8 @@ void checkValue(const OptionSpec& spec, const OptionValue& value)
     const auto* text = std::get_if<std::string>(&value);
     if (text != nullptr && spec.form == OptionSpec::Form::Pairs)
         inContext(inQuotes(spec.name), [&] { parsePairs(*text); });
+    if (text != nullptr && spec.form == OptionSpec::Form::Indices)
+        inContext(inQuotes(spec.name), [&] { parseIndices(*text); });
     if (text != nullptr && !spec.choices.empty() && std::ranges::count(spec.choices, *text) == 0)
         fail("unknown ", spec.name, ' ', inQuotes(*text), "; use one of ", join(spec.choices));
 }

@@ -10,8 +10,8 @@ namespace moduscope {
 
 struct OptionSpec {
     /// What a text stands for. A recipe has a list or an object where a step has the text of
-    /// listText() or pairsText(), and its paths start from the recipe's folder.
-    enum class Form { Plain, Path, List, Pairs };
+    /// listText(), pairsText() or parseIndices(), and its paths start from the recipe's folder.
+    enum class Form { Plain, Path, List, Pairs, Indices };
 
     std::string name;
     std::string help;

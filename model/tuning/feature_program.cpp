@@ -1,6 +1,6 @@
 #include "model/tuning/feature_program.h"
 
-#include "model/graph/graph.h"
+#include "model/graph/derived_program.h"
 #include "model/runtime/run_support.h"
 #include "model/tuning/timeline.h"
 
@@ -168,52 +168,21 @@ ir::Graph pooling(ir::Graph graph, const std::vector<Pooler>& poolers)
     return graph;
 }
 
-class FeatureProgram : public Program {
-public:
-    FeatureProgram(const Network& network, const std::vector<Cut>& cuts)
-        : m_network(network)
-        , m_taps(network.program().listing().sites.size())
-    {
-        const Timeline timeline(network);
-        for (const Cut& cut : cuts)
-            m_taps[m_poolers.emplace_back(network, timeline, cut).site] = true;
-    }
-
-    const Listing& listing() const override { return m_network.program().listing(); }
-    const ExtraFiles& extraFiles() const override { return m_network.program().extraFiles(); }
-
-    ir::Graph lower(const Network& network, const GraphRequest& request) const override
-    {
-        ir::Graph model = m_network.program().lower(network, {request.run, m_taps, request.isFlat});
-        ir::Graph graph = (request.isFlat ? pooling : observing)(std::move(model), m_poolers);
-        graph.outputNames.assign(m_poolers.size(), {});
-        return graph;
-    }
-
-    std::shared_ptr<const Program> rewritten(const Rewrite& /*rewrite*/) const override
-    {
-        fail("a pass for features cannot be edited");
-    }
-
-    void save(const Network& /*network*/, const ExtraFiles& /*extraFiles*/,
-              std::ostream& /*stream*/) const override
-    {
-        fail("a pass for features cannot be saved");
-    }
-
-private:
-    Network m_network;
-    std::vector<bool> m_taps;
-    std::vector<Pooler> m_poolers;
-};
-
 } // namespace
 
 Network withFeaturesAsOutputs(const Network& network, const std::vector<Cut>& cuts)
 {
-    Network result = network;
-    result.setProgram(std::make_shared<FeatureProgram>(network, cuts));
-    return result;
+    const Timeline timeline(network);
+    std::vector<bool> taps(network.program().listing().sites.size());
+    std::vector<Pooler> poolers;
+    for (const Cut& cut : cuts)
+        taps[poolers.emplace_back(network, timeline, cut).site] = true;
+    return withGraph(network, [network, taps, poolers](const GraphRequest& request) {
+        ir::Graph model = network.program().lower(network, {request.run, taps, request.isFlat});
+        ir::Graph graph = (request.isFlat ? pooling : observing)(std::move(model), poolers);
+        graph.outputNames.assign(poolers.size(), {});
+        return graph;
+    });
 }
 
 } // namespace moduscope

@@ -5,8 +5,7 @@
 namespace moduscope {
 
 /// The network with other outputs: for each cut, a float32 vector of features a sample, averaged
-/// over its pixels or over the tokens that its mask lets through. So a pass for features gets the
-/// optimised graph and all that checks it. The result can be run, but not edited or saved.
+/// over its pixels or over the tokens that its mask lets through. See withGraph().
 Network withFeaturesAsOutputs(const Network& network, const std::vector<Cut>& cuts);
 
 } // namespace moduscope

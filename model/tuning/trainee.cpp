@@ -73,6 +73,10 @@ Trainee::Trainee(const Network& network, const Dataset& data, const Batch& first
     const bool isFixed = runner.needsRecordedSize();
     m_leastRows = isFixed ? limits.recorded : limits.least;
     m_mostRows = isFixed ? limits.recorded : limits.most;
+    // The logits of a whole batch of long windows would take tens of gigabytes.
+    if (constexpr int64_t mostTokens = 1024; data.hasTokensAsClasses())
+        m_mostRows = std::clamp(mostTokens / first.labels.shape().back(),
+                                std::max<int64_t>(1, m_leastRows), m_mostRows);
 
     const auto setModes = [&](bool updatesStatistics) {
         auto modes = modesFor(network, options.dropout, updatesStatistics);

@@ -1,4 +1,7 @@
-"""A plan from Moduscope. Call apply(model) on the eager model, before making the optimiser."""
+"""A plan from Moduscope. Call apply(model) before making the optimiser.
+
+The model may be inside PEFT, DistributedDataParallel or torch.compile.
+"""
 
 #: Each table is filled in on export. What lies between "#: if TABLE" and "#: end" is left out
 #: when that table is empty, and so are all lines that start like this one.
@@ -73,6 +76,16 @@ IN_EVAL_MODE: list[str] = []
 
 def apply(model: nn.Module) -> nn.Module:
     """Edits the model in place. If a name or a shape does not fit, it raises and edits nothing."""
+    _edit(_unwrapped(model))
+    for module in model.modules():
+        # It waits for the gradients of what was trainable when it was made, until it starts over.
+        if isinstance(module, nn.parallel.DistributedDataParallel):
+            module._remove_autograd_hooks()  # type: ignore[no-untyped-call]
+            module.__setstate__(module.__getstate__())  # type: ignore[no-untyped-call]
+    return model
+
+
+def _edit(model: nn.Module) -> None:
     # A checkpoint may have parts that this model was built without, such as a pooler. If most of
     # the names are missing, it is another model.
     absent = {name for name in FROZEN if not _has(model, name)}
@@ -119,7 +132,8 @@ def apply(model: nn.Module) -> nn.Module:
     #: end
     missing = [name for name in dict.fromkeys(needed) if not _has(model, name)]
     if missing:
-        raise KeyError(f"The model lacks {', '.join(missing)}")
+        more = f" and {len(missing) - 5} more" if missing[5:] else ""
+        raise KeyError(f"The model lacks {', '.join(missing[:5])}{more}")
     #: if WEIGHTS
     for name, value in values.items():
         if name not in new and (shape := _get(model, name).shape) != value.shape:
@@ -132,7 +146,7 @@ def apply(model: nn.Module) -> nn.Module:
     #: end
     #: if SKIPPED
     for name in SKIPPED:
-        old = model.get_submodule(name)
+        old = getattr(*_place(model, name))
         is_plain = type(old).__module__.startswith("torch.nn.") and not any(old.children())
         is_plain = is_plain and not isinstance(old, nn.RNNBase)
         setattr(*_place(model, name), nn.Identity() if is_plain else Skip(old))
@@ -145,7 +159,7 @@ def apply(model: nn.Module) -> nn.Module:
     #: end
     #: if ACTIVATIONS
     for name, function in ACTIVATIONS.items():
-        is_in_place = bool(getattr(model.get_submodule(name), "inplace", False))
+        is_in_place = bool(getattr(getattr(*_place(model, name)), "inplace", False))
         setattr(*_place(model, name), Activation(function, is_in_place))
     #: end
     #: if REMOVED
@@ -182,22 +196,46 @@ def apply(model: nn.Module) -> nn.Module:
                 if not flag:
                     tensor.grad = None
     #: if IN_TRAIN_MODE IN_EVAL_MODE
-    for path, module in model.named_modules(remove_duplicate=False):
-        if path in IN_TRAIN_MODE or path in IN_EVAL_MODE:
-            module.training = path in IN_TRAIN_MODE
+    for path in (*IN_TRAIN_MODE, *IN_EVAL_MODE):
+        if not path or _has(model, path):
+            _place(model, f"{path}.training".lstrip("."))[0].training = path in IN_TRAIN_MODE
     #: end
     #: if HELD
     for name in held:
-        norm = model.get_submodule(name)
+        norm = _place(model, f"{name}.running_mean")[0]
         vars(norm)["train"] = partial(_train_but_hold, norm)
         norm.training = False
     #: end
+
+
+def _inner(module: nn.Module) -> nn.Module | None:
+    """What a wrapper of PyTorch or PEFT runs."""
+    parts = module._modules
+    if isinstance(copies := parts.get("modules_to_save"), nn.ModuleDict):
+        return copies[module.active_adapters[0]]  # type: ignore[index]
+    if isinstance(module, nn.DataParallel | nn.parallel.DistributedDataParallel):
+        return parts["module"]
+    names = ("base_layer", "_orig_mod", "_fsdp_wrapped_module", "_checkpoint_wrapped_module")
+    return next((parts[name] for name in names if name in parts), None)
+
+
+def _unwrapped(model: nn.Module) -> nn.Module:
+    while (inner := _inner(model)) is not None:
+        model = inner
+    is_for_peft = any(name.startswith("base_model.model.") for name in (*FROZEN, *TRAINABLE))
+    if type(model).__module__.startswith("peft.") and not is_for_peft:
+        return _unwrapped(model.get_base_model())  # type: ignore[operator]
     return model
 
 
 def _place(model: nn.Module, name: str) -> tuple[nn.Module, str]:
-    path, _, attribute = name.rpartition(".")
-    return model.get_submodule(path), attribute
+    """The module that has this tensor or module, and its name there."""
+    first, _, rest = name.partition(".")
+    while first not in (*model._modules, *model._parameters, *model._buffers):
+        if (inner := _inner(model)) is None:
+            break
+        model = inner
+    return _place(model.get_submodule(first), rest) if rest else (model, first)
 
 
 def _has(model: nn.Module, name: str) -> bool:

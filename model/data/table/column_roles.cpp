@@ -51,9 +51,11 @@ public:
             fail("it has no column besides the labels");
         const Indices images = where(sources, [&](size_t column) { return hasPaths(column); });
         const Indices words = where(sources, [&](size_t column) { return !hasNumbers(column); });
-        if (!images.empty() && !takesText(m_request))
+        if (!images.empty() && !takesText(m_request.network, m_request.options))
             chooseImages(images);
-        else if (!words.empty() && (takesText(m_request) || words.size() == sources.size()))
+        else if (!words.empty()
+                 && (takesText(m_request.network, m_request.options)
+                     || words.size() == sources.size()))
             chooseTexts();
         else
             chooseFeatures();
@@ -80,7 +82,8 @@ private:
         // A table of pixels has a column for each.
         constexpr size_t widestList = 60;
         if (m_columns.count > widestList || (m_width > 0 && int64_t(m_columns.count) >= m_width)
-            || takesText(m_request) || !takesImages(m_request.network) || m_roles.inputs.size() > 1)
+            || takesText(m_request.network, m_request.options) || !takesImages(m_request.network)
+            || m_roles.inputs.size() > 1)
             return std::nullopt;
         Indices candidates;
         for (size_t column = 0; column < m_columns.count; ++column) {

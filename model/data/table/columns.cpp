@@ -1,5 +1,7 @@
 #include "model/data/table/columns.h"
 
+#include "model/inspect/language_kind.h"
+
 #include <algorithm>
 
 namespace moduscope {
@@ -33,6 +35,10 @@ std::optional<size_t> findNamedHeader(const Columns& cells, const DataRequest& r
     names.push_back(request.options.labelColumn);
     std::ranges::copy(labelColumnNames(), std::back_inserter(names));
     std::ranges::copy(imageColumnNames(), std::back_inserter(names));
+    if (languageKindOf(request.network) != LanguageKind::None) {
+        std::ranges::copy(sourceColumnNames(), std::back_inserter(names));
+        std::ranges::copy(answerColumnNames(), std::back_inserter(names));
+    }
     std::erase_if(names, [](const std::string& name) { return name.empty() || isNumber(name); });
     std::ranges::transform(names, names.begin(), loosely);
     for (size_t row = 0; row < std::min(cells.rows, searched); ++row) {
@@ -180,6 +186,22 @@ const std::vector<std::pair<std::string, std::string>>& textPairNames()
         {"question", "sentence"},    {"question", "passage"},   {"text1", "text2"},
         {"text_a", "text_b"},        {"text", "text_pair"},     {"#1 String", "#2 String"},
         {"sentence_a", "sentence_b"}};
+    return names;
+}
+
+const Strings& sourceColumnNames()
+{
+    static const Strings names = {"source",     "src",      "source_text", "input",
+                                  "input_text", "prompt",   "question",    "article",
+                                  "document",   "dialogue", "text",        "sentence"};
+    return names;
+}
+
+const Strings& answerColumnNames()
+{
+    static const Strings names = {"target",     "tgt",         "target_text", "output",
+                                  "completion", "response",    "answer",      "summary",
+                                  "highlights", "translation", "reference"};
     return names;
 }
 

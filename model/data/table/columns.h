@@ -39,6 +39,9 @@ const Strings& labelColumnNames();
 const Strings& imageColumnNames();
 const Strings& textColumnNames();
 const std::vector<std::pair<std::string, std::string>>& textPairNames();
+/// Of what a language model reads, and of what it should answer.
+const Strings& sourceColumnNames();
+const Strings& answerColumnNames();
 /// Of those that only number or name the rows.
 const Strings& indexColumnNames();
 

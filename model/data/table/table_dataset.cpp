@@ -6,8 +6,11 @@
 #include "model/data/image/image_list.h"
 #include "model/data/table/column_roles.h"
 #include "model/data/table/json_lines.h"
+#include "model/data/table/text_pairs.h"
 #include "model/data/text/conll.h"
+#include "model/data/text/language_dataset.h"
 #include "model/data/text/text_dataset.h"
+#include "model/data/text/text_inputs.h"
 #include "model/graph/program.h"
 
 #include <ATen/core/Tensor.h>
@@ -106,10 +109,25 @@ Corpus corpusOf(const Columns& columns, const ColumnRoles& roles)
     return corpus;
 }
 
+/// Without a tokenizer, a table for such a model can only hold token ids.
+LanguageKind languageOf(const DataRequest& request)
+{
+    return takesText(request.network, request.options) ? languageKindOf(request.network)
+                                                       : LanguageKind::None;
+}
+
+bool isNamedLikeTable(const std::filesystem::path& path)
+{
+    static const Strings extensions = {".csv", ".tsv", ".tab", ".json", ".jsonl", ".ndjson"};
+    return std::ranges::count(extensions, lowercase(path.extension().string())) > 0;
+}
+
 std::shared_ptr<Dataset> openColumns(const Columns& columns, const DataRequest& request)
 {
     if (columns.rows == 0)
         fail("it has no samples");
+    if (const LanguageKind kind = languageOf(request); kind != LanguageKind::None)
+        return openTextPairs(textPairsIn(columns, kind, request.options), request);
     const ColumnRoles roles = ColumnRoles::of(columns, request);
     if (roles.kind == Dataset::Kind::Text)
         return openCorpus(corpusOf(columns, roles), request);
@@ -125,6 +143,8 @@ std::shared_ptr<Dataset> openTextFile(const DataRequest& request)
 {
     constexpr size_t largest = size_t{1} << 30;
     const std::string text = readText(request.path, largest);
+    if (!isNamedLikeTable(request.path) && languageKindOf(request.network) == LanguageKind::Causal)
+        return openPlainText(text, request);
     for (const char lineEnd : {'\n', '\r'})
         checkLimit(std::ranges::count(text, lineEnd), limit::rows, "rows");
     if (looksLikeJsonLines(text, request.path)) {
@@ -133,7 +153,7 @@ std::shared_ptr<Dataset> openTextFile(const DataRequest& request)
             return openCorpus(std::move(*corpus), request);
         return openColumns(std::get<Columns>(content), request);
     }
-    if (looksLikeConll(text, request))
+    if (languageOf(request) == LanguageKind::None && looksLikeConll(text, request))
         return openCorpus(readConll(text, request.options), request);
     std::optional<Table> spaced =
         takesImages(request.network) ? tableOfSpacedList(text) : std::nullopt;

@@ -94,7 +94,7 @@ bool looksLikeConll(std::string_view text, const DataRequest& request)
     const std::string extension = lowercase(request.path.extension().string());
     if (extension.starts_with(".conll") || extension.starts_with(".iob") || extension == ".bio")
         return true;
-    if (!takesText(request))
+    if (!takesText(request.network, request.options))
         return false;
     const std::vector<Line> lines = linesOf(text, 500);
     const size_t width = widthOf(lines);

@@ -25,11 +25,16 @@ public:
     {
         m_path = request.path;
         const int64_t asked = request.options.maxLength;
-        m_tokens = tokenise(
-            m_corpus, asked > 0 ? std::min(asked, m_model.longest) : m_model.longest, request);
-        m_sources = m_tokens.files;
+        const Tokenizer tokenizer(request.network, request.options.tokenizer);
+        std::vector<Strings> texts;
+        std::ranges::transform(m_corpus.samples, std::back_inserter(texts), &Corpus::Sample::parts);
+        m_tokens = tokenizer.tokenise(
+            texts, m_corpus.hasWords() ? Tokenizer::Form::Words : Tokenizer::Form::Text,
+            asked > 0 ? std::min(asked, m_model.longest) : m_model.longest, request.progress);
+        m_vocabulary = tokenizer.vocabulary(request.progress);
+        m_sources = tokenizer.files();
         m_truncatedWords = m_tokens.truncatedWords;
-        m_notes = {m_corpus.description, concat("Tokenizer: ", m_tokens.tokenizer, '.')};
+        m_notes = {m_corpus.description, concat("Tokenizer: ", tokenizer.name(), '.')};
 
         ClassMapping mapping = mapColumn(m_corpus.tally, request);
         if (m_corpus.hasWords()) {
@@ -107,9 +112,7 @@ public:
             spans.push_back({begin, begin + part.size()});
         }
         const auto add = [&](const Tokens::Token& token) {
-            const auto text = m_tokens.texts.find(token.id);
-            passage.tokens.push_back(text == m_tokens.texts.end() ? std::to_string(token.id)
-                                                                  : text->second);
+            passage.tokens.push_back(m_vocabulary->titleOf(token.id));
             if (m_corpus.hasWords())
                 passage.words.push_back(token.word < 0 ? Passage::Span() : spans.at(token.word));
         };
@@ -134,10 +137,9 @@ private:
             return m_tokens.of(sample)[position].type;
         case Role::Positions:
             return int64_t(position);
-        case Role::Mask:
-            break;
+        default:
+            return 1;
         }
-        return 1;
     }
 
     std::optional<int32_t> wordStartingAt(int64_t sample, size_t position) const
@@ -256,6 +258,7 @@ private:
     Corpus m_corpus;
     TextInputs m_model;
     Tokens m_tokens;
+    std::shared_ptr<const Vocabulary> m_vocabulary;
     /// Where words have labels: by entry of the tally.
     std::vector<int64_t> m_classOfEntry;
     bool m_padsBatches = false;

@@ -1,10 +1,11 @@
 #pragma once
 
-#include "model/data/text/corpus.h"
+#include "model/core/network.h"
+#include "model/data/text/vocabulary.h"
 
 namespace moduscope {
 
-/// A corpus as a model's tokenizer sees it, without padding.
+/// Texts as a model's tokenizer sees it, without padding.
 struct Tokens {
     struct Token {
         int32_t id = 0;
@@ -17,8 +18,6 @@ struct Tokens {
     std::vector<Token> all;
     /// By sample, where its tokens start in `all`, and lastly the end.
     std::vector<size_t> starts = {0};
-    /// Of the ids that occur.
-    std::unordered_map<int32_t, std::string> texts;
     int32_t padId = 0;
     bool padsLeft = false;
     /// The tokenizer has a token that means padding and nothing else.
@@ -27,19 +26,58 @@ struct Tokens {
     int64_t limit = 0;
     int64_t truncatedSamples = 0;
     int64_t truncatedWords = 0;
-    std::string tokenizer;
-    /// Those that the tokenizer was read from.
-    Strings files;
 
     std::span<const Token> of(int64_t sample) const
     {
         return std::span(all).subspan(starts.at(sample), starts.at(sample + 1) - starts[sample]);
     }
+    std::vector<int64_t> idsOf(int64_t sample) const;
 };
 
-/// Uses the tokenizer of the options, or else the model's. That takes Python, unless the user's
-/// cache has the result for the same text, tokenizer and settings. No sample gets more than
-/// `limit` tokens, nor more than the tokenizer allows.
-Tokens tokenise(const Corpus& corpus, int64_t limit, const DataRequest& request);
+/// A model's tokenizer. It takes Python, except for what the user's cache has.
+class Tokenizer {
+public:
+    /// What the parts of a sample are.
+    enum class Form {
+        /// A text or a pair, which gets its special tokens.
+        Text,
+        Words,
+        /// A text that gets none.
+        Bare,
+        /// What an encoder-decoder model should answer.
+        Target,
+        /// What a user says, in the chat template.
+        Chat,
+    };
+
+    /// `wanted` is a Hugging Face name or a folder; if empty, the model's own. Throws Error if
+    /// there is neither.
+    Tokenizer(const Network& network, const std::string& wanted);
+
+    const std::string& name() const { return m_name; }
+    /// Those that it is read from.
+    Strings files() const;
+
+    /// With a `limit`, no sample gets more tokens than that, nor more than the tokenizer allows.
+    Tokens tokenise(const std::vector<Strings>& samples, Form form, std::optional<int64_t> limit,
+                    const Progress& progress) const;
+    /// For what is typed, which is never stored.
+    Tokens tokenisePrompt(const std::string& text, Form form, const Progress& progress) const;
+    /// What its `decode` gives for each list.
+    Strings decode(const std::vector<std::vector<int64_t>>& ids, const Progress& progress) const;
+    std::shared_ptr<const Vocabulary> vocabulary(const Progress& progress) const;
+
+private:
+    struct Job;
+
+    /// Has the job's file read, which is in the cache or else gets made.
+    void run(const Job& job, const Progress& progress,
+             const std::function<void(const std::filesystem::path&)>& read) const;
+
+    std::string m_name;
+    std::map<std::string, std::string> m_options;
+    /// Only the user can ask for a download: a name in a model's file must not reach any server.
+    bool m_mayDownload;
+};
 
 } // namespace moduscope

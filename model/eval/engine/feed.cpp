@@ -58,13 +58,16 @@ public:
             read();
     }
 
-    void run(Forward& forward, const std::stop_token& stop)
+    void run(Forward& forward, const Feed::Digest& digest, const std::stop_token& stop)
     {
         outputs.resize(size());
-        for (size_t i = 0; i < size(); ++i) {
-            if (!outputs[i])
-                outputs[i] =
-                    batch(i).samples.empty() ? NamedTensors() : forward.run(request(i, stop));
+        for (; m_done < size(); ++m_done) {
+            std::optional<NamedTensors>& own = outputs[m_done];
+            const bool isEmpty = batch(m_done).samples.empty();
+            if (!own)
+                own = isEmpty ? NamedTensors() : forward.run(request(m_done, stop));
+            if (digest && !isEmpty)
+                own = digest(batch(m_done), *own, stop);
         }
         m_inputs.clear();
     }
@@ -104,6 +107,8 @@ private:
     bool m_isCached;
     std::mutex& m_keeping;
     std::vector<NamedTensors> m_inputs;
+    /// How many batches have their final outputs.
+    size_t m_done = 0;
 };
 
 } // namespace
@@ -116,7 +121,8 @@ EvaluationCache::EvaluationCache(int64_t budget)
 EvaluationCache::~EvaluationCache() = default;
 
 void Feed::run(const Network& network, const Dataset& data, const EvaluationOptions& options,
-               const std::stop_token& stop, const Consumer& consume, Outcome& outcome)
+               const std::stop_token& stop, const Consumer& consume, Outcome& outcome,
+               const Digest& digest)
 {
     Strings reasons;
     const auto finish = c10::make_scope_exit([&] {
@@ -138,7 +144,7 @@ void Feed::run(const Network& network, const Dataset& data, const EvaluationOpti
             rest.partition = {};
             std::erase_if(rest.samples, [&](int64_t sample) { return done.contains(sample); });
         }
-        runOnDevice(network, data, rest, stop, watched, outcome, done);
+        runOnDevice(network, data, rest, stop, watched, digest, outcome, done);
     };
     runWithFallback(network, options.run, reasons, runTheRest,
                     [&](const Error&) { return !isConsuming; });
@@ -146,7 +152,8 @@ void Feed::run(const Network& network, const Dataset& data, const EvaluationOpti
 
 void Feed::runOnDevice(const Network& network, const Dataset& data,
                        const EvaluationOptions& options, const std::stop_token& stop,
-                       const Consumer& consume, Outcome& outcome, std::unordered_set<int64_t>& done)
+                       const Consumer& consume, const Digest& digest, Outcome& outcome,
+                       std::unordered_set<int64_t>& done)
 {
     const PageKeeper pages;
     const Schedule schedule(network, data, options);
@@ -174,7 +181,7 @@ void Feed::runOnDevice(const Network& network, const Dataset& data,
     });
     ir::Memory& memory = *cache.m_memory;
 
-    Forward forward(network, data, options.run, memory, !options.isExact);
+    Forward forward(network, &data, options.run, memory, !options.isExact);
     const auto finish = c10::make_scope_exit([&] {
         forward.end();
         memory.recount();
@@ -204,7 +211,7 @@ void Feed::runOnDevice(const Network& network, const Dataset& data,
     const int64_t room = options.addsToCache ? budget : 0;
     const auto runAhead = [&](size_t lane, const std::stop_token& laneStop) {
         if (room == 0 && first + lane < count)
-            (opened[first + lane] = open(first + lane))->run(forward, laneStop);
+            (opened[first + lane] = open(first + lane))->run(forward, digest, laneStop);
     };
     const auto discard = [&] {
         std::fill(opened.begin() + std::ptrdiff_t(first) + 1, opened.end(), nullptr);
@@ -217,11 +224,11 @@ void Feed::runOnDevice(const Network& network, const Dataset& data,
     runInLanes(count, schedule.lanes, stop, [&](size_t index, const std::stop_token& laneStop) {
         const std::shared_ptr<Chunk> chunk = opened[index] ? std::move(opened[index]) : open(index);
         if (schedule.lanesCompute)
-            chunk->run(forward, laneStop);
+            chunk->run(forward, digest, laneStop);
         else
             chunk->readAhead(forward);
         return [&, chunk, index] {
-            chunk->run(forward, stop);
+            chunk->run(forward, digest, stop);
             for (size_t i = 0; i < chunk->size(); ++i)
                 consume(chunk->batch(i), chunk->outputs[i].value());
             if (!options.run.device.isCpu())

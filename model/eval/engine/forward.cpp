@@ -41,7 +41,7 @@ void requireAgreement(const NamedTensors& actual, int64_t rows, const NamedTenso
 
 } // namespace
 
-Forward::Forward(const Network& network, const Dataset& data, const RunOptions& options,
+Forward::Forward(const Network& network, const Dataset* data, const RunOptions& options,
                  ir::Memory& memory, bool optimises)
     : m_network(network)
     , m_data(data)
@@ -137,8 +137,8 @@ NamedTensors Forward::inPieces(const Request& request, int64_t size, bool pads,
         const int64_t real = std::min(size, request.rows - first);
         const int64_t count = pads ? size : real;
         const auto inputs = [&] {
-            return unstaged(m_options.device, m_data,
-                            rowsOf(request.inputs(), request.rows, first, count));
+            const NamedTensors rows = rowsOf(request.inputs(), request.rows, first, count);
+            return m_data != nullptr ? unstaged(m_options.device, *m_data, rows) : rows;
         };
         parts.push_back({{runPiece(inputs, parts.size())}, count, real});
     }

@@ -23,8 +23,9 @@ public:
         std::stop_token stop;
     };
 
-    /// Without `optimises`, it is the exact graph alone.
-    Forward(const Network& network, const Dataset& data, const RunOptions& options,
+    /// Without `optimises`, it is the exact graph alone. `data` is null for inputs that come
+    /// from none, and so are not staged.
+    Forward(const Network& network, const Dataset* data, const RunOptions& options,
             ir::Memory& memory, bool optimises);
 
     /// Work for the other lanes while the optimised graph is checked.
@@ -71,7 +72,7 @@ private:
     void warn(const Strings& warnings);
 
     const Network& m_network;
-    const Dataset& m_data;
+    const Dataset* m_data;
     RunOptions m_options;
     IdGuard m_ids;
     ir::Memory& m_memory;

@@ -115,7 +115,9 @@ std::string pair(const Evaluation& before, const Evaluation& after, RunCompariso
                 (isRight ? result.fixed : result.broken).push_back(both);
         }
     }
-    result.pValue = task.pValueOf(std::move(gains));
+    if (before.perplexity && result.pairedCount > 0)
+        result.perplexity = comparePerplexities(before, after);
+    result.pValue = result.perplexity ? result.perplexity->pValue : task.pValueOf(std::move(gains));
     return result.pairedCount == 0 ? "they share no sample" : "";
 }
 
@@ -126,17 +128,23 @@ std::string verdictOn(const RunComparison& result, const Evaluation& before,
     const std::string_view unit = before.task->unit();
     std::string text = concat(groupedDigits(result.fixedCount), " fixed, ",
                               groupedDigits(result.brokenCount), " broken");
+    bool isGain = result.fixedCount > result.brokenCount;
+    bool isSame = result.fixedCount + result.brokenCount == 0;
+    if (const std::optional<PerplexityChange>& change = result.perplexity) {
+        text = concat(counted(std::ssize(change->hurt), "passage"), " hurt");
+        isGain = change->after < change->before;
+        isSame = result.pValue == 1;
+    }
     if (result.pairedCount < std::max(before.matrix.total(), after.matrix.total()))
         text += concat(", of the ", counted(result.pairedCount, unit), " that both runs have");
-    if (result.fixedCount + result.brokenCount == 0)
+    if (isSame)
         return text + '.';
     text += concat(". ", before.task->wording().beforePValue, ' ',
                    result.pValue < 1e-4 ? "< 0.0001"
                                         : concat("= ", std::setprecision(2), result.pValue));
     if (result.pValue >= significance)
         return text + ", so the difference may be noise.";
-    return concat(text, ", so the ", result.fixedCount > result.brokenCount ? "gain" : "loss",
-                  " is unlikely to be noise.");
+    return concat(text, ", so the ", isGain ? "gain" : "loss", " is unlikely to be noise.");
 }
 
 } // namespace

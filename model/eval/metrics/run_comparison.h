@@ -2,6 +2,7 @@
 
 #include "model/eval/evaluation.h"
 #include "model/eval/metrics/report.h"
+#include "model/eval/tasks/language_model/passages.h"
 
 namespace moduscope {
 
@@ -33,7 +34,9 @@ struct RunComparison {
     int64_t brokenCount = 0;
     std::vector<Pair> fixed;
     std::vector<Pair> broken;
-    /// See Task::pValueOf().
+    /// Of a language model.
+    std::optional<PerplexityChange> perplexity;
+    /// That of `perplexity`, or else see Task::pValueOf().
     double pValue = 1;
     /// "12 fixed, 31 broken. McNemar's p = 0.0054, so the loss is unlikely to be noise."
     std::string verdict;

@@ -114,7 +114,10 @@ OrderedJson evaluationJson(const Evaluation& evaluation)
                         {"names", namesOf(matrix)}};
     // An ordered object copies its values as it grows, and the report can be large.
     json.get_ref<OrderedJson::object_t&>().reserve(32);
-    json["confusion"] = rowsOf(matrix);
+    // The tokens of a book would fill a gigabyte with zeros.
+    constexpr size_t mostTokens = 2000;
+    json["confusion"] =
+        evaluation.perplexity && matrix.size() > mostTokens ? OrderedJson() : rowsOf(matrix);
     json["report"] = reportJson(report.classes, report.totals());
     json["device"] = evaluation.run.device.name;
     if (!evaluation.isImported) {
@@ -132,6 +135,10 @@ OrderedJson evaluationJson(const Evaluation& evaluation)
     json["ignored"] = evaluation.ignored;
     json["unreadable"] = evaluation.unreadable;
     json["accuracy_interval"] = evaluation.accuracyInterval;
+    if (const std::optional<Perplexity>& perplexity = evaluation.perplexity) {
+        json["perplexity"] = perplexity->value;
+        json["perplexity_interval"] = perplexity->interval;
+    }
     if (const std::optional<double> topFive = evaluation.topFiveAccuracy())
         json["top5_accuracy"] = *topFive;
     if (!evaluation.calibration.isEmpty())
@@ -166,6 +173,10 @@ OrderedJson curvesJson(const Evaluation& evaluation)
 
 OrderedJson comparisonJson(const RunComparison& comparison)
 {
+    if (comparison.perplexity)
+        return {{"fixed", comparison.fixedCount},
+                {"broken", comparison.brokenCount},
+                {"p_value", comparison.pValue}};
     OrderedJson changes = OrderedJson::array();
     for (const auto& [id, before, after] : comparison.classes)
         changes.push_back({{"label", id},

@@ -66,7 +66,9 @@ void writeReport(const Evaluation& evaluation, ReportFormat format, std::ostream
     std::string text;
     switch (format) {
     case ReportFormat::Text:
-        text = report.text();
+        text = evaluation.perplexity && !evaluation.isPartial()
+            ? concat(evaluation.summary(), "\n\n", report.text())
+            : report.text();
         if (entities != nullptr)
             text += concat("\nEntities: ", entities->summary(), "\n\n", entities->text());
         if (evaluation.isPartial())

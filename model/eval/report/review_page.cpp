@@ -55,8 +55,11 @@ std::string marked(const Passage& passage, const Prediction& prediction)
         return escaped(shortened(text, 600));
     const size_t begin = passage.words[prediction.position].begin;
     const size_t end = passage.words[prediction.lastPosition].end;
-    return concat(escaped(text.substr(0, begin)), "<mark>",
-                  escaped(text.substr(begin, end - begin)), "</mark>", escaped(text.substr(end)));
+    constexpr size_t context = 300;
+    const size_t start = begin > context ? std::min(text.find(' ', begin - context), begin) : 0;
+    return concat(start > 0 ? "…" : "", escaped(text.substr(start, begin - start)), "<mark>",
+                  escaped(text.substr(begin, end - begin)), "</mark>",
+                  escaped(shortened(text.substr(end), context)));
 }
 
 /// Without pixels where the sample is no image.

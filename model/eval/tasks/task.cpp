@@ -13,6 +13,7 @@ const std::vector<const Task*>& allTasks()
         &classification(),
         &tokenClassification(),
         &segmentation(),
+        &languageModel(),
     };
     return tasks;
 }

@@ -100,8 +100,9 @@ public:
 const Task& classification();
 const Task& tokenClassification();
 const Task& segmentation();
+const Task& languageModel();
 
-/// Data is taken to be for the first that fits.
+/// Data that names none is taken to be for the first that fits.
 const std::vector<const Task*>& allTasks();
 
 /// Throws Error, listing the names, for an unknown one.

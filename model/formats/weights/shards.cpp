@@ -138,7 +138,10 @@ Item readShards(const fs::path& index, Origin& origin,
     for (const std::string& name : order) {
         std::unordered_set<std::string>& listed = shards[name];
         const fs::path path = shardPath(index, name);
-        for (Item& item : inContext(name, [&] { return readShard(path); }).children) {
+        Item shard = inContext(name, [&] { return readShard(path); });
+        if (root.annotations.empty())
+            root.annotations = std::move(shard.annotations);
+        for (Item& item : shard.children) {
             if (listed.erase(item.name) > 0)
                 root.add(std::move(item));
             else if (item.tensorCount > 0)

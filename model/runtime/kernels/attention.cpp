@@ -9,6 +9,7 @@
 #include <ATen/ops/atleast_1d.h>
 #include <algorithm>
 #include <cmath>
+#include <unordered_map>
 
 namespace moduscope::ir {
 namespace {
@@ -60,7 +61,7 @@ FOR_EACH_PROCESSOR void softmax(float* row, const float* offsets, int64_t length
 /// The arguments are those of `scaled_dot_product_attention`.
 bool suits(const Stack& arguments)
 {
-    constexpr int64_t mostKeys = 1024;
+    constexpr int64_t mostKeys = 2048;
     const auto isPlain = [&](const c10::IValue& value) {
         const at::Tensor& tensor = value.toTensor();
         return tensor.is_cpu() && tensor.scalar_type() == at::kFloat && tensor.dim() == 4
@@ -89,6 +90,19 @@ at::Tensor offsetsFor(const c10::IValue& mask, const at::Tensor& query, int64_t 
         .expand({query.size(0), query.size(1), query.size(2), width});
 }
 
+/// How many keys, in whole vectors, it takes to have all that these rows of offsets let through.
+int64_t reachOf(const float* offsets, int64_t rows, int64_t stride, int64_t width)
+{
+    int64_t reach = 1;
+    for (int64_t row = rows - 1; row >= 0; --row) {
+        int64_t end = width;
+        while (end > reach && offsets[row * stride + end - 1] == -INFINITY)
+            --end;
+        reach = end;
+    }
+    return (reach + vectorLength - 1) / vectorLength * vectorLength;
+}
+
 at::Tensor attend(const Stack& arguments)
 {
     constexpr int64_t rowsAtOnce = 48;
@@ -109,6 +123,8 @@ at::Tensor attend(const Stack& arguments)
 
     std::vector<float> transposed(depth * width);
     std::vector<float> scores(rowsAtOnce * width);
+    // By the first of the offsets, which heads mostly share.
+    std::unordered_map<const float*, int64_t> reaches;
     for (int64_t pair = 0; pair < query.size(0) * heads; ++pair) {
         const auto rowOf = [&](const at::Tensor& tensor, int64_t row) {
             return tensor.data_ptr<float>() + pair / heads * tensor.stride(0)
@@ -121,15 +137,19 @@ at::Tensor attend(const Stack& arguments)
         }
         for (int64_t first = 0; first < queries; first += rowsAtOnce) {
             const int64_t rows = std::min(rowsAtOnce, queries - first);
-            at::native::cpublas::brgemm(rows, width, depth, query.stride(2), width, width,
+            const float* offset = rowOf(offsets, first);
+            int64_t& reach = reaches[offset];
+            if (reach == 0)
+                reach = reachOf(offset, rows, offsets.stride(2), width);
+            at::native::cpublas::brgemm(rows, reach, depth, query.stride(2), width, width,
                                         /*add_C=*/false, rowOf(query, first), transposed.data(),
                                         scores.data(), /*is_vnni=*/false);
-            const float* offset = rowOf(offsets, first);
             for (int64_t row = 0; row < rows; ++row)
-                softmax(&scores[row * width], offset + row * offsets.stride(2), width, scale);
-            at::native::cpublas::brgemm(rows, value.size(3), keys, width, value.stride(2),
-                                        output.stride(2), /*add_C=*/false, scores.data(),
-                                        rowOf(value, 0), rowOf(output, first), /*is_vnni=*/false);
+                softmax(&scores[row * width], offset + row * offsets.stride(2), reach, scale);
+            at::native::cpublas::brgemm(rows, value.size(3), std::min(keys, reach), width,
+                                        value.stride(2), output.stride(2), /*add_C=*/false,
+                                        scores.data(), rowOf(value, 0), rowOf(output, first),
+                                        /*is_vnni=*/false);
         }
     }
     return output;

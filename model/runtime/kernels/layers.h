@@ -22,13 +22,20 @@ Kernel prepareConvolution(const Target& target);
 /// Takes the input, the object and perhaps a tensor to add before the epilogue.
 Kernel runConvolution(Epilogue epilogue);
 
-/// Takes weight and bias.
-Kernel prepareLinear(const Target& target);
+/// Takes weight and bias. With `hasInputsFirst` the weight is stored as [inputs, outputs].
+Kernel prepareLinear(const Target& target, bool hasInputsFirst);
 void runLinear(Stack& stack);
 
 /// `scaled_dot_product_attention` for one core and short sequences, where whole rows of scores stay
-/// in its cache. It prepares nothing, and leaves other cases to `plain`.
+/// in its cache. It skips the keys beyond the last that a mask lets through, prepares nothing, and
+/// leaves other cases to `plain`.
 Kernel runAttention(Kernel plain);
+
+/// Whether it is a large 16-bit tensor on a processor that has no products of its type, where they
+/// take many times as long as in float32.
+bool isSlowOnCpu(const at::Tensor& operand);
+/// Runs a product of such tensors in float32, in which it adds up anyway, and rounds the result.
+Kernel inFloat32WhereSlow(Kernel plain);
 
 /// Nothing if this LibTorch lacks the operator.
 std::optional<c10::OperatorHandle> findOperator(const char* name, const char* overload = "");

@@ -12,6 +12,10 @@ struct Linear : Layer {
     std::optional<at::Tensor> bias;
     /// For MKL or oneDNN, which otherwise pack the weight in every call. May be undefined.
     at::Tensor packed;
+    /// In float32, like `packed`.
+    std::optional<at::Tensor> wideBias;
+    /// See inFloat32WhereSlow(). Under autocast that would be undone.
+    bool widens = true;
 };
 
 /// On AMD's processors MKL has under half of oneDNN's speed.
@@ -31,12 +35,14 @@ at::Tensor packedProduct(const at::Tensor& input, const Linear& layer)
         findOperator(prefersMkl() ? "mkl::_mkl_linear" : "mkldnn::_linear_pointwise").value();
     if (!prefersMkl()) {
         return callBoxed(multiply,
-                         {input, layer.packed, layer.bias, "none",
+                         {input, layer.packed, layer.wideBias, "none",
                           c10::List<std::optional<at::Scalar>>(), c10::IValue()});
     }
-    // A packed right-hand matrix suits any number of rows, so it is told the present one.
+    // A packed right-hand matrix suits any number of rows, so it is told the present one. Of the
+    // plain weight only the shape is then read.
     return callBoxed(
-        multiply, {input, layer.packed, layer.weight, layer.bias, input.numel() / input.size(-1)});
+        multiply,
+        {input, layer.packed, layer.weight, layer.wideBias, input.numel() / input.size(-1)});
 }
 
 } // namespace
@@ -52,14 +58,16 @@ at::Tensor callBoxed(const c10::OperatorHandle& handle, Stack arguments)
     return std::move(arguments.front()).toTensor();
 }
 
-Kernel prepareLinear(const Target& target)
+Kernel prepareLinear(const Target& target, bool hasInputsFirst)
 {
-    return [target](Stack& stack) {
+    return [target, hasInputsFirst](Stack& stack) {
         // MKL's packed form takes some megabytes however small the weight is.
         constexpr int64_t smallestPacked = 1 << 16;
         constexpr int64_t usualRows = 512;
         static const auto pack = findOperator(prefersMkl() ? "mkl::_mkl_reorder_linear_weight"
                                                            : "mkldnn::_reorder_linear_weight");
+        if (hasInputsFirst)
+            stack[0] = stack[0].toTensor().t();
         auto layer = c10::make_intrusive<Linear>(stack[0].toTensor());
         layer->weight = stack[0].toTensor();
         layer->bias = stack[1].toOptional<at::Tensor>();
@@ -69,9 +77,15 @@ Kernel prepareLinear(const Target& target)
             if (layer->bias)
                 layer->bias = layer->bias->to(*target.reduced);
         }
-        if (pack && target.packsWeights && weight.is_cpu() && weight.scalar_type() == at::kFloat
-            && weight.dim() == 2 && weight.numel() >= smallestPacked)
-            layer->packed = callBoxed(*pack, {weight.contiguous(), usualRows});
+        const bool suits =
+            weight.scalar_type() == at::kFloat || (isSlowOnCpu(weight) && !target.reduced);
+        if (pack && target.packsWeights && weight.is_cpu() && suits && weight.dim() == 2
+            && weight.numel() >= smallestPacked) {
+            layer->packed = callBoxed(*pack, {weight.to(at::kFloat).contiguous(), usualRows});
+            layer->wideBias =
+                layer->bias ? std::optional(layer->bias->to(at::kFloat)) : std::nullopt;
+        }
+        layer->widens = !target.reduced;
         stack = {c10::IValue::make_capsule(std::move(layer))};
     };
 }
@@ -80,10 +94,18 @@ void runLinear(Stack& stack)
 {
     const at::Tensor input = std::move(stack[0]).toTensor();
     const Linear& layer = objectIn<Linear>(stack[1]);
-    const bool usesPacked = layer.packed.defined() && input.scalar_type() == at::kFloat
-        && input.dim() >= 2 && input.numel() > 0 && input.size(-1) == layer.weight.size(1);
-    stack = {usesPacked ? packedProduct(input, layer)
-                        : at::linear(input, layer.weight, layer.bias)};
+    if (layer.packed.defined() && input.dtype() == layer.weight.dtype() && input.dim() >= 2
+        && input.numel() > 0 && input.size(-1) == layer.weight.size(1)) {
+        stack = {packedProduct(input.to(at::kFloat), layer).to(input.scalar_type())};
+        return;
+    }
+    static const Kernel plain = [](Stack& operands) {
+        operands = {at::linear(operands[0].toTensor(), operands[1].toTensor(),
+                               operands[2].toOptional<at::Tensor>())};
+    };
+    static const Kernel widening = inFloat32WhereSlow(plain);
+    stack = {input, layer.weight, layer.bias};
+    (layer.widens ? widening : plain)(stack);
 }
 
 } // namespace moduscope::ir

@@ -21,7 +21,9 @@ public:
         for (int i = 0; i < std::ssize(m_graph.nodes); ++i) {
             const Node& node = m_graph.nodes[i];
             if (hasTrait(node.op, Trait::Linear) && areFixed(node, 1))
-                fuseLinear(i);
+                fuseLinear(i, node.inputs, false);
+            else if (isTransposedLinear(node))
+                fuseLinear(i, {node.inputs[1], node.inputs[2], node.inputs[0]}, true);
             else if (const auto settings = convolutionSettings(node))
                 fuseConvolution(i, *settings);
         }
@@ -93,10 +95,24 @@ private:
         m_replacements[index] = {std::move(prepare), std::move(use)};
     }
 
-    void fuseLinear(int index)
+    /// The product that transformers' Conv1D makes, with a bias for each column.
+    bool isTransposedLinear(const Node& node) const
     {
-        const std::vector<ValueId> in = m_graph.nodes[index].inputs;
-        replace(index, {"prepare linear", 0, prepareLinear(m_target), {in[1], in[2]}},
+        if (node.op != "aten::addmm" || node.inputs.size() != 5)
+            return false;
+        const c10::IValue* bias = m_graph.constantOf(node.inputs[0]);
+        return bias != nullptr && bias->toTensor().dim() == 1 && bias->toTensor().numel() > 1
+            && areFixed(node, 2) && isConstant(node.inputs[3], 1) && isConstant(node.inputs[4], 1);
+    }
+
+    /// `in` has the input, the weight and the bias.
+    void fuseLinear(int index, const std::vector<ValueId>& in, bool hasInputsFirst)
+    {
+        replace(index,
+                {"prepare linear",
+                 Key(hasInputsFirst),
+                 prepareLinear(m_target, hasInputsFirst),
+                 {in[1], in[2]}},
                 {"linear", 0, runLinear, {in[0]}});
     }
 
@@ -151,6 +167,16 @@ private:
 };
 
 } // namespace
+
+void widenSlowProducts(Graph& graph, const Target& target)
+{
+    for (Node& node : graph.nodes) {
+        const bool multiplies = node.op == "aten::linear" || node.op == "aten::addmm"
+            || hasTrait(node.op, Trait::MatrixProduct) || hasTrait(node.op, Trait::Attention);
+        if (multiplies && target.device.is_cpu() && !target.reduced && !node.autocast)
+            node.kernel = inFloat32WhereSlow(node.kernel);
+    }
+}
 
 void fuseLayers(Graph& graph, const Target& target)
 {

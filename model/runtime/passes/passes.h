@@ -40,6 +40,8 @@ void assignKeys(Graph& graph, const Target& target);
 void keepFirstToken(Graph& graph, const Target& target);
 /// Gives convolutions and linear layers prepared weights, and joins what follows them.
 void fuseLayers(Graph& graph, const Target& target);
+/// See inFloat32WhereSlow().
+void widenSlowProducts(Graph& graph, const Target& target);
 /// Lets pointwise operators overwrite an input that nothing else holds.
 void reuseMemory(Graph& graph, const Target& target);
 /// A graph that was decomposed in train mode returns BatchNorm's new statistics. This makes it

@@ -23,10 +23,11 @@ const std::vector<GraphPass>& passesFor(Use use)
     static const std::map<Use, std::vector<GraphPass>> passes = {
         {Use::Exact,
          {findAliasGroups, protectConstants, uploadConstants, letViewsCopyOnGpu,
-          trainRecurrentLayers}},
+          trainRecurrentLayers, widenSlowProducts}},
         {Use::Optimised,
          {refuseObstacles, makeFunctional, findAliasGroups, protectConstants, uploadConstantsLater,
-          keepFirstToken, assignKeys, letViewsCopy, fuseLayers, reuseMemory, assignKeys}},
+          keepFirstToken, assignKeys, letViewsCopy, fuseLayers, widenSlowProducts, reuseMemory,
+          assignKeys}},
         {Use::Training,
          {findAliasGroups, writeStatisticsBack, letViewsCopyOnGpu, trainRecurrentLayers}},
     };
@@ -35,9 +36,10 @@ const std::vector<GraphPass>& passesFor(Use use)
 
 Target targetFor(const Network& network, const RunOptions& options)
 {
-    constexpr int64_t largestPacked = int64_t{4} << 30;
+    // They are packed as float32.
+    constexpr int64_t mostPacked = int64_t{1} << 30;
     return {at::Device(options.device.name), reducedTypeOf(options.precision),
-            network.byteCount() <= largestPacked,
+            network.countParameters().total <= mostPacked,
             options.precision == Precision::Tf32 && !options.device.isCpu()};
 }
 

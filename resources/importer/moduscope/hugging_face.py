@@ -219,6 +219,34 @@ def from_config(config: Any, trust: Json, **args: object) -> Source:  # noqa: AN
     return Source(model, rename=hf_renamer(model), warnings=warnings)
 
 
+def language_of(model: Any, name: str, options: Json) -> Json:  # noqa: ANN401
+    """How many tokens the model takes, and with which ones it starts and ends a text."""
+    import transformers as hf
+
+    config = model.config.get_text_config(decoder=True)
+    try:
+        place = {key: value for key, value in options.items() if key != "trust_remote_code"}
+        generation = hf.GenerationConfig.from_pretrained(name, **place)
+    except (OSError, ValueError):
+        generation = config
+
+    def setting(key: str) -> Any:  # noqa: ANN401
+        values = (getattr(holder, key, None) for holder in (generation, config))
+        return next((value for value in values if value is not None), None)
+
+    context = max(0, getattr(config, "max_position_embeddings", 0) or 0)
+    for path, module in model.named_modules():
+        # RoBERTa counts its positions from behind the id of its padding.
+        if path.endswith(".position_embeddings") and getattr(module, "padding_idx", None):
+            context -= module.padding_idx + 1
+    ends = setting("eos_token_id")
+    return {
+        "context": context,
+        "decoder_start": setting("decoder_start_token_id"),
+        "ends": [ends] if isinstance(ends, int) else ends or [],
+    }
+
+
 def complete(source: Source, places: list[str], shapes: list[Shape], options: Json) -> None:
     """Adds the example and the metadata. The first of `places` that has a processor gives it."""
     model: Any = source.model
@@ -242,6 +270,8 @@ def complete(source: Source, places: list[str], shapes: list[Shape], options: Js
     own = ("tokenizer_config.json", "preprocessor_config.json", "processor_config.json")
     name = next((p for p in places if any(Path(p, file).exists() for file in own)), places[-1])
     source.example = hf_example(source, name, shapes, options)
+    if model.main_input_name == "input_ids":
+        source.metadata["language"] = language_of(model, places[-1], options)
 
 
 def from_hf(name: str, args: Json, shapes: list[Shape], has_weights: bool) -> Source:
@@ -278,6 +308,8 @@ def download(repository: str, send: Callable[[Json], None]) -> None:
     has_safetensors = any(re.fullmatch(r"model.*\.safetensors", file) for file in files)
     weights = "model*.safetensors" if has_safetensors else "pytorch_model*.bin"
     hub.snapshot_download(
-        repository, allow_patterns=[weights, "*.json", "*.txt", "*.model"], ignore_patterns="*/*"
+        repository,
+        allow_patterns=[weights, "*.json", "*.txt", "*.model", "*.jinja"],
+        ignore_patterns="*/*",
     )
     send({"notes": []})

@@ -22,11 +22,11 @@ class ExportError(Exception):
         self.answers = dict(answers or {})
 
 
-def go_offline() -> None:
+def go_offline(is_offline: bool = True) -> None:
     """For a name that comes from a file, which must not reach any server."""
-    os.environ["HF_HUB_OFFLINE"] = "1"
+    os.environ["HF_HUB_OFFLINE"] = str(int(is_offline))
     if constants := sys.modules.get("huggingface_hub.constants"):
-        constants.HF_HUB_OFFLINE = True  # type: ignore[attr-defined]
+        constants.HF_HUB_OFFLINE = is_offline  # type: ignore[attr-defined]
 
 
 def abridged(names: Sequence[str]) -> str:

@@ -3,6 +3,9 @@
 A request names the packages to import and the words of a job. The packages are imported here, once.
 The job runs in a forked copy, so that nothing of one model's code is left for the next. It sends
 its stages, and then either its remarks or an error. `ended` follows, even if it has crashed.
+
+Jobs for a tokenizer run no model's code, and must answer at each key that is typed. So they go to a
+second helper, which does them itself and keeps the tokenizer.
 """
 
 from __future__ import annotations
@@ -22,14 +25,14 @@ from moduscope.messages import describe
 from moduscope.processing import serve
 from moduscope.program import convert
 from moduscope.source import Json
-from moduscope.tokenising import tokenise
+from moduscope.tokenising import use_tokenizer
 
 
 def run_job(words: list[str], send: Callable[[Json], None]) -> None:
     try:
         match words:
-            case ["--tokenise", source, target, network]:
-                tokenise(Path(source), Path(target), network == "online", send)
+            case ["--tokenizer", request]:
+                use_tokenizer(json.loads(Path(request).read_bytes()), send)
             case ["--build", request]:
                 build(json.loads(Path(request).read_bytes()), send)
             case ["--survey", request]:
@@ -67,14 +70,18 @@ def main() -> None:
         for package in request["imports"]:
             with contextlib.suppress(Exception):  # the job meets it again, and reports it
                 importlib.import_module(package)
-        if (job := os.fork()) == 0:
+        # In hexadecimal, since paths need not be UTF-8.
+        folder, *words = (os.fsdecode(bytes.fromhex(word)) for word in request["words"])
+        status = 0
+        if not request["forks"]:
+            run_job(words, send)
+        elif job := os.fork():
+            status = os.waitstatus_to_exitcode(os.waitpid(job, 0)[1])
+        else:
             try:
-                # In hexadecimal, since paths need not be UTF-8.
-                folder, *words = (os.fsdecode(bytes.fromhex(word)) for word in request["words"])
                 os.chdir(folder)
                 run_job(words, send)
                 sys.stdout.flush()
             finally:
                 os._exit(0)
-        status = os.waitstatus_to_exitcode(os.waitpid(job, 0)[1])
         send({"ended": f"signal {-status}" if status < 0 else f"exit status {status}"})

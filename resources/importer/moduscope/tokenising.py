@@ -1,9 +1,10 @@
-"""Tokenises text for `model/data/text/tokeniser.cpp`, which describes the files."""
+"""The jobs of `model/data/text/tokeniser.cpp`, which describes their files."""
 
 from __future__ import annotations
 
 import array
 import contextlib
+import functools
 import json
 import os
 import re
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from transformers import PreTrainedTokenizerBase as Tokenizer
 
 CHUNK = 2000
+STARTED_OFFLINE = os.environ.get("HF_HUB_OFFLINE", "").upper() in ("1", "ON", "YES", "TRUE")
 
 
 def has_vocabulary(tokenizer: Tokenizer) -> bool:
@@ -27,17 +29,17 @@ def has_vocabulary(tokenizer: Tokenizer) -> bool:
     return len(tokenizer.get_vocab().keys() - tokenizer.all_special_tokens) > 1
 
 
-def load(name: str, options: Json, may_download: bool) -> Tokenizer | None:
+@functools.lru_cache(maxsize=4)
+def load(name: str, may_download: bool, _checksum: str, **given: object) -> Tokenizer | None:
     """None if it would have to be downloaded, and may not be."""
-    if not may_download:
-        go_offline()
+    go_offline(STARTED_OFFLINE or not may_download)
     # Importing PyTorch would take longer than all the rest, and transformers does without it.
     sys.modules.setdefault("torch", None)  # type: ignore[arg-type]
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
     from transformers import AutoTokenizer
 
     # The name may come from a model's file, so it must never lead to running code.
-    options = {**options, "trust_remote_code": False}
+    options: Json = {**given, "trust_remote_code": False}
     with contextlib.suppress(OSError, ValueError, TypeError):
         tokenizer = AutoTokenizer.from_pretrained(name, local_files_only=True, **options)
         if has_vocabulary(tokenizer):
@@ -56,12 +58,19 @@ def load(name: str, options: Json, may_download: bool) -> Tokenizer | None:
 
 
 def encode(
-    tokenizer: Tokenizer, samples: list[list[str]], are_words: bool, limit: int | None
+    tokenizer: Tokenizer, samples: list[list[str]], form: str, limit: int | None
 ) -> BatchEncoding:
     options: Json = {"truncation": limit is not None, "max_length": limit}
-    if are_words:
+    if form == "words":
         return tokenizer(samples, is_split_into_words=True, **options)
-    return tokenizer(*map(list, zip(*samples, strict=True)), **options)
+    columns = list(map(list, zip(*samples, strict=True)))
+    if form == "target":
+        return tokenizer(text_target=columns[0], **options)
+    if form == "chat":
+        chats = [[{"role": "user", "content": text}] for text in columns[0]]
+        texts = tokenizer.apply_chat_template(chats, tokenize=False, add_generation_prompt=True)
+        columns = [list(map(str, texts))]
+    return tokenizer(*columns, add_special_tokens=form == "text", **options)
 
 
 def count_words(tokenizer: Tokenizer, encoded: BatchEncoding, row: int) -> int:
@@ -71,25 +80,16 @@ def count_words(tokenizer: Tokenizer, encoded: BatchEncoding, row: int) -> int:
     return len({(text, word) for text, word in words if word is not None})
 
 
-def tokenise(source: Path, target: Path, may_download: bool, send: Callable[[Json], None]) -> None:
-    job = json.loads(source.read_bytes())
-    samples, are_words, name = job["samples"], job["words"], job["tokenizer"]["name"]
-    options = {
-        k: v for k, v in job["tokenizer"]["options"].items() if k in ("revision", "subfolder")
-    }
-    send({"stage": "Loading the tokenizer", "done": 0, "total": len(samples)})
-    tokenizer = load(name, options, may_download)
-    # Byte-level tokenizers must be told that a word on its own follows a space.
-    if are_words and getattr(tokenizer, "add_prefix_space", True) is False:
-        tokenizer = load(name, {**options, "add_prefix_space": True}, may_download)
-    if tokenizer is None:
-        send({"notes": []})
-        return
+def tokenise(tokenizer: Tokenizer, job: Json, send: Callable[[Json], None]) -> bytes:
+    samples, form, limit = job["samples"], job["form"], job["limit"]
+    are_words = form == "words"
     if are_words and not tokenizer.is_fast:
+        name = tokenizer.name_or_path
         raise ExportError(f"the tokenizer '{name}' cannot tell which word a token is from")
-    limit = int(min(job["limit"], tokenizer.model_max_length))
-    if limit <= tokenizer.num_special_tokens_to_add(not are_words and len(samples[0]) == 2):
-        raise ExportError(f"a length of {limit} leaves no room beside the special tokens")
+    if limit is not None:
+        limit = int(min(limit, tokenizer.model_max_length))
+        if limit <= tokenizer.num_special_tokens_to_add(not are_words and len(samples[0]) == 2):
+            raise ExportError(f"a length of {limit} leaves no room beside the special tokens")
 
     values = array.array("i")
     lengths = []
@@ -97,11 +97,9 @@ def tokenise(source: Path, target: Path, may_download: bool, send: Callable[[Jso
     for start in range(0, len(samples), CHUNK):
         send({"stage": "Tokenising", "done": start, "total": len(samples)})
         chunk = samples[start : start + CHUNK]
-        encoded = encode(tokenizer, chunk, are_words, limit)
+        encoded = encode(tokenizer, chunk, form, limit)
         full = [row for row, ids in enumerate(encoded["input_ids"]) if len(ids) == limit]
-        whole = (
-            encode(tokenizer, [chunk[row] for row in full], are_words, None) if full else encoded
-        )
+        whole = encode(tokenizer, [chunk[row] for row in full], form, None) if full else encoded
         for index, row in enumerate(full):
             truncated_samples += len(whole["input_ids"][index]) > limit
             truncated_words += count_words(tokenizer, whole, index)
@@ -117,17 +115,66 @@ def tokenise(source: Path, target: Path, may_download: bool, send: Callable[[Jso
             lengths.append(len(ids))
 
     pad, end = tokenizer.pad_token_id, tokenizer.eos_token_id
-    filler = (end or 0) if pad is None else pad
-    used = sorted({filler, *values[0::3]})
     head = {
-        "pad": filler,
+        "pad": (end or 0) if pad is None else pad,
         "has_pad": pad is not None and pad != end,
         "pads_left": tokenizer.padding_side == "left",
-        "limit": limit,
+        "limit": limit or 0,
         "truncated_samples": truncated_samples,
         "truncated_words": truncated_words,
-        "texts": list(zip(used, map(str, tokenizer.convert_ids_to_tokens(used)), strict=True)),
         "lengths": lengths,
     }
-    target.write_bytes(json.dumps(head).encode() + b"\n" + values.tobytes())
+    return json.dumps(head).encode() + b"\n" + values.tobytes()
+
+
+def bytes_of(token: str) -> list[int] | None:
+    """Those of a token that has only a part of a character."""
+    if match := re.fullmatch("<0x([0-9A-F]{2})>", token):
+        return [int(match[1], 16)]
+    # Byte-level tokenizers write the bytes that cannot be printed as the letters from 256 on.
+    unprintable = [*range(33), *range(127, 161), 173]
+    codes = list(map(ord, token))
+    if max(codes) >= 256 + len(unprintable):
+        return None
+    return [code if code < 256 else unprintable[code - 256] for code in codes]
+
+
+def describe_vocabulary(tokenizer: Tokenizer) -> Json:
+    # At the start of a text a token loses its space, so each is decoded behind another.
+    before = tokenizer.tokenize("a")[-1:]
+    start = len(tokenizer.convert_tokens_to_string(before))
+    tokens = {index: token for token, index in tokenizer.get_vocab().items()}
+    pieces: list[str | list[int]] = [""] * (max(tokens) + 1)
+    for index, token in tokens.items():
+        piece = tokenizer.convert_tokens_to_string([*before, token])[start:]
+        pieces[index] = (bytes_of(token) or piece) if "\ufffd" in piece else piece
+    model = tokenizer.backend_tokenizer.model if tokenizer.is_fast else None
+    return {
+        "pieces": pieces,
+        "is_wordpiece": type(model).__name__ == "WordPiece",
+        "mask": tokenizer.mask_token_id,
+        "end": tokenizer.eos_token_id,
+        "longest": int(min(tokenizer.model_max_length, 2**31 - 1)),
+        "has_chat_template": bool(tokenizer.chat_template),
+    }
+
+
+def use_tokenizer(job: Json, send: Callable[[Json], None]) -> None:
+    """Writes the job's answer into its file, or none if the tokenizer is not on this machine."""
+    send({"stage": "Loading the tokenizer"})
+    source = job["tokenizer"]
+    options = {k: v for k, v in source["options"].items() if k in ("revision", "subfolder")}
+    arguments = source["name"], job["may_download"], job["checksum"]
+    tokenizer = load(*arguments, **options)
+    # Byte-level tokenizers must be told that a word on its own follows a space.
+    if job.get("form") == "words" and getattr(tokenizer, "add_prefix_space", True) is False:
+        tokenizer = load(*arguments, **options, add_prefix_space=True)
+    if tokenizer is None:
+        load.cache_clear()  # it may yet be downloaded
+    elif job["kind"] == "tokens":
+        Path(job["file"]).write_bytes(tokenise(tokenizer, job, send))
+    elif job["kind"] == "texts":
+        Path(job["file"]).write_text(json.dumps([tokenizer.decode(ids) for ids in job["ids"]]))
+    else:
+        Path(job["file"]).write_text(json.dumps(describe_vocabulary(tokenizer)))
     send({"notes": []})

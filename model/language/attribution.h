@@ -1,0 +1,25 @@
+#pragma once
+
+#include "model/core/device.h"
+#include "model/core/network.h"
+
+namespace moduscope {
+
+/// Which score is explained.
+struct Explained {
+    int64_t classId = 0;
+    /// Where the model has scores for each token: the position, by default the last.
+    std::optional<int64_t> position;
+
+    bool operator==(const Explained&) const = default;
+};
+
+/// How much each token of the first sample has added to the logarithm of that class's probability.
+///
+/// These are integrated gradients as Captum computes them by default: 50 steps of Gauss-Legendre
+/// quadrature from embeddings of 0, summed over each token's embedding.
+std::vector<double> attributeToTokens(const Network& network, const NamedTensors& inputs,
+                                      const Explained& explained, const RunOptions& run,
+                                      const Progress& progress);
+
+} // namespace moduscope
