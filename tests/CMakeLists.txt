@@ -17,8 +17,10 @@ target_link_libraries(simulated-gpu PRIVATE LibTorch::LibTorch)
 target_compile_options(simulated-gpu PRIVATE -O0)
 set_target_properties(simulated-gpu PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
-add_executable(capture-bench bench/capture_bench.cpp)
-target_link_libraries(capture-bench PRIVATE moduscope_engine)
+foreach(name capture prompt)
+    add_executable(${name}-bench bench/${name}_bench.cpp)
+    target_link_libraries(${name}-bench PRIVATE moduscope_engine)
+endforeach()
 
 add_subdirectory(fuzz)
 

@@ -13,7 +13,7 @@ namespace {
 struct Findings {
     const Network& network;
     EncodedPrompt prompt;
-    Reply reply;
+    PromptReply reply;
     Continuation continuation;
     std::vector<double> attribution;
     /// As the tokenizer decodes each id by itself.

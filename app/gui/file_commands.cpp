@@ -163,7 +163,7 @@ void FileCommands::chooseDataFile()
     const QString text = "*.jsonl *.ndjson *.conll *.conllu *.iob *.iob2 *.bio *.txt";
     askForFile(&m_window, tr("Open labelled data"),
                tr("All data (%1 %2 %3 %4);;Tables of image paths, features or text (%1);;Tensors "
-                  "(%2);;IDX files, as of MNIST (%3);;JSON Lines and CoNLL (%4)")
+                  "(%2);;IDX files, as of MNIST (%3);;Plain text, JSON Lines and CoNLL (%4)")
                    .arg(tables, tensors, idx, text),
                [this](const QString& path) { m_workspace.open({.data = path}); });
 }
@@ -233,16 +233,14 @@ QString FileCommands::suggestedPath(const QString& ending) const
 void FileCommands::exportModel(const Document::Callback& onExported)
 {
     auto* dialog = new ExportDialog(m_workspace.document, suggestedPath({}), &m_window);
-    if (!m_lastExport.first.isEmpty())
-        dialog->offer(m_lastExport.first, m_lastExport.second);
-    connect(dialog, &ExportDialog::chosen, this,
-            [this, onExported](const QString& path, const QString& plan) {
-                m_lastExport = {path, plan};
-                const PreviewResult* preview = m_workspace.preview.complete();
-                m_workspace.document.exportTo(
-                    path, preview ? preview->sample.inputs : NamedTensors(), onExported, plan,
-                    m_workspace.evaluator.lastOfOpenModel());
-            });
+    if (m_lastExport)
+        dialog->offer(*m_lastExport);
+    connect(dialog, &ExportDialog::chosen, this, [this, onExported](const ExportTargets& targets) {
+        m_lastExport = targets;
+        const PreviewResult* preview = m_workspace.preview.complete();
+        m_workspace.document.exportTo(targets, preview ? preview->sample.inputs : NamedTensors(),
+                                      onExported, m_workspace.evaluator.lastOfOpenModel());
+    });
     dialog->open();
 }
 

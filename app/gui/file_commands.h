@@ -59,7 +59,7 @@ private:
     Workspace& m_workspace;
     QWidget& m_window;
     /// The file and the plan, for this model.
-    std::pair<QString, QString> m_lastExport;
+    std::optional<ExportTargets> m_lastExport;
 };
 
 } // namespace moduscope

@@ -83,6 +83,7 @@ MainWindow::MainWindow(Workspace& workspace)
         const Dock& activations = m_workbench->dock("activations");
         if (!m_workspace.document.network()->isRunnable() && activations.isInFront())
             m_workbench->open(m_workbench->dock("weights"));
+        m_workbench->followModel();
     });
     connect(&document, &Document::openingChanged, this, &MainWindow::updateState);
     connect(&document.undoStack(), &QUndoStack::indexChanged, this, &MainWindow::updateState);

@@ -18,6 +18,7 @@
 
 #include <QActionGroup>
 #include <QApplication>
+#include <QClipboard>
 #include <QMenuBar>
 #include <QMessageBox>
 #include <QToolBar>
@@ -119,6 +120,22 @@ void MainWindow::createEditMenu()
                         [this] { m_workspace.document.redo(); });
     m_redo->setShortcuts({Qt::CTRL | Qt::SHIFT | Qt::Key_Z, Qt::CTRL | Qt::Key_Y});
     edit.addSeparator();
+    QMenu& copy = *edit.addMenu(tr("C&opy as"));
+    copy.setObjectName("copyMenu");
+    const auto addCopy = [&](const char* name, const QString& text, Code code,
+                             const QString& done) {
+        addCommand(copy, Model, name, text, nullptr, {}, [this, code, done] {
+            m_workspace.document.writeCode(
+                code, [&reporter = m_workspace.reporter, done](const QString& written) {
+                    QApplication::clipboard()->setText(written);
+                    emit reporter.done(done, {});
+                });
+        });
+    };
+    addCopy("copyPlan", tr("&Plan"), Code::Plan, tr("Copied the plan. Call its apply(model)."));
+    addCopy("copyExpressions", tr("&Regular expressions"), Code::Expressions,
+            tr("Copied regular expressions that match the trainable parameters."));
+    addCopy("copyLoraConfig", tr("&LoraConfig"), Code::LoraConfig, tr("Copied the LoraConfig."));
     addCommand(edit, Model, "find", tr("&Filter the tree"), "funnel", QKeySequence::Find, [this] {
         reveal("modules");
         static_cast<TreePanel*>(m_workbench->dock("modules").gate().panel())->focusFilter();
@@ -191,21 +208,32 @@ void MainWindow::createViewMenu()
     m_commands.nextSample =
         addCommand(view, Forward, "nextSample", tr("Next sample"), "chevron-right",
                    Qt::ALT | Qt::Key_Right, [this] { m_workspace.review.step(1); });
-    Saliency& saliency = m_workspace.saliency;
-    QAction* gradCam = m_commands.gradCam = addCommand(
-        view, Nothing, "gradCam", tr("&Grad-CAM"), "fire", Qt::CTRL | Qt::Key_G, [this, &saliency] {
-            saliency.setOn(!saliency.isOn());
-            m_workbench->reveal("sample");
-        });
-    gradCam->setToolTip(tr("Show where the last convolutional block looks (Ctrl+G)"));
-    gradCam->setCheckable(true);
-    const auto followSaliency = [gradCam, &saliency] {
-        gradCam->setChecked(saliency.isOn());
-        gradCam->setEnabled(saliency.isAvailable());
+    const auto addExplanation = [&](auto& source, const char* name, const QString& text,
+                                    const char* iconName, const QKeySequence& shortcut,
+                                    const QString& toolTip) {
+        QAction* action =
+            addCommand(view, Nothing, name, text, iconName, shortcut, [this, &source] {
+                source.setOn(!source.isOn());
+                m_workbench->reveal(
+                    m_workspace.data.source() == DataSource::Source::Prompt ? "prompt" : "sample");
+            });
+        action->setToolTip(tr("%1 (%2)").arg(toolTip, shortcut.toString(QKeySequence::NativeText)));
+        action->setCheckable(true);
+        const auto follow = [action, &source] {
+            action->setChecked(source.isOn());
+            action->setEnabled(source.isAvailable());
+        };
+        connect(&source, &AnalysisBase::changed, this, follow);
+        connect(&m_workspace.preview, &Preview::resultChanged, this, follow);
+        follow();
+        return action;
     };
-    connect(&saliency, &Saliency::changed, this, followSaliency);
-    connect(&m_workspace.preview, &Preview::resultChanged, this, followSaliency);
-    followSaliency();
+    m_commands.gradCam =
+        addExplanation(m_workspace.saliency, "gradCam", tr("&Grad-CAM"), "fire",
+                       Qt::CTRL | Qt::Key_G, tr("Show where the last convolutional block looks"));
+    m_commands.wordSaliency = addExplanation(
+        m_workspace.wordSaliency, "wordSaliency", tr("Which words &mattered"), "fire",
+        Qt::CTRL | Qt::SHIFT | Qt::Key_G, tr("Highlight the tokens by their integrated gradients"));
     QAction* reshapes = view.addAction(tr("Show &reshapes"), &m_workspace.selection,
                                        &ModuleSelection::setShowsReshapes);
     reshapes->setCheckable(true);
@@ -318,8 +346,8 @@ void MainWindow::createToolBar()
     addButton(named("palette"));
     m_tools->addWidget(new RunPicker(m_workspace));
     addMenu(tr("Export"), "box-arrow-up",
-            {named("export"), m_commands.saveRecipe, m_commands.results->menuAction(),
-             named("saveProject")});
+            {named("export"), findChild<QMenu*>("copyMenu")->menuAction(), m_commands.saveRecipe,
+             m_commands.results->menuAction(), named("saveProject")});
 
     // Its own action, as the icon on the accent needs another colour than the one in the menu.
     auto* evaluate = new QAction(icon("play-fill", QPalette::BrightText), tr("Evaluate"), this);

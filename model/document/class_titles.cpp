@@ -12,7 +12,18 @@ bool ClassTitles::areLabelsTrusted() const
             || m_document.network()->origin().isHeadUntrained);
 }
 
-const Strings& ClassTitles::all() const
+const WordList* ClassTitles::tokens() const
+{
+    const auto& words = m_words.result();
+    return words && words->kind != LanguageKind::None ? words.get() : nullptr;
+}
+
+QStringList ClassTitles::all() const
+{
+    return tokens() != nullptr ? tokens()->titles : toQt(names());
+}
+
+const Strings& ClassTitles::names() const
 {
     return areLabelsTrusted() ? m_data.dataset()->classNames()
                               : m_document.network()->origin().classNames;
@@ -20,9 +31,11 @@ const Strings& ClassTitles::all() const
 
 QString ClassTitles::of(int64_t classId) const
 {
-    const Strings& names = all();
-    return classId >= 0 && classId < std::ssize(names) && !names[classId].empty()
-        ? toQt(names[classId])
+    if (tokens() != nullptr)
+        return tokens()->titleOf(classId);
+    const Strings& known = names();
+    return classId >= 0 && classId < std::ssize(known) && !known[classId].empty()
+        ? toQt(known[classId])
         : QObject::tr("class %1").arg(classId);
 }
 

@@ -20,7 +20,7 @@ DataPreview::Sample sampleOf(const Dataset& data, int64_t index, const Network& 
 {
     constexpr int largestSide = 256;
     DataPreview::Sample sample{.caption = toQt(captionOf(data, index))};
-    const Batch batch = data.read(index, 1);
+    const Batch batch = data.readUpTo(index, std::nullopt);
     if (batch.samples.empty()) {
         sample.text = toQt("Skipped: " + join(batch.unreadable));
     } else if (const auto passage = data.passageOf(index)) {
@@ -70,7 +70,8 @@ std::string captionOf(const Dataset& data, int64_t sample)
 std::string tokensText(const Dataset& data, const Passage& passage, const Tensor& labels)
 {
     constexpr size_t mostTokens = 48;
-    const std::vector<float> ids = labels.defined() ? labels.toFloats() : std::vector<float>();
+    const std::vector<float> ids =
+        labels.defined() && !data.hasTokensAsClasses() ? labels.toFloats() : std::vector<float>();
     Strings parts;
     for (size_t i = 0; i < std::min(passage.tokens.size(), mostTokens); ++i) {
         const std::string title =

@@ -3,25 +3,37 @@
 #include "model/capture/random_input.h"
 #include "model/data/labels/class_mapping.h"
 #include "model/data/labels/own_classes.h"
+#include "model/data/text/text_inputs.h"
 #include "model/document/convert.h"
 #include "model/inspect/classifier.h"
 #include "model/runtime/inputs.h"
 #include "model/runtime/runner.h"
 
+#include <ranges>
+
 namespace moduscope {
 namespace {
 
-DataSource::Sample readSample(const Dataset& data, int64_t index)
+DataSource::Sample readSample(const Dataset& data, int64_t index, std::optional<int64_t> position)
 {
-    Batch batch = inContext(data.path().string(), [&] { return data.read(index, 1); });
+    Batch batch = inContext(data.path().string(), [&] { return data.readUpTo(index, position); });
     if (batch.samples.empty())
         fail("cannot read ", join(batch.unreadable));
     DataSource::Sample sample{std::move(batch.inputs), toQt(captionOf(data, index))};
     sample.preprocessing = data.preprocessing();
     if (!data.labels().empty() && data.labels()[index] >= 0)
         sample.label = data.labels()[index];
-    if (const auto passage = data.passageOf(index))
+    sample.position = position;
+    if (data.hasTokensAsClasses()) {
+        const std::vector<float> labels = batch.labels.toFloats();
+        const auto last =
+            std::ranges::find_if(labels | std::views::reverse, [](float id) { return id >= 0; });
+        sample.position = position.value_or(std::max<int64_t>(0, labels.rend() - last - 1));
+        if (sample.position == std::ssize(labels) - 1 && labels.back() >= 0)
+            sample.label = int64_t(labels.back());
+    } else if (const auto passage = data.passageOf(index)) {
         sample.tokens = toQt(tokensText(data, *passage, batch.labels));
+    }
     return sample;
 }
 
@@ -170,7 +182,7 @@ void DataSource::load(const std::filesystem::path& path, const DataOptions& opti
         Runner runner(*network, run);
         auto dataset = openDataset(path, reader, options, progress);
         inContext(path.string(), [&] {
-            if (const Batch first = dataset->read(0, 1); !first.samples.empty())
+            if (const Batch first = dataset->readUpTo(0, std::nullopt); !first.samples.empty())
                 runner.run(first.inputs, progress);
         });
         return dataset;
@@ -218,16 +230,44 @@ void DataSource::setDataset(std::shared_ptr<const Dataset> dataset, DataOptions 
     forgetRefusedPath();
     m_options = std::move(options);
     m_sampleIndex = 0;
-    m_source = m_dataset ? Source::Data : Source::Example;
+    m_position.reset();
+    m_source = usualSource();
     emit datasetChanged();
     emit sampleChanged();
 }
 
-void DataSource::setSampleIndex(int64_t index)
+DataSource::Source DataSource::usualSource() const
+{
+    return m_dataset                               ? Source::Data
+        : !m_prompt.text.empty() && takesPrompts() ? Source::Prompt
+                                                   : Source::Example;
+}
+
+bool DataSource::takesPrompts() const
+{
+    const Snapshot& network = m_document.network();
+    return network && network->isRunnable() && takesText(*network, m_options);
+}
+
+void DataSource::setPrompt(const Prompt& prompt)
+{
+    const bool isNew = std::exchange(m_prompt, prompt) != prompt;
+    const Source source = !prompt.text.empty() ? Source::Prompt
+        : m_source == Source::Prompt           ? usualSource()
+                                               : m_source;
+    const bool hasMoved = std::exchange(m_source, source) != source;
+    if (isNew)
+        emit promptChanged();
+    if (hasMoved || (isNew && source == Source::Prompt))
+        emit sampleChanged();
+}
+
+void DataSource::setSampleIndex(int64_t index, std::optional<int64_t> position)
 {
     if (!m_dataset || index < 0 || index >= m_dataset->size())
         return;
     m_sampleIndex = index;
+    m_position = position;
     m_source = Source::Data;
     emit sampleChanged();
 }
@@ -257,8 +297,8 @@ DataSource::SampleReader DataSource::sampleReader() const
 {
     switch (m_source) {
     case Source::Data:
-        return [data = m_dataset, index = m_sampleIndex](const Network&) {
-            return readSample(*data, index);
+        return [data = m_dataset, index = m_sampleIndex, position = m_position](const Network&) {
+            return readSample(*data, index, position);
         };
     case Source::File:
         return [file = m_inputFile, request = m_options.preprocessing,
@@ -282,6 +322,13 @@ DataSource::SampleReader DataSource::sampleReader() const
         return [shapes = m_randomShapes.toStdString(), seed = m_seed](const Network& network) {
             return Sample{randomInput(network, shapes, seed),
                           tr("random values from seed %1").arg(seed)};
+        };
+    case Source::Prompt:
+        return [prompt = m_prompt, tokenizer = m_options.tokenizer](const Network& network) {
+            const EncodedPrompt encoded = encodePrompt(network, prompt, tokenizer, {});
+            return Sample{.inputs = encoded.inputsFor(network),
+                          .description = tr("the prompt"),
+                          .position = encoded.questions().front()};
         };
     case Source::Example:
         break;

@@ -2,6 +2,7 @@
 
 #include "model/document/data_preview.h"
 #include "model/document/document.h"
+#include "model/language/prompt.h"
 
 namespace moduscope {
 
@@ -19,9 +20,11 @@ public:
         QString tokens;
         /// Of images.
         std::optional<Preprocessing> preprocessing;
+        /// Where tokens are scored: the one in question, unless it is the last.
+        std::optional<int64_t> position;
     };
     /// Where the current sample comes from.
-    enum class Source { Data, File, Example, Random };
+    enum class Source { Data, File, Example, Random, Prompt };
     /// Reads a sample on a worker thread. Gives nothing if the model has no input yet.
     using SampleReader = std::function<std::optional<Sample>(const Network&)>;
 
@@ -65,13 +68,19 @@ public:
                  const std::function<void(const Outcome<DataPreview>&)>& finished);
 
     int64_t sampleIndex() const { return m_sampleIndex; }
-    void setSampleIndex(int64_t index);
+    /// Of a text, the token at `position` may be the one in question.
+    void setSampleIndex(int64_t index, std::optional<int64_t> position = std::nullopt);
+    std::optional<int64_t> position() const { return m_position; }
     /// Makes an image or a tensor file the current sample, until another one is chosen.
     void setInputFile(const QString& path);
     /// Likewise the example that the model's file records.
     void setExampleInput();
     /// Likewise seeded random values. See randomInput() for `shapes`.
     void setRandomInput(const QString& shapes, int seed);
+    /// Likewise a typed text, unless it is empty. It outlasts the model.
+    void setPrompt(const Prompt& prompt);
+    const Prompt& prompt() const { return m_prompt; }
+    bool takesPrompts() const;
     Source source() const { return m_source; }
     const QString& randomShapes() const { return m_randomShapes; }
     int seed() const { return m_seed; }
@@ -89,6 +98,8 @@ signals:
     void datasetChanged();
     void readingChanged();
     void sampleChanged();
+    /// Comes before sampleChanged().
+    void promptChanged();
     void runOptionsChanged();
     /// Such an answer is for whoever builds the model.
     void architectureAnswered(const moduscope::Answer& given, const Document::Callback& then);
@@ -97,6 +108,7 @@ private:
     using Loaded = Outcome<std::shared_ptr<const Dataset>>;
 
     SampleReader sampleReader() const;
+    Source usualSource() const;
 
     /// With `keepsNormalisation`, one that was measured is not measured again.
     void load(const std::filesystem::path& path, const DataOptions& options,
@@ -115,6 +127,8 @@ private:
     /// The network that the data was last read for.
     Snapshot m_reader;
     int64_t m_sampleIndex = 0;
+    std::optional<int64_t> m_position;
+    Prompt m_prompt;
     Source m_source = Source::Example;
     std::filesystem::path m_inputFile;
     QString m_randomShapes;

@@ -3,7 +3,6 @@
 #include "model/document/convert.h"
 #include "model/eval/remembering.h"
 #include "model/formats/open.h"
-#include "model/handoff/plan_files.h"
 
 #include <QFileInfo>
 
@@ -79,37 +78,57 @@ void Document::openWith(const std::function<Opened(const Progress&)>& load,
     });
 }
 
-void Document::exportTo(const QString& path, const NamedTensors& sample, const Callback& onExported,
-                        const QString& plan, const std::shared_ptr<const Evaluation>& lastRun)
+void Document::exportTo(const ExportTargets& targets, const NamedTensors& sample,
+                        const Callback& onExported,
+                        const std::shared_ptr<const Evaluation>& lastRun)
 {
-    afterEdits([this, path, sample, onExported, plan, lastRun] {
-        const auto work = [network = m_network, original = original(), lastRun, file = toPath(path),
-                           script = toPath(plan), sample](const Progress& progress) {
-            const Network edited = lastRun ? remembering(*network, *lastRun) : *network;
-            return script.empty()
-                ? PlannedExport{exportModel(edited, file, sample, progress)}
-                : exportWithPlan(*original, edited, {file, script}, sample, progress);
+    afterEdits([this, targets, sample, onExported, lastRun] {
+        const auto work = [network = m_network, original = original(), lastRun, targets,
+                           sample](const Progress& progress) {
+            return exportAll(*original, lastRun ? remembering(*network, *lastRun) : *network,
+                             targets, sample, progress);
         };
-        const auto finished = [this, network = m_network, path, plan,
-                               onExported](const Outcome<PlannedExport>& outcome) {
+        const auto finished = [this, network = m_network, targets,
+                               onExported](const Outcome<Exported>& outcome) {
             --m_writes;
             if (!outcome.value) {
                 m_reporter.reportUnfinished(tr("The export"), outcome);
                 return;
             }
-            const auto& [result, weights] = *outcome.value;
-            QStringList names = {QFileInfo(path).fileName(), QFileInfo(plan).fileName(),
-                                 fromPath(weights.filename())};
-            names.removeAll(QString());
+            const Exported& done = *outcome.value;
+            QStringList names;
+            for (const auto& path :
+                 {targets.model, targets.plan, done.weights, targets.trainable}) {
+                if (!path.empty())
+                    names.append(fromPath(path.filename()));
+            }
             const QString last = names.takeLast();
-            markSaved(result.holdsAllEdits ? network : nullptr,
+            markSaved(done.holdsAllEdits ? network : nullptr,
                       tr("Exported %1. %2")
                           .arg(names.isEmpty() ? last : tr("%1 and %2").arg(names.join(", "), last),
-                               toQt(result.summary())),
-                      toQt(result.warnings), onExported);
+                               toQt(done.summary))
+                          .trimmed(),
+                      toQt(done.result.warnings), onExported);
         };
         ++m_writes;
         m_jobs.start(Jobs::Lane::Long, tr("Exporting"), work, finished);
+    });
+}
+
+void Document::writeCode(Code code, const std::function<void(const QString&)>& receive)
+{
+    afterEdits([this, code, receive] {
+        const auto work = [code, network = m_network,
+                           original = original()](const Progress& progress) {
+            return toQt(codeFor(code, *original, *network, progress));
+        };
+        m_jobs.start(Jobs::Lane::Quick, tr("Writing the code"), work,
+                     [this, receive](const Outcome<QString>& outcome) {
+                         if (outcome.value)
+                             receive(*outcome.value);
+                         else
+                             m_reporter.reportUnfinished(tr("Copying"), outcome);
+                     });
     });
 }
 

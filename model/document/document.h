@@ -2,6 +2,7 @@
 
 #include "model/document/reporter.h"
 #include "model/document/revisions.h"
+#include "model/handoff/exports.h"
 
 #include <QUndoStack>
 
@@ -75,9 +76,12 @@ public:
     void undo();
     void redo();
     /// `sample` is an input on which to compare the new file with the model, if there is one.
-    /// With `plan`, a plan is written there too. The file keeps how `lastRun` read its data.
-    void exportTo(const QString& path, const NamedTensors& sample, const Callback& onExported = {},
-                  const QString& plan = {}, const std::shared_ptr<const Evaluation>& lastRun = {});
+    /// The file keeps how `lastRun` read its data.
+    void exportTo(const ExportTargets& targets, const NamedTensors& sample,
+                  const Callback& onExported = {},
+                  const std::shared_ptr<const Evaluation>& lastRun = {});
+    /// Hands over the code for the edits asked for so far, or reports why there is none.
+    void writeCode(Code code, const std::function<void(const QString&)>& receive);
     void saveRecipeTo(const QString& path, const Callback& onSaved = {});
     /// Calls `prepare` once the edits asked for so far are made, and holds later ones back until
     /// the writing has ended.

@@ -3,6 +3,7 @@
 #include "model/capture/input_picture.h"
 #include "model/data/fingerprint.h"
 #include "model/document/convert.h"
+#include "model/document/fixed_text.h"
 #include "model/eval/tasks/tokens/entities.h"
 #include "model/inspect/fingerprint.h"
 
@@ -25,6 +26,17 @@ EvaluationResult::EvaluationResult(Evaluation finished)
 QString EvaluationResult::title() const
 {
     return QObject::tr("Run %1: %2").arg(number).arg(network ? recipeText() : dataName());
+}
+
+QString EvaluationResult::headline(int decimals) const
+{
+    return evaluation.perplexity ? toQt(perplexityText(evaluation.perplexity->value))
+                                 : percentText(report.accuracy, decimals);
+}
+
+bool EvaluationResult::scoresTokens() const
+{
+    return evaluation.perplexity || evaluation.task == &tokenClassification();
 }
 
 QString EvaluationResult::recipeText() const

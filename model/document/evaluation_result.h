@@ -32,6 +32,9 @@ struct EvaluationResult {
     QString dataName() const;
     /// How its data was read, a phrase for each setting: "resize to 256".
     QStringList settings() const;
+    /// Its perplexity if it has one, or else its accuracy.
+    QString headline(int decimals) const;
+    bool scoresTokens() const;
     bool isTrial() const { return !trial.isEmpty(); }
     /// Whether the step is on, and sets this trial's weights.
     bool isKeptBy(const Step& step) const;

@@ -41,7 +41,9 @@ PreviewPtr previewOf(const PreviewRequest& asked, const Progress& progress)
         .cost = captured.costOf(path),
         .picture = toQImage(pictureOf(network, sample->inputs, sample->preprocessing)),
         .inputsText = (sample->tokens + '\n' + toQt(describeInputs(sample->inputs))).trimmed(),
-        .predictions = topPredictions(network, captured.outputs),
+        .predictions = topPredictions(network, captured.outputs, sample->position),
+        .tokenIds = tokenIdsIn(sample->inputs),
+        .decoderIds = tokenIdsIn(sample->inputs, /*ofDecoder=*/true),
         .lastBlock = lastConvolutionalBlock(network, captured),
         .warnings = toQt(captured.warnings),
     });

@@ -26,6 +26,9 @@ struct PreviewResult {
     /// The inputs' types and shapes, and their first values if they are whole numbers.
     QString inputsText;
     Predictions predictions;
+    /// Of the text, and of a decoder's own.
+    std::vector<int64_t> tokenIds;
+    std::vector<int64_t> decoderIds;
     /// See lastConvolutionalBlock().
     std::optional<std::string> lastBlock;
     QStringList warnings;

@@ -83,12 +83,24 @@ void listChanges(const ReviewRequest& request, SampleListing& listing)
                                toQt(counted(std::ssize(listing.items), changes.difference->unit)));
 }
 
+void listHurt(const PerplexityChange& change, SampleListing& listing)
+{
+    listing.passages = change.hurt;
+    for (const PassageChange& passage : change.hurt)
+        listing.items.push_back({passage.stretch.first + passage.stretch.count - 1});
+    listing.heading =
+        SampleReview::tr("Passages whose perplexity has risen, by the largest factor first: %L1")
+            .arg(change.hurt.size());
+}
+
 SampleReview::ResultPtr listingOf(const ReviewRequest& request, const Progress& /*progress*/)
 {
     auto listing = std::make_shared<SampleListing>(SampleListing{request.run, request.areEntities});
     const IndexedMatrixPtr& matrix =
         request.areEntities ? request.run->entityMatrix : request.run->matrix;
-    if (request.source != ReviewSource::Matrix)
+    if (request.source == ReviewSource::Hurt)
+        listHurt(request.changes->comparison.perplexity.value(), *listing);
+    else if (request.source != ReviewSource::Matrix)
         listChanges(request, *listing);
     else if (request.cell)
         listCell(*request.cell, *matrix, *listing);
@@ -106,6 +118,10 @@ const Prediction& SampleListing::predictionAt(size_t row) const
 
 QString SampleListing::remarkAt(size_t row) const
 {
+    if (!passages.empty())
+        return SampleReview::tr("perplexity %1 → %2")
+            .arg(toQt(perplexityText(passages[row].before)),
+                 toQt(perplexityText(passages[row].after)));
     // Under a thumbnail there is no room for synonyms.
     const auto nameOf = [this](int64_t id) {
         return classNameIn(names->matrix, id).section(", ", 0, 0);
@@ -147,7 +163,9 @@ void SampleReview::show(Source source, std::optional<ClassPair> cell)
     if (source != Source::Matrix && !request.changes && m_baseline.before()
         && !m_baseline.problem())
         return; // until the comparison is there
-    if (source != Source::Matrix && !(request.changes && request.changes->listsSamples()))
+    if (source != Source::Matrix
+        && !(request.changes && request.changes->listsSamples()
+             && (source != Source::Hurt || request.changes->comparison.perplexity)))
         request = {.run = request.run};
     request.areEntities = request.source == Source::Matrix && showsEntities();
     const auto& labels =
@@ -176,7 +194,9 @@ void SampleReview::ended(const Outcome<ResultPtr>& /*outcome*/)
     const bool wasListed = std::exchange(m_position, std::nullopt).has_value();
     for (size_t row = 0; wasListed && result() && row < result()->items.size() && !m_position;
          ++row) {
-        if (result()->predictionAt(row).sample == m_data.sampleIndex())
+        if (const Prediction& listed = result()->predictionAt(row);
+            listed.sample == m_data.sampleIndex()
+            && listed.position == m_data.position().value_or(listed.position))
             m_position = row;
     }
     emit positionChanged();
@@ -205,7 +225,10 @@ void SampleReview::choose(size_t row)
                                     .arg(fromPath(listed.dataset->path()))});
     } else if (row != m_position) {
         m_position = row;
-        m_data.setSampleIndex(result()->predictionAt(row).sample);
+        const Prediction& chosen = result()->predictionAt(row);
+        m_data.setSampleIndex(chosen.sample,
+                              listed.scoresTokens() ? std::optional<int64_t>(chosen.position)
+                                                    : std::nullopt);
         emit positionChanged();
     }
 }

@@ -16,14 +16,15 @@ struct ClassPair {
 };
 
 struct ReviewRequest {
-    enum class Source { Matrix, Fixed, Broken };
+    /// Hurt are a language model's passages whose perplexity has risen.
+    enum class Source { Matrix, Fixed, Broken, Hurt };
 
     Source source = Source::Matrix;
     /// Without one, it asks for all the mistakes, or all that were fixed or broken.
     std::optional<ClassPair> cell;
     bool areEntities = false;
     RunPtr run;
-    /// For the fixed and the broken ones.
+    /// For all but the matrix.
     std::shared_ptr<const RunChanges> changes;
 };
 
@@ -45,6 +46,8 @@ struct SampleListing {
     bool areEntities = false;
     QString heading;
     std::vector<Item> items;
+    /// If the items are whole passages: one for each, whose last prediction it has.
+    std::vector<PassageChange> passages;
     /// Names the classes in remarks. Null if there are none.
     IndexedMatrixPtr names;
 };

@@ -20,6 +20,7 @@ QString inWindowWords(QString message)
         {"label-column", "Data settings > Label column"},
         {"label-map", "Data settings > Label map"},
         {"labels", "Data settings > Class names"},
+        {"max-length", "Data settings > Most tokens"},
         {"mean", "Data settings > Mean"},
         {"normalisation", "Data settings > Normalisation"},
         {"output", "Transform > Say what the scores are"},

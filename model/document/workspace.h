@@ -9,8 +9,10 @@
 #include "model/document/health_check.h"
 #include "model/document/layer_study.h"
 #include "model/document/live_evaluation.h"
+#include "model/document/memory_meter.h"
 #include "model/document/model_builder.h"
 #include "model/document/preview.h"
+#include "model/document/prompter.h"
 #include "model/document/recovery.h"
 #include "model/document/rule_check.h"
 #include "model/document/saliency.h"
@@ -20,6 +22,7 @@
 #include "model/document/step_draft.h"
 #include "model/document/study_set.h"
 #include "model/document/tensor_inspector.h"
+#include "model/document/word_saliency.h"
 
 namespace moduscope {
 
@@ -63,12 +66,18 @@ public:
     ModuleSelection selection{document};
     DataSource data{document, jobs, reporter};
 
+    // Before the preview, so that what is typed gets its answer first.
+    Words words{document, data, jobs};
+    Prompter prompter{document, data, jobs};
+    LogitLens lens{document, prompter, jobs};
+
     // What follows the selection and the current sample.
     Preview preview{document, data, selection, jobs};
     HookRunner pins{document, data, preview, jobs};
     /// Whatever else than its outputs is shown of the current node.
     HookRunner inspection{document, data, preview, jobs};
     Saliency saliency{document, data, preview, pins, jobs};
+    WordSaliency wordSaliency{preview, pins, words, jobs};
     Dataflow dataflow{document, data, selection, jobs};
     LayerStudy layers{document, data, jobs};
     StepDraft draft{document, data, jobs};
@@ -78,10 +87,11 @@ public:
     HealthCheck health{document, jobs};
     Comparer comparer{document, jobs, reporter};
     RuleCheck rule{document, jobs};
+    MemoryMeter memory{document, jobs};
 
     // Runs, and their review.
     Evaluator evaluator{document, data, jobs, reporter};
-    const ClassTitles classTitles{document, data, evaluator};
+    const ClassTitles classTitles{document, data, evaluator, words};
     LiveEvaluation live{document, data, evaluator};
     Baseline baseline{evaluator, jobs};
     ClassCurves curves{evaluator, jobs};

@@ -48,8 +48,8 @@ Network forGradients(const Network& network, const RunOptions& run, const Progre
         .network;
 }
 
-/// Runs copies of one sample with the embeddings of its tokens scaled, each copy by a factor of its
-/// own. The gradient of a token's factor is that of its embedding times the embedding.
+/// Runs copies of one sample with the embeddings of its tokens drawn towards the mean one, each
+/// copy by a factor of its own. The gradient of a token's factor is then the integrand.
 class ScaledPass {
 public:
     ScaledPass(const Network& network, const NamedTensors& sample, RunOptions run)
@@ -67,7 +67,7 @@ public:
 
     /// [factors, tokens].
     at::Tensor gradientsAt(const at::Tensor& factors, const Explained& explained,
-                           const Progress& progress) const
+                           const Progress& progress)
     {
         const int64_t rows = factors.size(0);
         const int64_t tokens = m_ids.size(0);
@@ -87,11 +87,12 @@ public:
             looksUpTokens = !isScaled && ids.dim() == 2 && ids.size(0) == rows
                 && ids[0].cpu().to(at::kLong).equal(m_ids);
         };
-        observer.onOutput = [&](SiteId, const std::vector<Tensor>& results) {
+        observer.onOutput = [&](SiteId site, const std::vector<Tensor>& results) {
             if (!looksUpTokens)
                 return;
             const at::Tensor& embeddings = results.front().torch();
-            embeddings.mul_(scale.unsqueeze(2).to(embeddings.options()));
+            const at::Tensor mean = meanEmbeddingAt(site).to(embeddings.options());
+            embeddings.sub_(mean).mul_(scale.unsqueeze(2).to(embeddings.options())).add_(mean);
             isScaled = true;
         };
         const NamedTensors outputs = m_executor.value().run(inputs, observer);
@@ -102,6 +103,17 @@ public:
     }
 
 private:
+    const at::Tensor& meanEmbeddingAt(SiteId site)
+    {
+        const Strings& tables = m_network.program().listing().sites[site].weights;
+        if (tables.empty())
+            fail("the embedding of the tokens is not one of the model's tensors");
+        if (!m_mean.defined())
+            m_mean =
+                m_network.tensor(tables.front()).value.torch().detach().mean(0, false, at::kFloat);
+        return m_mean;
+    }
+
     at::Tensor objectiveOf(const NamedTensors& outputs, const Explained& explained) const
     {
         const auto reading = ScoreReading::of(m_network, outputs);
@@ -121,6 +133,7 @@ private:
     const Network& m_network;
     const NamedTensors& m_sample;
     at::Tensor m_ids;
+    at::Tensor m_mean;
     IdGuard m_guard;
     std::optional<ir::Executor> m_executor;
 };
@@ -148,7 +161,7 @@ std::vector<double> attributeToTokens(const Network& network, const NamedTensors
     Strings unheard; // the pass that has given the scores has said it
     runWithFallback(network, run, unheard, [&](const RunOptions& now) {
         const Network wide = forGradients(network, now, progress);
-        const ScaledPass pass(wide, sample, now);
+        ScaledPass pass(wide, sample, now);
         sum = at::zeros({tokens}, at::kDouble);
         for (int64_t first = 0; first < quadratureSteps; first += rows) {
             progress.advance(first, quadratureSteps);

@@ -16,8 +16,9 @@ struct Explained {
 
 /// How much each token of the first sample has added to the logarithm of that class's probability.
 ///
-/// These are integrated gradients as Captum computes them by default: 50 steps of Gauss-Legendre
-/// quadrature from embeddings of 0, summed over each token's embedding.
+/// These are integrated gradients, by Captum's 50 steps of Gauss-Legendre quadrature, summed over
+/// each token's embedding. They start from the mean embedding: near 0 a normalisation makes the
+/// path so steep that the steps miss the integral many times over.
 std::vector<double> attributeToTokens(const Network& network, const NamedTensors& inputs,
                                       const Explained& explained, const RunOptions& run,
                                       const Progress& progress);

@@ -96,15 +96,15 @@ TextModel::TextModel(const Network& network, const RunOptions& run, bool optimis
 
 TextModel::~TextModel() = default;
 
-Reply TextModel::reply(const EncodedPrompt& prompt, int64_t top, int64_t lensPositions,
-                       const Progress& progress)
+PromptReply TextModel::reply(const EncodedPrompt& prompt, int64_t top, int64_t lensPositions,
+                             const Progress& progress)
 {
     const std::vector<int64_t>& ids = prompt.scored();
     const std::vector<int64_t> questions = prompt.questions();
     if (lensPositions > 0 && m_state->head.value().blocks().empty())
         fail("a lens needs a language model of repeated blocks, followed by a head that takes each "
              "position by itself");
-    Reply reply;
+    PromptReply reply;
     m_state->withOutputs(prompt, progress, [&](const NamedTensors& outputs) {
         const LanguageHead& head = m_state->head.value();
         reply = {.logProbabilities = std::vector<std::optional<double>>(ids.size())};

@@ -19,7 +19,7 @@ struct Lens {
 };
 
 /// What a model makes of a prompt.
-struct Reply {
+struct PromptReply {
     /// For each of the scored tokens, given those before it. Nothing for the first, and for all
     /// unless the model predicts the next token.
     std::vector<std::optional<double>> logProbabilities;
@@ -47,8 +47,8 @@ public:
 
     /// One forward pass. The lens has `lensPositions`, up to the first question, and throws Error
     /// for a model that cannot be divided into blocks and a head.
-    Reply reply(const EncodedPrompt& prompt, int64_t top, int64_t lensPositions,
-                const Progress& progress);
+    PromptReply reply(const EncodedPrompt& prompt, int64_t top, int64_t lensPositions,
+                      const Progress& progress);
     /// Adds a token, by a pass over the whole text.
     void extend(EncodedPrompt prompt, Continuation& continuation, const Progress& progress);
 

@@ -141,6 +141,8 @@ PresetSteps lastBlocks(const Network& network, const std::string& path)
 {
     const Outline& outline = network.outline();
     const std::vector<size_t> blocks = findBlocks(network);
+    if (blocks.empty())
+        fail("the model has no repeated blocks");
     const auto first = std::ranges::find(blocks, outline.findNode(path));
     if (first == blocks.end())
         fail(describePath(path), " is not one of the model's repeated blocks");

@@ -12,6 +12,7 @@ import checkpoints
 import evaluation
 import freezing
 import hooks
+import language
 import large_models
 import probing
 import responsiveness
@@ -69,6 +70,7 @@ def main() -> None:
         "responsiveness": lambda: responsiveness.report(kept, rounds, images),
         "stalls": lambda: stalls.report(kept, rounds),
         "probing": lambda: probing.report(kept, rounds, images, arguments.models),
+        "language": lambda: language.report(kept, rounds),
         "large-models": lambda: large_models.report(scratch, rounds),
         "hooks": lambda: hooks.report(scratch),
         "review": lambda: review.report(scratch, rounds),

@@ -4,11 +4,7 @@
 #include "model/data/dataset.h"
 #include "model/formats/open.h"
 #include "model/runtime/runner.h"
-
-#include <algorithm>
-#include <array>
-#include <chrono>
-#include <iostream>
+#include "tests/bench/in_turn.h"
 
 int main(int argc, char** argv)
 {
@@ -24,23 +20,10 @@ int main(int argc, char** argv)
             all.kept.insert(node.module->sites.begin(), node.module->sites.end());
     }
 
-    std::array runners = {Runner(network, {}), Runner(network, {}, {{one.begin(), one.end()}}),
-                          Runner(network, {}, all)};
-    std::array<std::vector<double>, 3> seconds;
-    // In turn, so that all meet the same noise. The first round warms up.
-    for (int round = 0; round <= std::stoi(argv[4]); ++round) {
-        for (size_t i = 0; i < runners.size(); ++i) {
-            const auto start = std::chrono::steady_clock::now();
-            const PassResult pass = runners[i].run(inputs);
-            if (round > 0)
-                seconds[i].push_back(
-                    std::chrono::duration<double>(std::chrono::steady_clock::now() - start)
-                        .count());
-        }
-    }
-    for (std::vector<double>& times : seconds) {
-        std::ranges::sort(times);
-        std::cout << (&times == seconds.data() ? '[' : ',') << times[times.size() / 2];
-    }
-    std::cout << "]\n";
+    Runner plain(network, {});
+    Runner tapped(network, {}, {{one.begin(), one.end()}});
+    Runner keeping(network, {}, all);
+    printMediansInTurn(
+        {[&] { plain.run(inputs); }, [&] { tapped.run(inputs); }, [&] { keeping.run(inputs); }},
+        std::stoi(argv[4]));
 }

@@ -27,6 +27,7 @@ struct Commands {
     QAction* previousSample = nullptr;
     QAction* nextSample = nullptr;
     QAction* gradCam = nullptr;
+    QAction* wordSaliency = nullptr;
     QMenu* presets = nullptr;
     QMenu* transforms = nullptr;
     QMenu* results = nullptr;

@@ -36,6 +36,7 @@ public:
 
     SortedTable(QStringList headers, QObject* parent);
 
+    void setHeader(int column, const QString& text);
     /// The last `footers` items stay at the bottom, in bold. `reader` must own what it reads.
     void setItems(size_t count, Reader reader, size_t footers = 0);
     size_t itemAt(int row) const { return m_order.at(row); }

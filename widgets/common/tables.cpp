@@ -7,25 +7,30 @@
 
 namespace moduscope {
 
+void styleTable(QTableView& view)
+{
+    view.setShowGrid(false);
+    view.setWordWrap(false);
+    view.setAlternatingRowColors(true);
+    view.setTabKeyNavigation(false);
+    view.setTextElideMode(Qt::ElideMiddle);
+    view.setSelectionBehavior(QAbstractItemView::SelectRows);
+    view.verticalHeader()->hide();
+    view.verticalHeader()->setMinimumSectionSize(0);
+    view.verticalHeader()->setDefaultSectionSize(view.fontMetrics().height() + 6);
+    view.horizontalHeader()->setHighlightSections(false);
+    view.horizontalHeader()->setDefaultAlignment(Qt::AlignLeft | Qt::AlignVCenter);
+    view.setHorizontalScrollMode(QAbstractItemView::ScrollPerPixel);
+    view.horizontalHeader()->setResizeContentsPrecision(50);
+    view.horizontalHeader()->setSectionResizeMode(QHeaderView::ResizeToContents);
+    view.horizontalHeader()->setSectionResizeMode(0, QHeaderView::Stretch);
+}
+
 QTableView* createTable(QAbstractItemModel& model)
 {
     auto* view = new QTableView;
     view->setModel(&model);
-    view->setShowGrid(false);
-    view->setWordWrap(false);
-    view->setAlternatingRowColors(true);
-    view->setTabKeyNavigation(false);
-    view->setTextElideMode(Qt::ElideMiddle);
-    view->setSelectionBehavior(QAbstractItemView::SelectRows);
-    view->verticalHeader()->hide();
-    view->verticalHeader()->setMinimumSectionSize(0);
-    view->verticalHeader()->setDefaultSectionSize(view->fontMetrics().height() + 6);
-    view->horizontalHeader()->setHighlightSections(false);
-    view->horizontalHeader()->setDefaultAlignment(Qt::AlignLeft | Qt::AlignVCenter);
-    view->setHorizontalScrollMode(QAbstractItemView::ScrollPerPixel);
-    view->horizontalHeader()->setResizeContentsPrecision(50);
-    view->horizontalHeader()->setSectionResizeMode(QHeaderView::ResizeToContents);
-    view->horizontalHeader()->setSectionResizeMode(0, QHeaderView::Stretch);
+    styleTable(*view);
     return view;
 }
 

@@ -8,7 +8,9 @@ class QTableView;
 
 namespace moduscope {
 
-/// A view of whole rows in the style that all panels use. The first column takes the spare width.
+/// Whole rows in the style that all panels use. The first column takes the spare width.
+void styleTable(QTableView& view);
+/// A new view in that style.
 QTableView* createTable(QAbstractItemModel& model);
 
 /// Calls `chosen` for a row that is clicked or reached by the keyboard.

@@ -29,6 +29,12 @@ QTableView* TextTableModel::createView()
     return createTable(*this);
 }
 
+void TextTableModel::setHeader(int column, const QString& text)
+{
+    m_headers[column] = text;
+    emit headerDataChanged(Qt::Horizontal, column, column);
+}
+
 int TextTableModel::rowCount(const QModelIndex& parent) const
 {
     return parent.isValid() ? 0 : int(m_rows.size());

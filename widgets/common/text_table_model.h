@@ -21,6 +21,7 @@ public:
 
     TextTableModel(QStringList headers, QObject* parent);
 
+    void setHeader(int column, const QString& text);
     void setRows(std::vector<Row> rows);
     /// A view of this model, in the style that all panels use.
     QTableView* createView();

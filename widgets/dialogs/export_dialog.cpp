@@ -1,10 +1,11 @@
 #include "widgets/dialogs/export_dialog.h"
 
+#include "model/core/adapters.h"
 #include "model/document/convert.h"
 #include "model/document/document.h"
 #include "model/formats/export.h"
 #include "model/formats/export_notes.h"
-#include "model/handoff/plan_files.h"
+#include "model/handoff/hub_source.h"
 #include "widgets/common/banner.h"
 #include "widgets/common/fields.h"
 #include "widgets/common/plain_text.h"
@@ -20,6 +21,7 @@
 #include <QRadioButton>
 #include <QRegularExpression>
 #include <QStyle>
+#include <QVBoxLayout>
 
 namespace moduscope {
 namespace {
@@ -49,121 +51,200 @@ QString planText(const Document& document)
                             : ExportDialog::tr("There can be none: %1.").arg(toQt(obstacle));
 }
 
+QString withExtension(const QLineEdit& field, const QString& extension)
+{
+    const QString typed = pathIn(field);
+    return QFileInfo(typed).suffix().isEmpty() ? typed + extension : typed;
+}
+
+QStringList filesOf(const ExportTargets& targets)
+{
+    QStringList files = {fromPath(targets.model), fromPath(targets.plan),
+                         targets.plan.empty() ? QString() : fromPath(planWeightsPath(targets.plan)),
+                         fromPath(targets.trainable)};
+    files.removeAll(QString());
+    return files;
+}
+
 } // namespace
 
 ExportDialog::ExportDialog(const Document& document, const QString& stem, QWidget* parent)
     : QDialog(parent)
     , m_network(document.network())
-    , m_formats(exportFormats(*m_network))
+    , m_choices(choicesFor(*m_network))
     , m_choice(new QButtonGroup(this))
     , m_path(newField("target"))
-    , m_wantsPlan(new QCheckBox(tr("Also write a &plan for the training script")))
-    , m_plan(newField("plan"))
     , m_notice(new Banner)
 {
     setAttribute(Qt::WA_DeleteOnClose);
     setWindowTitle(tr("Export"));
-    m_path->setText(stem + "-edited" + toQt(exportExtension(m_formats.front())));
-    // A name that Python can import.
-    const QFileInfo named(stem);
-    m_plan->setText(named.dir().filePath(named.fileName().replace(QRegularExpression(R"(\W)"), "_")
-                                         + "_plan.py"));
-    m_wantsPlan->setObjectName("wantsPlan");
-
+    m_path->setText(stem + "-edited" + m_choices.front().extension);
     QWidget* pathRow = withBrowseButton(m_path, [this](const PathCallback& fill) {
-        askForTarget(this, tr("Export"),
-                     QString("%1 (*%2)").arg(titleOf(format()), toQt(exportExtension(format()))),
-                     path(), fill, /*confirms=*/false);
+        if (choice().folder)
+            askForFolder(this, tr("Export"), fill);
+        else
+            askForTarget(this, tr("Export"), QString("*%1").arg(choice().extension), path(), fill,
+                         /*confirms=*/false);
     });
-    QWidget* planRow = withBrowseButton(m_plan, [this](const PathCallback& fill) {
-        askForTarget(this, tr("Write the plan"), tr("Python (*.py)"), planPath(), fill,
-                     /*confirms=*/false);
-    });
-    planRow->setEnabled(false);
     auto* buttons = new QDialogButtonBox(QDialogButtonBox::Cancel);
     m_export = buttons->addButton(tr("Export"), QDialogButtonBox::AcceptRole);
 
+    // A name that Python can import.
+    const QFileInfo named(stem);
+    const QString module =
+        named.dir().filePath(named.fileName().replace(QRegularExpression(R"(\W)"), "_"));
     auto* form = new QFormLayout(this);
-    form->addRow(createFormats(*document.network()));
-    form->addRow(tr("&File"), pathRow);
-    form->addItem(new QSpacerItem(0, fontMetrics().height() / 2));
-    form->addRow(m_wantsPlan);
-    form->addRow(noteUnder(*m_wantsPlan, "planNote", planText(document)));
-    form->addRow(tr("Pla&n"), planRow);
+    form->addRow(createChoices());
+    form->addRow(tr("&Model"), pathRow);
+    m_plan = addExtra(*form, "Plan", tr("&Plan for the training script"), module + "_plan.py");
+    form->addRow(noteUnder(*m_plan.isWanted, "planNote", planText(document)));
+    m_trainable = addExtra(*form, "Trainable", tr("&Regular expressions of what trains"),
+                           module + "_trainable.txt");
     form->addRow(m_notice);
     form->addRow(buttons);
-    const int width = 95 * fontMetrics().averageCharWidth();
+    const int width = 115 * fontMetrics().averageCharWidth();
     resize(width, heightForWidth(width));
     m_export->setDefault(true);
     m_path->setFocus();
 
-    connect(m_choice, &QButtonGroup::idClicked, this, &ExportDialog::followFormat);
+    connect(m_choice, &QButtonGroup::idClicked, this, &ExportDialog::followChoice);
+    connect(m_choice, &QButtonGroup::idToggled, pathRow,
+            [this, pathRow] { pathRow->setEnabled(choice().writesModel()); });
     connect(m_path, &QLineEdit::textChanged, this, &ExportDialog::followPath);
-    connect(m_plan, &QLineEdit::textChanged, this, &ExportDialog::forgetQuestion);
-    connect(m_wantsPlan, &QCheckBox::toggled, this, &ExportDialog::forgetQuestion);
-    connect(m_wantsPlan, &QCheckBox::toggled, planRow, &QWidget::setEnabled);
     connect(buttons, &QDialogButtonBox::accepted, this, &ExportDialog::accept);
     connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
 }
 
-QWidget* ExportDialog::createFormats(const Network& network)
+std::vector<ExportDialog::Choice> ExportDialog::choicesFor(const Network& network)
+{
+    std::vector<Choice> choices;
+    for (const Format format : exportFormats(network)) {
+        const ExportNotes notes = exportNotes(network, format);
+        const QString extension = toQt(exportExtension(format));
+        choices.push_back(
+            {toQt(formatName(format)), QString("%1 (%2)").arg(titleOf(format), extension),
+             tr("Keeps %1.").arg(toQt(join(notes.keeps, "; ")))
+                 + (notes.loses.empty() ? QString()
+                                        : tr("\nLoses %1.").arg(toQt(join(notes.loses, "; ")))),
+             extension});
+    }
+    if (HubSource::of(network))
+        choices.push_back({"hf",
+                           tr("Hugging Face folder"),
+                           tr("For from_pretrained: weights with any adapters merged, "
+                              "configuration, tokenizer, and a plan of what is frozen."),
+                           {},
+                           FolderFormat::HuggingFace});
+    if (!findAdapters(network).empty())
+        choices.push_back(
+            {"peft",
+             tr("PEFT adapter folder"),
+             tr("For PeftModel.from_pretrained: the adapters, and the modules that train in full."),
+             {},
+             FolderFormat::Peft});
+    choices.push_back({"noModel", tr("No copy of the model, only the files below")});
+    return choices;
+}
+
+QWidget* ExportDialog::createChoices()
 {
     auto* box = new QWidget;
     auto* layout = new QVBoxLayout(box);
     layout->setContentsMargins(0, 0, 0, fontMetrics().height() / 2);
-    for (const Format format : m_formats) {
-        auto* button = new QRadioButton(
-            QString("%1 (%2)").arg(titleOf(format), toQt(exportExtension(format))));
-        button->setObjectName(toQt(formatName(format)));
-        m_choice->addButton(button, int(format));
-        const ExportNotes notes = exportNotes(network, format);
-        const QString loses =
-            notes.loses.empty() ? QString() : tr("\nLoses %1.").arg(toQt(join(notes.loses, "; ")));
+    layout->setSpacing(3);
+    for (const Choice& each : m_choices) {
+        auto* button = new QRadioButton(each.title);
+        button->setObjectName(each.name);
+        m_choice->addButton(button, int(m_choice->buttons().size()));
         layout->addWidget(button);
-        layout->addWidget(noteUnder(*button, button->objectName() + "Notes",
-                                    tr("Keeps %1.").arg(toQt(join(notes.keeps, "; "))) + loses));
+        if (each.writesModel())
+            layout->addWidget(noteUnder(*button, each.name + "Notes", each.notes));
     }
-    m_choice->button(int(m_formats.front()))->setChecked(true);
+    m_choice->button(0)->setChecked(true);
     return box;
 }
 
-Format ExportDialog::format() const
+ExportDialog::Extra ExportDialog::addExtra(QFormLayout& form, const char* name, const QString& text,
+                                           const QString& path)
 {
-    return Format(m_choice->checkedId());
+    const Extra extra{new QCheckBox(text), newField(QByteArray(name).toLower()),
+                      '.' + QFileInfo(path).suffix()};
+    extra.isWanted->setObjectName(QString("wants") + name);
+    extra.field->setText(path);
+    extra.field->setAccessibleName(QString(text).remove('&'));
+    QWidget* row = withBrowseButton(extra.field, [this, extra](const PathCallback& fill) {
+        askForTarget(this, extra.field->accessibleName(), '*' + extra.extension,
+                     fromPath(extra.path()), fill, /*confirms=*/false);
+    });
+    row->setEnabled(false);
+    form.addRow(extra.isWanted, row);
+    connect(extra.field, &QLineEdit::textChanged, this, &ExportDialog::forgetQuestion);
+    connect(extra.isWanted, &QCheckBox::toggled, this, &ExportDialog::forgetQuestion);
+    connect(extra.isWanted, &QCheckBox::toggled, row, &QWidget::setEnabled);
+    return extra;
+}
+
+std::filesystem::path ExportDialog::Extra::path() const
+{
+    return toPath(isWanted->isChecked() ? withExtension(*field, extension) : QString());
+}
+
+const ExportDialog::Choice& ExportDialog::choice() const
+{
+    return m_choices.at(m_choice->checkedId());
 }
 
 QString ExportDialog::path() const
 {
-    const QString typed = pathIn(*m_path);
-    return QFileInfo(typed).suffix().isEmpty() ? typed + toQt(exportExtension(format())) : typed;
+    return choice().folder ? QDir::cleanPath(pathIn(*m_path))
+                           : withExtension(*m_path, choice().extension);
 }
 
-QString ExportDialog::planPath() const
+ExportTargets ExportDialog::targets() const
 {
-    const QString typed = pathIn(*m_plan);
-    return QFileInfo(typed).suffix().isEmpty() ? typed + ".py" : typed;
+    return {toPath(choice().writesModel() ? path() : QString()), m_plan.path(), m_trainable.path(),
+            choice().folder};
 }
 
-void ExportDialog::offer(const QString& path, const QString& plan)
+void ExportDialog::offer(const ExportTargets& targets)
 {
-    m_path->setText(path);
-    m_wantsPlan->setChecked(!plan.isEmpty());
-    if (!plan.isEmpty())
-        m_plan->setText(plan);
+    const auto earlier = std::ranges::find_if(m_choices, [&](const Choice& each) {
+        return each.folder == targets.folder && each.writesModel() != targets.model.empty();
+    });
+    if (earlier != m_choices.end())
+        m_choice->button(int(earlier - m_choices.begin()))->setChecked(true);
+    if (!targets.model.empty())
+        m_path->setText(fromPath(targets.model));
+    for (const auto& [extra, file] :
+         {std::pair(m_plan, targets.plan), {m_trainable, targets.trainable}}) {
+        extra.isWanted->setChecked(!file.empty());
+        if (!file.empty())
+            extra.field->setText(fromPath(file));
+    }
 }
 
-void ExportDialog::followFormat()
+void ExportDialog::followChoice()
 {
-    const QString now = path();
-    m_path->setText(now.chopped(QFileInfo(now).suffix().size() + 1)
-                    + toQt(exportExtension(format())));
+    forgetQuestion();
+    if (!choice().writesModel()) {
+        m_plan.isWanted->setChecked(m_plan.isWanted->isChecked()
+                                    || !m_trainable.isWanted->isChecked());
+        return;
+    }
+    QString stem = pathIn(*m_path);
+    for (const Choice& each : m_choices) {
+        if (stem.endsWith(each.extension, Qt::CaseInsensitive))
+            stem.chop(each.extension.size());
+    }
+    m_path->setText(stem + choice().extension);
 }
 
 void ExportDialog::followPath()
 {
-    for (const Format format : m_formats) {
-        if (pathIn(*m_path).endsWith(toQt(exportExtension(format)), Qt::CaseInsensitive))
-            m_choice->button(int(format))->setChecked(true);
+    for (int index = 0; index < std::ssize(m_choices); ++index) {
+        if (const QString& extension = m_choices[index].extension;
+            !extension.isEmpty() && pathIn(*m_path).endsWith(extension, Qt::CaseInsensitive))
+            m_choice->button(index)->setChecked(true);
     }
     forgetQuestion();
 }
@@ -175,44 +256,49 @@ void ExportDialog::forgetQuestion()
     m_notice->hide();
 }
 
-void ExportDialog::accept()
+QString ExportDialog::mistakeIn(const ExportTargets& wanted) const
 {
-    const QString plan = m_wantsPlan->isChecked() ? planPath() : QString();
-    QStringList files = {path()};
-    if (!plan.isEmpty())
-        files << plan << fromPath(planWeightsPath(toPath(plan)));
-
-    QString mistake;
-    QStringList existing;
-    for (const QString& file : files) {
+    try {
+        if (choice().writesModel())
+            inContext(wanted.model.filename().string(),
+                      [&] { requireNoSource(m_network->origin(), wanted.model); });
+    } catch (const Error& error) {
+        return Problem::from(error).message;
+    }
+    if (!path().endsWith(choice().extension, Qt::CaseInsensitive))
+        return tr("The name must end in %1 for this format.").arg(choice().extension);
+    if (!wanted.plan.empty() && wanted.plan.extension() != ".py")
+        return tr("The plan's name must end in .py.");
+    if (choice().folder && wanted.model.empty())
+        return tr("Give the folder a name.");
+    for (const QString& file : filesOf(wanted)) {
         const QFileInfo info(file);
         if (info.baseName().isEmpty())
-            mistake = tr("Give the file a name.");
-        else if (!info.dir().exists())
-            mistake = tr("There is no folder %1.").arg(info.path());
-        else if (info.exists())
-            existing << info.fileName();
+            return tr("Give the file a name.");
+        if (!info.dir().exists())
+            return tr("There is no folder %1.").arg(info.path());
     }
-    if (!path().endsWith(toQt(exportExtension(format())), Qt::CaseInsensitive))
-        mistake =
-            tr("The name must end in %1 for this format.").arg(toQt(exportExtension(format())));
-    else if (!plan.isEmpty() && !plan.endsWith(".py"))
-        mistake = tr("The plan's name must end in .py.");
-    try {
-        inContext(QFileInfo(path()).fileName().toStdString(),
-                  [this] { requireNoSource(m_network->origin(), toPath(path())); });
-    } catch (const Error& error) {
-        mistake = Problem::from(error).message;
-    }
+    return filesOf(wanted).isEmpty() ? tr("Choose a format, the plan or the expressions.")
+                                     : QString();
+}
 
-    if (!mistake.isEmpty()) {
+void ExportDialog::accept()
+{
+    const ExportTargets wanted = targets();
+    QStringList existing;
+    for (const QString& file : filesOf(wanted)) {
+        if (const QFileInfo info(file); info.isDir() ? !QDir(file).isEmpty() : info.exists())
+            existing << (info.isDir() ? tr("the model in %1").arg(info.fileName())
+                                      : info.fileName());
+    }
+    if (const QString mistake = mistakeIn(wanted); !mistake.isEmpty()) {
         m_notice->showProblem({mistake, {}});
     } else if (!existing.isEmpty() && !std::exchange(m_mayReplace, true)) {
         m_notice->showWarnings({tr("This would replace %1.").arg(existing.join(", "))});
         m_export->setText(tr("Replace"));
     } else {
         QDialog::accept();
-        emit chosen(path(), plan);
+        emit chosen(wanted);
     }
     resize(width(), std::max(height(), heightForWidth(width())));
 }

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "model/core/network.h"
+#include "model/handoff/exports.h"
 
 #include <QDialog>
 
 class QButtonGroup;
 class QCheckBox;
-class QLabel;
+class QFormLayout;
 class QLineEdit;
 
 namespace moduscope {
@@ -23,30 +23,52 @@ public:
     ExportDialog(const Document& document, const QString& stem, QWidget* parent);
 
     /// Fills in the choices of an earlier export.
-    void offer(const QString& path, const QString& plan);
+    void offer(const ExportTargets& targets);
 
     /// Stays open for a name that cannot be right, and once before replacing a file.
     void accept() override;
 
 signals:
-    /// `plan` is empty if none is wanted.
-    void chosen(const QString& path, const QString& plan);
+    void chosen(const moduscope::ExportTargets& targets);
 
 private:
-    QWidget* createFormats(const Network& network);
-    Format format() const;
+    /// What the model is written as: a file, a folder, or with neither nothing.
+    struct Choice {
+        QString name;
+        QString title;
+        QString notes;
+        QString extension;
+        std::optional<FolderFormat> folder;
+
+        bool writesModel() const { return folder || !extension.isEmpty(); }
+    };
+    /// A file for the training script.
+    struct Extra {
+        QCheckBox* isWanted = nullptr;
+        QLineEdit* field = nullptr;
+        QString extension;
+
+        /// Empty unless it is wanted.
+        std::filesystem::path path() const;
+    };
+
+    static std::vector<Choice> choicesFor(const Network& network);
+    QWidget* createChoices();
+    Extra addExtra(QFormLayout& form, const char* name, const QString& text, const QString& path);
+    const Choice& choice() const;
     QString path() const;
-    QString planPath() const;
-    void followFormat();
+    ExportTargets targets() const;
+    QString mistakeIn(const ExportTargets& wanted) const;
+    void followChoice();
     void followPath();
     void forgetQuestion();
 
     Snapshot m_network;
-    std::vector<Format> m_formats;
+    std::vector<Choice> m_choices;
     QButtonGroup* m_choice;
     QLineEdit* m_path;
-    QCheckBox* m_wantsPlan;
-    QLineEdit* m_plan;
+    Extra m_plan;
+    Extra m_trainable;
     Banner* m_notice;
     QPushButton* m_export = nullptr;
     bool m_mayReplace = false;

@@ -34,7 +34,7 @@ void BarPlot::setVector(const std::shared_ptr<const Mosaic>& vector, const QStri
     m_vector = vector;
     m_names = names.size() == std::ssize(vector->values) ? names : QStringList();
     IndexTicker::install(*xAxis, m_names);
-    xAxis->setLabel(m_names.isEmpty() ? axisName : tr("Class"));
+    xAxis->setLabel(axisName);
 
     const double low = std::min(0.0, vector->range.low);
     const double high = vector->range.high;

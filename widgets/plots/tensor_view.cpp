@@ -50,7 +50,6 @@ TensorView::TensorView(QWidget* parent)
     addWidget(m_maps);
     m_empty->setObjectName("emptyTensor");
     m_maps->setObjectName("activationMap");
-    IndexTicker::install(*m_maps->yAxis, {});
 
     connect(m_maps, &HeatMap::cellActivated, this, [this](HeatMap::Cell cell) {
         const int64_t index = m_mosaic->indexAt(cell.row, cell.column);
@@ -67,25 +66,27 @@ TensorView::TensorView(QWidget* parent)
     });
 }
 
-void TensorView::setMosaic(const std::shared_ptr<const Mosaic>& mosaic, const QStringList& names,
-                           const MosaicLook& look)
+void TensorView::setMosaic(const std::shared_ptr<const Mosaic>& mosaic, const MosaicLook& look)
 {
     QStringList keptAxes;
+    QList<QStringList> keptTicks;
     for (qsizetype axis = 0; axis < std::ssize(mosaic->slice); ++axis) {
-        if (mosaic->slice[axis] == Mosaic::all)
+        if (mosaic->slice[axis] == Mosaic::all) {
             keptAxes.append(look.axisNames.value(axis, tr("Axis %1").arg(axis)));
+            keptTicks.append(look.ticks.value(axis));
+        }
     }
     if (mosaic->values.empty()) {
         m_mosaic.reset();
         m_maps->setGrid({});
         setCurrentWidget(m_empty);
     } else if (mosaic->isVector) {
-        m_bars->setVector(mosaic, names, keptAxes.value(0));
+        m_bars->setVector(mosaic, keptTicks.value(0), keptAxes.value(0));
         setCurrentWidget(m_bars);
     } else {
         m_mosaic = mosaic;
-        IndexTicker::install(*m_maps->xAxis,
-                             names.size() == mosaic->columns() ? names : QStringList());
+        IndexTicker::install(*m_maps->xAxis, keptTicks.takeLast());
+        IndexTicker::install(*m_maps->yAxis, keptTicks.takeLast());
         showMaps(look, keptAxes);
     }
 }
@@ -120,8 +121,15 @@ void TensorView::showMaps(const MosaicLook& look, const QStringList& keptAxes)
             return std::nullopt;
         return isRelative ? withinTile(*shown, index) : shown->values[index];
     };
-    const auto describe = [shown = m_mosaic](HeatMap::Cell cell) {
-        return toQt(shown->describe(shown->indexAt(cell.row, cell.column)));
+    const auto describe = [shown = m_mosaic, look](HeatMap::Cell cell) {
+        const int64_t index = shown->indexAt(cell.row, cell.column);
+        const auto position = shown->positionOf(index);
+        QString text = toQt(shown->describe(index));
+        for (qsizetype axis = 0; axis < std::ssize(position); ++axis) {
+            if (const QString name = look.ticks.value(axis).value(position[axis]); !name.isEmpty())
+                text += tr(" · %1 %2").arg(look.axisNames.value(axis), name);
+        }
+        return text;
     };
     const Mosaic::Range& span = clips ? mosaic.bulk : mosaic.range;
     m_maps->setGrid({.rows = mosaic.rows(),

@@ -17,6 +17,8 @@ struct MosaicLook {
 
     /// One for each axis of the tensor, or none.
     QStringList axisNames;
+    /// Likewise, the names of the places along it.
+    QList<QStringList> ticks;
     /// If not null, it shows through each tile, in grey so that all colour stands for values.
     QImage backdrop;
     /// What the colours span.
@@ -29,9 +31,7 @@ class TensorView : public QStackedWidget {
 public:
     explicit TensorView(QWidget* parent = nullptr);
 
-    /// `names` label the last axis, if it has that length.
-    void setMosaic(const std::shared_ptr<const Mosaic>& mosaic, const QStringList& names = {},
-                   const MosaicLook& look = {});
+    void setMosaic(const std::shared_ptr<const Mosaic>& mosaic, const MosaicLook& look = {});
 
 signals:
     /// A double click on a tile, with the slice that has only that tile.

@@ -37,6 +37,8 @@ Gate::Gate(const PanelType& type, Workspace& workspace, const Commands& commands
             [&evaluator] { evaluator.review(evaluator.runs().back()); });
     connect(&workspace.document, &Document::opened, this, &Gate::refresh);
     connect(&workspace.builder, &ModelBuilder::changed, this, &Gate::refresh);
+    if (type.need >= PanelType::Need::Text)
+        connect(&workspace.words, &Words::resultChanged, this, &Gate::refresh);
     if (type.need == PanelType::Need::Run) {
         connect(&evaluator, &Evaluator::stateChanged, this, &Gate::refresh);
         connect(&workspace.data, &DataSource::readingChanged, this, &Gate::refresh);
@@ -50,6 +52,11 @@ QWidget* Gate::panel()
         layout()->addWidget(m_panel);
     }
     return m_panel;
+}
+
+bool Gate::suitsModel() const
+{
+    return m_type.need != PanelType::Need::Text || isSatisfied();
 }
 
 int Gate::heightForWidth(int width) const
@@ -71,6 +78,8 @@ bool Gate::isSatisfied() const
         return network != nullptr;
     case PanelType::Need::Forward:
         return network && network->isRunnable();
+    case PanelType::Need::Text:
+        return m_workspace.data.takesPrompts();
     case PanelType::Need::Run:
         return m_workspace.evaluator.result() != nullptr;
     case PanelType::Need::Nothing:
@@ -96,7 +105,11 @@ void Gate::refresh()
     if (hadFocus && showsPanel && !wasShown)
         focusFirstIn(*m_panel);
     const Snapshot& network = m_workspace.document.network();
-    if (!showsPanel && network && network->isRunnable())
+    if (!showsPanel && network && network->isRunnable() && m_type.need == PanelType::Need::Text)
+        m_next->offer(tr("This needs a model that reads text. If this one does, name its tokenizer "
+                         "in the data settings."),
+                      {m_commands.dataSettings});
+    else if (!showsPanel && network && network->isRunnable())
         offerRun();
     else if (!showsPanel)
         offerModel();
@@ -172,6 +185,12 @@ void Gate::offerRun()
         m_next->offer(tr("Evaluating… Esc cancels."));
     else if (!dataset && m_workspace.data.isReading())
         m_next->offer(tr("Reading the data… Esc cancels."));
+    else if (const auto& words = m_workspace.words.result();
+             !dataset && words && words->kind != LanguageKind::None)
+        offer(words->kind == LanguageKind::Causal
+                  ? tr("Choose or drop a file of plain text, for its perplexity.")
+                  : tr("Choose or drop a table of texts with their targets, for their perplexity."),
+              {m_commands.openData});
     else if (!dataset)
         offer(tr("Choose or drop labelled data: a folder of images for each class, a table of "
                  "image paths, features or text, tensors, IDX files, JSON Lines or CoNLL."),

@@ -19,6 +19,8 @@ public:
     QWidget* panel();
     /// Whether showing it would make the panel.
     bool awaitsPanel() const { return m_panel == nullptr && isSatisfied(); }
+    /// False for a panel of text models while another kind of model is open.
+    bool suitsModel() const;
     /// The least height, where QScrollArea expects the preferred one.
     int heightForWidth(int width) const override;
 

@@ -10,11 +10,11 @@ const std::vector<Layout>& allLayouts()
     static const std::vector<Layout> all = {
         {"explore", QObject::tr("Explore"), "compass", "activations", {1, {}, {
             {0.30, {}, {{0.80, {"modules"}}, {0.20, {"history"}}}},
-            {0.48, {"activations", "dataflow", "weights", "layers"}},
-            {0.22, {}, {{0.66, {"sample"}}, {0.34, {"details"}}}}}}},
+            {0.48, {"activations", "dataflow", "weights", "layers", "lens"}},
+            {0.22, {}, {{0.66, {"sample", "prompt"}}, {0.34, {"details"}}}}}}},
         {"freeze", QObject::tr("Freeze"), "snow", "probes", {1, {}, {
             {0.30, {}, {{0.80, {"modules"}}, {0.20, {"history"}}}},
-            {0.70, {}, {{0.42, {"map"}}, {0.58, {"probes", "trials", "check"}}}}}}},
+            {0.70, {}, {{0.42, {"map"}}, {0.58, {"probes", "trials", "memory", "check"}}}}}}},
         {"evaluate", QObject::tr("Evaluate"), "grid-3x3", "matrix", {1, {}, {
             {0.22, {}, {{0.66, {"evaluation"}}, {0.34, {"history", "modules"}}}},
             {0.78, {}, {

@@ -11,11 +11,14 @@
 #include "widgets/panels/evaluation/evaluation_panel.h"
 #include "widgets/panels/history/history_panel.h"
 #include "widgets/panels/layers/layers_panel.h"
+#include "widgets/panels/lens/lens_panel.h"
 #include "widgets/panels/map/map_panel.h"
 #include "widgets/panels/matrix/matrix_panel.h"
+#include "widgets/panels/memory/memory_panel.h"
 #include "widgets/panels/modules/tree_panel.h"
 #include "widgets/panels/notices/notices_panel.h"
 #include "widgets/panels/probes/probes_panel.h"
+#include "widgets/panels/prompt/prompt_panel.h"
 #include "widgets/panels/runs/runs_panel.h"
 #include "widgets/panels/sample/sample_panel.h"
 #include "widgets/panels/samples/samples_panel.h"
@@ -45,13 +48,18 @@ const std::vector<PanelType>& allPanels()
          }},
         {"sample", QObject::tr("Sample"), "image", Need::Forward,
          [](Workspace& w, const Commands& c) {
-             return new SamplePanel(w.document, w.data, w.preview, w.pins, w.saliency, w.evaluator,
-                                    w.classTitles, w.review, c);
+             return new SamplePanel(w.document, w.data, w.preview, w.pins, w.saliency, w.words,
+                                    w.wordSaliency, w.evaluator, w.classTitles, w.review, c);
+         }},
+        {"prompt", QObject::tr("Prompt"), "chat-left-text", Need::Text,
+         [](Workspace& w, const Commands& c) {
+             return new PromptPanel(w.data, w.words, w.prompter, w.pins, w.wordSaliency,
+                                    w.classTitles, c);
          }},
         {"activations", QObject::tr("Activations"), "activity", Need::Forward,
          [](Workspace& w, const Commands& c) {
              return new ActivationsPanel(w.document, w.selection, w.preview, w.pins, w.inspection,
-                                         w.classTitles, w.review, w.jobs, w.reporter, c);
+                                         w.words, w.classTitles, w.review, w.jobs, w.reporter, c);
          }},
         {"dataflow", QObject::tr("Dataflow"), "diagram-3", Need::Forward,
          [](Workspace& w, const Commands&) {
@@ -65,6 +73,8 @@ const std::vector<PanelType>& allPanels()
          [](Workspace& w, const Commands& c) {
              return new LayersPanel(w.document, w.selection, w.data, w.layers, c);
          }},
+        {"lens", QObject::tr("Lens"), "eyeglasses", Need::Text,
+         [](Workspace& w, const Commands& c) { return new LensPanel(w.selection, w.lens, c); }},
         {"probes", QObject::tr("Probes"), "bar-chart-steps", Need::Forward,
          [](Workspace& w, const Commands& c) {
              return new ProbesPanel(w.document, w.selection, w.data, w.studies.settings,
@@ -79,6 +89,8 @@ const std::vector<PanelType>& allPanels()
          [](Workspace& w, const Commands&) {
              return new CheckPanel(w.document, w.selection, w.rule);
          }},
+        {"memory", QObject::tr("Memory"), "memory", Need::Model,
+         [](Workspace& w, const Commands&) { return new MemoryPanel(w.memory); }},
         {"evaluation", QObject::tr("Evaluation"), "speedometer2", Need::Nothing,
          [](Workspace& w, const Commands& c) {
              return new EvaluationPanel(w.document, w.data, w.evaluator, w.live, w.baseline,

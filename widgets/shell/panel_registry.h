@@ -15,7 +15,7 @@ struct Commands;
 /// A kind of panel. Its dock, its menu entries, its empty state and its help page follow from this.
 struct PanelType {
     /// What must be there before the panel is made or shown.
-    enum class Need { Nothing, Model, Forward, Run };
+    enum class Need { Nothing, Model, Forward, Text, Run };
 
     /// Never shown, and stored with the layouts.
     QString id;

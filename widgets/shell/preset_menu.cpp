@@ -2,7 +2,10 @@
 
 #include "model/document/convert.h"
 #include "model/document/workspace.h"
+#include "model/inspect/blocks.h"
 #include "widgets/common/plain_text.h"
+
+#include <QInputDialog>
 
 namespace moduscope {
 
@@ -14,7 +17,10 @@ PresetMenu::PresetMenu(Workspace& workspace, QWidget* parent)
     const auto add = [this](Preset preset, const char* name, const QString& text,
                             const QString& brief, const QString& help) {
         QAction* action = addAction(text, this, [this, preset] {
-            m_workspace.document.applyPreset(preset, m_workspace.selection.current());
+            if (preset == Preset::LastBlocks)
+                askForBlocks();
+            else
+                m_workspace.document.applyPreset(preset, m_workspace.selection.current());
         });
         action->setObjectName(name);
         action->setIconText(brief);
@@ -25,6 +31,12 @@ PresetMenu::PresetMenu(Workspace& workspace, QWidget* parent)
         tr("Freeze all but the classifier"));
     m_before = add(Preset::AllBefore, "allBefore", tr("Freeze everything before this &module"),
                    tr("From here on"), {});
+    add(Preset::LastBlocks, "lastBlocks", tr("Train only the &last blocks…"), tr("Last blocks…"),
+        tr("Freeze all but the last few blocks and what follows them"));
+    add(Preset::OnlyAttention, "onlyAttention", tr("Train only &attention"), tr("Attention"),
+        tr("Freeze all but the attention modules"));
+    add(Preset::OnlyMlp, "onlyMlp", tr("Train only the ML&Ps"), tr("MLPs"),
+        tr("Freeze all but the blocks' feed-forward layers"));
     add(Preset::OnlyNormalisation, "onlyNormalisation", tr("Train only &normalisation layers"),
         tr("Norms"), tr("Freeze all but the normalisation layers"));
     add(Preset::OnlyBiases, "onlyBiases", tr("Train only &biases"), tr("Biases"),
@@ -35,6 +47,28 @@ PresetMenu::PresetMenu(Workspace& workspace, QWidget* parent)
     connect(&workspace.selection, &ModuleSelection::currentChanged, this,
             &PresetMenu::updateActions);
     updateActions();
+}
+
+void PresetMenu::askForBlocks()
+{
+    Document& document = m_workspace.document;
+    const Snapshot network = document.network();
+    const std::vector<size_t> blocks = findBlocks(*network);
+    if (blocks.empty()) {
+        document.applyPreset(Preset::LastBlocks); // which says why it cannot be
+        return;
+    }
+    auto* dialog = new QInputDialog(parentWidget());
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    dialog->setWindowTitle(tr("Train only the last blocks"));
+    dialog->setLabelText(tr("How many of the %L1 blocks should train?").arg(blocks.size()));
+    dialog->setIntRange(1, int(blocks.size()));
+    dialog->setIntValue(2);
+    connect(dialog, &QInputDialog::intValueSelected, this, [&document, network, blocks](int count) {
+        document.applyPreset(Preset::LastBlocks,
+                             toQt(network->outline().nodes()[blocks[blocks.size() - count]].path));
+    });
+    dialog->open();
 }
 
 void PresetMenu::updateActions()

@@ -13,6 +13,7 @@ public:
     PresetMenu(Workspace& workspace, QWidget* parent);
 
 private:
+    void askForBlocks();
     void updateActions();
 
     Workspace& m_workspace;

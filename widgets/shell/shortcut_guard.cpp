@@ -6,6 +6,7 @@
 #include <QLineEdit>
 #include <QMainWindow>
 #include <QMenuBar>
+#include <QPlainTextEdit>
 
 #include <algorithm>
 
@@ -50,11 +51,16 @@ bool ShortcutGuard::eventFilter(QObject* watched, QEvent* event)
     if (field != nullptr
         && (key == nullptr || key->key() == Qt::Key_Return || key->key() == Qt::Key_Enter))
         field->setModified(false);
+    const auto* box = qobject_cast<QPlainTextEdit*>(watched);
+    if (box != nullptr && key == nullptr)
+        box->document()->setModified(false);
     if (event->type() != QEvent::ShortcutOverride
         || !hasShortcut(*m_window.menuBar(), key->keyCombination()))
         return false;
     // Swallowed but not accepted, the event leaves the key to the shortcut.
-    return !(field != nullptr && field->isModified() && key->matches(QKeySequence::Undo));
+    const bool isTypedIn = (field != nullptr && field->isModified())
+        || (box != nullptr && box->document()->isModified());
+    return !(isTypedIn && key->matches(QKeySequence::Undo));
 }
 
 } // namespace moduscope

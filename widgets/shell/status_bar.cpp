@@ -61,7 +61,7 @@ StatusBar::StatusBar(Workspace& workspace, QWidget* parent)
     m_memory->setToolTip(
         tr("What training needs beside the weights. Each trainable tensor has one "
            "gradient and,\nin torch.optim.Adam or AdamW, two moments, all of its own "
-           "size and dtype.\nActivations and float32 master copies are not counted."));
+           "size and dtype.\nThe Memory panel adds the activations of a batch."));
     m_outcome->setObjectName("outcome");
     m_outcome->setContentsMargins(16, 0, 0, 0);
     m_activity->setTextFormat(Qt::PlainText);

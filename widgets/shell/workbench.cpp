@@ -118,6 +118,19 @@ void Workbench::reveal(const QString& id)
     open(dock(id));
 }
 
+void Workbench::followModel()
+{
+    Dock& prompt = dock("prompt");
+    const bool isText = prompt.gate().suitsModel();
+    if (isText && dock("sample").isInFront() && !prompt.isHidden())
+        open(prompt);
+    for (const auto& [ofText, other] : {std::pair("prompt", "sample"), {"lens", "activations"}}) {
+        if (!isText && dock(ofText).isInFront() && !dock(other).isHidden())
+            open(dock(other));
+    }
+    m_settleSoon.start();
+}
+
 void Workbench::open(Dock& dock)
 {
     if (!m_isArranged)
@@ -292,8 +305,10 @@ void Workbench::settle()
     bool hasMadeOne = false;
     for (Dock* dock : m_docks) {
         QList<QDockWidget*> siblings = tabifiedDockWidgets(dock);
-        siblings.removeIf(
-            [](const QDockWidget* other) { return other->isHidden() || other->isFloating(); });
+        siblings.removeIf([](QDockWidget* other) {
+            return other->isHidden() || other->isFloating()
+                || !static_cast<Dock*>(other)->gate().suitsModel();
+        });
         if (dock->isFloating())
             siblings.clear();
         siblings.append(dock);

@@ -29,6 +29,9 @@ public:
     /// Brings a panel to the front. One that is not open here is shown in the layout that has it,
     /// if this one does not.
     void reveal(const QString& id);
+    /// Puts the prompt in front of the sample for a text model, and the panels of text away for
+    /// another.
+    void followModel();
     /// Opens it in this layout, where it last was.
     void open(Dock& dock);
     /// Gives a dock, with its tabs, the whole window, or brings the others back.

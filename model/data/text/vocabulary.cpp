@@ -26,7 +26,8 @@ std::string Vocabulary::titleOf(int64_t id) const
         title = "##";
 
     std::string copy(piece);
-    const bool isWhole = takeCharacters(copy) == piece;
+    // A no-break space would pass for an empty label.
+    const bool isWhole = takeCharacters(copy) == piece && piece.find("\u00A0") == piece.npos;
     for (const unsigned char byte : piece) {
         if (byte == ' ' || byte == '\n' || byte == '\t')
             title += byte == ' ' ? "␣" : byte == '\n' ? "↵" : "⇥";

@@ -77,7 +77,7 @@ private slots:
             {{"freeze", "fc"}, {"activation", "fc", false, {{"name", std::string("gelu")}}}});
         m_workspace->open({fixture("data.npz")});
         m_workspace->data.open(fixture("expected.json"), {});
-        m_document->exportTo("/proc/model.pt2", {});
+        m_document->exportTo({"/proc/model.pt2"}, {});
         m_document->saveRecipeTo("/proc/recipe.json");
         QVERIFY(settle(*m_workspace));
         QCOMPARE(failures.size(), 5);

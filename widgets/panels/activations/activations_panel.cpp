@@ -1,6 +1,7 @@
 #include "widgets/panels/activations/activations_panel.h"
 
 #include "model/capture/explain.h"
+#include "model/core/selector.h"
 #include "model/document/class_titles.h"
 #include "model/document/convert.h"
 #include "model/document/document.h"
@@ -11,6 +12,7 @@
 #include "model/document/sample_review.h"
 #include "widgets/common/banner.h"
 #include "widgets/common/commands.h"
+#include "widgets/common/fields.h"
 #include "widgets/common/next_step.h"
 #include "widgets/common/plain_text.h"
 #include "widgets/panels/activations/pins_view.h"
@@ -29,19 +31,23 @@ namespace moduscope {
 using Role = Hook::Role;
 
 ActivationsPanel::ActivationsPanel(Document& document, ModuleSelection& selection, Preview& preview,
-                                   HookRunner& pins, HookRunner& inspection,
+                                   HookRunner& pins, HookRunner& inspection, Words& words,
                                    const ClassTitles& classTitles, SampleReview& review, Jobs& jobs,
                                    Reporter& reporter, const Commands& commands)
     : m_document(document)
     , m_selection(selection)
     , m_preview(preview)
     , m_pins(pins)
+    , m_words(words)
     , m_classTitles(classTitles)
     , m_review(review)
     , m_commands(commands)
     , m_hooks(inspection)
     , m_problem(new Banner)
     , m_goToFailure(new QPushButton(tr("Select the failing node")))
+    , m_ablate(newButton(
+          "ablateHead", {},
+          tr("Make its output 0, as an edit that can be undone. Double-click a head to pick it.")))
     , m_role(new QComboBox)
     , m_member(new QComboBox)
     , m_target(new QComboBox)
@@ -71,6 +77,10 @@ ActivationsPanel::ActivationsPanel(Document& document, ModuleSelection& selectio
     });
     connect(&preview, &Preview::resultChanged, this, &ActivationsPanel::showResult);
     connect(&m_hooks, &HookRunner::resultChanged, this, &ActivationsPanel::showResult);
+    connect(&words, &Words::resultChanged, this, &ActivationsPanel::showResult);
+    connect(m_browser, &TensorBrowser::sliceChanged, this, &ActivationsPanel::offerAblation);
+    connect(m_ablate, &QPushButton::clicked, this, &ActivationsPanel::ablateHead);
+    offerAblation();
     connect(m_pinned, &PinsView::changed, this, &ActivationsPanel::showResult);
     showChosenTarget();
 }
@@ -112,6 +122,7 @@ QLayout* ActivationsPanel::createChoices()
     for (QWidget* choice : std::initializer_list<QWidget*>{m_role, m_member, m_target, m_class})
         row->addWidget(choice);
     row->addWidget(m_targetText, 1);
+    row->addWidget(m_ablate);
     row->addWidget(m_goToFailure);
     return row;
 }
@@ -220,7 +231,8 @@ void ActivationsPanel::showResult()
                                  : QList<QAction*>());
     } else {
         m_browser->setExhibit(exhibitOf(all.at(m_member->currentIndex()), *pass,
-                                        *m_document.network(), m_classTitles.all()));
+                                        *m_document.network(), m_classTitles.all(),
+                                        m_words.result().get()));
     }
 }
 
@@ -255,6 +267,20 @@ void ActivationsPanel::showTarget(Role shown, const Recording& recording)
     if (m_pinned->chosen() != nullptr)
         parts.append(tr("Showing a pinned record instead of the selected node"));
     m_targetText->setText(parts.join(". "));
+}
+
+void ActivationsPanel::offerAblation()
+{
+    const std::optional<int64_t> head = m_browser->head();
+    m_ablate->setVisible(m_browser->exhibit().hasHeads);
+    m_ablate->setEnabled(head.has_value());
+    m_ablate->setText(head ? tr("Ablate head %1").arg(*head) : tr("Ablate a head"));
+}
+
+void ActivationsPanel::ablateHead()
+{
+    if (const std::optional<int64_t> head = m_browser->head())
+        m_document.apply({Step{.op = "ablate", .select = Selector::escape(m_browser->exhibit().path.toStdString()), .options = {{"heads", concat(*head)}}}});
 }
 
 QString ActivationsPanel::hint() const

@@ -23,15 +23,16 @@ class ModuleSelection;
 class Preview;
 class Reporter;
 class SampleReview;
+class Words;
 
 /// What the focused node, or a pinned one, takes in and gives on the current sample.
 class ActivationsPanel : public QWidget {
     Q_OBJECT
 public:
     ActivationsPanel(Document& document, ModuleSelection& selection, Preview& preview,
-                     HookRunner& pins, HookRunner& inspection, const ClassTitles& classTitles,
-                     SampleReview& review, Jobs& jobs, Reporter& reporter,
-                     const Commands& commands);
+                     HookRunner& pins, HookRunner& inspection, Words& words,
+                     const ClassTitles& classTitles, SampleReview& review, Jobs& jobs,
+                     Reporter& reporter, const Commands& commands);
 
 protected:
     void keyPressEvent(QKeyEvent* event) override;
@@ -51,18 +52,22 @@ private:
     void showResult();
     void showProblem();
     void showTarget(Hook::Role shown, const Recording& recording);
+    void offerAblation();
+    void ablateHead();
     QString hint() const;
 
     Document& m_document;
     ModuleSelection& m_selection;
     Preview& m_preview;
     HookRunner& m_pins;
+    Words& m_words;
     const ClassTitles& m_classTitles;
     SampleReview& m_review;
     const Commands& m_commands;
     HookRunner& m_hooks;
     Banner* m_problem;
     QPushButton* m_goToFailure;
+    QPushButton* m_ablate;
     QComboBox* m_role;
     QComboBox* m_member;
     QComboBox* m_target;

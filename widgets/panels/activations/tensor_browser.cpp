@@ -97,7 +97,8 @@ QLayout* TensorBrowser::createControls()
 
 void TensorBrowser::setExhibit(Exhibit exhibit)
 {
-    if (m_exhibit.tensor.defined() && &m_exhibit.tensor.torch() == &exhibit.tensor.torch())
+    if (m_exhibit.tensor.defined() && &m_exhibit.tensor.torch() == &exhibit.tensor.torch()
+        && m_exhibit.ticks == exhibit.ticks)
         return;
     m_exhibit = std::move(exhibit);
     m_portrait.reset();
@@ -114,10 +115,20 @@ void TensorBrowser::clear()
     m_summary->clear();
     m_view->setMosaic(std::make_shared<Mosaic>());
     m_pages->hide();
+    emit sliceChanged();
+}
+
+std::optional<int64_t> TensorBrowser::head() const
+{
+    if (!m_exhibit.hasHeads)
+        return std::nullopt;
+    const int64_t picked = m_exhibit.tensor.shape()[1] == 1 ? 0 : m_picker->slice()[1];
+    return picked == Mosaic::all ? std::nullopt : std::optional(picked);
 }
 
 void TensorBrowser::slice()
 {
+    emit sliceChanged();
     const auto work = [exhibit = m_exhibit, known = m_portrait,
                        index = m_picker->slice()](const Progress& progress) {
         return Drawing{exhibit,
@@ -165,9 +176,8 @@ void TensorBrowser::draw()
         return;
     }
     const bool isOverlaid = spansPicture && (exhibit.isAlwaysOverlaid || m_overlay->isChecked());
-    const bool countsClasses = !index.empty() && index.back() == Mosaic::all;
-    m_view->setMosaic(mosaic, countsClasses ? exhibit.classNames : QStringList(),
-                      {exhibit.axisNames, isOverlaid ? exhibit.picture : QImage(),
+    m_view->setMosaic(mosaic,
+                      {exhibit.axisNames, exhibit.ticks, isOverlaid ? exhibit.picture : QImage(),
                        MosaicLook::Scale(m_scale->currentIndex())});
 }
 
@@ -184,8 +194,15 @@ QString TensorBrowser::summary() const
     } else if (mosaic->isVector && values.size() > 1 && portrait->statistics.nans == 0) {
         const auto best = std::ranges::max_element(values) - values.begin();
         text += tr(". Largest at %1").arg(best);
-        if (exhibit.classNames.size() == std::ssize(values))
-            text += ": " + exhibit.classNames[best];
+        const qsizetype axis =
+            std::ranges::find(mosaic->slice, Mosaic::all) - mosaic->slice.begin();
+        if (const QStringList names = exhibit.ticks.value(axis); best < names.size())
+            text += ": " + names[best];
+    }
+    for (qsizetype axis = 0;
+         axis < std::min<qsizetype>(exhibit.ticks.size(), std::ssize(mosaic->slice)); ++axis) {
+        if (const QString name = exhibit.ticks[axis].value(mosaic->slice[axis]); !name.isEmpty())
+            text += tr(". %1: %2").arg(exhibit.axisNames.value(axis), name);
     }
     return text;
 }

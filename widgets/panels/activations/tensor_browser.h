@@ -28,6 +28,12 @@ public:
     void setExhibit(Exhibit exhibit);
     /// Lets go of the tensor.
     void clear();
+    const Exhibit& exhibit() const { return m_exhibit; }
+    /// The one head of attention that is shown, if it is so.
+    std::optional<int64_t> head() const;
+
+signals:
+    void sliceChanged();
 
 private:
     struct Drawing {

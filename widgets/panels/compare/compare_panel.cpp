@@ -62,6 +62,8 @@ ComparePanel::ComparePanel(Evaluator& evaluator, Baseline& baseline, SampleRevie
     , m_hint(new NextStep("compareHint", "arrow-left-right"))
     , m_classes(new SortedTable({tr("Class"), tr("Prec."), tr("Recall"), tr("F1")}, this))
     , m_classTable(m_classes->createView("classChanges", tr("Changes by class")))
+    , m_hurt(newButton("hurtPassages", tr("Hurt most"),
+                       tr("List the passages whose perplexity has risen")))
     , m_fixed(newButton("fixedSamples", {},
                         tr("List the samples that are right now, and were wrong before")))
     , m_broken(newButton("brokenSamples", {},
@@ -83,7 +85,7 @@ ComparePanel::ComparePanel(Evaluator& evaluator, Baseline& baseline, SampleRevie
     choice->addWidget(m_after, 1);
     auto* verdict = new QHBoxLayout;
     verdict->addWidget(m_verdict, 1);
-    for (QPushButton* button : {m_fixed, m_broken, m_showAll}) {
+    for (QPushButton* button : {m_hurt, m_fixed, m_broken, m_showAll}) {
         button->setCheckable(button != m_showAll);
         verdict->addWidget(button);
     }
@@ -115,6 +117,8 @@ ComparePanel::ComparePanel(Evaluator& evaluator, Baseline& baseline, SampleRevie
         listSamples(cell && cell->count != 0 ? (cell->count > 0) == (cell->row == cell->column)
                                              : m_fixed->isChecked());
     });
+    connect(m_hurt, &QPushButton::clicked, this,
+            [this] { m_review.show(SampleReview::Source::Hurt, std::nullopt); });
     connect(m_fixed, &QPushButton::clicked, this, [this] { listSamples(true); });
     connect(m_broken, &QPushButton::clicked, this, [this] { listSamples(false); });
     connect(&m_view->plot(), &ConfusionPlot::selectionEntered, this, [this] {
@@ -171,10 +175,18 @@ void ComparePanel::showChanges()
         showCounts();
         return;
     }
-    m_verdict->setText(tr("Accuracy %1 → %2. %3")
-                           .arg(percentText(changes->comparison.accuracyBefore, 2),
-                                percentText(changes->comparison.accuracyAfter, 2),
-                                toQt(changes->comparison.verdict)));
+    const RunComparison& comparison = changes->comparison;
+    const auto& perplexity = comparison.perplexity;
+    m_verdict->setText(
+        perplexity ? tr("Perplexity %1 → %2. %3")
+                         .arg(toQt(perplexityText(perplexity->before)),
+                              toQt(perplexityText(perplexity->after)), toQt(comparison.verdict))
+                   : tr("Accuracy %1 → %2. %3")
+                         .arg(percentText(comparison.accuracyBefore, 2),
+                              percentText(comparison.accuracyAfter, 2), toQt(comparison.verdict)));
+    if (const ReviewRequest& listed = m_review.asked();
+        perplexity && listed.source == SampleReview::Source::Matrix && !listed.cell)
+        m_review.show(SampleReview::Source::Hurt, std::nullopt);
     m_classes->setItems(changes->comparison.classes.size(), [changes](size_t item, int column) {
         return cellOf(*changes, item, column);
     });
@@ -196,6 +208,8 @@ void ComparePanel::showCounts()
     const bool listsSamples = changes && changes->listsSamples();
     for (QPushButton* button : {m_fixed, m_broken, m_showAll})
         button->setVisible(listsSamples);
+    m_hurt->setVisible(changes && changes->comparison.perplexity);
+    m_hurt->setChecked(m_review.asked().source == Source::Hurt);
     if (!listsSamples || !m_view->plot().display()
         || m_view->plot().display()->source() != changes->difference)
         return;

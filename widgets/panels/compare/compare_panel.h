@@ -44,6 +44,7 @@ private:
     NextStep* m_hint;
     SortedTable* m_classes;
     QTableView* m_classTable;
+    QPushButton* m_hurt;
     QPushButton* m_fixed;
     QPushButton* m_broken;
     QPushButton* m_showAll;

@@ -3,7 +3,6 @@
 #include "model/document/baseline.h"
 #include "model/document/convert.h"
 #include "model/document/evaluator.h"
-#include "model/document/fixed_text.h"
 #include "model/document/live_evaluation.h"
 #include "widgets/common/plain_text.h"
 #include "widgets/common/sorted_table.h"
@@ -79,7 +78,7 @@ void RunSummary::showRun()
                                                                  : tr("⚠ Out of date: %1. "))
                             .arg(cause));
     m_accuracy->setText((cause.isEmpty() && !evaluation.isPartial() ? "" : "⚠ ")
-                        + percentText(run->report.accuracy, 2));
+                        + run->headline(2));
     m_accuracy->setForegroundRole(cause.isEmpty() ? QPalette::WindowText
                                                   : QPalette::PlaceholderText);
     m_summary->setText(summary);
@@ -101,10 +100,14 @@ void RunSummary::showChange()
     if (const auto& changes = comparison.result()) {
         const double points =
             100 * (changes->comparison.accuracyAfter - changes->comparison.accuracyBefore);
-        m_change->setText(tr("%1 points against run %2: %3")
-                              .arg(SortedTable::Cell::change(points, 2).text,
-                                   QString::number(changes->before->number),
-                                   toQt(changes->comparison.verdict)));
+        const auto& perplexity = changes->comparison.perplexity;
+        m_change->setText(
+            (perplexity ? tr("%1 in perplexity against run %2: %3")
+                        : tr("%1 points against run %2: %3"))
+                .arg(SortedTable::Cell::change(
+                         perplexity ? perplexity->after - perplexity->before : points, 2)
+                         .text,
+                     QString::number(changes->before->number), toQt(changes->comparison.verdict)));
     } else if (const auto& problem = comparison.problem()) {
         m_change->setText(problem->message);
     } else {

@@ -29,7 +29,8 @@ enum Column {
     Data,
     Model,
     Arithmetic,
-    Place
+    Place,
+    RunPerplexity
 };
 
 /// The settings of a run that some other run does not share.
@@ -83,6 +84,9 @@ Cell cellOf(const Evaluator& evaluator, const EvaluationResult& run, Column colu
         return {run.recipeText()};
     case Accuracy:
         return Cell::ratio(run.report.accuracy);
+    case RunPerplexity:
+        return evaluation.perplexity ? Cell{run.headline(2), evaluation.perplexity->value, true}
+                                     : Cell();
     case MacroF1:
         return Cell::ratio(run.report.macroAverage.f1);
     case Differences:
@@ -106,7 +110,7 @@ RunsPanel::RunsPanel(Evaluator& evaluator, QWidget* parent)
     , m_evaluator(evaluator)
     , m_runs(new SortedTable({tr("Run"), tr("State"), tr("Recipe"), tr("Accuracy"), tr("Macro F1"),
                               tr("Differs in"), tr("Data"), tr("Model"), tr("Precision"),
-                              tr("Device")},
+                              tr("Device"), tr("Perplexity")},
                              this))
     , m_table(m_runs->createView("runs", tr("Runs")))
 {
@@ -114,6 +118,7 @@ RunsPanel::RunsPanel(Evaluator& evaluator, QWidget* parent)
     header.setSectionResizeMode(Number, QHeaderView::ResizeToContents);
     header.setMaximumSectionSize(40 * fontMetrics().averageCharWidth());
     header.setStretchLastSection(true);
+    header.moveSection(RunPerplexity, Accuracy);
     auto* remove = new QPushButton(tr("Remove run"));
     remove->setObjectName("removeRun");
     QLabel* hint =
@@ -151,6 +156,10 @@ void RunsPanel::listRuns()
         [&evaluator = m_evaluator, runs = m_evaluator.runs()](size_t item, int column) {
             return cellOf(evaluator, *runs[item], Column(column));
         });
+    m_table->setColumnHidden(RunPerplexity,
+                             std::ranges::none_of(m_evaluator.runs(), [](const RunPtr& run) {
+                                 return run->evaluation.perplexity.has_value();
+                             }));
     markReviewed();
 }
 

@@ -11,24 +11,24 @@
 #include "model/document/saliency.h"
 #include "model/document/sample_review.h"
 #include "model/document/window_words.h"
+#include "model/document/word_saliency.h"
 #include "widgets/common/commands.h"
 #include "widgets/common/fields.h"
 #include "widgets/common/next_step.h"
 #include "widgets/common/plain_text.h"
+#include "widgets/common/prediction_table.h"
 #include "widgets/common/tables.h"
-#include "widgets/common/text_table_model.h"
+#include "widgets/common/token_text.h"
 #include "widgets/panels/sample/sample_picture.h"
 
 #include <QAction>
 #include <QBoxLayout>
 #include <QComboBox>
-#include <QHeaderView>
 #include <QKeyEvent>
 #include <QLineEdit>
 #include <QPushButton>
 #include <QSpinBox>
 #include <QStandardItemModel>
-#include <QTableView>
 #include <QToolButton>
 
 #include <climits>
@@ -38,13 +38,16 @@ namespace moduscope {
 using Source = DataSource::Source;
 
 SamplePanel::SamplePanel(Document& document, DataSource& data, Preview& preview, HookRunner& pins,
-                         Saliency& saliency, Evaluator& evaluator, const ClassTitles& classTitles,
-                         SampleReview& review, const Commands& commands)
+                         Saliency& saliency, Words& words, WordSaliency& wordSaliency,
+                         Evaluator& evaluator, const ClassTitles& classTitles, SampleReview& review,
+                         const Commands& commands)
     : m_document(document)
     , m_data(data)
     , m_preview(preview)
     , m_pins(pins)
     , m_saliency(saliency)
+    , m_words(words)
+    , m_wordSaliency(wordSaliency)
     , m_classTitles(classTitles)
     , m_review(review)
     , m_commands(commands)
@@ -56,11 +59,12 @@ SamplePanel::SamplePanel(Document& document, DataSource& data, Preview& preview,
     , m_seed(new QSpinBox)
     , m_description(plainLabel())
     , m_inputs(plainLabel())
+    , m_tokens(new TokenText("sampleTokens", tr("The sample's tokens")))
     , m_gradCam(iconButtonFor(*commands.gradCam))
+    , m_explainWords(iconButtonFor(*commands.wordSaliency))
     , m_explained(plainLabel())
     , m_next(new NextStep("sampleHint", "image"))
-    , m_predictions(new TextTableModel({tr("Prediction"), tr("Probability")}, this))
-    , m_table(m_predictions->createView())
+    , m_table(new PredictionTable("predictions"))
 {
     setFocusPolicy(Qt::ClickFocus);
     m_description->setObjectName("inputDescription");
@@ -70,25 +74,20 @@ SamplePanel::SamplePanel(Document& document, DataSource& data, Preview& preview,
         label->setForegroundRole(QPalette::PlaceholderText);
     m_gradCam->setAutoRaise(false);
     m_gradCam->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
-    m_table->setObjectName("predictions");
-    m_table->setAccessibleName(tr("Top predictions"));
-    m_table->setToolTip(tr("The top predictions. Click one for its Grad-CAM and its gradients."));
-    m_table->horizontalHeader()->hide();
-    m_table->setFrameShape(QFrame::NoFrame);
-    m_table->setAlternatingRowColors(false);
-    m_table->setTextElideMode(Qt::ElideRight);
-    m_table->setItemDelegate(new BarDelegate(m_table));
-    m_table->verticalHeader()->setDefaultSectionSize(fontMetrics().height() + 3);
-    m_table->setVerticalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    m_explainWords->setAutoRaise(false);
+    m_table->setToolTip(
+        tr("The top predictions. Click one to have it explained, and for its gradients."));
 
     auto* explanation = new QHBoxLayout;
     explanation->addWidget(m_gradCam);
+    explanation->addWidget(m_explainWords);
     explanation->addWidget(m_explained, 1);
     auto* layout = new QVBoxLayout(this);
     layout->setSpacing(4);
     layout->addLayout(createControls());
     layout->addWidget(m_next, 100);
     layout->addWidget(m_picture, 100);
+    layout->addWidget(m_tokens, 100);
     layout->addLayout(explanation);
     layout->addWidget(m_description);
     layout->addWidget(m_inputs);
@@ -108,6 +107,8 @@ SamplePanel::SamplePanel(Document& document, DataSource& data, Preview& preview,
     connect(&preview, &Preview::resultChanged, this, &SamplePanel::showResult);
     connect(&evaluator, &Evaluator::runsChanged, this, &SamplePanel::showResult);
     connect(&saliency, &Saliency::changed, this, &SamplePanel::showSaliency);
+    connect(&words, &Words::resultChanged, this, &SamplePanel::showResult);
+    connect(&wordSaliency, &WordSaliency::changed, this, &SamplePanel::showSaliency);
     offerShapes();
     showSource();
     showResult();
@@ -126,7 +127,8 @@ QLayout* SamplePanel::createControls()
     m_source->setObjectName("inputSource");
     m_source->setAccessibleName(tr("Input"));
     // In the order of Source.
-    m_source->addItems({tr("The data"), tr("A file"), tr("The model's example"), tr("Random")});
+    m_source->addItems(
+        {tr("The data"), tr("A file"), tr("The model's example"), tr("Random"), tr("The prompt")});
     m_sample->setObjectName("sample");
     m_sample->setAccessibleName(tr("Sample"));
 
@@ -140,7 +142,8 @@ QLayout* SamplePanel::createControls()
     m_seed->setKeyboardTracking(false);
 
     connect(m_source, &QComboBox::activated, this, &SamplePanel::chooseSource);
-    connect(m_sample, &QSpinBox::valueChanged, &m_data, &DataSource::setSampleIndex);
+    connect(m_sample, &QSpinBox::valueChanged, this,
+            [this](int index) { m_data.setSampleIndex(index); });
     connect(m_browse, &QPushButton::clicked, m_commands.openInput, &QAction::trigger);
     connect(m_seed, &QSpinBox::valueChanged, this, &SamplePanel::useRandomInput);
     connect(m_shapes, &QLineEdit::editingFinished, this, [this] {
@@ -187,6 +190,11 @@ void SamplePanel::chooseSource()
         useRandomInput();
         m_shapes->setFocus();
         break;
+    case Source::Prompt:
+        source.setPrompt(source.prompt());
+        showSource(); // an empty one changes nothing
+        m_commands.reveal("prompt");
+        break;
     }
 }
 
@@ -199,8 +207,10 @@ void SamplePanel::showSource()
 {
     const auto& dataset = m_data.dataset();
     const Source source = m_data.source();
-    if (const auto* items = qobject_cast<QStandardItemModel*>(m_source->model()))
+    if (const auto* items = qobject_cast<QStandardItemModel*>(m_source->model())) {
         items->item(int(Source::Data))->setEnabled(dataset != nullptr);
+        items->item(int(Source::Prompt))->setEnabled(m_data.takesPrompts());
+    }
     m_source->setCurrentIndex(int(source));
     m_stepper->setVisible(source == Source::Data);
     m_browse->setVisible(source == Source::File);
@@ -224,7 +234,6 @@ void SamplePanel::showResult()
     m_description->setText(result ? inWindowWords(result->sample.description) : QString());
     m_description->setVisible(result != nullptr);
     m_inputs->setText(result ? result->inputsText : QString());
-    m_inputs->setVisible(result != nullptr && !hasPicture);
     m_picture->setToolTip(
         plainToolTip(tr("The input as the model sees it: %1").arg(m_inputs->text())));
     m_picture->setVisible(hasPicture);
@@ -252,23 +261,50 @@ void SamplePanel::showSaliency()
         m_explained->setText(
             tr("%1, at %2").arg(m_classTitles.of(classId).section(", ", 0, 0), map->hook.path));
     }
+    showTokens();
+}
+
+void SamplePanel::showTokens()
+{
+    const PreviewResult* result = m_preview.result().get();
+    const bool canExplain = m_wordSaliency.isAvailable();
+    const bool isExplained = canExplain && m_wordSaliency.isOn();
+    // The tokens of labelled text are in its description, with their tags.
+    const bool showsText = m_words.result() && result != nullptr && !result->tokenIds.empty()
+        && (isExplained || result->sample.tokens.isEmpty());
+    m_inputs->setVisible(result != nullptr && result->picture.isNull() && !showsText);
+    m_tokens->setVisible(showsText);
+    m_explainWords->setVisible(canExplain);
+    if (canExplain) {
+        m_explained->show();
+        m_explained->setText(isExplained ? attributionKey(m_wordSaliency, m_classTitles)
+                                         : tr("Which words mattered"));
+    }
+    if (!showsText)
+        return;
+    const Vocabulary& vocabulary = *m_words.result()->vocabulary;
+    TokenText::Pieces pieces = isExplained && m_wordSaliency.result()
+        ? TokenText::byAttribution(vocabulary, result->tokenIds, *m_wordSaliency.result())
+        : TokenText::plain(vocabulary, result->tokenIds);
+    if (!result->decoderIds.empty())
+        pieces << TokenText::Piece{" → ", Qt::transparent}
+               << TokenText::plain(vocabulary, result->decoderIds);
+    m_tokens->setPieces(pieces);
 }
 
 void SamplePanel::showPredictions(const PreviewResult* result)
 {
-    std::vector<TextTableModel::Row> rows;
+    std::vector<PredictionTable::Entry> rows;
     for (size_t i = 0; result && i < result->predictions.top.size(); ++i) {
         const auto [classId, probability] = result->predictions.top[i];
-        QString name = result->predictions.areTokens ? tr("next token %1").arg(classId)
-                                                     : m_classTitles.of(classId);
+        QString name = result->predictions.areTokens && !m_words.result()
+            ? tr("next token %1").arg(classId)
+            : m_classTitles.of(classId);
         if (result->sample.label == classId && m_classTitles.areLabelsTrusted())
             name.prepend("✓ ");
-        rows.push_back({{.text = name, .fraction = probability},
-                        {.text = tr("%L1%").arg(100 * probability, 0, 'f', 1), .isNumber = true}});
+        rows.push_back({name, probability});
     }
-    m_table->setVisible(!rows.empty());
-    m_table->setFixedHeight(int(rows.size()) * m_table->verticalHeader()->defaultSectionSize());
-    m_predictions->setRows(std::move(rows));
+    m_table->setLists({rows});
 }
 
 } // namespace moduscope

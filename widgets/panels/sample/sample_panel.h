@@ -7,14 +7,16 @@ class QLabel;
 class QLineEdit;
 class QPushButton;
 class QSpinBox;
-class QTableView;
 class QToolButton;
 
 namespace moduscope {
 
 class NextStep;
 class SamplePicture;
-class TextTableModel;
+class PredictionTable;
+class TokenText;
+class WordSaliency;
+class Words;
 class ClassTitles;
 struct Commands;
 class DataSource;
@@ -31,8 +33,8 @@ class SamplePanel : public QWidget {
     Q_OBJECT
 public:
     SamplePanel(Document& document, DataSource& data, Preview& preview, HookRunner& pins,
-                Saliency& saliency, Evaluator& evaluator, const ClassTitles& classTitles,
-                SampleReview& review, const Commands& commands);
+                Saliency& saliency, Words& words, WordSaliency& wordSaliency, Evaluator& evaluator,
+                const ClassTitles& classTitles, SampleReview& review, const Commands& commands);
 
 protected:
     void keyPressEvent(QKeyEvent* event) override;
@@ -45,6 +47,7 @@ private:
     void showSource();
     void showResult();
     void showSaliency();
+    void showTokens();
     void showPredictions(const PreviewResult* result);
 
     Document& m_document;
@@ -52,6 +55,8 @@ private:
     Preview& m_preview;
     HookRunner& m_pins;
     Saliency& m_saliency;
+    Words& m_words;
+    WordSaliency& m_wordSaliency;
     const ClassTitles& m_classTitles;
     SampleReview& m_review;
     const Commands& m_commands;
@@ -63,12 +68,13 @@ private:
     QSpinBox* m_seed;
     QLabel* m_description;
     QLabel* m_inputs;
+    TokenText* m_tokens;
     QToolButton* m_gradCam;
+    QToolButton* m_explainWords;
     QLabel* m_explained;
     NextStep* m_next;
     QWidget* m_stepper = nullptr;
-    TextTableModel* m_predictions;
-    QTableView* m_table;
+    PredictionTable* m_table;
 };
 
 } // namespace moduscope

@@ -64,9 +64,12 @@ SampleModel::Excerpt SampleModel::excerptAt(int row) const
     const std::vector<Passage::Span>& words = card->passage->words;
     const Prediction& prediction = predictionAt(row);
     const auto last = size_t(std::max(prediction.position, prediction.lastPosition));
-    if (run()->evaluation.task != &tokenClassification() || last >= words.size())
+    if (!run()->scoresTokens() || last >= words.size())
         return {.after = toQt(text)};
-    const size_t begin = std::min(words[prediction.position].begin, text.size());
+    const Prediction& first = m_listing->passages.empty()
+        ? prediction
+        : run()->evaluation.predictions[m_listing->passages[row].stretch.first];
+    const size_t begin = std::min(words[first.position].begin, text.size());
     const size_t end = std::clamp(words[last].end, begin, text.size());
     return {toQt(text.substr(0, begin)), toQt(text.substr(begin, end - begin)),
             toQt(text.substr(end))};
@@ -75,6 +78,8 @@ SampleModel::Excerpt SampleModel::excerptAt(int row) const
 QString SampleModel::confidenceAt(int row) const
 {
     const Prediction& prediction = predictionAt(row);
+    if (!m_listing->passages.empty())
+        return {};
     // Both figures of pixels must fit under a thumbnail.
     const bool isPixels = run()->evaluation.task->groupsPredictions();
     return joined({isPixels ? tr("%1 px").arg(shortCount(prediction.count)) : QString(),

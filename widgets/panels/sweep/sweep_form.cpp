@@ -18,7 +18,7 @@ namespace moduscope {
 
 SweepForm::SweepForm(const ModuleSelection& selection, QWidget* parent)
     : QWidget(parent)
-    , m_selector(newField("sweepSelect", tr("Every layer with a weight matrix or kernel")))
+    , m_selector(newField("sweepSelect"))
     , m_op(new QComboBox)
     , m_start(new QPushButton(tr("Sweep")))
     , m_form(new QFormLayout(this))
@@ -66,6 +66,9 @@ void SweepForm::showOptions()
         m_form->removeRow(field.widget);
     m_fields = addOptionRows(*m_form, *m_form, transform(), [] {});
     m_op->setToolTip(toQt(transform().help));
+    m_selector->setPlaceholderText(transform().name == "ablate"
+                                       ? tr("Every head of every attention module")
+                                       : tr("Every layer with a weight matrix or kernel"));
     QWidget* previous = m_op;
     for (const OptionField& field : m_fields)
         setTabOrder(std::exchange(previous, field.widget), field.widget);

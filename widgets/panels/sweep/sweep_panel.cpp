@@ -12,6 +12,7 @@
 #include "widgets/common/plain_text.h"
 #include "widgets/common/sorted_table.h"
 #include "widgets/common/tables.h"
+#include "widgets/panels/sweep/head_map.h"
 #include "widgets/panels/sweep/sweep_form.h"
 #include "widgets/panels/sweep/sweep_plot.h"
 
@@ -37,16 +38,15 @@ Cell cellOf(const Sweep& sweep, size_t index, Column column)
     const Sweep::Point& point = sweep.points[index];
     if (column != Path && !point.isMeasured())
         return {column == Remark ? toQt(point.refusal) : QString()};
-    const auto percent = [](double fraction, const char* sign) {
-        return Cell{fixedText(100 * fraction, 2).replace('-', "−") + sign, fraction, true};
-    };
     switch (column) {
     case Path:
-        return {toQt(sweep.paths[index])};
+        return {toQt(sweep.titleAt(index))};
     case Lost:
-        return percent(point.lost, "");
+        return {fixedText(sweep.costOf(point), 2).replace('-', "−"), sweep.costOf(point), true};
     case Accuracy:
-        return percent(point.accuracy, "%");
+        return sweep.perplexity
+            ? Cell{toQt(perplexityText(point.perplexity)), point.perplexity, true}
+            : Cell{percentText(point.accuracy, 2), point.accuracy, true};
     case Fixed:
         return Cell::count(point.fixed);
     case Broken:
@@ -86,6 +86,8 @@ SweepPanel::SweepPanel(Document& document, ModuleSelection& selection, DataSourc
     , m_start(new QAction(tr("Start the sweep"), this))
     , m_summary(plainLabel())
     , m_plot(new SweepPlot)
+    , m_heads(new HeadMap)
+    , m_key(plainLabel())
     , m_rows(new SortedTable({tr("Module"), tr("Points lost"), tr("Accuracy"), tr("Fixed"),
                               tr("Broken"), tr("p"), tr("Remark")},
                              this))
@@ -106,6 +108,7 @@ SweepPanel::SweepPanel(Document& document, ModuleSelection& selection, DataSourc
     connect(m_form, &SweepForm::submitted, this, &SweepPanel::start);
     connect(&document, &Document::opened, m_form, &SweepForm::clearModules);
     connect(m_plot, &SweepPlot::chosen, this, &SweepPanel::choose);
+    connect(m_heads, &HeadMap::chosen, this, &SweepPanel::choose);
     onRowChosen(*m_table, [this](int row) {
         if (!m_isMarking)
             choose(m_rows->itemAt(row));
@@ -135,16 +138,15 @@ QWidget* SweepPanel::createResults()
     QHeaderView& header = *m_table->horizontalHeader();
     header.setSectionResizeMode(Path, QHeaderView::ResizeToContents);
     header.setSectionResizeMode(Remark, QHeaderView::Stretch);
-    QLabel* key = plainLabel(tr("A hollow bar may be noise (p ≥ 0.05), and a cross is a module "
-                                "that refused the step. A click selects the module."));
-    key->setForegroundRole(QPalette::PlaceholderText);
+    m_key->setForegroundRole(QPalette::PlaceholderText);
 
     auto* views = new QSplitter;
     views->addWidget(m_plot);
+    views->addWidget(m_heads);
     views->addWidget(m_table);
-    views->setSizes({5500, 4500});
+    views->setSizes({5500, 5500, 4500});
     auto* footer = new QHBoxLayout;
-    footer->addWidget(key, 1);
+    footer->addWidget(m_key, 1);
     footer->addWidget(m_apply);
     auto* results = new QWidget;
     auto* layout = new QVBoxLayout(results);
@@ -169,8 +171,11 @@ void SweepPanel::choose(size_t index)
 {
     // An edit since the sweep may have removed the module.
     const std::string& path = m_sweeper.result()->paths[index];
+    m_chosen = index;
     if (m_document.network()->outline().findNode(path))
         m_selection.choose(toQt(path), false);
+    showCurrent();
+    m_table->scrollTo(m_rows->index(m_rows->rowOf(index), Path));
 }
 
 std::optional<size_t> SweepPanel::current() const
@@ -178,16 +183,31 @@ std::optional<size_t> SweepPanel::current() const
     const auto& sweep = m_sweeper.result();
     if (!sweep)
         return std::nullopt;
-    const size_t index =
-        std::ranges::find(sweep->paths, m_selection.current().toStdString()) - sweep->paths.begin();
+    const std::string path = m_selection.current().toStdString();
+    if (m_chosen < sweep->points.size() && sweep->paths[m_chosen] == path)
+        return m_chosen;
+    const size_t index = std::ranges::find(sweep->paths, path) - sweep->paths.begin();
     return index < sweep->points.size() ? std::optional(index) : std::nullopt;
 }
 
 void SweepPanel::showSweep()
 {
     const std::shared_ptr<const Sweep> sweep = m_sweeper.result();
-    if (sweep)
-        m_plot->setSweep(sweep);
+    if (sweep) {
+        const bool isOfHeads = !sweep->heads.empty();
+        m_plot->setVisible(!isOfHeads);
+        m_heads->setVisible(isOfHeads);
+        if (isOfHeads)
+            m_heads->setSweep(sweep);
+        else
+            m_plot->setSweep(sweep);
+        m_key->setText(
+            isOfHeads ? tr("Orange heads are missed when they are ablated. A click selects one.")
+                      : tr("A hollow bar may be noise (p ≥ 0.05), and a cross is a module that "
+                           "refused the step. A click selects the module."));
+        m_rows->setHeader(Lost, sweep->perplexity ? tr("Rise") : tr("Points lost"));
+        m_rows->setHeader(Accuracy, sweep->perplexity ? tr("Perplexity") : tr("Accuracy"));
+    }
     m_rows->setItems(sweep ? sweep->points.size() : 0, [sweep](size_t item, int column) {
         return cellOf(*sweep, item, Column(column));
     });
@@ -205,9 +225,10 @@ void SweepPanel::offerNextStep()
         m_hint->offer(tr("A sweep needs data whose labels fit the model."),
                       m_commands.dataOffers());
     else
-        m_hint->offer(tr("A sweep applies the transform to each module in turn, on a copy of the "
-                         "model, and plots the accuracy lost. It edits nothing."),
-                      {m_start});
+        m_hint->offer(
+            tr("A sweep applies the transform to each module in turn, on a copy of the "
+               "model, and plots the accuracy lost or the rise in perplexity. It edits nothing."),
+            {m_start});
 }
 
 void SweepPanel::showState()
@@ -237,7 +258,8 @@ void SweepPanel::showCurrent()
 {
     const QScopedValueRollback marking(m_isMarking, true);
     const std::optional<size_t> index = current();
-    m_plot->setCurrent(index);
+    m_plot->setCurrent(m_plot->isHidden() ? std::nullopt : index);
+    m_heads->setCurrent(index);
     m_apply->setEnabled(index && m_sweeper.result()->points[*index].isMeasured());
     // Each new row resets the table, which must not scroll it back.
     m_table->setAutoScroll(false);

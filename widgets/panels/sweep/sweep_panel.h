@@ -13,6 +13,7 @@ class QTableView;
 namespace moduscope {
 
 class Banner;
+class HeadMap;
 class NextStep;
 class SortedTable;
 class SweepForm;
@@ -53,12 +54,16 @@ private:
     QAction* m_start;
     QLabel* m_summary;
     SweepPlot* m_plot;
+    HeadMap* m_heads;
+    QLabel* m_key;
     SortedTable* m_rows;
     QTableView* m_table;
     QPushButton* m_apply;
     QWidget* m_results;
     /// The table is following the focus, which must not move it.
     bool m_isMarking = false;
+    /// The point last chosen, since each head of a module has one.
+    size_t m_chosen = 0;
 };
 
 } // namespace moduscope

@@ -1,7 +1,7 @@
 #include "widgets/panels/sweep/sweep_plot.h"
 
 #include "model/document/convert.h"
-#include "model/document/fixed_text.h"
+#include "widgets/panels/sweep/sweep_text.h"
 #include "widgets/plots/index_ticker.h"
 
 namespace moduscope {
@@ -13,8 +13,7 @@ SweepPlot::SweepPlot(QWidget* parent)
     , m_refused(addGraph())
 {
     setObjectName("sweepPlot");
-    setAccessibleName(tr("Accuracy lost for each module"));
-    yAxis->setLabel(tr("Accuracy lost, in points"));
+    setAccessibleName(tr("The cost at each module"));
 
     m_clear->setPen(QPen(teal));
     m_clear->setBrush(teal);
@@ -31,6 +30,7 @@ void SweepPlot::setSweep(const std::shared_ptr<const Sweep>& sweep)
     constexpr double significance = 0.05;
     const bool keepsZoom = m_sweep && m_sweep->paths == sweep->paths;
     m_sweep = sweep;
+    yAxis->setLabel(costTitle(*sweep));
     m_clear->data()->clear();
     m_noisy->data()->clear();
     m_refused->data()->clear();
@@ -38,11 +38,13 @@ void SweepPlot::setSweep(const std::shared_ptr<const Sweep>& sweep)
     QCPRange range(0, 1);
     double key = 0;
     for (const Sweep::Point& point : sweep->points) {
+        const double cost =
+            point.isMeasured() && std::isfinite(sweep->costOf(point)) ? sweep->costOf(point) : 0;
         if (point.isMeasured())
-            (point.pValue < significance ? m_clear : m_noisy)->addData(key, 100 * point.lost);
+            (point.pValue < significance ? m_clear : m_noisy)->addData(key, cost);
         else
             m_refused->addData(key, 0);
-        range.expand(100 * point.lost);
+        range.expand(cost);
         ++key;
     }
     yAxis->setRange(range.lower - range.size() / 20, range.upper + range.size() / 20);
@@ -73,15 +75,7 @@ void SweepPlot::showAll()
 QString SweepPlot::describeAt(const QPoint& position) const
 {
     const std::optional<size_t> index = pointAt(position);
-    if (!index)
-        return {};
-    const Sweep::Point& point = m_sweep->points[*index];
-    const QString facts = point.isMeasured()
-        ? tr("%1 points lost: %2 fixed, %3 broken, p = %4")
-              .arg(fixedText(100 * point.lost, 2), toQt(groupedDigits(point.fixed)),
-                   toQt(groupedDigits(point.broken)), QString::number(point.pValue, 'g', 2))
-        : toQt(point.refusal);
-    return toQt(m_sweep->paths[*index]) + '\n' + facts;
+    return index ? pointText(*m_sweep, *index) : QString();
 }
 
 } // namespace moduscope

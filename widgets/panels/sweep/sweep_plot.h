@@ -8,7 +8,7 @@
 
 namespace moduscope {
 
-/// A bar of the accuracy lost for each module, hollow where that may be noise, and a cross for
+/// A bar of what is lost at each module, hollow where that may be noise, and a cross for
 /// each module that refused the step.
 class SweepPlot : public PointPlot {
     Q_OBJECT

@@ -167,10 +167,16 @@ void TrialsPanel::listTrials()
     std::vector<TextTableModel::Row> rows;
     for (const TuningTrial& trial : m_tuner.trials()) {
         const EvaluationResult& run = *trial.run;
-        const auto [low, high] = run.evaluation.accuracyInterval;
+        const std::optional<Perplexity>& perplexity = run.evaluation.perplexity;
+        const auto [low, high] =
+            perplexity ? perplexity->interval : run.evaluation.accuracyInterval;
+        const auto figure = [&](double value) {
+            return perplexity ? toQt(perplexityText(value)) : percentText(value);
+        };
+        m_rows->setHeader(1, perplexity ? tr("Perplexity") : tr("Accuracy"));
         rows.push_back({{tr("Run %1: %2").arg(run.number).arg(run.trial)},
-                        {percentText(run.report.accuracy), true},
-                        {tr("%1 to %2").arg(percentText(low), percentText(high)), true},
+                        {run.headline(1), true},
+                        {tr("%1 to %2").arg(figure(low), figure(high)), true},
                         {QString::number(trial.tuning->seconds, 'f', 1) + " s", true},
                         {m_evaluator.isInModel(run) ? tr("kept") : tr("not kept")}});
     }
