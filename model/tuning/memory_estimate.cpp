@@ -101,7 +101,7 @@ public:
             const auto reading = ScoreReading::of(m_network, outputs);
             const at::Tensor scores =
                 outputs.at(reading ? reading->output() : 0).value.torch().to(at::kFloat);
-            kept.scores = scores.requires_grad() ? 3 * double(scores.nbytes()) : 0;
+            kept.scores = scores.requires_grad() ? 2 * double(scores.nbytes()) : 0;
             return scores.log_softmax(-1).sum();
         }();
         kept.activations = double(saved.bytes(m_network));
@@ -152,8 +152,7 @@ std::vector<std::pair<std::string, int64_t>> MemoryEstimate::parts() const
     std::vector<std::pair<std::string, int64_t>> all = {
         {"Weights", weights}, {"Gradients", gradients}, {"Optimiser", optimiser}};
     if (activations)
-        all.insert(all.end(),
-                   {{"Activations", *activations}, {"Scores and their gradients", scores}});
+        all.insert(all.end(), {{"Activations", *activations}, {"Gradients of the scores", scores}});
     return all;
 }
 

@@ -22,7 +22,7 @@ struct MemoryEstimate {
     int64_t optimiser = 0;
     /// What autograd keeps of a batch, the loss included. Nothing if the model cannot run.
     std::optional<int64_t> activations;
-    /// The scores and the two gradients of their size with which the backward pass starts.
+    /// The two gradients of the scores' size with which the backward pass starts.
     int64_t scores = 0;
     /// The length that counted, if one did.
     std::optional<int64_t> length;

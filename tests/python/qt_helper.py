@@ -15,6 +15,7 @@ from PIL import Image
 from qt_activations import confirm_activations, generate_activations
 from qt_data import generate_data
 from qt_flow import generate_flow
+from qt_language import confirm_handoff, generate_language
 from qt_tuning import confirm_tuned, confirm_tutorial, generate_tuning
 from safetensors.torch import load_file, save_file
 from sklearn.metrics import confusion_matrix
@@ -189,7 +190,7 @@ def generate(folder):
     generate_large()
     generate_tuning()
     expected |= generate_flow(model, x)
-    expected |= generate_checkpoints()
+    expected |= generate_checkpoints() | generate_language()
     Path("expected.json").write_text(json.dumps(expected))
 
 
@@ -216,6 +217,7 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore")
     commands = {"generate": generate, "confirm": confirm, "confirm_plan": confirm_plan}
     commands["confirm_activations"] = confirm_activations
+    commands["confirm_handoff"] = confirm_handoff
     commands["confirm_tuned"] = confirm_tuned
     commands["confirm_tutorial"] = confirm_tutorial
     commands[sys.argv[1]](sys.argv[2])

@@ -4,6 +4,8 @@
 #include "model/document/convert.h"
 #include "widgets/common/plain_text.h"
 
+#include <QAbstractTextDocumentLayout>
+
 #include <cmath>
 
 namespace moduscope {
@@ -71,6 +73,9 @@ TokenText::TokenText(const char* name, const QString& accessibleName)
     setTabChangesFocus(true);
     setFrameShape(NoFrame);
     document()->setDocumentMargin(2);
+    setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Maximum);
+    connect(document()->documentLayout(), &QAbstractTextDocumentLayout::documentSizeChanged, this,
+            &QWidget::updateGeometry);
 }
 
 void TokenText::setPieces(const Pieces& pieces)
@@ -90,9 +95,14 @@ void TokenText::setPieces(const Pieces& pieces)
     setTextCursor(cursor);
 }
 
+QSize TokenText::sizeHint() const
+{
+    return minimumSizeHint().expandedTo({0, int(std::ceil(document()->size().height()))});
+}
+
 QSize TokenText::minimumSizeHint() const
 {
-    return {QTextEdit::minimumSizeHint().width(), 2 * fontMetrics().height() + 6};
+    return {QTextEdit::minimumSizeHint().width(), fontMetrics().height() + 6};
 }
 
 } // namespace moduscope

@@ -36,7 +36,8 @@ public:
     void setPieces(const Pieces& pieces);
     const Pieces& pieces() const { return m_pieces; }
 
-    QSize sizeHint() const override { return minimumSizeHint(); }
+    /// As high as its text.
+    QSize sizeHint() const override;
     QSize minimumSizeHint() const override;
 
 private:

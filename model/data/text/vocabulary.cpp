@@ -26,8 +26,7 @@ std::string Vocabulary::titleOf(int64_t id) const
         title = "##";
 
     std::string copy(piece);
-    // A no-break space would pass for an empty label.
-    const bool isWhole = takeCharacters(copy) == piece && piece.find("\u00A0") == piece.npos;
+    const bool isWhole = takeCharacters(copy) == piece;
     for (const unsigned char byte : piece) {
         if (byte == ' ' || byte == '\n' || byte == '\t')
             title += byte == ' ' ? "␣" : byte == '\n' ? "↵" : "⇥";
@@ -36,6 +35,9 @@ std::string Vocabulary::titleOf(int64_t id) const
         else
             title += char(byte);
     }
+    constexpr std::string_view noBreak = "\u00A0";
+    for (size_t at = title.find(noBreak); at != title.npos; at = title.find(noBreak, at))
+        title.replace(at, noBreak.size(), "⍽");
     return title;
 }
 

@@ -11,10 +11,12 @@ from torch.profiler import ProfilerActivity, profile
 def peak_of_a_step(model, ids, is_mixed):
     """The most bytes of tensors that exist at once during the second step, by PyTorch's profiler."""
     optimiser = torch.optim.AdamW([p for p in model.parameters() if p.requires_grad])
+    mask = torch.ones_like(ids)
+    mask[0, -1] = 0  # as in any batch of real texts
     with profile(activities=[ProfilerActivity.CPU], profile_memory=True) as recorded:
         for _ in range(2):
             with torch.autocast("cpu", enabled=is_mixed):
-                loss = model(input_ids=ids, labels=ids, use_cache=False).loss
+                loss = model(input_ids=ids, attention_mask=mask, labels=ids, use_cache=False).loss
             loss.backward()
             optimiser.step()
             optimiser.zero_grad(set_to_none=False)
@@ -27,6 +29,12 @@ def peak_of_a_step(model, ids, is_mixed):
 @pytest.mark.parametrize("way", ["all", "last block", "lora", "mixed"])
 def test_the_estimate_is_near_a_real_step(subject, way):
     model, steps = subject.fresh().train(), [{"op": "freeze", "select": "."}]
+    # With dropout the CPU has no fused attention, unlike a GPU.
+    for name, module in model.named_modules():
+        if name.endswith("attn_dropout"):
+            module.p = 0.0
+        elif name.endswith("Attention"):
+            module.dropout = 0.0
     if way == "lora":
         name = {"llama": "v_proj", "gpt2": "c_attn", "t5": "v"}[subject.kind]
         steps.append({"op": "lora", "select": f"**.{name}", "rank": 4})
@@ -40,5 +48,4 @@ def test_the_estimate_is_near_a_real_step(subject, way):
     options += ["--precision", "bf16-mixed"] if way == "mixed" else []
     estimate = cli("memory", subject.folder, *recipe(*steps), *options)
     peak = peak_of_a_step(model, torch.randint(3, 300, (6, 60)), way == "mixed")
-    print("RATIO", subject.kind, way, estimate["total_bytes"] / peak)
-    assert estimate["total_bytes"] == pytest.approx(peak, 0.15)
+    assert estimate["total_bytes"] == pytest.approx(peak, 0.1)

@@ -32,7 +32,8 @@ def test_plain_text_has_the_usual_perplexity(subject, monkeypatch):
         result = cli("eval", subject.folder, *DATA, *options)
         return {key: result[key] for key in expected}
 
-    assert figures() == figures("--exact", "--batch-size", 3) == expected
+    assert figures() == expected
+    assert figures("--exact", "--batch-size", 3) == expected
     Path("story.txt").write_text(TEXT, "utf-8-sig", newline="\r\n")
     simulate(monkeypatch)
     assert figures("--device", "simulated") == expected
@@ -77,13 +78,13 @@ def test_a_trial_lowers_the_perplexity_of_held_out_text(subject):
 @model_cases("t5", slow=["bert"], pretrained=["t5-small"])
 def test_pairs_of_texts(subject):
     folder, model, tokenizer = subject
-    pairs = [('The "river",[MASK] rose', " in"), ("Nobody there had seen[MASK] cat.", " the")]
+    pairs = [('The "river", [MASK] rose', "in"), ("Nobody there had seen [MASK] cat.", "the")]
     if subject.kind == "t5":
         pairs = [(text.replace("[MASK]", ""), answer + " night" * 2) for text, answer in pairs]
     total, count = 0, 0
     for text, answer in pairs:
         ids = subject.ids(text.replace("[MASK]", tokenizer.mask_token or ""))
-        labels = subject.ids(answer)
+        labels = subject.ids(" " + answer if subject.kind == "bert" else answer)
         count += labels.numel()
         if subject.kind == "bert":
             labels = torch.where(ids == tokenizer.mask_token_id, labels.item(), -100)
