@@ -24,7 +24,7 @@ DataSource::Sample readSample(const Dataset& data, int64_t index, std::optional<
     if (!data.labels().empty() && data.labels()[index] >= 0)
         sample.label = data.labels()[index];
     sample.position = position;
-    if (data.hasTokensAsClasses()) {
+    if (data.hasTokensAsClasses() && data.kind() == Dataset::Kind::Text) {
         const std::vector<float> labels = batch.labels.toFloats();
         const auto last =
             std::ranges::find_if(labels | std::views::reverse, [](float id) { return id >= 0; });

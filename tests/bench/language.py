@@ -10,7 +10,12 @@ from pydoc_data.topics import topics
 
 from processes import CLI, Cost, measure
 
-MODELS = {"SmolLM2-135M": "HuggingFaceTB/SmolLM2-135M", "GPT-2": "openai-community/gpt2"}
+# title: the repository, and the dtype that both sides get. SmolLM2 is published in bfloat16.
+MODELS = {
+    "GPT-2": ("openai-community/gpt2", "float32"),
+    "SmolLM2-135M": ("HuggingFaceTB/SmolLM2-135M", "bfloat16"),
+    "SmolLM2-135M in float32": ("HuggingFaceTB/SmolLM2-135M", "float32"),
+}
 PROMPT = (
     "The Eiffel Tower was built for the World's Fair of 1889. It was the tallest structure on "
     "Earth for forty years, and it still stands in the city of"
@@ -19,12 +24,11 @@ REPEATS = 21
 WINDOW = 1024
 
 
-def prepare(name: str, folder: str) -> None:
-    """Both sides get the weights in float32, and a graph as a file."""
-    import torch
+def prepare(title: str, folder: str) -> None:
     import transformers as hf
 
-    hf.AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32).save_pretrained(folder)
+    name, dtype = MODELS[title]
+    hf.AutoModelForCausalLM.from_pretrained(name, dtype=dtype).save_pretrained(folder)
     hf.AutoTokenizer.from_pretrained(name).save_pretrained(folder)
     measure([CLI, "export", folder, "-o", folder + ".pt2"])
 
@@ -87,7 +91,9 @@ def report_perplexity(folders: dict[str, Path], text: Path, rounds: int) -> None
             costs.append(Cost(*map(statistics.median, zip(*(c for c, _ in side), strict=True))))
             inner.append(statistics.median(json.loads(printed)["seconds"] for _, printed in side))
             results.append(json.loads(side[0][1]))
-        if abs(results[0]["perplexity"] / results[1]["perplexity"] - 1) > 1e-3:
+        if abs(results[0]["perplexity"] / results[1]["perplexity"] - 1) > (
+            1e-3 if "float32" in MODELS[title] else 1e-2
+        ):
             raise SystemExit(f"the perplexities of {title} differ")
         mine, theirs = costs
         print(
@@ -103,7 +109,7 @@ def report(kept: Path, rounds: int) -> None:
     folders = {title: kept / title for title in MODELS}
     for title, folder in folders.items():
         if not folder.exists():
-            measure(script("prepare", MODELS[title], folder))
+            measure(script("prepare", title, folder))
     # English that every Python has: its language reference.
     text = kept / "reference.txt"
     text.write_text(" ".join(" ".join(topics.values()).split())[:32_000])

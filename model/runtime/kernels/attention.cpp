@@ -3,59 +3,80 @@
 
 #include <ATen/Parallel.h>
 #include <ATen/native/CPUBlas.h>
+#include <ATen/ops/atleast_1d.h>
 #include <ATen/ops/constant_pad_nd.h>
 #include <ATen/ops/where.h>
 
-#include <ATen/ops/atleast_1d.h>
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <unordered_map>
 
 namespace moduscope::ir {
 namespace {
 
 /// Replaces numbers up to 0 by their exponentials, good to a part in 5 million.
-[[gnu::always_inline]] inline void exponentiate(Floats& x)
+template <typename Vector> [[gnu::always_inline]] inline void exponentiate(Vector& x)
 {
+    using Integers = decltype(x < 0);
     // Adding this leaves the nearest whole number in the low bits.
     constexpr float rounder = 3 << 22;
     constexpr float smallest = -87;
-    const Floats shifted = x * 1.44269504F + rounder;
-    const Floats twos = shifted - rounder;
+    const Vector shifted = x * 1.44269504F + rounder;
+    const Vector twos = shifted - rounder;
     // ln 2 in two parts, of which the first multiplies exactly.
-    const Floats rest = x - twos * 0.693359375F + twos * 2.12194440e-4F;
-    Floats series = rest * (1.0F / 720) + 1.0F / 120;
+    const Vector rest = x - twos * 0.693359375F + twos * 2.12194440e-4F;
+    Vector series = rest * (1.0F / 720) + 1.0F / 120;
     for (const float term : {1.0F / 24, 1.0F / 6, 0.5F, 1.0F, 1.0F})
         series = series * rest + term;
     const Integers power = (Integers(shifted) + 127) << 23;
-    x = x < smallest ? Floats{} : series * Floats(power);
+    x = x < smallest ? Vector{} : series * Vector(power);
+}
+
+template <typename Vector>
+[[gnu::always_inline]] inline void softmaxBy(float* row, const float* offsets, int64_t length,
+                                             float scale)
+{
+    constexpr int64_t width = sizeof(Vector) / sizeof(float);
+    Vector values;
+    Vector largest = Vector{} - INFINITY;
+    for (int64_t at = 0; at < length; at += width) {
+        Vector added;
+        std::memcpy(&values, row + at, sizeof(Vector));
+        std::memcpy(&added, offsets + at, sizeof(Vector));
+        values = values * scale + added;
+        largest = values > largest ? values : largest;
+        std::memcpy(row + at, &values, sizeof(Vector));
+    }
+    float peak = std::numeric_limits<float>::lowest();
+    for (int64_t i = 0; i < width; ++i)
+        peak = std::max(peak, float(largest[i]));
+    Vector sums{};
+    for (int64_t at = 0; at < length; at += width) {
+        std::memcpy(&values, row + at, sizeof(Vector));
+        values -= peak;
+        exponentiate(values);
+        sums += values;
+        std::memcpy(row + at, &values, sizeof(Vector));
+    }
+    float sum = 0;
+    for (int64_t i = 0; i < width; ++i)
+        sum += sums[i];
+    const float factor = sum == 0 ? 0 : 1 / sum;
+    for (int64_t at = 0; at < length; at += vectorLength)
+        *reinterpret_cast<Floats*>(row + at) *= factor;
 }
 
 /// The softmax of `scale * row + offsets`. A row that is all masked gives zeros, as in PyTorch.
 FOR_EACH_PROCESSOR void softmax(float* row, const float* offsets, int64_t length, float scale)
 {
-    auto* const values = reinterpret_cast<Floats*>(row);
-    const int64_t count = length / vectorLength;
-    Floats largest = Floats{} - INFINITY;
-    for (int64_t i = 0; i < count; ++i) {
-        values[i] = values[i] * scale + reinterpret_cast<const Floats*>(offsets)[i];
-        largest = values[i] > largest ? values[i] : largest;
-    }
-    float peak = std::numeric_limits<float>::lowest();
-    for (int64_t i = 0; i < vectorLength; ++i)
-        peak = std::max(peak, float(largest[i]));
-    Floats sums{};
-    for (int64_t i = 0; i < count; ++i) {
-        values[i] -= peak;
-        exponentiate(values[i]);
-        sums += values[i];
-    }
-    float sum = 0;
-    for (int64_t i = 0; i < vectorLength; ++i)
-        sum += sums[i];
-    const float factor = sum == 0 ? 0 : 1 / sum;
-    for (int64_t i = 0; i < count; ++i)
-        values[i] *= factor;
+    // GCC compares vectors that are wider than the processor's one number at a time.
+    using Wide = float __attribute__((vector_size(sizeof(Floats))));
+    using Narrow = float __attribute__((vector_size(sizeof(Floats) / 2)));
+    if (hasWideVectors())
+        softmaxBy<Wide>(row, offsets, length, scale);
+    else
+        softmaxBy<Narrow>(row, offsets, length, scale);
 }
 
 /// The arguments are those of `scaled_dot_product_attention`.

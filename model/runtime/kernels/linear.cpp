@@ -1,5 +1,7 @@
 #include "model/runtime/kernels/layers.h"
 
+#include "model/runtime/kernels/vectors.h"
+
 #include <ATen/ops/linear.h>
 
 namespace moduscope::ir {
@@ -18,7 +20,7 @@ struct Linear : Layer {
     bool widens = true;
 };
 
-/// On AMD's processors MKL has under half of oneDNN's speed.
+/// On AMD's processors MKL keeps to AVX2, and gains nothing from packing.
 bool prefersMkl()
 {
 #ifdef __x86_64__
@@ -77,8 +79,10 @@ Kernel prepareLinear(const Target& target, bool hasInputsFirst)
             if (layer->bias)
                 layer->bias = layer->bias->to(*target.reduced);
         }
-        const bool suits =
-            weight.scalar_type() == at::kFloat || (isSlowOnCpu(weight) && !target.reduced);
+        // With nothing wider than AVX2, plain MKL is a sixth faster than oneDNN.
+        const bool suits = weight.scalar_type() == at::kFloat
+            ? prefersMkl() || hasWideVectors()
+            : isSlowOnCpu(weight) && !target.reduced;
         if (pack && target.packsWeights && weight.is_cpu() && suits && weight.dim() == 2
             && weight.numel() >= smallestPacked) {
             layer->packed = callBoxed(*pack, {weight.to(at::kFloat).contiguous(), usualRows});

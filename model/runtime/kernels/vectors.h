@@ -13,9 +13,17 @@ namespace moduscope::ir {
 
 inline constexpr int64_t vectorLength = 16;
 
+inline bool hasWideVectors()
+{
+#ifdef __x86_64__
+    return __builtin_cpu_supports("avx512f") != 0;
+#else
+    return false;
+#endif
+}
+
 /// Neighbouring numbers at any address, which arithmetic treats all at once.
 using Floats =
     float __attribute__((vector_size(vectorLength * sizeof(float)), aligned(4), may_alias));
-using Integers = int32_t __attribute__((vector_size(vectorLength * sizeof(int32_t))));
 
 } // namespace moduscope::ir

@@ -6,6 +6,7 @@
 #include <QDialog>
 #include <QLineEdit>
 #include <QPainter>
+#include <QPlainTextEdit>
 
 namespace moduscope::test {
 namespace {
@@ -130,6 +131,23 @@ private slots:
         qInfo().noquote() << ui.label("outcome");
         QCOMPARE(objectionsOfPython("confirm_tutorial", ui.folder.path()), "");
         photographTheOtherGuides(ui);
+    }
+
+    /// docs/guides/read-a-language-model.md. It downloads SmolLM2-135M.
+    void aPromptAndItsLens()
+    {
+        PlanDriver ui({});
+        ui.chooseFromMenu("File", "Import");
+        ui.type("name", "hf:HuggingFaceTB/SmolLM2-135M");
+        ui.type("output", ui.folder.filePath("SmolLM2-135M.pt2"));
+        ui.clickInDialog("Import");
+        ui.showPanel("Lens");
+        QTest::keyClicks(&ui.reach<QPlainTextEdit>("prompt"), "The Eiffel Tower is in the city of");
+        QTRY_VERIFY(ui.workspace.data.prompt().text.ends_with("of"));
+        ui.wait();
+        QCOMPARE(ui.cells("nextTokens", 0).at(0), "␣Paris");
+        ui.clickCell("lens", 27);
+        photograph(ui, "language");
     }
 };
 
