@@ -41,6 +41,8 @@ public:
                 step.options[spec.name] = m_random() % 4 != 0;
             else if (spec.name == "seed")
                 step.options[spec.name] = double(m_random() % 100);
+            else if (spec.name == "channels")
+                step.options[spec.name] = concat(m_random() % 4);
             else if (spec.required)
                 step.options[spec.name] = spec.initial;
         }

@@ -94,7 +94,7 @@ private slots:
             return errorOf([&] { Selector(text).select(network); });
         };
         VERIFY_CONTAINS(errorFor("type:conv2d"), "'type:Conv2d'");
-        VERIFY_CONTAINS(errorFor("conv"), "'blocks.0.conv'");
+        VERIFY_CONTAINS(errorFor("conv"), "'**.conv'");
         VERIFY_CONTAINS(errorFor("qqqqqq"), "stem, blocks");
         VERIFY_CONTAINS(errorFor("! fc"), "'!fc'");
         VERIFY_CONTAINS(errorFor(" , "), "empty");

@@ -19,6 +19,15 @@ template <typename Value> std::string digestOf(const std::vector<Value>& values)
         .substr(0, 12);
 }
 
+std::vector<char> withoutPadding(const std::vector<Prediction>& predictions)
+{
+    std::vector<char> bytes;
+    for (const Prediction& prediction : predictions)
+        std::copy_n(reinterpret_cast<const char*>(&prediction),
+                    offsetof(Prediction, loss) + sizeof(float), std::back_inserter(bytes));
+    return bytes;
+}
+
 QString contentsOf(const EvaluationResult& run)
 {
     const Evaluation& result = run.evaluation;
@@ -26,7 +35,7 @@ QString contentsOf(const EvaluationResult& run)
                      result.details(),
                      result.ignoredText(),
                      run.report.text(),
-                     digestOf(result.predictions),
+                     digestOf(withoutPadding(result.predictions)),
                      digestOf(result.matrix.cells),
                      digestOf(std::vector<char>(result.hits.begin(), result.hits.end())),
                      join(result.sources),
