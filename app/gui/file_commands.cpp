@@ -151,13 +151,13 @@ void FileCommands::compareWeights()
 
 void FileCommands::chooseImageFolder()
 {
-    askForFolder(&m_window, tr("Open a folder of class folders"),
+    askForFolder(&m_window, tr("Open a folder of class folders, or of images and masks"),
                  [this](const QString& path) { m_workspace.open({.data = path}); });
 }
 
 void FileCommands::chooseDataFile()
 {
-    const QString tables = "*.csv *.tsv *.txt";
+    const QString tables = "*.csv *.tsv *.txt *.parquet *.xlsx";
     const QString tensors = "*.npz *.safetensors *.pt *.pth";
     const QString idx = "*-ubyte *-ubyte.gz *.idx *.idx.gz";
     const QString text = "*.jsonl *.ndjson *.conll *.conllu *.iob *.iob2 *.bio *.txt";

@@ -88,7 +88,7 @@ std::string describeForeign(std::string_view start)
         {"gguf", "a GGUF file"},
         {"%pdf", "a PDF document"},
         {"\x1F\x8B", "a gzip archive; unpack it first"},
-        {"par1\x15", "a Parquet file; save it as CSV"},
+        {"par1\x15", parquetDescription},
         {"\xD0\xCF\x11\xE0", "an Excel .xls workbook or a file like it; save it as CSV"},
         {"arrow1\0"sv, "an Arrow or Feather file; save it as CSV"},
         {"flac\0"sv, "a FLAC sound file"},
@@ -109,7 +109,7 @@ std::string describeForeign(std::string_view start)
     if (folded.starts_with("pk\x03\x04")
         && (mentions("xl/") || mentions("[content_types].xml") || mentions("docprops/")
             || mentions("_rels/")))
-        return "an Excel .xlsx workbook or a file like it; save it as CSV";
+        return std::string(workbookDescription);
     return {};
 }
 

@@ -17,6 +17,9 @@ std::string readStart(const std::filesystem::path& path, size_t limit);
 /// Throws Error, naming the encoding and the line, for bytes that do not fit.
 std::string readText(const std::filesystem::path& path, size_t limit = size_t{64} << 20);
 
+inline constexpr std::string_view parquetDescription = "a Parquet file";
+inline constexpr std::string_view workbookDescription = "an Excel .xlsx workbook or a file like it";
+
 /// What a file that starts like this is, if it is something that people open by mistake:
 /// "a Git LFS pointer, ...". Empty otherwise.
 std::string describeForeign(std::string_view start);

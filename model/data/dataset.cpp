@@ -83,6 +83,12 @@ uint64_t Dataset::stamp() const
     return sum.number();
 }
 
+void Dataset::addRemarks(const Strings& notes, const Strings& warnings)
+{
+    std::ranges::copy(notes, std::back_inserter(m_notes));
+    std::ranges::copy(warnings, std::back_inserter(m_warnings));
+}
+
 void Dataset::adopt(ClassMapping mapping)
 {
     for (int64_t& label : m_labels)

@@ -155,6 +155,11 @@ public:
     const Strings& notes() const { return m_notes; }
     const Strings& warnings() const { return m_warnings; }
 
+    // For whoever opens it.
+    void addRemarks(const Strings& notes, const Strings& warnings);
+    /// Such as a temporary folder that it reads from.
+    void keepAlive(std::shared_ptr<const void> owner) { m_owner = std::move(owner); }
+
     /// For each sample a hash of its contents, whatever its name, place, label and preprocessing.
     /// The first call reads them all.
     const std::vector<uint64_t>& digests(const Progress& progress = {}) const;
@@ -192,6 +197,7 @@ protected:
     Strings m_warnings;
 
 private:
+    std::shared_ptr<const void> m_owner;
     uint64_t m_openedStamp = 0;
     mutable std::mutex m_digesting;
     mutable std::vector<uint64_t> m_digests;

@@ -24,6 +24,8 @@ DataSource::Sample readSample(const Dataset& data, int64_t index, std::optional<
     if (!data.labels().empty() && data.labels()[index] >= 0)
         sample.label = data.labels()[index];
     sample.position = position;
+    sample.data = data.shared_from_this();
+    sample.labels = batch.labels;
     if (data.hasTokensAsClasses() && data.kind() == Dataset::Kind::Text) {
         const std::vector<float> labels = batch.labels.toFloats();
         const auto last =

@@ -22,6 +22,9 @@ public:
         std::optional<Preprocessing> preprocessing;
         /// Where tokens are scored: the one in question, unless it is the last.
         std::optional<int64_t> position;
+        /// Of a sample of the data. See Batch::labels.
+        std::shared_ptr<const Dataset> data;
+        Tensor labels;
     };
     /// Where the current sample comes from.
     enum class Source { Data, File, Example, Random, Prompt };

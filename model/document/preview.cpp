@@ -44,6 +44,9 @@ PreviewPtr previewOf(const PreviewRequest& asked, const Progress& progress)
         .predictions = topPredictions(network, captured.outputs, sample->position),
         .tokenIds = tokenIdsIn(sample->inputs),
         .decoderIds = tokenIdsIn(sample->inputs, /*ofDecoder=*/true),
+        .pixels = sample->data
+            ? PixelClasses::of(network, *sample->data, captured.outputs, sample->labels)
+            : nullptr,
         .lastBlock = lastConvolutionalBlock(network, captured),
         .warnings = toQt(captured.warnings),
     });

@@ -4,6 +4,7 @@
 #include "model/document/analysis.h"
 #include "model/document/data_source.h"
 #include "model/document/module_selection.h"
+#include "model/eval/tasks/segmentation/pixel_classes.h"
 #include "model/graph/cost.h"
 
 #include <QHash>
@@ -29,6 +30,8 @@ struct PreviewResult {
     /// Of the text, and of a decoder's own.
     std::vector<int64_t> tokenIds;
     std::vector<int64_t> decoderIds;
+    /// Null unless its pixels have labels.
+    std::shared_ptr<const PixelClasses> pixels;
     /// See lastConvolutionalBlock().
     std::optional<std::string> lastBlock;
     QStringList warnings;

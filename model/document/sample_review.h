@@ -2,18 +2,11 @@
 
 #include "model/document/analysis.h"
 #include "model/document/baseline.h"
+#include "model/document/class_pair.h"
 #include "model/document/data_source.h"
 #include "model/document/evaluator.h"
 
 namespace moduscope {
-
-/// A cell of a confusion matrix, by class ids.
-struct ClassPair {
-    int64_t truth = 0;
-    int64_t predicted = 0;
-
-    bool operator==(const ClassPair&) const = default;
-};
 
 struct ReviewRequest {
     /// Hurt are a language model's passages whose perplexity has risen.

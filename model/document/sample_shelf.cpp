@@ -3,13 +3,14 @@
 #include "model/capture/input_picture.h"
 #include "model/document/convert.h"
 #include "model/document/pictures.h"
+#include "model/runtime/runner.h"
 
 #include <algorithm>
 
 namespace moduscope {
 namespace {
 
-SampleCard readCard(const EvaluationResult& run, int64_t sample, int side)
+SampleCard readCard(const EvaluationResult& run, int64_t sample, int side, const Progress& progress)
 {
     SampleCard card{toQt(run.dataset->sourceOf(sample))};
     if (run.look == EvaluationResult::Look::Text) {
@@ -21,6 +22,14 @@ SampleCard readCard(const EvaluationResult& run, int64_t sample, int side)
         else
             card.picture = thumbnailOf(
                 pictureOf(*run.network, batch.inputs, run.dataset->preprocessing()), side);
+        // A run keeps no masks, so they are predicted again, where its weights are at hand.
+        if (!batch.samples.empty() && run.evaluation.task == &segmentation() && !run.isNetworkLost
+            && !run.isTrial()) {
+            const PassResult pass =
+                Runner(*run.network, run.evaluation.run).run(batch.inputs, progress);
+            card.pixels =
+                PixelClasses::of(*run.network, *run.dataset, pass.outputs, batch.labels, side);
+        }
     }
     return card;
 }
@@ -28,6 +37,8 @@ SampleCard readCard(const EvaluationResult& run, int64_t sample, int side)
 qsizetype bytesOf(const SampleCard& card)
 {
     size_t bytes = 1000 + card.picture.sizeInBytes();
+    if (card.pixels)
+        bytes += 2 * std::span(card.pixels->truth).size_bytes();
     if (const auto& passage = card.passage) {
         bytes += passage->text.size() + passage->words.size() * sizeof(Passage::Span)
             + passage->tokens.size() * sizeof(std::string);
@@ -79,7 +90,9 @@ void SampleShelf::readNext()
     m_waiting.pop_front();
     m_job.start(
         m_jobs, Jobs::Lane::Quick, {},
-        [next, side = m_side](const Progress&) { return readCard(*next.first, next.second, side); },
+        [next, side = m_side](const Progress& progress) {
+            return readCard(*next.first, next.second, side, progress);
+        },
         [this, next, side = m_side](const Outcome<SampleCard>& outcome) {
             auto* entry = new Entry{next.first, outcome.value.value_or(SampleCard())};
             entry->card.side = side;

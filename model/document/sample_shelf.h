@@ -2,6 +2,7 @@
 
 #include "model/document/evaluation_result.h"
 #include "model/document/jobs.h"
+#include "model/eval/tasks/segmentation/pixel_classes.h"
 
 #include <QCache>
 #include <QImage>
@@ -19,6 +20,8 @@ struct SampleCard {
     QImage picture;
     int side = 0;
     std::optional<Passage> passage;
+    /// Null unless its pixels have labels. They are about as many as the picture's.
+    std::shared_ptr<const PixelClasses> pixels;
     /// Why it could not be read again.
     QString problem;
 };

@@ -1,7 +1,5 @@
 #include "model/eval/evaluation.h"
 
-#include "model/eval/tasks/tokens/entities.h"
-
 #include <algorithm>
 #include <cmath>
 #include <iomanip>
@@ -40,13 +38,10 @@ std::string Evaluation::summary() const
                       perplexityText(perplexity->value), " (",
                       counted(matrix.total(), task->unit()), ')', how, '.');
     }
-    // Most tokens are outside any entity, so their accuracy alone flatters a model.
-    const std::string lead = entities
-        ? concat("Entity F1 ", std::fixed, std::setprecision(4), entities->microAverage.f1, ". ")
-        : "";
-    return concat(isPartial() ? partial : "", lead, std::fixed, std::setprecision(2),
-                  trainedOn > 0 ? "Held-out accuracy " : "Accuracy ", 100 * matrix.accuracy(),
-                  "% (", groupedDigits(matrix.correct()), " of ",
+    const std::string lead = task->leadingFigure(*this);
+    return concat(isPartial() ? partial : "", lead, lead.empty() ? "" : ". ", std::fixed,
+                  std::setprecision(2), trainedOn > 0 ? "Held-out accuracy " : "Accuracy ",
+                  100 * matrix.accuracy(), "% (", groupedDigits(matrix.correct()), " of ",
                   counted(matrix.total(), task->unit()), ')', isImported ? "" : how, '.');
 }
 

@@ -4,6 +4,8 @@
 #include "model/data/image/idx.h"
 #include "model/data/image/image_folder.h"
 #include "model/data/image/image_set.h"
+#include "model/data/image/mask_folders.h"
+#include "model/data/table/packed_dataset.h"
 #include "model/data/table/table_dataset.h"
 #include "model/data/tensor/tensor_dataset.h"
 #include "model/data/text/tokeniser.h"
@@ -11,6 +13,7 @@
 #include "model/formats/arrays/tensor_file.h"
 #include "model/image/exif.h"
 #include "model/import/library_processor.h"
+#include "model/import/packed_table.h"
 #include "model/inspect/classifier.h"
 #include "model/inspect/language_kind.h"
 
@@ -23,17 +26,22 @@ std::shared_ptr<Dataset> openByContent(const DataRequest& request)
 {
     if (holdsIdx(request.path))
         return openIdx(request);
-    if (std::error_code ignored; std::filesystem::is_directory(request.path, ignored))
-        return openImageFolder(request);
+    if (std::error_code ignored; std::filesystem::is_directory(request.path, ignored)) {
+        std::optional<MaskPairs> pairs = pairsInFolder(request.path);
+        return pairs ? openMaskedImages(std::move(*pairs), request) : openImageFolder(request);
+    }
+    if (isPackedTable(request.path))
+        return openPackedTable(request);
     const std::string start = readStart(request.path, 4096);
     const std::string foreign = describeForeign(start);
-    if (foreign.find("Excel") == foreign.npos && looksLikeTensorFile(request.path))
+    if (looksLikeTensorFile(request.path))
         return asImagesIfBytes(openTensorDataset(request), request);
     if (!foreign.empty())
         fail("this cannot be read as a data set: it is ", foreign);
     if (looksLikeImage(start))
         fail("this is not a data set: it is one image");
-    return openTextFile(request);
+    std::optional<MaskPairs> pairs = pairsInVocList(request.path);
+    return pairs ? openMaskedImages(std::move(*pairs), request) : openTextFile(request);
 }
 
 /// The words for data that has only token ids. Empty if the model's tokenizer cannot be had.
@@ -82,7 +90,7 @@ std::shared_ptr<const Dataset> openDataset(const std::filesystem::path& path,
 {
     const ClassNames names = options.labels.empty()
         ? ClassNames(network.origin().classNames, network.origin().classAliases)
-        : ClassNames::load(options.labels);
+        : ClassNames::load(options.labels, readTableText);
     return inContext(path.string(), [&] {
         const DataRequest request{path, network, options, names, progress};
         const std::shared_ptr<Dataset> data = openByContent(request);

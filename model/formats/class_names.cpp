@@ -64,8 +64,14 @@ ClassNames::ClassNames(const Strings& names, const std::vector<Strings>& aliases
 
 ClassNames ClassNames::load(const std::filesystem::path& path)
 {
+    return load(path, [](const std::filesystem::path& file) { return readText(file); });
+}
+
+ClassNames ClassNames::load(const std::filesystem::path& path,
+                            std::string (*read)(const std::filesystem::path&))
+{
     return inContext(path.string(), [&] {
-        ClassNames result(parseClassList(readText(path), path.extension() == ".json"));
+        ClassNames result(parseClassList(read(path), path.extension() == ".json"));
         if (result.isEmpty())
             fail("it names no class");
         return result;

@@ -22,6 +22,9 @@ public:
 
     /// Reads any of the lists that docs/reference/preprocessing-and-labels.md describes.
     static ClassNames load(const std::filesystem::path& path);
+    /// With `read` giving the file's text.
+    static ClassNames load(const std::filesystem::path& path,
+                           std::string (*read)(const std::filesystem::path&));
 
     /// Ids that the entries skip are named by their number.
     const Strings& names() const { return m_names; }

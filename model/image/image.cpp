@@ -66,19 +66,29 @@ bool isNamedLikeImage(std::string_view name)
     return dot != name.npos && std::ranges::count(extensions, lowercase(name.substr(dot + 1))) > 0;
 }
 
+ImageFile::ImageFile(const std::filesystem::path& path)
+    : content(readStart(path, size_t{1} << 30))
+    , format(content.starts_with(jpegSignature)      ? "JPEG"
+                 : content.starts_with(pngSignature) ? "PNG"
+                 : looksLikeWebp(content)            ? "WebP"
+                                                     : rareFormatOf(content))
+{
+    if (format.empty())
+        fail("it is not a ", imageTypes, " image");
+}
+
+Image ImageFile::decode() const
+{
+    if (format == "JPEG")
+        return decodeJpeg(bytes());
+    if (format == "WebP")
+        return decodeWebp(bytes());
+    return format == "PNG" ? decodePng(bytes()) : decodeWithMagick(bytes(), format);
+}
+
 Image readImage(const std::filesystem::path& path)
 {
-    constexpr size_t maxFileSize = size_t{1} << 30;
-    const std::string file = readStart(path, maxFileSize);
-    if (!looksLikeImage(file))
-        fail("it is not a ", imageTypes, " image");
-    const std::span bytes(reinterpret_cast<const uint8_t*>(file.data()), file.size());
-    if (looksLikeWebp(file))
-        return decodeWebp(bytes);
-    if (file.starts_with(jpegSignature))
-        return decodeJpeg(bytes);
-    return file.starts_with(pngSignature) ? decodePng(bytes)
-                                          : decodeWithMagick(bytes, rareFormatOf(file));
+    return ImageFile(path).decode();
 }
 
 Image toGrey(const Image& rgb)

@@ -31,6 +31,23 @@ inline constexpr std::string_view imageTypes = "JPEG, PNG, WebP, BMP, TIFF, GIF,
 bool looksLikeImage(std::string_view start);
 bool isNamedLikeImage(std::string_view name);
 
+/// The bytes of an image of one of those types.
+struct ImageFile {
+    /// Throws Error for any other file.
+    explicit ImageFile(const std::filesystem::path& path);
+
+    std::span<const uint8_t> bytes() const
+    {
+        return {reinterpret_cast<const uint8_t*>(content.data()), content.size()};
+    }
+    /// See readImage().
+    Image decode() const;
+
+    std::string content;
+    /// "JPEG", "PNG", "WebP", or one that decodeWithMagick() takes.
+    std::string_view format;
+};
+
 /// Decodes an image file to RGB as Pillow's `convert("RGB")` does, except that 16-bit grey
 /// is scaled instead of clipped.
 Image readImage(const std::filesystem::path& path);

@@ -10,9 +10,6 @@
 
 namespace moduscope {
 
-namespace {
-
-/// Width and height after resizing, rounded as torchvision and timm round them.
 std::pair<int64_t, int64_t> resizedSize(int64_t width, int64_t height, const Preprocessing& steps)
 {
     using Sizing = Preprocessing::Sizing;
@@ -33,8 +30,6 @@ std::pair<int64_t, int64_t> resizedSize(int64_t width, int64_t height, const Pre
     };
     return {scaled(width), scaled(height)};
 }
-
-} // namespace
 
 Image fitted(Image rgb, const Preprocessing& steps)
 {

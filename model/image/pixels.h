@@ -4,6 +4,9 @@
 
 namespace moduscope {
 
+/// Width and height after resizing, rounded as torchvision and timm round them.
+std::pair<int64_t, int64_t> resizedSize(int64_t width, int64_t height, const Preprocessing& steps);
+
 // The two halves of preprocessing. Between them an image is a quarter of its final size, which is
 // the time to send it to a GPU.
 

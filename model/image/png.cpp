@@ -1,5 +1,5 @@
 #include "model/base/error.h"
-#include "model/image/image.h"
+#include "model/image/mask.h"
 
 #include <png.h>
 
@@ -35,14 +35,43 @@ public:
             png_read_update_info(m_png, m_info);
         });
         Image image(png_get_image_width(m_png, m_info), png_get_image_height(m_png, m_info), 3);
+        readInto(image);
+        return image;
+    }
+
+    Mask decodeMask()
+    {
+        guarded([&] {
+            png_read_info(m_png, m_info);
+            png_set_packing(m_png);
+            png_set_strip_alpha(m_png);
+            png_set_interlace_handling(m_png);
+            png_read_update_info(m_png, m_info);
+        });
+        Mask mask(png_get_image_width(m_png, m_info), png_get_image_height(m_png, m_info));
+        const int depth = png_get_bit_depth(m_png, m_info) / 8;
+        const int channels = png_get_channels(m_png, m_info);
+        Image stored(mask.width, mask.height, channels * depth);
+        readInto(stored);
+        const uint8_t* pixel = stored.pixels.data();
+        for (int32_t& label : mask.labels) {
+            label = channels > 1 ? Mask::labelOf(pixel[0], pixel[depth], pixel[depth + depth])
+                : depth > 1      ? pixel[0] << 8 | pixel[1]
+                                 : pixel[0];
+            pixel += stored.channels;
+        }
+        return mask;
+    }
+
+private:
+    void readInto(Image& image)
+    {
         std::vector<png_bytep> rows(image.height);
         for (int y = 0; y < image.height; ++y)
             rows[y] = image.row(y);
         guarded([&] { png_read_image(m_png, rows.data()); });
-        return image;
     }
 
-private:
     /// `calls` must own nothing with a destructor, since an error jumps out of it.
     template <typename Calls> void guarded(const Calls& calls)
     {
@@ -79,6 +108,11 @@ private:
 Image decodePng(std::span<const uint8_t> bytes)
 {
     return PngDecoder(bytes).decode();
+}
+
+Mask decodePngMask(std::span<const uint8_t> bytes)
+{
+    return PngDecoder(bytes).decodeMask();
 }
 
 } // namespace moduscope

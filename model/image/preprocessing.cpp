@@ -235,6 +235,23 @@ Preprocessing choosePreprocessing(const Network& network, const PreprocessingReq
     return result;
 }
 
+Preprocessing chooseForMasks(const Network& network, const PreprocessingRequest& request,
+                             std::optional<Size> commonSize)
+{
+    Preprocessing steps = choosePreprocessing(network, request, commonSize);
+    if (!steps.processor.empty())
+        fail("the model's images are sized by its library's own processor, which masks cannot "
+             "follow. Give --resize or --crop");
+    if (!network.origin().preprocessing && !request.resize && !request.crop) {
+        const ImageModel model = examine(network, false);
+        steps.resize.reset();
+        steps.crop.reset();
+        if (model.sizeIsFixed && commonSize != model.size)
+            steps.box = model.size;
+    }
+    return steps;
+}
+
 Preprocessing chooseNormalisation(const Network& network, const PreprocessingRequest& request,
                                   int channels)
 {

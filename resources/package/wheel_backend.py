@@ -14,8 +14,9 @@ import tempfile
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
-# For building the models that checkpoints belong to. pip finds the torchvision for the torch.
-LIBRARIES = ("torchvision", "timm>=1.0", "transformers>=5", "peft")
+# For building the models that checkpoints belong to, and for reading tables. pip finds the
+# torchvision for the torch.
+LIBRARIES = ("torchvision", "timm>=1.0", "transformers>=5", "peft", "pyarrow", "openpyxl")
 PLUGINS = (
     "platforms/libqxcb.so",
     "platforms/libqoffscreen.so",

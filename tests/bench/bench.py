@@ -17,6 +17,7 @@ import large_models
 import probing
 import responsiveness
 import review
+import segmenting
 import stalls
 from processes import CLI, HERE, Cost, measure
 from workloads import MODELS
@@ -71,6 +72,7 @@ def main() -> None:
         "stalls": lambda: stalls.report(kept, rounds),
         "probing": lambda: probing.report(kept, rounds, images, arguments.models),
         "language": lambda: language.report(kept, rounds),
+        "segmenting": lambda: segmenting.report(scratch, rounds, max(1, images // 4)),
         "large-models": lambda: large_models.report(scratch, rounds),
         "hooks": lambda: hooks.report(scratch),
         "review": lambda: review.report(scratch, rounds),

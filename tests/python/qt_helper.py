@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import torch
 from checkpoint_support import generate_checkpoints
+from mask_support import generate_masks
 from nets import EditedBlock, Forward, tied, twins
 from PIL import Image
 from qt_activations import confirm_activations, generate_activations
@@ -190,7 +191,7 @@ def generate(folder):
     generate_large()
     generate_tuning()
     expected |= generate_flow(model, x)
-    expected |= generate_checkpoints() | generate_language()
+    expected |= generate_checkpoints() | generate_language() | generate_masks()
     Path("expected.json").write_text(json.dumps(expected))
 
 

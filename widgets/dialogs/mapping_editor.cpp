@@ -90,7 +90,8 @@ MappingEditor::MappingEditor(MappingModel& model)
         buttons->addWidget(button);
     };
     addButton(tr("Load map…"), [this] {
-        askForFile(this, tr("Load a label map"), tr("Label maps (*.json *.csv *.tsv *.txt)"),
+        askForFile(this, tr("Load a label map"),
+                   tr("Label maps (*.json *.csv *.tsv *.txt *.xlsx *.parquet)"),
                    [this](const QString& path) { load(path); });
     });
     addButton(tr("Save map…"), [this] {

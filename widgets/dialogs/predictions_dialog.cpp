@@ -36,10 +36,11 @@ PredictionsDialog::PredictionsDialog(Evaluator& evaluator, const PredictionReque
                      }));
     };
     addRow(tr("&Table or true labels"), m_path, offer.path,
-           tr("Predictions (*.csv *.tsv *.txt *.jsonl *.npy)"));
+           tr("Predictions (*.csv *.tsv *.txt *.jsonl *.xlsx *.parquet *.npy)"));
     addRow(tr("&Predicted labels"), m_predicted, offer.predicted, tr("Arrays (*.npy)"));
     addRow(tr("Class &names"), m_labels, offer.labels, tr("Class names (*.txt *.json)"));
-    addRow(tr("Label &map"), m_labelMap, offer.labelMap, tr("Label maps (*.json *.csv *.tsv)"));
+    addRow(tr("Label &map"), m_labelMap, offer.labelMap,
+           tr("Label maps (*.json *.csv *.tsv *.xlsx *.parquet)"));
     form->addRow(m_problem);
 
     auto* buttons = new QDialogButtonBox(QDialogButtonBox::Open | QDialogButtonBox::Cancel);

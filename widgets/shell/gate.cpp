@@ -192,7 +192,8 @@ void Gate::offerRun()
                   : tr("Choose or drop a table of texts with their targets, for their perplexity."),
               {m_commands.openData});
     else if (!dataset)
-        offer(tr("Choose or drop labelled data: a folder of images for each class, a table of "
+        offer(tr("Choose or drop labelled data: a folder of images for each class, images with "
+                 "masks, a table of "
                  "image paths, features or text, tensors, IDX files, JSON Lines or CoNLL."),
               m_commands.dataOffers());
     else if (!dataset->obstacle().empty())

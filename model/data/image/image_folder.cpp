@@ -1,11 +1,11 @@
 #include "model/data/image/image_folder.h"
 
 #include "model/base/files.h"
+#include "model/data/image/folder_walk.h"
 #include "model/data/image/image_set.h"
 #include "model/data/labels/class_mapping.h"
 
 #include <algorithm>
-#include <set>
 
 namespace moduscope {
 namespace {
@@ -17,44 +17,6 @@ struct ClassFolder {
     /// Relative to the data set's folder.
     Strings images;
 };
-
-bool isHidden(const fs::path& path)
-{
-    const std::string name = path.filename();
-    return name.starts_with('.') || name == "__MACOSX" || name == "__pycache__";
-}
-
-std::vector<fs::directory_entry> sortedEntries(const fs::path& folder)
-{
-    std::vector<fs::directory_entry> entries;
-    for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
-        if (!isHidden(entry.path()))
-            entries.push_back(entry);
-    }
-    std::sort(entries.begin(), entries.end());
-    return entries;
-}
-
-/// A folder's own files come before those of its subfolders. `open` guards against link cycles.
-void findImages(const fs::path& root, const fs::path& relative, std::set<fs::path> open,
-                Strings& images, Strings& others, Strings& visited)
-{
-    if (!open.insert(fs::canonical(root / relative)).second)
-        return;
-    visited.push_back(root / relative);
-    std::vector<fs::path> subfolders;
-    for (const fs::directory_entry& entry : sortedEntries(root / relative)) {
-        const fs::path path = relative / entry.path().filename();
-        if (std::error_code ignored; entry.is_directory(ignored))
-            subfolders.push_back(path);
-        else if (isNamedLikeImage(path.native()))
-            images.push_back(path);
-        else
-            others.push_back(path);
-    }
-    for (const fs::path& subfolder : subfolders)
-        findImages(root, subfolder, open, images, others, visited);
-}
 
 class ImageFolder : public ImageFiles {
 public:

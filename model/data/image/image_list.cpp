@@ -1,6 +1,7 @@
 #include "model/data/image/image_list.h"
 
 #include "model/data/image/image_set.h"
+#include "model/data/image/masked_images.h"
 #include "model/data/labels/class_mapping.h"
 #include "model/graph/program.h"
 
@@ -52,23 +53,26 @@ std::vector<fs::path> subfoldersOf(const fs::path& folder, int depth)
     return found;
 }
 
+fs::path requireImageFolder(const Columns& columns, size_t column, const DataRequest& request)
+{
+    const std::optional<fs::path> folder = findImageFolder(columns, column, request);
+    if (!folder) {
+        fail("the images that it lists, such as ", inQuotes(shortened(columns.cell(0, column), 60)),
+             request.options.images.empty() ? ", are not beside it. Give their folder with --images"
+                                            : ", are not in " + request.options.images.string());
+    }
+    return *folder;
+}
+
 class ImageList : public ImageFiles {
 public:
     ImageList(const Columns& columns, size_t images, std::optional<size_t> labels,
               const std::string& description, const DataRequest& request)
     {
         m_path = request.path;
-        const std::optional<fs::path> folder = findImageFolder(columns, images, request);
-        if (!folder) {
-            fail("the images that it lists, such as ",
-                 inQuotes(shortened(columns.cell(0, images), 60)),
-                 request.options.images.empty()
-                     ? ", are not beside it. Give their folder with --images"
-                     : ", are not in " + request.options.images.string());
-        }
-        m_folder = *folder;
+        m_folder = requireImageFolder(columns, images, request);
         m_notes = {description};
-        if (m_folder != m_path.parent_path())
+        if (m_folder != m_path.parent_path() && m_folder != request.options.images)
             m_notes.push_back(concat("The images are in ", m_folder.string(), '.'));
         std::set<std::string> parents;
         for (size_t row = 0; row < columns.rows; ++row) {
@@ -189,6 +193,30 @@ std::optional<fs::path> findImageFolder(const Columns& columns, size_t column,
     if (folders.empty())
         return atHome > 0 ? std::optional(home) : std::nullopt;
     return folders.front();
+}
+
+std::shared_ptr<Dataset> openMaskList(const Columns& columns, size_t images, size_t masks,
+                                      const std::string& description, const DataRequest& request)
+{
+    MaskPairs found{.folder = requireImageFolder(columns, images, request), .notes = {description}};
+    const fs::path maskFolder = requireImageFolder(columns, masks, request);
+    for (size_t row = 0; row < columns.rows; ++row) {
+        request.progress.throwIfCancelled();
+        // One that is missing is listed as unreadable.
+        const auto fileIn = [&](const fs::path& folder, size_t column) {
+            const std::string cell(columns.cell(row, column));
+            const std::string file = fileOf(folder, cell);
+            return file.empty()          ? cell
+                : folder == found.folder ? file
+                                         : fs::absolute(folder / file).string();
+        };
+        const MaskPairs::Pair& pair = found.pairs.emplace_back(MaskPairs::Pair{
+            fileIn(found.folder, images), fileIn(maskFolder, masks), columns.lineOf(row)});
+        if (pair.image == pair.mask && !pair.mask.empty())
+            fail("line ", pair.line, " has ", pair.image,
+                 " as its own mask. List both with their folders");
+    }
+    return openMaskedImages(std::move(found), request);
 }
 
 std::shared_ptr<Dataset> openImageList(const Columns& columns, size_t images,

@@ -17,6 +17,9 @@ std::optional<Table> tableOfSpacedList(std::string_view text);
 std::optional<std::filesystem::path> findImageFolder(const Columns& columns, size_t column,
                                                      const DataRequest& request);
 
+std::shared_ptr<Dataset> openMaskList(const Columns& columns, size_t images, size_t masks,
+                                      const std::string& description, const DataRequest& request);
+
 /// Without a column of `labels`, each image's folder is its class.
 std::shared_ptr<Dataset> openImageList(const Columns& columns, size_t images,
                                        std::optional<size_t> labels, const std::string& description,

@@ -136,7 +136,9 @@ void ImageFiles::prepare(const DataRequest& request)
         m_warnings.push_back(concat("The EXIF rotation of ", counted(rotated, "image"),
                                     " is ignored, as torchvision does; apply it with --exif."));
     }
-    m_preprocessing = choosePreprocessing(request.network, wanted, commonSize());
+    m_preprocessing = m_batchesHaveLabels
+        ? chooseForMasks(request.network, wanted, commonSize())
+        : choosePreprocessing(request.network, wanted, commonSize());
 }
 
 Image ImageFiles::imageOf(int64_t sample) const

@@ -14,9 +14,8 @@ public:
 
     /// Likewise, with `join` making the input of the resized and cropped images.
     Batch readWith(std::span<const int64_t> samples,
-                   const std::function<Tensor(std::span<const Image>)>& join)
-        const; /// The samples, resized and cropped. One that cannot be read has no pixels, and its
-               /// cause in
+                   const std::function<Tensor(std::span<const Image>)>& join) const;
+    /// The samples, resized and cropped. One that cannot be read has no pixels, and its cause in
     /// `problems`.
     std::vector<Image> fittedImages(std::span<const int64_t> samples, const Preprocessing& steps,
                                     Strings& problems) const;

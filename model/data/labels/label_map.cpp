@@ -1,9 +1,9 @@
 #include "model/data/labels/label_map.h"
 
-#include "model/base/files.h"
 #include "model/base/json.h"
 #include "model/base/table.h"
 #include "model/base/unicode.h"
+#include "model/import/packed_table.h"
 
 #include <algorithm>
 
@@ -67,7 +67,7 @@ void readTable(std::string_view text, LabelMap& map)
 LabelMap LabelMap::load(const std::filesystem::path& path)
 {
     return inContext(path.string(), [&] {
-        const std::string text = readText(path);
+        const std::string text = readTableText(path);
         LabelMap map;
         if (trimmed(text).starts_with('{') || path.extension() == ".json")
             readJson(text, map);

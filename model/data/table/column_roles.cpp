@@ -186,6 +186,20 @@ private:
     {
         m_roles.kind = Kind::Images;
         m_roles.inputs = images;
+        if (m_request.options.labelColumn.empty()) {
+            const auto named = m_columns.find(
+                {"mask", "masks", "mask path", "mask file", "segmentation", "annotation"});
+            if (named && hasPaths(*named))
+                m_roles.label = named;
+            else if (!m_roles.label && images.size() == 2 && m_columns.count == 2
+                     && m_columns.names.empty())
+                m_roles.label = images.back();
+        }
+        m_roles.hasMasks = m_roles.label && hasPaths(*m_roles.label);
+        if (m_roles.hasMasks)
+            std::erase(m_roles.inputs, *m_roles.label);
+        if (m_roles.inputs.empty())
+            fail("it lists masks, but no images");
         requireAtMost(1, "images");
         const Indices rest = freeColumns();
         // Tiny ImageNet lists each image with its class and the four edges of a box.

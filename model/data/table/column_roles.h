@@ -11,6 +11,8 @@ struct ColumnRoles {
     /// The paths of images, a text or a pair of texts, or the features in order.
     std::vector<size_t> inputs;
     std::optional<size_t> label;
+    /// The labels are the paths of masks.
+    bool hasMasks = false;
     /// The choice, in a sentence.
     std::string description;
 

@@ -12,6 +12,7 @@
 #include "model/data/text/text_dataset.h"
 #include "model/data/text/text_inputs.h"
 #include "model/graph/program.h"
+#include "model/import/packed_table.h"
 
 #include <ATen/core/Tensor.h>
 #include <ATen/ops/empty.h>
@@ -131,6 +132,9 @@ std::shared_ptr<Dataset> openColumns(const Columns& columns, const DataRequest& 
     const ColumnRoles roles = ColumnRoles::of(columns, request);
     if (roles.kind == Dataset::Kind::Text)
         return openCorpus(corpusOf(columns, roles), request);
+    if (roles.hasMasks)
+        return openMaskList(columns, roles.inputs.front(), roles.label.value(), roles.description,
+                            request);
     if (roles.kind == Dataset::Kind::Images)
         return openImageList(columns, roles.inputs.front(), roles.label, roles.description,
                              request);
@@ -141,10 +145,14 @@ std::shared_ptr<Dataset> openColumns(const Columns& columns, const DataRequest& 
 
 std::shared_ptr<Dataset> openTextFile(const DataRequest& request)
 {
-    constexpr size_t largest = size_t{1} << 30;
-    const std::string text = readText(request.path, largest);
+    const std::string text = readText(request.path, largestTable);
     if (!isNamedLikeTable(request.path) && languageKindOf(request.network) == LanguageKind::Causal)
         return openPlainText(text, request);
+    return openTable(text, request);
+}
+
+std::shared_ptr<Dataset> openTable(const std::string& text, const DataRequest& request)
+{
     for (const char lineEnd : {'\n', '\r'})
         checkLimit(std::ranges::count(text, lineEnd), limit::rows, "rows");
     if (looksLikeJsonLines(text, request.path)) {

@@ -7,6 +7,7 @@
 #include "model/eval/imported/predicted_labels.h"
 #include "model/eval/tally.h"
 #include "model/formats/arrays/numpy.h"
+#include "model/import/packed_table.h"
 
 #include <ATen/core/Tensor.h>
 
@@ -55,8 +56,7 @@ void fill(Evaluation& result, const LabelIds& ids, std::vector<Prediction> rows,
 
 Table loadTable(const fs::path& path)
 {
-    constexpr size_t largest = size_t{1} << 30;
-    const std::string text = readText(path, largest);
+    const std::string text = readTableText(path);
     return looksLikeJsonLines(text, path) ? tableOfJsonLines(text) : Table(text);
 }
 
@@ -294,7 +294,8 @@ bool looksLikePredictions(const fs::path& path)
 Evaluation readPredictions(const PredictionFiles& files)
 {
     const auto start = std::chrono::steady_clock::now();
-    const ClassNames names = files.labels.empty() ? ClassNames() : ClassNames::load(files.labels);
+    const ClassNames names =
+        files.labels.empty() ? ClassNames() : ClassNames::load(files.labels, readTableText);
     Evaluation result = files.predicted.empty()
         ? inContext(files.path.string(), [&] { return readTable(files, names); })
         : readArrays(files, names);

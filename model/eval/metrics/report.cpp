@@ -90,6 +90,14 @@ Report::Report(const ConfusionMatrix& matrix)
     weightedAverage = weightedAverageOf(classes);
 }
 
+double Report::meanIou() const
+{
+    double sum = 0;
+    for (const Row& row : classes)
+        sum += row.iou();
+    return sum / double(classes.size());
+}
+
 std::vector<Report::Row> Report::totals() const
 {
     return {{"accuracy", NAN, NAN, accuracy, macroAverage.support}, macroAverage, weightedAverage};

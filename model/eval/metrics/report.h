@@ -14,6 +14,9 @@ struct Report {
         double f1 = 0;
         int64_t support = 0;
 
+        /// Intersection over union. Dice's coefficient is the F1. An average has none.
+        double iou() const { return f1 / (2 - f1); }
+
         /// From how often a class was right, predicted and true.
         static Row of(std::string name, int64_t hits, int64_t predicted, int64_t support);
     };
@@ -26,6 +29,7 @@ struct Report {
     Row macroAverage{"macro avg"};
     Row weightedAverage{"weighted avg"};
 
+    double meanIou() const;
     /// The last three rows of the table. That of the accuracy has it as its F1, and NaN beside it.
     std::vector<Row> totals() const;
     /// As scikit-learn prints it with `digits=4`.

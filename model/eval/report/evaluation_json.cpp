@@ -143,8 +143,8 @@ OrderedJson evaluationJson(const Evaluation& evaluation)
         json["top5_accuracy"] = *topFive;
     if (!evaluation.calibration.isEmpty())
         json["calibration"] = calibrationJson(evaluation.calibration);
-    for (const auto& [key, count] : evaluation.task->ownCounts(evaluation))
-        json[key] = count;
+    for (const auto& figure : evaluation.task->ownFigures(evaluation))
+        std::visit([&](const auto& value) { json[figure.first] = value; }, figure.second);
     if (evaluation.entities)
         json["entities"] = entitiesJson(*evaluation.entities);
     return json;

@@ -69,8 +69,7 @@ void writeReport(const Evaluation& evaluation, ReportFormat format, std::ostream
         text = evaluation.perplexity && !evaluation.isPartial()
             ? concat(evaluation.summary(), "\n\n", report.text())
             : report.text();
-        if (entities != nullptr)
-            text += concat("\nEntities: ", entities->summary(), "\n\n", entities->text());
+        text += evaluation.task->figuresText(evaluation);
         if (evaluation.isPartial())
             text += concat('\n', evaluation.summary(), '\n');
         break;

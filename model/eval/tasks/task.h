@@ -6,6 +6,7 @@
 #include <map>
 #include <optional>
 #include <span>
+#include <variant>
 
 namespace moduscope {
 
@@ -92,8 +93,13 @@ public:
     virtual std::string sourceOf(const Prediction& prediction, const Dataset& data) const;
     /// A note on the labels that were -100.
     virtual std::string ignoredNote(const Evaluation& run, const Dataset& data) const;
-    /// What it adds to a result in JSON, by key.
-    virtual std::map<std::string, int64_t> ownCounts(const Evaluation& /*run*/) const { return {}; }
+    /// The figure to put before the accuracy, where that alone would flatter a model: "Mean IoU
+    /// 0.6120".
+    virtual std::string leadingFigure(const Evaluation& /*run*/) const { return {}; }
+    using Figures = std::map<std::string, std::variant<int64_t, double, std::vector<double>>>;
+    /// What it adds to a result in JSON, by key, and to the text of its report.
+    virtual Figures ownFigures(const Evaluation& /*run*/) const { return {}; }
+    virtual std::string figuresText(const Evaluation& /*run*/) const { return {}; }
 };
 
 // Each is defined in a folder of its own, and listed in allTasks().

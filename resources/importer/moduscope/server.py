@@ -5,7 +5,7 @@ The job runs in a forked copy, so that nothing of one model's code is left for t
 its stages, and then either its remarks or an error. `ended` follows, even if it has crashed.
 
 Jobs for a tokenizer run no model's code, and must answer at each key that is typed. So they go to a
-second helper, which does them itself and keeps the tokenizer.
+second helper, which does them itself and keeps the tokenizer. It also reads tables.
 """
 
 from __future__ import annotations
@@ -25,6 +25,7 @@ from moduscope.messages import describe
 from moduscope.processing import serve
 from moduscope.program import convert
 from moduscope.source import Json
+from moduscope.tables import unpack_table
 from moduscope.tokenising import use_tokenizer
 
 
@@ -33,6 +34,8 @@ def run_job(words: list[str], send: Callable[[Json], None]) -> None:
         match words:
             case ["--tokenizer", request]:
                 use_tokenizer(json.loads(Path(request).read_bytes()), send)
+            case ["--table", path, folder, form]:
+                unpack_table(Path(path), Path(folder), form == "data", send)
             case ["--build", request]:
                 build(json.loads(Path(request).read_bytes()), send)
             case ["--survey", request]:

@@ -3,35 +3,11 @@
 #include "widgets/plots/confusion_plot.h"
 
 #include <QComboBox>
-#include <QDialog>
 #include <QLineEdit>
-#include <QPainter>
 #include <QPlainTextEdit>
 
 namespace moduscope::test {
 namespace {
-
-/// For `./dev screenshots`. A dialog that is open is drawn where it lies over the window.
-void photograph(WindowDriver& ui, const QString& name)
-{
-    const QString folder = qEnvironmentVariable("MODUSCOPE_SCREENSHOTS");
-    if (folder.isEmpty())
-        return;
-    ui.window.repaint(); // which has the samples in view read
-    QTest::qWait(100);
-    ui.wait();
-    QPixmap picture = ui.window.grab();
-    if (QDialog* dialog = WindowDriver::dialog()) {
-        QPainter painter(&picture);
-        const QRect place(dialog->geometry().topLeft() - ui.window.geometry().topLeft(),
-                          dialog->size());
-        painter.drawPixmap(place, dialog->grab());
-        painter.setPen(dialog->palette().dark().color());
-        painter.drawRect(place);
-    }
-    if (!picture.save(folder + '/' + name + ".png"))
-        fail("cannot write into ", folder.toStdString());
-}
 
 /// The pictures of the other guides, of the tutorial's model once it has its tuned weights.
 void photographTheOtherGuides(PlanDriver& ui)
@@ -41,16 +17,16 @@ void photographTheOtherGuides(PlanDriver& ui)
     ui.clickCell("confusions", 0);
     ui.clickSample(0);
     ui.use("gradCam");
-    photograph(ui, "evaluate");
+    ui.photograph("evaluate");
     ui.use("gradCam");
 
     ui.press(Qt::CTRL | Qt::Key_1);
     ui.clickRow("act1");
-    photograph(ui, "explore");
+    ui.photograph("explore");
 
     ui.clickRow("layer3");
     ui.chooseFromMenu("Transform", "Prune weights");
-    photograph(ui, "transform");
+    ui.photograph("transform");
     ui.clickInDialog("Cancel");
 
     setTheme(Theme::Dark);
@@ -59,7 +35,7 @@ void photographTheOtherGuides(PlanDriver& ui)
     ui.use("flowOpen");
     ui.use("flowOpen");
     ui.pick("flowColours", 1);
-    photograph(ui, "dataflow");
+    ui.photograph("dataflow");
     setTheme(Theme::Light);
 }
 
@@ -79,7 +55,7 @@ private slots:
     {
         PlanDriver ui({});
         setTheme(Theme::Light);
-        photograph(ui, "start");
+        ui.photograph("start");
         ui.chooseFromMenu("File", "Import");
         ui.type("name", "timm:resnet18.a1_in1k");
         ui.type("output", ui.folder.filePath("resnet18.pt2"));
@@ -97,7 +73,7 @@ private slots:
         qInfo().noquote() << ui.label("suggestion");
         ui.use("applySuggestion");
         ui.use("newHead");
-        photograph(ui, "freeze");
+        ui.photograph("freeze");
         QCOMPARE(ui.ticks({"conv1", "layer3", "layer4", "fc"}), "--xx");
         const double lastProbe = percentIn(ui.cells("cutTable", 1).back());
 
@@ -108,7 +84,7 @@ private slots:
         ui.use("startTrial");
         for (int column = 0; column < 4; ++column)
             qInfo().noquote() << ui.cells("trialTable", column).join(" | ");
-        photograph(ui, "trials");
+        ui.photograph("trials");
         const QStringList accuracies = ui.cells("trialTable", 1);
         QCOMPARE(accuracies.size(), 2);
         QVERIFY(percentIn(accuracies[0]) > 60);
@@ -118,7 +94,7 @@ private slots:
         const RunComparison& comparison = ui.workspace.baseline.result()->comparison;
         QCOMPARE(comparison.pairedCount, 502);
         qInfo().noquote() << comparison.verdict.c_str();
-        photograph(ui, "compare");
+        ui.photograph("compare");
 
         ui.showPanel("Probes");
         ui.use("keepTrial");
@@ -147,7 +123,7 @@ private slots:
         ui.wait();
         QCOMPARE(ui.cells("nextTokens", 0).at(0), "␣Paris");
         ui.clickCell("lens", 27);
-        photograph(ui, "language");
+        ui.photograph("language");
     }
 };
 

@@ -7,6 +7,7 @@
 #include "widgets/panels/modules/module_tree_view.h"
 #include "widgets/shell/workbench.h"
 
+#include <QPainter>
 #include <QTabBar>
 #include <QTabWidget>
 #include <QTableView>
@@ -310,6 +311,26 @@ const Icicle::Cell& WindowDriver::cellOf(const QString& name) const
             return cell;
     }
     fail("no cell ", name.toStdString());
+}
+
+void WindowDriver::photograph(const QString& name)
+{
+    const QString folder = qEnvironmentVariable("MODUSCOPE_SCREENSHOTS");
+    if (folder.isEmpty())
+        return;
+    window.repaint(); // which has the samples in view read
+    QTest::qWait(100);
+    wait();
+    QPixmap picture = window.grab();
+    if (QDialog* front = dialog()) {
+        QPainter painter(&picture);
+        const QRect place(front->geometry().topLeft() - window.geometry().topLeft(), front->size());
+        painter.drawPixmap(place, front->grab());
+        painter.setPen(front->palette().dark().color());
+        painter.drawRect(place);
+    }
+    if (!picture.save(folder + '/' + name + ".png"))
+        fail("cannot write into ", folder.toStdString());
 }
 
 QString WindowDriver::steps() const

@@ -83,6 +83,9 @@ public:
     const Icicle::Cell& cellOf(const QString& name) const;
     QPoint centreOf(const QString& name) const { return cellOf(name).rect.center().toPoint(); }
 
+    /// For `./dev screenshots`. A dialog that is open is drawn where it lies over the window.
+    void photograph(const QString& name);
+
     /// The recipe so far: "freeze stem; freeze fc".
     QString steps() const;
     QString label(const QString& name) const;

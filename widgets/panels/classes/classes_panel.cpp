@@ -18,6 +18,7 @@
 #include <QTableView>
 #include <QVBoxLayout>
 
+#include <QHeaderView>
 #include <algorithm>
 
 namespace moduscope {
@@ -37,6 +38,7 @@ ClassesPanel::ClassesPanel(Evaluator& evaluator, ClassCurves& curves, SampleRevi
     , m_roc(
           new UnitPlot(tr("False positive rate"), tr("True positive rate"), UnitPlot::Shape::Line))
 {
+    m_table->horizontalHeader()->moveSection(ReportTable::iouColumn, 3);
     m_caption->setObjectName("curvesCaption");
     m_caption->setAlignment(Qt::AlignHCenter);
     m_hint->setObjectName("curvesHint");
@@ -84,6 +86,9 @@ void ClassesPanel::showReport()
     if (!run || m_listed.lock() == (areEntities ? run->entityMatrix : run->matrix))
         return;
     m_listed = areEntities ? run->entityMatrix : run->matrix;
+    const bool arePixels = run->evaluation.task == &segmentation();
+    m_table->setColumnHidden(ReportTable::iouColumn, !arePixels);
+    m_report->setHeader(3, arePixels ? tr("Dice") : tr("F1"));
     m_entitySummary->setVisible(areEntities);
     m_hint->parentWidget()->setVisible(!areEntities);
     if (areEntities) {

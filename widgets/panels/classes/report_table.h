@@ -13,9 +13,13 @@ class ReportTable : public SortedTable {
 public:
     ReportTable(const QString& firstHeader, QObject* parent);
 
+    /// It is of use only for pixels.
+    static constexpr int iouColumn = 5;
+
     /// With its accuracy and averages at the bottom.
     void setReport(const Report& report);
-    void setRows(std::vector<Report::Row> rows, const std::vector<Report::Row>& averages);
+    void setRows(std::vector<Report::Row> rows, const std::vector<Report::Row>& averages,
+                 const std::vector<double>& averageIous = {});
 };
 
 } // namespace moduscope

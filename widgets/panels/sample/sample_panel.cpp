@@ -19,6 +19,7 @@
 #include "widgets/common/prediction_table.h"
 #include "widgets/common/tables.h"
 #include "widgets/common/token_text.h"
+#include "widgets/panels/sample/overlay_picker.h"
 #include "widgets/panels/sample/sample_picture.h"
 
 #include <QAction>
@@ -87,6 +88,7 @@ SamplePanel::SamplePanel(Document& document, DataSource& data, Preview& preview,
     layout->addLayout(createControls());
     layout->addWidget(m_next, 100);
     layout->addWidget(m_picture, 100);
+    layout->addWidget(new OverlayPicker(*m_picture, preview, review, classTitles));
     layout->addWidget(m_tokens, 100);
     layout->addLayout(explanation);
     layout->addWidget(m_description);

@@ -35,6 +35,12 @@ void SamplePicture::setMap(const Tensor& map)
     update();
 }
 
+void SamplePicture::setOverlay(const QImage& overlay)
+{
+    m_overlay = overlay;
+    update();
+}
+
 QRect SamplePicture::pictureRect() const
 {
     return QStyle::alignedRect(layoutDirection(), Qt::AlignCenter,
@@ -56,8 +62,10 @@ void SamplePicture::paintEvent(QPaintEvent* /*event*/)
         target,
         (m_map.isNull() ? m_picture : m_picture.convertToFormat(QImage::Format_Grayscale8))
             .scaled(pixels, Qt::IgnoreAspectRatio, scaling));
-    if (m_map.isNull())
+    if (m_map.isNull()) {
+        painter.drawImage(target, m_overlay);
         return;
+    }
     painter.setOpacity(0.55);
     painter.drawImage(target,
                       m_map.scaled(pixels, Qt::IgnoreAspectRatio, Qt::SmoothTransformation));

@@ -16,6 +16,8 @@ public:
     void setPicture(const QImage& picture);
     /// It is [samples, rows, columns], from 0 to 1. An undefined one takes the map away.
     void setMap(const Tensor& map);
+    /// It is stretched over the picture, unless there is a map. It may be null.
+    void setOverlay(const QImage& overlay);
     QRect pictureRect() const;
 
 protected:
@@ -24,6 +26,7 @@ protected:
 private:
     QImage m_picture;
     QImage m_map;
+    QImage m_overlay;
 };
 
 } // namespace moduscope

@@ -1,5 +1,6 @@
 #include "widgets/panels/samples/sample_delegate.h"
 
+#include "model/document/overlay.h"
 #include "widgets/panels/samples/sample_model.h"
 
 #include <QPainter>
@@ -80,6 +81,10 @@ void SampleDelegate::paintPicture(QPainter& painter, const QRect& area, int row)
         painter.setRenderHint(QPainter::SmoothPixmapTransform,
                               card->picture.width() > target.width());
         painter.drawImage(target, card->picture);
+        if (const Prediction& listed = m_model.predictionAt(row); card->pixels)
+            painter.drawImage(target,
+                              overlayOf(*card->pixels, Overlay::Errors,
+                                        ClassPair{listed.truth, listed.predicted}));
     } else {
         painter.fillRect(frame, QColor(128, 128, 128, 50));
         painter.drawText(frame, Qt::AlignCenter, card != nullptr ? tr("unreadable") : "…");

@@ -1,6 +1,7 @@
 #include "model/eval/tasks/task.h"
 
 #include "model/eval/evaluation.h"
+#include "model/eval/metrics/report.h"
 #include "model/eval/metrics/score_table.h"
 #include "model/eval/tasks/class_axis.h"
 
@@ -107,6 +108,33 @@ public:
                         std::span<const Prediction> second) const override
     {
         return truthsIn(first) == truthsIn(second);
+    }
+
+    std::string leadingFigure(const Evaluation& run) const override
+    {
+        return "Mean IoU " + fourDigits(Report(run.matrix).meanIou());
+    }
+
+    Figures ownFigures(const Evaluation& run) const override
+    {
+        const Report report(run.matrix);
+        std::vector<double> ious;
+        std::vector<double> dices;
+        for (const Report::Row& row : report.classes) {
+            ious.push_back(row.iou());
+            dices.push_back(row.f1);
+        }
+        return {{"iou", ious}, {"dice", dices}, {"mean_iou", report.meanIou()}};
+    }
+
+    std::string figuresText(const Evaluation& run) const override
+    {
+        const Report report(run.matrix);
+        std::string text = "\n   IoU    Dice\n";
+        for (const Report::Row& row : report.classes)
+            text += concat(fourDigits(row.iou()), "  ", fourDigits(row.f1), "  ", row.name, '\n');
+        return concat(text, fourDigits(report.meanIou()), "  ", fourDigits(report.macroAverage.f1),
+                      "  mean\n");
     }
 };
 

@@ -61,9 +61,21 @@ public:
                       "not count.");
     }
 
-    std::map<std::string, int64_t> ownCounts(const Evaluation& run) const override
+    std::string leadingFigure(const Evaluation& run) const override
+    {
+        return run.entities ? "Entity F1 " + fourDigits(run.entities->microAverage.f1) : "";
+    }
+
+    Figures ownFigures(const Evaluation& run) const override
     {
         return {{"truncated_words", run.truncatedWords}};
+    }
+
+    std::string figuresText(const Evaluation& run) const override
+    {
+        return run.entities
+            ? concat("\nEntities: ", run.entities->summary(), "\n\n", run.entities->text())
+            : "";
     }
 };
 
