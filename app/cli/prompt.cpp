@@ -156,7 +156,8 @@ void runPrompt(const Arguments& arguments, const Progress& progress, Output& out
             model.extend(found.prompt, found.continuation, quiet);
         if (arguments.attribute) {
             const Explained best{found.reply.answers.front().front().classId,
-                                 found.prompt.questions().front()};
+                                 found.prompt.questions().front(),
+                                 found.prompt.vocabulary->special};
             found.attribution =
                 attributeToTokens(network, found.prompt.inputsFor(network), best, run, quiet);
             found.attribution.resize(found.prompt.row.ids.size());

@@ -225,9 +225,14 @@ void FileCommands::openDropped(const QStringList& paths)
 
 QString FileCommands::suggestedPath(const QString& ending) const
 {
-    const QFileInfo model(QDir::cleanPath(fromPath(m_workspace.document.network()->origin().path)));
-    const QDir folder = m_workspace.showsTemporaryModel() ? QDir::current() : model.absoluteDir();
-    return folder.filePath(model.completeBaseName() + ending);
+    const Origin& origin = m_workspace.document.network()->origin();
+    const QFileInfo model(QDir::cleanPath(fromPath(origin.path)));
+    // Hugging Face's cache is no place for one's own files.
+    const bool isCached = model.absoluteFilePath().contains("/models--");
+    const QDir folder =
+        isCached || m_workspace.showsTemporaryModel() ? QDir::current() : model.absoluteDir();
+    return folder.filePath((model.isDir() ? fromPath(origin.fileName()) : model.completeBaseName())
+                           + ending);
 }
 
 void FileCommands::exportModel(const Document::Callback& onExported)

@@ -1,6 +1,7 @@
 #include "model/document/step_draft.h"
 
 #include "model/capture/capture.h"
+#include "model/document/convert.h"
 
 namespace moduscope {
 namespace {
@@ -73,15 +74,17 @@ std::shared_ptr<const DraftOutputs> outputsOfDraft(const DraftComparison& reques
     return std::make_shared<DraftOutputs>(
         DraftOutputs{before.sample->description,
                      compareOutputs(*step.before, *before.outputs, *step.after,
-                                    outputsOf(*step.after, "After the step"))});
+                                    outputsOf(*step.after, "After the step"),
+                                    request.words ? fromQt(request.words->titles) : Strings())});
 }
 
 } // namespace
 
-StepDraft::StepDraft(Document& document, DataSource& data, Jobs& jobs)
+StepDraft::StepDraft(Document& document, DataSource& data, const Words& words, Jobs& jobs)
     : Analysis(jobs, tryStep)
     , m_document(document)
     , m_data(data)
+    , m_words(words)
     , m_outputs(jobs, outputsOfDraft)
 {
     m_soon.setSingleShot(true);
@@ -166,7 +169,7 @@ void StepDraft::compare()
     }
     if (!m_before)
         m_before = std::make_shared<DraftComparison::Before>();
-    m_outputs.run({step, m_data.pass(), m_before});
+    m_outputs.run({step, m_data.pass(), m_before, m_words.result()});
 }
 
 } // namespace moduscope

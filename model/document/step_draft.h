@@ -2,6 +2,7 @@
 
 #include "model/document/analysis.h"
 #include "model/document/data_source.h"
+#include "model/document/words.h"
 #include "model/inspect/changes.h"
 
 #include <QTimer>
@@ -46,6 +47,8 @@ struct DraftComparison {
     AppliedStepPtr step;
     DataSource::Pass pass;
     std::shared_ptr<Before> before;
+    /// May be null.
+    Words::ResultPtr words;
 };
 
 /// Applies a step to a copy of the open model, then runs both on the current sample. It follows
@@ -53,7 +56,7 @@ struct DraftComparison {
 class StepDraft : public Analysis<DraftRequest, DraftResult> {
     Q_OBJECT
 public:
-    StepDraft(Document& document, DataSource& data, Jobs& jobs);
+    StepDraft(Document& document, DataSource& data, const Words& words, Jobs& jobs);
 
     /// Starts after a pause, in which a newer request can take its place.
     void request(const Step& step);
@@ -75,6 +78,7 @@ private:
 
     Document& m_document;
     DataSource& m_data;
+    const Words& m_words;
     QTimer m_soon;
     std::optional<Step> m_step;
     bool m_insists = false;

@@ -48,7 +48,7 @@ void WordSaliency::follow()
                                    : target.kind == Target::Kind::Loss
                                    ? pass->sample.label.value_or(best)
                                    : best,
-                               pass->sample.position};
+                               pass->sample.position, m_words.result()->vocabulary->special};
         if (!asked().preview || asked().explained != wanted) {
             clear();
             run({pass, m_preview.basis().pass, wanted}, tr("Weighing the words"));

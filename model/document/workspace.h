@@ -80,7 +80,7 @@ public:
     WordSaliency wordSaliency{preview, pins, words, jobs};
     Dataflow dataflow{document, data, selection, jobs};
     LayerStudy layers{document, data, jobs};
-    StepDraft draft{document, data, jobs};
+    StepDraft draft{document, data, words, jobs};
 
     // What follows the weights.
     TensorInspector tensors{document, selection, jobs};

@@ -321,12 +321,13 @@ std::string loraConfigCode(const Network& original, const Network& edited, const
         for (const auto& part : value.items())
             parts.push_back((value.is_object() ? jsonText(OrderedJson(part.key())) + ": " : "")
                             + jsonText(part.value()));
-        code += concat("    ", item.key(), '=',
-                       value.is_boolean()      ? "True"
-                           : value.is_object() ? '{' + join(parts) + '}'
-                           : value.is_array()  ? '[' + join(parts) + ']'
-                                               : jsonText(value),
-                       ",\n");
+        code +=
+            concat("    ", item.key(), '=',
+                   value.is_boolean()      ? "True"
+                       : value.is_object() ? '{' + join(parts) + '}'
+                       : value.is_array()  ? '[' + join(parts) + ']'
+                                           : jsonText(value),
+                   value == "dummy-target-modules" ? ",  # PEFT's word for no adapters\n" : ",\n");
     }
     return code + ")\n";
 }

@@ -38,7 +38,7 @@ bool holdsScores(const Network& network, const Shape& shape)
         == shape[2];
 }
 
-std::string topClassOf(const Network& network, const Tensor& output)
+std::string topClassOf(const Network& network, const Tensor& output, const Strings& tokens)
 {
     const Shape shape = output.shape();
     if (output.elementCount() == 0 || !output.isDifferentiable() || !holdsScores(network, shape))
@@ -49,19 +49,20 @@ std::string topClassOf(const Network& network, const Tensor& output)
     if (std::any_of(first, last, [](float value) { return std::isnan(value); }))
         return "none (NaN)";
     const auto top = std::max_element(first, last) - first;
-    const Strings& names = network.origin().classNames;
+    const Strings& names = tokens.empty() ? network.origin().classNames : tokens;
     return concat(std::ssize(names) == shape.back() ? concat(names[top], " (", top, ')')
                                                     : concat(top),
                   shape.size() == 3 ? " at the last position" : "");
 }
 
-OutputChange::Side sideOf(const Network& network, const NamedTensors& outputs)
+OutputChange::Side sideOf(const Network& network, const NamedTensors& outputs,
+                          const Strings& tokens)
 {
     OutputChange::Side side;
     for (const NamedTensor& output : outputs)
         side.shapes.push_back(output.value.shape());
     if (!outputs.empty())
-        side.topClass = topClassOf(network, outputs.front().value);
+        side.topClass = topClassOf(network, outputs.front().value, tokens);
     return side;
 }
 
@@ -99,9 +100,10 @@ Touched touchedAtMost(const Network& network, const Selection& selection)
 }
 
 OutputChange compareOutputs(const Network& before, const NamedTensors& outputsBefore,
-                            const Network& after, const NamedTensors& outputsAfter)
+                            const Network& after, const NamedTensors& outputsAfter,
+                            const Strings& tokens)
 {
-    OutputChange change{sideOf(before, outputsBefore), sideOf(after, outputsAfter)};
+    OutputChange change{sideOf(before, outputsBefore, tokens), sideOf(after, outputsAfter, tokens)};
     if (change.before.shapes != change.after.shapes)
         return change;
     double largest = 0;

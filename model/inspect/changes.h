@@ -34,7 +34,9 @@ struct OutputChange {
     double largestValue = 0;
 };
 
+/// `tokens` names the scores of a language model.
 OutputChange compareOutputs(const Network& before, const NamedTensors& outputsBefore,
-                            const Network& after, const NamedTensors& outputsAfter);
+                            const Network& after, const NamedTensors& outputsAfter,
+                            const Strings& tokens = {});
 
 } // namespace moduscope

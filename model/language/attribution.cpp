@@ -14,6 +14,7 @@
 
 #include <ATen/ops/arange.h>
 #include <ATen/ops/diag.h>
+#include <ATen/ops/isin.h>
 #include <ATen/ops/linalg_eigh.h>
 #include <ATen/ops/zeros.h>
 #include <c10/core/GradMode.h>
@@ -77,8 +78,13 @@ public:
         m_guard.check(inputs);
 
         const c10::AutoGradMode gradMode(true);
-        const at::Tensor scale =
-            factors.to(at::kFloat).unsqueeze(1).repeat({1, tokens}).requires_grad_();
+        const at::Tensor isFixed =
+            at::isin(m_ids, Tensor::fromIntegers(explained.fixedIds).torch());
+        const at::Tensor scale = factors.to(at::kFloat)
+                                     .unsqueeze(1)
+                                     .repeat({1, tokens})
+                                     .masked_fill_(isFixed, 1)
+                                     .requires_grad_();
         bool looksUpTokens = false;
         bool isScaled = false;
         Observer observer{.progress = {progress.stop}};
@@ -99,7 +105,7 @@ public:
         if (!isScaled)
             fail("no embedding of the model looks up the tokens as they are");
         objectiveOf(outputs, explained).backward();
-        return scale.grad();
+        return scale.grad().masked_fill(isFixed, 0);
     }
 
 private:

@@ -10,6 +10,8 @@ struct Explained {
     int64_t classId = 0;
     /// Where the model has scores for each token: the position, by default the last.
     std::optional<int64_t> position;
+    /// Tokens with these ids are taken as given, and add nothing. See Vocabulary::special.
+    std::vector<int64_t> fixedIds;
 
     bool operator==(const Explained&) const = default;
 };

@@ -116,7 +116,8 @@ PromptReply TextModel::reply(const EncodedPrompt& prompt, int64_t top, int64_t l
         const at::Tensor last = head.lastOf(outputs)[0].slice(0, 0, std::ssize(ids));
         const int64_t skipped = std::ssize(ids) - last.size(0);
         std::vector<at::Tensor> rows = {last};
-        const int64_t end = questions.front() + 1;
+        const int64_t end = std::min(
+            std::ssize(ids), std::max(lensPositions, questions.front() + 1 + lensPositions / 2));
         const int64_t start = std::max<int64_t>(0, end - lensPositions);
         for (size_t block = 0; lensPositions > 0 && block + 1 < outputs.size(); ++block)
             rows.push_back(outputs[block].value.torch()[0].slice(0, start, end));

@@ -45,8 +45,8 @@ public:
     TextModel(const TextModel&) = delete;
     TextModel& operator=(const TextModel&) = delete;
 
-    /// One forward pass. The lens has `lensPositions`, up to the first question, and throws Error
-    /// for a model that cannot be divided into blocks and a head.
+    /// One forward pass. The lens has `lensPositions`, up to the end or around the first mask, and
+    /// throws Error for a model that cannot be divided into blocks and a head.
     PromptReply reply(const EncodedPrompt& prompt, int64_t top, int64_t lensPositions,
                       const Progress& progress);
     /// Adds a token, by a pass over the whole text.

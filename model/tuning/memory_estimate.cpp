@@ -161,7 +161,9 @@ std::string MemoryEstimate::scope(const TrainingSetup& setup) const
     if (!activations)
         return "without activations, which take a forward pass and an example input";
     return concat("for ", counted(setup.batchSize, "sample"),
-                  length ? " of " + counted(*length, "token") : "");
+                  length ? " of " + counted(*length, "token") : "",
+                  length.value_or(setup.length) < setup.length ? ", the most that the model takes"
+                                                               : "");
 }
 
 MemoryEstimate estimateTraining(const Network& network, const TrainingSetup& setup,

@@ -80,8 +80,8 @@ def apply(model: nn.Module) -> nn.Module:
     for module in model.modules():
         # It waits for the gradients of what was trainable when it was made, until it starts over.
         if isinstance(module, nn.parallel.DistributedDataParallel):
-            module._remove_autograd_hooks()  # type: ignore[no-untyped-call]
-            module.__setstate__(module.__getstate__())  # type: ignore[no-untyped-call]
+            module._remove_autograd_hooks()
+            module.__setstate__(module.__getstate__())
     return model
 
 

@@ -97,7 +97,8 @@ def report_perplexity(folders: dict[str, Path], text: Path, rounds: int) -> None
             raise SystemExit(f"the perplexities of {title} differ")
         mine, theirs = costs
         print(
-            f"| {title} | {results[0]['samples']:,} | {mine.seconds:.1f} s, {mine.megabytes:.0f} MB "
+            f"| {title} | {results[0]['samples']:,} "
+            f"| {mine.seconds:.1f} s, {mine.megabytes:.0f} MB "
             f"| {theirs.seconds:.1f} s, {theirs.megabytes:.0f} MB "
             f"| {theirs.seconds / mine.seconds:.2f} | {inner[1] / inner[0]:.2f} "
             f"| {mine.megabytes / theirs.megabytes:.2f} |",

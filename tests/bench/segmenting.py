@@ -5,6 +5,7 @@ import statistics
 import sys
 import time
 from pathlib import Path
+from typing import Any
 
 from processes import CLI, measure
 
@@ -52,7 +53,7 @@ def usual_script(folder: Path) -> None:
         return torch.stack([to_tensor(Image.open(p)) for p in paths]), torch.tensor(np.stack(masks))
 
     model = torch.load(folder / "model.pickle", weights_only=False)
-    paths = sorted((folder / "few/images").iterdir())
+    paths: Any = sorted((folder / "few/images").iterdir())
     start, counts = time.perf_counter(), torch.zeros(CLASSES**2, dtype=torch.long)
     with torch.inference_mode():
         for x, masks in torch.utils.data.DataLoader(paths, 8, num_workers=2, collate_fn=load):

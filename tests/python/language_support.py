@@ -133,6 +133,8 @@ class Subject(NamedTuple):
         table = self.model.get_input_embeddings()
         embeddings = table(ids).detach()
         mean = table.weight.mean(0).expand_as(embeddings).detach()
+        special = set(self.tokenizer.all_special_ids) - {self.tokenizer.unk_token_id}
+        mean = torch.where(torch.isin(ids, torch.tensor([*special]))[..., None], embeddings, mean)
         best = int(scores(embeddings).argmax())
         return IntegratedGradients(scores).attribute(embeddings, mean, best).sum(-1)[0].float()
 

@@ -35,7 +35,9 @@ def reviews():
     Path("reviews.tsv").write_text("\n".join(rows))
     method = IntegratedGradients(lambda x: model.head(x.mean(1)).log_softmax(1))
     x = model.words(ids[0])
-    return method.attribute(x, model.words.weight.mean(0).expand_as(x), best[0]).sum(2)[0].tolist()
+    baseline = x.clone()
+    baseline[0, 1:-1] = model.words.weight.mean(0)  # between [CLS] and [SEP]
+    return method.attribute(x, baseline, best[0]).sum(2)[0].tolist()
 
 
 def generate_language():

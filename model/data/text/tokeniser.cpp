@@ -18,7 +18,7 @@ namespace fs = std::filesystem;
 using Json = nlohmann::json;
 
 /// Of what resources/importer/moduscope/tokenising.py reads and writes.
-constexpr int formatVersion = 2;
+constexpr int formatVersion = 3;
 
 /// A line of JSON, and then three 32-bit numbers a token.
 Tokens readTokens(const fs::path& path, size_t samples)
@@ -51,8 +51,13 @@ Vocabulary readVocabulary(const fs::path& path)
     const auto idAt = [&](const char* key) {
         return json.at(key).is_null() ? std::nullopt : std::optional(json.at(key).get<int64_t>());
     };
-    Vocabulary vocabulary{{},          json.at("is_wordpiece"), idAt("mask"),
-                          idAt("end"), json.at("longest"),      json.at("has_chat_template")};
+    Vocabulary vocabulary{{},
+                          json.at("is_wordpiece"),
+                          idAt("mask"),
+                          idAt("end"),
+                          json.at("longest"),
+                          json.at("has_chat_template"),
+                          json.at("special")};
     for (const Json& piece : json.at("pieces")) {
         const auto bytes =
             piece.is_array() ? piece.get<std::vector<uint8_t>>() : std::vector<uint8_t>();

@@ -19,6 +19,9 @@ struct Vocabulary {
     /// How many tokens the tokenizer takes its model to allow.
     int64_t longest = INT32_MAX;
     bool hasChatTemplate = false;
+    /// The ids that frame a text and are no words, such as [CLS]. That of unknown words is not
+    /// among them.
+    std::vector<int64_t> special;
 
     /// For a label or a list, with white space made visible: "␣Paris", "↵", "##ing".
     std::string titleOf(int64_t id) const;

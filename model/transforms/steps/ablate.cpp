@@ -226,7 +226,7 @@ Transform ablateTransform()
           .initial = std::string(),
           .form = Form::Indices},
          {.name = "head_count",
-          .help = "Heads in all, or 0 to count them",
+          .help = "Number of heads (0 finds it)",
           .initial = 0.0,
           .isRare = true}},
         ablate,

@@ -154,6 +154,7 @@ def describe_vocabulary(tokenizer: Tokenizer) -> Json:
         "is_wordpiece": type(model).__name__ == "WordPiece",
         "mask": tokenizer.mask_token_id,
         "end": tokenizer.eos_token_id,
+        "special": sorted(set(tokenizer.all_special_ids) - {tokenizer.unk_token_id}),
         "longest": int(min(tokenizer.model_max_length, 2**31 - 1)),
         "has_chat_template": bool(tokenizer.chat_template),
     }

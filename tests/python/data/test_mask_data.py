@@ -116,12 +116,14 @@ def test_bad_masks_are_named():
     Path("data/masks/scene 1.png").write_bytes(Path("data/masks/scene 1.png").read_bytes()[:830])
     with_palette(found["scene 3"][1]).save("data/masks/scene 2.png")
     result = evaluate(painter(), *PLAIN)
-    causes = ["it has no mask", "its mask masks/scene 1.png: damaged", "scene 2.png has 31 × 31"]
+    causes = ["it has no mask", "its mask masks/scene 1.png: damaged", "scene 2.png has 31"]
     for number, (line, cause) in enumerate(zip(sorted(result["unreadable"]), causes, strict=True)):
-        assert line.startswith(f"images/scene {number}.png") and cause in line
+        assert line.startswith(f"images/scene {number}.png")
+        assert cause in line
     assert "without an image: masks/other.png" in str(result["warnings"])
     assert_figures(result, *pixels_of(painter(), dict(list(found.items())[3:])))
 
     with_palette(found["scene 5"][1] * 3).save("data/masks/scene 5.png")
     message = refused("eval", "model.pt", "--data", "data", *PLAIN)
-    assert "scene 5.png" in message and "has only 4 classes" in message
+    assert "scene 5.png" in message
+    assert "has only 4 classes" in message

@@ -85,7 +85,8 @@ def test_a_data_set_holds_its_images_and_names_its_classes(names, monkeypatch, t
     assert result["confusion"] == confusion_matrix(truth, model(x).argmax(1)).tolist()
     assert result["names"] == (names or own)
     assert ("paired by their ids" in str(result["warnings"])) == ("x" in (names or []))
-    assert not list(scratch.iterdir()) and not list(tmp_path.rglob("stray.png"))
+    assert not list(scratch.iterdir())
+    assert not list(tmp_path.rglob("stray.png"))
 
 
 def test_masks_and_tags_in_parquet(monkeypatch, tmp_path):

@@ -9,7 +9,7 @@ from torch.profiler import ProfilerActivity, profile
 
 
 def peak_of_a_step(model, ids, is_mixed):
-    """The most bytes of tensors that exist at once during the second step, by PyTorch's profiler."""
+    """The most bytes of tensors that exist at once during two steps, by PyTorch's profiler."""
     optimiser = torch.optim.AdamW([p for p in model.parameters() if p.requires_grad])
     mask = torch.ones_like(ids)
     mask[0, -1] = 0  # as in any batch of real texts

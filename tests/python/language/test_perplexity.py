@@ -89,7 +89,7 @@ def test_pairs_of_texts(subject):
         if subject.kind == "bert":
             labels = torch.where(ids == tokenizer.mask_token_id, labels.item(), -100)
         total += model(ids, labels=labels).loss.item() * (labels >= 0).sum().item()
-    with open("pairs.csv", "w", newline="") as file:
+    with Path("pairs.csv").open("w", newline="") as file:
         csv.writer(file).writerows([("source", "target"), *pairs])
     lines = (json.dumps({"id": 7, "output": answer, "input": text}) for text, answer in pairs)
     Path("pairs.jsonl").write_text("\n".join(lines))

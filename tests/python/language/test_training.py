@@ -137,7 +137,7 @@ def test_an_adapter_may_hold_only_whole_modules(subject, module):
 @everywhere
 def test_a_folder_of_shards_loads_with_its_edits(subject):
     steps, chosen = last_two_blocks(subject)
-    block = list(subject.blocks())[0]
+    block = next(iter(subject.blocks()))
     steps.append({"op": "ablate", "select": f"{block}.{PARTS[subject.kind][1]}", "heads": [2]})
     cli(
         "export",

@@ -143,7 +143,7 @@ private slots:
         ui.wait();
         auto& map = ui.find<HeadMap>();
         map.replot();
-        QCOMPARE(map.yAxis->tickVectorLabels().size(), 3);
+        QCOMPARE(map.yAxis->tickVectorLabels(), QStringList({"0", "1", "2"}));
         VERIFY_CONTAINS(map.describeAt(map.centreOf({1, 2}).toPoint()), before + " → " + after);
         QTest::mouseClick(&map, Qt::LeftButton, {}, map.centreOf({1, 2}).toPoint());
         ui.click("applySweepStep");

@@ -280,7 +280,9 @@ void ActivationsPanel::offerAblation()
 void ActivationsPanel::ablateHead()
 {
     if (const std::optional<int64_t> head = m_browser->head())
-        m_document.apply({Step{.op = "ablate", .select = Selector::escape(m_browser->exhibit().path.toStdString()), .options = {{"heads", concat(*head)}}}});
+        m_document.apply({Step{.op = "ablate",
+                               .select = Selector::escape(m_browser->exhibit().path.toStdString()),
+                               .options = {{"heads", concat(*head)}}}});
 }
 
 QString ActivationsPanel::hint() const
@@ -295,7 +297,8 @@ QString ActivationsPanel::hint() const
     if (preview.problem())
         return tr("The pass failed before this node was done. Those before it can be looked at.");
     if (!isOffered())
-        return tr("This node runs no fused attention. Select an attention module, or where the "
+        return tr("This node runs no fused attention, or several. Select one attention module, or "
+                  "where the "
                   "weights are computed step by step, the outputs of its softmax.");
     if (role() == Role::GradCam)
         return tr("Grad-CAM needs class scores, and a node that gives feature maps, such as the "

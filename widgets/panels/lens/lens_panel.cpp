@@ -41,7 +41,7 @@ QTableWidgetItem* lensCell(const Candidates& candidates, const Vocabulary& vocab
 LensPanel::LensPanel(ModuleSelection& selection, LogitLens& lens, const Commands& commands)
     : m_lens(lens)
     , m_table(new QTableWidget)
-    , m_key(plainLabel(tr("What each block would predict after each token, from violet for unsure "
+    , m_key(plainLabel(tr("What each block would predict at each position, from violet for unsure "
                           "to yellow for certain. A click selects the block.")))
     , m_hint(new NextStep("lensHint", "eyeglasses"))
     , m_type(new QAction(tr("Type a prompt"), this))

@@ -35,6 +35,7 @@ MapPanel::MapPanel(Document& document, ModuleSelection& selection, StepDraft& dr
     m_breadcrumb->setMinimumWidth(1);
     auto* top = new QHBoxLayout;
     top->addWidget(m_breadcrumb, 1);
+    top->addWidget(m_legend, 1);
     const auto addZoom = [&](QAction* action, const char* name, const QString& help) {
         action->setObjectName(name);
         action->setToolTip(help);
@@ -44,7 +45,6 @@ MapPanel::MapPanel(Document& document, ModuleSelection& selection, StepDraft& dr
     addZoom(m_map->zoomOutAction(), "zoomOut", tr("Show the module around this one (−)"));
 
     auto* bottom = new QHBoxLayout;
-    bottom->addWidget(m_legend, 1);
     bottom->addWidget(new QLabel(tr("Train only")));
     const QList<QAction*> presets = commands.presets->actions();
     for (QAction* preset : presets) {
@@ -54,6 +54,7 @@ MapPanel::MapPanel(Document& document, ModuleSelection& selection, StepDraft& dr
         button->setAutoRaise(false);
         bottom->addWidget(button);
     }
+    bottom->addStretch();
 
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins(8, 2, 8, 8);

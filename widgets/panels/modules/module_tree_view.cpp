@@ -65,7 +65,8 @@ void ModuleTreeView::fitColumns()
     using Model = ModuleTreeModel;
     for (int column = 0; column < Model::ColumnCount; ++column)
         resizeColumnToContents(column);
-    // The types, long names and the dtypes give way, so that the shapes stay in view.
+    // The types, lists of shapes, long names and the dtypes give way, so that one shape stays in
+    // view.
     header()->moveSection(header()->visualIndex(Model::DtypeColumn), Model::ColumnCount - 1);
     const int letter = fontMetrics().averageCharWidth();
     const auto shrink = [this](int column, int least) {
@@ -75,7 +76,8 @@ void ModuleTreeView::fitColumns()
             column, std::min(columnWidth(column), std::max(least, columnWidth(column) - excess)));
     };
     shrink(Model::TypeColumn, 10 * letter);
-    shrink(Model::NameColumn, 20 * letter);
+    shrink(Model::ShapeColumn, 18 * letter);
+    shrink(Model::NameColumn, std::max(20 * letter, viewport()->width() * 2 / 5));
 }
 
 void ModuleTreeView::setMarks(std::function<TouchMark(const QModelIndex&)> markOf)

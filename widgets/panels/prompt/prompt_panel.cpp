@@ -89,6 +89,7 @@ PromptPanel::PromptPanel(DataSource& data, Words& words, Prompter& prompter, Hoo
     });
     connect(&words, &Words::resultChanged, this, &PromptPanel::followWords);
     connect(&prompter, &Prompter::resultChanged, this, &PromptPanel::showAnswer);
+    connect(&data, &DataSource::sampleChanged, this, &PromptPanel::showTokens);
     connect(&saliency, &WordSaliency::changed, this, &PromptPanel::showTokens);
     followWords();
 }
@@ -106,6 +107,7 @@ void PromptPanel::followWords()
     m_text->setPlaceholderText(words && words->kind == LanguageKind::Masked
                                    ? tr("Paris is the [MASK] of France.")
                                    : tr("Type a text"));
+    m_text->viewport()->update();
     const Prompt& prompt = m_data.prompt();
     if (words && !prompt.text.empty()
         && (prompt.isChat != (!m_chat->isHidden() && m_chat->isChecked())
@@ -183,6 +185,10 @@ void PromptPanel::showTokens()
         pieces << TokenText::Piece{" → ", Qt::transparent}
                << TokenText::bySurprise(vocabulary, prompt.row.decoderIds, surprise);
     m_tokens->setPieces(pieces);
+    if (m_data.source() != DataSource::Source::Prompt) {
+        m_key->setText(tr("The other panels show another sample, until you type here."));
+        return;
+    }
     m_key->setText(isExplained
                        ? attributionKey(m_saliency, m_classTitles)
                        : tr("%1.%2").arg(toQt(counted(std::ssize(prompt.row.ids), "token")),

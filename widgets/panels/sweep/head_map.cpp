@@ -8,12 +8,36 @@
 
 namespace moduscope {
 
+namespace {
+
+/// Of paths such as model.layers.3.self_attn, the numbers say most.
+QStringList withoutSharedParts(QStringList paths)
+{
+    const auto areAlike = [&](int part) {
+        const QString first = paths.front().section('.', part, part);
+        return !first.isEmpty() && !first.front().isDigit()
+            && std::ranges::all_of(paths, [&](const QString& path) {
+                   return path.contains('.') && path.section('.', part, part) == first;
+               });
+    };
+    for (const int end : {0, -1}) {
+        while (areAlike(end)) {
+            for (QString& path : paths)
+                path = end == 0 ? path.section('.', 1) : path.section('.', 0, -2);
+        }
+    }
+    return paths;
+}
+
+} // namespace
+
 HeadMap::HeadMap()
 {
     setObjectName("headMap");
     setAccessibleName(tr("The cost of each head"));
     setSquareCells(false);
     xAxis->setLabel(tr("Head"));
+    yAxis->setLabel(tr("Block"));
     IndexTicker::install(*xAxis, {});
     HeadMap::applyPalette();
     connect(this, &QCustomPlot::mousePress, this, [this](const QMouseEvent* event) {
@@ -41,7 +65,7 @@ void HeadMap::setSweep(const std::shared_ptr<const Sweep>& sweep)
             largest = std::max(largest, withinPlotLimits(std::abs(sweep->costOf(point))));
         }
     }
-    IndexTicker::install(*yAxis, modules);
+    IndexTicker::install(*yAxis, withoutSharedParts(modules));
     colourBar().setLabel(costTitle(*sweep));
     const auto cost = [sweep, points](Cell cell) -> std::optional<double> {
         const auto found = points.find({cell.row, cell.column});
