@@ -30,7 +30,7 @@ constexpr auto examples = std::to_array<Example>({
      "Freeze all but the head, and write the same edit for a training script", true},
     {"export", "last.ckpt -o weights.safetensors", "Take the weights out of a checkpoint"},
     {"export",
-     "llama --freeze . --unfreeze 'model.layers[-4:]' --plan plan.py --trainable names.txt",
+     "llama --freeze . --unfreeze 'model.layers[-4:]' --plan plan.py --trainable patterns.txt",
      "Take the last four blocks back to a training script, without a copy of the model"},
     {"export", "llama --recipe lora.json --format peft -o adapter", "Write an adapter for PEFT"},
     {"memory", "llama --recipe lora.json --batch-size 4 --length 1024 --precision bf16",

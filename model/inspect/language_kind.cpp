@@ -24,14 +24,16 @@ bool isAsWideAsEmbedding(const Network& network)
     if (outputs.empty() || !outputs.front().layer || hasClassEndingIn(network, "Classification"))
         return false;
     const Outline& outline = network.outline();
-    return std::ranges::any_of(
-        outline.tensorNames(), [&, width = likelyClassCount(network)](const auto& name) {
-            const Shape shape = network.tensor(name.tensor).value.shape();
-            const std::string& path = outline.nodes()[name.owner].path;
-            return outline.nodes()[name.owner].module->type().ends_with("Embedding")
-                && shape.size() == 2 && shape.front() == width
-                && lastComponent(path).find("pos") == path.npos;
-        });
+    // Only the largest counts, as that of token types has as many rows as a sentiment has classes.
+    int64_t rows = -1;
+    for (const Outline::TensorName& name : outline.tensorNames()) {
+        const Outline::Node& owner = outline.nodes()[name.owner];
+        if (const Shape shape = network.tensor(name.tensor).value.shape();
+            owner.module->type().ends_with("Embedding") && shape.size() == 2
+            && lastComponent(owner.path).find("pos") == std::string::npos)
+            rows = std::max(rows, shape.front());
+    }
+    return rows == likelyClassCount(network);
 }
 
 const NamedTensor* idsAmong(const NamedTensors& inputs, bool ofDecoder)

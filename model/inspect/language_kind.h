@@ -17,7 +17,7 @@ enum class LanguageKind {
 };
 
 /// It goes by the classes of transformers. Any other model that takes token ids, and whose last
-/// layer is as wide as an embedding is long, counts as causal.
+/// layer is as wide as its largest embedding is long, counts as causal.
 LanguageKind languageKindOf(const Network& network);
 
 /// Runs a model that only counts as causal, and throws Error if later tokens change its scores.

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import torch
 import torchvision
+from language_support import STORY, Subject
 from PIL import Image
 from support import call, recipe, save
 
@@ -44,6 +45,10 @@ def test_every_command_has_examples_that_work():
     image.save("cat.jpg")
     Path(recipe({"op": "prune", "amount": 0.5})[1]).rename("pruned.json")
     Path(recipe({"op": "quantize", "bits": 4})[1]).rename("4bit.json")
+    Path(recipe({"op": "lora", "select": "**.q_proj"})[1]).rename("lora.json")
+    for kind in ("llama", "gpt2"):
+        Subject.make(kind, kind)
+    Path("story.txt").write_text(STORY)
     Path("predictions.csv").write_text("true,predicted\ncat,cat\ndog,cat\n")
     Path("names.txt").write_text("cat\ndog\n")
     np.save("true.npy", [0, 1])

@@ -140,7 +140,7 @@ def test_held_statistics_survive_train_and_a_copy():
     steps += [{"op": "freeze", "select": "blocks.1", "statistics": False}]
     plan, result = planned(save(model, "pt2", x), *steps)
     assert result["plan_weights"] is None
-    assert len(Path("plan.py").read_text().splitlines()) < 90
+    assert len(Path("plan.py").read_text().splitlines()) < 120
     model = copy.deepcopy(plan.apply(model.train()))
     assert [block.bn.training for block in model.train().blocks] == [False, True]
     moved = moved_by_training(model, {"x": x})

@@ -120,7 +120,7 @@ def run_script(*words, flags=()):
     with Path("stderr").open("a") as log:
         result = subprocess.run(
             [sys.executable, *flags, SCRIPT],
-            input=json.dumps({"imports": [], "words": job}),
+            input=json.dumps({"imports": [], "words": job, "forks": True}),
             stdout=subprocess.PIPE,
             stderr=log,
             text=True,

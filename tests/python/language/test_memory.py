@@ -28,6 +28,8 @@ def peak_of_a_step(model, ids, is_mixed):
 @model_cases("llama", slow=["gpt2", "t5"], pretrained=["smollm2"])
 @pytest.mark.parametrize("way", ["all", "last block", "lora", "mixed"])
 def test_the_estimate_is_near_a_real_step(subject, way):
+    if way == "mixed" and subject.model.num_parameters() > 1e6:
+        pytest.skip("takes minutes on a processor without bfloat16")
     model, steps = subject.fresh().train(), [{"op": "freeze", "select": "."}]
     # With dropout the CPU has no fused attention, unlike a GPU.
     for name, module in model.named_modules():

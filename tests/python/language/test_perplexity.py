@@ -20,7 +20,7 @@ def story(seeded_in_scratch_folder):
     Path("story.txt").write_text(TEXT)
 
 
-@model_cases("llama", "gpt2", pretrained=["smollm2", "gpt2-124m"])
+@model_cases("llama", slow=["gpt2"], pretrained=["smollm2", "gpt2-124m"])
 def test_plain_text_has_the_usual_perplexity(subject, monkeypatch):
     expected = {
         "task": "language-model",

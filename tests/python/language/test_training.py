@@ -89,6 +89,7 @@ def test_a_plan_reaches_through_wrappers(subject):
     assert len(str(raised.value)) < 400
 
 
+@pytest.mark.slow
 def test_a_plan_has_the_names_that_transformers_gives_a_vit(subject):
     sizes = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2}
     config = hf.ViTConfig(intermediate_size=8, image_size=16, patch_size=8, **sizes)
@@ -122,6 +123,7 @@ def test_an_adapter_folder_loads_and_trains_in_peft(subject):
     assert_close(logits(again, subject), logits(model, subject))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("module", ["model.layers.2.mlp", "lm_head"])
 def test_an_adapter_may_hold_only_whole_modules(subject, module):
     steps = recipe({"op": "freeze", "select": "."}, {"op": "unfreeze", "select": module})
