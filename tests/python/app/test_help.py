@@ -48,7 +48,7 @@ def test_every_command_has_examples_that_work():
     Path(recipe({"op": "lora", "select": "**.q_proj"})[1]).rename("lora.json")
     for kind in ("llama", "gpt2"):
         Subject.make(kind, kind)
-    Path("story.txt").write_text(STORY)
+    Path("book.txt").write_text(STORY)
     Path("predictions.csv").write_text("true,predicted\ncat,cat\ndog,cat\n")
     Path("names.txt").write_text("cat\ndog\n")
     np.save("true.npy", [0, 1])

@@ -133,8 +133,9 @@ def test_a_damaged_cache_is_made_again():
     tokenizer, model = write_tokenizer(), Reader(2)
     path = save_reader(model, MOODS)
     evaluated(path, write_tsv())
-    (cached,) = Path("cache/moduscope/tokens").iterdir()
-    cached.write_bytes(cached.read_bytes()[:-5])
+    tokens, vocabulary = Path("cache/moduscope/tokens").iterdir()
+    for cached in (tokens, vocabulary):
+        cached.write_bytes(cached.read_bytes()[:-5])
     assert_sequences(evaluated(path, "data.tsv")[1], model, tokenizer.encode_batch(TEXTS))
 
 
