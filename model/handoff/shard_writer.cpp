@@ -42,7 +42,7 @@ void writeShard(AtomicFolder& folder, const std::string& name,
             const at::Tensor values = packed((tensor.make ? tensor.make() : tensor.like).torch());
             const std::string_view bytes(static_cast<const char*>(values.const_data_ptr()),
                                          values.nbytes());
-            stream.write(bytes.data(), std::ssize(bytes));
+            stream << bytes;
             checksums[next] = crcOf(bytes);
         }
     });

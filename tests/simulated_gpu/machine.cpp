@@ -226,8 +226,10 @@ bool isPinned(const void* data)
 {
     const std::scoped_lock lock(state().mutex);
     auto block = state().pinnedBlocks.upper_bound(data);
-    return block != state().pinnedBlocks.begin()
-        && (--block, data < static_cast<const char*>(block->first) + block->second);
+    if (block == state().pinnedBlocks.begin())
+        return false;
+    --block;
+    return data < static_cast<const char*>(block->first) + block->second;
 }
 
 void launch(const Work& kernel)

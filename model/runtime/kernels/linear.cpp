@@ -20,7 +20,7 @@ struct Linear : Layer {
     bool widens = true;
 };
 
-/// On AMD's processors MKL keeps to AVX2, and gains nothing from packing.
+/// On AMD's processors MKL keeps to AVX2, at under half the speed that oneDNN has with AVX-512.
 bool prefersMkl()
 {
 #ifdef __x86_64__
@@ -29,6 +29,15 @@ bool prefersMkl()
 #else
     return false;
 #endif
+}
+
+/// With nothing wider than AVX2, MKL is a sixth faster than oneDNN once many rows share its
+/// packing.
+bool isFasterUnpacked(const at::Tensor& input, const Linear& layer)
+{
+    constexpr int64_t manyRows = 256;
+    return !prefersMkl() && !hasWideVectors() && layer.weight.scalar_type() == at::kFloat
+        && input.numel() >= manyRows * layer.weight.size(1);
 }
 
 at::Tensor packedProduct(const at::Tensor& input, const Linear& layer)
@@ -41,10 +50,12 @@ at::Tensor packedProduct(const at::Tensor& input, const Linear& layer)
                           c10::List<std::optional<at::Scalar>>(), c10::IValue()});
     }
     // A packed right-hand matrix suits any number of rows, so it is told the present one. Of the
-    // plain weight only the shape is then read.
-    return callBoxed(
-        multiply,
-        {input, layer.packed, layer.weight, layer.wideBias, input.numel() / input.size(-1)});
+    // plain weight only the shape and the dtype are then read.
+    const at::Tensor plain = layer.weight.scalar_type() == at::kFloat
+        ? layer.weight
+        : input.new_empty({1}).expand(layer.weight.sizes());
+    return callBoxed(multiply,
+                     {input, layer.packed, plain, layer.wideBias, input.numel() / input.size(-1)});
 }
 
 } // namespace
@@ -79,10 +90,8 @@ Kernel prepareLinear(const Target& target, bool hasInputsFirst)
             if (layer->bias)
                 layer->bias = layer->bias->to(*target.reduced);
         }
-        // With nothing wider than AVX2, plain MKL is a sixth faster than oneDNN.
-        const bool suits = weight.scalar_type() == at::kFloat
-            ? prefersMkl() || hasWideVectors()
-            : isSlowOnCpu(weight) && !target.reduced;
+        const bool suits =
+            weight.scalar_type() == at::kFloat || (isSlowOnCpu(weight) && !target.reduced);
         if (pack && target.packsWeights && weight.is_cpu() && suits && weight.dim() == 2
             && weight.numel() >= smallestPacked) {
             layer->packed = callBoxed(*pack, {weight.to(at::kFloat).contiguous(), usualRows});
@@ -98,8 +107,9 @@ void runLinear(Stack& stack)
 {
     const at::Tensor input = std::move(stack[0]).toTensor();
     const Linear& layer = objectIn<Linear>(stack[1]);
-    if (layer.packed.defined() && input.dtype() == layer.weight.dtype() && input.dim() >= 2
-        && input.numel() > 0 && input.size(-1) == layer.weight.size(1)) {
+    if (layer.packed.defined() && !isFasterUnpacked(input, layer)
+        && input.dtype() == layer.weight.dtype() && input.dim() >= 2 && input.numel() > 0
+        && input.size(-1) == layer.weight.size(1)) {
         stack = {packedProduct(input.to(at::kFloat), layer).to(input.scalar_type())};
         return;
     }
