@@ -11,6 +11,7 @@ pkg_check_modules(magick REQUIRED IMPORTED_TARGET GLOBAL GraphicsMagick)
 pkg_check_modules(webp REQUIRED IMPORTED_TARGET GLOBAL libwebp libwebpdemux)
 pkg_check_modules(libzip REQUIRED IMPORTED_TARGET GLOBAL libzip)
 pkg_check_modules(yaml REQUIRED IMPORTED_TARGET GLOBAL yaml-cpp)
+pkg_check_modules(sound REQUIRED IMPORTED_TARGET GLOBAL sndfile>=1.1 soxr)
 pkg_check_modules(turbojpeg REQUIRED IMPORTED_TARGET GLOBAL libturbojpeg)
 
 # From the bottom up. A layer may include only those before it, which the test `layering` checks.
@@ -21,8 +22,8 @@ set(MODUSCOPE_LAYERS ${layers} PARENT_SCOPE)
 # The layers make one library. Torch is PRIVATE: the public headers have none of it.
 add_library(moduscope_engine STATIC)
 set(libraries ICU::uc OpenSSL::Crypto PNG::PNG PkgConfig::libexif PkgConfig::libzip
-    PkgConfig::magick PkgConfig::turbojpeg PkgConfig::webp PkgConfig::yaml ZLIB::ZLIB
-    LibTorch::LibTorch)
+    PkgConfig::magick PkgConfig::sound PkgConfig::turbojpeg PkgConfig::webp PkgConfig::yaml
+    ZLIB::ZLIB LibTorch::LibTorch)
 target_include_directories(moduscope_engine PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
 target_link_libraries(moduscope_engine PUBLIC Threads::Threads ${CMAKE_DL_LIBS} PRIVATE ${libraries})
 
@@ -62,7 +63,15 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${architecture_in
 file(READ ${architecture_index} text)
 file(CONFIGURE OUTPUT architecture_index.inc CONTENT "R\"index(@text@)index\"" @ONLY)
 
-# And the script that every exported plan is made from.
+# An empty library, for which formats/vision_operators.cpp gives the reason.
+execute_process(COMMAND ${CMAKE_CXX_COMPILER} -shared -nostdlib -s -Wl,-soname,libtorch_python.so
+    -x c++ /dev/null -o ${CMAKE_CURRENT_BINARY_DIR}/empty_library COMMAND_ERROR_IS_FATAL ANY)
+file(READ ${CMAKE_CURRENT_BINARY_DIR}/empty_library text HEX)
+string(REGEX REPLACE "(..)" "0x\\1," text ${text})
+file(CONFIGURE OUTPUT empty_library.inc CONTENT "@text@" @ONLY)
+target_include_directories(moduscope_formats PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+
+# The script that every exported plan is made from.
 set(plan_template ${PROJECT_SOURCE_DIR}/resources/plan/template.py)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${plan_template})
 file(READ ${plan_template} text)

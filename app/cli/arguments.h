@@ -96,6 +96,9 @@ struct Arguments {
     Strings settings;
     bool exact = false;
     bool includesTrainedOn = false;
+    Thresholds thresholds;
+    /// For `report`: the annotations that `data` has results for.
+    std::filesystem::path truth;
     /// In megabytes.
     int64_t cacheSize = EvaluationCache::defaultBudget >> 20;
     bool curves = false;

@@ -20,7 +20,8 @@ EvaluationOptions evaluationOptions(const Arguments& arguments)
     return {.run = runOptions(arguments),
             .batchSize = arguments.batchSize,
             .isExact = arguments.exact,
-            .includesTrainedOn = arguments.includesTrainedOn};
+            .includesTrainedOn = arguments.includesTrainedOn,
+            .thresholds = arguments.thresholds};
 }
 
 Step applyNoted(Network& network, const std::string& place, const Step& step,

@@ -6,11 +6,31 @@ namespace {
 
 using Command = Arguments::Command;
 
+void addThresholds(CLI::App& sub, Thresholds& thresholds)
+{
+    CLI::Option_group& group = *sub.add_option_group("Judging tags and boxes");
+    const auto add = [&](const char* flag, std::optional<double>& target, double least,
+                         const char* help) {
+        const auto store = [&target, flag, least](double value) {
+            if (!(value >= least && value <= 1))
+                fail(flag, " must lie between ", least, " and 1, not at ", value);
+            target = value;
+        };
+        group.add_option_function<double>(flag, store, help);
+    };
+    add("--threshold", thresholds.confidence, 0,
+        "The least score that counts; by default 0.5 for tags and 0.25 for boxes");
+    add("--iou", thresholds.overlap, 0.01,
+        "The least overlap of a box with its object; by default 0.5");
+}
+
 void addReviewOptions(CLI::App& sub, Arguments& arguments)
 {
     addLabelMap(sub, arguments);
     CLI::Option_group& group = *sub.add_option_group("Saving");
-    group.add_option("--predictions", arguments.predictions, "Each prediction, as CSV")
+    group
+        .add_option("--predictions", arguments.predictions,
+                    "Each prediction as CSV, or a detector's boxes as COCO's .json")
         ->type_name("FILE");
     group.add_option("--report", arguments.report, "The report, as .txt, .json or .csv")
         ->type_name("FILE");
@@ -90,12 +110,17 @@ void addReport(CLI::App& app, Arguments& arguments)
 {
     CLI::App* sub = app.add_subcommand("report", "Review predictions that were made elsewhere");
     sub->callback([&arguments] { arguments.command = Command::Report; });
-    sub->add_option(
-           "PREDICTIONS", arguments.data,
-           "A CSV or JSON Lines file of true and predicted labels, or an .npy file of true ones")
+    sub->add_option("PREDICTIONS", arguments.data,
+                    "A table of true and predicted labels, an .npy file of true ones, or "
+                    "detections as COCO's results")
         ->required();
-    sub->add_option("PREDICTED", arguments.input,
-                    "With that .npy file, one of predicted ids or of scores");
+    CLI::Option* predicted = sub->add_option(
+        "PREDICTED", arguments.input, "With that .npy file, one of predicted ids or of scores");
+    sub->add_option("--truth", arguments.truth, "With detections, the COCO annotations")
+        ->type_name("FILE")
+        ->excludes(predicted);
+    addTask(*sub, arguments.dataOptions);
+    addThresholds(*sub, arguments.thresholds);
     sub->add_option("--labels", arguments.dataOptions.labels, "Class names: a text list or JSON")
         ->type_name("FILE");
     addScoreKind(*sub, arguments);
@@ -107,8 +132,11 @@ void addReport(CLI::App& app, Arguments& arguments)
 
 void addEvaluationCommands(CLI::App& app, Arguments& arguments)
 {
-    for (const auto add : {addEval, addCompare, addSweep})
-        addRunAndDataOptions(*add(app, arguments), arguments);
+    for (const auto add : {addEval, addCompare, addSweep}) {
+        CLI::App& sub = *add(app, arguments);
+        addRunAndDataOptions(sub, arguments);
+        addThresholds(sub, arguments.thresholds);
+    }
     addReport(app, arguments);
 }
 

@@ -6,6 +6,7 @@
 #include "model/eval/imported/prediction_files.h"
 #include "model/eval/metrics/matrix_views.h"
 #include "model/eval/report/evaluation_json.h"
+#include "model/eval/report/findings_files.h"
 #include "model/eval/report/result_files.h"
 #include "model/eval/report/review_page.h"
 
@@ -75,6 +76,11 @@ public:
     {
         output.warn(evaluation.warnings);
         output.note(evaluation.notes);
+        if (const Thresholds& given = m_arguments.thresholds;
+            (given.confidence && !evaluation.thresholds.confidence)
+            || (given.overlap && !evaluation.thresholds.overlap))
+            fail(given.overlap ? "--iou is for boxes" : "--threshold is for tags and boxes",
+                 ", and does not apply to the task ", evaluation.task->name());
         if (m_arguments.json) {
             output.json = evaluationJson(evaluation);
             if (m_arguments.curves)
@@ -94,8 +100,11 @@ public:
             return;
         }
         if (m_predictions)
-            m_predictions->write(
-                [&](std::ostream& stream) { writePredictions(evaluation, context.data, stream); });
+            m_predictions->write([&](std::ostream& stream) {
+                const bool isCoco = evaluation.task == &detection()
+                    && lowercase(m_arguments.predictions.extension().string()) == ".json";
+                (isCoco ? writeCocoResults : writePredictions)(evaluation, context.data, stream);
+            });
         if (m_report)
             m_report->write([&](std::ostream& stream) {
                 writeReport(evaluation, reportFormatOf(m_arguments.report), stream);
@@ -175,9 +184,12 @@ void runEval(const Arguments& arguments, const Progress& progress, Output& outpu
 void runReport(const Arguments& arguments, const Progress& progress, Output& output)
 {
     Review review(arguments);
-    const Evaluation evaluation =
-        readPredictions({arguments.data, arguments.input, arguments.dataOptions.labels,
-                         arguments.dataOptions.labelMap, arguments.scores.kind});
+    const bool hasTruth = !arguments.truth.empty();
+    const Evaluation evaluation = readPredictions(
+        {hasTruth ? arguments.truth : arguments.data, hasTruth ? arguments.data : arguments.input,
+         arguments.dataOptions.labels, arguments.dataOptions.labelMap, arguments.scores.kind,
+         arguments.dataOptions.task, arguments.thresholds},
+        {progress.stop});
     review.present(
         evaluation,
         {concat("Predictions in ",

@@ -1,4 +1,5 @@
 #include "app/cli/shared_arguments.h"
+#include "model/data/sound/sound.h"
 
 namespace moduscope::cli {
 namespace {
@@ -36,12 +37,20 @@ void addDataOptions(CLI::App& sub, DataOptions& options)
     addList("--std", request.deviation, "Then divide by this");
     group.add_flag("--exif", request.followsExif, "Turn images as their EXIF data says");
     group
-        .add_option("--images", options.images, "Where the images of a list are, if not beside it")
+        .add_option("--images", options.images,
+                    "Where the images or sounds of a list are, if not beside it")
         ->type_name("DIR");
 
     CLI::Option_group& labels = *sub.add_option_group("Reading labels");
     labels.add_option("--labels", options.labels, "Class names: a text list or JSON")
         ->type_name("FILE");
+    addTask(labels, options);
+
+    sub.add_option_group("Reading sound")
+        ->add_option("--sample-rate", options.sampleRate,
+                     "The model's, if its file does not record it")
+        ->type_name("HZ")
+        ->check(CLI::Range(lowestSampleRate, highestSampleRate));
 
     CLI::Option_group& text = *sub.add_option_group("Reading tables and text");
     text.add_option("--label-column", options.labelColumn,
@@ -77,6 +86,16 @@ void addTokenizer(CLI::App& sub, DataOptions& options)
     sub.add_option("--tokenizer", options.tokenizer,
                    "A Hugging Face name or folder; by default the model's own")
         ->type_name("NAME");
+}
+
+void addTask(CLI::App& sub, DataOptions& options)
+{
+    Strings names;
+    for (const Task* task : allTasks())
+        names.emplace_back(task->name());
+    sub.add_option("--task", options.task,
+                   "What the labels are for, where the files leave that open")
+        ->check(CLI::IsMember(names));
 }
 
 void addOptimiser(CLI::App& sub, Arguments& arguments)

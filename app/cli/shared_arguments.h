@@ -11,8 +11,9 @@ namespace moduscope::cli {
 inline constexpr const char* keyHelp =
     "The network to take from a nested checkpoint, such as ema; . is all of it";
 inline constexpr const char* dataHelp =
-    "Class folders; a CSV, TSV, JSON Lines or CoNLL file; tensors as "
-    ".npz, .safetensors or .pt; IDX files; or plain text for a language model";
+    "Class folders of images or sounds; a table or a CoNLL file; images with masks; COCO's .json "
+    "or YOLO's data.yaml; tensors as .npz, .safetensors or .pt; IDX files; or plain text for a "
+    "language model";
 inline constexpr const char* jsonHelp = "Print one JSON object and nothing else";
 
 /// A command that takes a model, edits to it and --json.
@@ -21,6 +22,7 @@ CLI::App* addCommand(CLI::App& app, const char* name, Arguments::Command command
 void addConstructorOptions(CLI::App& sub, Strings& arguments, Strings& inputShapes);
 void addRunOptions(CLI::App& sub, Arguments& arguments);
 void addTokenizer(CLI::App& sub, DataOptions& options);
+void addTask(CLI::App& sub, DataOptions& options);
 void addOptimiser(CLI::App& sub, Arguments& arguments);
 void addSelect(CLI::App& sub, Arguments& arguments, const char* help);
 void addLabelMap(CLI::App& sub, Arguments& arguments);

@@ -60,6 +60,8 @@ OrderedJson sweepJson(const Sweep& sweep, const RunOptions& run)
             modules.back()["head"] = sweep.heads[i];
         if (sweep.perplexity && point.isMeasured())
             modules.back()["perplexity"] = point.perplexity;
+        if (sweep.figure && point.isMeasured())
+            modules.back()[sweep.figure->key] = point.figure;
     }
     OrderedJson json = {{"op", sweep.step.op},
                         {"options", options},
@@ -72,24 +74,22 @@ OrderedJson sweepJson(const Sweep& sweep, const RunOptions& run)
                         {"modules", modules}};
     if (sweep.perplexity)
         json["perplexity"] = *sweep.perplexity;
+    if (sweep.figure)
+        json[sweep.figure->key] = sweep.figure->value;
     return json;
 }
 
 std::string sweepText(const Sweep& sweep)
 {
-    std::string text =
-        concat(sweep.perplexity ? "       Rise  Perplexity" : "Points lost    Accuracy",
-               "    Fixed   Broken         p  Module\n");
+    std::string text = concat(sweep.perplexity ? "       Rise" : "Points lost", std::setw(12),
+                              sweep.measure(), "    Fixed   Broken         p  Module\n");
     for (size_t i = 0; i < sweep.points.size(); ++i) {
         const Sweep::Point& point = sweep.points[i];
-        const std::string figure = sweep.perplexity
-            ? perplexityText(point.perplexity)
-            : concat(std::fixed, std::setprecision(2), 100 * point.accuracy, '%');
         text += point.isMeasured()
             ? concat(std::fixed, std::setprecision(2), std::setw(11), sweep.costOf(point),
-                     std::setw(12), figure, std::setw(9), point.fixed, std::setw(9), point.broken,
-                     std::setprecision(4), std::setw(10), point.pValue, "  ", sweep.titleAt(i),
-                     '\n')
+                     std::setw(12), sweep.valueText(point), std::setw(9), point.fixed, std::setw(9),
+                     point.broken, std::setprecision(4), std::setw(10), point.pValue, "  ",
+                     sweep.titleAt(i), '\n')
             : concat(std::setw(11), "refused", std::string(42, ' '), sweep.titleAt(i), ": ",
                      point.refusal, '\n');
     }

@@ -162,16 +162,18 @@ void FileCommands::chooseDataFile()
     const QString idx = "*-ubyte *-ubyte.gz *.idx *.idx.gz";
     const QString text = "*.jsonl *.ndjson *.conll *.conllu *.iob *.iob2 *.bio *.txt";
     askForFile(&m_window, tr("Open labelled data"),
-               tr("All data (%1 %2 %3 %4);;Tables of image paths, features or text (%1);;Tensors "
+               tr("All data (%1 %2 %3 %4 %5);;Tables of files, features or text (%1);;Boxes from "
+                  "COCO or YOLO (%5);;Tensors "
                   "(%2);;IDX files, as of MNIST (%3);;Plain text, JSON Lines and CoNLL (%4)")
-                   .arg(tables, tensors, idx, text),
+                   .arg(tables, tensors, idx, text, "*.json *.yaml *.yml"),
                [this](const QString& path) { m_workspace.open({.data = path}); });
 }
 
 void FileCommands::chooseInput()
 {
     askForFile(&m_window, tr("Input"),
-               tr("Images and tensors (*.jpg *.jpeg *.JPEG *.png *.webp *.bmp *.tif *.tiff *.gif "
+               tr("Images, sounds and tensors (*.wav *.flac *.ogg *.mp3 *.jpg *.jpeg *.JPEG *.png "
+                  "*.webp *.bmp *.tif *.tiff *.gif "
                   "*.ppm *.pgm *.npy *.npz *.safetensors *.pt)"),
                [this](const QString& path) { m_workspace.data.setInputFile(path); });
 }

@@ -17,6 +17,8 @@ struct Answer {
         Tokenizer,
         Output,
         Scores,
+        Task,
+        SampleRate,
         // These four are about the architecture. Several arguments are one to a line.
         Architecture,
         Arguments,

@@ -11,7 +11,7 @@
 namespace moduscope {
 
 Predictions topPredictions(const Network& network, const NamedTensors& outputs,
-                           std::optional<int64_t> position, int64_t top)
+                           std::optional<int64_t> position, int64_t top, bool areTags)
 {
     std::optional<ScoreReading> reading;
     try {
@@ -29,8 +29,9 @@ Predictions topPredictions(const Network& network, const NamedTensors& outputs,
         return {};
     scores = scores[0].to(at::kDouble);
 
-    const auto [values, ids] = probabilitiesOf(Tensor(scores), reading->kind())
-                                   .torch()
+    const auto [values, ids] = (areTags && reading->kind() == ScoreKind::Logits
+                                    ? scores.sigmoid()
+                                    : probabilitiesOf(Tensor(scores), reading->kind()).torch())
                                    .topk(std::min(top, scores.size(0)));
     Predictions result{.classCount = scores.size(0), .areTokens = areTokens};
     for (int64_t i = 0; i < ids.size(0) && !std::isnan(values[i].item<double>()); ++i)

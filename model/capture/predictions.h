@@ -18,9 +18,11 @@ struct Predictions {
     bool areTokens = false;
 };
 
-/// Of scores for each token, those at `position` count, and by default a language model's last.
+/// Of scores for each token, those at `position` count, and by default a language model's last. If
+/// the classes `areTags`, each has a probability of its own.
 Predictions topPredictions(const Network& network, const NamedTensors& outputs,
-                           std::optional<int64_t> position = std::nullopt, int64_t top = 5);
+                           std::optional<int64_t> position = std::nullopt, int64_t top = 5,
+                           bool areTags = false);
 
 /// The rows of the largest embedding table; 0 if there is none.
 int64_t vocabularySize(const Network& network);

@@ -29,11 +29,7 @@ bool driverHasDevice()
 
 bool loadCudaLibrary() noexcept
 {
-    std::array<char, PATH_MAX> folder{};
-    void* cpu = dlopen("libtorch_cpu.so", RTLD_LAZY | RTLD_NOLOAD);
-    if (cpu == nullptr || dlinfo(cpu, RTLD_DI_ORIGIN, folder.data()) != 0)
-        return false;
-    const auto library = std::filesystem::path(folder.data()) / "libtorch_cuda.so";
+    const auto library = libTorchFolder() / "libtorch_cuda.so";
     if (std::error_code ignored; !std::filesystem::exists(library, ignored))
         return false;
     if (isCudaForgone || !driverHasDevice())
@@ -45,6 +41,15 @@ bool loadCudaLibrary() noexcept
 }
 
 } // namespace
+
+std::filesystem::path libTorchFolder()
+{
+    std::array<char, PATH_MAX> folder{};
+    void* cpu = dlopen("libtorch_cpu.so", RTLD_LAZY | RTLD_NOLOAD);
+    // A relative path would lead to whatever the working folder has.
+    return cpu != nullptr && dlinfo(cpu, RTLD_DI_ORIGIN, folder.data()) == 0 ? folder.data()
+                                                                             : "/nonexistent";
+}
 
 bool loadCuda()
 {

@@ -1,6 +1,11 @@
 #pragma once
 
+#include <filesystem>
+
 namespace moduscope {
+
+/// Where the LibTorch in use was loaded from.
+std::filesystem::path libTorchFolder();
 
 /// Loads LibTorch's CUDA library, if it is there and NVIDIA's driver has a GPU for it. Returns
 /// whether this LibTorch could run on a GPU, if the machine had one.

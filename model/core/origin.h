@@ -79,6 +79,8 @@ struct Origin {
     /// The head's weights are random, so its scores say nothing about the data.
     bool isHeadUntrained = false;
     ScoreSettings scores;
+    /// The name of the Task that its configuration gives. Mostly empty.
+    std::string task;
     std::vector<Fit> fits;
     /// The files that steps have read weights from.
     std::vector<std::filesystem::path> weightFiles;

@@ -13,7 +13,8 @@ int64_t chooseBatchSize(const Dataset& data, const Device& device)
         if (const Batch batch = data.read(first, 1); !batch.inputs.empty()) {
             const Tensor& input = batch.inputs.front().value;
             const bool tokens = input.dtype() == "int64" || input.dtype() == "int32";
-            return defaultBatchSize(input.elementCount(), tokens, device);
+            return std::min(data.mostRows(),
+                            defaultBatchSize(input.elementCount(), tokens, device));
         }
     }
     return 1;
@@ -34,7 +35,8 @@ void forEachBatch(const Dataset& data, int64_t batchSize, const Device& device,
 {
     inContext(data.path().string(), [&] {
         progress.advance(0, data.size());
-        const int64_t most = batchSize > 0 ? batchSize : chooseBatchSize(data, device);
+        const int64_t most =
+            batchSize > 0 ? std::min(batchSize, data.mostRows()) : chooseBatchSize(data, device);
         int64_t done = 0;
         Strings unreadable;
         std::future<Batch> next;

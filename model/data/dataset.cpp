@@ -58,6 +58,15 @@ uint64_t Dataset::digestOf(int64_t sample) const
     return sum.number();
 }
 
+uint64_t Dataset::digestOfFile(const std::filesystem::path& file)
+{
+    try {
+        return Checksum().addFile(file).number();
+    } catch (const Error&) {
+        return 0;
+    }
+}
+
 const std::vector<uint64_t>& Dataset::digests(const Progress& progress) const
 {
     const std::scoped_lock lock(m_digesting);
@@ -118,6 +127,9 @@ void Dataset::takeOver(const Dataset& other)
            other.m_warnings});
     m_labels = other.m_labels;
     m_batchesHaveLabels = other.m_batchesHaveLabels;
+    m_setsDigest = other.m_setsDigest;
+    m_judgedClasses = other.m_judgedClasses;
+    m_tags = other.m_tags;
 }
 
 std::vector<int64_t> spreadOver(const Dataset& data, int64_t count)
@@ -138,10 +150,14 @@ Tensor labelsOf(const Batch& batch, const Dataset& data)
     if (batch.labels.defined())
         return batch.labels;
     std::vector<int64_t> labels;
-    labels.reserve(batch.samples.size());
-    for (const int64_t sample : batch.samples)
-        labels.push_back(data.labels()[sample]);
-    return Tensor::fromIntegers(labels);
+    for (const int64_t sample : batch.samples) {
+        if (data.hasTags())
+            std::ranges::copy(data.tagsOf(sample), std::back_inserter(labels));
+        else
+            labels.push_back(data.labels()[sample]);
+    }
+    const Tensor flat = Tensor::fromIntegers(labels);
+    return data.hasTags() ? Tensor(flat.torch().view({std::ssize(batch.samples), -1})) : flat;
 }
 
 } // namespace moduscope

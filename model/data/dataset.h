@@ -73,6 +73,10 @@ struct DataOptions {
     int64_t maxLength = 0;
     /// Where the images of a list are. If empty, they are looked for beside it.
     std::filesystem::path images;
+    /// The name of a Task. If empty, the data and the model tell.
+    std::string task;
+    /// What sound is resampled to, in hertz. If 0, the model or the sound tells.
+    int64_t sampleRate = 0;
 
     bool operator==(const DataOptions&) const = default;
 };
@@ -87,11 +91,12 @@ struct DataRequest {
 };
 
 struct ClassMapping;
+struct TagTable;
 
 /// Samples that stay on disk until they are read. It may be read from several threads.
 class Dataset : public std::enable_shared_from_this<Dataset> {
 public:
-    enum class Kind { Images, Tensors, Features, Text };
+    enum class Kind { Images, Tensors, Features, Text, Sound };
 
     virtual ~Dataset() = default;
 
@@ -118,6 +123,10 @@ public:
 
     /// Nothing unless the data is text.
     virtual std::optional<Passage> passageOf(int64_t /*sample*/) const { return std::nullopt; }
+    /// What shows a sample better than the model's input does. Mostly it has no pixels.
+    virtual Image portraitOf(int64_t /*sample*/) const { return {}; }
+    /// How many samples a batch may have, where the model has no axis for more.
+    int64_t mostRows() const { return m_mostRows; }
 
     const std::filesystem::path& path() const { return m_path; }
     /// The name of the Task that it is for. Empty if the shapes of labels and scores must tell.
@@ -127,7 +136,16 @@ public:
     /// One class id for each sample. Empty for data without labels, and where batches carry them.
     const std::vector<int64_t>& labels() const { return m_labels; }
     bool batchesHaveLabels() const { return m_batchesHaveLabels; }
-    bool hasLabels() const { return m_batchesHaveLabels || !m_labels.empty(); }
+    bool hasLabels() const { return m_batchesHaveLabels || !m_labels.empty() || hasSets(); }
+    /// Whether each sample has a set of tags or of objects, and not one label in each place.
+    bool hasSets() const { return !m_setsDigest.empty(); }
+    const std::string& setsDigest() const { return m_setsDigest; }
+    /// The ids, ascending, of the classes that such sets say anything about.
+    const std::vector<int64_t>& judgedClasses() const { return m_judgedClasses; }
+    /// By class id, 1 or 0 for whether a sample has that tag, or else `ignoredLabel`. Empty for
+    /// data without tags.
+    std::span<const int8_t> tagsOf(int64_t sample) const;
+    bool hasTags() const { return !m_tags.empty(); }
     const std::vector<MappedLabel>& mapping() const { return m_mapping; }
     /// Why the data cannot be evaluated until its labels are mapped. Empty if it can.
     const std::string& obstacle() const { return m_obstacle; }
@@ -157,6 +175,9 @@ public:
 
     // For whoever opens it.
     void addRemarks(const Strings& notes, const Strings& warnings);
+    /// They take the place of the labels, unless each sample has just one and nothing asks for
+    /// tags.
+    void adoptTags(const TagTable& table, const DataRequest& request);
     /// Such as a temporary folder that it reads from.
     void keepAlive(std::shared_ptr<const void> owner) { m_owner = std::move(owner); }
 
@@ -172,8 +193,12 @@ protected:
                                                       const DataOptions&, const Progress&);
 
     virtual uint64_t digestOf(int64_t sample) const;
+    /// 0 for one that cannot be read, which an evaluation reports.
+    static uint64_t digestOfFile(const std::filesystem::path& file);
     /// Takes over its findings, and turns `m_labels` from entries of its tally into class ids.
     void adopt(ClassMapping mapping);
+    /// Makes each sample's label its only tag.
+    void takeLabelsAsTags(int64_t classes);
     /// For another view of the same samples: takes its path, its labels and its remarks.
     void takeOver(const Dataset& other);
 
@@ -182,6 +207,9 @@ protected:
     bool m_hasTokensAsClasses = false;
     std::vector<int64_t> m_labels;
     bool m_batchesHaveLabels = false;
+    std::string m_setsDigest;
+    std::vector<int64_t> m_judgedClasses;
+    int64_t m_mostRows = INT64_MAX;
     std::vector<MappedLabel> m_mapping;
     std::string m_obstacle;
     std::vector<int64_t> m_mergedClasses;
@@ -197,13 +225,18 @@ protected:
     Strings m_warnings;
 
 private:
+    /// `classes` has for each sample the ids of its tags.
+    void setTags(const std::vector<std::vector<int64_t>>& classes, int64_t width);
+
+    /// A row for each sample.
+    std::vector<int8_t> m_tags;
     std::shared_ptr<const void> m_owner;
     uint64_t m_openedStamp = 0;
     mutable std::mutex m_digesting;
     mutable std::vector<uint64_t> m_digests;
 };
 
-/// Those that the batch carries, or else those of its samples.
+/// Those that the batch carries, or else those of its samples. Tags are [samples, classes].
 Tensor labelsOf(const Batch& batch, const Dataset& data);
 
 /// At most `count` samples, ascending, with each class in proportion.
@@ -225,7 +258,7 @@ struct Input {
     Strings warnings;
 };
 
-/// Reads an image, an `.npy` array or a file of tensors.
+/// Reads an image, a sound, an `.npy` array or a file of tensors.
 Input readInput(const std::filesystem::path& path, const Network& network,
                 const PreprocessingRequest& preprocessing = {});
 

@@ -22,6 +22,7 @@ std::string fingerprintOf(const Dataset& data, const Progress& progress)
     Checksum labels;
     for (const int64_t label : data.labels())
         labels.add(std::to_string(ranks.try_emplace(label, ranks.size()).first->second) + ' ');
+    labels.add(data.setsDigest());
     for (int64_t sample = 0; data.batchesHaveLabels() && sample < data.size(); ++sample) {
         progress.throwIfCancelled();
         addValues(data.readLabels({&sample, 1}).torch(), labels);

@@ -42,6 +42,8 @@ Split stratifiedSplit(const Dataset& data, const SplitOptions& options)
     if (!(options.heldOut > 0 && options.heldOut < 1))
         fail("the held-out share must lie between 0 and 1, not at ", options.heldOut);
     data.requireLabels();
+    if (data.hasSets())
+        fail("probes and trials cannot learn from data for the task ", data.taskName());
     const auto classes = classesIn(data, options.seed);
     if (classes.empty())
         fail("every label is ", ignoredLabel, ", so there is nothing to learn from");

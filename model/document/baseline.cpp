@@ -14,7 +14,7 @@ using ChangesPtr = std::shared_ptr<const RunChanges>;
 bool areOfOneTask(const Evaluation& first, const Evaluation& second)
 {
     if (first.task != second.task)
-        return first.isImported || second.isImported;
+        return (first.isImported || second.isImported) && !first.findings && !second.findings;
     const Strings& names = second.matrix.names;
     return first.dataSize == second.dataSize || first.matrix.names.empty() || names.empty()
         || std::ranges::find_first_of(names, first.matrix.names) != names.end();
@@ -22,17 +22,22 @@ bool areOfOneTask(const Evaluation& first, const Evaluation& second)
 
 ChangesPtr changesBetween(const std::pair<RunPtr, RunPtr>& runs, const Progress& /*progress*/)
 {
-    const RunPtr& before = runs.first;
     const RunPtr& after = runs.second;
+    const Evaluation& now = after->evaluation;
+    const bool isJudgedOtherwise = runs.first->evaluation.task == now.task
+        && runs.first->evaluation.thresholds != now.thresholds;
+    const RunPtr before = isJudgedOtherwise ? runs.first->judgedAt(now.thresholds) : runs.first;
     if (!areOfOneTask(before->evaluation, after->evaluation))
         fail("These runs have other data and other classes, so there is nothing to compare.");
     RunComparison comparison = compareRuns(before->evaluation, after->evaluation);
-    const auto confidence = [&after](const RunComparison::Pair& pair) {
-        const float value = after->evaluation.predictions[pair.after].confidence;
-        return std::isnan(value) ? 0 : value;
+    const auto sort = [](std::vector<RunComparison::Pair>& pairs, const Evaluation& run) {
+        std::ranges::stable_sort(pairs, std::greater(), [&](const RunComparison::Pair& pair) {
+            const float value = run.predictions[pair.after].confidence;
+            return std::isnan(value) ? 0 : value;
+        });
     };
-    std::ranges::stable_sort(comparison.fixed, std::greater(), confidence);
-    std::ranges::stable_sort(comparison.broken, std::greater(), confidence);
+    sort(comparison.fixed, comparison.listsMistakes ? before->evaluation : now);
+    sort(comparison.broken, now);
     auto difference = std::make_shared<IndexedMatrix>(
         std::move(comparison.difference), after->matrix->unit, IndexedMatrix::Kind::Difference);
     return std::make_shared<RunChanges>(
@@ -41,8 +46,13 @@ ChangesPtr changesBetween(const std::pair<RunPtr, RunPtr>& runs, const Progress&
 
 } // namespace
 
-bool RunChanges::concerns(const RunComparison::Pair& pair, int64_t truth, int64_t predicted) const
+bool RunChanges::concerns(const RunComparison::Pair& pair, bool isFixed, int64_t truth,
+                          int64_t predicted) const
 {
+    if (comparison.listsMistakes) {
+        const Prediction& mistake = (isFixed ? before : after)->evaluation.predictions[pair.after];
+        return mistake.truth == truth && mistake.predicted == predicted;
+    }
     const Prediction& now = after->evaluation.predictions[pair.after];
     return now.truth == truth
         && (now.predicted == predicted
@@ -53,13 +63,14 @@ Baseline::Baseline(Evaluator& evaluator, Jobs& jobs)
     : Analysis(jobs, changesBetween)
     , m_evaluator(evaluator)
 {
+    connect(&evaluator, &Evaluator::runsReplaced, this, [this] { m_chosen = 0; });
     connect(&evaluator, &Evaluator::runsChanged, this, &Baseline::refresh);
     connect(&evaluator, &Evaluator::resultChanged, this, &Baseline::refresh);
 }
 
 void Baseline::choose(const RunPtr& run)
 {
-    m_chosen = run;
+    m_chosen = run ? run->number : 0;
     if (run && run == m_evaluator.liveRun())
         m_evaluator.keepLiveRun(); // or the next edit would take the baseline away
     refresh();
@@ -71,10 +82,10 @@ RunPtr Baseline::pick() const
     if (!reviewed)
         return nullptr;
     std::vector<RunPtr> others = m_evaluator.runs();
-    const RunPtr chosen = m_chosen.lock();
+
     std::erase_if(others, [&](const RunPtr& run) {
         return run == reviewed
-            || (run != chosen && !areOfOneTask(run->evaluation, reviewed->evaluation));
+            || (run->number != m_chosen && !areOfOneTask(run->evaluation, reviewed->evaluation));
     });
     const auto fitness = [&](const RunPtr& run) {
         const bool hasSamePath = run->network && reviewed->network
@@ -84,7 +95,7 @@ RunPtr Baseline::pick() const
         const bool isAlike = hasSameData && run->settings() == reviewed->settings();
         const bool isSameKind = run->isTrial() == reviewed->isTrial();
         const bool isEarlier = run->number < reviewed->number;
-        return std::tuple(run == chosen, isAlike, hasSameData, hasSamePath, isSameKind,
+        return std::tuple(run->number == m_chosen, isAlike, hasSameData, hasSamePath, isSameKind,
                           !run->evaluation.isPartial(), isEarlier,
                           isEarlier ? run->number : -run->number);
     };

@@ -17,7 +17,8 @@ struct RunChanges {
         return comparison.isPaired && !after->evaluation.task->groupsPredictions();
     }
     /// Whether a sample has entered or left the cell of these two classes.
-    bool concerns(const RunComparison::Pair& pair, int64_t truth, int64_t predicted) const;
+    bool concerns(const RunComparison::Pair& pair, bool isFixed, int64_t truth,
+                  int64_t predicted) const;
 
     RunPtr before;
     RunPtr after;
@@ -45,7 +46,8 @@ private:
     void refresh();
 
     Evaluator& m_evaluator;
-    std::weak_ptr<const EvaluationResult> m_chosen;
+    /// Its number, which outlasts a change of its thresholds. 0 for none.
+    int m_chosen = 0;
 };
 
 } // namespace moduscope

@@ -24,7 +24,7 @@ ClassCurves::ClassCurves(Evaluator& evaluator, Jobs& jobs)
 void ClassCurves::choose(std::optional<int64_t> classId)
 {
     const RunPtr& reviewed = m_evaluator.result();
-    if (reviewed && reviewed->evaluation.scores
+    if (reviewed && (reviewed->evaluation.scores || reviewed->evaluation.findings)
         && std::ranges::count(reviewed->evaluation.matrix.labels, classId) > 0)
         run({reviewed, classId});
     else

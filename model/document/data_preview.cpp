@@ -29,8 +29,10 @@ DataPreview::Sample sampleOf(const Dataset& data, int64_t index, const Network& 
         sample.text =
             toQt(data.kind() == Dataset::Kind::Features ? valuesText(batch.inputs.front().value)
                                                         : describeInputs(batch.inputs));
-        sample.picture =
-            thumbnailOf(pictureOf(network, batch.inputs, data.preprocessing()), largestSide);
+        sample.picture = thumbnailOf(data.kind() == Dataset::Kind::Sound
+                                         ? data.portraitOf(index)
+                                         : pictureOf(network, batch.inputs, data.preprocessing()),
+                                     largestSide);
     }
     return sample;
 }
@@ -57,8 +59,22 @@ std::string classTitle(const Dataset& data, int64_t id)
     return id >= 0 && id < std::ssize(data.classNames()) ? data.classNames()[id] : concat(id);
 }
 
+std::vector<int64_t> tagIdsOf(const Dataset& data, int64_t sample)
+{
+    std::vector<int64_t> ids = data.judgedClasses();
+    std::erase_if(ids, [tags = data.tagsOf(sample)](int64_t id) { return tags[id] != 1; });
+    return ids;
+}
+
 std::string captionOf(const Dataset& data, int64_t sample)
 {
+    if (data.hasTags()) {
+        Strings titles;
+        for (const int64_t id : tagIdsOf(data, sample))
+            titles.push_back(classTitle(data, id));
+        return concat(data.sourceOf(sample),
+                      titles.empty() ? ", with no tag" : ", tagged " + join(titles));
+    }
     if (data.labels().empty())
         return data.sourceOf(sample);
     const int64_t label = data.labels()[sample];

@@ -35,4 +35,7 @@ std::string captionOf(const Dataset& data, int64_t sample);
 /// The first tokens of a sample, each with the class that `labels` gives it, if any.
 std::string tokensText(const Dataset& data, const Passage& passage, const Tensor& labels = {});
 
+/// The class ids of its tags.
+std::vector<int64_t> tagIdsOf(const Dataset& data, int64_t sample);
+
 } // namespace moduscope

@@ -23,6 +23,9 @@ DataSource::Sample readSample(const Dataset& data, int64_t index, std::optional<
     sample.preprocessing = data.preprocessing();
     if (!data.labels().empty() && data.labels()[index] >= 0)
         sample.label = data.labels()[index];
+    if (data.hasTags())
+        sample.tags = tagIdsOf(data, index);
+    sample.index = index;
     sample.position = position;
     sample.data = data.shared_from_this();
     sample.labels = batch.labels;
@@ -91,6 +94,7 @@ void DataSource::open(const QString& path, const DataOptions& options,
         own.labelColumn.clear();
         own.inputColumns.clear();
         own.images.clear();
+        own.task.clear();
     }
     load(toPath(path), own, [this, onOpened](const Loaded& outcome) {
         if (!outcome.value)
@@ -383,6 +387,12 @@ void DataSource::answer(const Answer& given, const Document::Callback& then)
         break;
     case Setting::LabelMap:
         options.labelMap = LabelMap::parse(given.value);
+        break;
+    case Setting::Task:
+        options.task = given.value;
+        break;
+    case Setting::SampleRate:
+        options.sampleRate = std::stoll(given.value);
         break;
     case Setting::Tokenizer:
         options.tokenizer = given.value;

@@ -25,6 +25,9 @@ public:
         /// Of a sample of the data. See Batch::labels.
         std::shared_ptr<const Dataset> data;
         Tensor labels;
+        int64_t index = 0;
+        /// The class ids of its tags.
+        std::vector<int64_t> tags;
     };
     /// Where the current sample comes from.
     enum class Source { Data, File, Example, Random, Prompt };

@@ -4,6 +4,7 @@
 #include "model/data/fingerprint.h"
 #include "model/document/convert.h"
 #include "model/document/fixed_text.h"
+#include "model/eval/tasks/threshold_task.h"
 #include "model/eval/tasks/tokens/entities.h"
 #include "model/inspect/fingerprint.h"
 
@@ -13,7 +14,8 @@ namespace moduscope {
 
 EvaluationResult::EvaluationResult(Evaluation finished)
     : evaluation(std::move(finished))
-    , report(evaluation.matrix)
+    , report(evaluation.report())
+    , figure(evaluation.task->leadingFigure(evaluation))
     , matrix(
           std::make_shared<IndexedMatrix>(evaluation.matrix, std::string(evaluation.task->unit())))
 {
@@ -30,8 +32,18 @@ QString EvaluationResult::title() const
 
 QString EvaluationResult::headline(int decimals) const
 {
-    return evaluation.perplexity ? toQt(perplexityText(evaluation.perplexity->value))
-                                 : percentText(report.accuracy, decimals);
+    if (evaluation.perplexity)
+        return toQt(perplexityText(evaluation.perplexity->value));
+    return figure ? toQt(fourDigits(figure->value)) : percentText(report.accuracy, decimals);
+}
+
+std::shared_ptr<EvaluationResult> EvaluationResult::judgedAt(const Thresholds& thresholds) const
+{
+    auto other = std::make_shared<EvaluationResult>(*this);
+    thresholdTaskOf(evaluation).judge(other->evaluation, thresholds);
+    other->report = other->evaluation.report();
+    other->matrix = std::make_shared<IndexedMatrix>(other->evaluation.matrix, matrix->unit);
+    return other;
 }
 
 bool EvaluationResult::scoresTokens() const
@@ -81,6 +93,9 @@ QStringList EvaluationResult::settings() const
     add(QObject::tr("tokenizer %1"), toQt(options.tokenizer));
     add(QObject::tr("at most %1 tokens"),
         options.maxLength > 0 ? QString::number(options.maxLength) : QString());
+    add(QObject::tr("task %1"), toQt(options.task));
+    add(QObject::tr("%1 Hz"),
+        options.sampleRate > 0 ? QString::number(options.sampleRate) : QString());
     if (options.preprocessing.followsExif)
         phrases.append(QObject::tr("turned by EXIF"));
     return phrases;
@@ -114,8 +129,9 @@ void EvaluationResult::findLook()
     try {
         if (dataset->passageOf(sample))
             look = Look::Text;
-        else if (!pictureOf(*network, dataset->read(sample, 1).inputs, dataset->preprocessing())
-                      .pixels.empty())
+        else if (dataset->kind() == Dataset::Kind::Sound
+                 || !pictureOf(*network, dataset->read(sample, 1).inputs, dataset->preprocessing())
+                         .pixels.empty())
             look = Look::Picture;
     } catch (const std::exception&) {
         look = Look::Plain; // data that has just vanished must not cost a finished run

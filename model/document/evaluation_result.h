@@ -32,9 +32,11 @@ struct EvaluationResult {
     QString dataName() const;
     /// How its data was read, a phrase for each setting: "resize to 256".
     QStringList settings() const;
-    /// Its perplexity if it has one, or else its accuracy.
+    /// Its perplexity or its leading figure if it has one, or else its accuracy.
     QString headline(int decimals) const;
     bool scoresTokens() const;
+    /// The same run, which must have findings, at other thresholds.
+    std::shared_ptr<EvaluationResult> judgedAt(const Thresholds& thresholds) const;
     bool isTrial() const { return !trial.isEmpty(); }
     /// Whether the step is on, and sets this trial's weights.
     bool isKeptBy(const Step& step) const;
@@ -46,6 +48,7 @@ struct EvaluationResult {
 
     Evaluation evaluation;
     Report report;
+    std::optional<Task::Figure> figure;
     IndexedMatrixPtr matrix;
     /// Null unless the evaluation has entities.
     IndexedMatrixPtr entityMatrix;

@@ -41,7 +41,11 @@ Evaluator::Evaluator(Document& document, DataSource& data, Jobs& jobs, Reporter&
         emit stateChanged();
     });
     connect(&document, &Document::edited, this, &Evaluator::stateChanged);
-    connect(&data, &DataSource::datasetChanged, this, &Evaluator::stateChanged);
+    connect(&data, &DataSource::datasetChanged, this, [this] {
+        if (!m_result || m_result->data.path != m_data.wantedPath())
+            m_thresholds = {};
+        emit stateChanged();
+    });
     connect(&data, &DataSource::runOptionsChanged, this, &Evaluator::stateChanged);
 }
 
@@ -109,7 +113,10 @@ Evaluator::Subject Evaluator::subject() const
 
 EvaluationOptions Evaluator::options() const
 {
-    return {.run = m_data.runOptions(), .isExact = m_isExact, .cache = m_cache};
+    return {.run = m_data.runOptions(),
+            .isExact = m_isExact,
+            .cache = m_cache,
+            .thresholds = m_thresholds};
 }
 
 void Evaluator::setExact(bool isExact)
@@ -152,7 +159,7 @@ void Evaluator::openPredictions(const PredictionRequest& request, const Finished
                               toPath(request.labels)};
         if (!request.labelMap.isEmpty())
             files.labelMap = LabelMap::load(toPath(request.labelMap));
-        auto run = std::make_shared<EvaluationResult>(readPredictions(files));
+        auto run = std::make_shared<EvaluationResult>(readPredictions(files, {progress.stop}));
         run->files = request;
         progress.throwIfCancelled();
         return run;
@@ -188,6 +195,9 @@ void Evaluator::replaceRuns(const std::vector<RunPtr>& runs, const RunPtr& revie
     m_lastNumber = 0;
     for (const RunPtr& run : runs)
         m_lastNumber = std::max(m_lastNumber, run->number);
+    m_judging.drop();
+    m_thresholds = reviewed ? reviewed->evaluation.thresholds : Thresholds();
+    emit runsReplaced();
     emit runsChanged();
     emit resultChanged();
     emit stateChanged();
@@ -217,6 +227,38 @@ void Evaluator::remove(const RunPtr& run)
     if (wasUnderReview)
         emit resultChanged();
     emit stateChanged();
+}
+
+void Evaluator::setThresholds(const Thresholds& thresholds)
+{
+    m_thresholds = thresholds;
+    // While a slider is dragged each result is shown, and then the latest position taken up.
+    if (!m_judging.isRunning())
+        judgeAgain();
+}
+
+void Evaluator::judgeAgain()
+{
+    if (!m_result || !m_result->evaluation.findings)
+        return;
+    m_judging.start(
+        m_jobs, Jobs::Lane::Quick, {},
+        [run = m_result, asked = m_thresholds](const Progress&) { return run->judgedAt(asked); },
+        [this, old = m_result, asked = m_thresholds](const Outcome<Fresh>& outcome) {
+            if (!outcome.value) {
+                m_reporter.reportUnfinished(tr("Judging the run"), outcome);
+                return;
+            }
+            const RunPtr judged = *outcome.value;
+            std::ranges::replace(m_runs, old, judged);
+            for (RunPtr* held : {&m_result, &m_liveRun})
+                *held = *held == old ? judged : *held;
+            if (asked != m_thresholds && m_result == judged)
+                judgeAgain();
+            emit runsChanged();
+            emit resultChanged();
+            emit stateChanged();
+        });
 }
 
 std::shared_ptr<const Evaluation> Evaluator::lastOfOpenModel() const

@@ -75,6 +75,10 @@ public:
     const RunPtr& result() const { return m_result; }
     void review(const RunPtr& run);
     void remove(const RunPtr& run);
+    /// Puts the run under review, which must have findings, at other thresholds in its own place,
+    /// and judges further runs of the open data likewise.
+    void setThresholds(const Thresholds& thresholds);
+    bool isJudging() const { return m_judging.isRunning(); }
     /// The run that the next live one will replace. May be null.
     const RunPtr& liveRun() const { return m_liveRun; }
     void keepLiveRun();
@@ -92,6 +96,8 @@ public:
 signals:
     /// A run was added or removed. result() is already up to date.
     void runsChanged();
+    /// Comes before that where they are a project's, whose numbers may be those of earlier ones.
+    void runsReplaced();
     void resultChanged();
     /// isRunning(), liveRun() or whyStale() may have changed.
     void stateChanged();
@@ -107,12 +113,15 @@ private:
 
     void add(const Fresh& run, Kind kind);
     void renewCache();
+    void judgeAgain();
 
     Document& m_document;
     DataSource& m_data;
     Jobs& m_jobs;
     Reporter& m_reporter;
     NewestJob m_job;
+    NewestJob m_judging;
+    Thresholds m_thresholds;
     /// That of `m_job`.
     Kind m_kind = Kind::Kept;
     std::shared_ptr<EvaluationCache> m_cache = std::make_shared<EvaluationCache>();

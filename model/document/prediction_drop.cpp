@@ -1,8 +1,11 @@
 #include "model/document/prediction_drop.h"
 
+#include "model/data/boxes/coco.h"
+#include "model/document/convert.h"
 #include "model/document/workspace.h"
 
 #include <QFileInfo>
+#include <QMap>
 #include <QRegularExpression>
 
 namespace moduscope {
@@ -19,6 +22,14 @@ bool soundsPredicted(const QString& path)
 
 std::optional<PredictionDrop> PredictionDrop::from(const QStringList& paths, bool hasModel)
 {
+    QMap<CocoContent, QString> coco;
+    for (const QString& path : paths)
+        coco[cocoContentOf(toPath(path))] = path;
+    if (coco.contains(CocoContent::Results) && !coco.contains(CocoContent::None))
+        return PredictionDrop{
+            {coco.value(CocoContent::Annotations), coco.value(CocoContent::Results)},
+            coco.contains(CocoContent::Annotations)};
+
     QStringList tables;
     QStringList arrays;
     QStringList names;

@@ -3,6 +3,9 @@
 #include "model/capture/capture.h"
 #include "model/capture/explain.h"
 #include "model/capture/input_picture.h"
+#include "model/data/labels/tags.h"
+#include "model/data/sound/sound_files.h"
+#include "model/data/sound/sound_picture.h"
 #include "model/document/convert.h"
 #include "model/document/pictures.h"
 
@@ -41,15 +44,28 @@ PreviewPtr previewOf(const PreviewRequest& asked, const Progress& progress)
         .cost = captured.costOf(path),
         .picture = toQImage(pictureOf(network, sample->inputs, sample->preprocessing)),
         .inputsText = (sample->tokens + '\n' + toQt(describeInputs(sample->inputs))).trimmed(),
-        .predictions = topPredictions(network, captured.outputs, sample->position),
+        .predictions = topPredictions(network, captured.outputs, sample->position, 5,
+                                      sample->data ? sample->data->hasTags()
+                                                   : network.origin().task == multiLabelName),
         .tokenIds = tokenIdsIn(sample->inputs),
         .decoderIds = tokenIdsIn(sample->inputs, /*ofDecoder=*/true),
-        .pixels = sample->data
+        .pixels = sample->labels.defined()
+
             ? PixelClasses::of(network, *sample->data, captured.outputs, sample->labels)
             : nullptr,
         .lastBlock = lastConvolutionalBlock(network, captured),
         .warnings = toQt(captured.warnings),
     });
+    if (!result->picture.isNull() && !captured.failure)
+        result->objects = SampleObjects::of(network, *sample, captured.outputs,
+                                            {result->picture.width(), result->picture.height()});
+    if (result->objects)
+        result->predictions = {};
+    if (const auto* sounds = dynamic_cast<const SoundFiles*>(sample->data.get())) {
+        result->sound = std::make_shared<Sound>(sounds->soundOf(sample->index));
+        result->picture = toQImage(pictureOf(*result->sound));
+        result->lastBlock.reset(); // a map would not lie on this picture
+    }
     for (const auto& [node, calls] : captured.calls)
         result->shapes.insert(toQt(node), callsText(calls));
     if (const auto& failure = captured.failure) {

@@ -1,9 +1,11 @@
 #pragma once
 
 #include "model/capture/predictions.h"
+#include "model/data/sound/sound.h"
 #include "model/document/analysis.h"
 #include "model/document/data_source.h"
 #include "model/document/module_selection.h"
+#include "model/document/sample_objects.h"
 #include "model/eval/tasks/segmentation/pixel_classes.h"
 #include "model/graph/cost.h"
 
@@ -32,6 +34,10 @@ struct PreviewResult {
     std::vector<int64_t> decoderIds;
     /// Null unless its pixels have labels.
     std::shared_ptr<const PixelClasses> pixels;
+    /// Null unless the model is a detector.
+    std::shared_ptr<const SampleObjects> objects;
+    /// Null unless the sample is a sound of the data. `picture` then shows that.
+    std::shared_ptr<const Sound> sound;
     /// See lastConvolutionalBlock().
     std::optional<std::string> lastBlock;
     QStringList warnings;

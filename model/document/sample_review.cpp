@@ -68,19 +68,30 @@ void listChanges(const ReviewRequest& request, SampleListing& listing)
 {
     const RunChanges& changes = *request.changes;
     const bool areFixed = request.source == ReviewSource::Fixed;
+    const bool areMistakes = changes.comparison.listsMistakes;
+    if (areMistakes && areFixed)
+        listing.run = changes.before;
     for (const RunComparison::Pair& pair :
          areFixed ? changes.comparison.fixed : changes.comparison.broken) {
-        const Prediction& before = changes.before->evaluation.predictions[pair.before];
-        if (!request.cell || changes.concerns(pair, request.cell->truth, request.cell->predicted))
-            listing.items.push_back({pair.after, before.predicted});
+        if (request.cell
+            && !changes.concerns(pair, areFixed, request.cell->truth, request.cell->predicted))
+            continue;
+        listing.items.push_back(
+            {pair.after,
+             areMistakes ? listing.run->evaluation.predictions[pair.after].truth
+                         : changes.before->evaluation.predictions[pair.before].predicted});
     }
     listing.names = changes.difference;
-    listing.heading = (areFixed ? SampleReview::tr("Fixed%1, as before → after: %2")
-                                : SampleReview::tr("Broken%1, as before → after: %2"))
-                          .arg(request.cell ? SampleReview::tr(" in %1").arg(
-                                   cellText(changes.difference->matrix, *request.cell))
-                                            : QString(),
-                               toQt(counted(std::ssize(listing.items), changes.difference->unit)));
+    listing.heading =
+        (areMistakes
+             ? (areFixed ? SampleReview::tr("Mistakes that are gone%1, as true → predicted: %2")
+                         : SampleReview::tr("New mistakes%1, as true → predicted: %2"))
+             : areFixed ? SampleReview::tr("Fixed%1, as before → after: %2")
+                        : SampleReview::tr("Broken%1, as before → after: %2"))
+            .arg(request.cell ? SampleReview::tr(" in %1").arg(
+                     cellText(changes.difference->matrix, *request.cell))
+                              : QString(),
+                 toQt(counted(std::ssize(listing.items), changes.difference->unit)));
 }
 
 void listHurt(const PerplexityChange& change, SampleListing& listing)

@@ -15,6 +15,11 @@ SampleCard readCard(const EvaluationResult& run, int64_t sample, int side, const
     SampleCard card{toQt(run.dataset->sourceOf(sample))};
     if (run.look == EvaluationResult::Look::Text) {
         card.passage = run.dataset->passageOf(sample);
+    } else if (const Image portrait = run.dataset->portraitOf(sample); !portrait.pixels.empty()) {
+        const bool hasBoxes = run.evaluation.task == &detection();
+        card.picture = thumbnailOf(portrait, hasBoxes ? std::max(640, 3 * side) : side);
+        card.original =
+            hasBoxes ? Preprocessing::Size{portrait.width, portrait.height} : Preprocessing::Size();
     } else if (run.look == EvaluationResult::Look::Picture) {
         const Batch batch = run.dataset->read(sample, 1);
         if (batch.samples.empty())
@@ -57,7 +62,10 @@ SampleShelf::SampleShelf(Jobs& jobs, qsizetype bytes)
 const SampleCard* SampleShelf::find(const EvaluationResult& run, int64_t sample) const
 {
     const Entry* entry = m_cards.object({run.number, sample});
-    return entry != nullptr && entry->run.lock().get() == &run ? &entry->card : nullptr;
+    return entry != nullptr && entry->data.lock() == run.dataset
+            && entry->network.lock() == run.network
+        ? &entry->card
+        : nullptr;
 }
 
 void SampleShelf::request(const RunPtr& run, int64_t sample)
@@ -94,7 +102,8 @@ void SampleShelf::readNext()
             return readCard(*next.first, next.second, side, progress);
         },
         [this, next, side = m_side](const Outcome<SampleCard>& outcome) {
-            auto* entry = new Entry{next.first, outcome.value.value_or(SampleCard())};
+            auto* entry = new Entry{next.first->dataset, next.first->network,
+                                    outcome.value.value_or(SampleCard())};
             entry->card.side = side;
             if (outcome.problem)
                 entry->card.problem = outcome.problem->message;

@@ -19,6 +19,9 @@ struct SampleCard {
     /// As the model sees it, but no larger than `side`.
     QImage picture;
     int side = 0;
+    /// Where it has boxes: the size of the image that they refer to. `picture` is then that image,
+    /// and larger, as only parts of it are shown.
+    Preprocessing::Size original;
     std::optional<Passage> passage;
     /// Null unless its pixels have labels. They are about as many as the picture's.
     std::shared_ptr<const PixelClasses> pixels;
@@ -49,8 +52,10 @@ signals:
 private:
     using Request = std::pair<RunPtr, int64_t>;
     struct Entry {
-        /// The runs of a project that is opened may have the numbers of earlier ones.
-        std::weak_ptr<const EvaluationResult> run;
+        /// The runs of a project that is opened may have the numbers of earlier ones, whereas a run
+        /// at other thresholds has the same samples.
+        std::weak_ptr<const Dataset> data;
+        std::weak_ptr<const Network> network;
         SampleCard card;
     };
 

@@ -26,11 +26,14 @@ QString inWindowWords(QString message)
         {"normalisation", "Data settings > Normalisation"},
         {"output", "Transform > Say what the scores are"},
         {"resize", "Data settings > Resize"},
+        {"sample-rate", "Data settings > Sample rate"},
         {"scores", "Transform > Say what the scores are"},
         {"scores-from", "Transform > Say what the scores are"},
         {"skip", "Import > Skip"},
         {"std", "Data settings > Std"},
+        {"task", "Data settings > Task"},
         {"tokenizer", "Data settings > Tokenizer"},
+        {"truth", "File > Open predictions"},
         {"weights", "Import > Weights"},
     };
     // Only as a word of its own, so that paths such as models--google--vit stay as they are.

@@ -1,5 +1,7 @@
 #include "model/document/workspace.h"
 
+#include "model/data/boxes/coco.h"
+#include "model/data/files/folder_walk.h"
 #include "model/data/image/idx.h"
 #include "model/document/convert.h"
 #include "model/eval/imported/prediction_files.h"
@@ -46,12 +48,14 @@ Workspace::FileRole Workspace::roleOf(const QString& path)
         return FileRole::Predictions;
     if (holdsWeights(info))
         return FileRole::Model;
-    const QStringList data = {"npz",   "safetensors", "csv", "tsv",  "txt", "jsonl",   "ndjson",
-                              "conll", "conllu",      "iob", "iob2", "bio", "parquet", "xlsx"};
+    const QStringList data = {"npz",     "safetensors", "csv",    "tsv", "txt",  "jsonl",
+                              "ndjson",  "conll",       "conllu", "iob", "iob2", "bio",
+                              "parquet", "xlsx",        "yaml",   "yml"};
     if (info.isDir() || data.contains(suffix) || holdsIdx(toPath(path))
+        || (suffix == "json" && cocoContentOf(toPath(path)) != CocoContent::None)
         || ((suffix == "pt" || suffix == "pth") && holdsSavedSamples(toPath(path))))
         return FileRole::Data;
-    if (suffix == "npy" || isNamedLikeImage(path.toStdString()))
+    if (suffix == "npy" || isNamedLikeSample(path.toStdString()))
         return FileRole::Input;
     return suffix == "json" ? FileRole::Recipe : FileRole::Model;
 }

@@ -18,6 +18,7 @@
 #include "model/document/saliency.h"
 #include "model/document/sample_review.h"
 #include "model/document/sample_shelf.h"
+#include "model/document/sound_player.h"
 #include "model/document/source_watcher.h"
 #include "model/document/step_draft.h"
 #include "model/document/study_set.h"
@@ -78,6 +79,7 @@ public:
     HookRunner inspection{document, data, preview, jobs};
     Saliency saliency{document, data, preview, pins, jobs};
     WordSaliency wordSaliency{preview, pins, words, jobs};
+    SoundPlayer player{preview, reporter};
     Dataflow dataflow{document, data, selection, jobs};
     LayerStudy layers{document, data, jobs};
     StepDraft draft{document, data, words, jobs};

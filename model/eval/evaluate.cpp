@@ -6,6 +6,7 @@
 #include "model/eval/metrics/class_order.h"
 #include "model/eval/partition.h"
 #include "model/eval/tally.h"
+#include "model/eval/tasks/detection/detecting.h"
 #include "model/eval/tasks/language_model/token_judge.h"
 #include "model/inspect/classifier.h"
 
@@ -52,6 +53,15 @@ std::vector<bool> samplesOfFit(const Fit& fit, const std::vector<uint64_t>& dige
 int64_t samplesForOrder(const Dataset& data)
 {
     return std::max<int64_t>(512, 10 * data.classOrder().classes);
+}
+
+Strings notesOnOtherClasses(const Findings& findings)
+{
+    const bool hasOthers = std::ranges::any_of(findings.found, [&](const Object& one) {
+        return !std::ranges::binary_search(findings.classes, one.classId);
+    });
+    return hasOthers ? Strings{"Boxes of classes that the data does not have are left out."}
+                     : Strings();
 }
 
 /// Where the numbers of classes seem to differ, a few samples of each show what to ask.
@@ -125,16 +135,21 @@ PartitionResult evaluatePartition(const Network& network, const Dataset& data,
         Strings unreadable;
         int64_t done = 0;
         int64_t padding = 0;
+        const auto* boxed = dynamic_cast<const BoxedImages*>(&data);
+        const auto objects = boxed != nullptr ? std::make_shared<Findings>() : nullptr;
         const auto consume = [&](const Batch& batch, const NamedTensors& outputs) {
-            if (!batch.samples.empty()) {
+            if (objects) {
+                data.requireNoQuestion();
+                addFindings(network, *boxed, batch.samples, outputs, *objects);
+            } else if (!batch.samples.empty()) {
                 const bool isFirst = tally.classes() == 0;
                 const Scored scored = head ? Scored{.task = &languageModel(),
                                                     .labels = batch.labels,
                                                     .verdicts = outputs,
                                                     .judgedClasses = vocabulary}
                                            : finder.find(outputs, labelsOf(batch, data));
-                if (const int64_t classes = scored.classes();
-                    isFirst && data.classOrder().isGuessed && data.classOrder().classes > classes)
+                if (const int64_t classes = scored.classes(); isFirst && !data.hasTags()
+                    && data.classOrder().isGuessed && data.classOrder().classes > classes)
                     requireClassOrder({}, data, classes);
                 tally.add(batch.samples, scored);
                 padding += paddingIn(batch, data);
@@ -155,11 +170,17 @@ PartitionResult evaluatePartition(const Network& network, const Dataset& data,
                 Feed::run(head ? head->body() : network, data, options, progress.stop, consume,
                           outcome, digest);
         } catch (const Cancelled&) {
-            if (!options.keepsPartial || tally.isEmpty())
+            if (!options.keepsPartial
+                || (objects ? std::ranges::all_of(objects->truths, &Object::isCrowd)
+                            : tally.isEmpty()))
                 throw;
         }
         PartitionResult partition = tally.take();
         Evaluation& counts = partition.counts;
+        if (objects) {
+            counts.task = &detection();
+            counts.findings = objects;
+        }
         counts.ignored = head ? 0 : counts.ignored - padding;
         counts.dataSize = samples;
         counts.samplesDone = done;
@@ -185,13 +206,23 @@ Evaluation conclude(PartitionResult partition, const Dataset& data,
         Strings warnings = data.warnings();
         reportUnreadable(partition.counts.unreadable, partition.counts.dataSize, warnings);
         const Strings runWarnings = partition.runWarnings;
-        const int64_t classes = partition.takesAnyClasses ? 0 : partition.classes;
+        const int64_t classes = data.hasTags() ? std::ssize(data.tagsOf(0))
+            : partition.takesAnyClasses        ? 0
+                                               : partition.classes;
+        if (const auto& findings = partition.counts.findings) {
+            findings->setClasses(data.judgedClasses(), data.classNames());
+            partition.counts.thresholds = options.thresholds;
+            std::ranges::copy(notesOnOtherClasses(*findings),
+                              std::back_inserter(partition.counts.notes));
+        }
         const bool labelsAreNames = std::ranges::any_of(data.mapping(), [](const MappedLabel& one) {
             return one.id >= 0 && !one.label.starts_with(std::to_string(*one.id));
         });
         const Device device = partition.hasFallenBack ? Device() : options.run.device;
         Evaluation result = summedUp(std::move(partition), data.classNames(), labelsAreNames);
-        if (options.checksClassOrder)
+        if (options.checksClassOrder && data.hasTags())
+            requireTagOrder(result, data);
+        else if (options.checksClassOrder)
             requireClassOrder(result.matrix, data, classes);
         result.seconds += secondsSince(start);
         result.run = options.run;
@@ -238,7 +269,7 @@ Evaluation evaluateWith(const Network& network, const Dataset& data,
 void askAboutBetterOrder(const Network& network, const Dataset& data, const RunOptions& run,
                          const Progress& progress)
 {
-    if (!data.classOrder().isGuessed || network.origin().isHeadUntrained)
+    if (!data.classOrder().isGuessed || data.hasTags() || network.origin().isHeadUntrained)
         return;
     const EvaluationOptions options{
         .run = run, .checksClassOrder = false, .samples = spreadOver(data, samplesForOrder(data))};

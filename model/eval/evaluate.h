@@ -27,6 +27,8 @@ struct EvaluationOptions {
     bool checksClassOrder = true;
     /// Also runs the samples that a trial or a probe has fitted the model's weights to.
     bool includesTrainedOn = false;
+    /// For tags and boxes.
+    Thresholds thresholds;
 
     /// One of `count` equal stretches of the samples.
     struct Partition {

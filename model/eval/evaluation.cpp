@@ -1,4 +1,5 @@
 #include "model/eval/evaluation.h"
+#include "model/eval/tasks/threshold_task.h"
 
 #include <algorithm>
 #include <cmath>
@@ -38,7 +39,12 @@ std::string Evaluation::summary() const
                       perplexityText(perplexity->value), " (",
                       counted(matrix.total(), task->unit()), ')', how, '.');
     }
-    const std::string lead = task->leadingFigure(*this);
+    const std::optional<Task::Figure> figure = task->leadingFigure(*this);
+    const std::string lead = figure ? concat(figure->title, ' ', fourDigits(figure->value)) : "";
+    if (findings) {
+        return concat(isPartial() ? partial : "", lead, " (", counted(count(), countedUnit()), ')',
+                      isImported ? "" : how, '.');
+    }
     return concat(isPartial() ? partial : "", lead, lead.empty() ? "" : ". ", std::fixed,
                   std::setprecision(2), trainedOn > 0 ? "Held-out accuracy " : "Accuracy ",
                   100 * matrix.accuracy(), "% (", groupedDigits(matrix.correct()), " of ",
@@ -47,6 +53,8 @@ std::string Evaluation::summary() const
 
 std::string Evaluation::details() const
 {
+    if (findings)
+        return thresholdTaskOf(*this).detailsOf(*this);
     const auto percent = [](double fraction) {
         return concat(std::fixed, std::setprecision(2), 100 * fraction, '%');
     };

@@ -1,8 +1,10 @@
 #pragma once
 
 #include "model/core/device.h"
+#include "model/eval/findings.h"
 #include "model/eval/metrics/calibration.h"
 #include "model/eval/metrics/confusion_matrix.h"
+#include "model/eval/metrics/report.h"
 #include "model/eval/tasks/task.h"
 #include "model/image/preprocessing.h"
 
@@ -24,7 +26,8 @@ struct Prediction {
     /// The predicted class's probability: the softmax of the scores, unless they already are one.
     /// NaN where it is not known.
     float confidence = 0;
-    /// The token's place in its sample, and that of the last one where an entity spans several.
+    /// The token's place in its sample, and that of the last one where an entity spans several. Of
+    /// an object: the indices into the findings of the true and the found one, or -1.
     int32_t position = 0;
     int32_t lastPosition = 0;
     /// The pixels of one sample that fall into one cell are one prediction, with their mean
@@ -83,6 +86,11 @@ struct Evaluation {
     /// Where the task groups predictions: for each thing that counts, whether it is right.
     std::vector<bool> hits;
 
+    // Only of a ThresholdTask, whose predictions and report follow from the other two.
+    std::shared_ptr<Findings> findings;
+    Thresholds thresholds;
+    std::shared_ptr<const Report> ownReport;
+
     /// Whether it ran by the optimised graph, and from values that an earlier run has left.
     bool wasOptimised = false;
     bool usedCache = false;
@@ -93,11 +101,19 @@ struct Evaluation {
 
     /// The predictions were read from a file, so `run` says nothing.
     bool isImported = false;
-    /// What such a file says of each prediction's source. May be empty.
+    /// What such a file says of each prediction's source, or with findings of each sample's. May be
+    /// empty.
     Strings sources;
 
     /// Derives the matrix and the task's figures from `predictions`. Names are by class id.
     void sumUp(const Strings& classNames);
+
+    Report report() const { return ownReport ? *ownReport : Report(matrix); }
+    /// The share of count() that is right. A sample with tags is right only if all of them are.
+    double accuracy() const { return ownReport ? ownReport->accuracy : matrix.accuracy(); }
+    /// What the matrix counts, or with findings the samples.
+    int64_t count() const { return findings ? std::ssize(findings->samples) : matrix.total(); }
+    std::string_view countedUnit() const { return findings ? "sample" : task->unit(); }
 
     /// It was cancelled.
     bool isPartial() const { return samplesDone < chosen.value_or(dataSize); }

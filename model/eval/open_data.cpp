@@ -1,15 +1,20 @@
 #include "model/base/files.h"
+#include "model/data/boxes/boxed_images.h"
 #include "model/data/dataset.h"
+#include "model/data/files/class_folders.h"
 #include "model/data/image/byte_images.h"
 #include "model/data/image/idx.h"
-#include "model/data/image/image_folder.h"
 #include "model/data/image/image_set.h"
 #include "model/data/image/mask_folders.h"
+#include "model/data/labels/tags.h"
 #include "model/data/table/packed_dataset.h"
 #include "model/data/table/table_dataset.h"
 #include "model/data/tensor/tensor_dataset.h"
 #include "model/data/text/tokeniser.h"
+#include "model/eval/normalisation/detector_study.h"
 #include "model/eval/normalisation/normalisation.h"
+#include "model/eval/normalisation/sample_rate.h"
+#include "model/eval/tasks/task.h"
 #include "model/formats/arrays/tensor_file.h"
 #include "model/image/exif.h"
 #include "model/import/library_processor.h"
@@ -26,9 +31,11 @@ std::shared_ptr<Dataset> openByContent(const DataRequest& request)
 {
     if (holdsIdx(request.path))
         return openIdx(request);
+    if (std::shared_ptr<Dataset> boxed = openBoxedImages(request))
+        return boxed;
     if (std::error_code ignored; std::filesystem::is_directory(request.path, ignored)) {
         std::optional<MaskPairs> pairs = pairsInFolder(request.path);
-        return pairs ? openMaskedImages(std::move(*pairs), request) : openImageFolder(request);
+        return pairs ? openMaskedImages(std::move(*pairs), request) : openClassFolders(request);
     }
     if (isPackedTable(request.path))
         return openPackedTable(request);
@@ -58,6 +65,30 @@ Strings wordsOf(const DataRequest& request)
             throw;
         return {};
     }
+}
+
+/// The first three tasks go by shapes, and the others need data that was read for them.
+std::string checkedTask(const Dataset& data, const std::string& name)
+{
+    const Task* task = &taskNamed(name);
+    const bool goesByShapes =
+        task == &classification() || task == &tokenClassification() || task == &segmentation();
+    if (data.taskName() != name && (!goesByShapes || !data.taskName().empty())
+        && data.obstacle().empty())
+        fail("it is not data for the task ", name,
+             data.taskName().empty() ? "" : ", but for " + data.taskName(), "; leave out --task");
+    return name;
+}
+
+Input readSoundInput(const std::filesystem::path& path, const Network& network)
+{
+    const SoundInputs inputs(network);
+    const Sound own = readSound(path);
+    const int64_t rate = inputs.recordedRate() > 0 ? inputs.recordedRate() : own.rate;
+    return {
+        inputs.of(resampled(own, rate)),
+        std::nullopt,
+        {concat("Sound: one channel at ", groupedDigits(rate), " Hz, ", inputs.describe(), '.')}};
 }
 
 Input readImageInput(const std::filesystem::path& path, const Network& network,
@@ -94,6 +125,11 @@ std::shared_ptr<const Dataset> openDataset(const std::filesystem::path& path,
     return inContext(path.string(), [&] {
         const DataRequest request{path, network, options, names, progress};
         const std::shared_ptr<Dataset> data = openByContent(request);
+        if (asksForTags(request) && !data->labels().empty())
+            data->takeLabelsAsTags(
+                std::max(likelyClassCount(network), std::ssize(data->classNames())));
+        if (!options.task.empty())
+            data->m_taskName = checkedTask(*data, options.task);
         if (data->batchesHaveLabels() && data->classNames().empty()) {
             data->m_classNames = wordsOf(request);
             data->m_hasTokensAsClasses = !data->classNames().empty();
@@ -101,9 +137,13 @@ std::shared_ptr<const Dataset> openDataset(const std::filesystem::path& path,
         if (!options.labels.empty())
             data->m_sources.push_back(options.labels);
         data->m_openedStamp = data->stamp();
-        if (auto* images = dynamic_cast<ImageSet*>(data.get()))
+        if (auto* boxed = dynamic_cast<BoxedImages*>(data.get()))
+            settleDetector(*boxed, request);
+        else if (auto* images = dynamic_cast<ImageSet*>(data.get()))
             settlePreprocessing(*images, request);
-        else if (!options.preprocessing.isEmpty())
+        else if (auto* sounds = dynamic_cast<SoundFiles*>(data.get()))
+            settleSampleRate(*sounds, request);
+        if (!data->preprocessing() && !options.preprocessing.isEmpty())
             data->m_warnings.emplace_back(
                 "The options for images do not apply, as this data is used as it is.");
         return data;
@@ -113,6 +153,8 @@ std::shared_ptr<const Dataset> openDataset(const std::filesystem::path& path,
 Input readInput(const std::filesystem::path& path, const Network& network,
                 const PreprocessingRequest& preprocessing)
 {
+    if (isNamedLikeSound(path.native()))
+        return inContext(path.string(), [&] { return readSoundInput(path, network); });
     const bool isImage =
         inContext(path.string(), [&] { return looksLikeImage(readStart(path, 16)); });
     Input input = inContext(path.string(), [&] {

@@ -120,7 +120,7 @@ void addNew(Strings& texts, const Strings& more)
 void PartitionResult::append(PartitionResult next)
 {
     Evaluation& more = next.counts;
-    if (classes == 0) {
+    if (classes == 0 && !counts.findings) {
         classes = next.classes;
         takesAnyClasses = next.takesAnyClasses;
         counts.task = more.task;
@@ -140,6 +140,12 @@ void PartitionResult::append(PartitionResult next)
             addNew(counts.warnings, {concat("There are no curves, as ", error.what(), '.')});
             scores.reset();
         }
+    }
+    if (counts.findings && more.findings) {
+        counts.findings->append(*more.findings);
+    } else if (more.findings) {
+        counts.task = more.task;
+        counts.findings = more.findings;
     }
     broken += next.broken;
     addNew(runWarnings, next.runWarnings);
@@ -168,6 +174,10 @@ std::string PartitionResult::toBytes() const
     Writer writer;
     transfer(*this, writer);
     writer(std::string(counts.task->name()));
+    writer(counts.findings != nullptr);
+    if (counts.findings)
+        Findings::forEachList(*counts.findings,
+                              [&](const char*, const auto& list) { writer(list); });
     writer(scores ? scores->stride() : int64_t{0});
     if (scores) {
         writer(scores->truths());
@@ -182,6 +192,11 @@ PartitionResult PartitionResult::fromBytes(std::string_view bytes)
     PartitionResult partition;
     transfer(partition, reader);
     partition.counts.task = &taskNamed(reader.next<std::string>());
+    if (reader.next<bool>()) {
+        partition.counts.findings = std::make_shared<Findings>();
+        Findings::forEachList(*partition.counts.findings,
+                              [&](const char*, auto& list) { reader(list); });
+    }
     if (const auto stride = reader.next<int64_t>(); stride > 0) {
         const auto truths = reader.next<std::vector<int32_t>>();
         const auto columns = reader.next<std::vector<std::vector<float>>>();

@@ -25,16 +25,20 @@ Tensor withoutChannel(const Tensor& labels)
     return Tensor(ids);
 }
 
-[[noreturn]] void failToFind(const NamedTensors& outputs, const Tensor& labels)
+[[noreturn]] void failToFind(const std::vector<const Task*>& tasks, const NamedTensors& outputs,
+                             const Tensor& labels)
 {
     std::string wanted;
-    for (const Task* task : allTasks())
+    for (const Task* task : tasks)
         wanted += task->scoresNeededFor(labels);
     std::vector<Shape> shapes;
     for (const NamedTensor& output : outputs)
         shapes.push_back(output.value.shape());
-    fail("labels of shape ", shapeText(labels.shape()), " need scores of shape ", wanted,
-         ", but the model gives ", shapes.empty() ? "no tensor" : shapesText(shapes));
+    fail("labels of shape ", shapeText(labels.shape()),
+         wanted.empty() ? " do not suit the task " + std::string(tasks.front()->name())
+                        : " need scores of shape " + wanted,
+         wanted.empty() ? ". The model gives " : ", but the model gives ",
+         shapes.empty() ? "no tensor" : shapesText(shapes));
 }
 
 } // namespace
@@ -44,6 +48,8 @@ ScoreFinder::ScoreFinder(const Network& network, const Dataset& data)
     , m_tasks(data.taskName().empty() ? allTasks() : std::vector{&taskNamed(data.taskName())})
     , m_layout{.isCausal = data.kind() == Dataset::Kind::Tensors && isCausalLanguageModel(network)}
 {
+    if (data.taskName().empty())
+        std::erase(m_tasks, &multiLabel());
     for (const MappedLabel& label : data.mapping())
         m_classes = std::max(m_classes, label.id.value_or(0) + 1);
 }
@@ -65,7 +71,7 @@ Scored ScoreFinder::find(const NamedTensors& outputs, const Tensor& labels)
     const Task* task =
         m_reading ? taskFitting(outputs.at(m_reading->output()).value, ids) : nullptr;
     if (task == nullptr)
-        failToFind(outputs, labels);
+        failToFind(m_tasks, outputs, labels);
 
     const Task::Aligned aligned = task->align(outputs[m_reading->output()].value, ids, m_layout);
     if (isFirst && !aligned.note.empty())
@@ -75,7 +81,7 @@ Scored ScoreFinder::find(const NamedTensors& outputs, const Tensor& labels)
     const int64_t positions = aligned.labels.elementCount() / rows;
     return {task,
             m_reading->forEachClass(Tensor(scores.reshape({rows, positions, scores.size(-1)})),
-                                    m_classes),
+                                    task == &multiLabel() ? 2 : m_classes),
             Tensor(aligned.labels.torch().reshape({rows, positions})), m_reading->kind(),
             aligned.firstPosition};
 }

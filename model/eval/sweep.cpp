@@ -113,15 +113,16 @@ Sweep::Point measure(const Network& network, const Dataset& data, const Step& st
                              [&](const std::string& warning) {
                                  return std::ranges::count(baseline.warnings, warning) == 0;
                              });
-        return {.accuracy = run.matrix.accuracy(),
-                .lost = baseline.matrix.accuracy() - run.matrix.accuracy(),
+        return {.accuracy = run.accuracy(),
+                .lost = baseline.accuracy() - run.accuracy(),
                 .fixed = comparison.fixedCount,
                 .broken = comparison.brokenCount,
                 .pValue = comparison.pValue,
                 .seconds = run.seconds,
                 .usedCache = run.usedCache,
                 .warnings = std::move(edited.warnings),
-                .perplexity = run.perplexity.value_or(Perplexity()).value};
+                .perplexity = run.perplexity.value_or(Perplexity()).value,
+                .figure = run.task->leadingFigure(run).value_or(Task::Figure()).value};
     } catch (const Error& error) {
         return {.refusal = error.what()};
     }
@@ -143,6 +144,19 @@ std::string Sweep::titleAt(size_t index) const
     return heads.empty() ? paths.at(index) : concat(paths.at(index), " head ", heads.at(index));
 }
 
+std::string Sweep::measure() const
+{
+    return perplexity ? "Perplexity" : figure ? figure->title : "Accuracy";
+}
+
+std::string Sweep::valueText(const Point& point) const
+{
+    if (perplexity)
+        return perplexityText(point.perplexity);
+    return figure ? fourDigits(point.figure)
+                  : concat(std::fixed, std::setprecision(2), 100 * point.accuracy, '%');
+}
+
 std::string Sweep::summary() const
 {
     const auto percent = [](double fraction) {
@@ -152,17 +166,21 @@ std::string Sweep::summary() const
     shown.select = (isPartial() ? concat("on ", points.size(), " of ") : "on ")
         + counted(std::ssize(paths), heads.empty() ? "module" : "head") + " in turn";
     std::string text = concat(describe(shown), ", from ",
-                              perplexity ? "a perplexity of " + perplexityText(*perplexity)
-                                         : "an accuracy of " + percent(accuracy) + '%',
+                              perplexity   ? "a perplexity of " + perplexityText(*perplexity)
+                                  : figure ? concat(figure->title, ' ', fourDigits(figure->value))
+                                           : "an accuracy of " + percent(accuracy) + '%',
                               " on ", counted(count, unit), '.');
     const auto cost = [this](const Point& point) { return point.isMeasured() ? costOf(point) : 0; };
     if (const auto worst = std::ranges::max_element(points, {}, cost);
         worst != points.end() && cost(*worst) > 0)
-        text += concat(perplexity ? " It rises most, to " + perplexityText(worst->perplexity)
-                                  : " The largest loss is " + percent(worst->lost) + " points",
-                       ", at ", titleAt(size_t(worst - points.begin())), '.');
+        text +=
+            concat(perplexity ? " It rises most, to " + perplexityText(worst->perplexity)
+                              : " The largest loss is " + percent(costOf(*worst) / 100) + " points",
+                   ", at ", titleAt(size_t(worst - points.begin())), '.');
     else if (std::ranges::any_of(points, &Point::isMeasured))
-        text += perplexity ? " None raises it." : " None loses accuracy.";
+        text += perplexity ? " None raises it."
+            : figure       ? " None lowers it."
+                           : " None loses accuracy.";
     const int64_t refused = std::ssize(points) - std::ranges::count_if(points, &Point::isMeasured);
     return refused == 0
         ? text
@@ -204,11 +222,12 @@ Sweep sweepModules(const Network& network, const Dataset& data, const Step& step
     options.keepsPartial = false;
     options.keepsScores = false;
     const Evaluation baseline = evaluateWith(network, data, options, progressOf(0));
-    sweep.accuracy = baseline.matrix.accuracy();
+    sweep.accuracy = baseline.accuracy();
+    sweep.figure = baseline.task->leadingFigure(baseline);
     if (baseline.perplexity)
         sweep.perplexity = baseline.perplexity->value;
-    sweep.count = baseline.matrix.total();
-    sweep.unit = baseline.task->unit();
+    sweep.count = baseline.count();
+    sweep.unit = baseline.countedUnit();
     sweep.device = options.run.device = baseline.run.device;
     sweep.notes = baseline.notes;
     std::ranges::copy(baseline.warnings, std::back_inserter(sweep.warnings));

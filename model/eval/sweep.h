@@ -27,6 +27,8 @@ struct Sweep {
         Strings warnings;
         /// Of a language model.
         double perplexity = 0;
+        /// Where the task has a leading figure.
+        double figure = 0;
 
         bool isMeasured() const { return refusal.empty(); }
     };
@@ -43,6 +45,7 @@ struct Sweep {
     // Of the baseline, which is the network without the step.
     double accuracy = 0;
     std::optional<double> perplexity;
+    std::optional<Task::Figure> figure;
     int64_t count = 0;
     /// See Task::unit().
     std::string unit = "sample";
@@ -55,11 +58,20 @@ struct Sweep {
     Step stepAt(size_t index) const;
     /// The path, and the head if there is one.
     std::string titleAt(size_t index) const;
-    /// What a point has lost: the rise in perplexity, or else points of accuracy.
+    /// What a point has lost: the rise in perplexity, or else points of the leading figure or of
+    /// the accuracy.
     double costOf(const Point& point) const
     {
-        return perplexity ? point.perplexity - *perplexity : 100 * point.lost;
+        return perplexity ? point.perplexity - *perplexity
+                          : 100 * (figure ? figure->value - point.figure : point.lost);
     }
+    /// What that is of: "Perplexity", "mAP", "Accuracy".
+    std::string measure() const;
+    double valueOf(const Point& point) const
+    {
+        return perplexity ? point.perplexity : figure ? point.figure : point.accuracy;
+    }
+    std::string valueText(const Point& point) const;
     /// "prune (amount 0.5) on 9 modules in turn, from 93.10% of 1,000 samples. fc loses most: …"
     std::string summary() const;
 };

@@ -1,6 +1,7 @@
 #include "model/eval/tally.h"
 
 #include "model/data/dataset.h"
+#include "model/eval/tasks/threshold_task.h"
 #include "model/eval/verdicts.h"
 #include "model/runtime/transfer.h"
 
@@ -38,6 +39,8 @@ void Tally::begin(const Scored& batch)
     m_positions = batch.labels.shape().back();
     m_result.task = batch.task;
     m_kind = batch.kind;
+    if (m_kind == ScoreKind::Regression && batch.task->ranksSecondClass())
+        throw scoreKindQuestion("tags need logits or probabilities, and not a regression");
     if (std::vector<int64_t>& merged = m_setup.mergedClasses; !merged.empty()) {
         while (std::ssize(merged) < m_classes)
             merged.push_back(std::ssize(merged));
@@ -45,7 +48,8 @@ void Tally::begin(const Scored& batch)
     }
     if (m_classes > topCount)
         m_result.topFiveHits = 0;
-    if (m_setup.keepsScores && batch.scores.defined() && m_kind != ScoreKind::Regression) {
+    if (m_setup.keepsScores && batch.scores.defined() && m_kind != ScoreKind::Regression
+        && !batch.task->ranksSecondClass()) {
         const int64_t values = m_setup.samples * m_positions * m_classes;
         m_scores = std::make_shared<ScoreTable>(m_classes, batch.task->scoreStride(values));
     }
@@ -116,7 +120,9 @@ std::shared_ptr<const Download> Tally::judge(const Tensor& scores,
     }
     std::vector<at::Tensor> verdicts(PartCount);
     verdicts[Predicted] = predicted;
-    verdicts[Confidences] = probabilities.gather(1, predicted.unsqueeze(1));
+    verdicts[Confidences] = m_result.task->ranksSecondClass()
+        ? probabilities.select(1, 1).contiguous()
+        : probabilities.gather(1, predicted.unsqueeze(1));
     if (m_result.topFiveHits) {
         // Of equal scores scikit-learn ranks the later class first.
         const at::Tensor own = ranked.gather(1, truth);
@@ -167,7 +173,8 @@ void Tally::collectOldest()
             throw scoreKindQuestion(concat("the scores were taken for probabilities, but ",
                                            m_setup.placeOf(prediction.sample), " has one of ",
                                            confidences[i]));
-        m_result.calibration.add(confidences[i], prediction.isRight());
+        if (!m_result.task->ranksSecondClass())
+            m_result.calibration.add(confidences[i], prediction.isRight());
     }
     if (m_result.topFiveHits)
         *m_result.topFiveHits += verdicts[InTopFive].item<int64_t>();
@@ -193,13 +200,18 @@ Evaluation Tally::finish()
 Evaluation summedUp(PartitionResult partition, const Strings& classNames, bool labelsAreNames)
 {
     Evaluation result = std::move(partition.counts);
-    if (result.predictions.empty())
+    if (result.predictions.empty() && !result.findings)
         fail("every label is ", ignoredLabel, ", so nothing counts");
     std::ranges::stable_sort(result.predictions, {}, &Prediction::sample);
     // With a background class, say, each name would stand beside its neighbour's figures.
     const bool namesFit = classNames.empty() || std::ssize(classNames) == partition.classes
-        || partition.takesAnyClasses || labelsAreNames;
-    result.sumUp(namesFit ? classNames : Strings());
+        || partition.takesAnyClasses || labelsAreNames || result.findings;
+    if (result.findings) {
+        result.ignored = 0; // which counts the classes that the data says nothing about
+        thresholdTaskOf(result).conclude(result);
+    } else {
+        result.sumUp(namesFit ? classNames : Strings());
+    }
     result.scores = std::move(partition.scores);
 
     if (partition.broken > 0)

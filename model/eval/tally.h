@@ -37,7 +37,10 @@ public:
     void checkLabel(int64_t label, int64_t sample) const;
     /// 0 before the first batch.
     int64_t classes() const { return m_classes; }
-    bool isEmpty() const { return m_pending.empty() && m_result.predictions.empty(); }
+    bool isEmpty() const
+    {
+        return m_pending.empty() && m_result.predictions.empty() && !m_result.findings;
+    }
 
     /// What has been counted. It ends the tally.
     PartitionResult take();

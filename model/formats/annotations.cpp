@@ -60,6 +60,7 @@ void putUsage(const Origin& origin, OrderedJson& json)
     put("scores_output", !origin.scores.output.empty(), origin.scores.output);
     put("scores", origin.scores.kind.has_value(),
         scoreKindNames()[size_t(origin.scores.kind.value_or(ScoreKind()))]);
+    put("task", !origin.task.empty(), origin.task);
     OrderedJson fits;
     std::ranges::transform(origin.fits, std::back_inserter(fits), fitJson);
     put("fitted_on", !fits.empty(), fits);
@@ -79,6 +80,9 @@ Annotations annotationsIn(const Json& json)
     read("new_head", result.newHead);
     read("untrained_head", result.isHeadUntrained);
     read("scores_output", result.scores.output);
+    read("task", result.task);
+    if (json.contains("sound"))
+        result.soundExtractor = jsonText(json.at("sound"));
     if (json.contains("scores"))
         result.scores.kind = scoreKindNamed(json.at("scores").get<std::string>());
     for (const Json& fit : json.value("fitted_on", Json::array()))
@@ -120,6 +124,20 @@ Annotations annotationsIn(const Json& json)
         result.sources.push_back({"preprocessing", result.preprocessing->describe()});
     }
     return result;
+}
+
+/// Its exports of YOLO have the names of their classes, by id, in a file of their own.
+Annotations ofUltralytics(const ExtraFiles& files)
+{
+    try {
+        const Json names = parseJson<Json>(files.at("config.txt")).at("names");
+        Annotations result;
+        for (size_t id = 0; id < names.size(); ++id)
+            result.classNames.push_back(names.is_array() ? names.at(id) : names.at(concat(id)));
+        return result;
+    } catch (const std::exception&) {
+        return {}; // there is no such file, or it is another program's
+    }
 }
 
 /// The names of the tensors that `wanted` accepts.
@@ -187,6 +205,7 @@ void Annotations::describe(Origin& origin) const
     origin.newHead = newHead;
     origin.isHeadUntrained = isHeadUntrained;
     origin.scores = scores;
+    origin.task = task;
     origin.fits = fits;
     if (!adapterConfig.empty())
         origin.adapterConfig = adapterConfig;
@@ -216,7 +235,7 @@ Annotations parseAnnotations(std::string_view text, Strings& warnings)
 Annotations readAnnotations(const ExtraFiles& files, Strings& warnings)
 {
     const auto file = files.find(fileName);
-    return file == files.end() ? Annotations() : parseAnnotations(file->second, warnings);
+    return file == files.end() ? ofUltralytics(files) : parseAnnotations(file->second, warnings);
 }
 
 Annotations annotationsOf(const Network& network)

@@ -41,6 +41,7 @@ struct Annotations {
     Strings newHead;
     bool isHeadUntrained = false;
     ScoreSettings scores;
+    std::string task;
     std::vector<Fit> fits;
     std::string adapterConfig;
 
@@ -53,6 +54,8 @@ struct Annotations {
     std::string tokenizer;
     std::map<std::string, std::string> tokenizerOptions;
     LanguageSettings language;
+    /// As JSON, the class and the configuration of a feature extractor of transformers.
+    std::string soundExtractor;
     /// The spec that the model was built from.
     std::string spec;
     /// Where the model and its tokenizer came from, for showing.

@@ -61,6 +61,15 @@ struct InputSpec {
     bool optional = false;
     /// A plain number, given as a tensor of one element.
     bool isNumber = false;
+
+    /// Whether it is a colour image without an axis for the batch, as detectors take in a list.
+    bool isOneImage() const
+    {
+        constexpr int64_t smallestSide = 32;
+        return recordedShape && recordedShape->size() == 3 && recordedShape->front() == 3
+            && (!dimensions || dimensions->front().size == 3) && dtype.starts_with("float")
+            && std::min((*recordedShape)[1], (*recordedShape)[2]) >= smallestSide;
+    }
 };
 
 /// One tensor that a program returns.

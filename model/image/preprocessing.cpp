@@ -36,8 +36,9 @@ ImageModel examine(const Network& network, bool areGrey)
     }
 
     const std::vector<InputSpec>& inputs = network.program().listing().inputs;
-    const std::optional<Shape> unknown;
-    const std::optional<Shape>& shape = inputs.empty() ? unknown : inputs.front().recordedShape;
+    std::optional<Shape> shape = inputs.empty() ? std::nullopt : inputs.front().recordedShape;
+    if (!areGrey && !inputs.empty() && inputs.front().isOneImage())
+        shape->insert(shape->begin(), 1);
     if (areGrey && (shape ? shape->size() != 4 : !channels)) {
         channels = 1;
     } else if (shape) {
@@ -48,7 +49,7 @@ ImageModel examine(const Network& network, bool areGrey)
         channels = (*shape)[1];
         model.size = Size{int((*shape)[3]), int((*shape)[2])};
         const auto& dimensions = inputs.front().dimensions;
-        model.sizeIsFixed = !dimensions || (*dimensions)[2].size >= 0;
+        model.sizeIsFixed = !dimensions || dimensions->rbegin()[1].size >= 0;
     }
     model.channels = channels == 1 ? 1 : 3;
     return model;
@@ -235,13 +236,10 @@ Preprocessing choosePreprocessing(const Network& network, const PreprocessingReq
     return result;
 }
 
-Preprocessing chooseForMasks(const Network& network, const PreprocessingRequest& request,
-                             std::optional<Size> commonSize)
+Preprocessing chooseUncropped(const Network& network, const PreprocessingRequest& request,
+                              std::optional<Size> commonSize)
 {
     Preprocessing steps = choosePreprocessing(network, request, commonSize);
-    if (!steps.processor.empty())
-        fail("the model's images are sized by its library's own processor, which masks cannot "
-             "follow. Give --resize or --crop");
     if (!network.origin().preprocessing && !request.resize && !request.crop) {
         const ImageModel model = examine(network, false);
         steps.resize.reset();

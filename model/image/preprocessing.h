@@ -99,10 +99,10 @@ struct Preprocessing {
 Preprocessing choosePreprocessing(const Network& network, const PreprocessingRequest& request,
                                   std::optional<Preprocessing::Size> commonSize,
                                   bool areGrey = false);
-/// The same for images whose pixels have labels. Unless the file or the request says so, nothing is
+/// The same for images with masks or boxes. Unless the file or the request says so, nothing is
 /// cropped away, and they are resized only for a model of one size.
-Preprocessing chooseForMasks(const Network& network, const PreprocessingRequest& request,
-                             std::optional<Preprocessing::Size> commonSize);
+Preprocessing chooseUncropped(const Network& network, const PreprocessingRequest& request,
+                              std::optional<Preprocessing::Size> commonSize);
 /// The same for images that already have the shape that the model takes.
 Preprocessing chooseNormalisation(const Network& network, const PreprocessingRequest& request,
                                   int channels);

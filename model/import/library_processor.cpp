@@ -8,6 +8,7 @@
 
 #include <ATen/core/Tensor.h>
 
+#include <ATen/ops/empty.h>
 #include <ATen/ops/tensor.h>
 #include <mutex>
 #include <optional>
@@ -16,32 +17,29 @@ namespace moduscope {
 
 namespace {
 
-Image fittedByLibrary(const Image& image, const Preprocessing& steps)
+/// Sends a line of JSON and the bytes that it describes, and reads those that follow the
+/// answer into the room that is made for them. See resources/importer/moduscope/processing.py.
+void askLibrary(std::string_view what, const std::string& request, std::span<const std::byte> bytes,
+                const std::function<std::span<std::byte>(const OrderedJson& answer)>& roomFor)
 {
     struct Processor {
         ImporterScript script;
-        Coprocess process{script.command({}, {"--process-images"})};
+        Coprocess process{script.command({}, {"--process"})};
     };
     static std::mutex mutex;
     static std::optional<Processor> helper;
     const std::scoped_lock lock(mutex);
-    return inContext("the model's image processor, which needs Python with transformers", [&] {
+    inContext(concat("the model's ", what, ", which needs Python with transformers"), [&] {
         try {
             if (!helper)
                 helper.emplace();
-            // See resources/importer/moduscope/processing.py.
-            helper->process.send(concat("{\"processor\":", steps.processor, ",\"shape\":[",
-                                        image.height, ',', image.width, ',', image.channels,
-                                        "]}\n"));
-            helper->process.send(
-                {reinterpret_cast<const char*>(image.pixels.data()), image.pixels.size()});
+            helper->process.send(request + '\n');
+            helper->process.send({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
             const OrderedJson answer = parseJson(helper->process.receiveLine());
             if (answer.contains("error"))
                 fail(answer.at("error").get<std::string>());
-            Image result(answer.at("width"), answer.at("height"), image.channels);
-            helper->process.receive(
-                {reinterpret_cast<char*>(result.pixels.data()), result.pixels.size()});
-            return result;
+            const std::span<std::byte> room = roomFor(answer);
+            helper->process.receive({reinterpret_cast<char*>(room.data()), room.size()});
         } catch (const std::exception&) {
             helper.reset(); // it may be in the middle of an answer
             throw;
@@ -49,7 +47,33 @@ Image fittedByLibrary(const Image& image, const Preprocessing& steps)
     });
 }
 
+Image fittedByLibrary(const Image& image, const Preprocessing& steps)
+{
+    Image result;
+    askLibrary("image processor",
+               concat("{\"processor\":", steps.processor, ",\"shape\":[", image.height, ',',
+                      image.width, ',', image.channels, "]}"),
+               std::as_bytes(std::span(image.pixels)), [&](const OrderedJson& answer) {
+                   result = Image(answer.at("width"), answer.at("height"), image.channels);
+                   return std::as_writable_bytes(std::span(result.pixels));
+               });
+    return result;
+}
+
 } // namespace
+
+Tensor extractedByLibrary(std::span<const float> sound, const std::string& extractor)
+{
+    at::Tensor result;
+    askLibrary("feature extractor",
+               concat("{\"extractor\":", extractor, ",\"length\":", sound.size(), '}'),
+               std::as_bytes(sound), [&](const OrderedJson& answer) {
+                   result = at::empty(answer.at("shape").get<Shape>(), at::kFloat);
+                   return std::as_writable_bytes(
+                       std::span(result.data_ptr<float>(), result.numel()));
+               });
+    return Tensor(result);
+}
 
 Image fittedForModel(Image rgb, const Preprocessing& steps)
 {

@@ -15,4 +15,8 @@ Tensor preprocessed(const Image& rgb, const Preprocessing& steps);
 /// library's own processor did.
 bool preprocessingAgrees(const Network& network, const std::filesystem::path& proof);
 
+/// What a feature extractor of transformers makes of a sound, as a batch of one. See
+/// Annotations::soundExtractor.
+Tensor extractedByLibrary(std::span<const float> sound, const std::string& extractor);
+
 } // namespace moduscope

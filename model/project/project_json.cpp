@@ -1,5 +1,6 @@
 #include "model/project/project_json.h"
 
+#include "model/data/sound/sound.h"
 #include "model/project/fields.h"
 #include "model/transforms/transform.h"
 
@@ -49,7 +50,9 @@ OrderedJson dataJson(const DataSettings& data, const PathWriter& writePath)
             {"input_columns", options.inputColumns},
             {"tokenizer", isFolder ? "" : options.tokenizer},
             {"tokenizer_folder", isFolder ? writePath(options.tokenizer, false) : ""},
-            {"max_length", options.maxLength}};
+            {"max_length", options.maxLength},
+            {"task", options.task},
+            {"sample_rate", options.sampleRate}};
 }
 
 DataSettings dataFrom(const OrderedJson& json, const PathReader& readPath)
@@ -75,7 +78,9 @@ DataSettings dataFrom(const OrderedJson& json, const PathReader& readPath)
          .tokenizer =
              tokenizer.empty() ? field<std::string>(json, "tokenizer") : tokenizer.string(),
          .maxLength = countField(json, "max_length", int64_t{1} << 24),
-         .images = readPath(field<std::string>(json, "images"))}};
+         .images = readPath(field<std::string>(json, "images")),
+         .task = field<std::string>(json, "task"),
+         .sampleRate = countField(json, "sample_rate", highestSampleRate)}};
 }
 
 OrderedJson runJson(const ProjectRun& run, const std::string& place, const PathWriter& writePath)

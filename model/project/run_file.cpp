@@ -2,6 +2,7 @@
 
 #include "model/base/files.h"
 #include "model/eval/metrics/score_table.h"
+#include "model/eval/tasks/threshold_task.h"
 #include "model/image/preprocessing_json.h"
 #include "model/project/fields.h"
 #include "model/project/pieces.h"
@@ -19,6 +20,7 @@ static_assert(std::endian::native == std::endian::little);
 using PredictionRecord = std::array<char, 40>;
 static_assert(offsetof(Prediction, loss) == sizeof(PredictionRecord)
               && offsetof(Prediction, confidence) == 24);
+static_assert(sizeof(TagScore) == 16 && sizeof(Object) == 56);
 
 const Strings sourceNames = {"options", "file", "measured", "assumed"};
 /// Sums of counts then cannot overflow.
@@ -29,6 +31,20 @@ template <typename Value> std::string bytesOf(std::span<const Value> values)
     return {reinterpret_cast<const char*>(values.data()), values.size_bytes()};
 }
 
+/// Null without findings.
+OrderedJson findingsHeaderOf(const Evaluation& run)
+{
+    if (!run.findings)
+        return {};
+    OrderedJson json = {{"classes", run.findings->classes},
+                        {"names", run.findings->names},
+                        {"threshold", orNull(run.thresholds.confidence)},
+                        {"iou", orNull(run.thresholds.overlap)}};
+    Findings::forEachList(*run.findings,
+                          [&](const char* key, const auto& list) { json[key] = list.size(); });
+    return json;
+}
+
 OrderedJson headerOf(const Evaluation& run)
 {
     OrderedJson bins = OrderedJson::array();
@@ -37,7 +53,8 @@ OrderedJson headerOf(const Evaluation& run)
     const ScoreTable* scores = run.scores.get();
     return {{"task", run.task->name()},
             {"unit", run.task->unit()},
-            {"predictions", run.predictions.size()},
+            {"predictions", run.findings ? 0 : run.predictions.size()},
+            {"findings", findingsHeaderOf(run)},
             {"losses", run.perplexity ? run.predictions.size() : 0},
             {"pixel_hits", run.hits.size()},
             {"score_rows", scores != nullptr ? scores->truths().size() : 0},
@@ -147,6 +164,45 @@ std::shared_ptr<const ScoreTable> readScores(const OrderedJson& header, Reader& 
     return table;
 }
 
+/// What judging takes for granted.
+void checkFindings(const Findings& findings, int64_t dataSize)
+{
+    const auto ascendBelow = [](const std::vector<int64_t>& ids, int64_t end) {
+        return !ids.empty() && ids.front() >= 0 && ids.back() < end
+            && std::ranges::adjacent_find(ids, std::greater_equal()) == ids.end();
+    };
+    const auto isKnown = [&](const auto& one) {
+        return std::ranges::binary_search(findings.samples, one.sample)
+            && std::ranges::binary_search(findings.classes, one.classId);
+    };
+    const auto isTag = [&](const TagScore& tag) {
+        return isKnown(tag) && !std::isnan(tag.probability) && (tag.isTrue == 0 || tag.isTrue == 1);
+    };
+    const auto isObject = [&](const Object& one) { return isKnown(one) && !std::isnan(one.score); };
+    if (!ascendBelow(findings.samples, dataSize) || !ascendBelow(findings.classes, INT32_MAX)
+        || findings.names.size() != findings.classes.size()
+        || !std::ranges::all_of(findings.tags, isTag)
+        || !std::ranges::all_of(findings.truths, isObject)
+        || !std::ranges::all_of(findings.found, isObject))
+        fail("it has a finding that is out of range or out of order");
+}
+
+void readFindings(const OrderedJson& header, Reader& reader, Evaluation& run)
+{
+    run.findings = std::make_shared<Findings>(
+        Findings{.classes = field<std::vector<int64_t>>(header, "classes"),
+                 .names = field<Strings>(header, "names")});
+    Findings::forEachList(*run.findings,
+                          [&]<typename Value>(const char* key, std::vector<Value>& list) {
+                              list = reader.take<Value>(countField(header, key));
+                          });
+    checkFindings(*run.findings, run.dataSize);
+    if (!run.sources.empty() && std::ssize(run.sources) != run.dataSize)
+        fail("it has not one source for each sample");
+    run.thresholds = {field<double>(header, "threshold"), field<double>(header, "iou")};
+    thresholdTaskOf(run).conclude(run);
+}
+
 /// What the review takes for granted.
 void checkPredictions(const Evaluation& run)
 {
@@ -184,7 +240,13 @@ Pieces piecesOfRun(std::shared_ptr<const Evaluation> evaluation)
             hits[pixel / 8] |= uint8_t(run->hits[pixel]) << pixel % 8;
         std::string records;
         std::vector<float> losses;
-        for (const Prediction& prediction : run->predictions) {
+        if (run->findings)
+            Findings::forEachList(*run->findings,
+                                  [&]<typename Value>(const char*, const std::vector<Value>& list) {
+                                      records += bytesOf<Value>(list);
+                                  });
+        for (const Prediction& prediction :
+             std::span(run->predictions).first(run->findings ? 0 : run->predictions.size())) {
             records.append(reinterpret_cast<const char*>(&prediction), sizeof(PredictionRecord));
             if (run->perplexity)
                 losses.push_back(prediction.loss);
@@ -202,6 +264,10 @@ Evaluation parseRun(const std::function<void(std::span<char>)>& read, uint64_t s
     const std::vector<char> text = reader.take<char>(reader.take<uint64_t>(1).front());
     const OrderedJson header = parseJson({text.data(), text.size()});
     Evaluation run = evaluationFrom(header);
+    if (dynamic_cast<const ThresholdTask*>(run.task) != nullptr) {
+        readFindings(field<OrderedJson>(header, "findings"), reader, run);
+        return run;
+    }
     for (const PredictionRecord& record :
          reader.take<PredictionRecord>(countField(header, "predictions")))
         std::ranges::copy(record, reinterpret_cast<char*>(&run.predictions.emplace_back()));

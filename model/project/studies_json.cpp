@@ -121,7 +121,10 @@ OrderedJson sweepJson(const Sweep& sweep, bool isCurrent, const PathWriter& writ
                                   {"seconds", point.seconds},
                                   {"used_cache", point.usedCache},
                                   {"warnings", point.warnings},
-                                  {"perplexity", point.perplexity}});
+                                  {"perplexity", point.perplexity},
+                                  {"figure", point.figure}});
+    if (const auto& figure = sweep.figure)
+        json["figure"] = {{"title", figure->title}, {"key", figure->key}, {"value", figure->value}};
     return json;
 }
 
@@ -139,12 +142,15 @@ Sweep sweepFrom(const OrderedJson& json, const PathReader& readPath)
                 .notes = field<Strings>(json, "notes"),
                 .warnings = field<Strings>(json, "warnings")};
     for (const OrderedJson& point : field<Objects>(json, "points"))
-        sweep.points.push_back({field<std::string>(point, "refusal"),
-                                field<double>(point, "accuracy"), field<double>(point, "lost"),
-                                countField(point, "fixed"), countField(point, "broken"),
-                                field<double>(point, "p"), field<double>(point, "seconds"),
-                                field<bool>(point, "used_cache"), field<Strings>(point, "warnings"),
-                                field<double>(point, "perplexity")});
+        sweep.points.push_back(
+            {field<std::string>(point, "refusal"), field<double>(point, "accuracy"),
+             field<double>(point, "lost"), countField(point, "fixed"), countField(point, "broken"),
+             field<double>(point, "p"), field<double>(point, "seconds"),
+             field<bool>(point, "used_cache"), field<Strings>(point, "warnings"),
+             field<double>(point, "perplexity"), field<double>(point, "figure")});
+    if (const auto figure = field<OrderedJson>(json, "figure"); !figure.is_null())
+        sweep.figure = {field<std::string>(figure, "title"), field<std::string>(figure, "key"),
+                        field<double>(figure, "value")};
     if (!field<OrderedJson>(json, "perplexity").is_null())
         sweep.perplexity = field<double>(json, "perplexity");
     if (!sweep.heads.empty() && sweep.heads.size() != sweep.paths.size())

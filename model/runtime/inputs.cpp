@@ -131,8 +131,11 @@ std::vector<Tensor> bindInputs(const Network& network, const NamedTensors& given
     std::map<std::string, int64_t> symbols;
     for (size_t i = 0; i < specs.size(); ++i) {
         if (const auto& match = matches[i]) {
-            checkShape(specs[i], given[*match], symbols);
-            inputs[i] = converted(network, specs[i], given[*match], warnings);
+            NamedTensor own = given[*match];
+            if (specs[i].isOneImage() && own.value.shape().size() == 4)
+                own.value = Tensor(own.value.torch().squeeze(0));
+            checkShape(specs[i], own, symbols);
+            inputs[i] = converted(network, specs[i], own, warnings);
         }
     }
     return inputs;

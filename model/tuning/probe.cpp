@@ -200,7 +200,7 @@ std::shared_ptr<const Dataset> withOwnClasses(std::shared_ptr<const Dataset> dat
 {
     std::set<int64_t> ids(data->labels().begin(), data->labels().end());
     ids.erase(ignoredLabel);
-    if (network.origin().classNames.empty() || data->batchesHaveLabels()
+    if (network.origin().classNames.empty() || data->batchesHaveLabels() || data->hasSets()
         || (data->obstacle().empty() && std::ssize(ids) == likelyClassCount(network)))
         return data;
     Network nameless = network;

@@ -1,6 +1,8 @@
 #include "widgets/dialogs/data_form.h"
 
+#include "model/data/sound/sound.h"
 #include "model/document/convert.h"
+#include "model/eval/tasks/task.h"
 #include "widgets/common/fields.h"
 
 #include <QCheckBox>
@@ -68,6 +70,14 @@ QComboBox* filterField(std::optional<Filter> chosen)
     return choiceField("interpolation", choices, chosen ? filterName(*chosen) : "");
 }
 
+QComboBox* taskField(const std::string& chosen)
+{
+    std::vector<std::pair<QString, std::string>> choices;
+    for (const Task* task : allTasks())
+        choices.emplace_back(toQt(task->name()), task->name());
+    return choiceField("task", choices, chosen);
+}
+
 QString sizeText(const std::optional<Preprocessing::Size>& size)
 {
     return size ? QString("%1 × %2").arg(size->width).arg(size->height) : DataForm::tr("none");
@@ -96,6 +106,7 @@ std::vector<double> listIn(const QLineEdit& line)
 DataForm::DataForm(const std::filesystem::path& path, const DataOptions& options)
     : m_path(textField("dataPath", path, tr("a file or a folder")))
     , m_labels(textField("labels", options.labels, tr("those of the model or the data")))
+    , m_task(taskField(options.task))
     , m_resize(sizeField("resize", options.preprocessing.resize))
     , m_crop(sizeField("crop", options.preprocessing.crop))
     , m_filter(filterField(options.preprocessing.filter))
@@ -110,9 +121,12 @@ DataForm::DataForm(const std::filesystem::path& path, const DataOptions& options
     , m_tokenizer(textField("tokenizer", options.tokenizer, tr("the model's own")))
     , m_maxLength(
           numberField("maxLength", options.maxLength, 1 << 24, tr("as many as the model takes")))
+    , m_sampleRate(
+          numberField("sampleRate", options.sampleRate, highestSampleRate, tr("automatic")))
     , m_images(new QGroupBox(tr("Images")))
     , m_columns(new QGroupBox(tr("Columns, if not found by themselves")))
     , m_text(new QGroupBox(tr("Text")))
+    , m_sound(new QGroupBox(tr("Sound")))
 {
     m_exif->setObjectName("exif");
     m_exif->setChecked(options.preprocessing.followsExif);
@@ -124,6 +138,7 @@ DataForm::DataForm(const std::filesystem::path& path, const DataOptions& options
                       askForFile(this, tr("Class names"),
                                  tr("Class names (*.txt *.json);;All files (*)"), chosen);
                   }));
+    files->addRow(tr("Tas&k"), m_task);
     auto* images = new QFormLayout(m_images);
 
     images->addRow(tr("&Resize shorter side"), m_resize);
@@ -149,11 +164,13 @@ DataForm::DataForm(const std::filesystem::path& path, const DataOptions& options
                      askForFolder(this, tr("A tokenizer's folder"), chosen);
                  }));
     text->addRow(tr("Most t&okens"), m_maxLength);
+    m_sampleRate->setSuffix(tr(" Hz"));
+    (new QFormLayout(m_sound))->addRow(tr("Sampl&e rate"), m_sampleRate);
 
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins({});
     layout->addLayout(files);
-    for (QGroupBox* group : {m_images, m_columns, m_text})
+    for (QGroupBox* group : {m_images, m_columns, m_text, m_sound})
         layout->addWidget(group);
     layout->addStretch();
 
@@ -166,9 +183,9 @@ DataForm::DataForm(const std::filesystem::path& path, const DataOptions& options
         if (m_tokenizer->text().isEmpty() || QFileInfo(pathIn(*m_tokenizer)).isDir())
             emit changed();
     });
-    for (const QSpinBox* box : {m_resize, m_crop, m_maxLength})
+    for (const QSpinBox* box : {m_resize, m_crop, m_maxLength, m_sampleRate})
         connect(box, &QSpinBox::valueChanged, this, &DataForm::changed);
-    for (const QComboBox* box : {m_filter, m_normalisation})
+    for (const QComboBox* box : {m_filter, m_normalisation, m_task})
         connect(box, &QComboBox::currentIndexChanged, this, &DataForm::changed);
     connect(m_exif, &QCheckBox::toggled, this, &DataForm::changed);
 }
@@ -206,7 +223,10 @@ DataOptions DataForm::options() const
                         .labelColumn = m_labelColumn->text().trimmed().toStdString(),
                         .tokenizer = pathIn(*m_tokenizer).toStdString(),
                         .maxLength = m_maxLength->value(),
-                        .images = toPath(pathIn(*m_imageFolder))};
+                        .images = toPath(pathIn(*m_imageFolder)),
+                        .task = m_task->currentData().toString().toStdString(),
+                        .sampleRate =
+                            m_sampleRate->value() < lowestSampleRate ? 0 : m_sampleRate->value()};
     if (m_filter->currentIndex() > 0)
         options.preprocessing.filter =
             filterNamed(m_filter->currentData().toString().toStdString());
@@ -240,6 +260,10 @@ void DataForm::take(const Answer& answer)
 {
     if (answer.setting == Answer::Setting::Normalisation)
         m_normalisation->setCurrentIndex(m_normalisation->findData(toQt(answer.value)));
+    if (answer.setting == Answer::Setting::Task)
+        m_task->setCurrentIndex(m_task->findData(toQt(answer.value)));
+    if (answer.setting == Answer::Setting::SampleRate)
+        m_sampleRate->setValue(toQt(answer.value).toInt());
     if (answer.setting == Answer::Setting::Tokenizer)
         m_tokenizer->setText(toQt(answer.value));
     emit changed();
@@ -250,6 +274,7 @@ void DataForm::showFieldsFor(std::optional<Dataset::Kind> kind)
     m_images->setVisible(!kind || kind == Dataset::Kind::Images);
     m_columns->setVisible(!QFileInfo(fromPath(path())).isDir());
     m_text->setVisible(!kind || kind == Dataset::Kind::Text);
+    m_sound->setVisible(kind == Dataset::Kind::Sound || m_sampleRate->value() > 0);
 }
 
 } // namespace moduscope

@@ -36,6 +36,7 @@ private:
 
     QLineEdit* m_path;
     QLineEdit* m_labels;
+    QComboBox* m_task;
     QSpinBox* m_resize;
     QSpinBox* m_crop;
     QComboBox* m_filter;
@@ -48,9 +49,11 @@ private:
     QLineEdit* m_inputColumns;
     QLineEdit* m_tokenizer;
     QSpinBox* m_maxLength;
+    QSpinBox* m_sampleRate;
     QGroupBox* m_images;
     QGroupBox* m_columns;
     QGroupBox* m_text;
+    QGroupBox* m_sound;
 };
 
 } // namespace moduscope

@@ -16,8 +16,9 @@ PredictionsDialog::PredictionsDialog(Evaluator& evaluator, const PredictionReque
                                      QWidget* parent)
     : QDialog(parent)
     , m_evaluator(evaluator)
-    , m_path(newField("predictionsPath", tr("a CSV file, or an .npy file of true labels")))
-    , m_predicted(newField("predictedPath", tr("with .npy only: predicted ids, or scores")))
+    , m_path(newField("predictionsPath",
+                      tr("a table, an .npy file of true labels, or COCO annotations")))
+    , m_predicted(newField("predictedPath", tr("an .npy file of ids or scores, or COCO results")))
     , m_labels(newField("classNamesPath", tr("optional: a text list, a JSON map or a config.json")))
     , m_labelMap(newField("labelMapPath", tr("optional: renames or merges labels on both sides")))
     , m_problem(new Banner)
@@ -36,8 +37,9 @@ PredictionsDialog::PredictionsDialog(Evaluator& evaluator, const PredictionReque
                      }));
     };
     addRow(tr("&Table or true labels"), m_path, offer.path,
-           tr("Predictions (*.csv *.tsv *.txt *.jsonl *.xlsx *.parquet *.npy)"));
-    addRow(tr("&Predicted labels"), m_predicted, offer.predicted, tr("Arrays (*.npy)"));
+           tr("Predictions (*.csv *.tsv *.txt *.jsonl *.xlsx *.parquet *.npy *.json)"));
+    addRow(tr("&Predicted labels"), m_predicted, offer.predicted,
+           tr("Arrays and detections (*.npy *.json)"));
     addRow(tr("Class &names"), m_labels, offer.labels, tr("Class names (*.txt *.json)"));
     addRow(tr("Label &map"), m_labelMap, offer.labelMap,
            tr("Label maps (*.json *.csv *.tsv *.xlsx *.parquet)"));

@@ -3,6 +3,7 @@
 #include "model/base/atomic_file.h"
 #include "model/document/convert.h"
 #include "model/document/workspace.h"
+#include "model/eval/report/findings_files.h"
 #include "model/eval/report/result_files.h"
 #include "model/eval/report/review_page.h"
 #include "widgets/common/file_dialogs.h"
@@ -51,12 +52,6 @@ SaveMenu::SaveMenu(Workspace& workspace, QWidget* parent)
     : QMenu(tr("Save res&ults"), parent)
     , m_workspace(workspace)
 {
-    const auto follow = [this] {
-        menuAction()->setEnabled(m_workspace.evaluator.result() != nullptr);
-    };
-    connect(&workspace.evaluator, &Evaluator::resultChanged, this, follow);
-    follow();
-
     addFile(tr("Review as one &HTML page…"), "-review.html",
             [](const EvaluationResult& run, std::ostream& stream, const Progress& progress) {
                 writeReviewPage(run.evaluation, contextOf(run), stream, progress);
@@ -81,6 +76,17 @@ SaveMenu::SaveMenu(Workspace& workspace, QWidget* parent)
             [](const EvaluationResult& run, std::ostream& stream, const Progress&) {
                 writePredictions(run.evaluation, run.dataset.get(), stream);
             });
+    addFile(tr("&Boxes as COCO results…"), "-results.json",
+            [](const EvaluationResult& run, std::ostream& stream, const Progress&) {
+                writeCocoResults(run.evaluation, run.dataset.get(), stream);
+            });
+    const auto follow = [this, boxes = actions().back()] {
+        const RunPtr& run = m_workspace.evaluator.result();
+        menuAction()->setEnabled(run != nullptr);
+        boxes->setVisible(run && run->dataset && run->evaluation.task == &detection());
+    };
+    connect(&workspace.evaluator, &Evaluator::resultChanged, this, follow);
+    follow();
 }
 
 void SaveMenu::addFile(const QString& text, const QString& ending, const Writer& write)

@@ -111,11 +111,7 @@ uint64_t ImageSet::digestOf(int64_t sample) const
 
 uint64_t ImageFiles::digestOf(int64_t sample) const
 {
-    try {
-        return Checksum().addFile(m_folder / m_files[sample]).number();
-    } catch (const Error&) {
-        return 0; // an evaluation lists it as unreadable
-    }
+    return digestOfFile(m_folder / m_files[sample]);
 }
 
 void ImageFiles::prepare(const DataRequest& request)
@@ -136,8 +132,8 @@ void ImageFiles::prepare(const DataRequest& request)
         m_warnings.push_back(concat("The EXIF rotation of ", counted(rotated, "image"),
                                     " is ignored, as torchvision does; apply it with --exif."));
     }
-    m_preprocessing = m_batchesHaveLabels
-        ? chooseForMasks(request.network, wanted, commonSize())
+    m_preprocessing = m_batchesHaveLabels || hasSets()
+        ? chooseUncropped(request.network, wanted, commonSize())
         : choosePreprocessing(request.network, wanted, commonSize());
 }
 

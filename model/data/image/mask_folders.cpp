@@ -1,7 +1,7 @@
 #include "model/data/image/mask_folders.h"
 
 #include "model/base/files.h"
-#include "model/data/image/folder_walk.h"
+#include "model/data/files/folder_walk.h"
 
 #include <regex>
 
@@ -29,12 +29,11 @@ using FilesByStem = std::multimap<std::string, std::string>;
 
 FilesByStem filesIn(const fs::path& root, const std::string& folder, Strings& visited)
 {
-    Strings files;
-    Strings others;
-    findImages(root, folder, {fs::canonical(root)}, files, others, visited);
+    FolderWalk walk{root};
     FilesByStem byStem;
-    for (const std::string& file : files)
+    for (const std::string& file : walk.filesIn(folder))
         byStem.emplace(fs::path(file.substr(folder.size() + 1)).replace_extension(), file);
+    std::ranges::move(walk.visited, std::back_inserter(visited));
     return byStem;
 }
 

@@ -75,6 +75,9 @@ public:
         }
         mapMaskLabels(request);
         prepare(request);
+        if (!m_preprocessing.value().processor.empty())
+            fail("the model's images are sized by its library's own processor, which masks cannot "
+                 "follow. Give --resize or --crop");
     }
 
     std::string sourceOf(int64_t sample) const override

@@ -384,22 +384,22 @@ private:
             label += concat(" (mapped to ", inQuotes(target), ')');
         const std::string place = concat(
             "the label in ", m_style == LabelStyle::Ids ? "row " : "line ", first->firstPlace);
+        const bool isNamed = m_style == LabelStyle::Folders || m_style == LabelStyle::Categories;
+        const std::string noun = m_style == LabelStyle::Folders ? "the folder " : "the category ";
         Strings rivals;
         for (const int64_t id : m_names.candidates(target))
             rivals.push_back(concat(id, " (", m_names.names()[id], ')'));
         if (rivals.size() > 1) {
-            m_result.obstacle =
-                concat(m_style == LabelStyle::Folders ? "the folder " + label
-                                                      : concat(place, ", ", label, ','),
-                       " could be any of the classes ", abridged(rivals),
-                       ". Map it to an id with --label-map");
+            m_result.obstacle = concat(isNamed ? noun + label : concat(place, ", ", label, ','),
+                                       " could be any of the classes ", abridged(rivals),
+                                       ". Map it to an id with --label-map");
             return;
         }
         const Strings& names = m_result.classNames;
         const std::string near = isNumeric(target) ? "" : hintFor(target);
         m_result.obstacle = concat(
-            m_style == LabelStyle::Folders ? "no class is named like the folder " + label
-                                           : concat(place, " is ", label, ", which fits no class"),
+            isNamed ? "no class is named like " + noun + label
+                    : concat(place, " is ", label, ", which fits no class"),
             others.empty() ? "" : "; the same goes for " + abridged(others, 12), '.',
             near.empty() && !names.empty() ? " The classes are " + abridged(names, 10) + '.' : near,
             names.empty() ? " Name the classes with --labels, or map" : " Map",

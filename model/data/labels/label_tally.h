@@ -18,6 +18,8 @@ enum class LabelStyle {
     Folders,
     /// Both sides of a file of predictions. As both have the names, any order of them will do.
     Predictions,
+    /// The names of the categories of boxes, which have no places.
+    Categories,
 };
 
 /// The distinct labels of some data, in the order of their appearance.

@@ -1,9 +1,13 @@
 #include "model/data/table/column_roles.h"
 
 #include "model/base/table.h"
-#include "model/data/image/image_list.h"
+#include "model/data/files/file_list.h"
+#include "model/data/files/folder_walk.h"
+#include "model/data/sound/sound.h"
+#include "model/data/table/tag_columns.h"
 #include "model/data/text/text_inputs.h"
 #include "model/graph/program.h"
+#include "model/inspect/classifier.h"
 
 #include <algorithm>
 #include <cmath>
@@ -46,6 +50,10 @@ public:
             m_imageIds = ids;
             m_roles.inputs = {*ids};
         }
+        if (!m_roles.label && m_columns.count > 2)
+            m_roles.tags =
+                findTagColumns(m_columns, freeColumns(),
+                               m_width < int64_t(m_columns.count) ? m_width : 0, m_request);
         const Indices sources = m_roles.inputs.empty() ? freeColumns() : m_roles.inputs;
         if (sources.empty())
             fail("it has no column besides the labels");
@@ -60,12 +68,13 @@ public:
         else
             chooseFeatures();
 
+        constexpr std::array kinds = {"Images", "Tensors", "Features", "Text", "Sound"};
         m_roles.description =
-            concat(m_roles.kind == Kind::Images     ? "Images"
-                       : m_roles.kind == Kind::Text ? "Text"
-                                                    : "Features",
-                   ": ", titles(m_roles.inputs),
-                   ". Labels: ", m_roles.label ? m_columns.title(*m_roles.label) : "none", '.');
+            concat(kinds.at(size_t(m_roles.kind)), ": ", titles(m_roles.inputs), ". Labels: ",
+                   m_roles.label              ? m_columns.title(*m_roles.label)
+                       : m_roles.tags.empty() ? "none"
+                                              : titles(m_roles.tags),
+                   '.');
         return std::move(m_roles);
     }
 
@@ -73,7 +82,7 @@ private:
     bool hasNumbers(size_t column) const { return m_columns.mostly(column, isNumber); }
     bool hasPaths(size_t column) const
     {
-        return column == m_imageIds || m_columns.mostly(column, isNamedLikeImage);
+        return column == m_imageIds || m_columns.mostly(column, isNamedLikeSample);
     }
 
     /// The column that names images without their extension, if none names them with it.
@@ -131,7 +140,9 @@ private:
                 && std::ranges::count(indexColumnNames(), loosely(m_columns.names[column])) > 0
                 && !hasPaths(column);
             return !isIndex && column != m_roles.label
-                && std::ranges::count(m_roles.inputs, column) == 0;
+                && std::ranges::count(m_roles.inputs, column)
+                    + std::ranges::count(m_roles.tags, column)
+                == 0;
         });
     }
 
@@ -161,13 +172,17 @@ private:
 
     void chooseLabel(const Indices& columns)
     {
-        if (m_roles.label)
+        if (m_roles.label || !m_roles.tags.empty())
             return;
         const Indices candidates =
             where(columns, [&](size_t column) { return couldBeLabels(column); });
         if (candidates.size() > 1) {
             fail("it is unclear which column has the labels: ", titles(candidates),
-                 " could. Name it with --label-column");
+                 " could. Name it with --label-column",
+                 allowsTags(m_request)
+                         && std::ssize(candidates) == likelyClassCount(m_request.network)
+                     ? ", or if each is a tag, give --task multi-label"
+                     : "");
         }
         if (!candidates.empty())
             m_roles.label = candidates.front();
@@ -184,7 +199,8 @@ private:
 
     void chooseImages(const Indices& images)
     {
-        m_roles.kind = Kind::Images;
+        m_roles.kind =
+            m_columns.mostly(images.front(), isNamedLikeSound) ? Kind::Sound : Kind::Images;
         m_roles.inputs = images;
         if (m_request.options.labelColumn.empty()) {
             const auto named = m_columns.find(
@@ -195,19 +211,20 @@ private:
                      && m_columns.names.empty())
                 m_roles.label = images.back();
         }
-        m_roles.hasMasks = m_roles.label && hasPaths(*m_roles.label);
+        m_roles.hasMasks =
+            m_roles.kind == Kind::Images && m_roles.label && hasPaths(*m_roles.label);
         if (m_roles.hasMasks)
             std::erase(m_roles.inputs, *m_roles.label);
         if (m_roles.inputs.empty())
             fail("it lists masks, but no images");
-        requireAtMost(1, "images");
+        requireAtMost(1, m_roles.kind == Kind::Images ? "images" : "sounds");
         const Indices rest = freeColumns();
         // Tiny ImageNet lists each image with its class and the four edges of a box.
         const bool hasBox = m_columns.names.empty() && rest.size() == 5;
         const Indices likely = where(rest, [&](size_t column) {
             return rest.size() == 1 || (!hasNumbers(column) && (hasBox || hasClassNames(column)));
         });
-        if (!m_roles.label && likely.size() == 1)
+        if (!m_roles.label && m_roles.tags.empty() && likely.size() == 1)
             m_roles.label = likely.front();
         chooseLabel(rest);
     }

@@ -8,9 +8,11 @@ namespace moduscope {
 /// the model imply.
 struct ColumnRoles {
     Dataset::Kind kind = Dataset::Kind::Features;
-    /// The paths of images, a text or a pair of texts, or the features in order.
+    /// The paths of images or sounds, a text or a pair of texts, or the features in order.
     std::vector<size_t> inputs;
     std::optional<size_t> label;
+    /// In place of `label`: a column for each tag.
+    std::vector<size_t> tags;
     /// The labels are the paths of masks.
     bool hasMasks = false;
     /// The choice, in a sentence.

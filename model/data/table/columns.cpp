@@ -1,5 +1,6 @@
 #include "model/data/table/columns.h"
 
+#include "model/data/files/folder_walk.h"
 #include "model/inspect/language_kind.h"
 
 #include <algorithm>
@@ -48,7 +49,7 @@ std::optional<size_t> findNamedHeader(const Columns& cells, const DataRequest& r
             const std::string cell(cells.cell(row, column));
             hasName |= std::ranges::count(names, loosely(cell)) > 0 && !request.names.find(cell)
                 && !recurs(cells, row, column);
-            hasValue |= isNamedLikeImage(cell) || (row > 0 && isNumber(cell));
+            hasValue |= isNamedLikeSample(cell) || (row > 0 && isNumber(cell));
         }
         if (hasName && !hasValue)
             return row;
@@ -81,13 +82,13 @@ bool isHeader(const Columns& cells, size_t top, const DataRequest& request)
         const std::string cell(cells.cell(top, column));
         if (!cell.empty() && !isNumber(cell) && cells.mostly(column, isNumber, top + 1))
             return true;
-        if (!isNamedLikeImage(cell) && cells.mostly(column, isNamedLikeImage, top + 1))
+        if (!isNamedLikeSample(cell) && cells.mostly(column, isNamedLikeSample, top + 1))
             return true;
         if (std::ranges::count(textColumnNames(), lowercase(cell)) > 0
             && !recurs(cells, top, column))
             return true;
         countsFromZero &= column < first || cell == std::to_string(column - first);
-        areOddWords &= isShort(cell) && !isNumber(cell) && !isNamedLikeImage(cell)
+        areOddWords &= isShort(cell) && !isNumber(cell) && !isNamedLikeSample(cell)
             && !request.names.find(cell) && !request.options.labelMap.find(cell)
             && !recurs(cells, top, column);
     }
@@ -162,7 +163,8 @@ const Strings& labelColumnNames()
     static const Strings names = {"label",      "labels",       "target",     "targets",
                                   "class",      "class_id",     "class_name", "label_id",
                                   "gold_label", "true_label",   "y_true",     "category",
-                                  "sentiment",  "is_duplicate", "y"};
+                                  "sentiment",  "is_duplicate", "y",          "tags",
+                                  "genres",     "categories",   "classes"};
     return names;
 }
 

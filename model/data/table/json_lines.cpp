@@ -14,19 +14,9 @@ struct Record {
     int64_t line = 0;
 };
 
-void refuseCoco(std::string_view text)
-{
-    const auto has = [&](std::string_view key) {
-        return text.find(concat('"', key, '"')) != text.npos;
-    };
-    if ((has("image_id") && has("category_id") && (has("bbox") || has("segmentation")))
-        || (has("images") && has("annotations") && has("categories")))
-        fail("it is COCO JSON, whose boxes and masks cannot be evaluated here");
-}
-
 std::vector<Record> recordsOf(std::string_view text, const Progress& progress)
 {
-    refuseCoco(text);
+
     std::vector<Record> records;
     if (trimmed(text).starts_with('[')) {
         for (OrderedJson& item : parseJson(text))
@@ -74,9 +64,18 @@ Columns keysOf(const std::vector<Record>& records, bool lists)
     return columns;
 }
 
-Columns columnsOf(const std::vector<Record>& records)
+/// Of the keys that have lists, it takes only that of the labels.
+Columns columnsOf(const std::vector<Record>& records, const Columns& lists,
+                  const DataOptions& options)
 {
     Columns columns = keysOf(records, /*lists=*/false);
+    if (const auto tags = lists.find(options.labelColumn.empty() ? labelColumnNames()
+                                                                 : Strings{options.labelColumn});
+        tags && std::ranges::count(columns.names, lists.names[*tags]) == 0
+        && (!options.labelColumn.empty() || !columns.find(labelColumnNames()))) {
+        columns.names.push_back(lists.names[*tags]);
+        ++columns.count;
+    }
     const auto cells = std::make_shared<std::vector<Strings>>();
     std::vector<int64_t> lines;
     for (const Record& record : records) {
@@ -201,7 +200,7 @@ std::variant<Corpus, Columns> readJsonLines(std::string_view text, const DataReq
         ? lists.count == 1 && plain.find(labelColumnNames())
         : plain.find({options.labelColumn}).has_value();
     if (!words || labelsSentences)
-        return columnsOf(records);
+        return columnsOf(records, lists, options);
     return corpusOf(records, lists, *words, findTags(lists, *words, options));
 }
 

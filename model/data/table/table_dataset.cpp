@@ -2,10 +2,11 @@
 
 #include "model/base/files.h"
 #include "model/base/limits.h"
+#include "model/data/files/file_list.h"
 #include "model/data/image/byte_images.h"
-#include "model/data/image/image_list.h"
 #include "model/data/table/column_roles.h"
 #include "model/data/table/json_lines.h"
+#include "model/data/table/tag_columns.h"
 #include "model/data/table/text_pairs.h"
 #include "model/data/text/conll.h"
 #include "model/data/text/language_dataset.h"
@@ -123,22 +124,36 @@ bool isNamedLikeTable(const std::filesystem::path& path)
     return std::ranges::count(extensions, lowercase(path.extension().string())) > 0;
 }
 
+std::shared_ptr<Dataset> openByRoles(const Columns& columns, const ColumnRoles& roles,
+                                     const DataRequest& request)
+{
+    switch (roles.kind) {
+    case Dataset::Kind::Text:
+        return openCorpus(corpusOf(columns, roles), request);
+    case Dataset::Kind::Features:
+        return std::make_shared<FeatureTable>(columns, roles, request);
+    default:
+        return openFileList(columns, roles, request);
+    }
+}
+
 std::shared_ptr<Dataset> openColumns(const Columns& columns, const DataRequest& request)
 {
     if (columns.rows == 0)
         fail("it has no samples");
     if (const LanguageKind kind = languageOf(request); kind != LanguageKind::None)
         return openTextPairs(textPairsIn(columns, kind, request.options), request);
-    const ColumnRoles roles = ColumnRoles::of(columns, request);
-    if (roles.kind == Dataset::Kind::Text)
-        return openCorpus(corpusOf(columns, roles), request);
-    if (roles.hasMasks)
-        return openMaskList(columns, roles.inputs.front(), roles.label.value(), roles.description,
-                            request);
-    if (roles.kind == Dataset::Kind::Images)
-        return openImageList(columns, roles.inputs.front(), roles.label, roles.description,
-                             request);
-    return asImagesIfBytes(std::make_shared<FeatureTable>(columns, roles, request), request);
+    ColumnRoles roles = ColumnRoles::of(columns, request);
+    std::optional<TagTable> tags;
+    if (!roles.tags.empty())
+        tags = tagsInColumns(columns, roles.tags);
+    else if (roles.label && !roles.hasMasks
+             && (tags = tagsListedIn(columns, *roles.label, request)))
+        roles.tags = {std::exchange(roles.label, std::nullopt).value()};
+    const std::shared_ptr<Dataset> data = openByRoles(columns, roles, request);
+    if (tags)
+        data->adoptTags(*tags, request);
+    return roles.kind == Dataset::Kind::Features ? asImagesIfBytes(data, request) : data;
 }
 
 } // namespace

@@ -1,6 +1,7 @@
 #include "model/data/tensor/tensor_dataset.h"
 
 #include "model/base/limits.h"
+#include "model/data/labels/tags.h"
 #include "model/data/tensor/tensor_labels.h"
 #include "model/graph/program.h"
 #include "model/inspect/classifier.h"
@@ -158,10 +159,16 @@ private:
         const auto hasTokens = [&](const StoredTensor& input) {
             return input.shape == stored.shape && input.dtype.starts_with("int");
         };
-        const bool mayBeOneHot = stored.shape.size() == 2
-            && stored.shape[1] == likelyClassCount(request.network)
-            && std::ranges::none_of(m_roles.inputs, hasTokens);
-        TensorLabels labels(stored, mayBeOneHot, request);
+        const bool hasRowOfClasses = stored.shape.size() == 2
+            && (stored.shape[1] == likelyClassCount(request.network) || asksForTags(request))
+            && (std::ranges::none_of(m_roles.inputs, hasTokens) || asksForTags(request));
+        if (const auto tags = hasRowOfClasses && stored.shape[1] > 1 && allowsTags(request)
+                ? multiHotTags(stored, request)
+                : std::nullopt) {
+            adoptTags(*tags, request);
+            return;
+        }
+        TensorLabels labels(stored, hasRowOfClasses, request);
         m_labels = labels.entries();
         adopt(labels.mapping());
         m_batchesHaveLabels = m_labels.empty();

@@ -52,6 +52,25 @@ std::vector<double> hotPositions(const StoredTensor& stored, const Progress& pro
 
 } // namespace
 
+std::optional<TagTable> multiHotTags(const StoredTensor& stored, const DataRequest& request)
+{
+    std::vector<bool> marks;
+    forEachRow(stored, request.progress, [&](int64_t row, std::span<const double> values) {
+        const auto other =
+            std::ranges::find_if(values, [](double value) { return value != 0 && value != 1; });
+        if (other != values.end() && asksForTags(request))
+            fail("the labels in row ", row, " have the value ", *other, ", but a tag is 0 or 1");
+        if (other == values.end())
+            marks.insert(marks.end(), values.begin(), values.end());
+        return other == values.end();
+    });
+    const size_t width = rowSize(stored);
+    if (marks.size() < stored.shape.front() * width)
+        return std::nullopt;
+    return TagTable::ofMultiHot(width, stored.shape.front(),
+                                [&](size_t row, size_t id) { return marks[row * width + id]; });
+}
+
 TensorLabels::TensorLabels(StoredTensor stored, bool mayBeOneHot, const DataRequest& request)
     : m_stored(std::move(stored))
 {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/data/labels/class_mapping.h"
+#include "model/data/labels/tags.h"
 #include "model/formats/arrays/tensor_file.h"
 
 namespace moduscope {
@@ -24,5 +25,9 @@ private:
     std::vector<int64_t> m_entryOfSample;
     ClassMapping m_mapping;
 };
+
+/// The rows of a matrix of 0 and 1. Nothing if it has another value, unless the request asks for
+/// tags, which makes that an error.
+std::optional<TagTable> multiHotTags(const StoredTensor& stored, const DataRequest& request);
 
 } // namespace moduscope

@@ -33,8 +33,8 @@ Schedule::Schedule(const Network& network, const Dataset& data, const Evaluation
     if (goesByLength)
         std::ranges::stable_sort(samples, std::greater(),
                                  [&](int64_t sample) { return data.lengthOf(sample); });
-    int64_t usual =
-        options.batchSize > 0 ? options.batchSize : chooseBatchSize(data, options.run.device);
+    int64_t usual = options.batchSize > 0 ? std::min(options.batchSize, data.mostRows())
+                                          : chooseBatchSize(data, options.run.device);
     // A transformer's patches fill a matrix product by themselves, so fewer images do as well, and
     // stay nearer the core.
     const bool isTransformer =

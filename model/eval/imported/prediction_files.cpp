@@ -2,8 +2,10 @@
 
 #include "model/base/files.h"
 #include "model/base/table.h"
+#include "model/data/boxes/coco.h"
 #include "model/data/dataset.h"
 #include "model/data/table/json_lines.h"
+#include "model/eval/imported/imported_findings.h"
 #include "model/eval/imported/predicted_labels.h"
 #include "model/eval/tally.h"
 #include "model/formats/arrays/numpy.h"
@@ -172,6 +174,9 @@ Evaluation readTable(const PredictionFiles& files, const ClassNames& names)
     if (looksLikeNpy(readStart(files.path, 16)))
         fail("an .npy file holds only one side; give that of the true labels, then that of the "
              "predictions");
+    if (cocoContentOf(files.path) != CocoContent::None)
+        fail("it is COCO JSON, of which both the results and the annotations are needed. Give the "
+             "results, and the annotations with --truth");
     Evaluation result;
     Table table = loadTable(files.path);
     const auto [truth, predicted] = findSides(table, result.notes);
@@ -250,6 +255,11 @@ Evaluation readArrays(const PredictionFiles& files, const ClassNames& names)
         if (truth.size(0) != predicted.size(0))
             fail("one has ", counted(truth.size(0), "row"), " and the other ",
                  groupedDigits(predicted.size(0)));
+        if (truth.dim() == 2 && truth.sizes() == predicted.sizes()
+            && truth.eq(0).logical_or(truth.eq(1)).all().item<bool>()
+            && (files.task == multiLabel().name() || !truth.ne(0).sum(1).eq(1).all().item<bool>()))
+            return judgeTagScores(Tensor(truth), Tensor(predicted),
+                                  files.scores.value_or(kindOf(predicted)), names, files);
         if (truth.dim() == 2 && !truth.ne(0).sum(1).eq(1).all().item<bool>())
             fail("the first holds scores, but the true labels must come first");
         const bool areScores = predicted.dim() == 2 || files.scores
@@ -291,14 +301,22 @@ bool looksLikePredictions(const fs::path& path)
     }
 }
 
-Evaluation readPredictions(const PredictionFiles& files)
+Evaluation readPredictions(const PredictionFiles& files, const Progress& progress)
 {
     const auto start = std::chrono::steady_clock::now();
     const ClassNames names =
         files.labels.empty() ? ClassNames() : ClassNames::load(files.labels, readTableText);
-    Evaluation result = files.predicted.empty()
-        ? inContext(files.path.string(), [&] { return readTable(files, names); })
-        : readArrays(files, names);
+    Evaluation result;
+    if (files.predicted.empty())
+        result = inContext(files.path.string(), [&] { return readTable(files, names); });
+    else if (cocoContentOf(files.path) != CocoContent::None
+             || lowercase(files.predicted.extension().string()) == ".json")
+        result = judgeCocoResults(files, progress);
+    else
+        result = readArrays(files, names);
+    if (!files.task.empty() && &taskNamed(files.task) != result.task)
+        fail(files.path.string(), ": it is not for the task ", files.task, ", but for ",
+             result.task->name());
     result.isImported = true;
     if (result.ignored > 0)
         result.notes.push_back(result.ignoredText());

@@ -3,6 +3,7 @@
 #include "model/base/json.h"
 #include "model/eval/metrics/assignment.h"
 
+#include <ATen/core/Tensor.h>
 #include <algorithm>
 #include <cmath>
 #include <iomanip>
@@ -52,6 +53,110 @@ std::string labelMapOf(const Dataset& data, const Reordering& order)
     }
     // With no apostrophe in it, a shell takes it between two.
     return join(split(jsonText(OrderedJson(std::move(map))), '\''), "\\u0027");
+}
+
+/// Tags do not compete, so the matrix hardly shows their order. Each goes with the score that it
+/// correlates with instead.
+Reordering betterTagOrder(const Findings& findings)
+{
+    constexpr double leastCorrelation = 0.3;
+    const Shape shape = {std::ssize(findings.samples), std::ssize(findings.classes)};
+    const auto standardised = [&](auto member) {
+        std::vector<float> values;
+        values.reserve(findings.tags.size());
+        for (const TagScore& tag : findings.tags)
+            values.push_back(float(tag.*member));
+        const at::Tensor all = Tensor::fromFloats(values, shape).torch();
+        const at::Tensor centred = all.sub(all.mean(0));
+        return centred.div(centred.square().sum(0).sqrt().clamp_min(1e-12));
+    };
+    const std::vector<float> correlations = Tensor(standardised(&TagScore::isTrue)
+                                                       .t()
+                                                       .mm(standardised(&TagScore::probability))
+                                                       .clamp_min(0))
+                                                .toFloats();
+    const size_t size = findings.classes.size();
+    // What chance gives to the best of so many scores, with a margin.
+    const double needed =
+        std::max(leastCorrelation, (3 + std::sqrt(2 * std::log(size))) / std::sqrt(shape[0]));
+    ConfusionMatrix strong{findings.classes};
+    for (size_t at = 0; at < correlations.size(); ++at) {
+        if (correlations[at] > needed)
+            strong.cells.push_back({at / size, at % size, std::lround(1000 * correlations[at])});
+    }
+    const std::vector<size_t> columns = bestAssignment(strong);
+    Reordering order;
+    for (const Chain& chain : chainsOf(columns)) {
+        double before = 0;
+        double after = 0;
+        for (const size_t row : chain) {
+            before += correlations[row * size + row];
+            after += correlations[row * size + columns[row]];
+        }
+        for (const size_t row :
+             after > 1.5 * before && after > needed * double(chain.size()) ? chain : Chain())
+            order[findings.classes[row]] = findings.classes[columns[row]];
+    }
+    return order;
+}
+
+double microF1With(const Evaluation& run, const Reordering& order)
+{
+    const Findings& findings = *run.findings;
+    double hits = 0;
+    double all = 0;
+    for (size_t at = 0; at < findings.tags.size(); ++at) {
+        const TagScore& tag = findings.tags[at];
+        const auto moved = order.find(tag.classId);
+        const size_t other = moved == order.end()
+            ? at
+            : at - findings.indexOf(tag.classId) + findings.indexOf(moved->second);
+        const int isPredicted = findings.tags[other].isPredicted(run.thresholds) ? 1 : 0;
+        hits += isPredicted & tag.isTrue;
+        all += isPredicted + tag.isTrue;
+    }
+    return 2 * hits / std::max(1.0, all);
+}
+
+bool haveOtherCounts(const Dataset& data, int64_t classes)
+{
+    return data.classOrder().classes != 0 && classes != 0 && data.classOrder().classes != classes;
+}
+
+/// `before` and `after` are the scores of the data's order and of `order`.
+[[noreturn]] void askAboutOrder(const Dataset& data, int64_t classes, const Reordering& order,
+                                double before, double after)
+{
+    const ClassOrderBasis& basis = data.classOrder();
+    const bool countsDiffer = haveOtherCounts(data, classes);
+    const auto percent = [](double share) {
+        return concat(std::fixed, std::setprecision(1), 100 * share, '%');
+    };
+    std::string message = countsDiffer
+        ? concat("the model has ", classes, " classes, but ",
+                 basis.isGuessed
+                     ? concat("the data has ", basis.classes,
+                              data.hasTags() ? ", so it is unclear which is which"
+                                             : ", so sorting its labels does not give their ids")
+                     : concat("there are names for ", basis.classes,
+                              ", so it is unclear which class has which"),
+                 ". List all of the model's classes with --labels")
+        : concat("the order of the classes was guessed, and scores ", percent(before),
+                 " where another scores ", percent(after),
+                 ". Give the model's order with --labels");
+    // Data of another task has no order to offer.
+    if (order.empty() && 3 * after <= 1)
+        throw Error(message + ", map the labels with --label-map, or give the model a new head");
+
+    const std::string map = labelMapOf(data, order);
+    std::vector<Answer> answers = {
+        {Answer::Setting::LabelMap, map, concat("Use the order that scores ", percent(after))}};
+    if (!countsDiffer)
+        answers.push_back(
+            {Answer::Setting::LabelMap, labelMapOf(data, {}), "Keep the guessed order"});
+    message += concat(", or take the order that scores ", percent(after), " with --label-map '",
+                      map, '\'');
+    throw Error(message, {}, std::move(answers));
 }
 
 } // namespace
@@ -109,39 +214,25 @@ Reordering betterOrder(const ConfusionMatrix& matrix)
 
 void requireClassOrder(const ConfusionMatrix& matrix, const Dataset& data, int64_t classes)
 {
-    const ClassOrderBasis& basis = data.classOrder();
-    const bool countsDiffer = basis.classes != 0 && classes != 0 && basis.classes != classes;
-    const Reordering order = countsDiffer || basis.isGuessed ? betterOrder(matrix) : Reordering();
-    if (!countsDiffer && order.empty())
-        return;
-
-    const auto percent = [&](int64_t hits) {
-        return concat(std::fixed, std::setprecision(1), 100 * double(hits) / double(matrix.total()),
-                      '%');
+    const bool countsDiffer = haveOtherCounts(data, classes);
+    const Reordering order =
+        countsDiffer || data.classOrder().isGuessed ? betterOrder(matrix) : Reordering();
+    const auto shareWith = [&](const Reordering& own) {
+        return double(hitsWith(matrix, own)) / double(matrix.total());
     };
-    const int64_t hits = hitsWith(matrix, order);
-    std::string message = countsDiffer
-        ? concat("the model has ", classes, " classes, but ",
-                 basis.isGuessed ? concat("the data has ", basis.classes,
-                                          ", so sorting its labels does not give their ids")
-                                 : concat("there are names for ", basis.classes,
-                                          ", so it is unclear which class has which"),
-                 ". List all of the model's classes with --labels")
-        : concat("the order of the classes was guessed, and scores ", percent(matrix.correct()),
-                 " where another scores ", percent(hits), ". Give the model's order with --labels");
-    // Data of another task has no order to offer.
-    if (order.empty() && 3 * hits <= matrix.total())
-        throw Error(message + ", map the labels with --label-map, or give the model a new head");
+    if (countsDiffer || !order.empty())
+        askAboutOrder(data, classes, order, shareWith({}), shareWith(order));
+}
 
-    const std::string map = labelMapOf(data, order);
-    std::vector<Answer> answers = {
-        {Answer::Setting::LabelMap, map, concat("Use the order that scores ", percent(hits))}};
-    if (!countsDiffer)
-        answers.push_back(
-            {Answer::Setting::LabelMap, labelMapOf(data, {}), "Keep the guessed order"});
-    message +=
-        concat(", or take the order that scores ", percent(hits), " with --label-map '", map, '\'');
-    throw Error(message, {}, std::move(answers));
+void requireTagOrder(const Evaluation& run, const Dataset& data)
+{
+    const int64_t classes = std::ssize(data.tagsOf(0));
+    if (haveOtherCounts(data, classes))
+        askAboutOrder(data, classes, {}, 0, 0);
+    if (const Reordering order =
+            data.classOrder().isGuessed ? betterTagOrder(*run.findings) : Reordering();
+        !order.empty())
+        askAboutOrder(data, classes, order, microF1With(run, {}), microF1With(run, order));
 }
 
 } // namespace moduscope

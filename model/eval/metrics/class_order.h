@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/data/dataset.h"
+#include "model/eval/evaluation.h"
 #include "model/eval/metrics/confusion_matrix.h"
 
 namespace moduscope {
@@ -19,5 +20,8 @@ Reordering betterOrder(const ConfusionMatrix& matrix);
 /// Throws Error, as a question that offers a label map, if the data's order of classes cannot be
 /// trusted: it assumed another number of `classes`, or it was guessed and there is a better one.
 void requireClassOrder(const ConfusionMatrix& matrix, const Dataset& data, int64_t classes);
+
+/// The same for a run of tags, whose orders are scored by their micro F1.
+void requireTagOrder(const Evaluation& run, const Dataset& data);
 
 } // namespace moduscope

@@ -18,10 +18,14 @@ struct Curves {
     /// recall 0 and precision 1, and the second at the origin.
     std::vector<Point> points;
     double averagePrecision = 0;
+    /// NaN for objects, which have no true negatives.
     double rocArea = 0;
     /// Above 1 where the curves are of every so-manyth pixel.
     int64_t stride = 1;
 };
+
+/// Each score with whether it is of the class. `positives` may include some that have no score.
+Curves curvesOfScores(std::vector<std::pair<float, bool>> ranked, double positives);
 
 /// Nothing without scores, and where the class has no samples or all of them. It sorts all the
 /// class's scores, and may read them from disk.

@@ -90,6 +90,20 @@ Report::Report(const ConfusionMatrix& matrix)
     weightedAverage = weightedAverageOf(classes);
 }
 
+Report::Report(std::vector<Row> rows, double ownAccuracy, const Row& microAverage)
+    : classes(std::move(rows))
+    , accuracy(ownAccuracy)
+    , macroAverage(macroAverageOf(classes))
+    , weightedAverage(weightedAverageOf(classes))
+    , ownTotals{microAverage, macroAverage, weightedAverage}
+{
+}
+
+std::string Report::Column::textAt(size_t row) const
+{
+    return isCount ? concat(int64_t(values[row])) : fourDigits(values[row]);
+}
+
 double Report::meanIou() const
 {
     double sum = 0;
@@ -100,13 +114,28 @@ double Report::meanIou() const
 
 std::vector<Report::Row> Report::totals() const
 {
+    if (!ownTotals.empty())
+        return ownTotals;
     return {{"accuracy", NAN, NAN, accuracy, macroAverage.support}, macroAverage, weightedAverage};
 }
 
 std::string Report::text() const
 {
     // Where nothing at all is right, scikit-learn's counts become floats.
-    return reportText(classes, totals(), accuracy == 0 ? ".0" : "");
+    return reportText(classes, totals(), accuracy == 0 && ownTotals.empty() ? ".0" : "");
+}
+
+std::string Report::columnsText() const
+{
+    std::string text;
+    for (size_t line = 0; !columns.empty() && line <= classes.size(); ++line) {
+        text += '\n';
+        for (const Column& column : columns)
+            text += concat(std::setw(std::max(8, int(column.title.size()) + 2)),
+                           line == 0 ? column.title : column.textAt(line - 1));
+        text += line == 0 ? "" : "  " + classes[line - 1].name;
+    }
+    return text.empty() ? text : text + '\n';
 }
 
 std::string fourDigits(double value)

@@ -21,19 +21,36 @@ struct Report {
         static Row of(std::string name, int64_t hits, int64_t predicted, int64_t support);
     };
 
+    /// A further figure for each class.
+    struct Column {
+        std::string title;
+        std::vector<double> values;
+        bool isCount = false;
+
+        /// Nothing for NaN.
+        std::string textAt(size_t row) const;
+    };
+
     explicit Report(const ConfusionMatrix& matrix);
+    /// For a matrix that does not tell how often a class was predicted and true.
+    Report(std::vector<Row> rows, double ownAccuracy, const Row& microAverage);
 
     /// In the order of the matrix.
     std::vector<Row> classes;
     double accuracy = 0;
     Row macroAverage{"macro avg"};
     Row weightedAverage{"weighted avg"};
+    /// If there are any, they take the place of the usual totals.
+    std::vector<Row> ownTotals;
+    std::vector<Column> columns;
 
     double meanIou() const;
-    /// The last three rows of the table. That of the accuracy has it as its F1, and NaN beside it.
+    /// The last rows of the table. That of the accuracy has it as its F1, and NaN beside it.
     std::vector<Row> totals() const;
     /// As scikit-learn prints it with `digits=4`.
     std::string text() const;
+    /// The table of `columns`. Empty if there are none.
+    std::string columnsText() const;
 };
 
 Report::Row macroAverageOf(const std::vector<Report::Row>& rows);

@@ -22,6 +22,8 @@ struct RunComparison {
 
     double accuracyBefore = 0;
     double accuracyAfter = 0;
+    /// Before and after, where the task has a leading figure.
+    std::optional<std::pair<Task::Figure, Task::Figure>> figures;
     /// Over the classes of both: the counts after, less those before.
     ConfusionMatrix difference;
     /// In the order of `difference`.
@@ -34,6 +36,9 @@ struct RunComparison {
     int64_t brokenCount = 0;
     std::vector<Pair> fixed;
     std::vector<Pair> broken;
+    /// A tag or a box may be in one run only. So both indices of a pair are then of one mistake:
+    /// among those of the first run if it is fixed, and of the second if it is broken.
+    bool listsMistakes = false;
     /// Of a language model.
     std::optional<PerplexityChange> perplexity;
     /// That of `perplexity`, or else see Task::pValueOf().
@@ -42,6 +47,7 @@ struct RunComparison {
     std::string verdict;
 };
 
+/// Runs with findings should have the same thresholds.
 RunComparison compareRuns(const Evaluation& before, const Evaluation& after);
 
 } // namespace moduscope

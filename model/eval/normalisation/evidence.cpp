@@ -110,8 +110,9 @@ void gatherResponses(const Network& network, const ImageSelection& selection, in
             variants.items.push_back({size_t(image), own, responses});
     }
     std::vector<Tensor> masks;
-    for (int64_t image = 0; set.batchesHaveLabels() && image < count; ++image)
-        masks.push_back(set.masksOf({&selection.samples[image], 1}));
+    for (int64_t image = 0; (set.batchesHaveLabels() || set.hasTags()) && image < count; ++image)
+        masks.push_back(set.hasTags() ? labelsOf({.samples = {selection.samples[image]}}, set)
+                                      : set.masksOf({&selection.samples[image], 1}));
 
     ScoreFinder finder(network, set);
     const auto consume = [&](const Batch& batch, const NamedTensors& outputs) {
@@ -124,7 +125,7 @@ void gatherResponses(const Network& network, const ImageSelection& selection, in
                 (masks.empty() ? Tensor::fromIntegers({label}) : masks[image]).torch());
         }
         const Scored scored = finder.find(outputs, Tensor(at::cat(labels)));
-        const int64_t stride = (scored.labels.shape()[1] / mostPositions) | 1;
+        const int64_t stride = set.hasTags() ? 1 : (scored.labels.shape()[1] / mostPositions) | 1;
         for (int64_t row = 0; row < std::ssize(batch.samples); ++row) {
             const Tensor scores(scored.scores.torch()[row].slice(0, 0, std::nullopt, stride));
             Responses& responses = *variants.items[batch.samples[row]].responses;

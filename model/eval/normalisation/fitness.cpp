@@ -85,7 +85,7 @@ Reordering likeliestOrder(const ImageSet& set, const std::vector<const Fitness*>
 {
     const ClassOrderBasis& basis = set.classOrder();
     const int64_t classes = all.front()->responses.likelihoods.front().shape().back();
-    if (!basis.isGuessed && (basis.classes == 0 || basis.classes == classes))
+    if (set.hasTags() || (!basis.isGuessed && (basis.classes == 0 || basis.classes == classes)))
         return {};
     Reordering best;
     double highest = 0;

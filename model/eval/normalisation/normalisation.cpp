@@ -342,7 +342,7 @@ std::string keyOf(const ImageSelection& selection, const DataRequest& request)
     sum.add(concat(fingerprintOf(request.network), usageAnnotations(request.network.origin()),
                    selection.steps.describe(), wanted.normalisation, wanted.mean.size(),
                    wanted.deviation.size(), set.obstacle(), set.classOrder().isGuessed,
-                   set.classOrder().classes,
+                   set.classOrder().classes, set.setsDigest(),
                    set.batchesHaveLabels() ? concat(set.path(), set.stamp()) : ""));
     for (size_t i = 0; i < selection.images.size(); ++i) {
         const Image& image = selection.images[i];

@@ -22,7 +22,7 @@ bool isSizingOpen(const ImageSet& images, const DataRequest& request)
     const PreprocessingRequest& wanted = request.options.preprocessing;
     return origin.binding && request.network.isRunnable() && !wanted.resize && !wanted.crop
         && (!origin.preprocessing || origin.preprocessing->source == Preprocessing::Source::Assumed)
-        && !images.labels().empty() && hasLoss(images, request.network);
+        && !images.batchesHaveLabels() && hasLoss(images, request.network);
 }
 
 Preprocessing::Size recordedSize(const Network& network)

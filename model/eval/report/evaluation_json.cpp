@@ -107,9 +107,9 @@ OrderedJson entitiesJson(const Entities& entities)
 OrderedJson evaluationJson(const Evaluation& evaluation)
 {
     const ConfusionMatrix& matrix = evaluation.matrix;
-    const Report report(matrix);
-    OrderedJson json = {{"samples", matrix.total()},
-                        {"accuracy", matrix.accuracy()},
+    const Report report = evaluation.report();
+    OrderedJson json = {{"samples", evaluation.count()},
+                        {"accuracy", report.accuracy},
                         {"labels", matrix.labels},
                         {"names", namesOf(matrix)}};
     // An ordered object copies its values as it grows, and the report can be large.
@@ -134,7 +134,10 @@ OrderedJson evaluationJson(const Evaluation& evaluation)
     json["partial"] = evaluation.isPartial();
     json["ignored"] = evaluation.ignored;
     json["unreadable"] = evaluation.unreadable;
-    json["accuracy_interval"] = evaluation.accuracyInterval;
+    if (!std::isnan(evaluation.accuracyInterval.first))
+        json["accuracy_interval"] = evaluation.accuracyInterval;
+    if (const auto figure = evaluation.task->leadingFigure(evaluation))
+        json[figure->key] = figure->value;
     if (const std::optional<Perplexity>& perplexity = evaluation.perplexity) {
         json["perplexity"] = perplexity->value;
         json["perplexity_interval"] = perplexity->interval;
@@ -165,7 +168,8 @@ OrderedJson curvesJson(const Evaluation& evaluation)
             json["thresholds"].push_back(point.threshold);
             json["precision"].push_back(point.precision);
             json["recall"].push_back(point.recall);
-            json["false_positive_rate"].push_back(point.falsePositiveRate);
+            if (!std::isnan(curves->rocArea))
+                json["false_positive_rate"].push_back(point.falsePositiveRate);
         }
     }
     return classes;

@@ -93,13 +93,20 @@ std::string matrixFigure(const ConfusionMatrix& matrix)
 }
 
 std::string reportTable(const std::vector<Report::Row>& classes,
-                        const std::vector<Report::Row>& totals)
+                        const std::vector<Report::Row>& totals,
+                        const std::vector<Report::Column>& columns)
 {
-    std::string text = row({"", "Precision", "Recall", "F1", "Support"}, true);
+    Strings header = {"", "Precision", "Recall", "F1", "Support"};
+    std::ranges::transform(columns, std::back_inserter(header), &Report::Column::title);
+    std::string text = row(header, true);
     for (const auto* rows : {&totals, &classes}) {
-        for (const Report::Row& line : *rows)
-            text += row({line.name, fourDigits(line.precision), fourDigits(line.recall),
-                         fourDigits(line.f1), groupedDigits(line.support)});
+        for (const Report::Row& line : *rows) {
+            Strings cells = {line.name, fourDigits(line.precision), fourDigits(line.recall),
+                             fourDigits(line.f1), groupedDigits(line.support)};
+            for (const Report::Column& column : columns)
+                cells.push_back(rows == &classes ? column.textAt(&line - classes.data()) : "");
+            text += row(cells);
+        }
     }
     return element("table", text);
 }

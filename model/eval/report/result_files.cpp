@@ -2,6 +2,7 @@
 
 #include "model/base/table.h"
 #include "model/eval/report/evaluation_json.h"
+#include "model/eval/report/findings_files.h"
 #include "model/eval/tasks/tokens/entities.h"
 
 #include <cmath>
@@ -9,13 +10,18 @@
 namespace moduscope {
 namespace {
 
-void addRows(std::string& text, const std::vector<Report::Row>& rows, std::string_view prefix = {})
+/// The rows have the values of `columns` if they `areClasses`.
+void addRows(std::string& text, const std::vector<Report::Row>& rows, std::string_view prefix = {},
+             const std::vector<Report::Column>& columns = {}, bool areClasses = false)
 {
     for (const Report::Row& row : rows) {
         text += csvField(concat(prefix, row.name));
         for (const double figure : {row.precision, row.recall, row.f1})
             text += ',' + (std::isnan(figure) ? "" : realText(figure));
-        text += concat(',', row.support, '\n');
+        text += concat(',', row.support);
+        for (const Report::Column& column : columns)
+            text += ',' + (areClasses ? column.textAt(&row - rows.data()) : "");
+        text += '\n';
     }
 }
 
@@ -61,7 +67,7 @@ ReportFormat reportFormatOf(const std::filesystem::path& path)
 
 void writeReport(const Evaluation& evaluation, ReportFormat format, std::ostream& stream)
 {
-    const Report report(evaluation.matrix);
+    const Report report = evaluation.report();
     const Entities* entities = evaluation.entities.get();
     std::string text;
     switch (format) {
@@ -82,9 +88,12 @@ void writeReport(const Evaluation& evaluation, ReportFormat format, std::ostream
     }
     case ReportFormat::Csv:
         text = concat(evaluation.isPartial() ? "class (partial run)" : "class",
-                      ",precision,recall,f1-score,support\n");
-        addRows(text, report.classes);
-        addRows(text, report.totals());
+                      ",precision,recall,f1-score,support");
+        for (const Report::Column& column : report.columns)
+            text += ',' + column.title;
+        text += '\n';
+        addRows(text, report.classes, {}, report.columns, /*areClasses=*/true);
+        addRows(text, report.totals(), {}, report.columns);
         if (entities != nullptr) {
             addRows(text, entities->types, "entity ");
             addRows(text, entities->totals(), "entity ");
@@ -98,13 +107,18 @@ std::string sourceOf(const Evaluation& evaluation, size_t prediction, const Data
 {
     const Prediction& row = evaluation.predictions.at(prediction);
     if (data == nullptr)
-        return evaluation.sources.empty() ? concat("row ", row.sample)
-                                          : evaluation.sources[prediction];
+        return evaluation.sources.empty()
+            ? concat("row ", row.sample)
+            : evaluation.sources[evaluation.findings ? row.sample : prediction];
     return evaluation.task->sourceOf(row, *data);
 }
 
 void writePredictions(const Evaluation& evaluation, const Dataset* data, std::ostream& stream)
 {
+    if (evaluation.findings) {
+        writeFindings(evaluation, data, stream);
+        return;
+    }
     const bool areGroups = evaluation.task->groupsPredictions();
     std::string text = concat("index,true,predicted,confidence,source",
                               areGroups ? concat(',', evaluation.task->unit(), 's') : "", '\n');

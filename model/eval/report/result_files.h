@@ -22,6 +22,7 @@ void writeReport(const Evaluation& evaluation, ReportFormat format, std::ostream
 std::string sourceOf(const Evaluation& evaluation, size_t prediction, const Dataset* data);
 
 /// Writes the columns index, true, predicted, confidence and source, and for pixels their number.
+/// For tags and boxes, see writeFindings().
 void writePredictions(const Evaluation& evaluation, const Dataset* data, std::ostream& stream);
 
 } // namespace moduscope

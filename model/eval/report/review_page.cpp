@@ -5,6 +5,7 @@
 #include "model/eval/report/html.h"
 #include "model/eval/report/page_figures.h"
 #include "model/eval/report/result_files.h"
+#include "model/eval/tasks/detection/close_up.h"
 #include "model/eval/tasks/tokens/entities.h"
 
 #include <algorithm>
@@ -63,13 +64,18 @@ std::string marked(const Passage& passage, const Prediction& prediction)
 }
 
 /// Without pixels where the sample is no image.
-Image thumbnailOf(int64_t sample, const ReviewContext& context)
+Image thumbnailOf(const Evaluation& evaluation, const Prediction& prediction,
+                  const ReviewContext& context)
 {
     constexpr int64_t side = 112;
     if (context.network == nullptr || context.data == nullptr)
         return {};
-    Image image = pictureOf(*context.network, context.data->read(sample, 1).inputs,
-                            context.data->preprocessing());
+    Image image = context.data->portraitOf(prediction.sample);
+    if (evaluation.task == &detection())
+        return CloseUp(*evaluation.findings, prediction).cutFrom(image, side);
+    if (image.pixels.empty())
+        image = pictureOf(*context.network, context.data->read(prediction.sample, 1).inputs,
+                          context.data->preprocessing());
     const int64_t longer = std::max(image.width, image.height);
     if (longer <= side)
         return image;
@@ -93,7 +99,7 @@ std::string sampleFigure(const Evaluation& evaluation, const Prediction& predict
                 + element("small",
                           escaped(guess.empty() ? caption : concat(guess, "; ", caption))));
     }
-    if (const Image image = thumbnailOf(prediction.sample, context); !image.pixels.empty())
+    if (const Image image = thumbnailOf(evaluation, prediction, context); !image.pixels.empty())
         return element("figure",
                        html::picture(image, source, "thumbnail")
                            + element("figcaption", escaped(caption)));
@@ -172,8 +178,9 @@ void writeReviewPage(const Evaluation& evaluation, const ReviewContext& context,
     body += worstSection(evaluation, context, progress);
     if (!evaluation.calibration.isEmpty())
         body += element("h2", "Calibration") + html::calibrationFigure(evaluation.calibration);
-    const Report report(evaluation.matrix);
-    body += element("h2", "Report") + html::reportTable(report.classes, report.totals());
+    const Report report = evaluation.report();
+    body += element("h2", "Report")
+        + html::reportTable(report.classes, report.totals(), report.columns);
     if (!evaluation.unreadable.empty())
         body += element("h2", "Unreadable files") + list(evaluation.unreadable);
     stream << concat(head, element("title", escaped(context.title)), "</head>\n",

@@ -10,10 +10,8 @@ namespace moduscope {
 const std::vector<const Task*>& allTasks()
 {
     static const std::vector<const Task*> tasks = {
-        &classification(),
-        &tokenClassification(),
-        &segmentation(),
-        &languageModel(),
+        &classification(), &tokenClassification(), &segmentation(),
+        &languageModel(),  &multiLabel(),          &detection(),
     };
     return tasks;
 }

@@ -3,6 +3,7 @@
 #include "model/base/text.h"
 #include "model/core/tensor.h"
 
+#include <array>
 #include <map>
 #include <optional>
 #include <span>
@@ -61,6 +62,9 @@ public:
     virtual void keep(std::vector<Prediction> predictions, Evaluation& run) const;
     /// Whether keep() makes one Prediction of several things.
     virtual bool groupsPredictions() const { return false; }
+    /// Whether keep() gets as each confidence the probability of the second of two classes,
+    /// whichever is predicted.
+    virtual bool ranksSecondClass() const { return false; }
     /// Curves get the scores of every nth thing. This is n, where all would be `values` numbers.
     virtual int64_t scoreStride(int64_t /*values*/) const { return 1; }
     /// Adds the figures that need the whole matrix, the accuracy's interval among them.
@@ -93,10 +97,18 @@ public:
     virtual std::string sourceOf(const Prediction& prediction, const Dataset& data) const;
     /// A note on the labels that were -100.
     virtual std::string ignoredNote(const Evaluation& run, const Dataset& data) const;
-    /// The figure to put before the accuracy, where that alone would flatter a model: "Mean IoU
-    /// 0.6120".
-    virtual std::string leadingFigure(const Evaluation& /*run*/) const { return {}; }
-    using Figures = std::map<std::string, std::variant<int64_t, double, std::vector<double>>>;
+    struct Figure {
+        /// "Mean IoU", and in JSON "mean_iou".
+        std::string title;
+        std::string key;
+        double value = 0;
+    };
+    /// What runs and edits are judged by, where the accuracy alone would mislead.
+    virtual std::optional<Figure> leadingFigure(const Evaluation& /*run*/) const { return {}; }
+    using TwoByTwo = std::array<std::array<int64_t, 2>, 2>;
+    using Figures =
+        std::map<std::string,
+                 std::variant<int64_t, double, std::vector<double>, std::vector<TwoByTwo>>>;
     /// What it adds to a result in JSON, by key, and to the text of its report.
     virtual Figures ownFigures(const Evaluation& /*run*/) const { return {}; }
     virtual std::string figuresText(const Evaluation& /*run*/) const { return {}; }
@@ -107,6 +119,8 @@ const Task& classification();
 const Task& tokenClassification();
 const Task& segmentation();
 const Task& languageModel();
+const Task& multiLabel();
+const Task& detection();
 
 /// Data that names none is taken to be for the first that fits.
 const std::vector<const Task*>& allTasks();

@@ -7,6 +7,7 @@
 #include "model/formats/pt2/nodes.h"
 #include "model/formats/pt2/operands.h"
 #include "model/formats/pt2/symbolic.h"
+#include "model/formats/vision_operators.h"
 #include "model/graph/arguments.h"
 #include "model/graph/traits.h"
 
@@ -231,6 +232,8 @@ private:
     {
         if (reachesOutside(concat(target.space, "::", target.name)))
             throw Unsupported("refused, as it reaches files or other processes");
+        if (target.space == "torchvision" && !loadVisionOperators().empty())
+            throw Unsupported(std::string(loadVisionOperators()));
         const std::optional<c10::OperatorHandle> handle = findOperator(target);
         if (!handle)
             throw Unsupported("");

@@ -32,6 +32,12 @@ bool hasDefault(const c10::Argument& formal)
     return formal.default_value() || formal.type()->kind() == TypeKind::OptionalType;
 }
 
+/// torchvision's detectors take a list of images, which the rows of one input supply.
+bool isImageList(const c10::Argument& formal)
+{
+    return formal.name() == "images" && formal.type()->isSubtypeOf(*c10::ListType::ofTensors());
+}
+
 /// A value of this type with empty tensors in it; None if the type does not fix how many.
 c10::IValue placeholderFor(const c10::TypePtr& type)
 {
@@ -62,7 +68,9 @@ void describeArguments(Archive& archive)
     for (size_t i = 0; i < formals.size(); ++i) {
         const c10::Argument& formal = formals[i];
         const c10::IValue& pattern = archive.argumentTemplates.emplace_back(
-            isTraced ? archive.tracedInputs[i] : placeholderFor(formal.type()));
+            isTraced
+                ? archive.tracedInputs[i]
+                : placeholderFor(isImageList(formal) ? c10::TensorType::get() : formal.type()));
         const InputSpec whole{.name = formal.name(),
                               .optional = hasDefault(formal),
                               .isNumber = isNumber(kindWithoutOptional(formal.type()))};
@@ -103,9 +111,10 @@ std::vector<c10::IValue> makeArguments(const Archive& archive, const std::vector
                 return placeholder;
             return isNumber(kind) ? input.torch() : input.torch().to(device, false, /*copy=*/true);
         };
-        const c10::IValue value = isNumber(kind)
-            ? numberFrom(take(at::empty({1}).zero_()), kind)
-            : copyWithTensors(archive.argumentTemplates[i], take);
+        c10::IValue value = isNumber(kind) ? numberFrom(take(at::empty({1}).zero_()), kind)
+                                           : copyWithTensors(archive.argumentTemplates[i], take);
+        if (isComplete && value.isTensor() && isImageList(formals[i]))
+            value = value.toTensor().unbind();
         arguments.push_back(isComplete && !value.isNone()
                                 ? value
                                 : formals[i].default_value().value_or(c10::IValue()));

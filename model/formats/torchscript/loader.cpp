@@ -7,6 +7,7 @@
 #include "model/formats/torchscript/debug_records.h"
 #include "model/formats/torchscript/defaults.h"
 #include "model/formats/torchscript/guard.h"
+#include "model/formats/vision_operators.h"
 #include "model/formats/weights/storage.h"
 
 #include <caffe2/serialize/inline_container.h>
@@ -115,6 +116,9 @@ jit::Module loadGuarded(const ModelSource& source)
     std::vector<c10::IValue> constants;
     const auto findCheckedCode = [&](const std::string& package) {
         std::shared_ptr<jit::Source> code = findCode(source, package);
+        if (code && code->text_str().str().find("ops.torchvision.") != std::string::npos
+            && !loadVisionOperators().empty())
+            fail(loadVisionOperators());
         if (code)
             checkDefaults(code, std::bind_front(findCode, std::cref(source)));
         return code;

@@ -7,6 +7,7 @@ import functools
 import inspect
 from typing import TYPE_CHECKING
 
+from moduscope.detectors import describe_detector, lists_boxes
 from moduscope.exporting import run, shapes_of, tensors_in
 from moduscope.messages import ExportError, describe
 from moduscope.source import Example, Json, Shape, Source
@@ -54,6 +55,8 @@ def likely_shapes(model: nn.Module) -> list[Shape]:
 def choose_example(source: Source, shapes: list[Shape]) -> tuple[Example, Tensor]:
     """An input that the model accepts, and its first output."""
     model = source.model
+    if lists_boxes(model):
+        describe_detector(source, has_shapes=bool(shapes))
     guesses = [] if source.example else likely_shapes(model)
     candidates: list[Example]
     if source.example:
@@ -100,7 +103,8 @@ def fit_metadata(source: Source, example: Example, classes: list[int]) -> None:
     """Adapts a library's defaults to the input size and the head that the model really has."""
     metadata = source.metadata
     names = metadata.get("class_names") or []
-    if len(names) not in classes:
+    is_detector = metadata.get("task") == "detection"  # its outputs need not have a place for each
+    if len(names) not in classes and not is_detector:
         metadata.pop("class_names", None)
     elif len(names) == 1000 and names[0].startswith("tench"):
         aliases = [name.split(", ") for name in names]
@@ -121,7 +125,9 @@ def fit_metadata(source: Source, example: Example, classes: list[int]) -> None:
         metadata.pop("preprocessing", None)
         return
     _, channels, *size = image.shape
-    if not source.has_free_sides:
+    if not source.has_free_sides and is_detector and "crop" not in steps:
+        steps["resize"] = size  # a crop would cut objects away
+    elif not source.has_free_sides:
         fit_sizing(steps, size)
     if "mean" in steps and len(steps["mean"]) not in (1, channels):
         del steps["mean"], steps["std"]

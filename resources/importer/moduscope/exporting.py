@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
+from moduscope.detectors import exportable_boxes, lists_boxes
 from moduscope.messages import ExportError, describe
 from moduscope.modules import noting_modules
 from moduscope.source import Example, Json
@@ -108,7 +109,8 @@ def free_axes(tensor: Tensor, example: Example, count: int) -> range:
     if not tensor.ndim or len(tensor) != len(inputs[0]):
         return range(0)
     tokens = [t.shape for t in inputs if t.ndim == 2 and not t.is_floating_point()]
-    return range(min(count, 2 if tensor.shape in tokens else 1))
+    is_waveform = tensor.ndim == 2 and tensor is example[1].get("input_values")
+    return range(min(count, 2 if is_waveform or tensor.shape in tokens else 1))
 
 
 def resized(example: Example, *sizes: Callable[[int], int]) -> Example:
@@ -161,7 +163,10 @@ def export(model: nn.Module, example: Example, axes: int, frees_sides: bool) -> 
         free = [*free_axes(tensor, traced, axes), *sides]
         shapes[tensor] = dict.fromkeys(free, torch.export.Dim.DYNAMIC)
     # A hook, because a wrapping module would put its own name before every path.
-    with model.register_forward_hook(lambda _module, _inputs, output: plain(output)):
+    with (
+        model.register_forward_hook(lambda _module, _inputs, output: plain(output)),
+        exportable_boxes(),
+    ):
         program = torch.export.export(model, args, kwargs, dynamic_shapes=shapes, strict=False)
     program.example_inputs = example
     return program
@@ -182,9 +187,12 @@ def check(model: nn.Module, examples: list[Example], exported: nn.Module) -> lis
     return outputs[0]
 
 
-def with_free_axes(example: Example, attempt: Callable[[int], Result]) -> tuple[Result, list[str]]:
+def with_free_axes(
+    model: nn.Module, example: Example, attempt: Callable[[int], Result]
+) -> tuple[Result, list[str]]:
     """The first attempt that succeeds, with ever fewer free axes, and a warning if it has fewer."""
     axes = max((len(free_axes(t, example, 2)) for t in tensors_in(example)), default=0)
+    axes = 0 if lists_boxes(model) else axes
     cautions: list[str] = []
     while True:
         try:
@@ -227,4 +235,4 @@ def write(
         with path.open("rb") as file:
             return check(model, trials(example, axes) + others, torch.export.load(file).module())
 
-    return with_free_axes(example, attempt)
+    return with_free_axes(model, example, attempt)

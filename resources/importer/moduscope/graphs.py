@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from unittest import mock
 
+from moduscope.detectors import lists_boxes
 from moduscope.exporting import (
     check,
     export,
@@ -92,11 +93,12 @@ def for_any_sides(source: Source, example: Example) -> ExportedProgram | None:
         run(source.model, other)
     except Exception:
         return None
+    axes = 0 if lists_boxes(source.model) else 1
     with contextlib.suppress(Exception, OutOfTime):
         with time_limit(), with_plain_padding():
-            program = export(source.model, example, 1, frees_sides=True)
+            program = export(source.model, example, axes, frees_sides=True)
         admit_small_images(program, source.model, example)
-        check(source.model, [example, resized(other, lambda _: 3)], program.module())
+        check(source.model, [example, resized(other, lambda _: 1 + 2 * axes)], program.module())
         return program
     source.is_size_arbitrary = True
     source.notes.append(
@@ -120,7 +122,7 @@ def write_graph(
 
     program = free = for_any_sides(source, example) if runs and frees_sides else None
     if program is None:
-        program, cautions = with_free_axes(example, attempt)
+        program, cautions = with_free_axes(source.model, example, attempt)
         source.warnings += cautions
     for name in bound & program.state_dict.keys():
         is_parameter = isinstance(program.state_dict[name], torch.nn.Parameter)

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from moduscope.examples import made_up
 from moduscope.messages import ExportError, abridged, describe
-from moduscope.processing import build, fixed_size_of, levels_of, of_transformers
+from moduscope.processing import build, features_of, fixed_size_of, levels_of, of_transformers
 from moduscope.source import Example, Json, Shape, Source
 from moduscope.tokenising import has_vocabulary
 from moduscope.vision import timm_preprocessing
@@ -101,6 +101,28 @@ def add_preprocessing(source: Source, processor: Any, channels: int) -> Json:  #
     return steps
 
 
+def sound_sizes(source: Source, name: str, options: Json) -> list[int]:
+    """Those of the input for a second of sound, if known. It records the feature extractor."""
+    import numpy as np
+    import transformers as hf
+
+    model: Any = source.model
+    try:
+        extractor = hf.AutoFeatureExtractor.from_pretrained(name, **options)
+        sizes = features_of(extractor, np.zeros(extractor.sampling_rate, np.float32)).shape[1:]
+    except (OSError, ValueError, ImportError, LookupError, AttributeError) as error:
+        source.warnings.append(f"The feature extractor is not known: {describe(error)}")
+    else:
+        settings = json.loads(extractor.to_json_string())
+        source.metadata["sound"] = {"class": type(extractor).__name__, "config": settings}
+        return list(sizes)
+    if not hasattr(model.config, "num_mel_bins"):
+        return [16000] if model.main_input_name == "input_values" else []
+    if model.main_input_name == "input_values":
+        return [model.config.max_length, model.config.num_mel_bins]
+    return [model.config.num_mel_bins, 2 * model.config.max_source_positions]
+
+
 def hf_example(source: Source, name: str, shapes: list[Shape], options: Json) -> Example | None:
     """One shape stands for token ids together with their mask and token types."""
     import torch
@@ -154,10 +176,10 @@ def hf_example(source: Source, name: str, shapes: list[Shape], options: Json) ->
             source.process = None  # the steps are fitted to another size
         size = [size] * 2 if isinstance(size, int) else size
         add("pixel_values", channels, *size)
-    if model.main_input_name == "input_values":
-        add("input_values", 16000)
-    if model.main_input_name == "input_features" and hasattr(config, "num_mel_bins"):
-        add("input_features", config.num_mel_bins, 2 * config.max_source_positions)
+    if model.main_input_name in ("input_values", "input_features") and (
+        sizes := sound_sizes(source, name, options)
+    ):
+        add(model.main_input_name, *sizes)
     if not inputs and remaining:
         add(model.main_input_name)
     if "decoder_input_ids" in accepted and not re.search("Classif|Question", type(model).__name__):
@@ -264,7 +286,12 @@ def complete(source: Source, places: list[str], shapes: list[Shape], options: Js
         text_config.pad_token_id = -1
     if getattr(config, "problem_type", None) == "regression":
         source.metadata["scores"] = "regression"
-    labels = [str(label) for _, label in sorted((config.id2label or {}).items())]
+    if getattr(config, "problem_type", None) == "multi_label_classification":
+        source.metadata["task"] = "multi-label"
+    if type(model).__name__.endswith("ForObjectDetection"):
+        source.metadata["task"] = "detection"
+    named = config.id2label or {}
+    labels = [str(named.get(id_, id_)) for id_ in range(max(named, default=-1) + 1)]
     if not all(re.fullmatch(r"LABEL_\d+", label) for label in labels):
         source.metadata["class_names"] = labels
     own = ("tokenizer_config.json", "preprocessor_config.json", "processor_config.json")

@@ -1,7 +1,8 @@
-"""The libraries' own image processors: as proof of the stored steps, and where those fall short."""
+"""The libraries' own processors: as proof of the stored steps, and where those fall short."""
 
 from __future__ import annotations
 
+import functools
 import json
 import sys
 from collections.abc import Callable
@@ -110,14 +111,40 @@ def prove(source: Source, example: Example, path: Path, uses_library: bool) -> N
     torch.save(proof, path)
 
 
+@functools.cache
+def extractor_of(settings: str) -> Any:  # noqa: ANN401
+    """Like `build`, for sound."""
+    import transformers as hf
+
+    name, config = (json.loads(settings)[key] for key in ("class", "config"))
+    kind: Any = getattr(hf, name, None)
+    if hf.SequenceFeatureExtractor not in getattr(kind, "__mro__", ()):
+        raise ExportError(f"transformers has no feature extractor {name}")
+    return kind.from_dict(config)
+
+
+def features_of(extractor: Any, sound: object) -> Tensor:  # noqa: ANN401
+    inputs = extractor(sound, sampling_rate=extractor.sampling_rate, return_tensors="pt")
+    features: Tensor = inputs[extractor.model_input_names[0]]
+    return features.float().contiguous()
+
+
 def serve(channel: IO[bytes]) -> None:
-    """Answers each line of JSON and the pixels after it likewise, until its input ends."""
+    """Answers each line of JSON and the pixels or the sound after it likewise, until they end."""
     go_offline()
+    import numpy as np
     from PIL import Image
 
     known: dict[str, tuple[Process, Json]] = {}
     for line in sys.stdin.buffer:
         request = json.loads(line)
+        if "extractor" in request:
+            sound = np.frombuffer(sys.stdin.buffer.read(4 * request["length"]), np.float32)
+            features = features_of(extractor_of(json.dumps(request["extractor"])), sound.copy())
+            answer = json.dumps({"shape": features.shape}).encode()
+            channel.write(answer + b"\n" + features.numpy().tobytes())
+            channel.flush()
+            continue
         height, width, channels = request["shape"]
         pixels = sys.stdin.buffer.read(height * width * channels)
         if (key := json.dumps([request["processor"], channels])) not in known:

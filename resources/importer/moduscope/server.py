@@ -54,7 +54,7 @@ def main() -> None:
     channel = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
     sys.dont_write_bytecode = True
-    if sys.argv[1:] == ["--process-images"]:
+    if sys.argv[1:] == ["--process"]:
         serve(channel)
         return
     requests = os.fdopen(os.dup(0), "rb")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import json
 import math
+import struct
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -38,6 +39,11 @@ def plain(value: object) -> object:
     return None if isinstance(value, float) and math.isnan(value) else value
 
 
+def sound_file(values: list[float], rate: int) -> bytes:
+    """In Sun's format, which has the shortest header for floats."""
+    return struct.pack(f">4s5I{len(values)}f", b".snd", 24, 4 * len(values), 6, rate, 1, *values)
+
+
 class Parquet:
     def __init__(self, path: Path, folder: Path) -> None:
         from pyarrow import parquet
@@ -67,15 +73,17 @@ class Parquet:
             yield {column: self.unpacked(column, number, value) for column, value in row.items()}
 
     def unpacked(self, column: str, number: int, value: object) -> object:
-        """An image becomes the name of its file."""
+        """An image or a sound becomes the name of its file."""
+        is_sound = self.features.get(column, {}).get("_type") == "Audio"
+        if isinstance(value, dict) and value.keys() >= {"array", "sampling_rate"}:
+            value, is_sound = sound_file(value["array"], value["sampling_rate"]), True
         if isinstance(value, dict) and value.keys() == {"bytes", "path"}:
-            if self.features.get(column, {}).get("_type") == "Audio":
-                raise ExportError(f"the column '{column}' holds sound, which is not read")
             value = value["bytes"] or str(self.path.parent / (value["path"] or ""))
         if not isinstance(value, bytes):
             return value
-        # Names from the file must not steer a path. Images are told apart by content.
-        name = f"column{self.columns.index(column) + 1}/{number}.png"
+        # Names from the file must not steer a path. Either kind is then decoded by its content.
+        is_sound |= value.startswith((b"fLaC", b"OggS", b"ID3")) or value[8:12] == b"WAVE"
+        name = f"column{self.columns.index(column) + 1}/{number}.{'wav' if is_sound else 'png'}"
         (self.folder / name).parent.mkdir(exist_ok=True)
         (self.folder / name).write_bytes(value)
         self.has_images = True

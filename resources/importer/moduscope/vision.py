@@ -50,6 +50,8 @@ def from_torchvision(
         source.metadata["untrained_head"] = True
     source.metadata["class_names"] = weights.meta.get("categories")
     transform = weights.transforms()
+    if args.get("num_classes") not in (None, len(source.metadata["class_names"] or ())):
+        source.metadata["class_names"] = None
     if len(getattr(transform, "resize_size", None) or ()) == 1:
         size = getattr(transform, "crop_size", transform.resize_size) * 2
         source.metadata["preprocessing"] = {

@@ -28,7 +28,8 @@ CalibrationPanel::CalibrationPanel(const Evaluator& evaluator)
     both->setSizes({5800, 4200});
     setContentsMargins(8, 8, 8, 8);
     addWidget(both);
-    addWidget(hintLabel(tr("Calibration needs confidences, and this run has none.")));
+    addWidget(hintLabel(tr(
+        "Calibration needs one class and its confidence for each label, and this run has none.")));
 
     const auto follow = [this, &evaluator] {
         if (const RunPtr& run = evaluator.result())

@@ -22,6 +22,21 @@
 #include <algorithm>
 
 namespace moduscope {
+namespace {
+
+/// One tag's own matrix, from the last four of the report's columns.
+QString twoByTwoText(const Report& report, size_t row)
+{
+    QString text = ClassesPanel::tr(
+        "<table cellpadding=3><tr><td><th>Predicted<th>Not predicted"
+        "<tr><th align=right>Has it<td align=center>%1<td align=center>%2"
+        "<tr><th align=right>Lacks it<td align=center>%3<td align=center>%4</table>");
+    for (const Report::Column& column : std::span(report.columns).last(4))
+        text = text.arg(toQt(groupedDigits(int64_t(column.values[row]))));
+    return text;
+}
+
+} // namespace
 
 ClassesPanel::ClassesPanel(Evaluator& evaluator, ClassCurves& curves, SampleReview& review,
                            const Commands& commands)
@@ -33,6 +48,7 @@ ClassesPanel::ClassesPanel(Evaluator& evaluator, ClassCurves& curves, SampleRevi
     , m_report(new ReportTable(tr("Class"), this))
     , m_table(m_report->createView("report", tr("Report by class")))
     , m_caption(plainLabel())
+    , m_counts(plainLabel())
     , m_hint(hintLabel())
     , m_precision(new UnitPlot(tr("Recall"), tr("Precision"), UnitPlot::Shape::Steps))
     , m_roc(
@@ -41,6 +57,9 @@ ClassesPanel::ClassesPanel(Evaluator& evaluator, ClassCurves& curves, SampleRevi
     m_table->horizontalHeader()->moveSection(ReportTable::iouColumn, 3);
     m_caption->setObjectName("curvesCaption");
     m_caption->setAlignment(Qt::AlignHCenter);
+    m_counts->setObjectName("tagCounts");
+    m_counts->setTextFormat(Qt::RichText);
+    m_counts->setWordWrap(false);
     m_hint->setObjectName("curvesHint");
     m_precision->setObjectName("precisionCurve");
     m_roc->setObjectName("rocCurve");
@@ -49,6 +68,7 @@ ClassesPanel::ClassesPanel(Evaluator& evaluator, ClassCurves& curves, SampleRevi
     layout->setContentsMargins({});
     layout->setSpacing(3);
     layout->addWidget(m_caption);
+    layout->addWidget(m_counts, 0, Qt::AlignHCenter);
     for (QWidget* widget : std::initializer_list<QWidget*>{m_precision, m_roc, m_hint})
         layout->addWidget(widget, 1);
     auto* both = new QSplitter;
@@ -66,7 +86,8 @@ ClassesPanel::ClassesPanel(Evaluator& evaluator, ClassCurves& curves, SampleRevi
     const auto activate = [this] {
         const std::vector<int64_t>& labels = m_evaluator.result()->evaluation.matrix.labels;
         const int row = m_table->currentIndex().row();
-        if (row < 0 || m_report->itemAt(row) >= labels.size() || m_review.showsEntities())
+        if (row < 0 || m_report->itemAt(row) >= m_evaluator.result()->report.classes.size()
+            || m_review.showsEntities())
             return;
         const int64_t id = labels[m_report->itemAt(row)];
         m_review.show(SampleReview::Source::Matrix, ClassPair{id, id});
@@ -88,6 +109,9 @@ void ClassesPanel::showReport()
     m_listed = areEntities ? run->entityMatrix : run->matrix;
     const bool arePixels = run->evaluation.task == &segmentation();
     m_table->setColumnHidden(ReportTable::iouColumn, !arePixels);
+    for (int own = 1; own <= ReportTable::ownColumns; ++own)
+        m_table->setColumnHidden(ReportTable::iouColumn + own,
+                                 own > std::ssize(run->report.columns));
     m_report->setHeader(3, arePixels ? tr("Dice") : tr("F1"));
     m_entitySummary->setVisible(areEntities);
     m_hint->parentWidget()->setVisible(!areEntities);
@@ -109,7 +133,7 @@ void ClassesPanel::showReport()
 void ClassesPanel::chooseClass(size_t index)
 {
     const std::vector<int64_t>& labels = m_evaluator.result()->evaluation.matrix.labels;
-    if (index < labels.size() && !m_review.showsEntities()
+    if (index < m_evaluator.result()->report.classes.size() && !m_review.showsEntities()
         && m_curves.asked().classId != labels[index])
         m_curves.choose(labels[index]);
 }
@@ -118,25 +142,35 @@ void ClassesPanel::showChosenClass()
 {
     const ClassCurves& chosen = m_curves;
     const RunPtr& run = m_evaluator.result();
+    m_counts->hide();
     if (!run || chosen.basis().run != run) {
-        showHint(run && !run->evaluation.scores
+        showHint(run && !run->evaluation.scores && !run->evaluation.findings
                      ? tr("Curves need each class's score, and this run has only predicted labels.")
                      : tr("Select a class to see its precision-recall and ROC curves."));
         return;
     }
     const ConfusionMatrix& matrix = run->evaluation.matrix;
-    const QString name = toQt(matrix.nameAt(std::ranges::find(matrix.labels, chosen.basis().classId)
-                                            - matrix.labels.begin()));
+    const size_t index = matrix.indexOf(chosen.basis().classId.value());
+    const QString name = toQt(matrix.nameAt(index));
+    if (run->evaluation.task == &multiLabel()) {
+        m_counts->setText(twoByTwoText(run->report, index));
+        m_counts->show();
+    }
     if (!chosen.result()) {
-        showHint(chosen.problem()
-                     ? chosen.problem()->message
-                     : tr("%1 has no curves: they need samples both of this class and of others.")
-                           .arg(name));
+        showHint(
+            chosen.problem()
+                ? chosen.problem()->message
+                : (run->evaluation.task == &detection()
+                       ? tr("%1 has no curve: that needs both true and found boxes.")
+                       : tr(
+                           "%1 has no curves: they need samples both of this class and of others."))
+                      .arg(name));
         return;
     }
     const int64_t stride = chosen.result()->stride;
     m_caption->setText(
-        stride == 1
+        run->evaluation.task == &detection() ? tr("%1, at an IoU of 0.5").arg(name)
+            : stride == 1
             ? tr("%1 against the rest").arg(name)
             : tr("%1 against the rest, on one pixel in %2").arg(name, QString::number(stride)));
     showCurves(chosen.result());
@@ -149,12 +183,16 @@ void ClassesPanel::showCurves(const std::shared_ptr<const Curves>& curves)
         if (place == 0)
             return tr("Above the highest score");
         const Curves::Point& point = curves->points[place - 1];
-        return tr("Threshold %1\nPrecision %2\nRecall %3\nFalse positive rate %4")
-            .arg(QString::number(point.threshold, 'g', 4), number(point.precision),
-                 number(point.recall), number(point.falsePositiveRate));
+        return tr("Threshold %1\nPrecision %2\nRecall %3")
+                   .arg(QString::number(point.threshold, 'g', 4), number(point.precision),
+                        number(point.recall))
+            + (std::isnan(curves->rocArea)
+                   ? QString()
+                   : tr("\nFalse positive rate %1").arg(number(point.falsePositiveRate)));
     };
     // At the lowest threshold all samples count as the class, which is what guessing gives.
-    const double chance = curves->points.back().precision;
+    const bool hasRoc = !std::isnan(curves->rocArea);
+    const double chance = hasRoc ? curves->points.back().precision : 0;
     UnitPlot::Curve precision{tr("Average precision %1").arg(number(curves->averagePrecision)),
                               {0},
                               {1},
@@ -169,8 +207,9 @@ void ClassesPanel::showCurves(const std::shared_ptr<const Curves>& curves)
         roc.y.append(point.recall);
     }
     m_precision->setCurve(std::move(precision));
-    m_roc->setCurve(std::move(roc));
+    m_roc->setCurve(hasRoc ? std::move(roc) : UnitPlot::Curve());
     showHint({});
+    m_roc->setVisible(hasRoc);
 }
 
 void ClassesPanel::showHint(const QString& hint)

@@ -44,6 +44,7 @@ private:
     ReportTable* m_report;
     QTableView* m_table;
     QLabel* m_caption;
+    QLabel* m_counts;
     QLabel* m_hint;
     UnitPlot* m_precision;
     UnitPlot* m_roc;

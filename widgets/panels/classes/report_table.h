@@ -15,11 +15,13 @@ public:
 
     /// It is of use only for pixels.
     static constexpr int iouColumn = 5;
+    /// The first few of a report's own columns follow it.
+    static constexpr int ownColumns = 3;
 
     /// With its accuracy and averages at the bottom.
     void setReport(const Report& report);
     void setRows(std::vector<Report::Row> rows, const std::vector<Report::Row>& averages,
-                 const std::vector<double>& averageIous = {});
+                 const std::vector<double>& averageIous = {}, std::vector<Report::Column> own = {});
 };
 
 } // namespace moduscope

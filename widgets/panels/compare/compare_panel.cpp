@@ -181,9 +181,14 @@ void ComparePanel::showChanges()
         perplexity ? tr("Perplexity %1 → %2. %3")
                          .arg(toQt(perplexityText(perplexity->before)),
                               toQt(perplexityText(perplexity->after)), toQt(comparison.verdict))
-                   : tr("Accuracy %1 → %2. %3")
-                         .arg(percentText(comparison.accuracyBefore, 2),
-                              percentText(comparison.accuracyAfter, 2), toQt(comparison.verdict)));
+            : comparison.figures
+            ? QString("%1 %2 → %3. %4")
+                  .arg(toQt(comparison.figures->first.title),
+                       toQt(fourDigits(comparison.figures->first.value)),
+                       toQt(fourDigits(comparison.figures->second.value)), toQt(comparison.verdict))
+            : tr("Accuracy %1 → %2. %3")
+                  .arg(percentText(comparison.accuracyBefore, 2),
+                       percentText(comparison.accuracyAfter, 2), toQt(comparison.verdict)));
     if (const ReviewRequest& listed = m_review.asked();
         perplexity && listed.source == SampleReview::Source::Matrix && !listed.cell)
         m_review.show(SampleReview::Source::Hurt, std::nullopt);
@@ -217,7 +222,9 @@ void ComparePanel::showCounts()
     m_view->setCell(asked.source == Source::Matrix ? std::nullopt : asked.cell);
     const auto countOf = [&, cell = m_view->cell()](const std::vector<RunComparison::Pair>& pairs) {
         return shortCount(std::ranges::count_if(pairs, [&](const RunComparison::Pair& pair) {
-            return !cell || changes->concerns(pair, cell->truth, cell->predicted);
+            return !cell
+                || changes->concerns(pair, &pairs == &changes->comparison.fixed, cell->truth,
+                                     cell->predicted);
         }));
     };
     m_fixed->setText(tr("Fixed %1").arg(countOf(changes->comparison.fixed)));

@@ -98,8 +98,10 @@ void RunSummary::showChange()
     const Baseline& comparison = m_baseline;
     m_change->setVisible(m_live.isOn());
     if (const auto& changes = comparison.result()) {
-        const double points =
-            100 * (changes->comparison.accuracyAfter - changes->comparison.accuracyBefore);
+        const auto& figures = changes->comparison.figures;
+        const double points = 100
+            * (figures ? figures->second.value - figures->first.value
+                       : changes->comparison.accuracyAfter - changes->comparison.accuracyBefore);
         const auto& perplexity = changes->comparison.perplexity;
         m_change->setText(
             (perplexity ? tr("%1 in perplexity against run %2: %3")

@@ -6,6 +6,7 @@
 #include "model/document/sample_review.h"
 #include "widgets/common/commands.h"
 #include "widgets/common/entity_switch.h"
+#include "widgets/panels/matrix/threshold_sliders.h"
 #include "widgets/plots/confusion_plot.h"
 #include "widgets/plots/matrix_view.h"
 
@@ -22,6 +23,7 @@ MatrixPanel::MatrixPanel(Evaluator& evaluator, SampleReview& review, Jobs& jobs,
 {
     auto* layout = new QVBoxLayout(this);
     layout->addWidget(new EntitySwitch(review));
+    layout->addWidget(new ThresholdSliders(evaluator));
     layout->addWidget(m_view, 1);
     setFocusProxy(m_view);
 

@@ -30,7 +30,7 @@ enum Column {
     Model,
     Arithmetic,
     Place,
-    RunPerplexity
+    OwnFigure
 };
 
 /// The settings of a run that some other run does not share.
@@ -84,8 +84,9 @@ Cell cellOf(const Evaluator& evaluator, const EvaluationResult& run, Column colu
         return {run.recipeText()};
     case Accuracy:
         return Cell::ratio(run.report.accuracy);
-    case RunPerplexity:
+    case OwnFigure:
         return evaluation.perplexity ? Cell{run.headline(2), evaluation.perplexity->value, true}
+            : run.figure             ? Cell::ratio(run.figure->value)
                                      : Cell();
     case MacroF1:
         return Cell::ratio(run.report.macroAverage.f1);
@@ -118,7 +119,7 @@ RunsPanel::RunsPanel(Evaluator& evaluator, QWidget* parent)
     header.setSectionResizeMode(Number, QHeaderView::ResizeToContents);
     header.setMaximumSectionSize(40 * fontMetrics().averageCharWidth());
     header.setStretchLastSection(true);
-    header.moveSection(RunPerplexity, Accuracy);
+    header.moveSection(OwnFigure, Accuracy);
     auto* remove = new QPushButton(tr("Remove run"));
     remove->setObjectName("removeRun");
     QLabel* hint =
@@ -156,10 +157,14 @@ void RunsPanel::listRuns()
         [&evaluator = m_evaluator, runs = m_evaluator.runs()](size_t item, int column) {
             return cellOf(evaluator, *runs[item], Column(column));
         });
-    m_table->setColumnHidden(RunPerplexity,
-                             std::ranges::none_of(m_evaluator.runs(), [](const RunPtr& run) {
-                                 return run->evaluation.perplexity.has_value();
-                             }));
+    QStringList figures;
+    for (const RunPtr& run : m_evaluator.runs()) {
+        if (run->figure || run->evaluation.perplexity)
+            figures.append(run->figure ? toQt(run->figure->title) : tr("Perplexity"));
+    }
+    figures.removeDuplicates();
+    m_runs->setHeader(OwnFigure, figures.join(" / "));
+    m_table->setColumnHidden(OwnFigure, figures.isEmpty());
     markReviewed();
 }
 

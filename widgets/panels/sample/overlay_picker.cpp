@@ -5,7 +5,9 @@
 #include "model/document/overlay.h"
 #include "model/document/preview.h"
 #include "model/document/sample_review.h"
+#include "model/eval/tasks/threshold_task.h"
 #include "widgets/common/plain_text.h"
+#include "widgets/panels/sample/object_overlay.h"
 #include "widgets/panels/sample/sample_picture.h"
 
 #include <QComboBox>
@@ -84,17 +86,29 @@ void OverlayPicker::paintOverlay()
 {
     const auto& result = m_preview.result();
     const PixelClasses* pixels = result ? result->pixels.get() : nullptr;
-    setVisible(pixels != nullptr);
-    if (pixels == nullptr) {
-        m_picture.setOverlay({});
-        return;
-    }
+    const SampleObjects* objects = result ? result->objects.get() : nullptr;
+    setVisible(pixels != nullptr || objects != nullptr);
+    m_picture.setOverlay({});
+    m_picture.setBoxes({});
     std::optional<ClassPair> cell = m_review.asked().cell;
     if (const std::optional<size_t> row = m_review.position()) {
         const Prediction& listed = m_review.result()->predictionAt(*row);
         cell = ClassPair{listed.truth, listed.predicted};
     }
     const auto overlay = Overlay(m_overlay->currentIndex());
+    if (objects != nullptr) {
+        const RunPtr& run = m_review.asked().run;
+        const bool isOfBoxes = run && run->evaluation.task == &detection();
+        const Thresholds thresholds = isOfBoxes
+            ? run->evaluation.thresholds
+            : dynamic_cast<const ThresholdTask&>(detection()).usualThresholds();
+        ObjectOverlay drawn(*objects, overlay, thresholds, isOfBoxes ? cell : std::nullopt,
+                            isOfBoxes ? run->evaluation.findings->nothing() : -1, m_classTitles);
+        m_picture.setBoxes(std::move(drawn.boxes));
+        m_key->setText(drawn.key);
+    }
+    if (pixels == nullptr || objects != nullptr)
+        return;
     m_picture.setOverlay(overlayOf(*pixels, overlay, cell));
     m_key->setText(overlay == Overlay::None ? QString()
                        : overlay == Overlay::Errors

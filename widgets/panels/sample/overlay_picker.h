@@ -12,7 +12,7 @@ class Preview;
 class SamplePicture;
 class SampleReview;
 
-/// Chooses what is painted over a sample whose pixels have labels, and says what the colours mean.
+/// Chooses what is painted over a sample with a mask or with boxes, and says what the colours mean.
 /// It is hidden for any other sample.
 class OverlayPicker : public QWidget {
     Q_OBJECT

@@ -21,6 +21,7 @@
 #include "widgets/common/token_text.h"
 #include "widgets/panels/sample/overlay_picker.h"
 #include "widgets/panels/sample/sample_picture.h"
+#include "widgets/panels/sample/sound_bar.h"
 
 #include <QAction>
 #include <QBoxLayout>
@@ -41,7 +42,7 @@ using Source = DataSource::Source;
 SamplePanel::SamplePanel(Document& document, DataSource& data, Preview& preview, HookRunner& pins,
                          Saliency& saliency, Words& words, WordSaliency& wordSaliency,
                          Evaluator& evaluator, const ClassTitles& classTitles, SampleReview& review,
-                         const Commands& commands)
+                         SoundPlayer& player, const Commands& commands)
     : m_document(document)
     , m_data(data)
     , m_preview(preview)
@@ -89,6 +90,7 @@ SamplePanel::SamplePanel(Document& document, DataSource& data, Preview& preview,
     layout->addWidget(m_next, 100);
     layout->addWidget(m_picture, 100);
     layout->addWidget(new OverlayPicker(*m_picture, preview, review, classTitles));
+    layout->addWidget(new SoundBar(preview, player));
     layout->addWidget(m_tokens, 100);
     layout->addLayout(explanation);
     layout->addWidget(m_description);
@@ -302,7 +304,9 @@ void SamplePanel::showPredictions(const PreviewResult* result)
         QString name = result->predictions.areTokens && !m_words.result()
             ? tr("next token %1").arg(classId)
             : m_classTitles.of(classId);
-        if (result->sample.label == classId && m_classTitles.areLabelsTrusted())
+        if ((result->sample.label == classId
+             || std::ranges::count(result->sample.tags, classId) > 0)
+            && m_classTitles.areLabelsTrusted())
             name.prepend("✓ ");
         rows.push_back({name, probability});
     }

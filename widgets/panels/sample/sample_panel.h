@@ -25,6 +25,7 @@ class Evaluator;
 class HookRunner;
 class Preview;
 class Saliency;
+class SoundPlayer;
 class SampleReview;
 struct PreviewResult;
 
@@ -34,7 +35,8 @@ class SamplePanel : public QWidget {
 public:
     SamplePanel(Document& document, DataSource& data, Preview& preview, HookRunner& pins,
                 Saliency& saliency, Words& words, WordSaliency& wordSaliency, Evaluator& evaluator,
-                const ClassTitles& classTitles, SampleReview& review, const Commands& commands);
+                const ClassTitles& classTitles, SampleReview& review, SoundPlayer& player,
+                const Commands& commands);
 
 protected:
     void keyPressEvent(QKeyEvent* event) override;

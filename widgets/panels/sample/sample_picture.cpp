@@ -41,6 +41,12 @@ void SamplePicture::setOverlay(const QImage& overlay)
     update();
 }
 
+void SamplePicture::setBoxes(std::vector<DrawnBox> boxes)
+{
+    m_boxes = std::move(boxes);
+    update();
+}
+
 QRect SamplePicture::pictureRect() const
 {
     return QStyle::alignedRect(layoutDirection(), Qt::AlignCenter,
@@ -64,6 +70,8 @@ void SamplePicture::paintEvent(QPaintEvent* /*event*/)
             .scaled(pixels, Qt::IgnoreAspectRatio, scaling));
     if (m_map.isNull()) {
         painter.drawImage(target, m_overlay);
+        paintBoxes(painter, m_boxes, {0, 0, double(m_picture.width()), double(m_picture.height())},
+                   target);
         return;
     }
     painter.setOpacity(0.55);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/core/tensor.h"
+#include "widgets/common/box_painting.h"
 
 #include <QImage>
 #include <QWidget>
@@ -18,6 +19,9 @@ public:
     void setMap(const Tensor& map);
     /// It is stretched over the picture, unless there is a map. It may be null.
     void setOverlay(const QImage& overlay);
+    /// In pixels of the picture.
+    void setBoxes(std::vector<DrawnBox> boxes);
+    const std::vector<DrawnBox>& boxes() const { return m_boxes; }
     QRect pictureRect() const;
 
 protected:
@@ -27,6 +31,7 @@ private:
     QImage m_picture;
     QImage m_map;
     QImage m_overlay;
+    std::vector<DrawnBox> m_boxes;
 };
 
 } // namespace moduscope

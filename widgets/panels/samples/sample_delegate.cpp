@@ -1,6 +1,8 @@
 #include "widgets/panels/samples/sample_delegate.h"
 
 #include "model/document/overlay.h"
+#include "model/eval/tasks/detection/close_up.h"
+#include "widgets/common/box_painting.h"
 #include "widgets/panels/samples/sample_model.h"
 
 #include <QPainter>
@@ -22,6 +24,23 @@ void writeLine(QPainter& painter, const QRect& area, Qt::Alignment alignment, co
 {
     painter.drawText(area, int(alignment) | Qt::TextSingleLine,
                      painter.fontMetrics().elidedText(text.simplified(), elision, area.width()));
+}
+
+void paintCloseUp(QPainter& painter, const QRect& frame, const SampleCard& card,
+                  const CloseUp& boxes)
+{
+    const Box region = boxes.regionIn(card.original);
+    const Box part = region.scaled(double(card.picture.width()) / card.original.width,
+                                   double(card.picture.height()) / card.original.height);
+    QRectF target({},
+                  QSizeF(region.width, region.height).scaled(frame.size(), Qt::KeepAspectRatio));
+    target.moveCenter(QRectF(frame).center());
+    painter.setRenderHint(QPainter::SmoothPixmapTransform);
+    painter.drawImage(target, card.picture, {part.left, part.top, part.width, part.height});
+    paintBoxes(painter,
+               {{boxes.found.value_or(Box()), toColour(colourOfFound)},
+                {boxes.truth.value_or(Box()), toColour(colourOfTruth), true}},
+               region, target);
 }
 
 } // namespace
@@ -74,7 +93,10 @@ void SampleDelegate::paintPicture(QPainter& painter, const QRect& area, int row)
 {
     const QRect frame(area.topLeft(), QSize(m_side, m_side));
     const SampleCard* card = m_model.cardAt(row);
-    if (card != nullptr && !card->picture.isNull()) {
+    if (card != nullptr && card->original.width > 0) {
+        paintCloseUp(painter, frame, *card,
+                     CloseUp(*m_model.run()->evaluation.findings, m_model.predictionAt(row)));
+    } else if (card != nullptr && !card->picture.isNull()) {
         QRect target({}, card->picture.size().scaled(frame.size(), Qt::KeepAspectRatio));
         target.moveCenter(frame.center());
         // A small image is enlarged into visible pixels, since those are what the model gets.

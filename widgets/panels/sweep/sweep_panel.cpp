@@ -44,9 +44,7 @@ Cell cellOf(const Sweep& sweep, size_t index, Column column)
     case Lost:
         return {fixedText(sweep.costOf(point), 2).replace('-', "−"), sweep.costOf(point), true};
     case Accuracy:
-        return sweep.perplexity
-            ? Cell{toQt(perplexityText(point.perplexity)), point.perplexity, true}
-            : Cell{percentText(point.accuracy, 2), point.accuracy, true};
+        return {toQt(sweep.valueText(point)), sweep.valueOf(point), true};
     case Fixed:
         return Cell::count(point.fixed);
     case Broken:
@@ -206,7 +204,7 @@ void SweepPanel::showSweep()
                       : tr("A hollow bar may be noise (p ≥ 0.05), and a cross is a module that "
                            "refused the step. A click selects the module."));
         m_rows->setHeader(Lost, sweep->perplexity ? tr("Rise") : tr("Points lost"));
-        m_rows->setHeader(Accuracy, sweep->perplexity ? tr("Perplexity") : tr("Accuracy"));
+        m_rows->setHeader(Accuracy, toQt(sweep->measure()));
     }
     m_rows->setItems(sweep ? sweep->points.size() : 0, [sweep](size_t item, int column) {
         return cellOf(*sweep, item, Column(column));

@@ -10,7 +10,7 @@ namespace moduscope {
 QString costTitle(const Sweep& sweep)
 {
     return sweep.perplexity ? QObject::tr("Rise in perplexity")
-                            : QObject::tr("Accuracy lost, in points");
+                            : QObject::tr("%1 lost, in points").arg(toQt(sweep.measure()));
 }
 
 QString pointText(const Sweep& sweep, size_t index)
@@ -20,7 +20,7 @@ QString pointText(const Sweep& sweep, size_t index)
         ? QObject::tr("Perplexity %1 → %2")
               .arg(toQt(perplexityText(*sweep.perplexity)), toQt(perplexityText(point.perplexity)))
         : QObject::tr("%1 points lost: %2 fixed, %3 broken")
-              .arg(fixedText(100 * point.lost, 2), toQt(groupedDigits(point.fixed)),
+              .arg(fixedText(sweep.costOf(point), 2), toQt(groupedDigits(point.fixed)),
                    toQt(groupedDigits(point.broken)));
     return toQt(sweep.titleAt(index)) + '\n'
         + (point.isMeasured()

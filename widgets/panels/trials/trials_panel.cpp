@@ -175,7 +175,7 @@ void TrialsPanel::listTrials()
         };
         m_rows->setHeader(1, perplexity ? tr("Perplexity") : tr("Accuracy"));
         rows.push_back({{tr("Run %1: %2").arg(run.number).arg(run.trial)},
-                        {run.headline(1), true},
+                        {perplexity ? run.headline(1) : percentText(run.report.accuracy, 1), true},
                         {tr("%1 to %2").arg(figure(low), figure(high)), true},
                         {QString::number(trial.tuning->seconds, 'f', 1) + " s", true},
                         {m_evaluator.isInModel(run) ? tr("kept") : tr("not kept")}});

@@ -24,7 +24,7 @@ at::Tensor classesOfOneHot(const at::Tensor& ids)
 {
     if (!ids.eq(1).sum(1).eq(1).logical_and(ids.ne(0).sum(1).eq(1)).all().item<bool>())
         fail("the labels have the shape of the scores, ", shapeText(ids.sizes().vec()),
-             ", but are not one-hot. A confusion matrix needs one class a sample");
+             ", but are not one-hot. If they are tags of 0 and 1, give --task multi-label");
     return ids.argmax(1);
 }
 

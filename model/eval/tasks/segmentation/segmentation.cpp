@@ -110,9 +110,9 @@ public:
         return truthsIn(first) == truthsIn(second);
     }
 
-    std::string leadingFigure(const Evaluation& run) const override
+    std::optional<Figure> leadingFigure(const Evaluation& run) const override
     {
-        return "Mean IoU " + fourDigits(Report(run.matrix).meanIou());
+        return Figure{"Mean IoU", "mean_iou", Report(run.matrix).meanIou()};
     }
 
     Figures ownFigures(const Evaluation& run) const override
@@ -124,7 +124,7 @@ public:
             ious.push_back(row.iou());
             dices.push_back(row.f1);
         }
-        return {{"iou", ious}, {"dice", dices}, {"mean_iou", report.meanIou()}};
+        return {{"iou", ious}, {"dice", dices}};
     }
 
     std::string figuresText(const Evaluation& run) const override

@@ -61,9 +61,11 @@ public:
                       "not count.");
     }
 
-    std::string leadingFigure(const Evaluation& run) const override
+    std::optional<Figure> leadingFigure(const Evaluation& run) const override
     {
-        return run.entities ? "Entity F1 " + fourDigits(run.entities->microAverage.f1) : "";
+        if (!run.entities)
+            return std::nullopt;
+        return Figure{"Entity F1", "entity_f1", run.entities->microAverage.f1};
     }
 
     Figures ownFigures(const Evaluation& run) const override

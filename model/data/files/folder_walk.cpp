@@ -1,6 +1,6 @@
-#include "model/data/image/folder_walk.h"
+#include "model/data/files/folder_walk.h"
 
-#include "model/image/image.h"
+#include "model/data/sound/sound.h"
 
 #include <algorithm>
 
@@ -29,8 +29,19 @@ std::vector<fs::directory_entry> sortedEntries(const fs::path& folder)
     return entries;
 }
 
-void findImages(const fs::path& root, const fs::path& relative, std::set<fs::path> open,
-                Strings& images, Strings& others, Strings& visited)
+bool isNamedLikeSample(std::string_view name)
+{
+    return isNamedLikeImage(name) || isNamedLikeSound(name);
+}
+
+Strings FolderWalk::filesIn(const fs::path& relative)
+{
+    Strings files;
+    add(relative, {fs::canonical(root)}, files);
+    return files;
+}
+
+void FolderWalk::add(const fs::path& relative, std::set<fs::path> open, Strings& files)
 {
     if (!open.insert(fs::canonical(root / relative)).second)
         return;
@@ -40,13 +51,13 @@ void findImages(const fs::path& root, const fs::path& relative, std::set<fs::pat
         const fs::path path = relative / entry.path().filename();
         if (std::error_code ignored; entry.is_directory(ignored))
             subfolders.push_back(path);
-        else if (isNamedLikeImage(path.native()))
-            images.push_back(path);
+        else if (isWanted(path.native()))
+            files.push_back(path);
         else
             others.push_back(path);
     }
     for (const fs::path& subfolder : subfolders)
-        findImages(root, subfolder, open, images, others, visited);
+        add(subfolder, open, files);
 }
 
 } // namespace moduscope
