@@ -9,6 +9,7 @@ from pathlib import Path
 
 import beside
 import checkpoints
+import detecting
 import evaluation
 import freezing
 import hooks
@@ -73,6 +74,7 @@ def main() -> None:
         "probing": lambda: probing.report(kept, rounds, images, arguments.models),
         "language": lambda: language.report(kept, rounds),
         "segmenting": lambda: segmenting.report(scratch, rounds, max(1, images // 4)),
+        "detecting": lambda: detecting.report(scratch, rounds),
         "large-models": lambda: large_models.report(scratch, rounds),
         "hooks": lambda: hooks.report(scratch),
         "review": lambda: review.report(scratch, rounds),

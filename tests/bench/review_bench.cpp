@@ -5,6 +5,7 @@
 #include <QComboBox>
 #include <QTest>
 
+#include <QSlider>
 #include <algorithm>
 #include <map>
 #include <vector>
@@ -71,6 +72,28 @@ QJsonObject timeReview(Workspace& workspace, MainWindow& window, const QStringLi
         figures[name + "_worst"] = all.back();
     }
     return figures;
+}
+
+QJsonObject timeSliders(Workspace& workspace, MainWindow& window, const QStringList& files,
+                        const Timer& seconds)
+{
+    seconds([&] { workspace.evaluator.openPredictions({files.at(0), files.at(1)}); });
+    PaintCounter paints;
+    window.findChild<ConfusionPlot*>("matrix")->installEventFilter(&paints);
+    std::vector<double> times;
+    for (const char* name : {"thresholdSlider", "overlapSlider"}) {
+        auto& slider = *window.findChild<QSlider*>(name);
+        const int usual = slider.value();
+        for (int value = 1; value < slider.maximum(); value += 7) {
+            const int before = paints.count;
+            times.push_back(seconds([&] { slider.setValue(value); }));
+            if (paints.count == before)
+                qFatal("%s painted nothing", name);
+        }
+        seconds([&] { slider.setValue(usual); });
+    }
+    std::ranges::sort(times);
+    return {{"median", times[times.size() / 2]}, {"worst", times.back()}};
 }
 
 } // namespace moduscope

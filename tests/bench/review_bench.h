@@ -17,4 +17,8 @@ using Timer = std::function<double(const std::function<void()>&)>;
 QJsonObject timeReview(Workspace& workspace, MainWindow& window, const QStringList& files,
                        const Timer& seconds);
 
+/// `files` are COCO's annotations and results. It moves both sliders over their whole range.
+QJsonObject timeSliders(Workspace& workspace, MainWindow& window, const QStringList& files,
+                        const Timer& seconds);
+
 } // namespace moduscope

@@ -1,6 +1,7 @@
 // Times the real window for bench.py, and prints JSON.
 //     window-bench MODEL [--undo | FILTER...]
 //     window-bench --review TRUE.npy PREDICTED.npy [NAMES]
+//     window-bench --sliders ANNOTATIONS.json RESULTS.json
 //     window-bench --run MODEL DATA
 //     window-bench --stalls (MODEL DATA [RECIPE] | TRUE.npy PREDICTED.npy...)
 
@@ -95,8 +96,9 @@ int main(int argc, char** argv)
         return double(timer.nsecsElapsed()) / 1e9;
     };
     seconds([] {});
-    if (arguments.value(1) == "--review") {
-        const QJsonDocument figures(timeReview(workspace, window, arguments.mid(2), seconds));
+    if (arguments.value(1) == "--review" || arguments.value(1) == "--sliders") {
+        const auto time = arguments.value(1) == "--review" ? timeReview : timeSliders;
+        const QJsonDocument figures(time(workspace, window, arguments.mid(2), seconds));
         std::cout << figures.toJson().toStdString();
         return 0;
     }

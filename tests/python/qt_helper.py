@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from box_support import generate_boxes
 from checkpoint_support import generate_checkpoints
 from mask_support import generate_masks
 from nets import EditedBlock, Forward, tied, twins
@@ -20,7 +21,9 @@ from qt_language import confirm_handoff, generate_language
 from qt_tuning import confirm_tuned, confirm_tutorial, generate_tuning
 from safetensors.torch import load_file, save_file
 from sklearn.metrics import confusion_matrix
+from sound_support import generate_sounds
 from support import assert_close, load, save, save_exported
+from tag_support import generate_tags
 from torch import nn
 from torch.nn import functional as F
 from torch.utils.flop_counter import FlopCounterMode
@@ -192,6 +195,8 @@ def generate(folder):
     generate_tuning()
     expected |= generate_flow(model, x)
     expected |= generate_checkpoints() | generate_language() | generate_masks()
+    expected |= {"tag_confusions": generate_tags(), "coco_map": [generate_boxes()]}
+    generate_sounds()
     Path("expected.json").write_text(json.dumps(expected))
 
 

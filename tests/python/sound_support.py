@@ -28,7 +28,7 @@ def write_sounds(forms, count=4, folder="sounds"):
     """`forms` has (extension, rate, channels, seconds), for the files in turn."""
     random, files = np.random.default_rng(0), []
     for name, pitch in PITCHES.items():
-        Path(folder, name).mkdir(parents=True)
+        Path(folder, name).mkdir(parents=True, exist_ok=True)
         for number in range(count):
             extension, rate, channels, seconds = forms[len(files) % len(forms)]
             time = np.arange(int(rate * seconds))[:, None] / rate

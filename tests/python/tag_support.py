@@ -30,7 +30,7 @@ def tagger():
 
 def photos(count=80):
     random = np.random.default_rng(0)
-    Path("photos").mkdir()
+    Path("photos").mkdir(exist_ok=True)
     truth, lines, images = random.random((count, 4)) < 0.4, ["image,tags"], []
     for number, row in enumerate(truth):
         levels = 100 + 55 * row.reshape(2, 2, 1) + random.normal(0, 28, (2, 2, 3))

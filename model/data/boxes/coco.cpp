@@ -105,7 +105,7 @@ CocoContent cocoContentOf(const std::filesystem::path& path)
         return CocoContent::Results;
     return start.starts_with('{')
             && (has("\"images\":[{") || has("\"annotations\":[{") || has("\"categories\":[{")
-                || has("\"licenses\":["))
+                || has("\"licenses\":[") || (has("\"images\":[") && has("\"annotations\":[")))
         ? CocoContent::Annotations
         : CocoContent::None;
 }

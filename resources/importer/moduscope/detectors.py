@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import sys
 from collections.abc import Iterator, Sized
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 from unittest import mock
 
 from moduscope.source import Source
@@ -45,11 +46,54 @@ def length(value: Sized) -> int:
     return value.shape[0] if hasattr(value, "shape") else len(value)
 
 
+def smallest(*values: Any) -> Any:  # noqa: ANN401
+    """Python's `min` would tie the graph to the images for which the same one is smaller."""
+    import torch
+
+    return functools.reduce(torch.sym_min, values if len(values) > 1 else values[0])
+
+
+def batch_images(_: object, images: list[Tensor], size_divisible: int = 32) -> Tensor:
+    """Pads the one image, with no `float` to fix its size."""
+    import torch
+
+    (image,) = images
+    below, beside = (
+        (side + size_divisible - 1) // size_divisible * size_divisible - side
+        for side in image.shape[1:]
+    )
+    return torch.nn.functional.pad(image[None], (0, beside, 0, below))
+
+
+def decode(coder: Any, offsets: Tensor, boxes: list[Tensor]) -> Tensor:  # noqa: ANN401
+    """Without asking whether there are any boxes."""
+    decoded: Tensor = coder.decode_single(offsets, boxes[0])
+    return decoded.unflatten(1, (offsets.shape[1] // 4, 4))
+
+
+@functools.cache
+def let_nms_keep_nothing() -> None:
+    """torchvision tells the exporter that it keeps two boxes or more, which the graph asserts."""
+    import torch
+
+    def indices(boxes: Tensor, *_: object) -> Tensor:
+        return boxes.new_empty(torch.library.get_ctx().new_dynamic_size(), dtype=torch.long)
+
+    torch.library.register_fake("torchvision::nms", indices, allow_override=True)
+
+
 @contextlib.contextmanager
 def exportable_boxes() -> Iterator[None]:
     with contextlib.ExitStack() as stack:
         if "torchvision.models.detection" in sys.modules:
+            let_nms_keep_nothing()
             stack.enter_context(mock.patch("torchvision.ops.boxes.batched_nms", batched_nms))
-            for module in ("ops.poolers", "models.detection.roi_heads"):
-                stack.enter_context(mock.patch(f"torchvision.{module}.len", length, create=True))
+            for name, function in {
+                "ops.poolers.len": length,
+                "models.detection.roi_heads.len": length,
+                "models.detection.transform.min": smallest,
+                "models.detection._utils.BoxCoder.decode": decode,
+                "models.detection.transform.GeneralizedRCNNTransform.batch_images": batch_images,
+            }.items():
+                stack.enter_context(mock.patch(f"torchvision.{name}", function, create=True))
         yield

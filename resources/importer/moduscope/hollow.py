@@ -42,7 +42,7 @@ def fill(model: nn.Module, places: Places) -> None:
     filled = places.names_in(model)
     for name, tensor in named_tensors(model).items():
         if name in filled and tensor.is_floating_point() and tensor.ndim > 1:
-            bound = max(1, tensor[0].numel()) ** -0.5
+            bound = max(1, tensor.shape[1:].numel()) ** -0.5
             tensor.detach().uniform_(-bound, bound)
         elif name in filled and tensor.is_floating_point():
             tensor.detach().uniform_(*((-0.1, 0.1) if "bias" in name else (0.5, 1.0)))

@@ -230,6 +230,14 @@ def test_a_torchvision_detector_gives_its_own_boxes(way):
     assert_same_boxes(found, expected)
     assert_as_pycocotools(result, truth, "found.json")
     assert result["warnings"] == []
+    _, steps = recipe(
+        {
+            "op": "expression",
+            "select": "roi_heads.box_predictor.cls_score",
+            "formula": "log(-1 - abs(w))",
+        }
+    )
+    assert cli("eval", path, "--data", truth, "--recipe", steps)["map"] == 0
 
 
 @pytest.mark.slow
