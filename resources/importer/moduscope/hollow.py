@@ -156,8 +156,9 @@ def from_hf(
     live: dict[str, Tensor] = source.model.state_dict()
     if missing := [key for key in live if key not in filled and not may_lack(model, key)]:
         raise ExportError(f"the weights do not fit the model; missing: {abridged(missing)}")
-    if fit.unexpected and not adapter:
-        source.warnings.append(f"The model has no place for {abridged(fit.unexpected)}.")
+    spare = [key for key in fit.unexpected if not key.endswith(".num_batches_tracked")]
+    if spare and not adapter:
+        source.warnings.append(f"The model has no place for {abridged(spare)}.")
 
     # As in from_pretrained, the model sets what the file lacks while the rest is still on meta.
     everything = named_tensors(source.model)

@@ -47,6 +47,9 @@ private slots:
                          .arg(own[0][0].toInt()));
         };
         expectCounts(0, 2);
+        ui.showPanel("Matrix");
+        ui.clickSample(0);
+        ui.photograph("tags");
         const RunPtr first = ui.workspace.evaluator.result();
         slide(ui, "thresholdSlider", Qt::Key_PageUp, 8);
         VERIFY_CONTAINS(ui.label("evaluationDetails"), "At a threshold of 0.9:");
@@ -75,6 +78,7 @@ private slots:
         QCOMPARE(ui.samples().size(), 1);
         ui.clickSample(0);
         QCOMPARE(labelsOfBoxes(ui), (QStringList{"found green", "true red"}));
+        ui.photograph("boxes");
 
         // The second image's scores are lower than the first's, and higher than all others.
         ui.clickMatrix(3, 0);

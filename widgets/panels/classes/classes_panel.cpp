@@ -47,6 +47,7 @@ ClassesPanel::ClassesPanel(Evaluator& evaluator, ClassCurves& curves, SampleRevi
     , m_entitySummary(plainLabel())
     , m_report(new ReportTable(tr("Class"), this))
     , m_table(m_report->createView("report", tr("Report by class")))
+    , m_both(new QSplitter)
     , m_caption(plainLabel())
     , m_counts(plainLabel())
     , m_hint(hintLabel())
@@ -71,15 +72,16 @@ ClassesPanel::ClassesPanel(Evaluator& evaluator, ClassCurves& curves, SampleRevi
     layout->addWidget(m_counts, 0, Qt::AlignHCenter);
     for (QWidget* widget : std::initializer_list<QWidget*>{m_precision, m_roc, m_hint})
         layout->addWidget(widget, 1);
-    auto* both = new QSplitter;
-    both->addWidget(m_table);
-    both->addWidget(plots);
-    both->setSizes({6200, 3800});
+
+    m_both->addWidget(m_table);
+    m_both->addWidget(plots);
+    m_both->setSizes({6200, 3800});
+    m_table->setColumnHidden(ReportTable::iouColumn + 1, true);
     m_entitySummary->setObjectName("entitySummary");
     auto* outer = new QVBoxLayout(this);
     outer->addWidget(new EntitySwitch(review));
     outer->addWidget(m_entitySummary);
-    outer->addWidget(both, 1);
+    outer->addWidget(m_both, 1);
     setFocusProxy(m_table);
 
     onRowChosen(*m_table, [this](int row) { chooseClass(m_report->itemAt(row)); });
@@ -107,6 +109,9 @@ void ClassesPanel::showReport()
     if (!run || m_listed.lock() == (areEntities ? run->entityMatrix : run->matrix))
         return;
     m_listed = areEntities ? run->entityMatrix : run->matrix;
+    if (const bool isWide = !run->report.columns.empty();
+        isWide == m_table->isColumnHidden(ReportTable::iouColumn + 1))
+        m_both->setSizes(isWide ? QList{7400, 2600} : QList{6200, 3800});
     const bool arePixels = run->evaluation.task == &segmentation();
     m_table->setColumnHidden(ReportTable::iouColumn, !arePixels);
     for (int own = 1; own <= ReportTable::ownColumns; ++own)

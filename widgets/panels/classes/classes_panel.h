@@ -9,6 +9,7 @@
 #include <QWidget>
 
 class QLabel;
+class QSplitter;
 class QTableView;
 
 namespace moduscope {
@@ -43,6 +44,7 @@ private:
     QLabel* m_entitySummary;
     ReportTable* m_report;
     QTableView* m_table;
+    QSplitter* m_both;
     QLabel* m_caption;
     QLabel* m_counts;
     QLabel* m_hint;

@@ -8,16 +8,9 @@
 namespace moduscope {
 
 ReportTable::ReportTable(const QString& firstHeader, QObject* parent)
-    : SortedTable({firstHeader,
-                   tr("Precision"),
-                   tr("Recall"),
-                   tr("F1"),
-                   tr("Support"),
-                   tr("IoU"),
-                   {},
-                   {},
-                   {}},
-                  parent)
+    : SortedTable(
+        {firstHeader, tr("Precision"), tr("Recall"), tr("F1"), tr("Support"), tr("IoU"), {}, {}},
+        parent)
 {
 }
 

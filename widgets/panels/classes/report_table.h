@@ -16,7 +16,7 @@ public:
     /// It is of use only for pixels.
     static constexpr int iouColumn = 5;
     /// The first few of a report's own columns follow it.
-    static constexpr int ownColumns = 3;
+    static constexpr int ownColumns = 2;
 
     /// With its accuracy and averages at the bottom.
     void setReport(const Report& report);

@@ -41,14 +41,19 @@ ObjectOverlay::ObjectOverlay(const SampleObjects& objects, Overlay overlay,
     }
     std::vector<Prediction> predictions;
     addPredictions({objects.truths, objects.found}, thresholds, background, predictions);
+    const auto right = std::ranges::count_if(predictions, &Prediction::isRight);
+    const bool hasCell = std::ranges::any_of(predictions, [&](const Prediction& one) {
+        return cell == ClassPair{one.truth, one.predicted};
+    });
     for (const Prediction& one : predictions) {
-        const bool isFaint = cell ? *cell != ClassPair{one.truth, one.predicted} : one.isRight();
+        const bool isFaint = hasCell ? cell != ClassPair{one.truth, one.predicted}
+                                     : one.isRight() && right < std::ssize(predictions);
         if (one.lastPosition >= 0)
             add(objects.found[one.lastPosition], false, toColour(colourOfFound), isFaint);
         if (one.position >= 0)
             add(objects.truths[one.position], true, toColour(colourOfTruth), isFaint);
     }
-    const auto right = std::ranges::count_if(predictions, &Prediction::isRight);
+
     key = QObject::tr("<span style='color: %1'>■</span>&nbsp;true, dashed&nbsp; <span "
                       "style='color: %2'>■</span>&nbsp;found. %3 right, %4 wrong or missed.")
               .arg(toColour(colourOfTruth).name(), toColour(colourOfFound).name())
