@@ -63,8 +63,15 @@ std::optional<PredictionRequest> predictionsOf(const QCommandLineParser& parser)
     const std::optional<PredictionDrop> drop = PredictionDrop::from(paths, /*hasModel=*/false);
     if (!drop || !drop->request.labels.isEmpty())
         return std::nullopt;
-    return PredictionRequest{paths.front(), paths.value(1), parser.value("labels"),
-                             parser.value("label-map")};
+    // Arrays go by their order, and COCO's files by their content.
+    PredictionRequest request = paths.front().endsWith(".npy")
+        ? PredictionRequest{paths.front(), paths.value(1)}
+        : drop->request;
+    if (request.path.isEmpty())
+        request = {paths.front()}; // reading it says what is missing
+    request.labels = parser.value("labels");
+    request.labelMap = parser.value("label-map");
+    return request;
 }
 
 /// How the arguments ask the window to look.
@@ -131,7 +138,8 @@ int run(int argc, char** argv)
         "A .pt2, TorchScript, checkpoint or safetensors file, a folder of weights, or a project.",
         "[MODEL |");
     parser.addPositionalArgument("PREDICTIONS",
-                                 "A CSV of true and predicted labels, or TRUE.npy PREDICTED.npy.",
+                                 "A CSV of true and predicted labels, TRUE.npy PREDICTED.npy, or "
+                                 "COCO's results and annotations.",
                                  "PREDICTIONS]");
     parser.addOptions({
         {"key", "The network to take from a nested checkpoint.", "KEY"},
