@@ -199,7 +199,9 @@ std::string Preprocessing::describe() const
     if (!steps.empty() && filter != Filter::Bilinear)
         steps.back() += concat(" (", filterName(filter), ')');
     if (crop)
-        steps.push_back(concat("centre crop ", crop->width, " × ", crop->height));
+        steps.push_back(
+            concat(box == crop && sizing == Sizing::Contain ? "pad to " : "centre crop ",
+                   crop->width, " × ", crop->height));
     if (!processor.empty())
         steps = {"sized by the library's own processor"};
     steps.push_back(concat(channels == 1 ? "grey" : isBgr ? "BGR" : "RGB", " scaled to 0..1"));

@@ -137,6 +137,7 @@ bool DetectorOutputs::takeQueries(const Network& network, const NamedTensors& ou
         return false;
     const at::Tensor values = logits.cpu().to(at::kFloat);
     m_form = DetectorForm::Queries;
+    m_areFractions = true;
     m_boxes = Tensor(boxes.cpu());
     if (values.size(2) > 1 && endsInNoObject(network, values)) {
         const auto [scores, classes] = values.softmax(2).slice(2, 0, -1).max(2);
@@ -164,7 +165,9 @@ bool DetectorOutputs::takeGrid(const Tensor& output, int64_t classes)
     places = arePlacesLast ? places.transpose(1, 2) : places;
     if (places.size(2) < 5)
         return false;
+    m_isYolo = true;
     m_boxes = Tensor(places.slice(2, 0, 4));
+    m_areFractions = m_boxes.torch().abs().max().item<float>() < 3;
     at::Tensor scores = places.slice(2, 4);
     if (const at::Tensor last = places.select(2, -1); !arePlacesLast && scores.size(2) == 2
         && last.floor().equal(last) && liesWithinUnit(scores.select(2, 0))) {
@@ -199,7 +202,7 @@ std::vector<Object> DetectorOutputs::objectsIn(int64_t row, const Placement& pla
             continue;
         Box box = m_form == DetectorForm::Lists ? Box::fromCorners(at[0], at[1], at[2], at[3])
                                                 : Box::fromCentre(at[0], at[1], at[2], at[3]);
-        if (m_form == DetectorForm::Queries)
+        if (m_areFractions)
             box = box.scaled(placement.input.width, placement.input.height);
         objects.push_back({.box = box, .score = scores[index], .classId = int32_t(id)});
     }
@@ -210,7 +213,7 @@ std::vector<Object> DetectorOutputs::objectsIn(int64_t row, const Placement& pla
         objects = withoutDuplicates(objects);
     for (Object& object : objects) {
         object.box = placement.toOriginal(object.box);
-        if (m_form == DetectorForm::Grid)
+        if (m_isYolo)
             object.box = object.box.intersected(placement.visible());
     }
     return objects;

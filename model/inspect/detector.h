@@ -26,6 +26,8 @@ public:
     DetectorForm form() const { return m_form; }
     /// Lists may have no axis for the batch, and are then for one image.
     bool isForOneImage() const { return m_isForOneImage; }
+    /// It gives one tensor: a grid, or the rows that are left of one without its duplicates.
+    bool isYolo() const { return m_isYolo; }
     /// What its library would make of one row, in pixels of the original image.
     std::vector<Object> objectsIn(int64_t row, const Placement& placement) const;
 
@@ -36,6 +38,9 @@ private:
 
     DetectorForm m_form = DetectorForm::Lists;
     bool m_isForOneImage = false;
+    bool m_isYolo = false;
+    /// The boxes are in fractions of the input's sides, and not in pixels.
+    bool m_areFractions = false;
     /// [rows, places, 4]. Lists have corners, and the others a centre and a size.
     Tensor m_boxes;
     /// [rows, places] beside `m_classes`, or else [rows, places, classes].

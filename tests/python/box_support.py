@@ -112,12 +112,17 @@ class Finder(nn.Module):
                 "logits": logits,
                 "pred_boxes": nn.functional.pad(centred / sides, (0, 0, 0, 5)),
             }
+        if self.form == "v10":
+            classes = torch.arange(3.0).expand_as(scores)
+            rows = torch.cat([corners, scores[..., None], classes[..., None]], 2)
+            return nn.functional.pad(rows, (0, 0, 0, 7))
         # Each box three times, a little moved and with ever lower scores.
         boxes = torch.cat([centred + shift * torch.tensor([1.0, 0, 0, 0]) for shift in range(3)], 1)
         each = torch.cat([each * 0.8**shift for shift in range(3)], 1)
         if self.form == "v5":
             return torch.cat([boxes, each.amax(2, True), (each > 0).float()], 2)
-        return torch.cat([boxes, each], 2).transpose(1, 2)
+        unit = 96 if self.form == "v8 in fractions" else 1
+        return torch.cat([boxes / unit, each], 2).transpose(1, 2)
 
 
 def coco_evaluation(truth, results, **parameters):

@@ -129,3 +129,12 @@ class Attending(nn.Module):
 
     def forward(self, x):
         return self.fc(self.layer(x))
+
+
+@torch.library.custom_op("elsewhere::pick", mutates_args=())
+def _pick(boxes: torch.Tensor) -> torch.Tensor:
+    """An operator that only this process has."""
+    return boxes.clone()
+
+
+_pick.register_fake(torch.empty_like)

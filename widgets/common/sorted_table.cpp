@@ -66,6 +66,12 @@ QTableView* SortedTable::createView(const char* name, const QString& accessibleN
     view->horizontalHeader()->setSortIndicator(m_sortColumn, m_sortOrder);
     view->horizontalHeader()->setSortIndicatorClearable(true);
     view->setSortingEnabled(true);
+    // While it is shown, every column leaves room for it.
+    const auto showIndicator = [header = view->horizontalHeader()](int column) {
+        header->setSortIndicatorShown(column >= 0);
+    };
+    connect(view->horizontalHeader(), &QHeaderView::sortIndicatorChanged, view, showIndicator);
+    showIndicator(m_sortColumn);
     return view;
 }
 

@@ -151,7 +151,14 @@ BoxAnnotations readCocoAnnotations(const std::filesystem::path& path, const Prog
 std::vector<Object> readCocoResults(const std::filesystem::path& path, const BoxAnnotations& truth,
                                     const LabelMap& map, const Progress& progress)
 {
-    const CocoIndices indices(truth);
+    CocoIndices indices(truth);
+    // Ultralytics names an image by its file, without the extension.
+    IndicesById stems;
+    for (const BoxAnnotations::Picture& image : truth.images)
+        stems.emplace(std::filesystem::path(image.file).stem().string(),
+                      &image - truth.images.data());
+    if (stems.size() == truth.images.size())
+        indices.images.merge(stems);
     IndicesById categories;
     const auto categoryOf = [&](const CocoRecord& record) -> int64_t {
         const std::string id = withoutQuotes(record.categoryId);

@@ -38,6 +38,15 @@ std::vector<fs::path> subfoldersOf(const fs::path& folder, int depth)
     return found;
 }
 
+/// Like fileNamedBy(). UrbanSound8K and its like keep each fold's files in a folder of their own.
+std::string fileInRow(const fs::path& folder, const Columns& columns, size_t row, size_t column)
+{
+    const std::string cell(columns.cell(row, column));
+    const std::string file = fileNamedBy(folder, cell);
+    const std::optional<size_t> fold = file.empty() ? columns.find({"fold"}) : std::nullopt;
+    return fold ? fileNamedBy(folder, concat("fold", columns.cell(row, *fold), '/', cell)) : file;
+}
+
 /// `Files` is ImageFiles or SoundFiles.
 template <typename Files> class FileList : public Files {
 public:
@@ -54,7 +63,7 @@ public:
         for (size_t row = 0; row < columns.rows; ++row) {
             request.progress.throwIfCancelled();
             const std::string cell(columns.cell(row, roles.inputs.front()));
-            const std::string file = fileNamedBy(m_folder, cell);
+            const std::string file = fileInRow(m_folder, columns, row, roles.inputs.front());
             m_files.push_back(file.empty() ? cell : file); // a missing one is listed as unreadable
             m_lines.push_back(columns.lineOf(row));
             parents.insert(parentOf(row));
@@ -179,11 +188,7 @@ std::optional<fs::path> findImageFolder(const Columns& columns, size_t column,
     const auto countIn = [&](const fs::path& folder) {
         size_t found = 0;
         for (size_t i = 0; i < count; ++i)
-            found +=
-                fileNamedBy(folder, std::string(columns.cell(i * columns.rows / count, column)))
-                    .empty()
-                ? 0
-                : 1;
+            found += fileInRow(folder, columns, i * columns.rows / count, column).empty() ? 0 : 1;
         return found;
     };
     const bool isGiven = !request.options.images.empty();

@@ -114,7 +114,7 @@ Strings LabelMap::unusedWith(const Strings& labels) const
     Strings names;
     for (const auto& entry : unused)
         names.push_back(inQuotes(entry.first));
-    if (names.empty())
+    if (names.empty() || labels.empty())
         return {};
     return {concat("The label map has labels that the data lacks: ", abridged(names), '.')};
 }

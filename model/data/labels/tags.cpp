@@ -83,6 +83,7 @@ void Dataset::adoptTags(const TagTable& table, const DataRequest& request)
     const int64_t classes = likelyClassCount(request.network);
     const ClassMapping mapping = mapTags(table, request, classes);
     m_labels.clear();
+    addRemarks({}, table.warnings);
     if (!asksForTags(request)
         && std::ranges::all_of(table.rows, [](const auto& row) { return row.size() == 1; })) {
         for (const std::vector<int64_t>& row : table.rows)
@@ -102,8 +103,12 @@ void Dataset::adoptTags(const TagTable& table, const DataRequest& request)
     }
     const int64_t needed = ids.empty() ? 1 : *ids.rbegin() + 1;
     const int64_t width = classes > 0 ? classes : std::max(needed, std::ssize(m_classNames));
+    Strings tags;
+    for (const MappedLabel& tag : m_mapping)
+        tags.push_back(inQuotes(tag.label));
     if (needed > width && m_obstacle.empty())
         m_obstacle = concat("its tags need ", needed, " classes, but the model has only ", width,
+                            ". They are ", abridged(tags, 20),
                             ". To leave a tag out, map it to -100 with --label-map");
     setTags(rows, width);
 }

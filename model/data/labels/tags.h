@@ -14,6 +14,7 @@ struct TagTable {
     std::vector<std::vector<int64_t>> rows;
     /// Each entry is a column of the data, which so says nothing about any other class.
     bool areColumns = false;
+    Strings warnings;
 
     /// With a column for each of `names`. `has` says whether a row has a column's tag.
     static TagTable ofColumns(const Strings& names, size_t rows,

@@ -177,12 +177,13 @@ private:
         const Indices candidates =
             where(columns, [&](size_t column) { return couldBeLabels(column); });
         if (candidates.size() > 1) {
+            const int64_t surplus = std::ssize(candidates) - likelyClassCount(m_request.network);
             fail("it is unclear which column has the labels: ", titles(candidates),
                  " could. Name it with --label-column",
-                 allowsTags(m_request)
-                         && std::ssize(candidates) == likelyClassCount(m_request.network)
+                 !allowsTags(m_request) || surplus < 0 ? ""
+                     : surplus == 0 && !asksForTags(m_request)
                      ? ", or if each is a tag, give --task multi-label"
-                     : "");
+                     : ", or if some are tags, map the others to -100 with --label-map");
         }
         if (!candidates.empty())
             m_roles.label = candidates.front();

@@ -107,6 +107,24 @@ Columns Columns::ofTable(Table given, const DataRequest& request)
     return viewOf(table);
 }
 
+Columns Columns::onlyRows(const std::vector<size_t>& kept) const
+{
+    const auto at = std::make_shared<const std::vector<size_t>>(kept);
+    return {names,
+            count,
+            kept.size(),
+            [at, read = cell](size_t row, size_t column) { return read((*at)[row], column); },
+            [at, read = verbatim](size_t row, size_t column) { return read((*at)[row], column); },
+            [at, read = lineOf](size_t row) { return read((*at)[row]); },
+            [at, read = numbers](size_t column) {
+                std::vector<double> values = read(column);
+                for (size_t row = 0; row < at->size(); ++row)
+                    values[row] = values[(*at)[row]];
+                values.resize(at->size());
+                return values;
+            }};
+}
+
 std::string Columns::title(size_t column) const
 {
     return names.empty() || names[column].empty() ? concat("column ", column + 1)

@@ -21,6 +21,8 @@ struct Columns {
     /// Works out whether the table has a header.
     static Columns ofTable(Table given, const DataRequest& request);
 
+    /// A table of just those rows, which are ascending.
+    Columns onlyRows(const std::vector<size_t>& kept) const;
     /// "'label'", or "column 2".
     std::string title(size_t column) const;
     /// The column of the first of `wanted` that there is. Case and punctuation may differ.

@@ -137,7 +137,7 @@ std::shared_ptr<Dataset> openByRoles(const Columns& columns, const ColumnRoles& 
     }
 }
 
-std::shared_ptr<Dataset> openColumns(const Columns& columns, const DataRequest& request)
+std::shared_ptr<Dataset> openColumns(Columns columns, const DataRequest& request)
 {
     if (columns.rows == 0)
         fail("it has no samples");
@@ -147,9 +147,12 @@ std::shared_ptr<Dataset> openColumns(const Columns& columns, const DataRequest& 
     std::optional<TagTable> tags;
     if (!roles.tags.empty())
         tags = tagsInColumns(columns, roles.tags);
-    else if (roles.label && !roles.hasMasks
-             && (tags = tagsListedIn(columns, *roles.label, request)))
-        roles.tags = {std::exchange(roles.label, std::nullopt).value()};
+    else if (roles.label && !roles.hasMasks) {
+        if (roles.kind == Dataset::Kind::Images || roles.kind == Dataset::Kind::Sound)
+            tags = tagsInRows(columns, roles.inputs.front(), *roles.label, request);
+        if (tags || (tags = tagsListedIn(columns, *roles.label, request)))
+            roles.tags = {std::exchange(roles.label, std::nullopt).value()};
+    }
     const std::shared_ptr<Dataset> data = openByRoles(columns, roles, request);
     if (tags)
         data->adoptTags(*tags, request);

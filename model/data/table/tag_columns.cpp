@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <set>
+#include <unordered_map>
 
 namespace moduscope {
 namespace {
@@ -79,6 +80,13 @@ private:
     char m_separator = ' ';
 };
 
+Error questionOfTask(const std::string& doubt)
+{
+    return Error(doubt + ". Say so with --task classification or --task multi-label", {},
+                 {{Answer::Setting::Task, "classification", "One class"},
+                  {Answer::Setting::Task, std::string(multiLabelName), "Several tags"}});
+}
+
 using TagsByCell = std::map<std::string_view, Strings>;
 
 /// For cells that nothing declares to be lists.
@@ -120,13 +128,9 @@ bool areListsOfTags(const TagsByCell& cells, const TagSplitter& splitter, const 
         someListHasOnly([&](const std::string& tag) { return cells.contains(tag); });
     if (doubtful == lists.end())
         return false;
-    throw Error(concat("it is unclear whether ", inQuotes(shortened((*doubtful)->first, 60)),
-                       " in ", title,
-                       " is one class or several tags. Say so with --task classification or "
-                       "--task multi-label"),
-                {},
-                {{Answer::Setting::Task, "classification", "One class"},
-                 {Answer::Setting::Task, std::string(multiLabelName), "Several tags"}});
+    throw questionOfTask(concat("it is unclear whether ",
+                                inQuotes(shortened((*doubtful)->first, 60)), " in ", title,
+                                " is one class or several tags"));
 }
 
 } // namespace
@@ -146,6 +150,12 @@ std::vector<size_t> findTagColumns(const Columns& columns, std::vector<size_t> c
         return columns.mostly(column, isNumber) || isBinary(column);
     });
     std::erase_if(candidates, std::not_fn(isBinary));
+    std::erase_if(candidates, [&](size_t column) {
+        static const Strings splits = {"isvalid", "isval", "istest", "istrain", "split", "fold"};
+        return features == 0 && !columns.names.empty()
+            && (std::ranges::count(splits, loosely(columns.names[column])) > 0
+                || request.options.labelMap.find(columns.names[column]) == concat(ignoredLabel));
+    });
     std::vector<size_t> named = candidates;
     std::erase_if(named, [&](size_t column) {
         return columns.names.empty() || isNumber(columns.names[column])
@@ -173,25 +183,72 @@ std::vector<size_t> findTagColumns(const Columns& columns, std::vector<size_t> c
 TagTable tagsInColumns(const Columns& columns, const std::vector<size_t>& chosen)
 {
     Strings names;
+    Strings warnings;
     for (const size_t column : chosen) {
+        int64_t blanks = 0;
         names.push_back(columns.names.empty() ? "" : columns.names[column]);
         std::set<int64_t> numbers;
         for (size_t row = 0; row < columns.rows; ++row) {
             numbers.insert(wholeNumberIn(columns.cell(row, column)).value_or(1));
             // Beside 1 alone -1 is no, as in CelebA. Beside 0 it is "uncertain", as in CheXpert.
-            if (!answerIn(columns.cell(row, column))
-                || (numbers.contains(0) && numbers.contains(-1)))
+            if (numbers.contains(0) && numbers.contains(-1))
+                fail(columns.title(column), " has both 0 and -1 by line ", columns.lineOf(row),
+                     ", so -1 may mean uncertain. Replace it with 1 or 0, as in training");
+            if (!answerIn(columns.cell(row, column)))
                 fail("line ", columns.lineOf(row), " has ",
                      inQuotes(shortened(columns.cell(row, column), 40)), " in ",
                      columns.title(column),
                      ", but a column for a tag must have only 1 and 0, or only 1 and -1");
+            blanks += columns.cell(row, column).empty() ? 1 : 0;
         }
+        if (blanks > 0 && numbers.contains(0))
+            warnings.push_back(concat(columns.title(column), " has ", counted(blanks, "empty cell"),
+                                      " beside its zeros, which count as 0 too."));
     }
     const auto has = [&](size_t row, size_t index) {
         return answerIn(columns.cell(row, chosen[index])) == true;
     };
-    return columns.names.empty() ? TagTable::ofMultiHot(chosen.size(), columns.rows, has)
-                                 : TagTable::ofColumns(names, columns.rows, has);
+    TagTable table = columns.names.empty() ? TagTable::ofMultiHot(chosen.size(), columns.rows, has)
+                                           : TagTable::ofColumns(names, columns.rows, has);
+    table.warnings = std::move(warnings);
+    return table;
+}
+
+std::optional<TagTable> tagsInRows(Columns& columns, size_t files, size_t labels,
+                                   const DataRequest& request)
+{
+    if (!allowsTags(request))
+        return std::nullopt;
+    // Open Images also lists the tags that an image is known to lack.
+    const std::optional<size_t> verdicts = columns.find({"confidence"});
+    TagTable table;
+    std::unordered_map<std::string_view, size_t> places;
+    std::vector<size_t> firstRows;
+    for (size_t row = 0; row < columns.rows; ++row) {
+        const auto [place, isNew] = places.try_emplace(columns.cell(row, files), places.size());
+        if (isNew) {
+            firstRows.push_back(row);
+            table.rows.emplace_back();
+        }
+        if (columns.cell(row, labels).empty()
+            || (verdicts && wholeNumberIn(columns.cell(row, *verdicts)) == 0))
+            continue;
+        std::vector<int64_t>& tags = table.rows[place->second];
+        if (const int64_t tag = table.tally.add(columns.cell(row, labels), columns.lineOf(row));
+            std::ranges::count(tags, tag) == 0)
+            tags.push_back(tag);
+    }
+    const int64_t several =
+        std::ranges::count_if(table.rows, [](const auto& tags) { return tags.size() > 1; });
+    // A few such files are slips in a list of classes.
+    if (several == 0 || (!asksForTags(request) && 20 * several < std::ssize(firstRows)))
+        return std::nullopt;
+    if (!asksForTags(request))
+        throw questionOfTask(
+            concat("it lists ", counted(several, "file"),
+                   " with several labels, which may be samples of their own or tags"));
+    columns = columns.onlyRows(firstRows);
+    return table;
 }
 
 std::optional<TagTable> tagsListedIn(const Columns& columns, size_t column,

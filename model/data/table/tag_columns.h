@@ -16,4 +16,10 @@ TagTable tagsInColumns(const Columns& columns, const std::vector<size_t>& chosen
 std::optional<TagTable> tagsListedIn(const Columns& columns, size_t column,
                                      const DataRequest& request);
 
+/// The tags of a list that has a row for each tag of a file. `columns` is then left with the first
+/// row of each file. Nothing for any other list. Throws Error, as a question, unless tags are asked
+/// for.
+std::optional<TagTable> tagsInRows(Columns& columns, size_t files, size_t labels,
+                                   const DataRequest& request);
+
 } // namespace moduscope

@@ -32,6 +32,8 @@ Evaluation judgeCocoResults(const PredictionFiles& files, const Progress& progre
         if (cocoContentOf(files.path) == CocoContent::Results)
             fail("it holds detections, and no annotations. Give it as the results, and those with "
                  "--truth");
+        if (files.path.extension() == ".yaml" || is_directory(files.path))
+            fail("detections are judged against COCO's annotations, and not against YOLO's");
         return readCocoAnnotations(files.path, progress);
     });
     Findings findings{.truths = truth.objects, .found = inContext(files.predicted.string(), [&] {

@@ -95,21 +95,20 @@ private:
         }
         const DetectorOutputs detector = requireDetector(network, m_images, outputs);
         const InputSpec& input = network.program().listing().inputs.front();
-        if (detector.form() == DetectorForm::Grid && isSizingOpen) {
+        if (detector.isYolo() && isSizingOpen) {
             const Shape shape =
                 input.recordedShape.value_or(Shape{usualForYolo.height, usualForYolo.width});
             letterbox(m_steps, {int(shape.back()), int(shape.rbegin()[1])});
         }
         if (detector.form() != DetectorForm::Queries && !m_steps.processor.empty())
             fail("the model's images are sized by its library's own processor, which its boxes "
-                 "cannot "
-                 "follow. Give --resize or --crop");
+                 "cannot follow. Give --resize or --crop");
         if (detector.isForOneImage() && !input.isOneImage() && RowLimits(network).recorded > 1)
             fail("the model gives a list of boxes for each of ", RowLimits(network).recorded,
                  " images; export it for one image");
         if (detector.isForOneImage() || input.isOneImage())
             m_images.setMostRows(1);
-        return detector.form();
+        return detector.isYolo() ? DetectorForm::Grid : detector.form();
     }
 
     /// The usual one first.

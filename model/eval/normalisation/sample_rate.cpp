@@ -1,6 +1,7 @@
 #include "model/eval/normalisation/sample_rate.h"
 
 #include "model/eval/engine/feed.h"
+#include "model/eval/metrics/assignment.h"
 #include "model/eval/normalisation/fitness.h"
 #include "model/eval/scores.h"
 
@@ -16,6 +17,7 @@ struct RateTrial {
     /// By sample and label.
     std::vector<double> hits;
     std::vector<float> predictions;
+    std::vector<float> labels;
 };
 
 /// Without hits where the model fails at that rate.
@@ -30,6 +32,7 @@ RateTrial tryRate(SoundFiles& sounds, int64_t rate, const DataRequest& request)
             return;
         const Scored scored = finder.find(outputs, labelsOf(batch, sounds));
         const at::Tensor predicted = scored.scores.torch().argmax(2);
+        std::ranges::copy(scored.labels.toFloats(), std::back_inserter(trial.labels));
         std::ranges::copy(Tensor(predicted).toFloats(), std::back_inserter(trial.predictions));
         std::ranges::copy(Tensor(predicted.eq(scored.labels.torch())).toFloats(),
                           std::back_inserter(trial.hits));
@@ -43,6 +46,19 @@ RateTrial tryRate(SoundFiles& sounds, int64_t rate, const DataRequest& request)
         return {rate};
     }
     return trial;
+}
+
+/// Counts as hits what the best order of the classes would make right.
+void forgiveOrder(RateTrial& trial)
+{
+    std::vector<Prediction> pairs;
+    for (size_t i = 0; i < trial.hits.size(); ++i)
+        pairs.push_back({0, int64_t(trial.labels[i]), int64_t(trial.predictions[i])});
+    const ConfusionMatrix matrix = countPredictions(pairs, {});
+    const std::vector<size_t> columns = bestAssignment(matrix);
+    for (size_t i = 0; i < pairs.size(); ++i)
+        trial.hits[i] =
+            columns[matrix.indexOf(pairs[i].truth)] == matrix.indexOf(pairs[i].predicted) ? 1 : 0;
 }
 
 Error questionOfRate(const std::vector<RateTrial>& trials)
@@ -79,6 +95,9 @@ void settleSampleRate(SoundFiles& sounds, const DataRequest& request)
         if (std::ranges::count(trials, rate, &RateTrial::rate) == 0)
             trials.push_back(canMeasure ? tryRate(sounds, rate, request) : RateTrial{rate});
     }
+    // A wrong order would hide the right rate, at which a run then asks about the order.
+    if (sounds.classOrder().isGuessed && !sounds.hasTags())
+        std::ranges::for_each(trials, forgiveOrder);
     const RateTrial& own = trials.front();
     const RateTrial& best = *std::ranges::max_element(
         trials, {}, [](const RateTrial& one) { return meanOf(one.hits); });

@@ -26,7 +26,10 @@ public:
     virtual std::map<MistakeKey, size_t>
     mistakesIn(const Findings& findings, std::span<const Prediction> predictions) const = 0;
 
-    Wording wording() const override { return {.afterUnknownLabel = ""}; }
+    Wording wording() const override
+    {
+        return {.beforePValue = "For the mistakes at this threshold, p", .afterUnknownLabel = ""};
+    }
     std::string figuresText(const Evaluation& run) const override
     {
         return run.report().columnsText();

@@ -138,3 +138,20 @@ def test_a_model_of_transformers_gets_its_own_features(family):
     columns = expected.argmax(1).view(3, 4)
     result = cli("eval", "folder", "--data", "sounds")
     assert result["confusion"] == [row.bincount(minlength=3).tolist() for row in columns]
+
+
+def test_a_wrong_order_of_classes_does_not_hide_the_rate_of_sounds_in_folds():
+    files, model = write_sounds(MIXED[:1], count=10), save(Listener(), "scripted")
+    Path("metadata").mkdir()
+    lines = ["slice_file_name,fold,class"]
+    for number, file in enumerate(files):
+        fold = Path(f"audio/fold{number % 3}")
+        fold.mkdir(parents=True, exist_ok=True)
+        file.rename(fold / f"{number}{file.suffix}")
+        name = "cab"[[*PITCHES].index(file.parent.name)]
+        lines.append(f"{number}{file.suffix},{number % 3},{name}")
+    Path("metadata/list.csv").write_text("\n".join(lines))
+    assert "order of the classes" in refused("eval", model, "--data", "metadata/list.csv")
+    Path("names.txt").write_text("c\na\nb\n")
+    result = cli("eval", model, "--data", "metadata/list.csv", "--labels", "names.txt")
+    assert result["accuracy"] == 1

@@ -33,7 +33,7 @@ def found_by(model, data, *options):
     return result, json.loads(Path("found.json").read_text())
 
 
-@pytest.mark.parametrize("form", ["lists", "queries", "v5", "v8"])
+@pytest.mark.parametrize("form", ["lists", "queries", "v5", "v8", "v8 in fractions", "v10"])
 @pytest.mark.parametrize("fmt", ["pt2", "traced"])
 def test_boxes_follow_the_image_through_stretching_and_letterboxing(form, fmt):
     scenes = rectangles()
@@ -330,3 +330,12 @@ def test_detr_gives_the_boxes_of_transformers_on_photos(samples):
     result, found = found_by(name, truth)
     assert_same_boxes(found, expected, least_score=0.25)
     assert_as_pycocotools(result, truth, "found.json")
+
+
+def test_results_may_name_their_images_by_file():
+    truth = write_coco(rectangles())
+    result, found = found_by(save(Finder("v8"), "pt2", SQUARE), truth)
+    files = {one["id"]: one["file_name"] for one in json.loads(Path(truth).read_text())["images"]}
+    named = [one | {"image_id": Path(files[one["image_id"]]).stem} for one in found]
+    Path("named.json").write_text(json.dumps(named))
+    assert cli("report", "named.json", "--truth", truth)["map"] == pytest.approx(result["map"])

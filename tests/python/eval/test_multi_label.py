@@ -43,12 +43,11 @@ def test_multi_hot_tensors(fmt, ending, threshold):
     result = cli("eval", model, "--data", data, "--threshold", threshold, "--curves")
     assert_as_scikit_learn(result, truth, probabilities, threshold)
     for tag, curves in enumerate(result["curves"]):
-        precision, recall, cuts = metrics.precision_recall_curve(
-            truth[:, tag], probabilities[:, tag]
-        )
+        precision, recall, _ = metrics.precision_recall_curve(truth[:, tag], probabilities[:, tag])
         f1 = 2 * precision * recall / np.maximum(precision + recall, 1e-12)
         assert result["best_f1"][tag] == pytest.approx(f1.max())
-        assert f1[np.abs(cuts - result["best_threshold"][tag]).argmin()] == pytest.approx(f1.max())
+        as_printed = probabilities[:, tag] >= round(result["best_threshold"][tag], 4)
+        assert metrics.f1_score(truth[:, tag], as_printed) == pytest.approx(f1.max())
         assert curves["roc_auc"] == pytest.approx(
             metrics.roc_auc_score(truth[:, tag], probabilities[:, tag])
         )
@@ -206,7 +205,7 @@ def test_bad_cells_are_named():
     layer, x, truth, _ = tagged()
     model, cells = save(layer, "pt2", x[:2]), truth.tolist()
     cells[6][1] = -1
-    assert f"has '-1' in '{TAGS[1]}'" in refused(
+    assert f"'{TAGS[1]}' has both 0 and -1 by line 8" in refused(
         "eval", model, "--data", write_table(x, TAGS, cells)
     )
     Path("names.txt").write_text("\n".join(TAGS))
@@ -256,3 +255,20 @@ def test_edits_sweeps_ranks_and_saved_files(ranks):
     )
     assert Path("report.txt").read_text().startswith(text)
     assert "Best threshold" in Path("page.html").read_text()
+
+
+def test_a_row_for_each_tag_and_columns_that_are_no_tags():
+    truth, probabilities = photos()
+    model = save(tagger(), "pt2", torch.zeros(2, 3, 16, 16))
+    rows = [f"{i}.png,{TAGS[tag]},{mark}" for (i, tag), mark in np.ndenumerate(truth)]
+    Path("photos/long.csv").write_text("\n".join(["image,label,Confidence", *rows]))
+    assert "--task multi-label" in refused("eval", model, "--data", "photos/long.csv")
+    result = cli("eval", model, "--data", "photos/long.csv", "--task", "multi-label")
+    assert_as_scikit_learn(result, truth, probabilities)
+
+    rows = [f"{i}.png,{','.join(map(str, row))},{i % 2},{i % 3 % 2}" for i, row in enumerate(truth)]
+    Path("photos/wide.csv").write_text("\n".join([f"image,{','.join(TAGS)},is_valid,night", *rows]))
+    assert "-100 with --label-map" in refused("eval", model, "--data", "photos/wide.csv")
+    Path("map.json").write_text('{"night": -100}')
+    result = cli("eval", model, "--data", "photos/wide.csv", "--label-map", "map.json")
+    assert_as_scikit_learn(result, truth, probabilities)

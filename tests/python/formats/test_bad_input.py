@@ -10,7 +10,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-import torchvision
 from nets import Forward, twins
 from support import call, cli, refused, rewrite_zip, save, tensor_file
 from torch import nn
@@ -104,7 +103,7 @@ def test_damaged_graphs_never_crash():
 
 
 def suppress(_, boxes):
-    return torchvision.ops.nms(boxes, boxes[:, 0], 0.5)
+    return torch.ops.elsewhere.pick(boxes)
 
 
 def test_unknown_operator_in_an_export_leaves_the_tree_usable():
@@ -112,9 +111,9 @@ def test_unknown_operator_in_an_export_leaves_the_tree_usable():
     path = save(Forward(suppress, fc=nn.Linear(2, 2)), "pt2", boxes)
     listed = cli("inspect", path)
     assert (listed["runnable"], listed["parameters"]["total"]) == (False, 6)
-    assert "torchvision::nms" in listed["warnings"][0]
+    assert "elsewhere::pick" in listed["warnings"][0]
     message = refused("capture", path, "--input", tensor_file(x=boxes), "-o", "o.safetensors")
-    assert "model.pt2 cannot run: unknown operator torchvision::nms" in message
+    assert "model.pt2 cannot run: unknown operator elsewhere::pick" in message
     cli("export", path, "--freeze", "fc", "-o", "out.pt2")
     assert not any(p.requires_grad for p in torch.export.load("out.pt2").parameters())
 

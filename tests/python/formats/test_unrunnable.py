@@ -5,7 +5,6 @@ from pathlib import Path
 
 import pytest
 import torch
-import torchvision
 from nets import Forward, twins
 from old_exports.write import build
 from support import CLI, cli, refused, save, tensor_file
@@ -32,7 +31,7 @@ class Detector(nn.Module):
         self.body[0].bias.requires_grad_(False)
 
     def forward(self, boxes):
-        return torchvision.ops.nms(boxes, self.body(boxes)[:, 0], 0.5)
+        return torch.ops.elsewhere.pick(self.body(boxes))
 
 
 @pytest.mark.parametrize("form", ["scripted", "traced"])
@@ -41,15 +40,13 @@ def test_unknown_operator_in_torchscript(form):
     path = save(model, form, boxes)
     listed = assert_shows(path, model)
     assert listed["format"] == "torchscript"
-    assert "unknown operator torchvision::nms" in listed["warnings"][0]
+    assert "unknown operator elsewhere::pick" in listed["warnings"][0]
     message = refused("capture", path, "--input", tensor_file(x=boxes), "-o", "o.safetensors")
-    assert "cannot run: unknown operator torchvision::nms" in message
+    assert "cannot run: unknown operator elsewhere::pick" in message
 
 
 def test_unknown_operator_and_no_weights():
-    path = save(
-        Forward(lambda _, b: torchvision.ops.nms(b, b[:, 0], 0.5)), "traced", torch.rand(3, 4)
-    )
+    path = save(Forward(lambda _, b: torch.ops.elsewhere.pick(b)), "traced", torch.rand(3, 4))
     assert cli("inspect", path)["modules"][0]["type"] == "Forward"
 
 

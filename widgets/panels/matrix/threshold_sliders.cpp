@@ -37,7 +37,7 @@ QDoubleSpinBox* ThresholdSliders::addSlider(const QString& name, const QString& 
     auto* number = new QDoubleSpinBox;
     number->setObjectName(name);
     number->setAccessibleName(title);
-    number->setDecimals(3);
+    number->setDecimals(4);
     number->setRange(least, 1);
     number->setSingleStep(1.0 / steps);
     number->setKeyboardTracking(false);

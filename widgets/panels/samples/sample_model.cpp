@@ -82,10 +82,14 @@ QString SampleModel::confidenceAt(int row) const
         return {};
     // Both figures of pixels must fit under a thumbnail.
     const bool isPixels = run()->evaluation.task->groupsPredictions();
+    // Of a tag that was missed, its own score says more than the confidence in no tag.
+    const bool isMissed = run()->evaluation.task == &multiLabel()
+        && prediction.predicted == run()->evaluation.findings->nothing();
+    const float confidence = isMissed ? 1 - prediction.confidence : prediction.confidence;
     return joined({isPixels ? tr("%1 px").arg(shortCount(prediction.count)) : QString(),
-                   std::isnan(prediction.confidence)
+                   std::isnan(confidence)
                        ? QString()
-                       : QString::number(100 * prediction.confidence, 'f', isPixels ? 0 : 1) + '%'},
+                       : QString::number(100 * confidence, 'f', isPixels ? 0 : 1) + '%'},
                   " ");
 }
 

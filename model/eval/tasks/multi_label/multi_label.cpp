@@ -26,6 +26,13 @@ double positivesIn(const RankedTags& ranked)
     return double(std::ranges::count(ranked, true, &std::pair<float, bool>::second));
 }
 
+/// Four decimals, as reports print them, if those include `score` and leave out `next`.
+double roundedThreshold(double score, double next)
+{
+    const double rounded = std::floor(score * 1e4) / 1e4;
+    return float(rounded) > float(next) ? rounded : score;
+}
+
 /// A tag that no sample has gets an average precision of 0, as in scikit-learn.
 Findings::ClassFigures figuresOf(RankedTags ranked)
 {
@@ -39,7 +46,8 @@ Findings::ClassFigures figuresOf(RankedTags ranked)
         const double f1 = 2 * point.precision * point.recall / (point.precision + point.recall);
         if (point.recall > 0 && !(f1 <= figures.bestF1 + 1e-12)) {
             figures.bestF1 = f1;
-            figures.bestThreshold = point.threshold;
+            figures.bestThreshold = roundedThreshold(
+                point.threshold, &point == &curves.points.back() ? -1 : (&point)[1].threshold);
         }
     }
     return figures;
