@@ -27,7 +27,9 @@ struct Arguments {
         Probe,
         Trial,
         Prompt,
-        Memory
+        Memory,
+        Mistakes,
+        Embed
     };
     /// A step from --freeze or --unfreeze, or the path of a recipe.
     using EditSource = std::variant<Step, std::filesystem::path>;
@@ -47,7 +49,7 @@ struct Arguments {
     /// 0 chooses.
     int64_t batchSize = 0;
 
-    /// For `report`, these two are its files.
+    /// For `report`, these two are its files. `mistakes` has its two in `model` and `input`.
     std::filesystem::path data;
     std::filesystem::path input;
     DataOptions dataOptions;

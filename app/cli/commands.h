@@ -5,6 +5,7 @@
 #include "model/capture/objective.h"
 #include "model/core/device.h"
 #include "model/core/selector.h"
+#include "model/diagnosis/slices.h"
 #include "model/eval/evaluate.h"
 #include "model/transforms/recipe.h"
 
@@ -63,6 +64,9 @@ std::shared_ptr<const Dataset> openData(Provenance& provenance, const Arguments&
 void addExport(const Network& network, const Provenance& provenance, const Arguments& arguments,
                const Progress& progress, Output& output);
 
+/// Adds to both the text and the JSON object.
+void addSlices(const std::vector<Slice>& slices, Output& output);
+
 // Parts of `inspect`. Each adds to both the text and the JSON object.
 void addContents(const Network& network, Output& output);
 void addHealth(const Network& network, const Selection& selection, const Progress& progress,
@@ -84,5 +88,7 @@ void runPrompt(const Arguments& arguments, const Progress& progress, Output& out
 void runMemory(const Arguments& arguments, const Progress& progress, Output& output);
 void runReport(const Arguments& arguments, const Progress& progress, Output& output);
 void runEval(const Arguments& arguments, const Progress& progress, Output& output);
+void runMistakes(const Arguments& arguments, const Progress& progress, Output& output);
+void runEmbed(const Arguments& arguments, const Progress& progress, Output& output);
 
 } // namespace moduscope::cli

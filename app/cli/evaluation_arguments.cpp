@@ -63,7 +63,39 @@ CLI::App* addEval(CLI::App& app, Arguments& arguments)
     addExact(*sub, arguments);
     sub->add_flag("--include-training", arguments.includesTrainedOn,
                   "Also count the samples that a trial or a probe has fitted the model to");
+    sub->add_option(
+           "--slice", arguments.dataOptions.asideColumns,
+           "Add the accuracy by a column of the data, or by image size, aspect ratio, brightness, "
+           "duration or text length; may be repeated")
+        ->type_name("COLUMN")
+        ->allow_extra_args(false);
     addReviewOptions(*sub, arguments);
+    return sub;
+}
+
+CLI::App* addMistakes(CLI::App& app, Arguments& arguments)
+{
+    CLI::App* sub = addCommand(app, "mistakes", Command::Mistakes,
+                               "List the labels that are probably wrong", arguments);
+    CLI::Option* data = sub->add_option("--data", arguments.data, dataHelp);
+    sub->add_option("SCORES", arguments.input,
+                    "An .npy file of scores, with one of labels in the place of the model")
+        ->excludes(data);
+    return sub;
+}
+
+CLI::App* addEmbed(CLI::App& app, Arguments& arguments)
+{
+    CLI::App* sub = addCommand(app, "embed", Command::Embed,
+                               "Map the samples as the model sees them", arguments);
+    sub->add_option("--data", arguments.data, dataHelp)->required();
+    sub->add_option("--tap", arguments.taps,
+                    "The module or call whose output is mapped; by default the classifier's input")
+        ->type_name("SEL")
+        ->allow_extra_args(false);
+    sub->add_option("-o", arguments.output, "The table of points")
+        ->type_name("OUT.csv")
+        ->required();
     return sub;
 }
 
@@ -138,6 +170,11 @@ void addEvaluationCommands(CLI::App& app, Arguments& arguments)
         addThresholds(sub, arguments.thresholds);
     }
     addReport(app, arguments);
+    for (const auto add : {addMistakes, addEmbed}) {
+        CLI::App& sub = *add(app, arguments);
+        addLabelMap(sub, arguments);
+        addRunAndDataOptions(sub, arguments);
+    }
 }
 
 } // namespace moduscope::cli

@@ -118,6 +118,12 @@ int run(const Arguments& arguments)
     case Arguments::Command::Memory:
         runMemory(arguments, progress, output);
         break;
+    case Arguments::Command::Mistakes:
+        runMistakes(arguments, progress, output);
+        break;
+    case Arguments::Command::Embed:
+        runEmbed(arguments, progress, output);
+        break;
     case Arguments::Command::Report:
         runReport(arguments, progress, output);
         break;

@@ -1,6 +1,7 @@
 #include "app/cli/commands.h"
 #include "app/cli/matrix_files.h"
 #include "app/cli/result_file.h"
+#include "model/diagnosis/page_sections.h"
 #include "model/eval/distributed/evaluate_together.h"
 #include "model/eval/evaluate.h"
 #include "model/eval/imported/prediction_files.h"
@@ -71,8 +72,8 @@ public:
         checkMatrixFolder(arguments);
     }
 
-    void present(const Evaluation& evaluation, const ReviewContext& context,
-                 const Progress& progress, Output& output)
+    void present(const Evaluation& evaluation, ReviewContext context, const Progress& progress,
+                 Output& output)
     {
         output.warn(evaluation.warnings);
         output.note(evaluation.notes);
@@ -111,6 +112,8 @@ public:
             });
         if (m_page)
             m_page->write([&](std::ostream& stream) {
+                context.sections =
+                    diagnosisSections(evaluation, context, context.network != nullptr, progress);
                 writeReviewPage(evaluation, context, stream, progress);
             });
         saveMatrix(evaluation, m_arguments, progress, output);
@@ -130,7 +133,7 @@ void evaluateAndPresent(const Arguments& arguments, RankGroup* group, const Prog
     EvaluationOptions options = evaluationOptions(arguments);
     if (group != nullptr)
         options.run.device = group->launch().deviceFor(arguments.device);
-    options.keepsScores = arguments.curves;
+
     options.keepsPartial = true;
     std::optional<Review> review;
     if (!output.isSilent)
@@ -139,6 +142,11 @@ void evaluateAndPresent(const Arguments& arguments, RankGroup* group, const Prog
     const Network network = loadEdited(arguments, progress, output, &provenance);
     network.requireRunnable();
     const auto data = openData(provenance, arguments, progress, output);
+    // A page lists suspected labels, which go by the scores.
+    options.keepsScores = arguments.curves || (!arguments.page.empty() && !data->labels().empty());
+    std::vector<Facet> facets;
+    for (const std::string& column : arguments.dataOptions.asideColumns)
+        facets.push_back(facetNamed(*data, column, progress));
     const std::optional<Evaluation> evaluation = group != nullptr
         ? evaluateTogether(*group, network, *data, options, progress)
         : evaluateWith(network, *data, options, progress);
@@ -158,6 +166,8 @@ void evaluateAndPresent(const Arguments& arguments, RankGroup* group, const Prog
         data.get(),
         arguments.dataOptions};
     review->present(*evaluation, context, progress, output);
+    if (!facets.empty())
+        addSlices(slicesOf(*evaluation, facets), output);
 }
 
 } // namespace

@@ -32,7 +32,7 @@ void addCacheSize(CLI::App& sub, Arguments& arguments);
 /// The options of a command that runs the model on data.
 void addRunAndDataOptions(CLI::App& sub, Arguments& arguments);
 
-/// eval, compare, sweep and report.
+/// eval, compare, sweep, report, mistakes and embed.
 void addEvaluationCommands(CLI::App& app, Arguments& arguments);
 /// probe and trial.
 void addTuningCommands(CLI::App& app, Arguments& arguments);

@@ -86,7 +86,7 @@ Look lookOf(const QCommandLineParser& parser)
 {
     Look look{parser.value("layout"), themeNamed(parser.value("theme"))};
     if (parser.isSet("layout") && std::ranges::count(allLayouts(), look.layout, &Layout::id) == 0)
-        fail("--layout must be explore, freeze or evaluate, not ",
+        fail("--layout must be explore, freeze, evaluate or diagnose, not ",
              inQuotes(look.layout.toStdString()));
     if (parser.isSet("theme") && !look.theme)
         fail("--theme must be light, dark or system, not ",
@@ -154,7 +154,7 @@ int run(int argc, char** argv)
         {"labels", "The class names of PREDICTIONS.", "FILE"},
         {"label-map", "Rename or merge the labels of PREDICTIONS.", "FILE"},
         {"demo", "Open the built-in model and data."},
-        {"layout", "Start in this layout: explore, freeze or evaluate.", "LAYOUT"},
+        {"layout", "Start in this layout: explore, freeze, evaluate or diagnose.", "LAYOUT"},
         {"theme", "light, dark or system, instead of the one in the preferences.", "THEME"},
         {"size", "The size of the window, such as 1366x768.", "SIZE"},
         {"screenshot", "Load, evaluate if there is data, save the window and exit.", "FILE.png"},

@@ -3,6 +3,7 @@
 #include "model/base/checksum.h"
 #include "model/core/torch_types.h"
 #include "model/data/labels/class_mapping.h"
+#include "model/data/table/columns.h"
 
 #include <ATen/core/Tensor.h>
 #include <ATen/ops/cat.h>
@@ -110,6 +111,23 @@ void Dataset::adopt(ClassMapping mapping)
     m_classOrder = mapping.order;
     std::ranges::move(mapping.notes, std::back_inserter(m_notes));
     std::ranges::move(mapping.warnings, std::back_inserter(m_warnings));
+}
+
+void Dataset::keepTable(const Columns& columns, std::vector<size_t> spare)
+{
+    // A wider one holds pixels or embeddings, whose text would take more memory than they do.
+    constexpr size_t widest = 100;
+    if (columns.count <= widest && int64_t(columns.rows) == size()) {
+        m_table = std::make_shared<const Columns>(columns);
+        m_spareColumns = std::move(spare);
+    }
+}
+
+void Dataset::relabel(std::vector<int64_t> labels, const std::filesystem::path& file)
+{
+    m_labels = std::move(labels);
+    m_labelFile = file;
+    m_sources.push_back(file);
 }
 
 void Dataset::takeOver(const Dataset& other)

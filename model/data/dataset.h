@@ -78,6 +78,9 @@ struct DataOptions {
     /// What sound is resampled to, in hertz. If 0, the model or the sound tells.
     int64_t sampleRate = 0;
 
+    /// Columns that describe the samples, and so are features only if the model needs them.
+    Strings asideColumns;
+
     bool operator==(const DataOptions&) const = default;
 };
 
@@ -91,6 +94,7 @@ struct DataRequest {
 };
 
 struct ClassMapping;
+struct Columns;
 struct TagTable;
 
 /// Samples that stay on disk until they are read. It may be read from several threads.
@@ -128,7 +132,12 @@ public:
     /// How many samples a batch may have, where the model has no axis for more.
     int64_t mostRows() const { return m_mostRows; }
 
-    const std::filesystem::path& path() const { return m_path; }
+    const std::filesystem::path& path() const { return m_labelFile.empty() ? m_path : m_labelFile; }
+    /// The table that it was read from, with a row for each sample. Null for other data, and for a
+    /// table of very many columns.
+    const Columns* table() const { return m_table.get(); }
+    /// Those of that table that hold neither labels nor texts or paths for the model.
+    const std::vector<size_t>& spareColumns() const { return m_spareColumns; }
     /// The name of the Task that it is for. Empty if the shapes of labels and scores must tell.
     const std::string& taskName() const { return m_taskName; }
     /// Its classes are a tokenizer's vocabulary, whose names are no part of the model.
@@ -178,6 +187,9 @@ public:
     /// They take the place of the labels, unless each sample has just one and nothing asks for
     /// tags.
     void adoptTags(const TagTable& table, const DataRequest& request);
+    void keepTable(const Columns& columns, std::vector<size_t> spare);
+    /// Takes a class id for each sample from that file, which then stands for the data.
+    void relabel(std::vector<int64_t> labels, const std::filesystem::path& file);
     /// Such as a temporary folder that it reads from.
     void keepAlive(std::shared_ptr<const void> owner) { m_owner = std::move(owner); }
 
@@ -230,6 +242,9 @@ private:
 
     /// A row for each sample.
     std::vector<int8_t> m_tags;
+    std::shared_ptr<const Columns> m_table;
+    std::vector<size_t> m_spareColumns;
+    std::filesystem::path m_labelFile;
     std::shared_ptr<const void> m_owner;
     uint64_t m_openedStamp = 0;
     mutable std::mutex m_digesting;

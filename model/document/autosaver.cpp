@@ -62,7 +62,8 @@ void Autosaver::write()
     RunFiles old = std::exchange(m_runFiles, {});
     std::vector<fs::path> runFiles;
     if (state) {
-        std::erase(state->runs, m_evaluator.liveRun()); // the next edit would replace it
+        std::erase(state->runs,
+                   uncorrected(m_evaluator.liveRun())); // the next edit would replace it
         for (const RunPtr& run : state->runs) {
             const auto known = old.extract(run);
             runFiles.push_back(known ? known.mapped() : m_scratch.newFile("run", {}));

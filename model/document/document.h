@@ -86,6 +86,9 @@ public:
     /// Calls `prepare` once the edits asked for so far are made, and holds later ones back until
     /// the writing has ended.
     void saveWith(const std::function<Saving()>& prepare);
+    /// Makes a change that is no edit of the model, and lets Undo take it back. Each call of `swap`
+    /// exchanges the states before and after it.
+    void record(const QString& title, const Callback& swap);
     /// Calls back once the requests made so far have taken effect.
     void afterEdits(const Callback& callback);
 

@@ -5,6 +5,25 @@
 
 namespace moduscope {
 
+namespace {
+
+class Swap : public QUndoCommand {
+public:
+    Swap(const QString& text, Document::Callback swap)
+        : QUndoCommand(text)
+        , m_swap(std::move(swap))
+    {
+    }
+
+    void undo() override { m_swap(); }
+    void redo() override { m_swap(); }
+
+private:
+    Document::Callback m_swap;
+};
+
+} // namespace
+
 /// Holds the history on the other side of an edit that has succeeded; undo and redo swap the two.
 class Document::Command : public QUndoCommand {
 public:
@@ -46,7 +65,8 @@ History Document::history() const
 {
     History listed = m_history;
     for (int index = m_undoStack.index(); index < m_undoStack.count(); ++index) {
-        const auto& next = static_cast<const Command*>(m_undoStack.command(index))->after().steps;
+        const auto* edit = dynamic_cast<const Command*>(m_undoStack.command(index));
+        const auto& next = edit != nullptr ? edit->after().steps : listed.steps;
         if (std::ranges::mismatch(listed.steps, next).in1 != listed.steps.end())
             break;
         listed.steps = next;
@@ -163,6 +183,11 @@ void Document::startEdit(const QString& title, const Reviser& revise)
     };
     m_jobs.start(Jobs::Lane::Quick, title, work, finished);
     emit editQueued();
+}
+
+void Document::record(const QString& title, const Callback& swap)
+{
+    m_undoStack.push(new Swap(title, swap));
 }
 
 void Document::undo()

@@ -46,6 +46,48 @@ std::shared_ptr<EvaluationResult> EvaluationResult::judgedAt(const Thresholds& t
     return other;
 }
 
+Strings EvaluationResult::classNames() const
+{
+    const ConfusionMatrix& counts = evaluation.matrix;
+    Strings names = dataset && !counts.names.empty() ? dataset->classNames() : Strings();
+    for (size_t index = 0; index < counts.names.size(); ++index) {
+        while (std::ssize(names) <= counts.labels[index])
+            names.push_back(concat(names.size()));
+        if (counts.labels[index] >= 0)
+            names[counts.labels[index]] = counts.names[index];
+    }
+    return names;
+}
+
+std::string EvaluationResult::decisionKey() const
+{
+    return evaluation.task != &classification() ? ""
+        : network                               ? dataFingerprint
+                                                : files.path.toStdString();
+}
+
+RunPtr withDecisions(const RunPtr& run, const DecisionBook& book)
+{
+    RunPtr original = uncorrected(run);
+    const auto decisions = book.find(run->decisionKey());
+    if (decisions == book.end())
+        return original;
+    const Strings names = original->classNames();
+    auto corrections = correctionsIn(decisions->second, original->evaluation, names);
+    if (corrections.empty())
+        return original;
+    if (corrections == run->corrections)
+        return run;
+    auto other = std::make_shared<EvaluationResult>(*run);
+    other->evaluation =
+        withCorrections(original->evaluation, std::move(other->evaluation), corrections, names);
+    other->report = other->evaluation.report();
+    other->matrix = std::make_shared<IndexedMatrix>(other->evaluation.matrix, run->matrix->unit);
+    other->original = original;
+    other->corrections = std::move(corrections);
+    return other;
+}
+
 bool EvaluationResult::scoresTokens() const
 {
     return evaluation.perplexity || evaluation.task == &tokenClassification();

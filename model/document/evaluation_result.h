@@ -37,6 +37,10 @@ struct EvaluationResult {
     bool scoresTokens() const;
     /// The same run, which must have findings, at other thresholds.
     std::shared_ptr<EvaluationResult> judgedAt(const Thresholds& thresholds) const;
+    /// By class id, as far as they are known. Empty if the classes have no names.
+    Strings classNames() const;
+    /// Under which decisions about its labels are kept. Empty unless each sample has one class.
+    std::string decisionKey() const;
     bool isTrial() const { return !trial.isEmpty(); }
     /// Whether the step is on, and sets this trial's weights.
     bool isKeptBy(const Step& step) const;
@@ -55,6 +59,11 @@ struct EvaluationResult {
     Look look = Look::Plain;
     /// From 1, and not used again until a project replaces the runs.
     int number = 0;
+
+    /// Null unless labels were corrected: the run as its data labels it, and their class ids by
+    /// sample.
+    std::shared_ptr<const EvaluationResult> original;
+    std::map<int64_t, int64_t> corrections;
 
     /// What it was made from. Both are null for imported predictions, and the data for a run from
     /// a project if it is no longer what it was.
@@ -78,5 +87,14 @@ struct EvaluationResult {
     std::filesystem::path tunedFile;
 };
 using RunPtr = std::shared_ptr<const EvaluationResult>;
+
+inline RunPtr uncorrected(const RunPtr& run)
+{
+    return run && run->original ? run->original : run;
+}
+
+/// The run with just the corrections that the book has for it. It is `run` itself if those are its
+/// own.
+RunPtr withDecisions(const RunPtr& run, const DecisionBook& book);
 
 } // namespace moduscope

@@ -177,35 +177,73 @@ void Evaluator::openPredictions(const PredictionRequest& request, const Finished
 
 void Evaluator::add(const Fresh& run, Kind kind)
 {
-    if (kind == Kind::Live)
-        std::erase(m_runs, std::exchange(m_liveRun, run));
     run->number = ++m_lastNumber;
-    m_result = m_runs.emplace_back(run);
+    m_result = m_runs.emplace_back(withDecisions(run, m_decisions));
+    if (kind == Kind::Live)
+        std::erase(m_runs, std::exchange(m_liveRun, m_result));
+    announceRuns();
+    emit m_reporter.done(toQt(m_result->evaluation.summary()), {});
+}
+
+void Evaluator::announceRuns()
+{
     emit runsChanged();
     emit resultChanged();
     emit stateChanged();
-    emit m_reporter.done(toQt(run->evaluation.summary()), {});
 }
 
-void Evaluator::replaceRuns(const std::vector<RunPtr>& runs, const RunPtr& reviewed)
+RunPtr Evaluator::presentFormOf(const RunPtr& run) const
+{
+    const auto found = std::ranges::find_if(
+        m_runs, [&](const RunPtr& one) { return run && one->number == run->number; });
+    return found == m_runs.end() ? nullptr : *found;
+}
+
+void Evaluator::replace(const RunPtr& old, const RunPtr& run)
+{
+    std::ranges::replace(m_runs, old, run);
+    for (RunPtr* held : {&m_result, &m_liveRun})
+        *held = *held == old ? run : *held;
+}
+
+void Evaluator::decide(int64_t sample, int64_t label, const QString& title)
+{
+    const Strings names = m_result->classNames();
+    std::optional other = Decision{label, label < std::ssize(names) ? names[label] : ""};
+    m_document.record(title, [this, key = m_result->decisionKey(), sample, other]() mutable {
+        const auto former = m_decisions[key].extract(sample);
+        if (other)
+            m_decisions[key][sample] = *other;
+        else if (m_decisions[key].empty())
+            m_decisions.erase(key);
+        other = former ? std::optional(former.mapped()) : std::nullopt;
+        for (const RunPtr& run : std::vector(m_runs))
+            replace(run, withDecisions(run, m_decisions));
+        announceRuns();
+    });
+}
+
+void Evaluator::replaceRuns(const std::vector<RunPtr>& runs, const RunPtr& reviewed,
+                            const DecisionBook& decisions)
 {
     m_runs = runs;
     m_result = reviewed;
     m_liveRun.reset();
     m_lastNumber = 0;
-    for (const RunPtr& run : runs)
+    m_decisions = decisions;
+    for (const RunPtr& run : runs) {
         m_lastNumber = std::max(m_lastNumber, run->number);
+        replace(run, withDecisions(run, decisions));
+    }
     m_judging.drop();
     m_thresholds = reviewed ? reviewed->evaluation.thresholds : Thresholds();
     emit runsReplaced();
-    emit runsChanged();
-    emit resultChanged();
-    emit stateChanged();
+    announceRuns();
 }
 
 void Evaluator::review(const RunPtr& run)
 {
-    if (std::exchange(m_result, run) == run)
+    if (const RunPtr present = presentFormOf(run); std::exchange(m_result, present) == present)
         return;
     emit resultChanged();
     emit stateChanged();
@@ -213,11 +251,11 @@ void Evaluator::review(const RunPtr& run)
 
 void Evaluator::remove(const RunPtr& run)
 {
-    const auto place = std::ranges::find(m_runs, run);
+    const auto place = std::ranges::find(m_runs, presentFormOf(run));
     if (place == m_runs.end())
         return;
-    const bool wasUnderReview = run == m_result;
-    const bool wasLive = run == m_liveRun;
+    const bool wasUnderReview = *place == m_result;
+    const bool wasLive = *place == m_liveRun;
     const auto next = m_runs.erase(place);
     if (wasLive)
         m_liveRun.reset();
@@ -250,14 +288,10 @@ void Evaluator::judgeAgain()
                 return;
             }
             const RunPtr judged = *outcome.value;
-            std::ranges::replace(m_runs, old, judged);
-            for (RunPtr* held : {&m_result, &m_liveRun})
-                *held = *held == old ? judged : *held;
+            replace(old, judged);
             if (asked != m_thresholds && m_result == judged)
                 judgeAgain();
-            emit runsChanged();
-            emit resultChanged();
-            emit stateChanged();
+            announceRuns();
         });
 }
 

@@ -56,7 +56,8 @@ public:
     /// Keeps and reviews a run that was made by other means. It gets nextNumber().
     void adopt(const std::shared_ptr<EvaluationResult>& run) { add(run, Kind::Kept); }
     /// For a project's runs, which keep their numbers. `reviewed` may be null.
-    void replaceRuns(const std::vector<RunPtr>& runs, const RunPtr& reviewed);
+    void replaceRuns(const std::vector<RunPtr>& runs, const RunPtr& reviewed,
+                     const DecisionBook& decisions = {});
     int nextNumber() const { return m_lastNumber + 1; }
 
     /// What a run that started now would be of, and how it would be made.
@@ -79,6 +80,10 @@ public:
     /// and judges further runs of the open data likewise.
     void setThresholds(const Thresholds& thresholds);
     bool isJudging() const { return m_judging.isRunning(); }
+    /// Every run of such data, also a later one, is shown with the labels that were settled on.
+    const DecisionBook& decisions() const { return m_decisions; }
+    /// Undo takes it back. The run under review must have a decisionKey().
+    void decide(int64_t sample, int64_t label, const QString& title);
     /// The run that the next live one will replace. May be null.
     const RunPtr& liveRun() const { return m_liveRun; }
     void keepLiveRun();
@@ -114,6 +119,10 @@ private:
     void add(const Fresh& run, Kind kind);
     void renewCache();
     void judgeAgain();
+    /// Null if it has been removed. A run that is judged or corrected keeps its number.
+    RunPtr presentFormOf(const RunPtr& run) const;
+    void replace(const RunPtr& old, const RunPtr& run);
+    void announceRuns();
 
     Document& m_document;
     DataSource& m_data;
@@ -122,6 +131,7 @@ private:
     NewestJob m_job;
     NewestJob m_judging;
     Thresholds m_thresholds;
+    DecisionBook m_decisions;
     /// That of `m_job`.
     Kind m_kind = Kind::Kept;
     std::shared_ptr<EvaluationCache> m_cache = std::make_shared<EvaluationCache>();

@@ -48,6 +48,8 @@ ProjectState ProjectKeeper::state() const
     std::vector<std::optional<CutCost>> costs;
     for (const CutMeter::Row& row : meter.rows())
         costs.push_back(row.cost.value);
+    std::vector<RunPtr> runs;
+    std::ranges::transform(m_evaluator.runs(), std::back_inserter(runs), uncorrected);
     return {.history = m_document.history(),
             .unbuilt = m_unbuilt,
             .pins = m_pins.request().hooks,
@@ -55,8 +57,9 @@ ProjectState ProjectKeeper::state() const
             .data = dataset ? DataSettings{dataset->path(), m_data.options()} : m_unreadData,
             .run = m_data.runOptions(),
             .isExact = m_evaluator.isExact(),
-            .runs = m_evaluator.runs(),
-            .reviewed = m_evaluator.result(),
+            .runs = runs,
+            .reviewed = uncorrected(m_evaluator.result()),
+            .decisions = m_evaluator.decisions(),
             .dataset = dataset,
             .tuning = settings.values(),
             .probes = prober.result(),
@@ -76,6 +79,7 @@ ProjectKeeper::Outline ProjectKeeper::outline() const
                    now.run,
                    now.isExact,
                    {},
+                   now.decisions,
                    now.tuning,
                    m_studies.prober.serial(),
                    m_studies.sweeper.serial()};
@@ -119,6 +123,8 @@ UnsavedWork ProjectKeeper::unsavedWork(Departure departure) const
     work.hasChanges = m_document.hasUnsavedEdits();
     add(work.results, departure >= Departure::OtherProject && std::ranges::any_of(runs, isWork),
         toQt(counted(std::ssize(runs), "run")));
+    add(work.results, departure >= Departure::OtherProject && !m_evaluator.decisions().empty(),
+        tr("the reviewed labels"));
     add(work.results, prober.result() != nullptr, tr("the layer probes"));
     add(work.results, unkept > 0, tr("the weights of %1").arg(toQt(counted(unkept, "trial"))));
     add(work.results, sweeper.result() && !sweeper.isRunning(), tr("the sweep"));
@@ -236,7 +242,7 @@ void ProjectKeeper::adopt(const RestoredProject& restored)
     m_data.setRunOptions(
         {hasDevice ? state.run.device : m_data.runOptions().device, state.run.precision});
     m_evaluator.setExact(state.isExact);
-    m_evaluator.replaceRuns(state.runs, state.reviewed);
+    m_evaluator.replaceRuns(state.runs, state.reviewed, state.decisions);
     m_data.adopt(state.dataset, state.data.options);
     if (!state.dataset)
         m_unreadData = state.data;

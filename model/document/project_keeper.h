@@ -79,6 +79,7 @@ private:
         RunOptions run;
         bool isExact = false;
         std::vector<int> runs;
+        DecisionBook decisions;
         TuningSettings::Values tuning;
         /// See AnalysisBase::serial().
         int probes = 0;

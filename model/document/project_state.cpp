@@ -83,6 +83,7 @@ public:
         state.data = m_project.data;
         state.run = m_project.run;
         state.isExact = m_project.isExact;
+        state.decisions = m_project.decisions;
         state.dataset = dataset(m_project.data, *state.history.reader());
         for (ProjectRun& stored : m_project.runs) {
             state.runs.push_back(run(stored));
@@ -266,6 +267,7 @@ Project projectOf(const ProjectState& state, const std::string& fingerprint)
                     .run = state.run,
                     .isExact = state.isExact,
                     .reviewed = state.reviewed ? state.reviewed->number : 0,
+                    .decisions = state.decisions,
                     .studies = studiesOf(state)};
     for (const auto& [path, role] : state.pins)
         project.pins.push_back({path.toStdString(), Pin::Role(role)});

@@ -22,6 +22,8 @@ struct ProjectState {
     bool isExact = false;
     std::vector<RunPtr> runs;
     RunPtr reviewed;
+    /// The runs are without them.
+    DecisionBook decisions;
     /// Null if there is no data, or it cannot be read any more.
     std::shared_ptr<const Dataset> dataset;
 

@@ -1,159 +1,31 @@
 #include "model/document/sample_review.h"
 
 #include "model/document/convert.h"
-#include "model/eval/tasks/tokens/entities.h"
 
 #include <algorithm>
-#include <cmath>
 #include <utility>
 
 namespace moduscope {
 
-namespace {
-
-using ReviewSource = ReviewRequest::Source;
-
-const std::vector<Prediction>& predictionsOf(const EvaluationResult& run, bool areEntities)
-{
-    return areEntities ? run.evaluation.entities->predictions : run.evaluation.predictions;
-}
-
-QString classNameIn(const ConfusionMatrix& matrix, int64_t id)
-{
-    constexpr size_t longestName = 60;
-    const auto found = std::ranges::find(matrix.labels, id);
-    return toQt(found == matrix.labels.end()
-                    ? concat(id)
-                    : shortened(matrix.nameAt(found - matrix.labels.begin()), longestName));
-}
-
-QString cellText(const ConfusionMatrix& matrix, const ClassPair& cell)
-{
-    return classNameIn(matrix, cell.truth) + " → " + classNameIn(matrix, cell.predicted);
-}
-
-void listCell(const ClassPair& cell, const IndexedMatrix& matrix, SampleListing& listing)
-{
-    const std::vector<Prediction>& all = predictionsOf(*listing.run, listing.areEntities);
-    int64_t count = 0;
-    for (const size_t prediction : predictionsIn(all, cell.truth, cell.predicted)) {
-        listing.items.push_back({prediction});
-        count += all[prediction].count;
-    }
-    listing.heading = cellText(matrix.matrix, cell) + ": " + toQt(matrix.amountText(count));
-}
-
-void listMistakes(const IndexedMatrixPtr& matrix, SampleListing& listing)
-{
-    const std::vector<Prediction>& all = predictionsOf(*listing.run, listing.areEntities);
-    for (size_t index = 0; index < all.size(); ++index) {
-        if (!all[index].isRight())
-            listing.items.push_back({index, all[index].truth});
-    }
-    std::ranges::stable_sort(listing.items, std::greater(), [&](const SampleListing::Item& item) {
-        const Prediction& prediction = all[item.prediction];
-        return std::pair(prediction.count,
-                         std::isnan(prediction.confidence) ? 0 : prediction.confidence);
-    });
-    listing.names = matrix;
-    listing.heading = listing.items.empty()
-        ? SampleReview::tr("No mistakes. Click a cell of the matrix to see its samples.")
-        : SampleReview::tr(
-              "All mistakes, as true → predicted: %1. Click a cell of the matrix to see its own.")
-              .arg(toQt(matrix->amountText(matrix->total - matrix->matrix.correct())));
-}
-
-/// The samples that entered or left a cell, or all of them.
-void listChanges(const ReviewRequest& request, SampleListing& listing)
-{
-    const RunChanges& changes = *request.changes;
-    const bool areFixed = request.source == ReviewSource::Fixed;
-    const bool areMistakes = changes.comparison.listsMistakes;
-    if (areMistakes && areFixed)
-        listing.run = changes.before;
-    for (const RunComparison::Pair& pair :
-         areFixed ? changes.comparison.fixed : changes.comparison.broken) {
-        if (request.cell
-            && !changes.concerns(pair, areFixed, request.cell->truth, request.cell->predicted))
-            continue;
-        listing.items.push_back(
-            {pair.after,
-             areMistakes ? listing.run->evaluation.predictions[pair.after].truth
-                         : changes.before->evaluation.predictions[pair.before].predicted});
-    }
-    listing.names = changes.difference;
-    listing.heading =
-        (areMistakes
-             ? (areFixed ? SampleReview::tr("Mistakes that are gone%1, as true → predicted: %2")
-                         : SampleReview::tr("New mistakes%1, as true → predicted: %2"))
-             : areFixed ? SampleReview::tr("Fixed%1, as before → after: %2")
-                        : SampleReview::tr("Broken%1, as before → after: %2"))
-            .arg(request.cell ? SampleReview::tr(" in %1").arg(
-                     cellText(changes.difference->matrix, *request.cell))
-                              : QString(),
-                 toQt(counted(std::ssize(listing.items), changes.difference->unit)));
-}
-
-void listHurt(const PerplexityChange& change, SampleListing& listing)
-{
-    listing.passages = change.hurt;
-    for (const PassageChange& passage : change.hurt)
-        listing.items.push_back({passage.stretch.first + passage.stretch.count - 1});
-    listing.heading =
-        SampleReview::tr("Passages whose perplexity has risen, by the largest factor first: %L1")
-            .arg(change.hurt.size());
-}
-
-SampleReview::ResultPtr listingOf(const ReviewRequest& request, const Progress& /*progress*/)
-{
-    auto listing = std::make_shared<SampleListing>(SampleListing{request.run, request.areEntities});
-    const IndexedMatrixPtr& matrix =
-        request.areEntities ? request.run->entityMatrix : request.run->matrix;
-    if (request.source == ReviewSource::Hurt)
-        listHurt(request.changes->comparison.perplexity.value(), *listing);
-    else if (request.source != ReviewSource::Matrix)
-        listChanges(request, *listing);
-    else if (request.cell)
-        listCell(*request.cell, *matrix, *listing);
-    else
-        listMistakes(matrix, *listing);
-    return listing;
-}
-
-} // namespace
-
-const Prediction& SampleListing::predictionAt(size_t row) const
-{
-    return predictionsOf(*run, areEntities)[items[row].prediction];
-}
-
-QString SampleListing::remarkAt(size_t row) const
-{
-    if (!passages.empty())
-        return SampleReview::tr("perplexity %1 → %2")
-            .arg(toQt(perplexityText(passages[row].before)),
-                 toQt(perplexityText(passages[row].after)));
-    // Under a thumbnail there is no room for synonyms.
-    const auto nameOf = [this](int64_t id) {
-        return classNameIn(names->matrix, id).section(", ", 0, 0);
-    };
-    return names ? nameOf(items[row].other) + "\n→ " + nameOf(predictionAt(row).predicted)
-                 : QString();
-}
-
-SampleReview::SampleReview(DataSource& data, Evaluator& evaluator, Baseline& baseline, Jobs& jobs,
-                           Reporter& reporter)
+SampleReview::SampleReview(DataSource& data, Evaluator& evaluator, Baseline& baseline,
+                           SuspectSearch& suspects, Jobs& jobs, Reporter& reporter)
     : Analysis(jobs, listingOf)
     , m_data(data)
     , m_evaluator(evaluator)
     , m_baseline(baseline)
+    , m_suspects(suspects)
     , m_reporter(reporter)
 {
-    const auto again = [this] { show(asked().source, asked().cell); };
-    connect(&evaluator, &Evaluator::resultChanged, this, again);
-    connect(&baseline, &Baseline::resultChanged, this, [this, again] {
-        if (asked().source != Source::Matrix)
-            again();
+    connect(&evaluator, &Evaluator::resultChanged, this, &SampleReview::refresh);
+    connect(&baseline, &Baseline::resultChanged, this, [this] {
+        if (m_wanted.comparesRuns())
+            refresh();
+        else
+            emit changed(); // what it offers
+    });
+    connect(&suspects, &SuspectSearch::resultChanged, this, [this] {
+        if (m_wanted.source == Source::Suspects)
+            refresh();
     });
     connect(&data, &DataSource::sampleChanged, this, [this] {
         if (m_position
@@ -163,29 +35,104 @@ SampleReview::SampleReview(DataSource& data, Evaluator& evaluator, Baseline& bas
     });
 }
 
-void SampleReview::show(Source source, std::optional<ClassPair> cell)
+void SampleReview::show(Source source, std::optional<ClassPair> cell,
+                        std::shared_ptr<const ClassBlock> block)
 {
-    ReviewRequest request{source, cell, false, m_evaluator.result(), m_baseline.result()};
-    if (!request.run) {
+    m_wanted.source = source;
+    m_wanted.cell = cell;
+    m_wanted.block = std::move(block);
+    refresh();
+}
+
+void SampleReview::setSubset(std::shared_ptr<const SampleSubset> subset)
+{
+    m_wanted.subset = std::move(subset);
+    refresh();
+}
+
+void SampleReview::setFilter(const QString& filter)
+{
+    if (std::exchange(m_wanted.filter, filter) != filter)
+        refresh();
+}
+
+void SampleReview::setOrder(ReviewRequest::Order order)
+{
+    if (std::exchange(m_wanted.order, order) != order)
+        refresh();
+}
+
+bool SampleReview::offers(Source source) const
+{
+    const RunPtr& reviewed = m_evaluator.result();
+    if (source == Source::Suspects)
+        return reviewed && obstacleToSuspects(reviewed->evaluation).empty();
+    const auto& changes = m_baseline.result();
+    return source < Source::Fixed
+        || (changes && changes->listsSamples()
+            && (source != Source::Hurt || changes->comparison.perplexity));
+}
+
+void SampleReview::refresh()
+{
+    const RunPtr& reviewed = m_evaluator.result();
+    if (const RunPtr& last = asked().run; last
+        && (!reviewed || last->dataFingerprint != reviewed->dataFingerprint
+            || last->files.path != reviewed->files.path))
+        m_wanted = {.source = m_wanted.source, .cell = m_wanted.cell, .order = m_wanted.order};
+    if (!reviewed) {
+        m_wanted = {};
         setPosition(std::nullopt);
         clear();
         return;
     }
-    if (source != Source::Matrix && !request.changes && m_baseline.before()
+    if (m_wanted.comparesRuns() && !m_baseline.result() && m_baseline.before()
         && !m_baseline.problem())
         return; // until the comparison is there
-    if (source != Source::Matrix
-        && !(request.changes && request.changes->listsSamples()
-             && (source != Source::Hurt || request.changes->comparison.perplexity)))
-        request = {.run = request.run};
-    request.areEntities = request.source == Source::Matrix && showsEntities();
-    const auto& labels =
-        (request.areEntities ? request.run->entityMatrix : request.run->matrix)->matrix.labels;
-    if (request.source == Source::Matrix && request.cell
+    if (!offers(m_wanted.source)) {
+        m_wanted.source = Source::Matrix;
+        m_wanted.cell.reset();
+    }
+    m_suspects.setActive(m_wanted.source == Source::Suspects);
+    const bool areEntities = !m_wanted.comparesRuns() && showsEntities();
+    const auto& labels = (areEntities ? reviewed->entityMatrix : reviewed->matrix)->matrix.labels;
+    if (const auto& cell = m_wanted.cell; m_wanted.source == Source::Matrix && cell
         && (std::ranges::count(labels, cell->truth) == 0
             || std::ranges::count(labels, cell->predicted) == 0))
-        request.cell.reset();
+        m_wanted.cell.reset();
+
+    ReviewRequest request = m_wanted;
+    request.areEntities = areEntities;
+    request.run = reviewed;
+    request.changes = m_baseline.result();
+    if (m_suspects.basis().run == uncorrected(reviewed))
+        request.suspects = m_suspects.result();
+    if (const auto found = m_evaluator.decisions().find(reviewed->decisionKey());
+        found != m_evaluator.decisions().end())
+        request.decisions = found->second;
     run(std::move(request));
+}
+
+bool SampleReview::canDecide() const
+{
+    return m_position && uncorrected(result()->run) == uncorrected(m_evaluator.result())
+        && !result()->run->decisionKey().empty();
+}
+
+void SampleReview::decide(int64_t label)
+{
+    const RunPtr reviewed = m_evaluator.result();
+    const Prediction& chosen =
+        uncorrected(reviewed)
+            ->evaluation.predictions[result()->items[m_position.value()].prediction];
+    const Strings names = reviewed->classNames();
+    const QString title = label == chosen.truth
+        ? tr("keep the label of sample %1").arg(chosen.sample)
+        : tr("label sample %1 as %2")
+              .arg(chosen.sample)
+              .arg(toQt(label < std::ssize(names) ? names[label] : concat(label)));
+    step(1);
+    m_evaluator.decide(chosen.sample, label, title);
 }
 
 bool SampleReview::showsEntities() const
@@ -205,9 +152,8 @@ void SampleReview::ended(const Outcome<ResultPtr>& /*outcome*/)
     const bool wasListed = std::exchange(m_position, std::nullopt).has_value();
     for (size_t row = 0; wasListed && result() && row < result()->items.size() && !m_position;
          ++row) {
-        if (const Prediction& listed = result()->predictionAt(row);
-            listed.sample == m_data.sampleIndex()
-            && listed.position == m_data.position().value_or(listed.position))
+        if (const Prediction& listed = result()->predictionAt(row); listed.sample == m_chosen.sample
+            && (!result()->run->scoresTokens() || listed.position == m_chosen.position))
             m_position = row;
     }
     emit positionChanged();
@@ -220,28 +166,36 @@ void SampleReview::chooseFirst()
         choose(0);
 }
 
-void SampleReview::choose(size_t row)
+bool SampleReview::isOfOpenData(const EvaluationResult& listed)
 {
     // Data that was read again with other settings still has the same samples.
-    const EvaluationResult& listed = *result()->run;
     const auto& open = m_data.dataset();
-    if (!listed.network) {
-        emit m_reporter.done(tr("Predictions made elsewhere have no inputs to show."), {});
-    } else if (!listed.dataset) {
+    if (!listed.dataset) {
         emit m_reporter.failed({tr("The data of this run has changed or vanished: %1")
                                     .arg(fromPath(listed.data.path))});
     } else if (!open || open->path() != listed.dataset->path()
                || open->size() != listed.dataset->size()) {
         emit m_reporter.failed({tr("To look at this sample, open its data again: %1")
                                     .arg(fromPath(listed.dataset->path()))});
-    } else if (row != m_position) {
-        m_position = row;
-        const Prediction& chosen = result()->predictionAt(row);
-        m_data.setSampleIndex(chosen.sample,
-                              listed.scoresTokens() ? std::optional<int64_t>(chosen.position)
-                                                    : std::nullopt);
-        emit positionChanged();
+    } else {
+        return true;
     }
+    return false;
+}
+
+void SampleReview::choose(size_t row)
+{
+    const EvaluationResult& listed = *result()->run;
+    // Without inputs there is no current sample, but labels can still be settled.
+    if (row == m_position || (listed.network && !isOfOpenData(listed)))
+        return;
+    m_position = row;
+    m_chosen = result()->predictionAt(row);
+    if (listed.network)
+        m_data.setSampleIndex(m_chosen.sample,
+                              listed.scoresTokens() ? std::optional<int64_t>(m_chosen.position)
+                                                    : std::nullopt);
+    emit positionChanged();
 }
 
 void SampleReview::step(int by)

@@ -1,8 +1,11 @@
 #include "model/document/sample_shelf.h"
 
+#include "model/capture/explain.h"
 #include "model/capture/input_picture.h"
 #include "model/document/convert.h"
 #include "model/document/pictures.h"
+#include "model/inspect/language_kind.h"
+#include "model/language/attribution.h"
 #include "model/runtime/runner.h"
 
 #include <algorithm>
@@ -39,6 +42,25 @@ SampleCard readCard(const EvaluationResult& run, int64_t sample, int side, const
     return card;
 }
 
+void explain(SampleCard& card, const EvaluationResult& run, int64_t sample,
+             const Explained& explained, const Progress& progress)
+{
+    const Network& network = *run.network;
+    const RunOptions& options = run.evaluation.run;
+    const NamedTensors inputs = run.dataset->readUpTo(sample, explained.position).inputs;
+    if (card.passage) {
+        card.attribution = attributeToTokens(network, inputs, explained, options, progress);
+        card.tokenIds = tokenIdsIn(inputs);
+    } else if (const auto block = lastConvolutionalBlock(
+                   network,
+                   capture(network, inputs, {.allShapes = true, .run = options}, progress))) {
+        card.heat = gradCam(network, inputs, *block, explained.classId, options, progress);
+    } else {
+        card.problem =
+            SampleShelf::tr("Grad-CAM needs a convolutional block, which this model lacks.");
+    }
+}
+
 qsizetype bytesOf(const SampleCard& card)
 {
     size_t bytes = 1000 + card.picture.sizeInBytes();
@@ -59,20 +81,59 @@ SampleShelf::SampleShelf(Jobs& jobs, qsizetype bytes)
 {
 }
 
-const SampleCard* SampleShelf::find(const EvaluationResult& run, int64_t sample) const
+bool SampleShelf::canExplain(const EvaluationResult& run)
 {
-    const Entry* entry = m_cards.object({run.number, sample});
+    return run.dataset && !run.isNetworkLost && !run.isTrial() && run.number > 0
+        && (run.look == EvaluationResult::Look::Text
+            || (run.look == EvaluationResult::Look::Picture
+                && run.dataset->kind() != Dataset::Kind::Sound
+                && (run.evaluation.task == &classification()
+                    || run.evaluation.task == &multiLabel())));
+}
+
+void SampleShelf::setExplains(bool explains, std::shared_ptr<const Vocabulary> vocabulary)
+{
+    m_explains = explains;
+    m_vocabulary = std::move(vocabulary);
+    m_waiting.clear();
+    m_job.drop();
+    emit arrived();
+}
+
+SampleShelf::Key SampleShelf::keyOf(const EvaluationResult& run, const Prediction& listed) const
+{
+    // A missed tag is explained itself.
+    const auto& findings = run.evaluation.findings;
+    const int64_t id =
+        findings && listed.predicted == findings->nothing() ? listed.truth : listed.predicted;
+
+    const bool isExplained =
+        m_explains && canExplain(run) && !(findings && id == findings->nothing());
+    return {{run.number, listed.sample},
+            {isExplained ? id : -1, isExplained && run.scoresTokens() ? listed.position : -1}};
+}
+
+const SampleCard* SampleShelf::find(const EvaluationResult& run, const Prediction& listed) const
+{
+    const Key key = keyOf(run, listed);
+    const SampleCard* card = cardFor(run, key);
+    return card != nullptr ? card : cardFor(run, {key.first, {-1, -1}});
+}
+
+const SampleCard* SampleShelf::cardFor(const EvaluationResult& run, const Key& key) const
+{
+    const Entry* entry = m_cards.object(key);
     return entry != nullptr && entry->data.lock() == run.dataset
             && entry->network.lock() == run.network
         ? &entry->card
         : nullptr;
 }
 
-void SampleShelf::request(const RunPtr& run, int64_t sample)
+void SampleShelf::request(const RunPtr& run, const Prediction& listed)
 {
     // What has waited longest has been scrolled out of view. If not, painting asks for it again.
     constexpr size_t mostWaiting = 128;
-    const Request wanted{run, sample};
+    const Request wanted{run, keyOf(*run, listed)};
     if (has(wanted))
         return;
     if (std::ranges::find(m_waiting, wanted) == m_waiting.end())
@@ -85,7 +146,7 @@ void SampleShelf::request(const RunPtr& run, int64_t sample)
 
 bool SampleShelf::has(const Request& request) const
 {
-    const SampleCard* card = find(*request.first, request.second);
+    const SampleCard* card = cardFor(*request.first, request.second);
     return card != nullptr && (card->picture.isNull() || card->side >= m_side);
 }
 
@@ -97,9 +158,22 @@ void SampleShelf::readNext()
     const Request next = m_waiting.front();
     m_waiting.pop_front();
     m_job.start(
-        m_jobs, Jobs::Lane::Quick, {},
-        [next, side = m_side](const Progress& progress) {
-            return readCard(*next.first, next.second, side, progress);
+        m_jobs, next.second.second.first < 0 ? Jobs::Lane::Quick : Jobs::Lane::Long, {},
+        [next, side = m_side, vocabulary = m_vocabulary](const Progress& progress) {
+            const int64_t sample = next.second.first.second;
+            const auto [classId, position] = next.second.second;
+            SampleCard card = readCard(*next.first, sample, side, progress);
+            try {
+                if (classId >= 0 && card.problem.isEmpty())
+                    explain(card, *next.first, sample,
+                            {classId,
+                             position < 0 ? std::nullopt : std::optional<int64_t>(position),
+                             vocabulary ? vocabulary->special : std::vector<int64_t>()},
+                            progress);
+            } catch (const Error& error) {
+                card.problem = Problem::from(error).message;
+            }
+            return card;
         },
         [this, next, side = m_side](const Outcome<SampleCard>& outcome) {
             auto* entry = new Entry{next.first->dataset, next.first->network,
@@ -108,7 +182,7 @@ void SampleShelf::readNext()
             if (outcome.problem)
                 entry->card.problem = outcome.problem->message;
             // One that is larger than the shelf would be refused, and asked for without end.
-            m_cards.insert({next.first->number, next.second}, entry,
+            m_cards.insert(next.second, entry,
                            std::min(bytesOf(entry->card), m_cards.maxCost() / 4));
             readNext();
             emit arrived();

@@ -92,7 +92,7 @@ Tuner::Tuner(Document& document, DataSource& data, Evaluator& evaluator, Jobs& j
     connect(&data, &DataSource::datasetChanged, this, &Tuner::changed);
     connect(&evaluator, &Evaluator::runsChanged, this, [this] {
         const auto isRemoved = [this](const TuningTrial& trial) {
-            return std::ranges::count(m_evaluator.runs(), trial.run) == 0;
+            return std::ranges::count(m_evaluator.runs(), trial.run, uncorrected) == 0;
         };
         if (std::erase_if(m_trials, isRemoved) > 0)
             emit trialsChanged();

@@ -2,9 +2,11 @@
 
 #include "model/document/baseline.h"
 #include "model/document/class_curves.h"
+#include "model/document/class_folding.h"
 #include "model/document/class_titles.h"
 #include "model/document/comparer.h"
 #include "model/document/dataflow.h"
+#include "model/document/diagnosis.h"
 #include "model/document/evaluator.h"
 #include "model/document/health_check.h"
 #include "model/document/layer_study.h"
@@ -97,7 +99,9 @@ public:
     LiveEvaluation live{document, data, evaluator};
     Baseline baseline{evaluator, jobs};
     ClassCurves curves{evaluator, jobs};
-    SampleReview review{data, evaluator, baseline, jobs, reporter};
+    ClassFolding folding{evaluator, jobs, reporter};
+    Diagnosis diagnosis{evaluator, selection, jobs};
+    SampleReview review{data, evaluator, baseline, diagnosis.suspects, jobs, reporter};
     SampleShelf samples{jobs};
     StudySet studies{document, data, evaluator, jobs, reporter, scratch};
 

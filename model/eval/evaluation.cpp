@@ -1,4 +1,5 @@
 #include "model/eval/evaluation.h"
+#include "model/eval/metrics/score_table.h"
 #include "model/eval/tasks/threshold_task.h"
 
 #include <algorithm>
@@ -19,6 +20,12 @@ void Evaluation::sumUp(const Strings& classNames)
 {
     matrix = countPredictions(predictions, classNames);
     task->sumUp(*this);
+}
+
+bool Evaluation::hasScoreRows() const
+{
+    return task == &classification() && scores
+        && std::ranges::equal(scores->truths(), predictions, {}, {}, &Prediction::truth);
 }
 
 std::optional<double> Evaluation::topFiveAccuracy() const
@@ -68,6 +75,9 @@ std::string Evaluation::details() const
     }
     if (const std::optional<double> topFive = topFiveAccuracy())
         parts.push_back("top-5 " + percent(*topFive));
+    if (corrected)
+        parts.push_back(concat(percent(corrected->accuracyBefore), " without the ",
+                               counted(corrected->labels, "corrected label")));
     return join(parts, "; ") + '.';
 }
 

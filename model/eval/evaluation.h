@@ -33,8 +33,11 @@ struct Prediction {
     /// The pixels of one sample that fall into one cell are one prediction, with their mean
     /// confidence.
     int32_t count = 1;
-    /// The negative logarithm of the true class's probability. Only a language model's have it.
+    /// The negative logarithm of the true class's probability, and by how much that probability
+    /// exceeds the highest other one. NaN for pixels, tags and boxes, and where there are no
+    /// scores. A language model's have no margin.
     float loss = NAN;
+    float margin = NAN;
 
     bool isRight() const { return truth == predicted; }
 };
@@ -79,7 +82,7 @@ struct Evaluation {
     std::optional<int64_t> topFiveHits;
     /// Empty where there are no confidences.
     Calibration calibration;
-    /// Null where there are no scores, or they were not kept. See classCurves().
+    /// Null where there are no scores, or they were not kept. See classCurves() and hasScoreRows().
     std::shared_ptr<const ScoreTable> scores;
     /// Null unless tokens have BIO tags.
     std::shared_ptr<const Entities> entities;
@@ -105,6 +108,13 @@ struct Evaluation {
     /// empty.
     Strings sources;
 
+    /// Of a run whose labels the user has changed since.
+    struct Corrected {
+        int64_t labels = 0;
+        double accuracyBefore = 0;
+    };
+    std::optional<Corrected> corrected;
+
     /// Derives the matrix and the task's figures from `predictions`. Names are by class id.
     void sumUp(const Strings& classNames);
 
@@ -115,6 +125,8 @@ struct Evaluation {
     int64_t count() const { return findings ? std::ssize(findings->samples) : matrix.total(); }
     std::string_view countedUnit() const { return findings ? "sample" : task->unit(); }
 
+    /// Whether each sample has one class, and `scores` a row for each of `predictions`.
+    bool hasScoreRows() const;
     /// It was cancelled.
     bool isPartial() const { return samplesDone < chosen.value_or(dataSize); }
     std::optional<double> topFiveAccuracy() const;

@@ -7,6 +7,7 @@
 #include "model/data/image/image_set.h"
 #include "model/data/image/mask_folders.h"
 #include "model/data/labels/tags.h"
+#include "model/data/table/corrected_table.h"
 #include "model/data/table/packed_dataset.h"
 #include "model/data/table/table_dataset.h"
 #include "model/data/tensor/tensor_dataset.h"
@@ -27,7 +28,8 @@
 namespace moduscope {
 namespace {
 
-std::shared_ptr<Dataset> openByContent(const DataRequest& request)
+/// `depth` counts the tables of corrections that have led here.
+std::shared_ptr<Dataset> openByContent(const DataRequest& request, int depth = 0)
 {
     if (holdsIdx(request.path))
         return openIdx(request);
@@ -47,6 +49,13 @@ std::shared_ptr<Dataset> openByContent(const DataRequest& request)
         fail("this cannot be read as a data set: it is ", foreign);
     if (looksLikeImage(start))
         fail("this is not a data set: it is one image");
+    if (looksLikeCorrectedTable(start)) {
+        constexpr int longestChain = 20;
+        if (depth == longestChain)
+            fail("tables of corrections name each other in a circle");
+        return openCorrectedTable(
+            request, [depth](const DataRequest& named) { return openByContent(named, depth + 1); });
+    }
     std::optional<MaskPairs> pairs = pairsInVocList(request.path);
     return pairs ? openMaskedImages(std::move(*pairs), request) : openTextFile(request);
 }

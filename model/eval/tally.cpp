@@ -13,6 +13,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <numeric>
 #include <utility>
 
 namespace moduscope {
@@ -130,6 +131,11 @@ std::shared_ptr<const Download> Tally::judge(const Tensor& scores,
         const at::Tensor ahead = ranked.gt(own).logical_or_(ranked.eq(own).logical_and_(isLater));
         verdicts[InTopFive] = ahead.sum(1, true).lt(topCount).logical_and(own.eq(own)).sum();
     }
+    if (!m_result.task->groupsPredictions() && !m_result.task->ranksSecondClass()) {
+        const at::Tensor own = probabilities.gather(1, truth);
+        verdicts[Losses] = own.log().neg_();
+        verdicts[Margins] = own.sub(probabilities.scatter(1, truth, 0).amax(1, true));
+    }
     if (m_scores)
         verdicts[Probabilities] = probabilities;
     return std::make_shared<const Download>(std::move(verdicts));
@@ -159,14 +165,16 @@ void Tally::collectOldest()
     const std::vector<at::Tensor>& verdicts = pending.verdicts->wait();
     const std::vector<float> confidences = Tensor(verdicts[Confidences]).toFloats();
     const auto* id = verdicts[Predicted].const_data_ptr<int64_t>();
-    const float* loss =
-        verdicts[Losses].defined() ? verdicts[Losses].const_data_ptr<float>() : nullptr;
+    const auto valueOf = [&](VerdictPart part, size_t i) {
+        return verdicts[part].defined() ? verdicts[part].const_data_ptr<float>()[i] : NAN;
+    };
 
     for (size_t i = 0; i < confidences.size(); ++i) {
         Prediction& prediction = pending.predictions[i];
         prediction.predicted = id[i];
         prediction.confidence = confidences[i];
-        prediction.loss = loss != nullptr ? loss[i] : NAN;
+        prediction.loss = valueOf(Losses, i);
+        prediction.margin = valueOf(Margins, i);
         m_broken += std::isnan(confidences[i]) && m_kind != ScoreKind::Regression ? 1 : 0;
         // 16 bits can round a probability to a little more than 1.
         if (confidences[i] > 1.02 && m_setup.mergedClasses.empty())
@@ -202,6 +210,13 @@ Evaluation summedUp(PartitionResult partition, const Strings& classNames, bool l
     Evaluation result = std::move(partition.counts);
     if (result.predictions.empty() && !result.findings)
         fail("every label is ", ignoredLabel, ", so nothing counts");
+    if (partition.scores && result.task == &classification()
+        && !std::ranges::is_sorted(result.predictions, {}, &Prediction::sample)) {
+        std::vector<size_t> rows(result.predictions.size());
+        std::iota(rows.begin(), rows.end(), 0);
+        std::ranges::sort(rows, {}, [&](size_t row) { return result.predictions[row].sample; });
+        partition.scores = partition.scores->reordered(rows);
+    }
     std::ranges::stable_sort(result.predictions, {}, &Prediction::sample);
     // With a background class, say, each name would stand beside its neighbour's figures.
     const bool namesFit = classNames.empty() || std::ssize(classNames) == partition.classes

@@ -59,7 +59,7 @@ Pieces piecesOfEntry(ZipReader::Entry& entry)
 /// Turns paths into the texts that stand for them, and collects the files to take in.
 struct PathCollector {
     fs::path target;
-    Embedding embedding;
+    Enclosing enclosing;
     fs::path folder = folderOf(target);
     std::map<fs::path, std::string> embedded;
 
@@ -72,7 +72,7 @@ struct PathCollector {
         if (fs::equivalent(file, target, ignored))
             fail("the project needs that file, so it cannot take its place");
         // One that has vanished is referred to, so that all else is saved.
-        if (((travels && embedding.ofSteps) || liesIn(file, embedding.folder))
+        if (((travels && enclosing.ofSteps) || liesIn(file, enclosing.folder))
             && fs::is_regular_file(file, ignored)) {
             const std::string name =
                 concat("files/", embedded.size() + 1, '/', file.filename().string());
@@ -217,15 +217,15 @@ bool isProject(const fs::path& path)
     }
 }
 
-void saveProject(const Project& project, const fs::path& path, const Embedding& embedding,
+void saveProject(const Project& project, const fs::path& path, const Enclosing& enclosing,
                  const Progress& progress)
 {
     inContext(path.string(), [&] {
         AtomicFile file(path);
         PathCollector collector{
             path,
-            {embedding.ofSteps,
-             embedding.folder.empty() ? fs::path() : fs::weakly_canonical(embedding.folder)}};
+            {enclosing.ofSteps,
+             enclosing.folder.empty() ? fs::path() : fs::weakly_canonical(enclosing.folder)}};
         std::vector<ZipEntry> entries = {{indexName}};
         Strings places;
         for (const ProjectRun& run : project.runs) {

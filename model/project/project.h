@@ -2,7 +2,7 @@
 
 #include "model/core/binding.h"
 #include "model/data/dataset.h"
-#include "model/eval/evaluation.h"
+#include "model/diagnosis/corrections.h"
 #include "model/project/studies.h"
 #include "model/transforms/recipe.h"
 
@@ -64,6 +64,8 @@ struct Project {
     std::vector<ProjectRun> runs;
     /// The number of the run under review, or 0.
     int reviewed = 0;
+    /// The runs are as their data labels them.
+    DecisionBook decisions;
     /// Only loadProject() reads them.
     Studies studies;
     /// Of an autosave: the project that it has newer changes to, if any.
@@ -75,7 +77,7 @@ struct Project {
 };
 
 /// Which files a project takes in, instead of referring to them.
-struct Embedding {
+struct Enclosing {
     /// Those that travel with a step.
     bool ofSteps = true;
     /// Any that lie in this folder, as it will not last.
@@ -89,7 +91,7 @@ bool isProject(const std::filesystem::path& path);
 
 /// The old file stays whole until the new one is.
 void saveProject(const Project& project, const std::filesystem::path& path,
-                 const Embedding& embedding = {}, const Progress& progress = {});
+                 const Enclosing& enclosing = {}, const Progress& progress = {});
 /// The files that it has taken in are written into `folder`, which is made if need be.
 Project loadProject(const std::filesystem::path& path, const std::filesystem::path& folder,
                     const Progress& progress = {});

@@ -197,6 +197,11 @@ std::string projectText(const Project& project, const std::filesystem::path& fol
         json["pins"].push_back({{"path", path}, {"role", roleNames[size_t(role)]}});
     for (size_t index = 0; index < runs.size(); ++index)
         json["runs"].push_back(runJson(project.runs[index], runs[index], writePath));
+    for (const auto& [data, decisions] : project.decisions) {
+        for (const auto& [sample, decision] : decisions)
+            json["decisions"][data].push_back(
+                {{"index", sample}, {"label", decision.label}, {"name", decision.name}});
+    }
     if (!project.savedAs.empty())
         json["saved_as"] = project.savedAs.string();
     return jsonText(json, 2) + '\n';
@@ -235,6 +240,12 @@ Project parseProject(std::string_view text,
     for (const OrderedJson& pin : field<Objects>(json, "pins"))
         project.pins.push_back(
             {field<std::string>(pin, "path"), choiceField<Pin::Role>(pin, "role", roleNames)});
+    const auto decided = field<std::map<std::string, Objects>>(json, "decisions");
+    for (const auto& [data, decisions] : decided) {
+        for (const OrderedJson& one : decisions)
+            project.decisions[data][countField(one, "index")] = {
+                countField(one, "label", INT32_MAX), field<std::string>(one, "name")};
+    }
     std::set<int> numbers = {0};
     for (const OrderedJson& run : field<Objects>(json, "runs")) {
         inContext(concat("run ", runs.size() + 1), [&] {

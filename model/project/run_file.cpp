@@ -16,7 +16,7 @@ namespace {
 
 // Records are stored as they lie in memory, so a change to one needs a new version of projects.
 static_assert(std::endian::native == std::endian::little);
-/// That of a Prediction ends before its loss, which few runs have.
+/// That of a Prediction ends before its loss and its margin, which not all runs have.
 using PredictionRecord = std::array<char, 40>;
 static_assert(offsetof(Prediction, loss) == sizeof(PredictionRecord)
               && offsetof(Prediction, confidence) == 24);
@@ -25,6 +25,16 @@ static_assert(sizeof(TagScore) == 16 && sizeof(Object) == 56);
 const Strings sourceNames = {"options", "file", "measured", "assumed"};
 /// Sums of counts then cannot overflow.
 constexpr int64_t mostThings = int64_t{1} << 48;
+
+constexpr std::array optionalFigures = {std::pair{"losses", &Prediction::loss},
+                                        std::pair{"margins", &Prediction::margin}};
+
+/// That of all predictions, or 0 if none has this figure.
+size_t countOf(const Evaluation& run, float Prediction::*figure)
+{
+    const auto isKnown = [](float value) { return !std::isnan(value); };
+    return std::ranges::any_of(run.predictions, isKnown, figure) ? run.predictions.size() : 0;
+}
 
 template <typename Value> std::string bytesOf(std::span<const Value> values)
 {
@@ -55,7 +65,8 @@ OrderedJson headerOf(const Evaluation& run)
             {"unit", run.task->unit()},
             {"predictions", run.findings ? 0 : run.predictions.size()},
             {"findings", findingsHeaderOf(run)},
-            {"losses", run.perplexity ? run.predictions.size() : 0},
+            {"losses", countOf(run, &Prediction::loss)},
+            {"margins", countOf(run, &Prediction::margin)},
             {"pixel_hits", run.hits.size()},
             {"score_rows", scores != nullptr ? scores->truths().size() : 0},
             {"score_classes", scores != nullptr ? scores->classes() : 0},
@@ -239,7 +250,8 @@ Pieces piecesOfRun(std::shared_ptr<const Evaluation> evaluation)
         for (size_t pixel = 0; pixel < run->hits.size(); ++pixel)
             hits[pixel / 8] |= uint8_t(run->hits[pixel]) << pixel % 8;
         std::string records;
-        std::vector<float> losses;
+        std::vector<float> figures;
+
         if (run->findings)
             Findings::forEachList(*run->findings,
                                   [&]<typename Value>(const char*, const std::vector<Value>& list) {
@@ -248,11 +260,12 @@ Pieces piecesOfRun(std::shared_ptr<const Evaluation> evaluation)
         for (const Prediction& prediction :
              std::span(run->predictions).first(run->findings ? 0 : run->predictions.size())) {
             records.append(reinterpret_cast<const char*>(&prediction), sizeof(PredictionRecord));
-            if (run->perplexity)
-                losses.push_back(prediction.loss);
         }
+        for (const auto& [key, figure] : optionalFigures)
+            std::ranges::transform(std::span(run->predictions).first(countOf(*run, figure)),
+                                   std::back_inserter(figures), figure);
         return bytesOf<uint64_t>(std::array{uint64_t(header.size())}) + header + records
-            + bytesOf<float>(losses) + bytesOf<uint8_t>(hits)
+            + bytesOf<float>(figures) + bytesOf<uint8_t>(hits)
             + (run->scores ? bytesOf<int32_t>(run->scores->truths()) : std::string());
     };
 }
@@ -271,9 +284,11 @@ Evaluation parseRun(const std::function<void(std::span<char>)>& read, uint64_t s
     for (const PredictionRecord& record :
          reader.take<PredictionRecord>(countField(header, "predictions")))
         std::ranges::copy(record, reinterpret_cast<char*>(&run.predictions.emplace_back()));
-    const std::vector<float> losses = reader.take<float>(countField(header, "losses"));
-    for (size_t index = 0; index < std::min(losses.size(), run.predictions.size()); ++index)
-        run.predictions[index].loss = losses[index];
+    for (const auto& [key, figure] : optionalFigures) {
+        const std::vector<float> values = reader.take<float>(countField(header, key));
+        for (size_t index = 0; index < std::min(values.size(), run.predictions.size()); ++index)
+            run.predictions[index].*figure = values[index];
+    }
     const int64_t pixels = countField(header, "pixel_hits", mostThings);
     const std::vector<uint8_t> hits = reader.take<uint8_t>((pixels + 7) / 8);
     for (int64_t pixel = 0; pixel < pixels; ++pixel)

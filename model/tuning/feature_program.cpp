@@ -123,8 +123,11 @@ ir::Graph observing(ir::Graph model, const std::vector<Pooler>& poolers)
                 }
             };
         };
-        run.call(0, stack.front().toTupleRef().elements().vec(),
-                 {poolAt(false), run.observer.progress, poolAt(true)});
+        // The model itself is a site of which no observer is told.
+        poolAt(true)(0, inputs);
+        const ir::Stack outputs = run.call(0, stack.front().toTupleRef().elements().vec(),
+                                           {poolAt(false), run.observer.progress, poolAt(true)});
+        poolAt(false)(0, tensorsAmong(outputs));
         for (size_t i = 0; i < features.size(); ++i) {
             if (features[i].isNone())
                 fail(poolers[i].title, " does not run for every batch, so it cannot be probed");

@@ -4,15 +4,12 @@
 #include "model/core/adapters.h"
 #include "model/core/selector.h"
 #include "model/core/torch_types.h"
-#include "model/data/batch_reader.h"
 #include "model/data/labels/class_mapping.h"
-#include "model/eval/engine/feed.h"
 #include "model/eval/tally.h"
 #include "model/inspect/classifier.h"
 #include "model/runtime/fallback.h"
 #include "model/runtime/lanes.h"
-#include "model/runtime/transfer.h"
-#include "model/tuning/feature_program.h"
+#include "model/tuning/features.h"
 #include "model/tuning/regression.h"
 #include "model/tuning/suggestion.h"
 #include "model/tuning/timeline.h"
@@ -21,7 +18,6 @@
 
 #include <algorithm>
 #include <chrono>
-#include <deque>
 
 namespace moduscope {
 namespace {
@@ -51,60 +47,22 @@ std::vector<Cut> cutsFor(const Network& network, const Strings& taps, ProbeStudy
 }
 
 /// For each cut, a row for each sample of the data. Unreadable samples leave the split.
-std::vector<at::Tensor> readFeatures(const Network& network, const Dataset& data,
-                                     const std::vector<Cut>& cuts, EvaluationOptions pass,
-                                     ProbeStudy& study, const Progress& progress)
+std::vector<at::Tensor> readSplit(const Network& network, const Dataset& data,
+                                  const std::vector<Cut>& cuts, EvaluationOptions pass,
+                                  ProbeStudy& study, const Progress& progress)
 {
-    pass.cache.reset();
     pass.samples.clear();
     std::ranges::merge(study.split.training, study.split.heldOut, std::back_inserter(pass.samples));
-    std::vector<at::Tensor> features;
-    std::vector<bool> isRead(data.size());
-    Strings unreadable;
-    int64_t done = 0;
-    std::deque<std::pair<Tensor, Download>> pending;
-    const auto storeOldest = [&] {
-        const std::vector<at::Tensor>& outputs = pending.front().second.wait();
-        for (size_t i = 0; i < outputs.size(); ++i) {
-            const at::Tensor& rows = outputs[i];
-            if (features.size() == i)
-                features.push_back(rows.new_zeros({data.size(), rows.size(1)}));
-            if (rows.size(1) != features[i].size(1))
-                fail(cuts[i].title(), " gives ", features[i].size(1),
-                     " features for one sample, and ", rows.size(1), " for another");
-            if (!rows.isfinite().all().item<bool>())
-                fail(cuts[i].title(), " gives NaN or infinity, so nothing can be fitted to it");
-            features[i].index_copy_(0, pending.front().first.torch(), rows);
-        }
-        pending.pop_front();
-    };
-    const auto consume = [&](const Batch& batch, const NamedTensors& outputs) {
-        pending.emplace_back(
-            Tensor::fromIntegers(batch.samples),
-            c10::fmap(outputs, [](const NamedTensor& one) { return one.value.torch(); }));
-        if (pending.size() > Download::lag)
-            storeOldest();
-        for (const int64_t sample : batch.samples)
-            isRead[sample] = true;
-        std::ranges::copy(batch.unreadable, std::back_inserter(unreadable));
-        done += std::ssize(batch.samples) + std::ssize(batch.unreadable);
-        progress.advance(done, std::ssize(pass.samples));
-    };
-    Feed::Outcome outcome;
-    progress.advance(0, std::ssize(pass.samples));
-    Feed::run(withFeaturesAsOutputs(network, cuts), data, pass, progress.stop, consume, outcome);
-    while (!pending.empty())
-        storeOldest();
-    study.device = outcome.hasFallenBack ? Device() : pass.run.device;
-    reportUnreadable(unreadable, std::ssize(pass.samples), study.warnings);
-    std::ranges::copy(outcome.notes, std::back_inserter(study.notes));
-    std::ranges::copy(outcome.warnings, std::back_inserter(study.warnings));
+    const Features features = readFeatures(network, data, cuts, pass, progress);
+    study.device = features.device;
+    std::ranges::copy(features.notes, std::back_inserter(study.notes));
+    std::ranges::copy(features.warnings, std::back_inserter(study.warnings));
     for (std::vector<int64_t>* side : {&study.split.training, &study.split.heldOut}) {
-        std::erase_if(*side, [&](int64_t sample) { return !isRead[sample]; });
+        std::erase_if(*side, [&](int64_t sample) { return !features.isRead[sample]; });
         if (side->empty())
             fail("too few samples could be read to both train on some and hold some out");
     }
-    return features;
+    return c10::fmap(features.byCut, [](const Tensor& rows) { return rows.torch(); });
 }
 
 /// Fits probes to one split.
@@ -233,7 +191,7 @@ ProbeStudy probeLayers(const Network& network, const Dataset& data, const ProbeO
         if (study.classes > mostClasses)
             fail("a probe takes class ids below ", groupedDigits(mostClasses), ", not ",
                  study.classes - 1);
-        return readFeatures(network, data, cuts, options.pass, study, progress);
+        return readSplit(network, data, cuts, options.pass, study, progress);
     });
 
     // The classifier mostly reads what the last stage gives, pooled as here.

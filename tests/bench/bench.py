@@ -15,6 +15,7 @@ import freezing
 import hooks
 import language
 import large_models
+import mapping
 import probing
 import responsiveness
 import review
@@ -75,6 +76,7 @@ def main() -> None:
         "language": lambda: language.report(kept, rounds),
         "segmenting": lambda: segmenting.report(scratch, rounds, max(1, images // 4)),
         "detecting": lambda: detecting.report(scratch, rounds),
+        "mapping": lambda: mapping.report(scratch, rounds),
         "large-models": lambda: large_models.report(scratch, rounds),
         "hooks": lambda: hooks.report(scratch),
         "review": lambda: review.report(scratch, rounds),

@@ -1,10 +1,12 @@
 #include "tests/bench/review_bench.h"
 
 #include "widgets/plots/confusion_plot.h"
+#include "widgets/shell/workbench.h"
 
 #include <QComboBox>
 #include <QTest>
 
+#include <QLineEdit>
 #include <QSlider>
 #include <algorithm>
 #include <map>
@@ -94,6 +96,54 @@ QJsonObject timeSliders(Workspace& workspace, MainWindow& window, const QStringL
     }
     std::ranges::sort(times);
     return {{"median", times[times.size() / 2]}, {"worst", times.back()}};
+}
+
+QJsonObject timeDiagnosis(Workspace& workspace, MainWindow& window, const QStringList& files,
+                          const Timer& seconds)
+{
+    seconds([&] { workspace.open({.model = files.at(0), .data = files.at(1), .evaluate = true}); });
+    QElapsedTimer sinceAsked;
+    QJsonObject figures;
+    const auto watching =
+        QObject::connect(&workspace.diagnosis.map, &AnalysisBase::resultChanged, &window, [&] {
+            if (workspace.diagnosis.map.result() && !figures.contains("first"))
+                figures["first"] = double(sinceAsked.elapsed()) / 1000;
+        });
+    sinceAsked.start();
+    figures["map"] = seconds([&] { window.workbench().switchTo("diagnose"); }) + seconds([] {});
+    QObject::disconnect(watching);
+    auto& map = *window.findChild<QWidget*>("sampleMap");
+    PaintCounter paints;
+    map.installEventFilter(&paints);
+    std::map<QString, std::vector<double>> times;
+    const auto time = [&](const char* name, const std::function<void()>& action) {
+        const int before = paints.count;
+        times[name].push_back(seconds(action));
+        if (paints.count == before)
+            qFatal("%s painted nothing", name);
+    };
+    for (int reach = map.width() / 8; reach < map.width(); reach += map.width() / 16) {
+        QTest::mousePress(&map, Qt::LeftButton, {}, map.rect().center() + QPoint(reach, 0));
+        for (int degrees = 0; degrees < 360; degrees += 2)
+            QTest::mouseMove(
+                &map, map.rect().center() + QLineF::fromPolar(reach, degrees).p2().toPoint());
+        time("lasso", [&] { QTest::mouseRelease(&map, Qt::LeftButton); });
+    }
+    if (std::ssize(workspace.review.result()->items)
+        != workspace.evaluator.result()->evaluation.count())
+        qFatal("the widest lasso has missed samples");
+    seconds([&] { QTest::keyClick(&map, Qt::Key_Escape); });
+    auto& order = *window.findChild<QComboBox*>("sampleOrder");
+    while (order.currentIndex() + 1 < order.count())
+        time("browser", [&] { QTest::keyClick(&order, Qt::Key_Down); });
+    for (const char* filter : {"true=3", "confidence<90%", "predicted!=1 loss>0.1", "77", ""})
+        time("browser", [&] { window.findChild<QLineEdit*>("sampleFilter")->setText(filter); });
+    for (auto& [name, all] : times) {
+        std::ranges::sort(all);
+        figures[name] = all[all.size() / 2];
+        figures[name + "_worst"] = all.back();
+    }
+    return figures;
 }
 
 } // namespace moduscope

@@ -21,4 +21,8 @@ QJsonObject timeReview(Workspace& workspace, MainWindow& window, const QStringLi
 QJsonObject timeSliders(Workspace& workspace, MainWindow& window, const QStringList& files,
                         const Timer& seconds);
 
+/// `files` are a model and its data. It maps the samples, then draws lassos and works the browser.
+QJsonObject timeDiagnosis(Workspace& workspace, MainWindow& window, const QStringList& files,
+                          const Timer& seconds);
+
 } // namespace moduscope

@@ -2,7 +2,7 @@
 //     window-bench MODEL [--undo | FILTER...]
 //     window-bench --review TRUE.npy PREDICTED.npy [NAMES]
 //     window-bench --sliders ANNOTATIONS.json RESULTS.json
-//     window-bench --run MODEL DATA
+//     window-bench (--run | --diagnose) MODEL DATA
 //     window-bench --stalls (MODEL DATA [RECIPE] | TRUE.npy PREDICTED.npy...)
 
 #include "app/gui/main_window.h"
@@ -96,16 +96,13 @@ int main(int argc, char** argv)
         return double(timer.nsecsElapsed()) / 1e9;
     };
     seconds([] {});
-    if (arguments.value(1) == "--review" || arguments.value(1) == "--sliders") {
-        const auto time = arguments.value(1) == "--review" ? timeReview : timeSliders;
-        const QJsonDocument figures(time(workspace, window, arguments.mid(2), seconds));
+    const std::map<QString, decltype(&timeReview)> timers = {{"--review", timeReview},
+                                                             {"--sliders", timeSliders},
+                                                             {"--stalls", timeStalls},
+                                                             {"--diagnose", timeDiagnosis}};
+    if (const auto timer = timers.find(arguments.value(1)); timer != timers.end()) {
+        const QJsonDocument figures(timer->second(workspace, window, arguments.mid(2), seconds));
         std::cout << figures.toJson().toStdString();
-        return 0;
-    }
-    if (arguments.value(1) == "--stalls") {
-        std::cout << QJsonDocument(timeStalls(workspace, window, arguments.mid(2), seconds))
-                         .toJson()
-                         .toStdString();
         return 0;
     }
     if (arguments.value(1) == "--run") {

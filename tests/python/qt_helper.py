@@ -11,6 +11,7 @@ import numpy as np
 import torch
 from box_support import generate_boxes
 from checkpoint_support import generate_checkpoints
+from diagnosis_support import generate_planted
 from mask_support import generate_masks
 from nets import EditedBlock, Forward, tied, twins
 from PIL import Image
@@ -196,6 +197,7 @@ def generate(folder):
     expected |= generate_flow(model, x)
     expected |= generate_checkpoints() | generate_language() | generate_masks()
     expected |= {"tag_confusions": generate_tags(), "coco_map": [generate_boxes()]}
+    expected |= generate_planted()
     generate_sounds()
     Path("expected.json").write_text(json.dumps(expected))
 

@@ -1,5 +1,6 @@
 #include "widgets/plots/colour_map.h"
 
+#include <QPainter>
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -60,6 +61,25 @@ QGradientStops ColourMap::stops() const
         all.append({fraction, at(fraction)});
     }
     return all;
+}
+
+QImage underMap(const QImage& picture, const Tensor& map, QSize size)
+{
+    const Shape shape = map.shape();
+    const std::vector<float> values = map.toFloats();
+    QImage colours(static_cast<int>(shape[2]), static_cast<int>(shape[1]), QImage::Format_RGB32);
+    for (int at = 0; at < colours.width() * colours.height(); ++at)
+        colours.setPixelColor(at % colours.width(), at / colours.width(),
+                              ColourMap().at(values[at]));
+    const auto scaling =
+        3 * picture.width() < size.width() ? Qt::FastTransformation : Qt::SmoothTransformation;
+    QImage result = picture.convertToFormat(QImage::Format_Grayscale8)
+                        .scaled(size, Qt::IgnoreAspectRatio, scaling)
+                        .convertToFormat(QImage::Format_RGB32);
+    QPainter painter(&result);
+    painter.setOpacity(0.55);
+    painter.drawImage(0, 0, colours.scaled(size, Qt::IgnoreAspectRatio, Qt::SmoothTransformation));
+    return result;
 }
 
 } // namespace moduscope

@@ -1,7 +1,10 @@
 #pragma once
 
+#include "model/core/tensor.h"
+
 #include <QBrush>
 #include <QColor>
+#include <QImage>
 
 namespace moduscope {
 
@@ -22,5 +25,9 @@ struct ColourMap {
     /// Spends most colours on values near 0, so that one mistake shows beside fifty hits.
     bool boostsFaint = false;
 };
+
+/// A picture in grey under a Grad-CAM map, so that all colour stands for values. `map` is
+/// [samples, rows, columns], from 0 to 1.
+QImage underMap(const QImage& picture, const Tensor& map, QSize size);
 
 } // namespace moduscope

@@ -122,6 +122,11 @@ MatrixView::MatrixView(const char* name, const QString& rankHeader, Jobs& jobs, 
     });
 }
 
+void MatrixView::addControl(QWidget* control)
+{
+    qobject_cast<QBoxLayout*>(m_controls->parentWidget()->layout())->insertWidget(1, control);
+}
+
 void MatrixView::setMatrix(const IndexedMatrixPtr& matrix)
 {
     m_matrix = matrix;

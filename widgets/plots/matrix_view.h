@@ -28,6 +28,8 @@ public:
     MatrixView(const char* name, const QString& rankHeader, Jobs& jobs, Reporter& reporter,
                QWidget* other = nullptr);
 
+    /// Below the controls.
+    void addControl(QWidget* control);
     void setMatrix(const IndexedMatrixPtr& matrix);
     ConfusionPlot& plot() const { return *m_plot; }
 

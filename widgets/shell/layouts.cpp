@@ -16,11 +16,16 @@ const std::vector<Layout>& allLayouts()
             {0.30, {}, {{0.80, {"modules"}}, {0.20, {"history"}}}},
             {0.70, {}, {{0.42, {"map"}}, {0.58, {"probes", "trials", "memory", "check"}}}}}}},
         {"evaluate", QObject::tr("Evaluate"), "grid-3x3", "matrix", {1, {}, {
-            {0.22, {}, {{0.66, {"evaluation"}}, {0.34, {"history", "modules"}}}},
+            {0.22, {}, {{0.62, {"evaluation"}}, {0.38, {"history", "modules"}}}},
             {0.78, {}, {
-                {0.66, {}, {{0.73, {"matrix", "classes", "calibration", "runs", "compare", "sweep"}},
+                {0.62, {}, {{0.73, {"matrix", "classes", "calibration", "runs", "compare", "sweep"}},
                             {0.27, {"sample"}}}},
-                {0.34, {"samples"}}}}}}},
+                {0.38, {"samples"}}}}}}},
+        {"diagnose", QObject::tr("Diagnose"), "binoculars", "embedding", {1, {}, {
+            {0.22, {}, {{0.50, {"modules"}}, {0.50, {"sample"}}}},
+            {0.78, {}, {
+                {0.60, {}, {{0.40, {"embedding"}}, {0.60, {"matrix", "slices"}}}},
+                {0.40, {"samples", "neighbours"}}}}}}},
     };
     // clang-format on
     return all;

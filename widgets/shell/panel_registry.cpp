@@ -8,6 +8,7 @@
 #include "widgets/panels/compare/compare_panel.h"
 #include "widgets/panels/dataflow/dataflow_panel.h"
 #include "widgets/panels/details/details_panel.h"
+#include "widgets/panels/embedding/embedding_panel.h"
 #include "widgets/panels/evaluation/evaluation_panel.h"
 #include "widgets/panels/history/history_panel.h"
 #include "widgets/panels/layers/layers_panel.h"
@@ -16,12 +17,14 @@
 #include "widgets/panels/matrix/matrix_panel.h"
 #include "widgets/panels/memory/memory_panel.h"
 #include "widgets/panels/modules/tree_panel.h"
+#include "widgets/panels/neighbours/neighbours_panel.h"
 #include "widgets/panels/notices/notices_panel.h"
 #include "widgets/panels/probes/probes_panel.h"
 #include "widgets/panels/prompt/prompt_panel.h"
 #include "widgets/panels/runs/runs_panel.h"
 #include "widgets/panels/sample/sample_panel.h"
 #include "widgets/panels/samples/samples_panel.h"
+#include "widgets/panels/slices/slices_panel.h"
 #include "widgets/panels/sweep/sweep_panel.h"
 #include "widgets/panels/trials/trials_panel.h"
 #include "widgets/panels/weights/weights_panel.h"
@@ -99,10 +102,24 @@ const std::vector<PanelType>& allPanels()
          }},
         {"matrix", QObject::tr("Matrix"), "grid-3x3", Need::Run,
          [](Workspace& w, const Commands& c) {
-             return new MatrixPanel(w.evaluator, w.review, w.jobs, w.reporter, c);
+             return new MatrixPanel(w.evaluator, w.review, w.folding, w.jobs, w.reporter, c);
          }},
         {"samples", QObject::tr("Samples"), "images", Need::Run,
-         [](Workspace& w, const Commands& c) { return new SamplesPanel(w.review, w.samples, c); }},
+         [](Workspace& w, const Commands& c) {
+             return new SamplesPanel(w.review, w.samples, w.words, c);
+         }},
+        {"embedding", QObject::tr("Sample map"), "stars", Need::Run,
+         [](Workspace& w, const Commands&) {
+             return new EmbeddingPanel(w.diagnosis.map, w.review, w.data);
+         }},
+        {"neighbours", QObject::tr("Neighbours"), "intersect", Need::Run,
+         [](Workspace& w, const Commands&) {
+             return new NeighboursPanel(w.diagnosis.neighbours, w.review, w.data, w.samples);
+         }},
+        {"slices", QObject::tr("Slices"), "pie-chart", Need::Run,
+         [](Workspace& w, const Commands&) {
+             return new SlicesPanel(w.diagnosis.slices, w.review);
+         }},
         {"classes", QObject::tr("Classes"), "table", Need::Run,
          [](Workspace& w, const Commands& c) {
              return new ClassesPanel(w.evaluator, w.curves, w.review, c);

@@ -1,6 +1,8 @@
 #include "widgets/shell/save_menu.h"
 
 #include "model/base/atomic_file.h"
+#include "model/data/table/corrected_table.h"
+#include "model/diagnosis/page_sections.h"
 #include "model/document/convert.h"
 #include "model/document/workspace.h"
 #include "model/eval/report/findings_files.h"
@@ -54,7 +56,10 @@ SaveMenu::SaveMenu(Workspace& workspace, QWidget* parent)
 {
     addFile(tr("Review as one &HTML page…"), "-review.html",
             [](const EvaluationResult& run, std::ostream& stream, const Progress& progress) {
-                writeReviewPage(run.evaluation, contextOf(run), stream, progress);
+                ReviewContext context = contextOf(run);
+                context.sections = diagnosisSections(run.evaluation, context,
+                                                     obstacleToEmbedding(run).isEmpty(), progress);
+                writeReviewPage(run.evaluation, context, stream, progress);
             });
     addSeparator();
     const auto report = [](ReportFormat format) {
@@ -76,13 +81,19 @@ SaveMenu::SaveMenu(Workspace& workspace, QWidget* parent)
             [](const EvaluationResult& run, std::ostream& stream, const Progress&) {
                 writePredictions(run.evaluation, run.dataset.get(), stream);
             });
+    addFile(tr("Corrected &labels as CSV…"), "-labels.csv",
+            [](const EvaluationResult& run, std::ostream& stream, const Progress&) {
+                writeCorrectedTable(*run.dataset, run.corrections, stream);
+            });
+    QAction* labels = actions().back();
     addFile(tr("&Boxes as COCO results…"), "-results.json",
             [](const EvaluationResult& run, std::ostream& stream, const Progress&) {
                 writeCocoResults(run.evaluation, run.dataset.get(), stream);
             });
-    const auto follow = [this, boxes = actions().back()] {
+    const auto follow = [this, labels, boxes = actions().back()] {
         const RunPtr& run = m_workspace.evaluator.result();
         menuAction()->setEnabled(run != nullptr);
+        labels->setVisible(run && run->dataset && !run->corrections.empty());
         boxes->setVisible(run && run->dataset && run->evaluation.task == &detection());
     };
     connect(&workspace.evaluator, &Evaluator::resultChanged, this, follow);

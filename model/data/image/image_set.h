@@ -28,9 +28,10 @@ public:
     void settle(const Preprocessing& steps, const std::string& finding = {},
                 const std::optional<Error>& question = {});
 
-protected:
-    /// In RGB. Throws Error for an image that cannot be read.
+    /// As it is stored, in RGB. Throws Error for an image that cannot be read.
     virtual Image imageOf(int64_t sample) const = 0;
+
+protected:
     uint64_t digestOf(int64_t sample) const override;
 
     bool m_decodesInParallel = true;

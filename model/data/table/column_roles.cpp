@@ -46,6 +46,11 @@ public:
         if (options.labelColumn.empty() && std::ranges::count(m_roles.inputs, m_roles.label) > 0)
             m_roles.label.reset();
 
+        for (const std::string& name : options.asideColumns) {
+            if (const std::optional<size_t> column = m_columns.find({name}))
+                m_aside.push_back(*column);
+        }
+
         if (const auto ids = findImageIds()) {
             m_imageIds = ids;
             m_roles.inputs = {*ids};
@@ -141,7 +146,7 @@ private:
                 && !hasPaths(column);
             return !isIndex && column != m_roles.label
                 && std::ranges::count(m_roles.inputs, column)
-                    + std::ranges::count(m_roles.tags, column)
+                    + std::ranges::count(m_roles.tags, column) + std::ranges::count(m_aside, column)
                 == 0;
         });
     }
@@ -263,6 +268,8 @@ private:
         const auto numeric = [&] {
             return where(freeColumns(), [&](size_t column) { return hasNumbers(column); });
         };
+        if (m_width == 0 || std::ssize(numeric()) < m_width + (m_roles.label ? 0 : 1))
+            std::erase_if(m_aside, [&](size_t column) { return hasNumbers(column); });
         // A column called "y" beside "x" is a feature, if the model needs it as one.
         if (m_roles.label && m_request.options.labelColumn.empty() && hasNumbers(*m_roles.label)
             && !couldBeLabels(*m_roles.label) && std::ssize(numeric()) < m_width + 1
@@ -287,6 +294,7 @@ private:
     /// How many values the model takes for a sample. 0 if unknown.
     int64_t m_width = 0;
     std::optional<size_t> m_imageIds;
+    Indices m_aside;
     ColumnRoles m_roles;
 };
 

@@ -156,6 +156,14 @@ std::shared_ptr<Dataset> openColumns(Columns columns, const DataRequest& request
     const std::shared_ptr<Dataset> data = openByRoles(columns, roles, request);
     if (tags)
         data->adoptTags(*tags, request);
+    std::vector<size_t> spare;
+    for (size_t column = 0; column < columns.count; ++column) {
+        if (column != roles.label && std::ranges::count(roles.tags, column) == 0
+            && (roles.kind == Dataset::Kind::Features
+                || std::ranges::count(roles.inputs, column) == 0))
+            spare.push_back(column);
+    }
+    data->keepTable(columns, std::move(spare));
     return roles.kind == Dataset::Kind::Features ? asImagesIfBytes(data, request) : data;
 }
 

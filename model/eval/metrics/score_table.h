@@ -25,8 +25,14 @@ public:
     const std::vector<int32_t>& truths() const { return m_truths; }
     /// In the order of truths().
     std::vector<float> column(int64_t classId) const;
+    std::vector<float> row(int64_t index) const;
     /// The next few megabytes of rows for each index from 0, and then nothing.
     std::vector<float> rowsOfBlock(int64_t index) const;
+
+    /// The rows at those indices, in that order.
+    std::shared_ptr<ScoreTable> reordered(const std::vector<size_t>& rows) const;
+    /// The same scores, in the same file, for other labels.
+    std::shared_ptr<const ScoreTable> withTruths(std::vector<int32_t> truths) const;
 
 private:
     void storeBlock();
@@ -37,7 +43,7 @@ private:
     std::vector<int32_t> m_truths;
     /// The rows that are not in the file yet. There, a block lies class by class.
     std::vector<float> m_recent;
-    std::unique_ptr<std::FILE, int (*)(std::FILE*)> m_file{nullptr, std::fclose};
+    std::shared_ptr<std::FILE> m_file;
 };
 
 } // namespace moduscope

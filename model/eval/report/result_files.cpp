@@ -121,14 +121,20 @@ void writePredictions(const Evaluation& evaluation, const Dataset* data, std::os
     }
     const bool areGroups = evaluation.task->groupsPredictions();
     std::string text = concat("index,true,predicted,confidence,source",
-                              areGroups ? concat(',', evaluation.task->unit(), 's') : "", '\n');
+                              areGroups ? concat(',', evaluation.task->unit(), 's') : "",
+                              ",true_probability,true_name,predicted_name\n");
+    const auto nameOf = [&matrix = evaluation.matrix](int64_t id) {
+        return csvField(matrix.nameAt(matrix.indexOf(id)));
+    };
     for (size_t i = 0; i < evaluation.predictions.size(); ++i) {
         const Prediction& row = evaluation.predictions[i];
         const bool lacksConfidence = evaluation.isImported && std::isnan(row.confidence);
-        text += concat(row.sample, ',', row.truth, ',', row.predicted, ',',
-                       lacksConfidence ? "" : concat(row.confidence), ',',
-                       csvField(sourceOf(evaluation, i, data)),
-                       areGroups ? concat(',', row.count) : "", '\n');
+        text +=
+            concat(row.sample, ',', row.truth, ',', row.predicted, ',',
+                   lacksConfidence ? "" : concat(row.confidence), ',',
+                   csvField(sourceOf(evaluation, i, data)), areGroups ? concat(',', row.count) : "",
+                   ',', std::isnan(row.loss) ? "" : concat(std::exp(-row.loss)), ',',
+                   nameOf(row.truth), ',', nameOf(row.predicted), '\n');
     }
     stream << text;
 }

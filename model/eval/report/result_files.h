@@ -21,8 +21,8 @@ void writeReport(const Evaluation& evaluation, ReportFormat format, std::ostream
 /// Where a prediction comes from: its file, or its line and word. `data` is null for imported ones.
 std::string sourceOf(const Evaluation& evaluation, size_t prediction, const Dataset* data);
 
-/// Writes the columns index, true, predicted, confidence and source, and for pixels their number.
-/// For tags and boxes, see writeFindings().
+/// Writes the columns index, true, predicted, confidence and source, for pixels their number, and
+/// then true_probability, true_name and predicted_name. For tags and boxes, see writeFindings().
 void writePredictions(const Evaluation& evaluation, const Dataset* data, std::ostream& stream);
 
 } // namespace moduscope

@@ -38,6 +38,8 @@ figcaption, small { font-size: 12px; opacity: .75; overflow-wrap: anywhere; }
 svg path { fill: none; stroke: currentColor; stroke-width: .3; }
 svg polyline { fill: none; stroke: #21918c; stroke-width: .7; } svg circle { fill: #21918c; }
 svg text { fill: currentColor; font-size: 5px; text-anchor: middle; }
+.map { width: min(100%, 700px); } .map path { stroke-width: 8; stroke-linecap: round; }
+.map .wrong { stroke-width: 2; }
 </style>
 )html";
 
@@ -83,29 +85,6 @@ Image thumbnailOf(const Evaluation& evaluation, const Prediction& prediction,
                    std::max<int64_t>(1, side * image.height / longer));
 }
 
-std::string sampleFigure(const Evaluation& evaluation, const Prediction& prediction,
-                         const std::string& source, const ReviewContext& context)
-{
-    const std::string caption = std::isnan(prediction.confidence)
-        ? source
-        : concat(source, ", ", std::lround(100 * prediction.confidence), "% confident");
-    if (const auto passage =
-            context.data == nullptr ? std::nullopt : context.data->passageOf(prediction.sample)) {
-        const std::string guess =
-            evaluation.entities ? guessText(evaluation, prediction, *passage) : "";
-        return element(
-            "p",
-            marked(*passage, prediction) + ' '
-                + element("small",
-                          escaped(guess.empty() ? caption : concat(guess, "; ", caption))));
-    }
-    if (const Image image = thumbnailOf(evaluation, prediction, context); !image.pixels.empty())
-        return element("figure",
-                       html::picture(image, source, "thumbnail")
-                           + element("figcaption", escaped(caption)));
-    return element("div", element("small", escaped(caption)));
-}
-
 /// Those of whole entities where there are any.
 std::string worstSection(const Evaluation& evaluation, const ReviewContext& context,
                          const Progress& progress)
@@ -131,7 +110,13 @@ std::string worstSection(const Evaluation& evaluation, const ReviewContext& cont
             const std::string source = context.data != nullptr ? context.data->sourceOf(sample)
                 : entities != nullptr                          ? concat("sentence ", sample)
                                       : sourceOf(evaluation, index, nullptr);
-            text += sampleFigure(evaluation, predictions[index], source, context);
+            const float confidence = predictions[index].confidence;
+            text += sampleFigure(
+                evaluation, predictions[index],
+                std::isnan(confidence)
+                    ? source
+                    : concat(source, ", ", std::lround(100 * confidence), "% confident"),
+                context);
         }
     }
     return text.empty() ? ""
@@ -159,6 +144,26 @@ std::string factRows(const ReviewContext& context)
 
 } // namespace
 
+std::string sampleFigure(const Evaluation& evaluation, const Prediction& prediction,
+                         const std::string& caption, const ReviewContext& context)
+{
+    if (const auto passage =
+            context.data == nullptr ? std::nullopt : context.data->passageOf(prediction.sample)) {
+        const std::string guess =
+            evaluation.entities ? guessText(evaluation, prediction, *passage) : "";
+        return element(
+            "p",
+            marked(*passage, prediction) + ' '
+                + element("small",
+                          escaped(guess.empty() ? caption : concat(guess, "; ", caption))));
+    }
+    if (const Image image = thumbnailOf(evaluation, prediction, context); !image.pixels.empty())
+        return element("figure",
+                       html::picture(image, caption, "thumbnail")
+                           + element("figcaption", escaped(caption)));
+    return element("div", element("small", escaped(caption)));
+}
+
 void writeReviewPage(const Evaluation& evaluation, const ReviewContext& context,
                      std::ostream& stream, const Progress& progress)
 {
@@ -175,7 +180,7 @@ void writeReviewPage(const Evaluation& evaluation, const ReviewContext& context,
                        html::reportTable(entities->types, entities->totals()),
                        html::matrixFigure(entities->matrix));
     }
-    body += worstSection(evaluation, context, progress);
+    body += worstSection(evaluation, context, progress) + context.sections;
     if (!evaluation.calibration.isEmpty())
         body += element("h2", "Calibration") + html::calibrationFigure(evaluation.calibration);
     const Report report = evaluation.report();

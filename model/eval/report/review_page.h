@@ -17,7 +17,13 @@ struct ReviewContext {
     const Dataset* data = nullptr;
     /// How the data was read.
     DataOptions options;
+    /// Markup that follows the worst confusions.
+    std::string sections;
 };
+
+/// A sample as a picture or a passage, or else just the caption, which is plain text.
+std::string sampleFigure(const Evaluation& evaluation, const Prediction& prediction,
+                         const std::string& caption, const ReviewContext& context);
 
 /// One HTML file that loads nothing and runs no script.
 void writeReviewPage(const Evaluation& evaluation, const ReviewContext& context,

@@ -9,6 +9,7 @@ import zlib
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pytest
 import torch
 from device_support import KINDS, assert_predictions, devices, make_case, place_of, simulate
@@ -119,6 +120,19 @@ def test_probes_equal_those_on_the_cpu(device, case):
     assert expected
     for layer, other in zip(result["layers"], expected, strict=True):
         assert layer["accuracy"] == pytest.approx(other["accuracy"], abs=0.02)
+
+
+def test_suspects_and_the_map_equal_those_on_the_cpu(device, case):
+    def results_on(name):
+        suspects = cli("mistakes", case.path, *case.data(), "--device", name)["suspects"]
+        ran_on(name, cli("embed", case.path, *case.data(), "--device", name, "-o", "map.csv"))
+        points = torch.from_numpy(np.loadtxt("map.csv", delimiter=",", skiprows=1)[:, 1:3])
+        return [one["index"] for one in suspects], torch.cdist(points, points).argsort()[:, 1:6]
+
+    (expected, near), (suspects, nearest) = results_on("cpu"), results_on(device)
+    assert suspects == expected
+    # Rounding moves the points, but not far from their neighbours.
+    assert (nearest[:, :1] == near).any(1).double().mean() > 0.8
 
 
 def test_a_trial(device, case):

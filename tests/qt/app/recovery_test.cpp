@@ -18,15 +18,6 @@ QStringList autosaves()
     return files;
 }
 
-/// Leaves what a crash of that window would: its folder, which no process holds.
-void leaveAsAfterACrash(ProjectDriver& ui)
-{
-    ui.waitForAutosave();
-    const QString copy = ScratchFolder::home() + "/window-" + QString::number(autosaves().size());
-    copyAll(fromPath(ui.workspace.scratch.path()), copy);
-    QFile::remove(copy + "/lock");
-}
-
 /// As the program's start does.
 QString offerTo(ProjectDriver& ui)
 {
@@ -80,7 +71,7 @@ private slots:
             ui.keepTrial();
             ui.pin("fc");
             contents = ui.contents();
-            leaveAsAfterACrash(ui);
+            ui.leaveAsAfterACrash();
         }
         for (int crash = 0; crash < 2; ++crash) {
             ProjectDriver ui;
@@ -88,7 +79,7 @@ private slots:
             ui.use("restoreWork");
             QCOMPARE(ui.contents(), contents);
             QCOMPARE(ui.workspace.project.path(), folder.filePath("p.moduscope"));
-            leaveAsAfterACrash(ui);
+            ui.leaveAsAfterACrash();
         }
         QCOMPARE(autosaves().size(), 1);
     }
@@ -102,7 +93,7 @@ private slots:
             ui.openCopies({"pt2.pt2", "data.npz"}, folder.path());
             ui.gatherStudies();
             studies = ui.studies();
-            leaveAsAfterACrash(ui);
+            ui.leaveAsAfterACrash();
         }
         ProjectDriver ui;
         QVERIFY(!offerTo(ui).isEmpty());
@@ -119,7 +110,7 @@ private slots:
             ProjectDriver ui;
             ui.openCopies({"pt2.pt2"}, folder.path());
             ui.clickCheckBox("fc");
-            leaveAsAfterACrash(ui);
+            ui.leaveAsAfterACrash();
         }
         QVERIFY(QFile::remove(folder.filePath("pt2.pt2")));
         {

@@ -121,6 +121,15 @@ void ProjectDriver::saveAs(const QString& path)
     answerFileDialog(path);
 }
 
+void ProjectDriver::leaveAsAfterACrash()
+{
+    waitForAutosave();
+    const QString copy =
+        ScratchFolder::home() + "/window-" + QUuid::createUuid().toString(QUuid::Id128);
+    copyAll(fromPath(workspace.scratch.path()), copy);
+    QFile::remove(copy + "/lock");
+}
+
 void ProjectDriver::waitForAutosave()
 {
     if (!QTest::qWaitFor([this] { return workspace.autosaver.isIdle(); }, 60'000))

@@ -21,6 +21,8 @@ public:
     QStringList studies();
     void saveAs(const QString& path);
     void waitForAutosave();
+    /// Leaves what a crash of the window would: its folder, which no process holds.
+    void leaveAsAfterACrash();
 
     /// All that a project should keep, as text to compare.
     QStringList contents() const;

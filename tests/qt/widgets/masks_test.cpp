@@ -40,7 +40,7 @@ private slots:
             QCOMPARE(colour.red() > 190, truth[at] == 1 && predicted[at] == 0);
         });
         const SampleCard* card =
-            ui.workspace.samples.find(*ui.workspace.evaluator.result(), sample);
+            ui.workspace.samples.find(*ui.workspace.evaluator.result(), {sample});
         QCOMPARE(card->pixels->predicted, ui.workspace.preview.result()->pixels->predicted);
 
         ui.pick("maskOverlay", int(Overlay::None));

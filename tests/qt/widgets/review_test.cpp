@@ -3,7 +3,7 @@
 #include "model/eval/report/review_page.h"
 #include "model/eval/tasks/tokens/entities.h"
 #include "tests/qt/drivers/project_driver.h"
-#include "widgets/panels/samples/sample_model.h"
+#include "widgets/common/sample_model.h"
 #include "widgets/panels/samples/samples_panel.h"
 #include "widgets/plots/confusion_plot.h"
 #include "widgets/plots/unit_plot.h"
@@ -248,11 +248,11 @@ private slots:
         QVERIFY(model.cardAt(0) == nullptr);
         const EvaluationResult ofAnotherProject(evaluation);
         QCOMPARE(ofAnotherProject.number, run->number);
-        QVERIFY(shelf.find(ofAnotherProject, 99) == nullptr);
+        QVERIFY(shelf.find(ofAnotherProject, {99}) == nullptr);
 
         const Commands commands;
         workspace.review.adopt({}, listing);
-        SamplesPanel list(workspace.review, shelf, commands);
+        SamplesPanel list(workspace.review, shelf, workspace.words, commands);
         list.show();
         const auto showsMark = [&list] {
             const QImage image = list.grab().toImage();

@@ -219,7 +219,7 @@ void ComparePanel::showCounts()
         || m_view->plot().display()->source() != changes->difference)
         return;
     const ReviewRequest& asked = m_review.asked();
-    m_view->setCell(asked.source == Source::Matrix ? std::nullopt : asked.cell);
+    m_view->setCell(asked.comparesRuns() ? asked.cell : std::nullopt);
     const auto countOf = [&, cell = m_view->cell()](const std::vector<RunComparison::Pair>& pairs) {
         return shortCount(std::ranges::count_if(pairs, [&](const RunComparison::Pair& pair) {
             return !cell

@@ -29,7 +29,7 @@ protected:
 
 private:
     QImage m_picture;
-    QImage m_map;
+    Tensor m_map;
     QImage m_overlay;
     std::vector<DrawnBox> m_boxes;
 };

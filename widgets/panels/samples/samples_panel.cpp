@@ -2,30 +2,33 @@
 
 #include "model/document/sample_review.h"
 #include "model/document/sample_shelf.h"
+#include "model/document/words.h"
 #include "widgets/common/commands.h"
+#include "widgets/common/icons.h"
 #include "widgets/common/plain_text.h"
+#include "widgets/common/sample_list.h"
 #include "widgets/common/tables.h"
-#include "widgets/panels/samples/sample_delegate.h"
-#include "widgets/panels/samples/sample_model.h"
+#include "widgets/panels/samples/label_actions.h"
+#include "widgets/panels/samples/sample_query.h"
 
 #include <QBoxLayout>
 #include <QLabel>
-#include <QListView>
 #include <QSlider>
+#include <QToolButton>
 
 #include <cmath>
 
 namespace moduscope {
 
-SamplesPanel::SamplesPanel(SampleReview& review, SampleShelf& samples, const Commands& commands)
+SamplesPanel::SamplesPanel(SampleReview& review, SampleShelf& samples, Words& words,
+                           const Commands& commands)
     : m_review(review)
     , m_samples(samples)
     , m_commands(commands)
-    , m_model(new SampleModel(samples, this))
-    , m_delegate(new SampleDelegate(*m_model, this))
     , m_heading(plainLabel())
+    , m_explain(new QToolButton)
     , m_size(new QSlider(Qt::Horizontal))
-    , m_view(new QListView)
+    , m_view(new SampleList("cellSamples", tr("Samples"), samples))
 {
     m_heading->setObjectName("cellSamplesHeading");
     m_size->setObjectName("sampleSize");
@@ -35,28 +38,30 @@ SamplesPanel::SamplesPanel(SampleReview& review, SampleShelf& samples, const Com
     m_size->setSingleStep(16);
     m_size->setPageStep(64);
     m_size->setValue(112);
-    m_size->setFixedWidth(8 * fontMetrics().height());
-    m_view->setObjectName("cellSamples");
-    m_view->setAccessibleName(tr("Samples"));
-    m_view->setModel(m_model);
-    m_view->setItemDelegate(m_delegate);
-    m_view->setFrameShape(QFrame::NoFrame);
-    m_view->setUniformItemSizes(true);
-    m_view->setLayoutMode(QListView::Batched); // a cell of tokens can hold a million
-    m_view->setBatchSize(5000);
-    m_view->setResizeMode(QListView::Adjust);
-    m_view->setVerticalScrollMode(QAbstractItemView::ScrollPerPixel);
-    m_view->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    m_size->setFixedWidth(5 * fontMetrics().height());
+    m_explain->setObjectName("explainSamples");
+    m_explain->setIcon(icon("fire"));
+    m_explain->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+    m_explain->setToolTip(tr("Show in each sample what speaks for the predicted class"));
+    m_explain->setAutoRaise(true);
+    m_explain->setCheckable(true);
+    m_explain->setChecked(samples.explains());
     setFocusProxy(m_view);
 
     auto* top = new QHBoxLayout;
     top->setContentsMargins(4, 0, 4, 0);
-    top->addWidget(m_heading, 1);
+    top->addWidget(new SampleQuery(review), 1);
+    top->addWidget(m_explain);
     top->addWidget(m_size);
+    auto* second = new QHBoxLayout;
+    second->setContentsMargins(top->contentsMargins());
+    second->addWidget(m_heading, 1);
+    second->addWidget(new LabelActions(review, *m_view));
     auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins(4, 6, 4, 0);
+    layout->setContentsMargins(4, 4, 4, 0);
     layout->setSpacing(2);
     layout->addLayout(top);
+    layout->addLayout(second);
     layout->addWidget(m_view, 1);
 
     const auto chooseCurrent = [this] {
@@ -77,7 +82,13 @@ SamplesPanel::SamplesPanel(SampleReview& review, SampleShelf& samples, const Com
     connect(m_view, &QListView::doubleClicked, this, lookInside);
     onEnter(*m_view, lookInside);
     connect(m_size, &QSlider::valueChanged, this, &SamplesPanel::resizePictures);
-    connect(&samples, &SampleShelf::arrived, m_view->viewport(), qOverload<>(&QWidget::update));
+    const auto explain = [this, &words] {
+        m_samples.setExplains(m_explain->isChecked(),
+                              words.result() ? words.result()->vocabulary : nullptr);
+    };
+    connect(m_explain, &QToolButton::clicked, this, explain);
+    connect(&words, &Words::resultChanged, this, explain);
+    connect(&review.suspects(), &SuspectSearch::changed, this, &SamplesPanel::showHeading);
     connect(&review, &SampleReview::resultChanged, this, &SamplesPanel::showListing);
     connect(&review, &SampleReview::positionChanged, this, &SamplesPanel::showPosition);
     resizePictures();
@@ -88,21 +99,36 @@ void SamplesPanel::showListing()
 {
     const auto& listing = m_review.result();
     const bool isGrid = listing && listing->run->look == EvaluationResult::Look::Picture;
-    m_heading->setText(listing ? listing->heading : QString());
     m_size->setVisible(isGrid);
-    m_model->setListing(listing);
-    m_view->setFlow(isGrid ? QListView::LeftToRight : QListView::TopToBottom);
-    m_view->setWrapping(isGrid);
-    m_view->scrollToTop();
+    m_explain->setVisible(listing && !listing->areEntities
+                          && SampleShelf::canExplain(*listing->run));
+    m_explain->setText(isGrid ? tr("Grad-CAM") : tr("Weigh the words"));
+    m_view->setListing(listing);
+    showHeading();
     showPosition();
+}
+
+void SamplesPanel::showHeading()
+{
+    const SuspectSearch& suspects = m_review.suspects();
+    QString heading = m_review.result() ? m_review.result()->heading : QString();
+    if (m_review.problem()) {
+        heading = m_review.problem()->message;
+    } else if (m_review.basis().source == SampleReview::Source::Suspects
+               && !m_review.basis().suspects) {
+        heading = suspects.problem()  ? suspects.problem()->message
+            : suspects.wasCancelled() ? tr("The search was cancelled.")
+                                      : tr("Looking for wrong labels…");
+    }
+    m_heading->setText(heading);
 }
 
 void SamplesPanel::showPosition()
 {
-    if (!m_model->shows(m_review.result()))
+    if (!m_view->shows(m_review.result()))
         return;
     if (const std::optional<size_t> row = m_review.position())
-        m_view->setCurrentIndex(m_model->index(int(*row)));
+        m_view->setCurrentIndex(m_view->model()->index(int(*row), 0));
     else
         m_view->clearSelection();
 }
@@ -112,8 +138,7 @@ void SamplesPanel::resizePictures()
     // In steps, so that moving the slider does not have all pictures read again and again.
     constexpr int step = 64;
     m_samples.setPictureSide(step * int(std::ceil(m_size->value() * devicePixelRatio() / step)));
-    m_delegate->setPictureSide(m_size->value());
-    m_view->reset();
+    m_view->setPictureSide(m_size->value());
     showPosition();
 }
 

@@ -3,13 +3,14 @@
 #include <QWidget>
 
 class QLabel;
-class QListView;
+class QToolButton;
+
 class QSlider;
 
 namespace moduscope {
 
-class SampleDelegate;
-class SampleModel;
+class SampleList;
+class Words;
 struct Commands;
 class SampleReview;
 class SampleShelf;
@@ -18,21 +19,22 @@ class SampleShelf;
 class SamplesPanel : public QWidget {
     Q_OBJECT
 public:
-    SamplesPanel(SampleReview& review, SampleShelf& samples, const Commands& commands);
+    SamplesPanel(SampleReview& review, SampleShelf& samples, Words& words,
+                 const Commands& commands);
 
 private:
     void showListing();
+    void showHeading();
     void showPosition();
     void resizePictures();
 
     SampleReview& m_review;
     SampleShelf& m_samples;
     const Commands& m_commands;
-    SampleModel* m_model;
-    SampleDelegate* m_delegate;
     QLabel* m_heading;
+    QToolButton* m_explain;
     QSlider* m_size;
-    QListView* m_view;
+    SampleList* m_view;
 };
 
 } // namespace moduscope

@@ -1,9 +1,10 @@
-#include "widgets/panels/samples/sample_delegate.h"
+#include "widgets/common/sample_delegate.h"
 
 #include "model/document/overlay.h"
 #include "model/eval/tasks/detection/close_up.h"
 #include "widgets/common/box_painting.h"
-#include "widgets/panels/samples/sample_model.h"
+#include "widgets/common/sample_model.h"
+#include "widgets/plots/colour_map.h"
 
 #include <QPainter>
 #include <QTextLayout>
@@ -102,7 +103,11 @@ void SampleDelegate::paintPicture(QPainter& painter, const QRect& area, int row)
         // A small image is enlarged into visible pixels, since those are what the model gets.
         painter.setRenderHint(QPainter::SmoothPixmapTransform,
                               card->picture.width() > target.width());
-        painter.drawImage(target, card->picture);
+        painter.drawImage(target,
+                          card->heat.defined()
+                              ? underMap(card->picture, card->heat,
+                                         target.size() * painter.device()->devicePixelRatio())
+                              : card->picture);
         if (const Prediction& listed = m_model.predictionAt(row); card->pixels)
             painter.drawImage(target,
                               overlayOf(*card->pixels, Overlay::Errors,
@@ -138,15 +143,31 @@ void SampleDelegate::paintPassage(QPainter& painter, const QRect& area, int row)
     // At most a line comes first, so that the mark is in view however long the passage is.
     const QString before = metrics.elidedText(whole.right(longest), Qt::ElideLeft, area.width());
     QString text = before + marked + after.left(longest);
-    std::ranges::replace_if(
-        text, [](QChar letter) { return letter.isSpace(); }, ' ');
-
     QTextCharFormat mark;
     mark.setFontWeight(QFont::Bold);
     mark.setFontUnderline(true);
     mark.setBackground(QColor(240, 170, 0, 110));
+    QList<QTextLayout::FormatRange> formats = {{int(before.size()), int(marked.size()), mark}};
+    if (const TokenText::Pieces pieces = m_model.attributionAt(row); !pieces.isEmpty()) {
+        // A long text starts shortly before the word that has mattered most.
+        constexpr qsizetype lead = 12;
+        const auto strongest = std::ranges::max_element(
+            pieces, {}, [](const auto& piece) { return piece.tint.alpha(); });
+        const qsizetype skipped = pieces.size() > 4 * lead
+            ? std::max<qsizetype>(0, strongest - pieces.begin() - lead)
+            : 0;
+        text = skipped > 0 ? "…" : "";
+        formats.clear();
+        for (const TokenText::Piece& piece : pieces.mid(skipped)) {
+            formats.append({int(text.size()), int(piece.text.size()), {}});
+            formats.back().format.setBackground(piece.tint);
+            text += piece.text;
+        }
+    }
+    std::ranges::replace_if(
+        text, [](QChar letter) { return letter.isSpace(); }, ' ');
     QTextLayout layout(text, painter.font());
-    layout.setFormats({{int(before.size()), int(marked.size()), mark}});
+    layout.setFormats(formats);
     QTextOption wrapping;
     wrapping.setWrapMode(QTextOption::WrapAtWordBoundaryOrAnywhere);
     layout.setTextOption(wrapping);

@@ -1,4 +1,4 @@
-#include "widgets/panels/samples/sample_model.h"
+#include "widgets/common/sample_model.h"
 
 #include "model/document/convert.h"
 #include "model/eval/report/result_files.h"
@@ -44,15 +44,22 @@ void SampleModel::setListing(SampleReview::ResultPtr listing)
     endResetModel();
 }
 
+Prediction SampleModel::shelvedAt(int row) const
+{
+    // An entity's type is none of the model's scores, and so cannot be explained.
+    return m_listing->areEntities ? Prediction{.sample = predictionAt(row).sample, .predicted = -1}
+                                  : predictionAt(row);
+}
+
 void SampleModel::fetch(int row) const
 {
     if (run()->dataset)
-        m_shelf.request(run(), predictionAt(row).sample);
+        m_shelf.request(run(), shelvedAt(row));
 }
 
 const SampleCard* SampleModel::cardAt(int row) const
 {
-    return m_shelf.find(*run(), predictionAt(row).sample);
+    return m_shelf.find(*run(), shelvedAt(row));
 }
 
 SampleModel::Excerpt SampleModel::excerptAt(int row) const
@@ -66,13 +73,21 @@ SampleModel::Excerpt SampleModel::excerptAt(int row) const
     const auto last = size_t(std::max(prediction.position, prediction.lastPosition));
     if (!run()->scoresTokens() || last >= words.size())
         return {.after = toQt(text)};
-    const Prediction& first = m_listing->passages.empty()
-        ? prediction
-        : run()->evaluation.predictions[m_listing->passages[row].stretch.first];
+    const PassageChange* passage = m_listing->passageAt(row);
+    const Prediction& first =
+        passage == nullptr ? prediction : run()->evaluation.predictions[passage->stretch.first];
     const size_t begin = std::min(words[first.position].begin, text.size());
     const size_t end = std::clamp(words[last].end, begin, text.size());
     return {toQt(text.substr(0, begin)), toQt(text.substr(begin, end - begin)),
             toQt(text.substr(end))};
+}
+
+TokenText::Pieces SampleModel::attributionAt(int row) const
+{
+    const SampleCard* card = cardAt(row);
+    return card != nullptr && !card->attribution.empty() && m_shelf.vocabulary() != nullptr
+        ? TokenText::byAttribution(*m_shelf.vocabulary(), card->tokenIds, card->attribution)
+        : TokenText::Pieces();
 }
 
 QString SampleModel::confidenceAt(int row) const
@@ -80,6 +95,8 @@ QString SampleModel::confidenceAt(int row) const
     const Prediction& prediction = predictionAt(row);
     if (!m_listing->passages.empty())
         return {};
+    if (const Suspect* suspect = m_listing->suspectAt(row))
+        return tr("%1% wrong").arg(std::floor(100 * suspect->score));
     // Both figures of pixels must fit under a thumbnail.
     const bool isPixels = run()->evaluation.task->groupsPredictions();
     // Of a tag that was missed, its own score says more than the confidence in no tag.

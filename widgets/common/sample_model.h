@@ -2,6 +2,7 @@
 
 #include "model/document/sample_review.h"
 #include "model/document/sample_shelf.h"
+#include "widgets/common/token_text.h"
 
 #include <QAbstractListModel>
 
@@ -33,6 +34,8 @@ public:
     /// Null until it has been fetched, and for a run without data.
     const SampleCard* cardAt(int row) const;
     Excerpt excerptAt(int row) const;
+    /// Empty unless the row is a text that has been explained.
+    TokenText::Pieces attributionAt(int row) const;
     /// "98.1%", with the number of pixels where they are counted.
     QString confidenceAt(int row) const;
     QString remarkAt(int row) const { return m_listing->remarkAt(row); }
@@ -42,6 +45,7 @@ public:
     QVariant data(const QModelIndex& index, int role) const override;
 
 private:
+    Prediction shelvedAt(int row) const;
     /// What was predicted in place of an entity with a wrong boundary.
     QString guessAt(int row) const;
     QString sourceAt(int row) const;

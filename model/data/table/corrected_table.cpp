@@ -1,0 +1,100 @@
+#include "model/data/table/corrected_table.h"
+
+#include "model/base/table.h"
+#include "model/import/packed_table.h"
+
+#include <algorithm>
+
+namespace moduscope {
+namespace {
+
+/// A class by its name, or by its id where the name would not tell which it is.
+Strings titlesOfClasses(const Dataset& data)
+{
+    Strings titles = data.classNames();
+    std::map<std::string, int> uses;
+    for (const std::string& name : titles)
+        ++uses[name];
+    for (size_t id = 0; id < titles.size(); ++id) {
+        if (titles[id].empty() || uses[titles[id]] > 1)
+            titles[id] = concat(id);
+    }
+    return titles;
+}
+
+/// Without the apostrophe that csvField() may have put before it, which a spreadsheet may drop.
+std::string unguarded(std::string_view cell)
+{
+    return std::string(trimmed(cell.substr(cell.starts_with('\'') ? 1 : 0)));
+}
+
+} // namespace
+
+void writeCorrectedTable(const Dataset& data, const std::map<int64_t, int64_t>& corrections,
+                         std::ostream& stream)
+{
+    const Strings titles = titlesOfClasses(data);
+    const auto titleOf = [&](int64_t id) {
+        return id >= 0 && id < std::ssize(titles) ? csvField(titles[id]) : concat(id);
+    };
+    const std::string path = csvField(absolute(data.path()).lexically_normal().string());
+    stream << "index,source,label,original_label,data\n";
+    for (int64_t sample = 0; sample < data.size(); ++sample) {
+        const int64_t given = data.labels().at(sample);
+        const auto found = corrections.find(sample);
+        stream << concat(sample, ',', csvField(data.sourceOf(sample)), ',',
+                         titleOf(found == corrections.end() ? given : found->second), ',',
+                         titleOf(given), ',', path, '\n');
+    }
+}
+
+bool looksLikeCorrectedTable(std::string_view start)
+{
+    return loosely(start.substr(0, start.find_first_of("\r\n")))
+               .find("sourcelabeloriginallabeldata")
+        != std::string::npos;
+}
+
+std::shared_ptr<Dataset>
+openCorrectedTable(const DataRequest& request,
+                   const std::function<std::shared_ptr<Dataset>(const DataRequest&)>& open)
+{
+    Table table(readTableText(request.path));
+    table.takeHeader();
+    if (table.rowCount() == 0)
+        fail("it has no samples");
+    const auto cellIn = [&](size_t row, const char* name) {
+        const std::optional<size_t> column = table.findColumn({name});
+        if (!column)
+            fail("it has no column ", inQuotes(name));
+        return unguarded(table.cell(row, *column));
+    };
+    const std::filesystem::path path = request.path.parent_path() / cellIn(0, "data");
+    const std::shared_ptr<Dataset> data = inContext(concat("its data, ", path.string()), [&] {
+        return open({path, request.network, request.options, request.names, request.progress});
+    });
+    if (data->labels().empty())
+        fail("its data, ", path.string(), ", has not one class for each sample");
+    std::map<std::string, int64_t> ids;
+    for (int64_t id = 0; const std::string& title : titlesOfClasses(*data))
+        ids.emplace(unguarded(title), id++);
+
+    std::vector<int64_t> labels(data->size(), ignoredLabel);
+    for (size_t row = 0; row < table.rowCount(); ++row) {
+        const int64_t sample = wholeNumberIn(cellIn(row, "index")).value_or(-1);
+        const std::string source = cellIn(row, "source");
+        if (sample < 0 || sample >= data->size() || unguarded(data->sourceOf(sample)) != source)
+            fail("line ", table.lineOf(row), " is of ", inQuotes(source), ", which ", path.string(),
+                 " no longer has at that index");
+        const std::string label = cellIn(row, "label");
+        const std::optional<int64_t> id = ids.contains(label) ? ids[label] : wholeNumberIn(label);
+        if (!id || (*id < 0 && *id != ignoredLabel))
+            fail("line ", table.lineOf(row), " has the label ", inQuotes(label),
+                 ", which is no class of its data.", suggestion(label, data->classNames()));
+        labels[sample] = *id;
+    }
+    data->relabel(std::move(labels), request.path);
+    return data;
+}
+
+} // namespace moduscope

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "model/data/dataset.h"
+
+#include <functional>
+#include <map>
+#include <ostream>
+
+namespace moduscope {
+
+// A table of corrections names other data, and gives each of its samples a label. So it serves
+// folders, tables and arrays alike, and that data stays as it is.
+
+/// `corrections` has class ids by sample.
+void writeCorrectedTable(const Dataset& data, const std::map<int64_t, int64_t>& corrections,
+                         std::ostream& stream);
+
+/// By the start of a file.
+bool looksLikeCorrectedTable(std::string_view start);
+
+/// `open` opens the data that it names. Samples that have no row are left out. Throws Error, naming
+/// the line, where the two no longer go together.
+std::shared_ptr<Dataset>
+openCorrectedTable(const DataRequest& request,
+                   const std::function<std::shared_ptr<Dataset>(const DataRequest&)>& open);
+
+} // namespace moduscope
