@@ -62,32 +62,29 @@ void ScatterView::redraw()
     update();
 }
 
-void ScatterView::drawDots()
+void ScatterView::drawDots(bool isLit)
 {
     const double ratio = m_drawn.devicePixelRatio();
     const auto lit = double(std::ranges::count(m_dots, true, &Dot::isLit));
     const double area = m_zoom * width() * height();
     const QRgb faint = palette().color(QPalette::Mid).rgb();
     // Straight into the pixels, as QPainter takes too long over many thousands.
-    for (const bool isLit : {false, true}) {
-        const double radius = ratio
-            * std::clamp(0.14 * std::sqrt(area / (isLit ? lit : double(m_dots.size()))), 0.8,
-                         isLit ? 3.4 : 2.0);
-        for (size_t point = 0; point < m_points.size(); ++point) {
-            if (m_dots[point].isLit != isLit)
-                continue;
-            const QPointF centre = placeOf(point) * ratio;
-            const QRect around =
-                QRectF(centre.x() - radius, centre.y() - radius, 2 * radius, 2 * radius)
-                    .toAlignedRect()
-                & m_drawn.rect();
-            for (int y = around.top(); y <= around.bottom(); ++y) {
-                auto* line = reinterpret_cast<QRgb*>(m_drawn.scanLine(y));
-                for (int x = around.left(); x <= around.right(); ++x) {
-                    if (const QPointF gap = QPointF(x + 0.5, y + 0.5) - centre;
-                        QPointF::dotProduct(gap, gap) <= radius * radius)
-                        line[x] = isLit ? m_dots[point].colour : faint;
-                }
+    const double radius = ratio
+        * std::clamp(0.12 * std::sqrt(area / (isLit ? lit : double(m_dots.size()))), 0.8,
+                     isLit ? 3.4 : 2.0);
+    for (size_t point = 0; point < m_points.size(); ++point) {
+        if (m_dots[point].isLit != isLit)
+            continue;
+        const QPointF centre = placeOf(point) * ratio;
+        const QRect around =
+            QRectF(centre.x() - radius, centre.y() - radius, 2 * radius, 2 * radius).toAlignedRect()
+            & m_drawn.rect();
+        for (int y = around.top(); y <= around.bottom(); ++y) {
+            auto* line = reinterpret_cast<QRgb*>(m_drawn.scanLine(y));
+            for (int x = around.left(); x <= around.right(); ++x) {
+                if (const QPointF gap = QPointF(x + 0.5, y + 0.5) - centre;
+                    QPointF::dotProduct(gap, gap) <= radius * radius)
+                    line[x] = isLit ? m_dots[point].colour : faint;
             }
         }
     }
@@ -99,7 +96,7 @@ void ScatterView::drawCaptions()
     painter.setFont(font());
     painter.setPen(palette().color(QPalette::Text));
     QColor backing = palette().color(QPalette::Base);
-    backing.setAlpha(190);
+    backing.setAlpha(150);
     QRegion taken;
     for (Caption& caption : m_captions) {
         const auto medianBy = [&](float MapPoint::*axis) {
@@ -124,8 +121,11 @@ void ScatterView::paintEvent(QPaintEvent* /*event*/)
         m_drawn = QImage(size() * devicePixelRatio(), QImage::Format_RGB32);
         m_drawn.setDevicePixelRatio(devicePixelRatio());
         m_drawn.fill(palette().color(QPalette::Base));
-        drawDots();
-        drawCaptions();
+        // A few lit points matter more than the names.
+        const bool areFew = 4 * std::ranges::count(m_dots, true, &Dot::isLit) < std::ssize(m_dots);
+        drawDots(false);
+        areFew ? drawCaptions() : drawDots(true);
+        areFew ? drawDots(true) : drawCaptions();
     }
     QPainter painter(this);
     painter.drawImage(0, 0, m_drawn);

@@ -47,7 +47,7 @@ protected:
 
 private:
     void redraw();
-    void drawDots();
+    void drawDots(bool isLit);
     void drawCaptions();
     void zoom(double factor, QPointF centre);
     std::optional<size_t> pointNear(QPointF position) const;
