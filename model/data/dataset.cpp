@@ -113,6 +113,15 @@ void Dataset::adopt(ClassMapping mapping)
     std::ranges::move(mapping.warnings, std::back_inserter(m_warnings));
 }
 
+bool Dataset::isReadFrom(const std::filesystem::path& file) const
+{
+    const auto isThat = [&](const std::filesystem::path& source) {
+        std::error_code ignored;
+        return std::filesystem::equivalent(source, file, ignored);
+    };
+    return isThat(m_path) || std::ranges::any_of(m_sources, isThat);
+}
+
 void Dataset::keepTable(const Columns& columns, std::vector<size_t> spare)
 {
     // A wider one holds pixels or embeddings, whose text would take more memory than they do.

@@ -198,6 +198,8 @@ public:
     const std::vector<uint64_t>& digests(const Progress& progress = {}) const;
     /// Of the sizes and times of all files that the data comes from, as they are now.
     uint64_t stamp() const;
+    /// Whether it is one of those files.
+    bool isReadFrom(const std::filesystem::path& file) const;
     bool hasChangedOnDisk() const { return stamp() != m_openedStamp; }
 
 protected:

@@ -18,7 +18,7 @@ struct Decision {
 
 /// By sample.
 using Decisions = std::map<int64_t, Decision>;
-/// By the fingerprint of the data, or for predictions that were made elsewhere by their file.
+/// By the fingerprint of the data.
 using DecisionBook = std::map<std::string, Decisions>;
 
 /// The class ids, by sample, that differ from those of `original`. Decisions for a class that the

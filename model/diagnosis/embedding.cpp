@@ -79,7 +79,7 @@ std::vector<int64_t> clustersIn(const Embedding& embedding, const Progress& prog
 {
     constexpr int rounds = 20;
     const at::Tensor& features = embedding.features.torch();
-    const int64_t count = std::clamp<int64_t>(features.size(0) / 30, 1, 40);
+    const int64_t count = std::clamp<int64_t>(features.size(0) / 30, 2, 40);
     at::Tensor centres =
         features.index_select(0, at::arange(count, at::kLong).mul(features.size(0) / count));
     at::Tensor nearest;

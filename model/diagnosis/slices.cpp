@@ -103,6 +103,7 @@ std::vector<Slice> slicesOf(const Evaluation& run, const std::vector<Facet>& fac
             if (outcome.sample < std::ssize(facet.valueOf) && facet.valueOf[outcome.sample] >= 0)
                 groups[facet.valueOf[outcome.sample]].push_back(&outcome);
         }
+
         for (const auto& [value, members] : groups) {
             slices.push_back(sliceOf(members, test));
             slices.back().column = facet.name;

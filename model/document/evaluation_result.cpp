@@ -61,9 +61,7 @@ Strings EvaluationResult::classNames() const
 
 std::string EvaluationResult::decisionKey() const
 {
-    return evaluation.task != &classification() ? ""
-        : network                               ? dataFingerprint
-                                                : files.path.toStdString();
+    return evaluation.task == &classification() ? dataFingerprint : "";
 }
 
 RunPtr withDecisions(const RunPtr& run, const DecisionBook& book)

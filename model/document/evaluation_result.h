@@ -39,7 +39,8 @@ struct EvaluationResult {
     std::shared_ptr<EvaluationResult> judgedAt(const Thresholds& thresholds) const;
     /// By class id, as far as they are known. Empty if the classes have no names.
     Strings classNames() const;
-    /// Under which decisions about its labels are kept. Empty unless each sample has one class.
+    /// Under which decisions about its labels are kept. Empty unless it has data with one class a
+    /// sample.
     std::string decisionKey() const;
     bool isTrial() const { return !trial.isEmpty(); }
     /// Whether the step is on, and sets this trial's weights.

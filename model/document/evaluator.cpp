@@ -182,7 +182,16 @@ void Evaluator::add(const Fresh& run, Kind kind)
     if (kind == Kind::Live)
         std::erase(m_runs, std::exchange(m_liveRun, m_result));
     announceRuns();
-    emit m_reporter.done(toQt(m_result->evaluation.summary()), {});
+    QStringList warnings;
+    const auto corrected = std::ranges::find_if(m_runs, [&](const RunPtr& other) {
+        return other->original && other->data.path == run->data.path
+            && !m_decisions.contains(run->dataFingerprint);
+    });
+    if (corrected != m_runs.end())
+        warnings.append(
+            tr("The data has changed, so this run lacks your corrections. Run %1 still has them.")
+                .arg((*corrected)->number));
+    emit m_reporter.done(toQt(m_result->evaluation.summary()), warnings);
 }
 
 void Evaluator::announceRuns()

@@ -104,7 +104,13 @@ PredictionTest testOf(const QString& word, const EvaluationResult& run,
     const Dataset* data = run.dataset.get();
     if (!parts.hasMatch()) {
         const Term term(":", word);
-        return [term, data, ids = term.classesIn(matrix)](const Prediction& one) {
+        const Columns* texts =
+            data != nullptr && data->kind() == Dataset::Kind::Text ? data->table() : nullptr;
+        return [term, data, texts, ids = term.classesIn(matrix)](const Prediction& one) {
+            for (size_t column = 0; texts != nullptr && column < texts->count; ++column) {
+                if (term.names(texts->cell(one.sample, column)))
+                    return true;
+            }
             return ids.contains(one.truth) || ids.contains(one.predicted)
                 || (data != nullptr && term.names(data->sourceOf(one.sample)));
         };

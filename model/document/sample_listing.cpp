@@ -71,10 +71,11 @@ void listSuspects(const ReviewRequest& request, SampleListing& listing)
         const int64_t now = request.run->evaluation.predictions[suspect.prediction].truth;
         listing.items.push_back({suspect.prediction, one.truth, listing.suspects.size()});
         listing.suspects.push_back(suspect);
-        listing.remarks.append(
-            briefNameIn(names, one.truth) + '\n'
-            + (!request.decisions.contains(one.sample) ? briefNameIn(names, suspect.suggested) + '?'
-                   : now == one.truth                  ? QObject::tr("✓ kept")
+        listing.remarks.append(briefNameIn(names, one.truth) + '\n'
+                               + (!request.decisions.contains(one.sample)
+                                      ? "→ " + briefNameIn(names, suspect.suggested) + '?'
+                                      : now == one.truth
+                                      ? QObject::tr("✓ kept")
                                       : "✓ " + briefNameIn(request.run->evaluation.matrix, now)));
     }
 }

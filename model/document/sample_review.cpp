@@ -170,7 +170,9 @@ bool SampleReview::isOfOpenData(const EvaluationResult& listed)
 {
     // Data that was read again with other settings still has the same samples.
     const auto& open = m_data.dataset();
-    if (!listed.dataset) {
+    if (!listed.network) {
+        emit m_reporter.done(tr("Predictions made elsewhere have no inputs to show."), {});
+    } else if (!listed.dataset) {
         emit m_reporter.failed({tr("The data of this run has changed or vanished: %1")
                                     .arg(fromPath(listed.data.path))});
     } else if (!open || open->path() != listed.dataset->path()
@@ -186,15 +188,13 @@ bool SampleReview::isOfOpenData(const EvaluationResult& listed)
 void SampleReview::choose(size_t row)
 {
     const EvaluationResult& listed = *result()->run;
-    // Without inputs there is no current sample, but labels can still be settled.
-    if (row == m_position || (listed.network && !isOfOpenData(listed)))
+    if (row == m_position || !isOfOpenData(listed))
         return;
     m_position = row;
     m_chosen = result()->predictionAt(row);
-    if (listed.network)
-        m_data.setSampleIndex(m_chosen.sample,
-                              listed.scoresTokens() ? std::optional<int64_t>(m_chosen.position)
-                                                    : std::nullopt);
+    m_data.setSampleIndex(m_chosen.sample,
+                          listed.scoresTokens() ? std::optional<int64_t>(m_chosen.position)
+                                                : std::nullopt);
     emit positionChanged();
 }
 

@@ -50,7 +50,7 @@ std::shared_ptr<Dataset> openByContent(const DataRequest& request, int depth = 0
     if (looksLikeImage(start))
         fail("this is not a data set: it is one image");
     if (looksLikeCorrectedTable(start)) {
-        constexpr int longestChain = 20;
+        constexpr int longestChain = 12;
         if (depth == longestChain)
             fail("tables of corrections name each other in a circle");
         return openCorrectedTable(

@@ -49,8 +49,8 @@ def prepare(folder: Path) -> None:
 
 
 def usual_script(folder: Path) -> None:
-    from pycocotools.coco import COCO
-    from pycocotools.cocoeval import COCOeval
+    from pycocotools.coco import COCO  # type: ignore[import-untyped]
+    from pycocotools.cocoeval import COCOeval  # type: ignore[import-untyped]
 
     start = time.perf_counter()
     with contextlib.redirect_stdout(sys.stderr):

@@ -40,6 +40,8 @@ ReviewContext contextOf(const EvaluationResult& run)
 /// Whether saving there would destroy what the run was read from.
 bool isSourceOf(const EvaluationResult& run, const QString& path)
 {
+    if (run.dataset && QFileInfo::exists(path) && run.dataset->isReadFrom(toPath(path)))
+        return true;
     const QStringList sources = {run.files.path,          run.files.predicted,
                                  run.files.labels,        run.files.labelMap,
                                  fromPath(run.data.path), fromPath(run.data.options.labels)};

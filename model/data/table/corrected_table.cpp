@@ -28,6 +28,12 @@ std::string unguarded(std::string_view cell)
     return std::string(trimmed(cell.substr(cell.starts_with('\'') ? 1 : 0)));
 }
 
+/// It starts with a letter, so that a spreadsheet does not take it for a number.
+std::string checksumOf(const Dataset& data, int64_t sample)
+{
+    return concat('x', std::hex, data.digests()[sample]);
+}
+
 } // namespace
 
 void writeCorrectedTable(const Dataset& data, const std::map<int64_t, int64_t>& corrections,
@@ -38,13 +44,13 @@ void writeCorrectedTable(const Dataset& data, const std::map<int64_t, int64_t>& 
         return id >= 0 && id < std::ssize(titles) ? csvField(titles[id]) : concat(id);
     };
     const std::string path = csvField(absolute(data.path()).lexically_normal().string());
-    stream << "index,source,label,original_label,data\n";
+    stream << "index,source,label,original_label,data,checksum\n";
     for (int64_t sample = 0; sample < data.size(); ++sample) {
         const int64_t given = data.labels().at(sample);
         const auto found = corrections.find(sample);
         stream << concat(sample, ',', csvField(data.sourceOf(sample)), ',',
                          titleOf(found == corrections.end() ? given : found->second), ',',
-                         titleOf(given), ',', path, '\n');
+                         titleOf(given), ',', path, ',', checksumOf(data, sample), '\n');
     }
 }
 
@@ -70,7 +76,7 @@ openCorrectedTable(const DataRequest& request,
         return unguarded(table.cell(row, *column));
     };
     const std::filesystem::path path = request.path.parent_path() / cellIn(0, "data");
-    const std::shared_ptr<Dataset> data = inContext(concat("its data, ", path.string()), [&] {
+    const std::shared_ptr<Dataset> data = inContext(path.filename().string(), [&] {
         return open({path, request.network, request.options, request.names, request.progress});
     });
     if (data->labels().empty())
@@ -83,10 +89,15 @@ openCorrectedTable(const DataRequest& request,
     for (size_t row = 0; row < table.rowCount(); ++row) {
         const int64_t sample = wholeNumberIn(cellIn(row, "index")).value_or(-1);
         const std::string source = cellIn(row, "source");
-        if (sample < 0 || sample >= data->size() || unguarded(data->sourceOf(sample)) != source)
+        if (sample < 0 || sample >= data->size() || unguarded(data->sourceOf(sample)) != source
+            || (table.findColumn({"checksum"})
+                && cellIn(row, "checksum") != checksumOf(*data, sample)))
             fail("line ", table.lineOf(row), " is of ", inQuotes(source), ", which ", path.string(),
                  " no longer has at that index");
         const std::string label = cellIn(row, "label");
+        labels[sample] = data->labels()[sample];
+        if (label == cellIn(row, "original_label"))
+            continue;
         const std::optional<int64_t> id = ids.contains(label) ? ids[label] : wholeNumberIn(label);
         if (!id || (*id < 0 && *id != ignoredLabel))
             fail("line ", table.lineOf(row), " has the label ", inQuotes(label),

@@ -76,6 +76,8 @@ void writeReport(const Evaluation& evaluation, ReportFormat format, std::ostream
             ? concat(evaluation.summary(), "\n\n", report.text())
             : report.text();
         text += evaluation.task->figuresText(evaluation);
+        if (evaluation.corrected)
+            text += concat('\n', evaluation.details(), '\n');
         if (evaluation.isPartial())
             text += concat('\n', evaluation.summary(), '\n');
         break;

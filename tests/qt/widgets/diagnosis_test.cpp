@@ -126,6 +126,31 @@ private slots:
         QCOMPARE(bytesIn(fixture("planted/list.csv")), before);
     }
 
+    void theDataBehindCorrectionsIsNeitherOverwrittenNorMixedUp()
+    {
+        ProjectDriver ui;
+        ui.openCopies({"fashion.pt2"}, ui.folder.path());
+        copyAll(fixture("planted"), ui.folder.filePath("planted"));
+        const QString list = ui.folder.filePath("planted/list.csv");
+        const QString labels = ui.folder.filePath("labels.csv");
+        for (const auto& [data, target] : {std::pair(list, labels), std::pair(labels, list)}) {
+            ui.drop({data});
+            ui.press(Qt::Key_F5);
+            ui.clickSample(0);
+            ui.press(Qt::Key_L);
+            ui.clickInDialog("OK");
+            ui.save("Corrected labels", target);
+        }
+        ui.clickInDialog("Yes");
+        VERIFY_CONTAINS(ui.banner(), "the run was read from this file");
+        QCOMPARE(bytesIn(list), bytesIn(fixture("planted/list.csv")));
+
+        QVERIFY(QFile::remove(ui.folder.filePath("planted/5.png")));
+        copyAll(fixture("planted/6.png"), ui.folder.filePath("planted/5.png"));
+        ui.drop({labels});
+        VERIFY_CONTAINS(ui.banner(), "no longer has at that index");
+    }
+
     void anySampleCanBeRelabelled()
     {
         ProjectDriver ui;

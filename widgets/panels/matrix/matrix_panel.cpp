@@ -49,6 +49,7 @@ MatrixPanel::MatrixPanel(Evaluator& evaluator, SampleReview& review, ClassFoldin
         commands.reveal("samples");
     });
     connect(&review, &SampleReview::changed, this, &MatrixPanel::refresh);
+    connect(&evaluator, &Evaluator::stateChanged, this, &MatrixPanel::refresh);
     connect(&folding, &ClassFolding::changed, this, [this] {
         m_unfolded.reset();
         refresh();
@@ -102,10 +103,13 @@ void MatrixPanel::refresh()
     m_close->setEnabled(m_folding.hasOpenGroups());
 
     QStringList notes;
+    if (const QString cause = m_evaluator.whyStale(*run); !cause.isEmpty() && !run->isTrial())
+        notes.append(tr("⚠ Out of date: %1.").arg(cause));
     if (part)
-        notes.append(tr("Only %1: %2.")
-                         .arg(subset->title, toQt(counted(std::ssize(subset->samples), "sample"))));
-    if (const auto& corrected = run->evaluation.corrected)
+        notes.append(tr("Only %1: %2 of %3 on the diagonal.")
+                         .arg(subset->title, toQt(groupedDigits(part->matrix.correct())),
+                              toQt(part->amountText(part->total))));
+    if (const auto& corrected = run->evaluation.corrected; corrected && !part)
         notes.append(tr("Accuracy %1 with %2, and %3 without.")
                          .arg(run->headline(2), toQt(counted(corrected->labels, "corrected label")),
                               percentText(corrected->accuracyBefore, 2)));

@@ -56,9 +56,8 @@ void LabelActions::refresh()
 {
     const auto& listing = m_review.result();
     for (QAction* action : {m_accept, m_reject, m_relabel}) {
-        action->setVisible(listing
-                           && (action == m_relabel ? !listing->run->decisionKey().empty()
-                                                   : !listing->suspects.empty()));
+        action->setVisible(listing && !listing->run->decisionKey().empty()
+                           && (action == m_relabel || !listing->suspects.empty()));
         action->setEnabled(listing && m_review.canDecide());
     }
 }
