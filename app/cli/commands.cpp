@@ -85,7 +85,7 @@ Network loadEdited(const Arguments& arguments, const Progress& progress, Output&
         // A plan may read the steps' files again, at any time until the program ends.
         static const TemporaryFolder folder;
         project = loadProjectWithLastRun(arguments.model, folder.path(), {progress.stop, {}});
-        if (!project.decisions.empty() && !arguments.data.empty())
+        if (!project->decisions.empty() && !arguments.data.empty())
             output.warnings.emplace_back(
                 "The project's corrected labels do not apply here. Save them as a table in the "
                 "window, and give that as the data.");

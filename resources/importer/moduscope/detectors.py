@@ -67,8 +67,10 @@ def batch_images(_: object, images: list[Tensor], size_divisible: int = 32) -> T
 
 def decode(coder: Any, offsets: Tensor, boxes: list[Tensor]) -> Tensor:  # noqa: ANN401
     """Without asking whether there are any boxes."""
-    decoded: Tensor = coder.decode_single(offsets, boxes[0])
-    return torch.unflatten(decoded, 1, (offsets.shape[1] // 4, 4))
+    decoded: Tensor = coder.decode_single(offsets, boxes[0]).unflatten(
+        1, (offsets.shape[1] // 4, 4)
+    )
+    return decoded
 
 
 @functools.cache
