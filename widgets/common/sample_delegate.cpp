@@ -3,8 +3,8 @@
 #include "model/document/overlay.h"
 #include "model/eval/tasks/detection/close_up.h"
 #include "widgets/common/box_painting.h"
+#include "widgets/common/colour_map.h"
 #include "widgets/common/sample_model.h"
-#include "widgets/plots/colour_map.h"
 
 #include <QPainter>
 #include <QTextLayout>

@@ -122,7 +122,9 @@ QString SampleModel::sourceAt(int row) const
 {
     if (const SampleCard* card = cardAt(row))
         return card->problem.isEmpty() ? card->source : card->problem;
-    const QString source = run()->dataset || m_listing->areEntities
+    if (run()->dataset)
+        return toQt(run()->dataset->sourceOf(predictionAt(row).sample));
+    const QString source = m_listing->areEntities
         ? QString()
         : toQt(sourceOf(run()->evaluation, m_listing->items[row].prediction, nullptr));
     return source.isEmpty() ? tr("sample %1").arg(predictionAt(row).sample) : source;

@@ -1,6 +1,6 @@
 #include "widgets/plots/heat_map.h"
 
-#include "widgets/plots/colour_map.h"
+#include "widgets/common/colour_map.h"
 
 #include <cmath>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "widgets/plots/colour_map.h"
+#include "widgets/common/colour_map.h"
 #include "widgets/plots/themed_plot.h"
 
 #include <functional>

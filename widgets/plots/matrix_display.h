@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/document/indexed_matrix.h"
-#include "widgets/plots/colour_map.h"
+#include "widgets/common/colour_map.h"
 
 #include <QStringList>
 

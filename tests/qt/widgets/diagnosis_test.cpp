@@ -4,6 +4,7 @@
 #include "widgets/plots/confusion_plot.h"
 
 #include <QListView>
+#include <QMessageBox>
 #include <QPushButton>
 
 namespace moduscope::test {
@@ -133,6 +134,13 @@ private slots:
         copyAll(fixture("planted"), ui.folder.filePath("planted"));
         const QString list = ui.folder.filePath("planted/list.csv");
         const QString labels = ui.folder.filePath("labels.csv");
+        // A file dialog's question whether to replace a file has an event loop of its own.
+        QTimer agreeing;
+        agreeing.callOnTimeout([] {
+            if (auto* box = qobject_cast<QMessageBox*>(QApplication::activeModalWidget()))
+                box->button(QMessageBox::Yes)->click();
+        });
+        agreeing.start(20);
         for (const auto& [data, target] : {std::pair(list, labels), std::pair(labels, list)}) {
             ui.drop({data});
             ui.press(Qt::Key_F5);
@@ -141,7 +149,7 @@ private slots:
             ui.clickInDialog("OK");
             ui.save("Corrected labels", target);
         }
-        ui.clickInDialog("Yes");
+
         VERIFY_CONTAINS(ui.banner(), "the run was read from this file");
         QCOMPARE(bytesIn(list), bytesIn(fixture("planted/list.csv")));
 

@@ -4,11 +4,11 @@
 #include "model/document/fixed_text.h"
 #include "model/document/module_selection.h"
 #include "model/document/prompter.h"
+#include "widgets/common/colour_map.h"
 #include "widgets/common/commands.h"
 #include "widgets/common/next_step.h"
 #include "widgets/common/plain_text.h"
 #include "widgets/common/tables.h"
-#include "widgets/plots/colour_map.h"
 
 #include <QAction>
 #include <QHeaderView>

@@ -1,6 +1,6 @@
 #include "widgets/panels/sample/sample_picture.h"
 
-#include "widgets/plots/colour_map.h"
+#include "widgets/common/colour_map.h"
 
 #include <QPainter>
 #include <QStyle>

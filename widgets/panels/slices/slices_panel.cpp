@@ -35,6 +35,7 @@ SlicesPanel::SlicesPanel(RunStudy<std::vector<Slice>>& slices, SampleReview& rev
             m_view->clearSelection();
     });
     connect(&slices, &AnalysisBase::resultChanged, this, &SlicesPanel::refresh);
+    refresh();
 }
 
 void SlicesPanel::showEvent(QShowEvent* /*event*/)

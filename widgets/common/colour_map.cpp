@@ -1,4 +1,4 @@
-#include "widgets/plots/colour_map.h"
+#include "widgets/common/colour_map.h"
 
 #include <QPainter>
 #include <algorithm>
