@@ -17,7 +17,7 @@ void place(ClassGroups& groups, const std::string& name, const Strings& around)
         fail(inQuotes(name), " is in two groups");
 }
 
-void addGroups(const OrderedJson& json, Strings around, ClassGroups& groups)
+void addGroups(const OrderedJson& json, const Strings& around, ClassGroups& groups)
 {
     constexpr size_t deepest = 50;
     if (around.size() > deepest)

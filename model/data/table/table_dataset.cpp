@@ -150,7 +150,9 @@ std::shared_ptr<Dataset> openColumns(Columns columns, const DataRequest& request
     else if (roles.label && !roles.hasMasks) {
         if (roles.kind == Dataset::Kind::Images || roles.kind == Dataset::Kind::Sound)
             tags = tagsInRows(columns, roles.inputs.front(), *roles.label, request);
-        if (tags || (tags = tagsListedIn(columns, *roles.label, request)))
+        if (!tags)
+            tags = tagsListedIn(columns, *roles.label, request);
+        if (tags)
             roles.tags = {std::exchange(roles.label, std::nullopt).value()};
     }
     const std::shared_ptr<Dataset> data = openByRoles(columns, roles, request);

@@ -52,6 +52,7 @@ RateTrial tryRate(SoundFiles& sounds, int64_t rate, const DataRequest& request)
 void forgiveOrder(RateTrial& trial)
 {
     std::vector<Prediction> pairs;
+    pairs.reserve(trial.hits.size());
     for (size_t i = 0; i < trial.hits.size(); ++i)
         pairs.push_back({0, int64_t(trial.labels[i]), int64_t(trial.predictions[i])});
     const ConfusionMatrix matrix = countPredictions(pairs, {});

@@ -21,7 +21,7 @@ class DiagnosisTest : public QObject {
     static Samples byPython(const QString& key)
     {
         Samples numbers;
-        for (const QJsonValue& value : expectedByPython(key))
+        for (const auto& value : expectedByPython(key))
             numbers.append(value.toInteger());
         return numbers;
     }

@@ -158,6 +158,7 @@ private slots:
         // 300 Hz lies at 14% of a mel scale up to 8 kHz, whose 224 rows are the lowest.
         const QImage& picture = ui.workspace.preview.result()->picture;
         std::vector<int> brightness;
+        brightness.reserve(224);
         for (int row = 0; row < 224; ++row)
             brightness.push_back(
                 qGray(picture.pixel(picture.width() / 6, picture.height() - 1 - row)));

@@ -113,6 +113,7 @@ private:
         const std::vector<int64_t> predicted = matrix.columnSums();
         const size_t background = names.size();
         std::vector<Report::Row> rows;
+        rows.reserve(background);
         for (size_t row = 0; row < background; ++row)
             rows.push_back(Report::Row::of(names[row], matrix.at(row, row), predicted[row],
                                            matrix.rowSum(row)));
