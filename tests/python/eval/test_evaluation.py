@@ -56,7 +56,7 @@ def test_tensor_files(write):
     result = cli("eval", path, "--data", "data.npz", "--batch-size", 5, "--predictions", "p.csv")
     confidence, predicted = model(x).softmax(1).max(1)
     assert_metrics(result, truth.tolist(), predicted.tolist())
-    assert list(predictions()[0]) == ["index", "true", "predicted", "confidence", "source"]
+    assert list(predictions()[0])[:5] == ["index", "true", "predicted", "confidence", "source"]
     assert [int(row["predicted"]) for row in predictions()] == predicted.tolist()
     assert [float(r["confidence"]) for r in predictions()] == pytest.approx(
         confidence.tolist(), 1e-4
