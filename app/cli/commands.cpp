@@ -85,10 +85,6 @@ Network loadEdited(const Arguments& arguments, const Progress& progress, Output&
         // A plan may read the steps' files again, at any time until the program ends.
         static const TemporaryFolder folder;
         project = loadProjectWithLastRun(arguments.model, folder.path(), {progress.stop, {}});
-        if (!project->decisions.empty() && !arguments.data.empty())
-            output.warnings.emplace_back(
-                "The project's corrected labels do not apply here. Save them as a table in the "
-                "window, and give that as the data.");
     }
     if (arguments.scores != ScoreSettings()) {
         Step step{.op = "scores", .options = {{"output", arguments.scores.output}}};
@@ -126,6 +122,8 @@ Network loadEdited(const Arguments& arguments, const Progress& progress, Output&
     }
     Provenance unwanted;
     Provenance& kept = provenance != nullptr ? *provenance : unwanted;
+    if (project)
+        kept.decisions = project->decisions;
     if (!arguments.plan.empty() || arguments.folderFormat || arguments.drift)
         kept.original = network;
     const auto noteReader = [&] {
@@ -152,6 +150,13 @@ std::shared_ptr<const Dataset> openData(Provenance& provenance, const Arguments&
         openDataset(arguments.data, provenance.reader.value(), arguments.dataOptions, progress);
     provenance.reader.reset();
     output.note(data->notes());
+    if (const int64_t count = applyDecisions(provenance.decisions, *data, progress))
+        output.notes.push_back(concat("The project corrects ", counted(count, "label"), '.'));
+    for (const std::filesystem::path& result :
+         {arguments.output, arguments.predictions, arguments.report, arguments.page}) {
+        if (data->isReadFrom(result))
+            fail(result.string(), ": the data is read from it, and it would be overwritten");
+    }
     return data;
 }
 

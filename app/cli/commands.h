@@ -5,6 +5,7 @@
 #include "model/capture/objective.h"
 #include "model/core/device.h"
 #include "model/core/selector.h"
+#include "model/diagnosis/corrections.h"
 #include "model/diagnosis/slices.h"
 #include "model/eval/evaluate.h"
 #include "model/transforms/recipe.h"
@@ -46,6 +47,8 @@ struct Provenance {
     /// The network to open data for. See Transform::bearsOnData.
     std::optional<Network> reader;
     Recipe recipe;
+    /// Those of a project.
+    DecisionBook decisions;
 };
 
 /// Applies a step in place and notes what it did. Returns it as a recipe would keep it.
@@ -56,7 +59,8 @@ Step applyNoted(Network& network, const std::string& place, const Step& step,
 Network loadEdited(const Arguments& arguments, const Progress& progress, Output& output,
                    Provenance* provenance = nullptr);
 
-/// Opens --data, and notes how it is read. It lets go of `provenance.reader`.
+/// Opens --data with a project's corrections, and notes how it is read. It lets go of
+/// `provenance.reader`.
 std::shared_ptr<const Dataset> openData(Provenance& provenance, const Arguments& arguments,
                                         const Progress& progress, Output& output);
 

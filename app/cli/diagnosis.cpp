@@ -24,10 +24,6 @@ Evaluation evaluateNoted(const Network& network, const Dataset& data,
 void addSuspects(const Evaluation& run, const Dataset* data, const std::vector<Suspect>& suspects,
                  Output& output)
 {
-    const auto nameOf = [&matrix = run.matrix](int64_t id) {
-        return std::ranges::binary_search(matrix.labels, id) ? matrix.nameAt(matrix.indexOf(id))
-                                                             : concat(id);
-    };
     output.json["samples"] = run.count();
     output.json["suspects"] = OrderedJson::array();
     for (const auto& [prediction, suggested, score] : suspects) {
@@ -38,8 +34,9 @@ void addSuspects(const Evaluation& run, const Dataset* data, const std::vector<S
                                            {"given", one.truth},
                                            {"suggested", suggested},
                                            {"score", score}});
-        output.text += concat(std::fixed, std::setprecision(1), std::setw(5), 100 * score, "%  ",
-                              source, ": ", nameOf(one.truth), " → ", nameOf(suggested), '\n');
+        output.text +=
+            concat(std::fixed, std::setprecision(1), std::setw(5), 100 * score, "%  ", source, ": ",
+                   run.matrix.nameOf(one.truth), " → ", run.matrix.nameOf(suggested), '\n');
     }
     output.text +=
         concat(groupedDigits(std::ssize(suspects)), " of ", counted(run.count(), "label"),

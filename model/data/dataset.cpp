@@ -135,6 +135,8 @@ void Dataset::keepTable(const Columns& columns, std::vector<size_t> spare)
 void Dataset::relabel(std::vector<int64_t> labels, const std::filesystem::path& file)
 {
     m_labels = std::move(labels);
+    if (file.empty())
+        return;
     m_labelFile = file;
     m_sources.push_back(file);
 }

@@ -188,8 +188,8 @@ public:
     /// tags.
     void adoptTags(const TagTable& table, const DataRequest& request);
     void keepTable(const Columns& columns, std::vector<size_t> spare);
-    /// Takes a class id for each sample from that file, which then stands for the data.
-    void relabel(std::vector<int64_t> labels, const std::filesystem::path& file);
+    /// Takes a class id for each sample. A file that they come from then stands for the data.
+    void relabel(std::vector<int64_t> labels, const std::filesystem::path& file = {});
     /// Such as a temporary folder that it reads from.
     void keepAlive(std::shared_ptr<const void> owner) { m_owner = std::move(owner); }
 
@@ -203,8 +203,8 @@ public:
     bool hasChangedOnDisk() const { return stamp() != m_openedStamp; }
 
 protected:
-    friend std::shared_ptr<const Dataset> openDataset(const std::filesystem::path&, const Network&,
-                                                      const DataOptions&, const Progress&);
+    friend std::shared_ptr<Dataset> openDataset(const std::filesystem::path&, const Network&,
+                                                const DataOptions&, const Progress&);
 
     virtual uint64_t digestOf(int64_t sample) const;
     /// 0 for one that cannot be read, which an evaluation reports.
@@ -262,9 +262,9 @@ std::vector<int64_t> spreadOver(const Dataset& data, int64_t count);
 /// Opens data of any kind, told apart by content, to be fed to `network`. Throws Error naming the
 /// path and the cause. It may evaluate the model to measure how images are normalised, so this and
 /// readInput() are defined in model/eval/open_data.cpp, and are not for the layers below that.
-std::shared_ptr<const Dataset> openDataset(const std::filesystem::path& path,
-                                           const Network& network, const DataOptions& options = {},
-                                           const Progress& progress = {});
+std::shared_ptr<Dataset> openDataset(const std::filesystem::path& path, const Network& network,
+                                     const DataOptions& options = {},
+                                     const Progress& progress = {});
 
 /// One batch of input that comes without a data set.
 struct Input {

@@ -1,9 +1,11 @@
 #include "model/diagnosis/corrections.h"
 
+#include "model/data/fingerprint.h"
 #include "model/eval/metrics/score_table.h"
 #include "model/eval/verdicts.h"
 
 #include <algorithm>
+#include <unordered_map>
 
 namespace moduscope {
 namespace {
@@ -28,25 +30,84 @@ void scoreAgain(Evaluation& run, size_t index, int64_t label)
     prediction.margin = own - std::ranges::max(scores);
 }
 
+/// Nothing if the classes have names, and none is the decision's.
+std::optional<int64_t> classOf(const Decision& decision, const Strings& names)
+{
+    if (decision.name.empty() || names.empty()
+        || (decision.label < std::ssize(names) && names[decision.label] == decision.name))
+        return decision.label;
+    const auto found = std::ranges::find(names, decision.name);
+    return found == names.end() ? std::nullopt : std::optional(found - names.begin());
+}
+
+std::string givenLabel(const Dataset& data, int64_t sample)
+{
+    const int64_t id = data.labels()[sample];
+    return id >= 0 && id < std::ssize(data.classNames()) ? data.classNames()[id] : concat(id);
+}
+
 } // namespace
+
+Decision decisionFor(const Dataset* data, int64_t sample, int64_t label, const Strings& names)
+{
+    Decision decision{label, label < std::ssize(names) ? names[label] : ""};
+    if (data != nullptr) {
+        decision.digest = data->digests()[sample];
+        decision.given = givenLabel(*data, sample);
+    }
+    return decision;
+}
+
+Decisions decisionsOn(const DecisionBook& book, const std::string& fingerprint, const Dataset* data)
+{
+    Decisions decisions = book.contains(fingerprint) ? book.at(fingerprint) : Decisions();
+    std::unordered_multimap<uint64_t, const Decision*> others;
+    for (const auto& [key, made] : book) {
+        for (const auto& [sample, decision] : made) {
+            if (key != fingerprint && decision.digest != 0)
+                others.emplace(decision.digest, &decision);
+        }
+    }
+    if (data == nullptr || others.empty())
+        return decisions;
+    const std::vector<uint64_t>& digests = data->digests();
+    for (int64_t sample = 0; sample < std::ssize(data->labels()); ++sample) {
+        for (auto [one, end] = others.equal_range(digests[sample]); one != end; ++one) {
+            if (one->second->given == givenLabel(*data, sample))
+                decisions.emplace(sample, *one->second);
+        }
+    }
+    return decisions;
+}
+
+int64_t applyDecisions(const DecisionBook& book, Dataset& data, const Progress& progress)
+{
+    if (book.empty() || data.labels().empty())
+        return 0;
+    std::vector<int64_t> labels = data.labels();
+    int64_t changed = 0;
+    for (const auto& [sample, decision] : decisionsOn(book, fingerprintOf(data, progress), &data)) {
+        const std::optional<int64_t> label = classOf(decision, data.classNames());
+        if (label && sample < data.size() && std::exchange(labels[sample], *label) != *label)
+            ++changed;
+    }
+    data.relabel(std::move(labels));
+    return changed;
+}
 
 std::map<int64_t, int64_t> correctionsIn(const Decisions& decisions, const Evaluation& original,
                                          const Strings& names)
 {
     std::map<int64_t, int64_t> corrections;
     for (const auto& [sample, decision] : decisions) {
-        int64_t label = decision.label;
-        if (!decision.name.empty() && !names.empty()
-            && (label >= std::ssize(names) || names[label] != decision.name)) {
-            label = std::ranges::find(names, decision.name) - names.begin();
-            if (label == std::ssize(names))
-                continue;
-        }
+        const std::optional<int64_t> label = classOf(decision, names);
+        if (!label)
+            continue;
         const auto found =
             std::ranges::lower_bound(original.predictions, sample, {}, &Prediction::sample);
-        if (found != original.predictions.end() && found->sample == sample && found->truth != label
-            && (!original.scores || label < original.scores->classes()))
-            corrections[sample] = label;
+        if (found != original.predictions.end() && found->sample == sample && found->truth != *label
+            && (!original.scores || *label < original.scores->classes()))
+            corrections[sample] = *label;
     }
     return corrections;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/data/dataset.h"
 #include "model/eval/evaluation.h"
 
 #include <map>
@@ -12,6 +13,10 @@ struct Decision {
     int64_t label = 0;
     /// By which a model with another order of classes finds it. May be empty.
     std::string name;
+    /// The sample's entry in Dataset::digests(), and the data's own label. By these it is found
+    /// again after samples were added, removed or renamed. The digest is 0 if it is not known.
+    uint64_t digest = 0;
+    std::string given;
 
     bool operator==(const Decision&) const = default;
 };
@@ -20,6 +25,17 @@ struct Decision {
 using Decisions = std::map<int64_t, Decision>;
 /// By the fingerprint of the data.
 using DecisionBook = std::map<std::string, Decisions>;
+
+/// `data` is null if it is no longer what it was. `names` are by class id.
+Decision decisionFor(const Dataset* data, int64_t sample, int64_t label, const Strings& names);
+
+/// Those that were made on data with that fingerprint, and those made on other data for a sample
+/// that `data` has too, with the same label. `data` may be null.
+Decisions decisionsOn(const DecisionBook& book, const std::string& fingerprint,
+                      const Dataset* data);
+
+/// Gives the data the labels that were settled on. Returns how many differ from its own.
+int64_t applyDecisions(const DecisionBook& book, Dataset& data, const Progress& progress);
 
 /// The class ids, by sample, that differ from those of `original`. Decisions for a class that the
 /// run cannot have are left out. `names` are by class id.

@@ -16,13 +16,6 @@ namespace {
 using html::element;
 using html::escaped;
 
-std::string nameIn(const Evaluation& run, int64_t id)
-{
-    const auto found = std::ranges::find(run.matrix.labels, id);
-    return found == run.matrix.labels.end() ? concat(id)
-                                            : run.matrix.nameAt(found - run.matrix.labels.begin());
-}
-
 std::string mapSection(const Evaluation& run, const std::vector<SampleOutcome>& outcomes,
                        const Embedding& embedding, const Progress& progress)
 {
@@ -45,7 +38,7 @@ std::string mapSection(const Evaluation& run, const std::vector<SampleOutcome>& 
     std::string key;
     for (const auto& [id, path] : dots) {
         const std::string colour = concat("hsl(", id * 137 % 360, " 70% 50%)");
-        const std::string name = escaped(nameIn(run, id));
+        const std::string name = escaped(run.matrix.nameOf(id));
         paths += concat("<path style=\"stroke: ", colour, "\" d=\"", path, "\">",
                         element("title", name), "</path>");
         key += dots.size() > mostInKey
@@ -79,8 +72,9 @@ std::string suspectSection(const Evaluation& run, const Embedding* embedding,
     for (const Suspect& suspect : std::span(suspects).first(std::min(mostShown, suspects.size()))) {
         const Prediction& one = run.predictions[suspect.prediction];
         text += sampleFigure(run, one,
-                             concat(nameIn(run, one.truth), " → ", nameIn(run, suspect.suggested),
-                                    ", ", sourceOf(run, suspect.prediction, context.data)),
+                             concat(run.matrix.nameOf(one.truth), " → ",
+                                    run.matrix.nameOf(suspect.suggested), ", ",
+                                    sourceOf(run, suspect.prediction, context.data)),
                              context);
     }
     return text;

@@ -186,7 +186,7 @@ void DataSource::load(const std::filesystem::path& path, const DataOptions& opti
     const auto work = [network = m_document.network(), reader, path, options,
                        run = m_runOptions](const Progress& progress) {
         Runner runner(*network, run);
-        auto dataset = openDataset(path, reader, options, progress);
+        std::shared_ptr<const Dataset> dataset = openDataset(path, reader, options, progress);
         inContext(path.string(), [&] {
             if (const Batch first = dataset->readUpTo(0, std::nullopt); !first.samples.empty())
                 runner.run(first.inputs, progress);

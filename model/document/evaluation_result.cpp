@@ -64,14 +64,19 @@ std::string EvaluationResult::decisionKey() const
     return evaluation.task == &classification() ? dataFingerprint : "";
 }
 
+Decisions EvaluationResult::decisionsIn(const DecisionBook& book) const
+{
+    return decisionKey().empty() ? Decisions() : decisionsOn(book, decisionKey(), dataset.get());
+}
+
 RunPtr withDecisions(const RunPtr& run, const DecisionBook& book)
 {
     RunPtr original = uncorrected(run);
-    const auto decisions = book.find(run->decisionKey());
-    if (decisions == book.end())
+    const Decisions decisions = run->decisionsIn(book);
+    if (decisions.empty())
         return original;
     const Strings names = original->classNames();
-    auto corrections = correctionsIn(decisions->second, original->evaluation, names);
+    auto corrections = correctionsIn(decisions, original->evaluation, names);
     if (corrections.empty())
         return original;
     if (corrections == run->corrections)

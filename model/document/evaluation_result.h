@@ -42,6 +42,7 @@ struct EvaluationResult {
     /// Under which decisions about its labels are kept. Empty unless it has data with one class a
     /// sample.
     std::string decisionKey() const;
+    Decisions decisionsIn(const DecisionBook& book) const;
     bool isTrial() const { return !trial.isEmpty(); }
     /// Whether the step is on, and sets this trial's weights.
     bool isKeptBy(const Step& step) const;

@@ -182,16 +182,7 @@ void Evaluator::add(const Fresh& run, Kind kind)
     if (kind == Kind::Live)
         std::erase(m_runs, std::exchange(m_liveRun, m_result));
     announceRuns();
-    QStringList warnings;
-    const auto corrected = std::ranges::find_if(m_runs, [&](const RunPtr& other) {
-        return other->original && other->data.path == run->data.path
-            && !m_decisions.contains(run->dataFingerprint);
-    });
-    if (corrected != m_runs.end())
-        warnings.append(
-            tr("The data has changed, so this run lacks your corrections. Run %1 still has them.")
-                .arg((*corrected)->number));
-    emit m_reporter.done(toQt(m_result->evaluation.summary()), warnings);
+    emit m_reporter.done(toQt(m_result->evaluation.summary()), {});
 }
 
 void Evaluator::announceRuns()
@@ -217,8 +208,8 @@ void Evaluator::replace(const RunPtr& old, const RunPtr& run)
 
 void Evaluator::decide(int64_t sample, int64_t label, const QString& title)
 {
-    const Strings names = m_result->classNames();
-    std::optional other = Decision{label, label < std::ssize(names) ? names[label] : ""};
+    std::optional other =
+        decisionFor(m_result->dataset.get(), sample, label, m_result->classNames());
     m_document.record(title, [this, key = m_result->decisionKey(), sample, other]() mutable {
         const auto former = m_decisions[key].extract(sample);
         if (other)

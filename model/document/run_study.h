@@ -50,7 +50,6 @@ public:
         follow();
     }
 
-    const QString& otherData() const { return m_otherData; }
     void setOtherData(const QString& path)
     {
         m_otherData = path;

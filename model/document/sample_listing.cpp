@@ -208,10 +208,7 @@ QString headingOf(const ReviewRequest& request, const IndexedMatrix& matrix,
 QString classNameIn(const ConfusionMatrix& matrix, int64_t id)
 {
     constexpr size_t longestName = 60;
-    const auto found = std::ranges::find(matrix.labels, id);
-    return toQt(found == matrix.labels.end()
-                    ? concat(id)
-                    : shortened(matrix.nameAt(found - matrix.labels.begin()), longestName));
+    return toQt(shortened(matrix.nameOf(id), longestName));
 }
 
 std::shared_ptr<const SampleListing> listingOf(const ReviewRequest& request,

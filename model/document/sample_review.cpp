@@ -107,9 +107,7 @@ void SampleReview::refresh()
     request.changes = m_baseline.result();
     if (m_suspects.basis().run == uncorrected(reviewed))
         request.suspects = m_suspects.result();
-    if (const auto found = m_evaluator.decisions().find(reviewed->decisionKey());
-        found != m_evaluator.decisions().end())
-        request.decisions = found->second;
+    request.decisions = reviewed->decisionsIn(m_evaluator.decisions());
     run(std::move(request));
 }
 

@@ -124,9 +124,8 @@ Input readImageInput(const std::filesystem::path& path, const Network& network,
 
 } // namespace
 
-std::shared_ptr<const Dataset> openDataset(const std::filesystem::path& path,
-                                           const Network& network, const DataOptions& options,
-                                           const Progress& progress)
+std::shared_ptr<Dataset> openDataset(const std::filesystem::path& path, const Network& network,
+                                     const DataOptions& options, const Progress& progress)
 {
     const ClassNames names = options.labels.empty()
         ? ClassNames(network.origin().classNames, network.origin().classAliases)

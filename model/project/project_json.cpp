@@ -199,8 +199,11 @@ std::string projectText(const Project& project, const std::filesystem::path& fol
         json["runs"].push_back(runJson(project.runs[index], runs[index], writePath));
     for (const auto& [data, decisions] : project.decisions) {
         for (const auto& [sample, decision] : decisions)
-            json["decisions"][data].push_back(
-                {{"index", sample}, {"label", decision.label}, {"name", decision.name}});
+            json["decisions"][data].push_back({{"index", sample},
+                                               {"label", decision.label},
+                                               {"name", decision.name},
+                                               {"digest", decision.digest},
+                                               {"given", decision.given}});
     }
     if (!project.savedAs.empty())
         json["saved_as"] = project.savedAs.string();
@@ -244,7 +247,8 @@ Project parseProject(std::string_view text,
     for (const auto& [data, decisions] : decided) {
         for (const OrderedJson& one : decisions)
             project.decisions[data][countField(one, "index")] = {
-                countField(one, "label", INT32_MAX), field<std::string>(one, "name")};
+                countField(one, "label", INT32_MAX), field<std::string>(one, "name"),
+                field<uint64_t>(one, "digest"), field<std::string>(one, "given")};
     }
     std::set<int> numbers = {0};
     for (const OrderedJson& run : field<Objects>(json, "runs")) {

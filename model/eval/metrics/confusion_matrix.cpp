@@ -82,6 +82,12 @@ double ConfusionMatrix::accuracy() const
     return double(correct()) / double(std::max<int64_t>(1, total()));
 }
 
+std::string ConfusionMatrix::nameOf(int64_t label) const
+{
+    const auto found = std::ranges::find(labels, label);
+    return found == labels.end() ? std::to_string(label) : nameAt(found - labels.begin());
+}
+
 std::string ConfusionMatrix::nameAt(size_t index) const
 {
     return names.empty() ? std::to_string(labels[index]) : names[index];

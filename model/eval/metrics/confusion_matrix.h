@@ -43,6 +43,8 @@ struct ConfusionMatrix {
     double accuracy() const;
     /// The class's name, or else its id.
     std::string nameAt(size_t index) const;
+    /// The same for any class id.
+    std::string nameOf(int64_t label) const;
     /// One value for each of `cells`.
     std::vector<double> normalized(Normalization by = Normalization::Rows) const;
 };

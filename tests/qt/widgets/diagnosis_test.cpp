@@ -3,8 +3,10 @@
 #include "widgets/panels/embedding/scatter_view.h"
 #include "widgets/plots/confusion_plot.h"
 
+#include <QJsonDocument>
 #include <QListView>
 #include <QMessageBox>
+#include <QProcess>
 #include <QPushButton>
 
 namespace moduscope::test {
@@ -157,6 +159,47 @@ private slots:
         copyAll(fixture("planted/6.png"), ui.folder.filePath("planted/5.png"));
         ui.drop({labels});
         VERIFY_CONTAINS(ui.banner(), "no longer has at that index");
+    }
+
+    void aCorrectionOutlivesOtherRowsAndReachesTheCommandLine()
+    {
+        ProjectDriver ui;
+        ui.openCopies({"fashion.pt2"}, ui.folder.path());
+        copyAll(fixture("planted"), ui.folder.filePath("planted"));
+        const QString list = ui.folder.filePath("planted/list.csv");
+        ui.drop({list});
+        ui.press(Qt::Key_F5);
+        ui.clickMatrix(bag, sneaker);
+        ui.clickSample(1);
+        const int64_t sample = ui.workspace.data.sampleIndex();
+        ui.press(Qt::Key_L);
+        ui.clickInDialog("OK");
+
+        QByteArrayList rows = bytesIn(list).split('\n');
+        rows.removeAt(1);
+        const QString shorter = ui.write("planted/shorter.csv", rows.join('\n'));
+        ui.drop({shorter});
+        ui.press(Qt::Key_F5);
+        const RunPtr run = ui.workspace.evaluator.result();
+        QCOMPARE(run->corrections, (std::map<int64_t, int64_t>{{sample - 1, sneaker}}));
+
+        const QString project = ui.folder.filePath("work.moduscope");
+        ui.saveAs(project);
+        QProcess command;
+        command.start(QCoreApplication::applicationDirPath() + "/moduscope-cli",
+                      {"eval", project, "--data", shorter, "--json"});
+        QVERIFY(command.waitForFinished(-1));
+        const QJsonDocument printed = QJsonDocument::fromJson(command.readAllStandardOutput());
+        QCOMPARE(printed["accuracy"].toDouble(), run->evaluation.accuracy());
+        QVERIFY(run->evaluation.accuracy() > run->original->evaluation.accuracy());
+
+        const QString labels = ui.folder.filePath("labels.csv");
+        ui.save("Corrected labels", labels);
+        command.start(command.program(),
+                      {"eval", project, "--data", labels, "--predictions", shorter});
+        QVERIFY(command.waitForFinished(-1));
+        QCOMPARE(command.exitCode(), 2);
+        QCOMPARE(bytesIn(shorter), rows.join('\n'));
     }
 
     void anySampleCanBeRelabelled()
