@@ -16,7 +16,7 @@ pkg_check_modules(turbojpeg REQUIRED IMPORTED_TARGET GLOBAL libturbojpeg)
 
 # From the bottom up. A layer may include only those before it, which the test `layering` checks.
 set(layers base core graph runtime image formats inspect capture transforms import data eval
-    language tuning diagnosis handoff project)
+    language tuning diagnosis compression handoff project)
 set(MODUSCOPE_LAYERS ${layers} PARENT_SCOPE)
 
 # The layers make one library. Torch is PRIVATE: the public headers have none of it.

@@ -80,10 +80,10 @@ void addExportCommand(CLI::App& app, Arguments& arguments)
     CLI::App* sub = addCommand(
         app, "export", Command::Export,
         "Write the edited model, or what takes the edits back to a training script", arguments);
-    CLI::Option* output =
-        sub->add_option("-o,--output", arguments.output,
-                        "A .pt2 or .pt, as the source is, or weights as .pth or .safetensors. A "
-                        "recognised checkpoint can become a .pt2");
+    CLI::Option* output = sub->add_option(
+        "-o,--output", arguments.output,
+        "A .pt2 or .pt, as the source is, an .onnx, or weights as .pth or .safetensors. A "
+        "recognised checkpoint can become a .pt2");
     const auto choose = [&arguments](const std::string& name) {
         arguments.folderFormat = name == "peft" ? FolderFormat::Peft : FolderFormat::HuggingFace;
     };
@@ -104,6 +104,8 @@ void addExportCommand(CLI::App& app, Arguments& arguments)
     sub->add_option("--trainable", arguments.trainable,
                     "Regular expressions for the names of the trainable parameters")
         ->type_name("FILE.txt");
+    // For the data that an int8 step calibrates on.
+    addDataOptions(*sub, arguments.dataOptions);
 }
 
 void addMemory(CLI::App& app, Arguments& arguments)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/compression/shrink.h"
 #include "model/core/binding.h"
 #include "model/data/dataset.h"
 #include "model/eval/engine/cache.h"
@@ -29,7 +30,8 @@ struct Arguments {
         Prompt,
         Memory,
         Mistakes,
-        Embed
+        Embed,
+        Shrink
     };
     /// A step from --freeze or --unfreeze, or the path of a recipe.
     using EditSource = std::variant<Step, std::filesystem::path>;
@@ -116,6 +118,8 @@ struct Arguments {
     /// Without what other members say: the batch size, the cache and how to run.
     TuningOptions tuning;
     std::filesystem::path savedRecipe;
+    double budget = ShrinkOptions().budget;
+    ShrinkOptions::Goal goal = ShrinkOptions().goal;
 
     /// Whether the command runs the model on the device that it is given.
     bool takesDevice() const

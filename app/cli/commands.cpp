@@ -1,9 +1,11 @@
 #include "app/cli/commands.h"
 
 #include "model/base/temporary_folder.h"
+#include "model/compression/reading.h"
 #include "model/eval/architecture_choice.h"
 #include "model/eval/remembering.h"
 #include "model/formats/open.h"
+#include "model/handoff/onnx.h"
 #include "model/inspect/check.h"
 #include "model/project/project.h"
 #include "model/transforms/transform.h"
@@ -51,7 +53,8 @@ Network builtAsNeeded(const Network& weights, const Arguments& arguments,
     const Progress stages{progress.stop, {}, progress.onStage};
     if (arguments.takesDevice() || arguments.costs
         || arguments.command == Arguments::Command::Memory || stepsNeedGraph
-        || lowercase(arguments.output.extension().string()) == ".pt2")
+        || lowercase(arguments.output.extension().string()) == ".pt2"
+        || isOnnxName(arguments.output))
         return buildForData(weights, request, arguments.data, arguments.dataOptions, stages);
 
     if (!isAsked && !isStored && !recognition.isConfigured())
@@ -67,6 +70,31 @@ Network builtAsNeeded(const Network& weights, const Arguments& arguments,
         output.warn({concat("Only the file's own tensors are known. ", error.what())});
         return weights;
     }
+}
+
+} // namespace
+
+namespace {
+
+bool lacksReading(const Step& step)
+{
+    return step.enabled && step.options.contains("data") && !step.options.contains(readingOption)
+        && step.options.at("data") != OptionValue("");
+}
+
+/// Has a step read its data as the command reads --data, and for the same network.
+Step withReading(Step step, const Network& reader, const Arguments& arguments,
+                 const Progress& progress)
+{
+    const std::filesystem::path path = std::get<std::string>(step.options.at("data"));
+    DataOptions options = arguments.dataOptions;
+    if (std::error_code ignored;
+        !arguments.data.empty() && !equivalent(path, arguments.data, ignored))
+        options.images.clear();
+    const auto data = openDataset(path, reader, options, {progress.stop});
+    inContext(path.string(), [&] { data->requireNoQuestion(); });
+    step.options[readingOption] = readingOf(*data, options);
+    return step;
 }
 
 } // namespace
@@ -127,7 +155,8 @@ Network loadEdited(const Arguments& arguments, const Progress& progress, Output&
     if (!arguments.plan.empty() || arguments.folderFormat || arguments.drift)
         kept.original = network;
     const auto noteReader = [&] {
-        if (!arguments.data.empty())
+        if (!arguments.data.empty()
+            || std::ranges::any_of(steps, lacksReading, &std::pair<std::string, Step>::second))
             kept.reader = network;
     };
     for (size_t index = 0; index <= steps.size(); ++index) {
@@ -136,9 +165,14 @@ Network loadEdited(const Arguments& arguments, const Progress& progress, Output&
             network = remembering(std::move(network), *project->runs.back().evaluation);
         if (index == 0 || remembers || transformNamed(steps[index - 1].second.op).bearsOnData)
             noteReader();
-        if (index < steps.size())
-            kept.recipe.push_back(
-                applyNoted(network, steps[index].first, steps[index].second, progress, output));
+        if (index == steps.size())
+            break;
+        auto& [place, step] = steps[index];
+        if (lacksReading(step))
+            step = inContext(concat(place, ": ", step.op), [&, given = step] {
+                return withReading(given, kept.reader.value(), arguments, progress);
+            });
+        kept.recipe.push_back(applyNoted(network, place, step, progress, output));
     }
     return network;
 }

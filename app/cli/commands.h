@@ -70,6 +70,8 @@ void addExport(const Network& network, const Provenance& provenance, const Argum
 
 /// Adds to both the text and the JSON object.
 void addSlices(const std::vector<Slice>& slices, Output& output);
+void addRunningCost(const Network& network, const Dataset& data, const RunOptions& run,
+                    const Progress& progress, Output& output);
 
 // Parts of `inspect`. Each adds to both the text and the JSON object.
 void addContents(const Network& network, Output& output);
@@ -94,5 +96,6 @@ void runReport(const Arguments& arguments, const Progress& progress, Output& out
 void runEval(const Arguments& arguments, const Progress& progress, Output& output);
 void runMistakes(const Arguments& arguments, const Progress& progress, Output& output);
 void runEmbed(const Arguments& arguments, const Progress& progress, Output& output);
+void runShrink(const Arguments& arguments, const Progress& progress, Output& output);
 
 } // namespace moduscope::cli

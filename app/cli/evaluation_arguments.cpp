@@ -70,6 +70,8 @@ CLI::App* addEval(CLI::App& app, Arguments& arguments)
         ->type_name("COLUMN")
         ->allow_extra_args(false);
     addReviewOptions(*sub, arguments);
+    sub->add_flag("--cost", arguments.costs,
+                  "Add the size, the latency and each module's share of it");
     return sub;
 }
 
@@ -138,6 +140,29 @@ CLI::App* addSweep(CLI::App& app, Arguments& arguments)
     return sub;
 }
 
+CLI::App* addShrink(CLI::App& app, Arguments& arguments)
+{
+    CLI::App* sub =
+        addCommand(app, "shrink", Command::Shrink,
+                   "Choose channels to remove and layers for int8, within a budget", arguments);
+    sub->add_option("--data", arguments.data, dataHelp)->required();
+    sub->add_option("--budget", arguments.budget, "The points of accuracy that may be lost")
+        ->type_name("POINTS")
+        ->check(CLI::Range(0.0, 100.0))
+        ->capture_default_str();
+    const auto aim = [&arguments](const std::string& name) {
+        arguments.goal = name == "size" ? ShrinkOptions::Goal::Size : ShrinkOptions::Goal::Speed;
+    };
+    sub->add_option_function<std::string>("--goal", aim, "What to spend them on; by default size")
+        ->check(CLI::IsMember({"size", "speed"}));
+    sub->add_option("--save-recipe", arguments.savedRecipe, "Save all steps as a recipe")
+        ->type_name("FILE");
+    sub->add_option("-o,--output", arguments.output, "Export the shrunk model, as export does");
+    addCacheSize(*sub, arguments);
+    addLabelMap(*sub, arguments);
+    return sub;
+}
+
 void addReport(CLI::App& app, Arguments& arguments)
 {
     CLI::App* sub = app.add_subcommand("report", "Review predictions that were made elsewhere");
@@ -164,7 +189,7 @@ void addReport(CLI::App& app, Arguments& arguments)
 
 void addEvaluationCommands(CLI::App& app, Arguments& arguments)
 {
-    for (const auto add : {addEval, addCompare, addSweep}) {
+    for (const auto add : {addEval, addCompare, addSweep, addShrink}) {
         CLI::App& sub = *add(app, arguments);
         addRunAndDataOptions(sub, arguments);
         addThresholds(sub, arguments.thresholds);

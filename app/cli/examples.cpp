@@ -57,6 +57,8 @@ constexpr auto examples = std::to_array<Example>({
      "See which samples each of two recipes fixes and breaks"},
     {"sweep", "model.pt2 --data photos --select type:Conv2d --op prune --set amount=0.5",
      "Find the convolutions that suffer most from pruning"},
+    {"shrink", "model.pt2 --data photos --budget 1 --save-recipe small.json -o small.pt2",
+     "Make it as small as one point of accuracy allows"},
     {"sweep", "gpt2 --data book.txt --op ablate", "Find the attention heads that matter most"},
     {"report", "predictions.csv --html review.html",
      "Review a table with the columns true and predicted"},

@@ -1,4 +1,5 @@
 #include "app/cli/commands.h"
+#include "model/handoff/onnx.h"
 
 #include <iomanip>
 
@@ -17,7 +18,8 @@ void addExport(const Network& network, const Provenance& provenance, const Argum
         output.json.update({{"output", arguments.output.string()},
                             {"format",
                              arguments.folderFormat ? formatName(*arguments.folderFormat)
-                                                    : formatName(done.result.format)},
+                                 : isOnnxName(arguments.output) ? "onnx"
+                                                                : formatName(done.result.format)},
                             {"outputs_checked", done.result.outputsChecked}});
         output.text += concat("Wrote ", arguments.output.string(), ". ", done.summary, '\n');
     }

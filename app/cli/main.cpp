@@ -103,6 +103,9 @@ int run(const Arguments& arguments)
     case Arguments::Command::Compare:
         runCompare(arguments, progress, output);
         break;
+    case Arguments::Command::Shrink:
+        runShrink(arguments, progress, output);
+        break;
     case Arguments::Command::Sweep:
         runSweep(arguments, progress, output);
         break;

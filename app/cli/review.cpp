@@ -168,6 +168,8 @@ void evaluateAndPresent(const Arguments& arguments, RankGroup* group, const Prog
     review->present(*evaluation, context, progress, output);
     if (!facets.empty())
         addSlices(slicesOf(*evaluation, facets), output);
+    if (arguments.costs && !evaluation->isPartial())
+        addRunningCost(network, *data, evaluation->run, progress, output);
 }
 
 } // namespace

@@ -2,7 +2,6 @@
 #include "model/data/sound/sound.h"
 
 namespace moduscope::cli {
-namespace {
 
 void addDataOptions(CLI::App& sub, DataOptions& options)
 {
@@ -65,8 +64,6 @@ void addDataOptions(CLI::App& sub, DataOptions& options)
                     "Truncate texts to this many tokens, or cut plain text into windows of it")
         ->check(CLI::Range(1, 1 << 24));
 }
-
-} // namespace
 
 void addRunOptions(CLI::App& sub, Arguments& arguments)
 {

@@ -22,6 +22,7 @@ CLI::App* addCommand(CLI::App& app, const char* name, Arguments::Command command
 void addConstructorOptions(CLI::App& sub, Strings& arguments, Strings& inputShapes);
 void addRunOptions(CLI::App& sub, Arguments& arguments);
 void addTokenizer(CLI::App& sub, DataOptions& options);
+void addDataOptions(CLI::App& sub, DataOptions& options);
 void addTask(CLI::App& sub, DataOptions& options);
 void addOptimiser(CLI::App& sub, Arguments& arguments);
 void addSelect(CLI::App& sub, Arguments& arguments, const char* help);
@@ -32,7 +33,7 @@ void addCacheSize(CLI::App& sub, Arguments& arguments);
 /// The options of a command that runs the model on data.
 void addRunAndDataOptions(CLI::App& sub, Arguments& arguments);
 
-/// eval, compare, sweep, report, mistakes and embed.
+/// eval, compare, sweep, shrink, report, mistakes and embed.
 void addEvaluationCommands(CLI::App& app, Arguments& arguments);
 /// probe and trial.
 void addTuningCommands(CLI::App& app, Arguments& arguments);

@@ -84,6 +84,14 @@ struct DataOptions {
     bool operator==(const DataOptions&) const = default;
 };
 
+/// Data, and how it is read. There is none if the path is empty.
+struct DataSettings {
+    std::filesystem::path path;
+    DataOptions options;
+
+    bool operator==(const DataSettings&) const = default;
+};
+
 /// What the reader of a kind of data is given. It lasts only while the data is opened.
 struct DataRequest {
     const std::filesystem::path& path;

@@ -101,12 +101,30 @@ void requireTaker(const Network& network, const Sweep& sweep, const Progress& pr
                 first.value().details());
 }
 
+double disturbanceOf(const Evaluation& before, const Evaluation& after,
+                     const RunComparison& comparison)
+{
+    const auto hasLoss = [](const Prediction& one) { return std::isfinite(one.loss); };
+    if (before.predictions.size() != after.predictions.size()
+        || !std::ranges::all_of(before.predictions, hasLoss))
+        return double(comparison.fixedCount + comparison.brokenCount)
+            / double(std::max<int64_t>(1, before.count()));
+    double sum = 0;
+    for (size_t index = 0; index < before.predictions.size(); ++index) {
+        const double change =
+            std::exp(-after.predictions[index].loss) - std::exp(-before.predictions[index].loss);
+        sum += std::isnan(change) ? 1 : change * change;
+    }
+    return sum / double(before.predictions.size());
+}
+
 Sweep::Point measure(const Network& network, const Dataset& data, const Step& step,
                      const Evaluation& baseline, const EvaluationOptions& options,
-                     const Progress& progress)
+                     const Progress& progress, const std::function<void(const Network&)>& onCopy)
 {
     try {
         StepResult edited = applyStep(network, step, progress);
+        onCopy(edited.network);
         const Evaluation run = evaluateWith(edited.network, data, options, progress);
         const RunComparison comparison = compareRuns(baseline, run);
         std::ranges::copy_if(run.warnings, std::back_inserter(edited.warnings),
@@ -122,7 +140,8 @@ Sweep::Point measure(const Network& network, const Dataset& data, const Step& st
                 .usedCache = run.usedCache,
                 .warnings = std::move(edited.warnings),
                 .perplexity = run.perplexity.value_or(Perplexity()).value,
-                .figure = run.task->leadingFigure(run).value_or(Task::Figure()).value};
+                .figure = run.task->leadingFigure(run).value_or(Task::Figure()).value,
+                .disturbance = disturbanceOf(baseline, run, comparison)};
     } catch (const Error& error) {
         return {.refusal = error.what()};
     }
@@ -189,13 +208,15 @@ std::string Sweep::summary() const
 
 const Strings& sweepOps()
 {
-    static const Strings ops = {"prune", "quantize", "cast", "bypass", "ablate"};
+    static const Strings ops = {"prune",  "quantize", "cast",          "bypass",
+                                "ablate", "int8",     "prune_channels"};
     return ops;
 }
 
 Sweep sweepModules(const Network& network, const Dataset& data, const Step& step,
                    EvaluationOptions options, const Progress& progress,
-                   const std::function<void(const Sweep&)>& onChange)
+                   const std::function<void(const Sweep&)>& onChange,
+                   const std::function<void(size_t, const Network&)>& onCopy)
 {
     if (std::ranges::count(sweepOps(), step.op) == 0)
         fail("a sweep cannot apply ", inQuotes(step.op), "; use one of ", join(sweepOps()));
@@ -242,8 +263,11 @@ Sweep sweepModules(const Network& network, const Dataset& data, const Step& step
             Step single = sweep.stepAt(index);
             if (!headCounts.empty())
                 single.options["head_count"] = double(headCounts[index]);
-            sweep.points.push_back(
-                measure(network, data, single, baseline, options, progressOf(index + 1)));
+            sweep.points.push_back(measure(network, data, single, baseline, options,
+                                           progressOf(index + 1), [&](const Network& copy) {
+                                               if (onCopy)
+                                                   onCopy(index, copy);
+                                           }));
             announce();
         }
     } catch (const Cancelled&) {

@@ -29,6 +29,9 @@ struct Sweep {
         double perplexity = 0;
         /// Where the task has a leading figure.
         double figure = 0;
+        /// The mean squared change of the true class's probability. It tells layers apart
+        /// on far fewer samples than accuracy does. Projects do not keep it.
+        double disturbance = 0;
 
         bool isMeasured() const { return refusal.empty(); }
     };
@@ -84,10 +87,11 @@ const Strings& sweepOps();
 /// without channels takes each of its heads in turn, or all, in each selected attention module.
 ///
 /// The copies start from what the first run leaves in `options.cache`, and add nothing to it.
-/// `onChange` is called after each run. Once the first is done, cancelling returns what there is.
-/// Throws Error, before any run, if no module takes the step.
+/// `onCopy` is called before such a run, and `onChange` after each run. Once the first is done,
+/// cancelling returns what there is. Throws Error, before any run, if no module takes the step.
 Sweep sweepModules(const Network& network, const Dataset& data, const Step& step,
                    EvaluationOptions options, const Progress& progress = {},
-                   const std::function<void(const Sweep&)>& onChange = {});
+                   const std::function<void(const Sweep&)>& onChange = {},
+                   const std::function<void(size_t point, const Network&)>& onCopy = {});
 
 } // namespace moduscope

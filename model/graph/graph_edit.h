@@ -24,7 +24,7 @@ struct Snippet {
         std::string name;
     };
     /// A string is passed by keyword, the others by position.
-    using Value = std::variant<Input, Result, double, std::string, Weight, Shape>;
+    using Value = std::variant<Input, Result, double, int64_t, std::string, Weight, Shape>;
 
     struct Argument {
         std::string name;

@@ -9,8 +9,10 @@ void Rewrite::noteChanges(const Network& before, const Network& after)
 {
     for (const Outline::TensorName& name : before.outline().tensorNames())
         tensors[name.name].before = before.tensor(name.tensor).value;
-    for (const Outline::TensorName& name : after.outline().tensorNames())
+    for (const Outline::TensorName& name : after.outline().tensorNames()) {
         tensors[name.name].after = after.tensor(name.tensor).value;
+        tensors[name.name].isBuffer = !after.tensor(name.tensor).isParameter();
+    }
     std::erase_if(tensors, [](const auto& entry) {
         const TensorChange& change = entry.second;
         return !change.isNew() && !change.hasLeft() && !change.isResized() && !change.isCast();

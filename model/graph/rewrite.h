@@ -15,11 +15,12 @@ class Network;
 struct Rewrite {
     /// A tensor that came, left, or has another shape or dtype.
     struct TensorChange {
-        /// Undefined for a new tensor, which is always a parameter.
+        /// Undefined for a new tensor.
         Tensor before;
         /// Undefined for one that left. Whatever still reads it gets zeros, and the operators
         /// that are then needless go.
         Tensor after;
+        bool isBuffer = false;
 
         bool isNew() const { return !before.defined(); }
         bool hasLeft() const { return !after.defined(); }
@@ -36,10 +37,23 @@ struct Rewrite {
         std::vector<std::pair<std::string, std::string>> others;
     };
 
+    /// A new value for a size that the model's code has baked into an operator, such as `groups`.
+    struct Size {
+        std::string argument;
+        int64_t value = 0;
+        /// If the argument is a list: its length, and the place in it.
+        size_t length = 0;
+        size_t element = 0;
+    };
+
     /// A later edit of a site takes the place of an earlier one.
     std::vector<GraphEdit> edits;
     /// By tensor name: what its readers get instead of it. The snippet's input is the tensor.
     std::map<std::string, Snippet> adapted;
+    /// By operator and the place among its tensors: what it gets instead of that one.
+    std::map<std::pair<SiteId, size_t>, Snippet> operands;
+    /// By operator. If there are any, they are all that resized tensors call for.
+    std::multimap<SiteId, Size> sizes;
     /// By operator: the tensor that becomes its argument `bias`.
     std::map<SiteId, std::string> biases;
     /// By module path: whether it is in train mode from now on.

@@ -36,6 +36,12 @@ void updateListing(Listing& listing, const Rewrite& rewrite)
             op.pop_back();
         listing.replacements[edit.site] = std::move(op);
     }
+    for (const auto& [site, size] : rewrite.sizes) {
+        for (Setting& setting : listing.sites[site].settings) {
+            if (setting.name == size.argument && size.length == 0)
+                setting.value = concat(size.value);
+        }
+    }
     for (const auto& [path, training] : rewrite.modes) {
         (training ? listing.trainingModules : listing.evalModules).insert(path);
         (training ? listing.evalModules : listing.trainingModules).erase(path);

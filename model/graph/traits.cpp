@@ -46,7 +46,9 @@ const std::map<Trait, Strings>& operatorPatterns()
         {Trait::Elementwise,
          words("add sub rsub mul div neg abs pow square exp log1p erf sqrt clip clamp clamp_min "
                "clamp_max where gt le maximum minimum clone copy to view")},
-        {Trait::Tokenwise, words("linear gelu relu silu tanh sigmoid")},
+        {Trait::Tokenwise,
+         words("linear gelu relu silu tanh sigmoid fake_quantize_per_tensor_affine")},
+        {Trait::Rounds, words("fake_quantize_per_tensor_affine")},
         {Trait::Featurewise,
          words("layer_norm rms_norm mean var rsqrt matmul type_as _to_copy log_softmax")},
         {Trait::Regroups, words("view _unsafe_view reshape contiguous alias slice")},
@@ -89,6 +91,13 @@ const std::map<Trait, Strings>& operatorPatterns()
     return table;
 }
 
+bool matchesAny(const Strings& patterns, const std::string& name)
+{
+    return std::ranges::any_of(patterns, [&](const std::string& pattern) {
+        return fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
+    });
+}
+
 } // namespace
 
 std::string_view plainName(std::string_view op)
@@ -102,10 +111,44 @@ std::string_view plainName(std::string_view op)
 
 bool hasTrait(std::string_view op, Trait trait)
 {
+    return matchesAny(operatorPatterns().at(trait), std::string(plainName(op)));
+}
+
+ChannelRule channelRuleOf(std::string_view op)
+{
+    using enum ChannelRule;
+    static const std::vector<std::pair<ChannelRule, const char*>> rules = {
+        {Passes, "to _to_copy type_as contiguous clone alias detach lift_fresh* *dropout *s_like"},
+        {Permutes, "permute transpose swapaxes movedim moveaxis t mT numpy_T"},
+        {Reshapes,
+         "view _unsafe_view view_as reshape reshape_as flatten unflatten squeeze unsqueeze"},
+        {Expands, "expand expand_as"},
+        {Convolves, "conv?d conv_transpose?d convolution _convolution"},
+        {Linear, "linear"},
+        {Multiplies, "matmul mm bmm addmm"},
+        {PerChannel, "*batch_norm* instance_norm prelu"},
+        {GroupNorm, "*group_norm"},
+        {LayerNorm, "layer_norm native_layer_norm rms_norm"},
+        {Spatial, "*pool?d *pool?d_with_indices upsample_* _upsample_* __interpolate"},
+        {Pads, "pad constant_pad_nd *_pad?d"},
+        {AlongAxes, "mean sum amax amin max min var std any *softmax select unbind flip cumsum"},
+        {AlongLaterAxes, "roll linalg_vector_norm norm"},
+        {Joins, "cat concat concatenate"},
+        {Stacks, "stack"},
+        {Slices, "slice"},
+        {Splits, "split split_with_sizes chunk"},
+        {LooksUp, "embedding index"},
+        {Attends, "scaled_dot_product_attention"},
+        {Pointwise,
+         "rsqrt reciprocal log masked_fill addcmul lerp eq ne lt ge logical_not full_like"},
+    };
     const std::string name(plainName(op));
-    return std::ranges::any_of(operatorPatterns().at(trait), [&](const std::string& pattern) {
-        return fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
-    });
+    for (const auto& [rule, patterns] : rules) {
+        if (matchesAny(split(patterns, ' '), name))
+            return rule;
+    }
+    return hasTrait(op, Trait::Activation) || hasTrait(op, Trait::Elementwise) ? Pointwise
+                                                                               : Unknown;
 }
 
 } // namespace moduscope

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string_view>
 
 namespace moduscope {
@@ -74,8 +75,48 @@ enum class Trait {
 
     /// On a GPU, takes a tensor without dimensions from the CPU as a number.
     TakesHostNumbers,
+    /// Rounds its input to 8 bits, and keeps its dtype.
+    Rounds,
     /// Is known only to queue work on a GPU, and never to wait for a result.
     OnlyQueues,
+};
+
+/// Without VNNI a processor adds pairs of products of bytes in 16 bits. Up to this weight they
+/// cannot overflow, so that all processors and runtimes give the same result.
+inline constexpr int64_t largestPairedWeight = 64;
+
+/// How channels pass through an operator. transforms/channels has the rules.
+enum class ChannelRule {
+    Unknown,
+    /// Its tensors line up as they broadcast.
+    Pointwise,
+    /// Only the first tensor's values count.
+    Passes,
+    Permutes,
+    Reshapes,
+    Expands,
+    Convolves,
+    Linear,
+    Multiplies,
+    /// Each vector among its arguments has a value for each channel on axis 1.
+    PerChannel,
+    GroupNorm,
+    /// Mixes the last axes, as many as its second argument lists.
+    LayerNorm,
+    /// Keeps the first two axes, or the first if the batch has no axis.
+    Spatial,
+    Pads,
+    /// Mixes the axes that its second argument names, and may drop them.
+    AlongAxes,
+    /// Likewise, where that is the third.
+    AlongLaterAxes,
+    Joins,
+    Stacks,
+    Slices,
+    Splits,
+    /// Picks rows of its first tensor.
+    LooksUp,
+    Attends,
 };
 
 /// "relu" for "aten::relu_": without ATen's namespace and the underscore of an in-place form.
@@ -83,5 +124,6 @@ std::string_view plainName(std::string_view op);
 
 /// Takes a name in either form.
 bool hasTrait(std::string_view op, Trait trait);
+ChannelRule channelRuleOf(std::string_view op);
 
 } // namespace moduscope

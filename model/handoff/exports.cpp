@@ -4,6 +4,7 @@
 #include "model/base/mapped_file.h"
 #include "model/formats/weights/state_dict.h"
 #include "model/handoff/hub_model.h"
+#include "model/handoff/onnx.h"
 #include "model/handoff/peft_adapter.h"
 #include "model/handoff/script.h"
 
@@ -112,6 +113,10 @@ Exported exportAll(const Network& original, const Network& edited, const ExportT
         inContext(targets.model.string(),
                   [&] { exportFolder(original, edited, targets, progress); });
         done.summary = "Read back, it has the same tensors.";
+    } else if (isOnnxName(targets.model)) {
+        // It cannot be opened again, so the edits still count as unsaved.
+        done.summary = exportOnnx(edited, targets.model, sample, progress);
+        done.result.outputsChecked = true;
     } else if (!targets.model.empty()) {
         done.result = exportModel(edited, targets.model, sample, progress);
         done.holdsAllEdits = done.holdsAllEdits || done.result.holdsAllEdits;

@@ -3,6 +3,7 @@
 #include "model/core/adapters.h"
 #include "model/graph/program.h"
 #include "model/graph/traits.h"
+#include "model/transforms/int8_weights.h"
 
 #include <ATen/ops/zeros_like.h>
 
@@ -95,6 +96,8 @@ void addTensors(const Network& original, const Network& edited, const Progress& 
             plan.dtypes.emplace_back(name.name, entry.value.dtype());
         if (isRebuilt && !isHalf)
             plan.rebuilt.push_back(name.name);
+        if (isRebuilt && std::ranges::count(edited.origin().newHead, parentPath(name.name)) > 0)
+            plan.heads.push_back(name.name);
         if (isRebuilt || isHalf || hasOtherValues(original.tensor(*old).value, entry.value))
             plan.values.push_back({name.name, entry.value});
     }
@@ -137,8 +140,8 @@ void stripWrappers(const Network& network, TrainingPlan& plan)
         prefix += name + '.';
     }
     const auto strip = [&](std::string& name) { name.erase(0, prefix.size()); };
-    for (Strings* names :
-         {&plan.frozen, &plan.trainable, &plan.held, &plan.unshared, &plan.removed, &plan.rebuilt})
+    for (Strings* names : {&plan.frozen, &plan.trainable, &plan.held, &plan.unshared, &plan.removed,
+                           &plan.rebuilt, &plan.heads})
         std::ranges::for_each(*names, strip);
     std::ranges::for_each(plan.adapters, strip, &TrainingPlan::LowRank::base);
     std::ranges::for_each(plan.values, strip, &NamedTensor::name);
@@ -162,6 +165,18 @@ Strings replacedCalls(const Network& original, const Network& edited)
 
 std::string obstacleToPlan(const Network& original, const Network& edited)
 {
+    if (const Strings stored = int8WeightsOf(edited); stored != int8WeightsOf(original))
+        return concat("int8 weights, such as ", abridged(stored, 1),
+                      ", are for running and not for training. Export a .pt2 or .onnx, or switch "
+                      "that step off");
+    for (const Outline::TensorName& name : edited.outline().tensorNames()) {
+        if (lastComponent(name.name) == "in_proj_weight" && original.outline().findTensor(name.name)
+            && original.tensor(name.name).value.shape() != edited.tensor(name.tensor).value.shape())
+            return concat("torch.nn.MultiheadAttention cannot be built with fewer heads of the "
+                          "same width, as ",
+                          parentPath(name.name),
+                          " would be. Leave it out of the step, or export a .pt2");
+    }
     const Strings calls = replacedCalls(original, edited);
     if (calls.empty())
         return {};
@@ -203,6 +218,15 @@ TrainingPlan planOfWeights(const Network& original, const Network& edited, std::
         std::ranges::copy(*names, std::back_inserter(changed));
     for (const auto& activation : plan.activations)
         changed.push_back(activation.first);
+    for (const Outline::TensorName& name : edited.outline().tensorNames()) {
+        const std::string layer(parentPath(name.name));
+        if (original.outline().findTensor(name.name)
+            && original.tensor(name.name).value.shape() != edited.tensor(name.tensor).value.shape()
+            && std::ranges::count(edited.origin().newHead, layer)
+                    + std::ranges::count(changed, layer)
+                == 0)
+            changed.push_back(layer);
+    }
     if (!changed.empty())
         fail(format, " holds only weights, but steps have changed the model's code at ",
              abridged(changed, 3), ". Export a plan or a .pt2 instead");

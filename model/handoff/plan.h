@@ -23,6 +23,7 @@ struct TrainingPlan {
     Strings folded;
     Strings removed;
     Strings rebuilt;
+    Strings heads;
     std::vector<LowRank> adapters;
     NamedTensors values;
     /// By the path of a module, the function that takes its place.

@@ -55,6 +55,7 @@ std::map<std::string, std::string, std::less<>> tablesOf(const TrainingPlan& pla
     add("FOLDED", plan.folded);
     add("REMOVED", plan.removed);
     add("REBUILT", plan.rebuilt);
+    add("HEADS", plan.heads);
     add("IN_TRAIN_MODE", plan.inTrainMode);
     add("IN_EVAL_MODE", plan.inEvalMode);
     const auto addPairs = [&](const char* table, const Pairs& pairs) {

@@ -8,14 +8,6 @@
 
 namespace moduscope {
 
-/// Data, and how it is read. There is none if the path is empty.
-struct DataSettings {
-    std::filesystem::path path;
-    DataOptions options;
-
-    bool operator==(const DataSettings&) const = default;
-};
-
 /// A hook that is kept up to date.
 struct Pin {
     enum class Role { Output, Input, Gradient };

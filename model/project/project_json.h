@@ -3,12 +3,10 @@
 // Private to the engine.
 
 #include "model/base/json.h"
+#include "model/data/data_settings.h"
 #include "model/project/project.h"
 
 namespace moduscope {
-
-using PathWriter = std::function<std::string(const std::filesystem::path&, bool travels)>;
-using PathReader = std::function<std::filesystem::path(const std::string&)>;
 
 OrderedJson recipeJson(const Recipe& recipe, const PathWriter& writePath);
 Recipe recipeFrom(const OrderedJson& json, const PathReader& readPath);

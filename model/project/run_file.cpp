@@ -1,10 +1,10 @@
 #include "model/project/run_file.h"
 
 #include "model/base/files.h"
+#include "model/base/json_fields.h"
 #include "model/eval/metrics/score_table.h"
 #include "model/eval/tasks/threshold_task.h"
 #include "model/image/preprocessing_json.h"
-#include "model/project/fields.h"
 #include "model/project/pieces.h"
 
 #include <algorithm>

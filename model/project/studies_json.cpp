@@ -1,6 +1,6 @@
 #include "model/project/studies_json.h"
 
-#include "model/project/fields.h"
+#include "model/base/json_fields.h"
 
 namespace moduscope {
 

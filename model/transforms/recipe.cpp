@@ -59,8 +59,9 @@ void resolvePaths(Recipe& recipe, const std::filesystem::path& folder)
 {
     for (Step& step : recipe) {
         for (auto& [key, value] : step.options) {
-            auto* path =
-                formOf(step.op, key) == Form::Path ? std::get_if<std::string>(&value) : nullptr;
+            const Form form = formOf(step.op, key);
+            auto* path = form == Form::Path || form == Form::Data ? std::get_if<std::string>(&value)
+                                                                  : nullptr;
             if (std::error_code ignored; path != nullptr && !path->empty()
                 && std::filesystem::exists(folder / *path, ignored))
                 *path = folder / *path;

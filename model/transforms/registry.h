@@ -25,5 +25,7 @@ Transform loraTransform();
 Transform mergeLoraTransform();
 Transform scoresTransform();
 Transform ablateTransform();
+Transform int8Transform();
+Transform pruneChannelsTransform();
 
 } // namespace moduscope

@@ -90,6 +90,8 @@ std::string describe(const Step& step)
 {
     Strings details;
     for (const auto& [name, value] : step.options) {
+        if (name == readingOption)
+            continue;
         if (const bool* flag = std::get_if<bool>(&value))
             details.push_back(*flag ? name : "no " + name);
         else

@@ -26,6 +26,9 @@ struct Step {
     bool operator==(const Step&) const = default;
 };
 
+/// The option of a step that says how its data is read. It is JSON, and too long for a caption.
+inline constexpr const char* readingOption = "reading";
+
 using Pairs = std::vector<std::pair<std::string, std::string>>;
 
 // Options that are lists ("fc, head") or pairs ("fc=head, gamma=weight") are kept as they are

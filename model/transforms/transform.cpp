@@ -2,6 +2,7 @@
 
 #include "model/base/error.h"
 #include "model/base/stop_scope.h"
+#include "model/transforms/int8_weights.h"
 
 #include <algorithm>
 #include <array>
@@ -120,10 +121,12 @@ StepResult applyStep(const Network& network, const Step& step, const Progress& p
         Selection selection = Selector(step.select).select(network);
         if (step.leafOnly)
             keepLeaves(network, selection);
+        requireFloatWeights(network, step.op, selection);
         Network copy = network;
         Edit edit{copy,           step, selection, std::move(options), {}, selection.warnings,
                   {progress.stop}};
         transformNamed(step.op).apply(edit);
+        requireScalesToFit(network, copy, step.op);
         StepResult result{std::move(copy), std::move(edit.summary), std::move(edit.warnings), step};
         for (const auto& option : edit.pinned)
             result.step.options[option.first] = option.second;

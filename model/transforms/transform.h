@@ -11,7 +11,8 @@ namespace moduscope {
 struct OptionSpec {
     /// What a text stands for. A recipe has a list or an object where a step has the text of
     /// listText(), pairsText() or parseIndices(), and its paths start from the recipe's folder.
-    enum class Form { Plain, Path, List, Pairs, Indices };
+    /// `Data` is the path of a data set.
+    enum class Form { Plain, Path, Data, List, Pairs, Indices };
 
     std::string name;
     std::string help;
@@ -28,6 +29,8 @@ struct OptionSpec {
     Strings choiceTitles;
     /// A dialog has it under Advanced.
     bool isRare = false;
+
+    bool isPath() const { return form == Form::Path || form == Form::Data; }
 };
 
 /// What a transform works with. The network is a private copy, so throwing discards the step.

@@ -48,8 +48,10 @@ FOLDED: list[str] = []
 REMOVED: list[str] = []
 #: end
 #: if REBUILT
-# Parameters that are new, have a new shape, or are tied no longer.
+# Tensors that are new, have a new shape, or are tied no longer.
 REBUILT: list[str] = []
+# Those among them that are the weights of a new classifier.
+HEADS: list[str] = []
 #: end
 #: if ADAPTERS
 # LoRA, by base weight: alpha / rank, and whether only the layer's own forward reads the weight.
@@ -125,7 +127,8 @@ def _edit(model: nn.Module) -> None:
     needed = [name for name in (*needed, *values) if name not in new]
     #: end
     #: if REBUILT
-    needed += [f"{name.rpartition('.')[0]}.weight".lstrip(".") for name in REBUILT]
+    siblings = {name: f"{name.rpartition('.')[0]}.weight".lstrip(".") for name in REBUILT}
+    needed += [siblings[name] for name in REBUILT if not _has(model, name)]
     #: end
     #: if ADAPTERS
     needed += ADAPTERS
@@ -167,6 +170,7 @@ def _edit(model: nn.Module) -> None:
         _remove_bias(*_place(model, name))
     #: end
     #: if REBUILT
+    _resize_heads(model, values)
     for name in REBUILT:
         _rebuild(model, name, values[name])
     #: end
@@ -373,20 +377,56 @@ def _remove_bias(layer: nn.Module, attribute: str) -> None:
 
 #: end
 #: if REBUILT
+def _scale(module: nn.Module, attributes: str, old: int, new: int) -> None:
+    for attribute in attributes.split():
+        if isinstance(size := vars(module).get(attribute), int):
+            setattr(module, attribute, size * new // old)
+
+
+def _resize_heads(model: nn.Module, values: dict[str, torch.Tensor]) -> None:
+    """Attention keeps its number of heads, and their joint width, under one of these names."""
+    heads = "num_heads n_heads n_head heads num_attention_heads num_key_value_heads"
+    widths = "all_head_size attn_dim inner_dim split_size dim embed_dim"
+    seen = set()
+    for name in REBUILT:
+        layer = name.rpartition(".")[0]
+        if not layer or values[name].dim() != 2 or not _has(model, name):
+            continue
+        owner = _place(model, layer)[0]
+        old, new = _get(model, name).numel(), values[name].numel()
+        if owner not in seen and any(hasattr(owner, count) for count in heads.split()):
+            seen.add(owner)
+            _scale(owner, f"{heads} {widths}", old, new)
+
+
+def _resize_layer(layer: nn.Module, old: torch.Size, new: torch.Size) -> None:
+    if getattr(layer, "groups", 1) > 1 and old[1] == 1:  # depthwise
+        _scale(layer, "groups in_channels out_channels", old[0], new[0])
+        return
+    sizes = ["out_features out_channels num_features num_parameters num_channels num_groups nx"]
+    sizes.append("in_features in_channels embedding_dim nf")
+    for axis, names in enumerate(sizes[:: -1 if getattr(layer, "transposed", False) else 1]):
+        if axis < len(old):
+            _scale(layer, names, old[axis], new[axis])
+
+
 def _rebuild(model: nn.Module, name: str, value: torch.Tensor) -> None:
     layer, attribute = _place(model, name)
-    old = _get(layer, "weight")
+    old = _get(layer, attribute if _has(layer, attribute) else "weight")
     was_tied = sum(p is old for _, p in model.named_parameters(remove_duplicate=False)) > 1
-    setattr(layer, attribute, nn.Parameter(old.new_empty(value.shape), old.requires_grad))
+    new = old.new_empty(value.shape)
+    is_parameter = isinstance(old, nn.Parameter)
+    setattr(layer, attribute, nn.Parameter(new, old.requires_grad) if is_parameter else new)
     if attribute != "weight":
         return
-    # The layer, timm and transformers keep the class count in these.
+    _resize_layer(layer, old.shape, new.shape)
+    # timm and transformers keep the class count in these.
     owners: list[Any] = [
         m for path, m in model.named_modules() if name.startswith(f"{path}." if path else "")
     ]
     for owner in [*owners, *(m.config for m in owners if hasattr(m, "config"))]:
-        for count in ("out_features", "out_channels", "num_classes", "num_labels"):
-            if getattr(owner, count, None) == len(old) != len(value):
+        for count in ("out_features", "num_classes", "num_labels"):
+            if name in HEADS and getattr(owner, count, None) == len(old) != len(value):
                 setattr(owner, count, len(value))
         if was_tied and getattr(owner, "tie_word_embeddings", False):
             owner.tie_word_embeddings = False

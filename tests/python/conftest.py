@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 pytest.register_assert_rewrite("support", "rank_support", "edit_support", "tuning_support")
-pytest.register_assert_rewrite("install_support", "box_support")
+pytest.register_assert_rewrite("install_support", "box_support", "compression_support")
 
 import torch  # noqa: E402
 from rank_support import Ranks  # noqa: E402

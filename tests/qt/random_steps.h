@@ -33,7 +33,9 @@ public:
                                    '!' + Selector::escape(path), "type:Conv2d,type:Linear"};
         Step step{transform.name, pick(selectors), m_random() % 6 == 0};
         for (const OptionSpec& spec : transform.options) {
-            if (spec.form == OptionSpec::Form::Path)
+            if (spec.form == OptionSpec::Form::Data && m_random() % 2 == 0)
+                step.options[spec.name] = fixture("data.npz").toStdString();
+            else if (spec.form == OptionSpec::Form::Path)
                 step.options[spec.name] = fixture("pt2.pt2").toStdString();
             else if (!spec.choices.empty())
                 step.options[spec.name] = pick(spec.choices);

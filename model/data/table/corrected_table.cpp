@@ -56,9 +56,13 @@ void writeCorrectedTable(const Dataset& data, const std::map<int64_t, int64_t>& 
 
 bool looksLikeCorrectedTable(std::string_view start)
 {
-    return loosely(start.substr(0, start.find_first_of("\r\n")))
-               .find("sourcelabeloriginallabeldata")
-        != std::string::npos;
+    const auto isHeader = [](const std::string& line) {
+        const std::string words = loosely(line);
+        return std::ranges::all_of(
+            Strings{"index", "source", "originallabel", "data"},
+            [&](const std::string& name) { return words.find(name) != words.npos; });
+    };
+    return std::ranges::any_of(split(start, '\n'), isHeader);
 }
 
 std::shared_ptr<Dataset>
@@ -66,7 +70,7 @@ openCorrectedTable(const DataRequest& request,
                    const std::function<std::shared_ptr<Dataset>(const DataRequest&)>& open)
 {
     Table table(readTableText(request.path));
-    table.takeHeader();
+    table.takeHeader(table.findHeader({"original_label"}).value_or(0));
     if (table.rowCount() == 0)
         fail("it has no samples");
     const auto cellIn = [&](size_t row, const char* name) {
@@ -85,6 +89,15 @@ openCorrectedTable(const DataRequest& request,
     for (int64_t id = 0; const std::string& title : titlesOfClasses(*data))
         ids.emplace(unguarded(title), id++);
 
+    const auto idOf = [&ids](const std::string& label) -> std::optional<int64_t> {
+        const auto isAlike = [&](const auto& entry) {
+            return lowercase(entry.first) == lowercase(label);
+        };
+        if (ids.contains(label))
+            return ids.at(label);
+        return std::ranges::count_if(ids, isAlike) == 1 ? std::ranges::find_if(ids, isAlike)->second
+                                                        : wholeNumberIn(label);
+    };
     std::vector<int64_t> labels(data->size(), ignoredLabel);
     for (size_t row = 0; row < table.rowCount(); ++row) {
         const int64_t sample = wholeNumberIn(cellIn(row, "index")).value_or(-1);
@@ -98,7 +111,7 @@ openCorrectedTable(const DataRequest& request,
         labels[sample] = data->labels()[sample];
         if (label == cellIn(row, "original_label"))
             continue;
-        const std::optional<int64_t> id = ids.contains(label) ? ids[label] : wholeNumberIn(label);
+        const std::optional<int64_t> id = idOf(label);
         if (!id || (*id < 0 && *id != ignoredLabel))
             fail("line ", table.lineOf(row), " has the label ", inQuotes(label),
                  ", which is no class of its data.", suggestion(label, data->classNames()));

@@ -16,17 +16,9 @@
 namespace moduscope {
 namespace {
 
-/// After a cast of some modules the outputs are still float32, but round as those modules do.
-bool hasReducedWeights(const Network& network)
-{
-    return std::ranges::any_of(network.outline().tensorNames(), [&](const auto& name) {
-        return at::isReducedFloatingType(network.tensor(name.tensor).value.torch().scalar_type());
-    });
-}
-
 /// Throws Error unless the first `compared` of the `rows` samples have the expected outputs.
 void requireAgreement(const NamedTensors& actual, int64_t rows, const NamedTensors& expected,
-                      int64_t compared, bool isReduced)
+                      int64_t compared, double tolerance)
 {
     if (actual.size() != expected.size())
         fail("it gives other outputs");
@@ -34,7 +26,9 @@ void requireAgreement(const NamedTensors& actual, int64_t rows, const NamedTenso
     for (size_t i = 0; i < expected.size(); ++i) {
         const at::Tensor& value = expected[i].value.torch();
         const double error = relativeError(start[i].value.torch().cpu(), value.cpu());
-        if (error > (isReduced || at::isReducedFloatingType(value.scalar_type()) ? 5e-2 : 1e-4))
+        if (error
+            > std::max(tolerance,
+                       at::isReducedFloatingType(value.scalar_type()) ? ir::reducedTolerance : 0))
             fail("its outputs differ on the first samples, by ", std::setprecision(2), error);
     }
 }
@@ -250,8 +244,7 @@ std::optional<NamedTensors> Forward::check(const Request& first, const Meanwhile
         try {
             if (fault.empty())
                 requireAgreement(actual, first.rows, expected, compared,
-                                 m_options.precision != Precision::Full
-                                     || hasReducedWeights(m_network));
+                                 ir::toleranceOf(m_network, m_options));
         } catch (const Error& error) {
             fault = error.what();
         }

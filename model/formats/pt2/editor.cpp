@@ -32,6 +32,8 @@ std::vector<Json> nodesFor(const Snippet& snippet, Json& graph, const Json& mode
             return {{"as_ints", *shape}};
         if (const auto* text = std::get_if<std::string>(&value))
             return {{"as_string", *text}};
+        if (const auto* integer = std::get_if<int64_t>(&value))
+            return {{"as_int", *integer}};
         return {{"as_float", std::get<double>(value)}};
     };
     for (const Snippet::Call& call : snippet.calls) {
@@ -241,13 +243,41 @@ void replaceSites(Json& graph, const Rewrite& rewrite, const Renames& weights,
         SiteReplacer(graph, rewrite, weights, listing).run();
 }
 
+void replaceOperands(Json& graph, const Rewrite& rewrite)
+{
+    if (rewrite.operands.empty())
+        return;
+    for (Json& node : std::exchange(graph.at("nodes"), Json::array())) {
+        const Strings operands = inputTensors(node);
+        for (size_t place = 0; place < operands.size(); ++place) {
+            const auto snippet = rewrite.operands.find({node.value(siteKey, 0), place});
+            if (snippet == rewrite.operands.end())
+                continue;
+            const std::vector<Json> added =
+                nodesFor(snippet->second, graph, node, {operands[place]}, {},
+                         Json(graph.at("tensor_values").at(operands[place])));
+            std::ranges::copy(added, std::back_inserter(graph["nodes"]));
+            renameTensors(node.at("inputs"),
+                          {{operands[place], outputTensors(added.back()).front()}});
+        }
+        forEachSubgraph(node, [&](Json& inner) { replaceOperands(inner, rewrite); });
+        graph["nodes"].push_back(std::move(node));
+    }
+}
+
 void replaceWeights(Json& graph, const Rewrite& rewrite, const Renames& weights,
                     const Listing& listing)
 {
     std::map<std::string, const Snippet*> snippets;
-    for (const auto& [name, snippet] : rewrite.adapted)
+    // What readers get keeps its dtype, also where the weight is stored in another from now on.
+    std::map<std::string, Json> readAs;
+    for (const auto& [name, snippet] : rewrite.adapted) {
+        Json& meta = graph.at("tensor_values").at(weights.at(name));
         snippets[weights.at(name)] = &snippet;
-
+        readAs[weights.at(name)] = meta;
+        if (rewrite.tensors.contains(name))
+            meta["dtype"] = codeOf(rewrite.tensors.at(name).after.torch().scalar_type());
+    }
     size_t biases = 0;
     for (Json& node : std::exchange(graph.at("nodes"), Json::array())) {
         if (const auto bias = rewrite.biases.find(node.value(siteKey, 0));
@@ -257,13 +287,14 @@ void replaceWeights(Json& graph, const Rewrite& rewrite, const Renames& weights,
         }
         // Each reader computes its own, as a shared value would seem to be a module's output.
         Renames adapted;
-        for (const std::string& value : computes(node) ? inputTensors(node) : Strings()) {
+        const bool readsValues = computes(node) || hasTrait(Target(node).name, Trait::Assertion);
+        for (const std::string& value : readsValues ? inputTensors(node) : Strings()) {
             const auto snippet = snippets.find(value);
             if (snippet == snippets.end() || adapted.contains(value))
                 continue;
             Json& values = graph.at("tensor_values");
-            for (Json& added : nodesFor(*snippet->second, graph, node, {value}, weights,
-                                        Json(values.at(value)))) {
+            for (Json& added :
+                 nodesFor(*snippet->second, graph, node, {value}, weights, readAs.at(value))) {
                 Json& meta = values.at(adapted[value] = outputTensors(added).front());
                 const Json inferred = metaOf(inferResults(graph, added).front());
                 for (const char* key : {"sizes", "strides", "storage_offset"})

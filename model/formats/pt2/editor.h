@@ -14,4 +14,7 @@ void replaceSites(Json& graph, const Rewrite& rewrite, const Renames& weights,
 void replaceWeights(Json& graph, const Rewrite& rewrite, const Renames& weights,
                     const Listing& listing);
 
+/// Carries out Rewrite::operands.
+void replaceOperands(Json& graph, const Rewrite& rewrite);
+
 } // namespace moduscope::pt2

@@ -29,8 +29,9 @@ void setSizes(Json& sizes, at::IntArrayRef values)
 
 class Resizer {
 public:
-    Resizer(Json& graph, const Listing& listing)
+    Resizer(Json& graph, const Rewrite& rewrite, const Listing& listing)
         : m_graph(graph)
+        , m_rewrite(rewrite)
         , m_listing(listing)
     {
     }
@@ -60,8 +61,11 @@ public:
             std::map<std::string, Shape> passed;
             for (const auto& [outer, inner] : passedTensors(node))
                 passed[inner] = shapeOf(outer);
-            forEachSubgraph(node, [&](Json& graph) { resizeValues(graph, passed, m_listing); });
-            followInReshape(node, inputs.front(), results.front());
+            forEachSubgraph(
+                node, [&](Json& graph) { resizeValues(graph, passed, m_rewrite, m_listing); });
+            if (m_rewrite.sizes.empty())
+                followInReshape(node, inputs.front(), results.front());
+            setBakedSizes(node);
             try {
                 const std::vector<at::Tensor> inferred = inferResults(m_graph, node);
                 for (size_t i = 0; i < results.size(); ++i)
@@ -82,6 +86,21 @@ private:
     Shape shapeOf(const std::string& name) const
     {
         return recordedShapeOf(m_graph.at("tensor_values").at(name));
+    }
+
+    void setBakedSizes(Json& node) const
+    {
+        for (auto [at, end] = m_rewrite.sizes.equal_range(node.value(siteKey, 0)); at != end;
+             ++at) {
+            const Rewrite::Size& size = at->second;
+            const Json number = {{"as_int", size.value}};
+            if (size.length == 0) {
+                setArgument(node, size.argument, number);
+            } else if (Json* list = findArgument(node, size.argument)) {
+                Json& element = list->begin()->at(size.element);
+                element = element.is_object() ? number : Json(size.value);
+            }
+        }
     }
 
     /// `view(-1, classes)` has the old count baked in. It is the size with as many elements after
@@ -111,17 +130,19 @@ private:
     }
 
     Json& m_graph;
+    const Rewrite& m_rewrite;
     const Listing& m_listing;
     std::map<std::string, Shape> m_oldShapes;
 };
 
 } // namespace
 
-void resizeValues(Json& graph, const std::map<std::string, Shape>& shapes, const Listing& listing)
+void resizeValues(Json& graph, const std::map<std::string, Shape>& shapes, const Rewrite& rewrite,
+                  const Listing& listing)
 {
     if (shapes.empty())
         return;
-    Resizer resizer(graph, listing);
+    Resizer resizer(graph, rewrite, listing);
     for (const auto& [name, shape] : shapes)
         resizer.resize(name, shape, c10::contiguous_strides(shape));
     resizer.run();

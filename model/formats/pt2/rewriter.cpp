@@ -30,27 +30,31 @@ void removeSpecs(Json& graphModule, const std::string& side, const Rewrite& rewr
     }
 }
 
-/// Python wants all parameters first, and lists them in this order.
-void addParameter(Archive& archive, const std::string& name, const Tensor& value)
+/// Python wants all parameters first and then the buffers, and lists them in this order.
+void addTensor(Archive& archive, const std::string& name, const Rewrite::TensorChange& change)
 {
     Json& graph = archive.model.at("graph_module").at("graph");
     Json& specs = archive.model.at("graph_module").at("signature").at("input_specs");
+    const std::string kind = change.isBuffer ? "buffer" : "parameter";
     size_t position = 0;
     size_t mostShared = 0;
-    Json meta = metaOf(value.torch());
-    for (size_t i = 0; i < specs.size() && specs[i].contains("parameter"); ++i) {
+    Json meta = metaOf(change.after.torch());
+    for (size_t i = 0; i < specs.size() && !tensorOf(specs[i]).empty(); ++i) {
         const std::string other = tensorOf(specs[i]);
         const std::string_view shared(name.begin(), std::ranges::mismatch(name, other).in1);
-        if (const size_t length = parentPath(shared).size(); length >= mostShared) {
+        const size_t length = parentPath(shared).size();
+        if (change.isBuffer || (specs[i].contains(kind) && length >= mostShared)) {
             mostShared = length;
             position = i + 1;
             meta["device"] = archive.devices.at(other);
         }
     }
     archive.devices[name] = meta.at("device");
-    const std::string input = addValue(graph, "p_" + name, std::move(meta));
-    specs.insert(specs.begin() + position,
-                 Json{{"parameter", {{"arg", {{"name", input}}}, {"parameter_name", name}}}});
+    const std::string input = addValue(graph, kind.substr(0, 1) + '_' + name, std::move(meta));
+    Json spec = {{"arg", {{"name", input}}}, {kind + "_name", name}};
+    if (change.isBuffer)
+        spec["persistent"] = true;
+    specs.insert(specs.begin() + position, Json{{kind, std::move(spec)}});
     graph.at("inputs").insert(graph.at("inputs").begin() + position, tensorArgument(input));
 }
 
@@ -99,7 +103,7 @@ void applyRewrite(Archive& archive, const Rewrite& rewrite)
     const Listing& listing = archive.listing;
     for (const auto& [name, change] : rewrite.tensors) {
         if (change.isNew())
-            addParameter(archive, name, change.after);
+            addTensor(archive, name, change);
     }
     const Renames weights = weightValues(graphModule);
     std::set<std::string> dropped;
@@ -113,10 +117,11 @@ void applyRewrite(Archive& archive, const Rewrite& rewrite)
 
     removeSpecs(graphModule, "output", rewrite);
     replaceSites(graph, rewrite, weights, listing);
+    replaceOperands(graph, rewrite);
     replaceWeights(graph, rewrite, weights, listing);
     dropValues(graph, dropped);
     removeSpecs(graphModule, "input", rewrite);
-    resizeValues(graph, resized, listing);
+    resizeValues(graph, resized, rewrite, listing);
     if (rewrite.cast)
         castGraph(graph, rewrite, weights, constantValues(graphModule), listing);
     if (!rewrite.modes.empty()) {

@@ -34,6 +34,8 @@ jit::Value* insertSnippet(const MethodGraph& method, const Snippet& snippet, con
                 positional.emplace_back(results.at(result->call));
             else if (const auto* number = std::get_if<double>(&value))
                 positional.emplace_back(c10::IValue(*number));
+            else if (const auto* integer = std::get_if<int64_t>(&value))
+                positional.emplace_back(c10::IValue(*integer));
             else if (const auto* shape = std::get_if<Shape>(&value))
                 positional.emplace_back(c10::IValue(*shape));
             else if (const auto* text = std::get_if<std::string>(&value))
@@ -51,6 +53,21 @@ jit::Value* insertSnippet(const MethodGraph& method, const Snippet& snippet, con
             results.back()->node()->i_(&call == &snippet.calls.back() ? markKey : partKey, mark);
     }
     return results.back();
+}
+
+/// What takes the place of `old`, which is a number or a list that others may read too.
+jit::Value* insertSize(jit::Graph& graph, jit::Value& old, const Rewrite::Size& size)
+{
+    if (size.length == 0)
+        return graph.insertConstant(size.value);
+    Values members;
+    for (size_t index = 0; index < size.length; ++index) {
+        members.push_back(index == size.element ? graph.insertConstant(size.value)
+                              : old.node()->kind() == c10::prim::ListConstruct
+                              ? old.node()->input(index)
+                              : graph.insert(c10::aten::__getitem__, {&old, int64_t(index)}));
+    }
+    return graph.insertNode(graph.createList(c10::IntType::get(), members))->output();
 }
 
 /// `self` has a new class, and so may the submodules that are read from it.
@@ -114,6 +131,10 @@ MethodEditor::MethodEditor(const Archive& archive, const Rewrite& rewrite)
         m_edits[archive.locations.at(edit.site)] = &edit;
     for (const auto& [site, name] : rewrite.biases)
         m_biases[archive.locations.at(site)] = name;
+    for (const auto& [operand, snippet] : rewrite.operands)
+        m_operands[{archive.locations.at(operand.first), operand.second}] = &snippet;
+    for (const auto& [site, size] : rewrite.sizes)
+        m_sizes.emplace(archive.locations.at(site), size);
 }
 
 const GraphEdit* MethodEditor::editAt(const Location& location) const
@@ -201,9 +222,7 @@ void MethodEditor::editNode(jit::Node& node, MethodGraph& method) const
         // A tensor that leaves is None in the new class.
         method.names[node.input(argument)->setType(c10::TensorType::get())] = name;
     }
-    if (const auto bias = m_biases.find(location); bias != m_biases.end())
-        node.replaceInput(node.schema().argumentIndexWithName("bias").value(),
-                          method.insertTensor(bias->second));
+    editArguments(node, location, method);
 
     const GraphEdit* edit = editAt(location);
     if (edit == nullptr)
@@ -221,6 +240,24 @@ void MethodEditor::editNode(jit::Node& node, MethodGraph& method) const
     method.graph.setInsertPoint(method.graph.block());
     for (jit::Node* part : parts)
         part->destroy();
+}
+
+void MethodEditor::editArguments(jit::Node& node, const Location& location,
+                                 MethodGraph& method) const
+{
+    const auto placeOf = [&](const std::string& name) {
+        return node.schema().argumentIndexWithName(name).value();
+    };
+    if (const auto bias = m_biases.find(location); bias != m_biases.end())
+        node.replaceInput(placeOf("bias"), method.insertTensor(bias->second));
+    for (size_t place = 0; jit::Value * operand : tensorsAmong(node.inputs())) {
+        if (const auto snippet = m_operands.find({location, place++}); snippet != m_operands.end())
+            node.replaceInputWith(operand, insertSnippet(method, *snippet->second, {operand}));
+    }
+    for (auto [at, end] = m_sizes.equal_range(location); at != end; ++at) {
+        const size_t place = placeOf(at->second.argument);
+        node.replaceInput(place, insertSize(method.graph, *node.input(place), at->second));
+    }
 }
 
 void MethodEditor::editAttribute(jit::Node& node, MethodGraph& method) const

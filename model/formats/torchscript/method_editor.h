@@ -38,6 +38,7 @@ public:
 
 private:
     void editNode(jit::Node& node, MethodGraph& method) const;
+    void editArguments(jit::Node& node, const Location& location, MethodGraph& method) const;
     void editAttribute(jit::Node& node, MethodGraph& method) const;
     void setMode(MethodGraph& method) const;
     /// Takes away the arguments that only carried a borrowed tensor.
@@ -48,6 +49,8 @@ private:
     const Rewrite& m_rewrite;
     std::map<Location, const GraphEdit*> m_edits;
     std::map<Location, std::string> m_biases;
+    std::map<std::pair<Location, size_t>, const Snippet*> m_operands;
+    std::multimap<Location, Rewrite::Size> m_sizes;
     /// By instance and method, the positions of the arguments that went, last first.
     std::map<std::pair<std::string, std::string>, std::vector<size_t>> m_erased;
 };

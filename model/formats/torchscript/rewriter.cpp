@@ -25,6 +25,10 @@ public:
             touch(parentPath(entry.first));
         for (const auto& entry : rewrite.adapted)
             touch(parentPath(entry.first));
+        for (const auto& entry : rewrite.operands)
+            touch(archive.locations.at(entry.first.first).instance);
+        for (const auto& entry : rewrite.sizes)
+            touch(archive.locations.at(entry.first).instance);
         for (const auto& entry : rewrite.modes)
             touch(entry.first);
         for (const std::string& path :
@@ -137,7 +141,7 @@ private:
         for (const auto& [full, change] : m_rewrite.tensors) {
             if (change.isNew() && isNewHere(full))
                 instance.add(std::string(lastComponent(full)), change.after.torch(),
-                             c10::TensorType::get(), /*isParameter=*/true);
+                             c10::TensorType::get(), !change.isBuffer, change.isBuffer);
         }
         for (const auto& [full, qualifiedType] : m_rewrite.addedModules) {
             if (!isNewHere(full))

@@ -12,13 +12,6 @@ namespace {
 
 constexpr auto channelsLast = at::MemoryFormat::ChannelsLast;
 
-std::vector<int64_t> pairIn(const c10::IValue& list)
-{
-    std::vector<int64_t> sizes = list.toIntVector();
-    sizes.resize(2, sizes.at(0));
-    return sizes;
-}
-
 bool oneDnnTakes(at::ScalarType type)
 {
     const auto supports = [](const char* question) {
@@ -54,8 +47,15 @@ public:
         m_usesTensorCores = target.usesTf32 || at::isReducedFloatingType(m_type);
     }
 
+    c10::IValue run(Stack& operands, const Epilogue& epilogue) override
+    {
+        const at::Tensor addend =
+            operands.size() > 2 ? std::move(operands[2]).toTensor() : at::Tensor();
+        return convolve(std::move(operands[0]).toTensor(), addend, epilogue);
+    }
+
     /// `addend` may be undefined, and is overwritten if nothing else holds it.
-    at::Tensor run(at::Tensor input, const at::Tensor& addend, const Epilogue& epilogue)
+    at::Tensor convolve(at::Tensor input, const at::Tensor& addend, const Epilogue& epilogue)
     {
         if (input.dim() != 4)
             fail("a convolution got a tensor without a batch axis");
@@ -107,33 +107,7 @@ private:
 
     std::vector<int64_t> outputShape(const at::Tensor& input) const
     {
-        const at::Tensor& weight = m_arguments[0].toTensor();
-        std::vector<int64_t> shape = {input.size(0), weight.size(0)};
-        for (const int axis : {0, 1})
-            shape.push_back((input.size(2 + axis) + 2 * m_padding[axis]
-                             - m_dilation[axis] * (weight.size(2 + axis) - 1) - 1)
-                                / m_stride[axis]
-                            + 1);
-        return shape;
-    }
-
-    Form folded() const
-    {
-        const at::Tensor& given = m_arguments[0].toTensor();
-        const auto exact = c10::promoteTypes(given.scalar_type(), at::kFloat);
-        const auto vector = [&](size_t i, double neutral) {
-            return m_arguments[i].isNone() ? given.new_full({given.size(0)}, neutral, exact)
-                                           : m_arguments[i].toTensor().to(exact);
-        };
-        at::Tensor weight = given;
-        at::Tensor bias = vector(1, 0);
-        if (m_arguments.size() > 6) {
-            const at::Tensor scale =
-                vector(6, 1).div(vector(9, 1).add(m_arguments[10].toScalar()).sqrt());
-            weight = given.mul(scale.view({-1, 1, 1, 1}));
-            bias = bias.sub(vector(8, 0)).mul(scale).add(vector(7, 0));
-        }
-        return {weight.to(m_type), bias.to(m_type)};
+        return convolvedShape(input, m_arguments[0].toTensor(), m_stride, m_padding, m_dilation);
     }
 
     /// Made on first use, since the best layout depends on the input.
@@ -147,7 +121,8 @@ private:
         std::optional<Form>& form = m_forms.at(usesWinograd ? 2 : usesOneDnn ? 1 : 0);
         if (form)
             return *form;
-        Form made = folded();
+        const auto [weight, bias] = foldedWeights(m_arguments);
+        Form made{weight.to(m_type), bias.to(m_type)};
         if (usesWinograd) {
             made.winograd.emplace(std::exchange(made.weight, {}));
         } else if (usesOneDnn) {
@@ -186,12 +161,9 @@ private:
     at::Tensor pointwise(const at::Tensor& input, const Form& form, const Epilogue& epilogue) const
     {
         static const auto handle = findOperator("mkldnn::_convolution_pointwise").value();
-        c10::List<std::optional<at::Scalar>> scalars;
-        for (const at::Scalar& scalar : epilogue.scalars)
-            scalars.push_back(scalar);
         return callBoxed(handle,
                          {input, form.weight, form.bias, m_padding, m_stride, m_dilation, m_groups,
-                          epilogue.name, scalars, epilogue.algorithm});
+                          epilogue.name, epilogue.scalarList(), epilogue.algorithm});
     }
 
     at::Tensor summed(const at::Tensor& input, const at::Tensor& target, const Form& form,
@@ -229,13 +201,38 @@ Kernel prepareConvolution(const Target& target)
     };
 }
 
-Kernel runConvolution(Epilogue epilogue)
+std::vector<int64_t> pairIn(const c10::IValue& list)
 {
-    return [epilogue = std::move(epilogue)](Stack& stack) {
-        const at::Tensor addend = stack.size() > 2 ? std::move(stack[2]).toTensor() : at::Tensor();
-        stack = {
-            objectIn<Convolution>(stack[1]).run(std::move(stack[0]).toTensor(), addend, epilogue)};
+    std::vector<int64_t> sizes = list.toIntVector();
+    sizes.resize(2, sizes.at(0));
+    return sizes;
+}
+
+std::vector<int64_t> convolvedShape(const at::Tensor& input, const at::Tensor& weight,
+                                    at::IntArrayRef stride, at::IntArrayRef padding,
+                                    at::IntArrayRef dilation)
+{
+    std::vector<int64_t> shape = {input.size(0), weight.size(0)};
+    for (const int axis : {0, 1}) {
+        const int64_t reach = dilation[axis] * (weight.size(2 + axis) - 1) + 1;
+        shape.push_back((input.size(2 + axis) + 2 * padding[axis] - reach) / stride[axis] + 1);
+    }
+    return shape;
+}
+
+std::pair<at::Tensor, at::Tensor> foldedWeights(const Stack& arguments)
+{
+    const at::Tensor& weight = arguments[0].toTensor();
+    const auto exact = c10::promoteTypes(weight.scalar_type(), at::kFloat);
+    const auto vector = [&](size_t i, double neutral) {
+        return arguments[i].isNone() ? weight.new_full({weight.size(0)}, neutral, exact)
+                                     : arguments[i].toTensor().to(exact);
     };
+    if (arguments.size() <= 6)
+        return {weight, vector(1, 0)};
+    const at::Tensor scale = vector(6, 1).div(vector(9, 1).add(arguments[10].toScalar()).sqrt());
+    return {weight.mul(scale.view({-1, 1, 1, 1})),
+            vector(1, 0).sub(vector(8, 0)).mul(scale).add(vector(7, 0))};
 }
 
 } // namespace moduscope::ir

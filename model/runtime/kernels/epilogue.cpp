@@ -30,6 +30,8 @@ std::optional<Epilogue> Epilogue::of(const Graph& graph, const Node& node)
             return std::nullopt;
         epilogue.arguments.push_back(*constant);
     }
+    epilogue.inPlace =
+        c10::Dispatcher::singleton().findSchema({concat("aten::", epilogue.name, '_'), ""});
     std::string& name = epilogue.name;
     if (name == "silu") {
         name = "swish";
@@ -54,13 +56,25 @@ Key Epilogue::key() const
                     keyOf(c10::IValue(c10::ivalue::Tuple::create(arguments))));
 }
 
+c10::List<std::optional<at::Scalar>> Epilogue::scalarList() const
+{
+    c10::List<std::optional<at::Scalar>> list;
+    for (const at::Scalar& scalar : scalars)
+        list.push_back(scalar);
+    return list;
+}
+
 at::Tensor Epilogue::apply(at::Tensor values) const
 {
     if (!kernel)
         return values;
     Stack stack = arguments;
     stack.emplace(stack.begin(), std::move(values));
-    kernel(stack);
+    if (inPlace && isOwned(stack.front().toTensor())
+        && stack.front().toTensor().is_floating_point())
+        inPlace->callBoxed(stack);
+    else
+        kernel(stack);
     return std::move(stack.front()).toTensor();
 }
 

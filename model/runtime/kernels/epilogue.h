@@ -4,7 +4,7 @@
 
 namespace moduscope::ir {
 
-/// An activation that a convolution can apply before it stores its result.
+/// An activation that a layer can apply before it stores its result.
 struct Epilogue {
     /// As oneDNN's operators in LibTorch name it: "none", "relu", "hardtanh".
     std::string name = "none";
@@ -13,11 +13,15 @@ struct Epilogue {
     /// The node that it stands for, with the constants after its first argument.
     Kernel kernel;
     Stack arguments;
+    /// The same in place, where there is such an operator.
+    std::optional<c10::OperatorHandle> inPlace;
 
     /// Nothing for a node that is no such activation.
     static std::optional<Epilogue> of(const Graph& graph, const Node& node);
 
     Key key() const;
+    /// `scalars`, as those operators take them.
+    c10::List<std::optional<at::Scalar>> scalarList() const;
     /// May overwrite `values`.
     at::Tensor apply(at::Tensor values) const;
 };

@@ -4,7 +4,7 @@
 #include "model/runtime/passes/passes.h"
 
 /// The kernels of an optimised graph. Each `prepare` runs once, and gives an object that holds the
-/// weights in the form that suits the target. Each `run` takes that object second.
+/// weights in the form that suits the target. runLayer() takes that object second.
 namespace moduscope::ir {
 
 struct Layer : torch::CustomClassHolder {
@@ -13,18 +13,42 @@ struct Layer : torch::CustomClassHolder {
     {
     }
 
+    /// `operands` has the input, this object, and perhaps a tensor to add before the epilogue.
+    virtual c10::IValue run(Stack& operands, const Epilogue& epilogue) = 0;
+
     int64_t weightsPerOutput;
 };
+
+Kernel runLayer(Epilogue epilogue);
 
 /// Takes weight, bias, stride, padding, dilation and groups. To fold in a BatchNorm, then also its
 /// weight, bias, mean, variance and epsilon.
 Kernel prepareConvolution(const Target& target);
-/// Takes the input, the object and perhaps a tensor to add before the epilogue.
-Kernel runConvolution(Epilogue epilogue);
+/// The weight and the bias that such arguments amount to, in at least float32.
+std::pair<at::Tensor, at::Tensor> foldedWeights(const Stack& arguments);
+/// One size for each of two axes.
+std::vector<int64_t> pairIn(const c10::IValue& list);
+std::vector<int64_t> convolvedShape(const at::Tensor& input, const at::Tensor& weight,
+                                    at::IntArrayRef stride, at::IntArrayRef padding,
+                                    at::IntArrayRef dilation);
 
 /// Takes weight and bias. With `hasInputsFirst` the weight is stored as [inputs, outputs].
 Kernel prepareLinear(const Target& target, bool hasInputsFirst);
-void runLinear(Stack& stack);
+
+// Layers with int8 weights, on the CPU. They take the integers and then the arguments above, with
+// the scale of each output in the weight's place.
+//
+// An operand may be *bytes*: a tuple of a uint8 tensor, the step between its values, and the value
+// that stands for 0. Two more operands after the third, a step and a zero, ask for such a result.
+
+/// Whether this LibTorch has the kernels.
+bool hasInt8Kernels();
+/// Takes a tensor, a step and a zero.
+void toBytes(Stack& stack);
+/// Its input must be bytes.
+void prepareInt8Convolution(Stack& stack);
+/// Its input is bytes if `takesBytes`, and otherwise float32.
+Kernel prepareInt8Linear(bool hasInputsFirst, bool takesBytes);
 
 /// `scaled_dot_product_attention` for one core and short sequences, where whole rows of scores stay
 /// in its cache. It skips the keys beyond the last that a mask lets through, prepares nothing, and

@@ -9,6 +9,7 @@ namespace {
 
 struct Linear : Layer {
     using Layer::Layer;
+    c10::IValue run(Stack& operands, const Epilogue& epilogue) override;
 
     at::Tensor weight;
     std::optional<at::Tensor> bias;
@@ -40,22 +41,41 @@ bool isFasterUnpacked(const at::Tensor& input, const Linear& layer)
         && input.numel() >= manyRows * layer.weight.size(1);
 }
 
-at::Tensor packedProduct(const at::Tensor& input, const Linear& layer)
+at::Tensor packedProduct(const at::Tensor& input, const Linear& layer, const Epilogue& epilogue)
 {
     static const auto multiply =
         findOperator(prefersMkl() ? "mkl::_mkl_linear" : "mkldnn::_linear_pointwise").value();
     if (!prefersMkl()) {
         return callBoxed(multiply,
-                         {input, layer.packed, layer.wideBias, "none",
-                          c10::List<std::optional<at::Scalar>>(), c10::IValue()});
+                         {input, layer.packed, layer.wideBias, epilogue.name, epilogue.scalarList(),
+                          epilogue.algorithm});
     }
     // A packed right-hand matrix suits any number of rows, so it is told the present one. Of the
     // plain weight only the shape and the dtype are then read.
     const at::Tensor plain = layer.weight.scalar_type() == at::kFloat
         ? layer.weight
         : input.new_empty({1}).expand(layer.weight.sizes());
-    return callBoxed(multiply,
-                     {input, layer.packed, plain, layer.wideBias, input.numel() / input.size(-1)});
+    return epilogue.apply(callBoxed(
+        multiply, {input, layer.packed, plain, layer.wideBias, input.numel() / input.size(-1)}));
+}
+
+c10::IValue Linear::run(Stack& operands, const Epilogue& epilogue)
+{
+    const at::Tensor input = std::move(operands[0]).toTensor();
+    if (packed.defined() && !isFasterUnpacked(input, *this) && input.dtype() == weight.dtype()
+        && input.dim() >= 2 && input.numel() > 0 && input.size(-1) == weight.size(1)) {
+        return input.scalar_type() == at::kFloat
+            ? packedProduct(input, *this, epilogue)
+            : epilogue.apply(packedProduct(input.to(at::kFloat), *this, {}).to(input.dtype()));
+    }
+    static const Kernel plain = [](Stack& stack) {
+        stack = {at::linear(stack[0].toTensor(), stack[1].toTensor(),
+                            stack[2].toOptional<at::Tensor>())};
+    };
+    static const Kernel widening = inFloat32WhereSlow(plain);
+    Stack stack = {input, weight, bias};
+    (widens ? widening : plain)(stack);
+    return epilogue.apply(std::move(stack[0]).toTensor());
 }
 
 } // namespace
@@ -103,23 +123,11 @@ Kernel prepareLinear(const Target& target, bool hasInputsFirst)
     };
 }
 
-void runLinear(Stack& stack)
+Kernel runLayer(Epilogue epilogue)
 {
-    const at::Tensor input = std::move(stack[0]).toTensor();
-    const Linear& layer = objectIn<Linear>(stack[1]);
-    if (layer.packed.defined() && !isFasterUnpacked(input, layer)
-        && input.dtype() == layer.weight.dtype() && input.dim() >= 2 && input.numel() > 0
-        && input.size(-1) == layer.weight.size(1)) {
-        stack = {packedProduct(input.to(at::kFloat), layer).to(input.scalar_type())};
-        return;
-    }
-    static const Kernel plain = [](Stack& operands) {
-        operands = {at::linear(operands[0].toTensor(), operands[1].toTensor(),
-                               operands[2].toOptional<at::Tensor>())};
+    return [epilogue = std::move(epilogue)](Stack& stack) {
+        stack = {objectIn<Layer>(stack[1]).run(stack, epilogue)};
     };
-    static const Kernel widening = inFloat32WhereSlow(plain);
-    stack = {input, layer.weight, layer.bias};
-    (layer.widens ? widening : plain)(stack);
 }
 
 } // namespace moduscope::ir

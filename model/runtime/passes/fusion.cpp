@@ -105,27 +105,46 @@ private:
             && areFixed(node, 2) && isConstant(node.inputs[3], 1) && isConstant(node.inputs[4], 1);
     }
 
+    /// Takes in the node that follows `index` if `absorb` accepts it, and moves on to that.
+    template <typename Absorb> void extend(int& index, const Absorb& absorb)
+    {
+        const std::optional<int> next = followerOf(index);
+        if (next && absorb(m_graph.nodes[*next], m_graph.nodes[index].outputs.front()))
+            m_replacements[std::exchange(index, *next)].emplace();
+    }
+
+    /// Takes in an activation too, and gives the node its kernel.
+    void finishLayer(int& index, Node& fused)
+    {
+        Epilogue epilogue;
+        extend(index, [&](const Node& node, ValueId) {
+            const std::optional<Epilogue> found = Epilogue::of(m_graph, node);
+            epilogue = found.value_or(epilogue);
+            return found.has_value();
+        });
+        fused.variant = combined(epilogue.key(), fused.variant);
+        fused.kernel = runLayer(std::move(epilogue));
+    }
+
     /// `in` has the input, the weight and the bias.
     void fuseLinear(int index, const std::vector<ValueId>& in, bool hasInputsFirst)
     {
+        Node fused{.op = "linear", .inputs = {in[0]}, .path = m_graph.nodes[index].path};
+        finishLayer(index, fused);
         replace(index,
                 {"prepare linear",
                  Key(hasInputsFirst),
                  prepareLinear(m_target, hasInputsFirst),
                  {in[1], in[2]}},
-                {"linear", 0, runLinear, {in[0]}});
+                std::move(fused));
     }
 
     void fuseConvolution(int index, std::vector<ValueId> settings)
     {
-        Node fused{.op = "convolution", .inputs = {m_graph.nodes[index].inputs.front()}};
-        // Takes in the next node if `absorb` accepts it.
-        const auto extend = [&](const auto& absorb) {
-            const std::optional<int> next = followerOf(index);
-            if (next && absorb(m_graph.nodes[*next], m_graph.nodes[index].outputs.front()))
-                m_replacements[std::exchange(index, *next)].emplace();
-        };
-        extend([&](const Node& node, ValueId result) {
+        Node fused{.op = "convolution",
+                   .inputs = {m_graph.nodes[index].inputs.front()},
+                   .path = m_graph.nodes[index].path};
+        extend(index, [&](const Node& node, ValueId result) {
             const std::vector<ValueId>& in = node.inputs;
             if (in.front() != result || !areFixed(node, 1))
                 return false;
@@ -137,7 +156,7 @@ private:
                 settings.insert(settings.end(), {in[1], in[2], in[3], in[4], in[6]});
             return settings.size() > 6;
         });
-        extend([&](const Node& node, ValueId result) {
+        extend(index, [&](const Node& node, ValueId result) {
             const bool isSum = (node.op == "aten::add" || node.op == "aten::add_")
                 && node.variant == keyOf(std::string_view("Tensor"))
                 && isConstant(node.inputs[2], 1);
@@ -145,14 +164,8 @@ private:
                 fused.inputs.push_back(node.inputs[node.inputs[0] == result ? 1 : 0]);
             return isSum;
         });
-        Epilogue epilogue;
-        extend([&](const Node& node, ValueId) {
-            const std::optional<Epilogue> found = Epilogue::of(m_graph, node);
-            epilogue = found.value_or(epilogue);
-            return found.has_value();
-        });
-        fused.variant = combined(epilogue.key(), settings.size() * 4 + fused.inputs.size());
-        fused.kernel = runConvolution(std::move(epilogue));
+        fused.variant = settings.size() * 4 + fused.inputs.size();
+        finishLayer(index, fused);
         replace(index,
                 {"prepare convolution", 0, prepareConvolution(m_target), std::move(settings)},
                 std::move(fused));

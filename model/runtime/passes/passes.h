@@ -40,6 +40,9 @@ void assignKeys(Graph& graph, const Target& target);
 void keepFirstToken(Graph& graph, const Target& target);
 /// Gives convolutions and linear layers prepared weights, and joins what follows them.
 void fuseLayers(Graph& graph, const Target& target);
+/// On the CPU, gives integer kernels to the fused layers whose weights the `int8` step has stored.
+/// Where their inputs are rounded too, bytes pass from one to the next.
+void useInt8Kernels(Graph& graph, const Target& target);
 /// See inFloat32WhereSlow().
 void widenSlowProducts(Graph& graph, const Target& target);
 /// Lets pointwise operators overwrite an input that nothing else holds.

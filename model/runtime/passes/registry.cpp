@@ -26,8 +26,8 @@ const std::vector<GraphPass>& passesFor(Use use)
           trainRecurrentLayers, widenSlowProducts}},
         {Use::Optimised,
          {refuseObstacles, makeFunctional, findAliasGroups, protectConstants, uploadConstantsLater,
-          keepFirstToken, assignKeys, letViewsCopy, fuseLayers, widenSlowProducts, reuseMemory,
-          assignKeys}},
+          keepFirstToken, assignKeys, letViewsCopy, fuseLayers, useInt8Kernels, widenSlowProducts,
+          reuseMemory, assignKeys}},
         {Use::Training,
          {findAliasGroups, writeStatisticsBack, letViewsCopyOnGpu, trainRecurrentLayers}},
     };
@@ -55,6 +55,23 @@ void runPasses(Graph& graph, Use use, const Target& target)
 }
 
 } // namespace
+
+double toleranceOf(const Network& network, const RunOptions& options)
+{
+    const auto hasType = [&](const auto& isThat) {
+        return std::ranges::any_of(network.outline().tensorNames(), [&](const auto& name) {
+            return isThat(network.tensor(name.tensor).value.torch().scalar_type());
+        });
+    };
+    // An activation at the edge of two steps may go either way, and the layers after it then round
+    // otherwise. So two int8 runs differ about as much as each does from the float model.
+    if (hasType([](at::ScalarType type) { return type == at::kChar; }))
+        return 0.25;
+    // After a cast of some modules the outputs are still float32, but round as those modules do.
+    const bool isReduced = options.precision != Precision::Full
+        || hasType([](at::ScalarType type) { return at::isReducedFloatingType(type); });
+    return isReduced ? reducedTolerance : 1e-4;
+}
 
 Graph compile(const Network& network, const RunOptions& options, Use use, std::vector<bool> taps)
 {

@@ -33,4 +33,9 @@ enum class Use {
 Graph compile(const Network& network, const RunOptions& options, Use use,
               std::vector<bool> taps = {});
 
+inline constexpr double reducedTolerance = 5e-2;
+
+/// How far other kernels' outputs may be from those of the exact graph; see relativeError().
+double toleranceOf(const Network& network, const RunOptions& options);
+
 } // namespace moduscope::ir

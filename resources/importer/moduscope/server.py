@@ -22,6 +22,7 @@ from pathlib import Path
 from moduscope.building import build, survey
 from moduscope.hugging_face import download
 from moduscope.messages import describe
+from moduscope.onnx_export import export_onnx
 from moduscope.processing import serve
 from moduscope.program import convert
 from moduscope.source import Json
@@ -40,6 +41,8 @@ def run_job(words: list[str], send: Callable[[Json], None]) -> None:
                 build(json.loads(Path(request).read_bytes()), send)
             case ["--survey", request]:
                 survey(json.loads(Path(request).read_bytes()), send)
+            case ["--onnx", request]:
+                export_onnx(json.loads(Path(request).read_bytes()), send)
             case ["--download", repository]:
                 download(repository, send)
             case _:

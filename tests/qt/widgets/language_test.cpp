@@ -178,6 +178,16 @@ private slots:
         ui.clickSample(listed.at(0).endsWith("line 1") ? 0 : 1);
         ui.press(Qt::CTRL | Qt::SHIFT | Qt::Key_G);
         compareTints(ui, "sampleTokens", expectedByPython("review"));
+
+        ui.use("explainSamples");
+        ui.samples();
+        const SampleListing& listing = *ui.workspace.review.result();
+        const SampleCard* card = ui.workspace.samples.find(
+            *listing.run, listing.predictionAt(ui.workspace.review.position().value()));
+        const QJsonArray expected = expectedByPython("review");
+        QCOMPARE(std::ssize(card->attribution), expected.size());
+        for (qsizetype token = 0; token < expected.size(); ++token)
+            QVERIFY(std::abs(card->attribution[token] - expected[token].toDouble()) < 1e-3);
     }
 
     void theFreezeGoesBackToTheTrainer()

@@ -1,0 +1,61 @@
+"""The search within a budget, judged again in PyTorch."""
+
+from pathlib import Path
+
+import pytest
+import torch
+from sklearn.metrics import recall_score
+from support import cli, load, refused, save, tensor_file
+from torch import nn
+
+
+def wasteful():
+    """Half of the first layer's units do nothing, and the second layer needs all of its own."""
+    model = nn.Sequential(
+        nn.Linear(8, 64), nn.ReLU(), nn.Linear(64, 16), nn.Tanh(), nn.Linear(16, 4)
+    ).eval()
+    model[2].weight.data[:, ::2] = 0
+    model[0].weight.data[::2] *= 0.01
+    model[2].weight.data *= 4
+    model[4].weight.data = 3 * model[4].weight.data.sign()
+    x = torch.randn(1000, 8)
+    return model, x, model(x).argmax(1)
+
+
+def test_it_spends_the_budget_where_that_is_cheap_and_is_judged_on_other_samples():
+    model, x, labels = wasteful()
+    path, data = save(model, "pt2", x[:2], dynamic=True), tensor_file(input=x, labels=labels)
+    result = cli(
+        "shrink", path, "--data", data, "--budget", 3, "--save-recipe", "r.json", "-o", "out.pt2"
+    )
+    small = load(Path("out.pt2"))
+    weight = small.state_dict()["2.weight"]
+    assert (weight.shape, weight.dtype) == ((16, 32), torch.int8)
+
+    held_out = torch.tensor(result["held_out"])
+    assert len(held_out) + result["searched"] == len(x)
+    predicted = small(x[held_out]).argmax(1)
+    lost = 100 * (predicted != labels[held_out]).float().mean().item()
+    assert result["lost"] == pytest.approx(lost, abs=0.21)
+    assert 0 < lost <= 3
+    recalls = recall_score(
+        labels[held_out], predicted, average=None, labels=range(4), zero_division=1
+    )
+    assert result["classes"][0]["id"] == recalls.argmin()
+
+    cli("export", path, "--recipe", "r.json", "-o", "again.pt2")
+    assert torch.equal(load(Path("again.pt2"))(x), small(x))
+
+
+def test_with_no_budget_only_what_is_free_goes():
+    model, x, labels = wasteful()
+    path, data = save(model, "pt2", x[:2], dynamic=True), tensor_file(input=x, labels=labels)
+    result = cli("shrink", path, "--data", data, "--budget", 0, "--goal", "speed")
+    assert {"op": "prune_channels", "select": "0", "amount": 0.5} in result["steps"]
+    assert result["lost"] < 0.5
+
+
+def test_too_few_samples_are_refused():
+    model, x, labels = wasteful()
+    data = tensor_file(input=x[:9], labels=labels[:9])
+    assert "at least 20 samples" in refused("shrink", save(model, "pt2", x[:2]), "--data", data)
