@@ -42,9 +42,10 @@ public:
         , m_observer{.progress = {progress.stop}}
     {
         const RowLimits limits(network);
+        const int64_t least = std::max<int64_t>(1, limits.least);
         // A file may work only at its recorded batch size, and only as it is.
         for (const ir::Use use : {ir::Use::Optimised, ir::Use::Exact}) {
-            for (const int64_t rows : {limits.least, std::max(limits.least, limits.recorded)}) {
+            for (const int64_t rows : {least, std::max(least, limits.recorded)}) {
                 try {
                     prepare(ir::compile(network, options, use), options,
                             rowsOf(sample, 1, 0, rows));

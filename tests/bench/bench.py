@@ -20,6 +20,7 @@ import probing
 import responsiveness
 import review
 import segmenting
+import shrinking
 import stalls
 from processes import CLI, HERE, Cost, measure
 from workloads import MODELS
@@ -68,6 +69,7 @@ def main() -> None:
         "evaluation": lambda: evaluation.report(
             kept, rounds, images, arguments.models, arguments.peers
         ),
+        "compression": lambda: shrinking.report(kept, rounds, images, arguments.models),
         "what-if": lambda: evaluation.report_what_if(kept, rounds, images),
         "memory": lambda: evaluation.report_memory(kept, images),
         "responsiveness": lambda: responsiveness.report(kept, rounds, images),

@@ -3,6 +3,7 @@
 import importlib.util
 import subprocess
 import sys
+import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
@@ -77,6 +78,14 @@ def write_onnx(work: Workload) -> None:
     work.file("part").rename(work.file("onnx"))
 
 
+def need_onnx(work: Workload) -> None:
+    if not work.file("onnx").exists():
+        if importlib.util.find_spec("onnxscript") is None:
+            raise ModuleNotFoundError(name="onnxscript")
+        # In a process of its own, so that the exporter's memory does not count.
+        subprocess.run([sys.executable, __file__, *work.words()], check=True)
+
+
 def onnx_runtime(work: Workload, cores: int) -> Engine:
     import onnxruntime
 
@@ -84,11 +93,7 @@ def onnx_runtime(work: Workload, cores: int) -> Engine:
     if provider not in onnxruntime.get_available_providers():
         raise ModuleNotFoundError(name="onnxruntime-gpu")
     strict = {"use_tf32": "0"} if DEVICE == "cuda" else {}
-    if not work.file("onnx").exists():
-        if importlib.util.find_spec("onnxscript") is None:
-            raise ModuleNotFoundError(name="onnxscript")
-        # In a process of its own, so that the exporter's memory does not count.
-        subprocess.run([sys.executable, __file__, *work.words()], check=True)
+    need_onnx(work)
 
     def engine(setting: Setting) -> Forward:
         # Its threads spin between operators, but not while images are being decoded.
@@ -113,6 +118,49 @@ def onnx_runtime(work: Workload, cores: int) -> Engine:
         return forward
 
     return engine
+
+
+def openvino(work: Workload, cores: int, calibration: list[tuple[torch.Tensor, ...]]) -> Engine:
+    """In float32, or with samples to calibrate on in NNCF's int8."""
+    import openvino as ov
+
+    need_onnx(work)
+    core = ov.Core()
+    model = core.read_model(work.file("onnx"))
+    if not work.is_text:
+        model.reshape([-1, 3, 224, 224])
+    if calibration:
+        import nncf
+
+        feed = nncf.Dataset([[tensor.numpy() for tensor in inputs] for inputs in calibration])
+        kind = nncf.ModelType.TRANSFORMER if work.name in ("vit_s", "distilbert") else None
+        model = nncf.quantize(model, feed, subset_size=len(calibration), model_type=kind)
+
+    def engine(setting: Setting) -> Forward:
+        options = {
+            "INFERENCE_PRECISION_HINT": "f32",
+            "INFERENCE_NUM_THREADS": cores,
+            "NUM_STREAMS": setting.streams,
+        }
+        program, own = core.compile_model(model, "CPU", options), threading.local()
+        torch.set_num_threads(1)
+
+        def forward(*inputs: torch.Tensor) -> torch.Tensor:
+            if not hasattr(own, "request"):
+                own.request = program.create_infer_request()
+            arrays = [tensor.contiguous().numpy() for tensor in inputs]
+            return torch.from_numpy(own.request.infer(arrays, share_inputs=True)[0])
+
+        return forward
+
+    return engine
+
+
+def exported(path: Path, cores: int) -> Engine:
+    """A .pt2 in plain PyTorch."""
+    torch.set_num_threads(cores)
+    model = torch.export.load(path).module()
+    return lambda _: model
 
 
 if __name__ == "__main__":

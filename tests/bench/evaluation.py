@@ -20,6 +20,7 @@ PEERS = {
     "tuned": "Hand-tuned",
     "compile": "torch.compile",
     "onnx": "ONNX Runtime",
+    "openvino": "OpenVINO",
 }
 EDITS = {
     "An edit to `fc`": {"op": "prune", "select": "fc", "amount": 0.3},
@@ -88,6 +89,7 @@ def warm_moduscope(work: Workload, *options: str) -> Contender:
 def started(peer: str, work: Workload) -> Iterator[Contender | str]:
     """A peer that is ready to run, or the package that it lacks."""
     environment = os.environ | ({} if peer == "usual" else ALLOCATOR)
+    environment |= {"CI": "true", "NNCF_CI": "1"}  # which stop OpenVINO's and NNCF's telemetry
     environment["TORCHINDUCTOR_FREEZING"] = "1"
     environment["TORCHINDUCTOR_CACHE_DIR"] = str(work.folder / "inductor")
     words = [sys.executable, "-W", "ignore", str(HERE / "peers.py"), peer, *work.words()]
@@ -101,7 +103,7 @@ def started(peer: str, work: Workload) -> Iterator[Contender | str]:
             assert process.stdout is not None
             if line := process.stdout.readline():
                 return line
-            raise SystemExit(f"{PEERS[peer]} failed on {work.name}:\n{log.read_text()}")
+            raise SystemExit(f"{PEERS.get(peer, peer)} failed on {work.name}:\n{log.read_text()}")
 
         def run() -> Run:
             assert process.stdin is not None

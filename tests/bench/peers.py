@@ -16,8 +16,19 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from engines import DEVICE, Engine, Forward, Setting, compiled, folded, load, onnx_runtime
-from workloads import MEAN, STD, Workload, padded, read_text, usual_transform
+from engines import (
+    DEVICE,
+    Engine,
+    Forward,
+    Setting,
+    compiled,
+    exported,
+    folded,
+    load,
+    onnx_runtime,
+    openvino,
+)
+from workloads import MEAN, STD, Workload, example, padded, read_text, usual_transform
 
 CORES = torch.get_num_threads()
 Inputs = tuple[torch.Tensor, ...]
@@ -159,8 +170,17 @@ def set_up(peer: str, samples: Samples) -> tuple[Callable[[], torch.Tensor], str
         setting = next(each for each in ranking if each.streams == 1)
         torch.set_num_threads(CORES)
         forward = compiled(work)
+    elif peer.endswith("pt2"):
+        setting = Setting(8, 1)
+        forward = exported(work.file(peer), CORES)(setting)
     else:
-        engine = folded(work, CORES) if peer == "tuned" else onnx_runtime(work, CORES)
+        engines = {
+            "tuned": lambda: folded(work, CORES),
+            "onnx": lambda: onnx_runtime(work, CORES),
+            "openvino": lambda: openvino(work, CORES, []),
+            "nncf": lambda: openvino(work, CORES, [example(work, 16)]),
+        }
+        engine = engines[peer]()
         setting = tune(samples, engine, peer)[0]
         forward = engine(setting)
     samples.predict(forward, setting)

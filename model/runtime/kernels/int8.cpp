@@ -3,7 +3,7 @@
 
 #include <ATen/Parallel.h>
 #include <ATen/ops/empty_like.h>
-#include <ATen/ops/linear.h>
+#include <ATen/ops/mm.h>
 
 #include <mutex>
 
@@ -255,6 +255,13 @@ FOR_EACH_PROCESSOR float dotWithBytes(const float* values, const int8_t* weights
     return sum;
 }
 
+FOR_EACH_PROCESSOR void widenBytes(const int8_t* from, float* to, int64_t count)
+{
+#pragma omp simd
+    for (int64_t i = 0; i < count; ++i)
+        to[i] = from[i];
+}
+
 /// Weights alone are int8. It never holds them all as float32.
 struct NarrowLinear : Int8Layer {
     using Int8Layer::Int8Layer;
@@ -269,11 +276,37 @@ struct NarrowLinear : Int8Layer {
             fail("a linear layer got a tensor of the wrong shape or type");
         at::Tensor output = input.numel() <= fewRows * integers.size(1)
             ? rowByRow(input.contiguous())
-            : at::linear(input, integers.to(at::kFloat));
+            : blockByBlock(input);
         output.mul_(scales);
         if (bias)
             output.add_(*bias);
         return epilogue.apply(std::move(output));
+    }
+
+    /// Each block of the weights is converted while it is in the cache.
+    at::Tensor blockByBlock(const at::Tensor& input) const
+    {
+        constexpr int64_t blockSize = 1 << 17;
+        const int64_t outputs = integers.size(0);
+        const int64_t step =
+            std::max<int64_t>(1, blockSize / integers.size(1) / vectorLength) * vectorLength;
+        const at::Tensor rows = input.reshape({-1, integers.size(1)});
+        const at::Tensor output = rows.new_empty({rows.size(0), outputs});
+        const bool isInference = c10::InferenceMode::is_enabled();
+        at::parallel_for(0, outputs, step, [&](int64_t begin, int64_t end) {
+            const c10::InferenceMode asOfCaller(isInference);
+            const at::Tensor buffer = rows.new_empty({step, integers.size(1)});
+            for (int64_t first = begin; first < end; first += step) {
+                const int64_t count = std::min(step, end - first);
+                at::Tensor part = output.narrow(1, first, count);
+                widenBytes(integers.const_data_ptr<int8_t>() + first * integers.size(1),
+                           buffer.data_ptr<float>(), count * integers.size(1));
+                at::mm_out(part, rows, buffer.narrow(0, 0, count).t());
+            }
+        });
+        std::vector<int64_t> shape = input.sizes().vec();
+        shape.back() = outputs;
+        return output.reshape(shape);
     }
 
     at::Tensor rowByRow(const at::Tensor& input) const

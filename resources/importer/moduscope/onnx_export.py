@@ -10,7 +10,7 @@ from typing import Any
 import torch
 from torch.utils import _pytree as pytree
 
-from moduscope.messages import ExportError
+from moduscope.messages import ExportError, describe
 from moduscope.source import Json
 
 
@@ -29,10 +29,12 @@ def missing_operator(error: BaseException) -> str | None:
 
 
 def from_program(source: Path, target: Path, names: list[str]) -> None:
-    from moduscope.onnx_int8 import keep_int8
+    from moduscope.onnx_int8 import fold_batch_norms, keep_int8, replace_roundings
 
+    exported = torch.export.load(source)
     program = torch.onnx.export(
-        torch.export.load(source),
+        exported,
+        custom_translation_table=replace_roundings(exported),
         output_names=names or None,
         dynamo=True,
         optimize=False,
@@ -40,6 +42,8 @@ def from_program(source: Path, target: Path, names: list[str]) -> None:
     )
     assert program is not None
     keep_int8(program.model)
+    program.optimize()
+    fold_batch_norms(program.model)
     program.optimize()
     # Stack traces would tell where the model was made.
     for node in program.model.graph.all_nodes():
@@ -86,7 +90,10 @@ def export_onnx(request: Json, send: Callable[[Json], None]) -> None:
     except Exception as error:
         if operator := missing_operator(error):
             raise ExportError(f"ONNX has nothing for the operator {operator}") from error
-        raise
+        # The exporter's own message is advice on reporting it.
+        raise ExportError(
+            f"PyTorch's exporter failed: {describe(error.__cause__ or error)}"
+        ) from error
     send({"stage": "Running it in ONNX Runtime"})
     try:
         outputs = outputs_of(target, inputs)

@@ -1,9 +1,40 @@
-"""Puts int8 weights into the form that ONNX runtimes know: DequantizeLinear before the layer."""
+"""Puts what the int8 step has made into the form that ONNX runtimes know."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 import onnx_ir as ir
+import torch
+from onnxscript import opset18
+
+
+@torch.library.custom_op("moduscope::round_to_bytes", mutates_args=())
+def round_to_bytes(x: torch.Tensor, step: float, zero: int) -> torch.Tensor:
+    return torch.fake_quantize_per_tensor_affine(x, step, zero, 0, 255)
+
+
+round_to_bytes.register_fake(lambda x, _step, _zero: torch.empty_like(x))
+
+
+def rounding_in_onnx(x: Any, step: float, zero: int) -> Any:  # noqa: ANN401
+    grid = [
+        opset18.Constant(value=ir.tensor(np.array(*pair))) for pair in ((step, "f4"), (zero, "u1"))
+    ]
+    return opset18.DequantizeLinear(opset18.QuantizeLinear(x, *grid), *grid)
+
+
+def replace_roundings(program: torch.export.ExportedProgram) -> dict[Any, Callable[..., Any]]:
+    """The exporter cannot trace PyTorch's own. Gives the translation of what takes their place."""
+    own = torch.ops.moduscope.round_to_bytes.default
+    for node in program.graph.nodes:
+        rounds = node.target == torch.ops.aten.fake_quantize_per_tensor_affine.default
+        if rounds and node.args[3:] == (0, 255):
+            node.target, node.args = own, node.args[:3]
+    program.graph_module.recompile()
+    return {own: rounding_in_onnx}
 
 
 def constant_in(value: ir.Value | None) -> np.ndarray | None:
@@ -28,27 +59,8 @@ def add_constant(graph: ir.Graph, beside: ir.Node, role: str, array: np.ndarray)
     return value
 
 
-def fold_batch_norm(graph: ir.Graph, weight: ir.Value, scale: np.ndarray) -> np.ndarray:
-    """Gives the new scale. A runtime uses integers only if no BatchNorm is in the way."""
-    layer = only_reader(weight, "Conv")
-    norm = layer and only_reader(layer.outputs[0], "BatchNormalization")
-    if not layer or not norm:
-        return scale
-    gain, shift, mean, variance = (constant_in(value) for value in norm.inputs[1:])
-    has_bias = len(layer.inputs) > 2 and layer.inputs[2] is not None
-    bias = constant_in(layer.inputs[2]) if has_bias else np.zeros_like(scale)
-    if gain is None or shift is None or mean is None or variance is None or bias is None:
-        return scale
-    factor = gain / np.sqrt(variance + norm.attributes.get_float("epsilon", 1e-5))
-    layer.resize_inputs(3)
-    layer.replace_input_with(2, add_constant(graph, layer, "bias", (bias - mean) * factor + shift))
-    norm.outputs[0].replace_all_uses_with(layer.outputs[0], replace_graph_outputs=True)
-    graph.remove(norm, safe=True)
-    return np.asarray(scale * factor)
-
-
 def keep_int8(model: ir.Model) -> None:
-    """The exporter writes a cast and a product, which its optimiser would fold into floats."""
+    """A weight becomes a cast and a product, which the optimiser would fold into floats."""
     graph = model.graph
     for product in [node for node in graph if node.op_type == "Mul"]:
         cast = product.inputs[0] and product.inputs[0].producer()
@@ -59,11 +71,7 @@ def keep_int8(model: ir.Model) -> None:
         axis = int(np.argmax(scale.shape))
         if scale.ndim != integers.ndim or scale.size != integers.shape[axis]:
             continue
-        scale = fold_batch_norm(graph, product.outputs[0], scale.flatten())
-        if (scale <= 0).any():
-            signs = np.sign(scale).astype(np.int8).reshape(-1, *[1] * (integers.ndim - 1))
-            stored = add_constant(graph, product, "integers", integers * signs)
-            scale = np.where(scale == 0, np.ones_like(scale), abs(scale))
+        scale = scale.flatten()
         operands = [
             stored,
             add_constant(graph, product, "scale", scale),
@@ -73,3 +81,30 @@ def keep_int8(model: ir.Model) -> None:
         ir.convenience.replace_nodes_and_values(
             graph, product, [product], [node], product.outputs, node.outputs
         )
+
+
+def fold_batch_norms(model: ir.Model) -> None:
+    """Into the scales before them: a runtime uses integers only where none is in the way."""
+    graph = model.graph
+    for weight in [node for node in graph if node.op_type == "DequantizeLinear"]:
+        layer = only_reader(weight.outputs[0], "Conv")
+        norm = layer and only_reader(layer.outputs[0], "BatchNormalization")
+        if not layer or not norm:
+            continue
+        operands = [*weight.inputs[:2], *norm.inputs[1:], *filter(None, layer.inputs[2:])]
+        arrays = [array for array in map(constant_in, operands) if array is not None]
+        if len(arrays) < len(operands):
+            continue
+        integers, scale, gain, shift, mean, variance, *bias = arrays
+        factor = gain / np.sqrt(variance + norm.attributes.get_float("epsilon", 1e-5))
+        # A scale must be positive.
+        signs = np.sign(factor).astype(np.int8).reshape(-1, *[1] * (integers.ndim - 1))
+        scale = np.where(factor == 0, scale, scale * abs(factor))
+        weight.replace_input_with(0, add_constant(graph, layer, "integers", integers * signs))
+        weight.replace_input_with(1, add_constant(graph, layer, "scale", scale))
+        layer.resize_inputs(3)
+        layer.replace_input_with(
+            2, add_constant(graph, layer, "bias", (sum(bias) - mean) * factor + shift)
+        )
+        norm.outputs[0].replace_all_uses_with(layer.outputs[0], replace_graph_outputs=True)
+        graph.remove(norm, safe=True)
