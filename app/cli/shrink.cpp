@@ -18,7 +18,8 @@ void addRunningCost(const Network& network, const Dataset& data, const RunOption
                     const Progress& progress, Output& output)
 {
     const RunningCost cost =
-        measureCosts({std::make_shared<const Network>(network)}, data, run, progress).front();
+        measureCosts({std::make_shared<const Network>(network)}, usualSampleOf(data), run, progress)
+            .front();
     output.json["cost"] = costJson(cost);
     output.json["cost"]["time_shares"] = cost.shares;
     output.text += concat("Size ", bytesText(cost.bytes), ", latency ", latencyText(cost.seconds),

@@ -22,17 +22,6 @@ double secondsSince(Clock::time_point start)
     return std::chrono::duration<double>(Clock::now() - start).count();
 }
 
-NamedTensors usualSampleOf(const Dataset& data)
-{
-    std::vector<int64_t> samples = spreadOver(data, 101);
-    std::ranges::stable_sort(samples, {}, [&](int64_t sample) { return data.lengthOf(sample); });
-    for (const int64_t sample : std::span(samples).subspan(samples.size() / 2)) {
-        if (Batch batch = data.read(sample, 1); !batch.samples.empty())
-            return std::move(batch.inputs);
-    }
-    fail("no sample could be read");
-}
-
 class Stopwatch {
 public:
     Stopwatch(const Network& network, const NamedTensors& sample, const RunOptions& options,
@@ -131,10 +120,22 @@ private:
 
 } // namespace
 
-std::vector<RunningCost> measureCosts(const std::vector<Snapshot>& networks, const Dataset& data,
-                                      const RunOptions& options, const Progress& progress)
+NamedTensors usualSampleOf(const Dataset& data)
 {
-    const NamedTensors sample = usualSampleOf(data);
+    std::vector<int64_t> samples = spreadOver(data, 101);
+    std::ranges::stable_sort(samples, {}, [&](int64_t sample) { return data.lengthOf(sample); });
+    for (const int64_t sample : std::span(samples).subspan(samples.size() / 2)) {
+        if (Batch batch = data.read(sample, 1); !batch.samples.empty())
+            return std::move(batch.inputs);
+    }
+    fail("no sample could be read");
+}
+
+std::vector<RunningCost> measureCosts(const std::vector<Snapshot>& networks,
+                                      const NamedTensors& sample, const RunOptions& options,
+                                      const Progress& progress)
+{
+
     std::list<Stopwatch> watches;
     for (const Snapshot& network : networks)
         watches.emplace_back(*network, sample, options, progress);

@@ -14,10 +14,13 @@ struct RunningCost {
     std::map<std::string, double> shares;
 };
 
-/// Times the models in turn on the data's sample of median length, so that a change in the
-/// machine's load bears on all alike.
-std::vector<RunningCost> measureCosts(const std::vector<Snapshot>& networks, const Dataset& data,
-                                      const RunOptions& options, const Progress& progress = {});
+/// One sample, of median length.
+NamedTensors usualSampleOf(const Dataset& data);
+
+/// Times the models in turn, so that a change in the machine's load bears on all alike.
+std::vector<RunningCost> measureCosts(const std::vector<Snapshot>& networks,
+                                      const NamedTensors& sample, const RunOptions& options,
+                                      const Progress& progress = {});
 
 /// "8.31 ms".
 std::string latencyText(double seconds);

@@ -74,7 +74,8 @@ public:
         m_baseline = evaluateOn(m_network, m_searched, "Evaluating the model as it is");
         m_evaluation.checksClassOrder = false;
         const auto original = std::make_shared<const Network>(m_network);
-        m_cost = measureCosts({original}, m_data, m_baseline.run, {m_progress.stop}).front();
+        m_cost = measureCosts({original}, usualSampleOf(m_data), m_baseline.run, {m_progress.stop})
+                     .front();
         const Recipe narrowing = chooseInt8();
         Shrinking result{.recipe = mostWithinBudget(
                              pruningMoves(),
@@ -102,7 +103,7 @@ public:
                              [&](const auto& one) { return fall(one) > 0; });
         std::ranges::stable_sort(result.losers, std::greater(), fall);
         const std::vector<RunningCost> costs =
-            measureCosts({original, shrunk}, m_data, before.run, {m_progress.stop});
+            measureCosts({original, shrunk}, usualSampleOf(m_data), before.run, {m_progress.stop});
         result.before = costs.front();
         result.after = costs.back();
         return result;

@@ -17,14 +17,17 @@
 #include "model/document/prompter.h"
 #include "model/document/recovery.h"
 #include "model/document/rule_check.h"
+#include "model/document/run_costs.h"
 #include "model/document/saliency.h"
 #include "model/document/sample_review.h"
 #include "model/document/sample_shelf.h"
+#include "model/document/shrinker.h"
 #include "model/document/sound_player.h"
 #include "model/document/source_watcher.h"
 #include "model/document/step_draft.h"
 #include "model/document/study_set.h"
 #include "model/document/tensor_inspector.h"
+#include "model/document/time_shares.h"
 #include "model/document/word_saliency.h"
 
 namespace moduscope {
@@ -92,6 +95,7 @@ public:
     Comparer comparer{document, jobs, reporter};
     RuleCheck rule{document, jobs};
     MemoryMeter memory{document, jobs};
+    TimeShares times{document, data, jobs};
 
     // Runs, and their review.
     Evaluator evaluator{document, data, jobs, reporter};
@@ -103,6 +107,8 @@ public:
     Diagnosis diagnosis{evaluator, selection, jobs};
     SampleReview review{data, evaluator, baseline, diagnosis.suspects, jobs, reporter};
     SampleShelf samples{jobs};
+    RunCosts runCosts{evaluator, jobs};
+    Shrinker shrinker{document, data, evaluator, jobs};
     StudySet studies{document, data, evaluator, jobs, reporter, scratch};
 
     // Keeping it all.

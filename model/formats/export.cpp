@@ -163,11 +163,12 @@ Format exportFormatOf(const Network& network, const std::filesystem::path& targe
         extensions.emplace_back(exportExtension(format));
     }
     if (network.hasProgram() && network.origin().binding)
-        fail("the name must end in ", join(extensions, " or "));
+        fail("the name must end in ", join(extensions, " or "), " or .onnx");
     if (network.hasProgram()) {
-        fail("a ", formatTitle(network.origin().format),
-             " model is exported in its own format or as weights, so the name must end in ",
-             join(extensions, " or "));
+        fail(
+            "a ", formatTitle(network.origin().format),
+            " model is exported in its own format, as weights or as ONNX, so the name must end in ",
+            join(extensions, " or "), " or .onnx");
     }
     fail("without a forward pass only the weights can be exported, so the name must end in ",
          join(extensions, " or "));

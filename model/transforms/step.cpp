@@ -1,6 +1,7 @@
 #include "model/transforms/step.h"
 
 #include "model/base/error.h"
+#include "model/core/origin.h"
 
 #include <regex>
 #include <set>
@@ -92,7 +93,9 @@ std::string describe(const Step& step)
     for (const auto& [name, value] : step.options) {
         if (name == readingOption)
             continue;
-        if (const bool* flag = std::get_if<bool>(&value))
+        if (const auto* path = name == "data" ? std::get_if<std::string>(&value) : nullptr)
+            details.push_back("data " + displayName(*path));
+        else if (const bool* flag = std::get_if<bool>(&value))
             details.push_back(*flag ? name : "no " + name);
         else
             details.push_back(name

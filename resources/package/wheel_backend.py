@@ -16,7 +16,16 @@ from pathlib import Path
 ROOT = Path(__file__).parents[2]
 # For building the models that checkpoints belong to, and for reading tables. pip finds the
 # torchvision for the torch.
-LIBRARIES = ("torchvision", "timm>=1.0", "transformers>=5", "peft", "pyarrow", "openpyxl")
+LIBRARIES = (
+    "torchvision",
+    "timm>=1.0",
+    "transformers>=5",
+    "peft",
+    "pyarrow",
+    "openpyxl",
+    "onnxscript",
+    "onnxruntime",
+)
 PLUGINS = (
     "platforms/libqxcb.so",
     "platforms/libqoffscreen.so",

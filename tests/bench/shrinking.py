@@ -44,13 +44,10 @@ def race(work: Workload, rounds: int) -> None:
     seconds = {
         title: statistics.median(runs[title].seconds for runs in results) for title in contenders
     }
-    print(
-        f"\n| {MODELS[work.name].title} | Samples a second | Times Moduscope's float32 |\n|---|---|---|"
-    )
+    print(f"\n| {MODELS[work.name].title} | Samples a second | Times as fast |\n|---|---|---|")
+    usual = seconds["Moduscope, float32"]
     for title, taken in seconds.items():
-        print(
-            f"| {title} | {work.samples / taken:.1f} | {seconds['Moduscope, float32'] / taken:.2f} |"
-        )
+        print(f"| {title} | {work.samples / taken:.1f} | {usual / taken:.2f} |")
     whole, narrow = (work.file(name).stat().st_size for name in ("pt2", "int8.pt2"))
     print(f"\nThe int8 file is {whole / narrow:.2f} times smaller.", flush=True)
 

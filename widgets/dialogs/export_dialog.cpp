@@ -128,6 +128,11 @@ std::vector<ExportDialog::Choice> ExportDialog::choicesFor(const Network& networ
                                         : tr("\nLoses %1.").arg(toQt(join(notes.loses, "; ")))),
              extension});
     }
+    if (network.isRunnable())
+        choices.push_back(
+            {"onnx", tr("ONNX (.onnx)"),
+             tr("For other runtimes, and checked in ONNX Runtime. Moduscope cannot open it again."),
+             ".onnx"});
     if (HubSource::of(network))
         choices.push_back({"hf",
                            tr("Hugging Face folder"),

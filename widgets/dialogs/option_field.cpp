@@ -14,8 +14,12 @@ namespace {
 
 OptionField pathField(QLineEdit* line, const OptionSpec& spec)
 {
-    const auto ask = [line, title = toQt(spec.help)](const PathCallback& picked) {
-        askForFile(line->window(), title, modelFileFilter(), picked);
+    const auto ask = [line, title = toQt(spec.help),
+                      isData = spec.form == OptionSpec::Form::Data](const PathCallback& picked) {
+        if (isData && QFileInfo(pathIn(*line)).isDir())
+            askForFolder(line->window(), title, picked);
+        else
+            askForFile(line->window(), title, isData ? QString() : modelFileFilter(), picked);
     };
     return {withBrowseButton(line, ask), [line] {
                 // A recipe is replayed from other folders.
@@ -51,7 +55,7 @@ OptionField makeOptionField(const OptionSpec& spec, const std::function<void()>&
     QLineEdit* line = newField(spec.name.c_str());
     line->setText(initial);
     QObject::connect(line, &QLineEdit::textChanged, line, onChanged);
-    if (spec.form == OptionSpec::Form::Path)
+    if (spec.isPath())
         return pathField(line, spec);
     if (std::holds_alternative<std::string>(spec.initial))
         return {line, [line] { return line->text().trimmed().toStdString(); }};

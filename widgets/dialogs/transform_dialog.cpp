@@ -1,5 +1,6 @@
 #include "widgets/dialogs/transform_dialog.h"
 
+#include "model/compression/reading.h"
 #include "model/data/labels/own_classes.h"
 #include "model/document/convert.h"
 #include "model/document/data_source.h"
@@ -19,13 +20,17 @@
 namespace moduscope {
 namespace {
 
-/// Offers a new head the data's number of classes.
+/// Offers a new head the data's number of classes, and int8 the data to calibrate on.
 Transform fittedTo(const DataSource& data, Transform transform)
 {
     const int64_t classes = data.dataset() ? ownClassCount(*data.dataset()) : 0;
     for (OptionSpec& option : transform.options) {
         if (option.name == "classes" && classes > 1)
             option.initial = double(classes);
+        if (option.form == OptionSpec::Form::Data && data.dataset())
+            option.initial = data.dataset()->path().string();
+        if (option.name == readingOption && data.dataset())
+            option.initial = readingOf(*data.dataset(), data.options());
     }
     return transform;
 }

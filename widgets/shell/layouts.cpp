@@ -18,7 +18,8 @@ const std::vector<Layout>& allLayouts()
         {"evaluate", QObject::tr("Evaluate"), "grid-3x3", "matrix", {1, {}, {
             {0.22, {}, {{0.62, {"evaluation"}}, {0.38, {"history", "modules"}}}},
             {0.78, {}, {
-                {0.62, {}, {{0.73, {"matrix", "classes", "calibration", "runs", "compare", "sweep"}},
+                {0.62, {}, {{0.73, {"matrix", "classes", "calibration", "runs", "compare", "sweep",
+                                    "costs"}},
                             {0.27, {"sample"}}}},
                 {0.38, {"samples"}}}}}}},
         {"diagnose", QObject::tr("Diagnose"), "binoculars", "embedding", {1, {}, {

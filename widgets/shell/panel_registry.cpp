@@ -6,6 +6,7 @@
 #include "widgets/panels/check/check_panel.h"
 #include "widgets/panels/classes/classes_panel.h"
 #include "widgets/panels/compare/compare_panel.h"
+#include "widgets/panels/costs/costs_panel.h"
 #include "widgets/panels/dataflow/dataflow_panel.h"
 #include "widgets/panels/details/details_panel.h"
 #include "widgets/panels/embedding/embedding_panel.h"
@@ -37,7 +38,7 @@ const std::vector<PanelType>& allPanels()
     static const std::vector<PanelType> all = {
         {"modules", QObject::tr("Modules"), "list-nested", Need::Model,
          [](Workspace& w, const Commands& c) {
-             return new TreePanel(w.document, w.selection, w.preview, w.draft, c);
+             return new TreePanel(w.document, w.selection, w.preview, w.draft, w.times, c);
          }},
         {"map", QObject::tr("Parameter map"), "grid-1x2", Need::Model,
          [](Workspace& w, const Commands& c) {
@@ -136,6 +137,10 @@ const std::vector<PanelType>& allPanels()
          [](Workspace& w, const Commands& c) {
              return new SweepPanel(w.document, w.selection, w.data, w.evaluator, w.studies.sweeper,
                                    c);
+         }},
+        {"costs", QObject::tr("Size and speed"), "arrows-angle-contract", Need::Run,
+         [](Workspace& w, const Commands&) {
+             return new CostsPanel(w.evaluator, w.runCosts, w.shrinker);
          }},
         {"notices", QObject::tr("Notices"), "bell", Need::Nothing,
          [](Workspace& w, const Commands&) { return new NoticesPanel(w.reporter); }},

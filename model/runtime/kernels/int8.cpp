@@ -5,6 +5,7 @@
 #include <ATen/ops/empty_like.h>
 #include <ATen/ops/mm.h>
 
+#include <bit>
 #include <mutex>
 
 namespace moduscope::ir {
@@ -40,15 +41,17 @@ struct Bytes {
 };
 
 FOR_EACH_PROCESSOR void roundToBytes(const float* from, uint8_t* to, int64_t count, float inverse,
-                                     float zero)
+                                     int32_t zero)
 {
-    // Adding this leaves no bits for a fraction, and so rounds to even as PyTorch does.
+    // Adding this leaves no bits for a fraction, and so rounds to even as PyTorch does. The sum's
+    // bits then count in whole numbers.
     constexpr float shift = 0x1.8p23F;
+    const int32_t least = std::bit_cast<int32_t>(shift) - zero;
 #pragma omp simd
     for (int64_t i = 0; i < count; ++i) {
-        const float whole = (from[i] * inverse + shift) - (shift - zero);
-        const float positive = whole > 0 ? whole : 0;
-        to[i] = uint8_t(int32_t(positive < UINT8_MAX ? positive : UINT8_MAX));
+        const auto bits = std::bit_cast<int32_t>(from[i] * inverse + shift);
+        const int32_t above = (bits > least ? bits : least) - least;
+        to[i] = uint8_t(above < UINT8_MAX ? above : UINT8_MAX);
     }
 }
 
@@ -63,7 +66,7 @@ c10::IValue rounded(at::Tensor reals, const std::optional<Bytes>& form)
     constexpr int64_t grain = 1 << 16;
     at::parallel_for(0, reals.numel(), grain, [&](int64_t begin, int64_t end) {
         roundToBytes(reals.const_data_ptr<float>() + begin, bytes.data_ptr<uint8_t>() + begin,
-                     end - begin, 1 / float(form->step), float(form->zero));
+                     end - begin, 1 / float(form->step), int32_t(form->zero));
     });
     return form->holding(bytes);
 }

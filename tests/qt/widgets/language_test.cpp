@@ -179,7 +179,7 @@ private slots:
         ui.press(Qt::CTRL | Qt::SHIFT | Qt::Key_G);
         compareTints(ui, "sampleTokens", expectedByPython("review"));
 
-        ui.use("explainSamples");
+        ui.click("explainSamples");
         ui.samples();
         const SampleListing& listing = *ui.workspace.review.result();
         const SampleCard* card = ui.workspace.samples.find(

@@ -133,6 +133,12 @@ bool ModuleTreeModel::setShapes(const QHash<QString, QString>& shapes)
     return true;
 }
 
+void ModuleTreeModel::setTimes(std::map<std::string, double> shares)
+{
+    if (std::exchange(m_times, std::move(shares)) != m_times && m_network)
+        announce([](size_t) { return true; }, TimeColumn, TimeColumn);
+}
+
 QString ModuleTreeModel::pathOf(size_t node) const
 {
     return toQt(m_network->outline().nodes()[node].path);
@@ -261,6 +267,10 @@ QVariant ModuleTreeModel::text(size_t node, int column) const
         return totals.mixesDtypes ? tr("mixed")
             : totals.example      ? toQt(m_network->tensor(*totals.example).value.dtype())
                                   : QString();
+    case TimeColumn:
+        return m_times.contains(row.path)
+            ? QString::number(100 * m_times.at(row.path), 'f', 1) + '%'
+            : QString();
     default:
         return shapeOf(node);
     }
@@ -302,7 +312,9 @@ QVariant ModuleTreeModel::data(const QModelIndex& index, int role) const
         return toolTip(node);
     case Qt::TextAlignmentRole:
         return (Qt::AlignVCenter
-                | (index.column() == ParametersColumn ? Qt::AlignRight : Qt::AlignLeft))
+                | (index.column() == ParametersColumn || index.column() == TimeColumn
+                       ? Qt::AlignRight
+                       : Qt::AlignLeft))
             .toInt();
     case Qt::FontRole: {
         QFont italic;
@@ -321,9 +333,13 @@ QVariant ModuleTreeModel::headerData(int section, Qt::Orientation orientation, i
 {
     if (orientation != Qt::Horizontal || role != Qt::DisplayRole)
         return {};
-    return QStringList{tr("Module (✓ trainable)"), tr("Type"), tr("Params"), tr("dtype"),
+    return QStringList{tr("Module (✓ trainable)"),
+                       tr("Type"),
+                       tr("Params"),
+                       tr("dtype"),
                        !m_network || m_network->hasProgram() ? tr("Output shape")
-                                                             : tr("Weight shape")}
+                                                             : tr("Weight shape"),
+                       tr("Time")}
         .value(section);
 }
 

@@ -12,7 +12,15 @@ namespace moduscope {
 class ModuleTreeModel : public QAbstractItemModel {
     Q_OBJECT
 public:
-    enum Column { NameColumn, TypeColumn, ParametersColumn, DtypeColumn, ShapeColumn, ColumnCount };
+    enum Column {
+        NameColumn,
+        TypeColumn,
+        ParametersColumn,
+        DtypeColumn,
+        ShapeColumn,
+        TimeColumn,
+        ColumnCount
+    };
     /// A group has no path. Its key, unlike any path, tells it apart.
     enum Role { PathRole = Qt::UserRole, KeyRole, IsGroupRole };
 
@@ -27,6 +35,8 @@ public:
     bool mixesDtypes() const { return m_totals.front().mixesDtypes; }
     /// Output shapes, by path. Returns whether any has changed.
     bool setShapes(const QHash<QString, QString>& shapes);
+    /// Shares of the time, from 0 to 1, by path.
+    void setTimes(std::map<std::string, double> shares);
 
     /// Takes a path, or the key of a group.
     QModelIndex indexOf(const QString& key) const;
@@ -73,6 +83,7 @@ private:
     /// By outline node.
     std::vector<Totals> m_totals;
     QHash<QString, QString> m_shapes;
+    std::map<std::string, double> m_times;
 };
 
 } // namespace moduscope

@@ -5,7 +5,9 @@
 #include "model/document/module_selection.h"
 #include "model/document/preview.h"
 #include "model/document/step_draft.h"
+#include "model/document/time_shares.h"
 #include "widgets/common/commands.h"
+#include "widgets/common/fields.h"
 #include "widgets/common/icons.h"
 #include "widgets/common/plain_text.h"
 #include "widgets/panels/modules/module_tree_view.h"
@@ -17,6 +19,8 @@
 #include <QScopedValueRollback>
 #include <QVBoxLayout>
 
+#include <QAction>
+#include <QToolButton>
 #include <algorithm>
 
 namespace moduscope {
@@ -34,11 +38,12 @@ QString keyOf(const QModelIndex& index)
 } // namespace
 
 TreePanel::TreePanel(Document& document, ModuleSelection& selection, Preview& preview,
-                     StepDraft& draft, const Commands& commands)
+                     StepDraft& draft, TimeShares& times, const Commands& commands)
     : m_document(document)
     , m_selection(selection)
     , m_preview(preview)
     , m_draft(draft)
+    , m_times(times)
     , m_filterBox(new QLineEdit)
     , m_filterNote(plainLabel())
     , m_view(new ModuleTreeView)
@@ -60,9 +65,19 @@ TreePanel::TreePanel(Document& document, ModuleSelection& selection, Preview& pr
     m_view->addActions(QList{commands.presets->menuAction()} + commands.transforms->actions());
     setFocusProxy(m_view);
 
+    auto* timing = new QAction(icon("stopwatch"), tr("Show each module's share of the time"), this);
+    timing->setCheckable(true);
+    timing->setChecked(times.isOn());
+    QToolButton* timeButton = iconButtonFor(*timing);
+    timeButton->setObjectName("showTimes");
+    m_view->header()->moveSection(ModuleTreeModel::TimeColumn, 1);
+
     auto* top = new QVBoxLayout;
     top->setContentsMargins(8, 8, 8, 0);
-    top->addWidget(m_filterBox);
+    auto* filterRow = new QHBoxLayout;
+    filterRow->addWidget(m_filterBox);
+    filterRow->addWidget(timeButton);
+    top->addLayout(filterRow);
     top->addWidget(m_filterNote);
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins({});
@@ -79,6 +94,8 @@ TreePanel::TreePanel(Document& document, ModuleSelection& selection, Preview& pr
     connect(&selection, &ModuleSelection::changed, this, &TreePanel::showSelection);
     connect(&preview, &Preview::resultChanged, this, &TreePanel::showShapes);
     connect(&draft, &StepDraft::resultChanged, this, &TreePanel::showDraft);
+    connect(&times, &TimeShares::changed, this, &TreePanel::showTimes);
+    connect(timing, &QAction::toggled, &times, &TimeShares::setOn);
     connect(m_view->selectionModel(), &QItemSelectionModel::selectionChanged, this,
             &TreePanel::takeSelection);
     connect(m_view->selectionModel(), &QItemSelectionModel::currentRowChanged, this,
@@ -126,6 +143,7 @@ void TreePanel::showNewModel()
     m_view->setMarks({});
     m_expanded.clear();
     m_model.reset(m_document.network());
+    showTimes();
     m_filterBox->setText(m_selection.filter());
     showMatches();
     showShapes();
@@ -268,6 +286,17 @@ void TreePanel::showShapes()
     const auto& result = m_preview.result();
     if (m_model.setShapes(result ? result->shapes : QHash<QString, QString>()))
         m_fitSoon.start();
+}
+
+void TreePanel::showTimes()
+{
+    m_model.setTimes(m_times.result() ? m_times.result()->shares : std::map<std::string, double>());
+    m_view->setColumnHidden(ModuleTreeModel::TimeColumn, !m_times.isOn());
+    if (m_times.problem()) {
+        m_filterNote->setText(m_times.problem()->message);
+        m_filterNote->show();
+    }
+    m_fitSoon.start();
 }
 
 void TreePanel::showDraft()

@@ -18,13 +18,14 @@ class Document;
 class ModuleSelection;
 class Preview;
 class StepDraft;
+class TimeShares;
 
 /// The filter box and the module tree, which show and change the selection.
 class TreePanel : public QWidget {
     Q_OBJECT
 public:
     TreePanel(Document& document, ModuleSelection& selection, Preview& preview, StepDraft& draft,
-              const Commands& commands);
+              TimeShares& times, const Commands& commands);
 
     void focusFilter();
 
@@ -38,6 +39,7 @@ private:
     /// Tells the selection what the user has done in the view.
     void takeSelection();
     void showShapes();
+    void showTimes();
     void showDraft();
     /// Whether the tree has heard of the edit that may have moved the selection.
     bool isUpToDate() const;
@@ -48,6 +50,7 @@ private:
     ModuleSelection& m_selection;
     Preview& m_preview;
     StepDraft& m_draft;
+    TimeShares& m_times;
     ModuleTreeModel m_model;
     ModuleFilter m_filter;
     QLineEdit* m_filterBox;

@@ -1,0 +1,140 @@
+#include "widgets/panels/costs/costs_panel.h"
+
+#include "model/document/convert.h"
+#include "model/document/run_costs.h"
+#include "widgets/common/banner.h"
+#include "widgets/common/fields.h"
+#include "widgets/common/sorted_table.h"
+#include "widgets/common/tables.h"
+#include "widgets/panels/costs/shrink_view.h"
+#include "widgets/panels/costs/trade_plot.h"
+
+namespace moduscope {
+namespace {
+
+enum CostColumn { RecipeColumn, FigureColumn, SizeColumn, LatencyColumn };
+
+QString figureTitleOf(const EvaluationResult& run)
+{
+    return run.evaluation.perplexity ? CostsPanel::tr("Perplexity")
+        : run.figure                 ? toQt(run.figure->title)
+                                     : CostsPanel::tr("Accuracy");
+}
+
+/// In per cent, unless it is a perplexity.
+double figureOf(const EvaluationResult& run)
+{
+    return run.evaluation.perplexity ? run.evaluation.perplexity->value
+                                     : 100 * (run.figure ? run.figure->value : run.report.accuracy);
+}
+
+SortedTable::Cell costCell(const EvaluationResult& run, const RunningCost* cost, int column)
+{
+    if (column == RecipeColumn)
+        return {run.title(), run.number};
+    if (column == FigureColumn)
+        return {run.headline(2), figureOf(run), true};
+    if (cost == nullptr)
+        return {};
+    return column == SizeColumn
+        ? SortedTable::Cell{toQt(bytesText(cost->bytes)), cost->bytes, true}
+        : SortedTable::Cell{toQt(latencyText(cost->seconds)), cost->seconds, true};
+}
+
+} // namespace
+
+CostsPanel::CostsPanel(Evaluator& evaluator, RunCosts& costs, Shrinker& shrinker)
+    : m_evaluator(evaluator)
+    , m_costs(costs)
+    , m_rows(new SortedTable({tr("Run"), tr("Accuracy"), tr("Size"), tr("Latency")}, this))
+    , m_table(m_rows->createView("costs", tr("Costs of the runs")))
+    , m_axis(new QComboBox)
+    , m_plot(new TradePlot)
+    , m_banner(new Banner)
+{
+    m_axis->setObjectName("costAxis");
+    m_axis->setAccessibleName(tr("Cost"));
+    m_axis->addItems({tr("Against size"), tr("Against latency")});
+    QPushButton* again = newButton("measureAgain", tr("Time again"),
+                                   tr("The latency is that of one sample on this machine"));
+    setFocusProxy(m_table);
+
+    auto* controls = new QHBoxLayout;
+    controls->addWidget(m_axis);
+    controls->addStretch();
+    controls->addWidget(again);
+    auto* grid = new QGridLayout;
+    grid->addWidget(m_plot, 0, 0, 2, 1);
+    grid->addLayout(controls, 0, 1);
+    grid->addWidget(m_table, 1, 1);
+    grid->setColumnStretch(0, 4);
+    grid->setColumnStretch(1, 5);
+    auto* layout = new QVBoxLayout(this);
+    layout->addWidget(m_banner);
+    layout->addLayout(grid, 1);
+    layout->addWidget(new ShrinkView(shrinker));
+
+    onRowChosen(*m_table,
+                [this](int row) { m_evaluator.review(m_evaluator.runs()[m_rows->itemAt(row)]); });
+    connect(m_plot, &TradePlot::chosen, this, [this](int number) {
+        for (const RunPtr& run : std::vector(m_evaluator.runs())) {
+            if (run->number == number)
+                m_evaluator.review(run);
+        }
+    });
+    connect(again, &QPushButton::clicked, &costs, &RunCosts::measureAgain);
+    connect(m_axis, &QComboBox::currentIndexChanged, this, &CostsPanel::plotCosts);
+    connect(&costs, &RunCosts::resultChanged, this, &CostsPanel::listCosts);
+    connect(&evaluator, &Evaluator::runsChanged, this, &CostsPanel::listCosts);
+    connect(&evaluator, &Evaluator::resultChanged, this, &CostsPanel::plotCosts);
+    listCosts();
+}
+
+void CostsPanel::showEvent(QShowEvent* /*event*/)
+{
+    m_costs.setOn(true);
+}
+
+void CostsPanel::hideEvent(QHideEvent* /*event*/)
+{
+    m_costs.setOn(false);
+}
+
+void CostsPanel::listCosts()
+{
+    m_banner->showNews(m_costs.problem(), {});
+    m_rows->setItems(m_evaluator.runs().size(),
+                     [&costs = m_costs, runs = m_evaluator.runs()](size_t item, int column) {
+                         return costCell(*runs[item], costs.of(*runs[item]), column);
+                     });
+    plotCosts();
+}
+
+void CostsPanel::plotCosts()
+{
+    const RunPtr& reviewed = m_evaluator.result();
+    const QString title = reviewed ? figureTitleOf(*reviewed) : tr("Accuracy");
+    const bool isBySize = m_axis->currentIndex() == 0;
+    std::vector<TradePlot::Point> points;
+    for (size_t item = 0; const RunPtr& run : m_evaluator.runs()) {
+        if (run == reviewed)
+            m_table->setCurrentIndex(m_rows->index(m_rows->rowOf(item), 0));
+        ++item;
+        const RunningCost* cost = m_costs.of(*run);
+        if (cost == nullptr || figureTitleOf(*run) != title || !std::isfinite(figureOf(*run)))
+            continue;
+        points.push_back(
+            {run->number,
+             {isBySize ? double(cost->bytes) / 1e6 : 1000 * cost->seconds, figureOf(*run)},
+             QString("%1\n%2, %3, %4")
+                 .arg(run->title(), run->headline(2), toQt(bytesText(cost->bytes)),
+                      toQt(latencyText(cost->seconds)))});
+    }
+    m_rows->setHeader(FigureColumn, title);
+    m_plot->xAxis->setLabel(isBySize ? tr("Size in MB") : tr("Latency in ms"));
+    m_plot->yAxis->setLabel(reviewed && reviewed->evaluation.perplexity ? title
+                                                                        : tr("%1 in %").arg(title));
+    m_plot->setPoints(std::move(points), reviewed ? reviewed->number : 0);
+}
+
+} // namespace moduscope
