@@ -2,7 +2,6 @@
 
 #include "app/cli/commands.h"
 #include "app/cli/result_file.h"
-#include "model/handoff/onnx.h"
 
 namespace moduscope::cli {
 namespace {
@@ -37,8 +36,8 @@ void runShrink(const Arguments& arguments, const Progress& progress, Output& out
     Provenance provenance;
     Network network = loadEdited(arguments, progress, output, &provenance);
     network.requireRunnable();
-    if (!arguments.output.empty() && !isOnnxName(arguments.output))
-        inContext(arguments.output.string(), [&] { exportFormatOf(network, arguments.output); });
+    if (!arguments.output.empty())
+        requireExportName(network, arguments.output);
     const auto data = openData(provenance, arguments, progress, output);
     const Shrinking result =
         shrinkWithin(network, *data, {arguments.budget, arguments.goal, arguments.dataOptions},

@@ -34,8 +34,7 @@ public:
         network.requireRunnable();
         // A bad path should not cost a whole run.
         if (!arguments.output.empty())
-            inContext(arguments.output.string(),
-                      [&] { exportFormatOf(network, arguments.output); });
+            requireExportName(network, arguments.output);
         for (const auto* path : {&arguments.output, &arguments.plan, &arguments.savedRecipe}) {
             if (!path->empty())
                 const ResultFile writable(*path, arguments);

@@ -259,9 +259,10 @@ void FileCommands::applyRecipe()
 
 void FileCommands::saveRecipe(const Document::Callback& onSaved)
 {
-    askForTarget(
-        &m_window, tr("Save the recipe"), tr("Recipes (*.json)"), suggestedPath("-recipe.json"),
-        [this, onSaved](const QString& path) { m_workspace.document.saveRecipeTo(path, onSaved); });
+    askForTarget(&m_window, tr("Save the recipe"), tr("Recipes (*.json)"),
+                 suggestedPath("-recipe.json"), [this, onSaved](const QString& path) {
+                     m_workspace.document.saveRecipeTo(path, onSaved, m_workspace.scratch.path());
+                 });
 }
 
 void FileCommands::saveProject(const Document::Callback& onSaved)

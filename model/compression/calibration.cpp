@@ -3,6 +3,7 @@
 #include "model/compression/reading.h"
 #include "model/core/torch_types.h"
 #include "model/data/batch_reader.h"
+#include "model/graph/traits.h"
 #include "model/runtime/runner.h"
 
 #include <bit>
@@ -91,6 +92,48 @@ private:
     std::vector<int64_t> m_counts = std::vector<int64_t>(binCount);
 };
 
+/// The first BatchNorm that has been trained knows how large its inputs are meant to be.
+struct ScaleCheck {
+    explicit ScaleCheck(const Network& network)
+    {
+        const std::vector<Site>& sites = network.program().listing().sites;
+        const auto first = std::ranges::find_if(
+            sites, [](const Site& one) { return hasTrait(one.op, Trait::BatchNorm); });
+        const std::string path = first == sites.end() ? "" : first->path;
+        if (first == sites.end()
+            || !network.outline().findTensor(joinPath(path, "num_batches_tracked"))
+            || !network.outline().findTensor(joinPath(path, "running_var"))
+            || network.tensor(joinPath(path, "num_batches_tracked"))
+                   .value.torch()
+                   .eq(0)
+                   .all()
+                   .item<bool>())
+            return;
+        const auto stored = [&](const char* name) {
+            return network.tensor(joinPath(path, name)).value.torch().to(at::kFloat);
+        };
+        site = SiteId(first - sites.begin());
+        usualSquare =
+            stored("running_var").add(stored("running_mean").square()).mean().item<double>();
+    }
+
+    void require(int64_t samples) const
+    {
+        // Another normalisation is within a factor of 10, and bytes for fractions are at 255.
+        constexpr double mostOff = 40;
+        if (const double factor = std::sqrt(squares / double(samples) / usualSquare);
+            site != 0 && factor > mostOff)
+            fail("its values are about ", std::lround(factor),
+                 " times as large as those that the model's first BatchNorm was trained on. Scale "
+                 "them as in training");
+    }
+
+    /// 0 if there is none.
+    SiteId site = 0;
+    double usualSquare = 1;
+    double squares = 0;
+};
+
 } // namespace
 
 Calibrated calibrate(const Network& network, const CalibrationRequest& request,
@@ -105,6 +148,9 @@ Calibrated calibrate(const Network& network, const CalibrationRequest& request,
             placesAndGroups.emplace(site, std::pair(place, group));
         }
     }
+    ScaleCheck scale(network);
+    if (scale.site != 0)
+        taps.keptInputs.insert(scale.site);
     std::vector<ValueCounts> counts(request.groups.size());
     // On the CPU, so that a recipe gives the same model with a GPU and without.
     Runner runner(network, {}, taps);
@@ -112,6 +158,7 @@ Calibrated calibrate(const Network& network, const CalibrationRequest& request,
     inContext(request.data.string(), [&] {
         data->requireNoQuestion();
         Strings unreadable;
+        bool hasValues = false;
         const std::vector<int64_t> samples = spreadOver(*data, request.samples);
         // One at a time, so that no padding counts, and few activations are held.
         for (const int64_t sample : samples) {
@@ -119,7 +166,15 @@ Calibrated calibrate(const Network& network, const CalibrationRequest& request,
             std::ranges::copy(batch.unreadable, std::back_inserter(unreadable));
             if (batch.samples.empty())
                 continue;
+            for (const NamedTensor& input : batch.inputs) {
+                if (!input.value.torch().isfinite().all().item<bool>())
+                    fail(data->sourceOf(sample), " has NaN or infinity");
+                hasValues = hasValues || input.value.torch().ne(0).any().item<bool>();
+            }
             for (const CallRecord& record : runner.run(batch.inputs, progress).records) {
+                if (record.site == scale.site && !record.inputs.empty())
+                    scale.squares +=
+                        record.inputs.front().torch().to(at::kFloat).square().mean().item<double>();
                 for (auto [at, end] = placesAndGroups.equal_range(record.site); at != end; ++at) {
                     const auto [place, group] = at->second;
                     if (place < record.inputs.size()
@@ -130,6 +185,9 @@ Calibrated calibrate(const Network& network, const CalibrationRequest& request,
             ++result.samples;
         }
         reportUnreadable(unreadable, std::ssize(samples), result.warnings);
+        if (!hasValues)
+            fail("its samples are all 0, and so tell nothing about the ranges of the activations");
+        scale.require(result.samples);
         for (size_t group = 0; group < counts.size(); ++group) {
             const auto& operands = request.groups[group];
             const SiteId site = operands.empty() ? 0 : operands.front().first;

@@ -1,14 +1,15 @@
 #include "model/compression/shrink.h"
 
 #include "model/compression/reading.h"
+#include "model/eval/partition.h"
 #include "model/eval/sweep.h"
 #include "model/transforms/channels/choice.h"
+#include "model/transforms/int8_weights.h"
 #include "model/transforms/step_check.h"
 #include "model/transforms/transform.h"
 
 #include <cmath>
 #include <iomanip>
-#include <numeric>
 #include <random>
 
 namespace moduscope {
@@ -60,7 +61,7 @@ public:
         , m_progress(progress)
         , m_int8{.op = "int8",
                  .options = {{"data", absolute(data.path()).string()},
-                             {"samples", double(std::min(mostCalibrated, data.size() / 2))},
+
                              {readingOption, readingOf(data, options.reading)}}}
     {
         m_evaluation.keepsPartial = false;
@@ -113,9 +114,15 @@ private:
     /// Samples that any calibration reads belong to the search.
     void divideSamples()
     {
-        if (m_data.size() < leastSamples)
-            fail("the search and its check need at least ", leastSamples,
-                 " samples, and the data has ", m_data.size());
+        EvaluationOptions unseen;
+        holdOutTrainedOn(m_network, m_data, unseen, m_progress);
+        std::vector<int64_t> order = unseen.samplesIn(m_data);
+        if (std::ssize(order) < leastSamples)
+            fail("the search and its check need at least ", leastSamples, " samples",
+                 unseen.samples.empty() ? "" : " that the model was not trained on",
+                 ", and there are ", order.size());
+        m_int8.options["samples"] =
+            double(std::min(mostCalibrated, (std::ssize(order) - int64_t(sweptCalibration)) / 2));
         const auto calibrated =
             openAsRead(m_data.path(), m_network,
                        std::get<std::string>(m_int8.options.at(readingOption)), {m_progress.stop});
@@ -125,15 +132,13 @@ private:
             for (const int64_t sample : spreadOver(*calibrated, int64_t(count)))
                 isTaken[sample] = true;
         }
-        std::vector<int64_t> order(m_data.size());
-        std::iota(order.begin(), order.end(), 0);
         std::mt19937_64 random(
             0); // NOLINT(cert-msc32-c,cert-msc51-cpp): the same data gives the same recipe
         std::ranges::shuffle(order, random);
         const auto free =
             std::ranges::stable_partition(order, [&](int64_t sample) { return isTaken[sample]; });
         const auto border =
-            std::max(free.begin(), order.begin() + std::min(mostSearched, m_data.size() / 2));
+            std::max(free.begin(), order.begin() + std::min(mostSearched, std::ssize(order) / 2));
         m_searched.assign(order.begin(), border);
         m_heldOut.assign(border, border + std::min(mostHeldOut, order.end() - border));
         m_swept.assign(order.begin(),
@@ -342,6 +347,9 @@ Shrinking shrinkWithin(const Network& network, const Dataset& data, const Shrink
     if (!(options.budget >= 0))
         fail("the budget must be 0 or more");
     network.requireRunnable();
+    if (const Strings stored = int8WeightsOf(network); !stored.empty())
+        fail("the search starts from float weights, but ", stored.front(),
+             " is int8 already. Switch that step off, or open the model as it was");
     return BudgetSearch(network, data, options, std::move(evaluation), progress).run();
 }
 

@@ -132,12 +132,14 @@ void Document::writeCode(Code code, const std::function<void(const QString&)>& r
     });
 }
 
-void Document::saveRecipeTo(const QString& path, const Callback& onSaved)
+void Document::saveRecipeTo(const QString& path, const Callback& onSaved,
+                            const std::filesystem::path& passing)
 {
-    saveWith([this, path, onSaved] {
-        return Saving{
-            [steps = recipe(), file = toPath(path)](const Progress&) { saveRecipe(steps, file); },
-            tr("Saved the recipe %1.").arg(QFileInfo(path).fileName()), onSaved};
+    saveWith([this, path, onSaved, passing] {
+        return Saving{[steps = recipe(), file = toPath(path), passing](const Progress&) {
+                          saveRecipe(steps, file, passing);
+                      },
+                      tr("Saved the recipe %1.").arg(QFileInfo(path).fileName()), onSaved};
     });
 }
 

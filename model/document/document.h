@@ -82,7 +82,9 @@ public:
                   const std::shared_ptr<const Evaluation>& lastRun = {});
     /// Hands over the code for the edits asked for so far, or reports why there is none.
     void writeCode(Code code, const std::function<void(const QString&)>& receive);
-    void saveRecipeTo(const QString& path, const Callback& onSaved = {});
+    /// Files in the folder `passing` are copied beside it.
+    void saveRecipeTo(const QString& path, const Callback& onSaved = {},
+                      const std::filesystem::path& passing = {});
     /// Calls `prepare` once the edits asked for so far are made, and holds later ones back until
     /// the writing has ended.
     void saveWith(const std::function<Saving()>& prepare);

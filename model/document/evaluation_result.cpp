@@ -160,6 +160,7 @@ void EvaluationResult::setSubject(const Snapshot& evaluated, const QStringList& 
     network = evaluated;
     model = fromPath(network->origin().fileName());
     steps = captions;
+    bytes = network->byteCount();
     dataset = samples;
     data = {dataset->path(), options};
     dataFingerprint = fingerprintOf(*dataset);

@@ -75,6 +75,8 @@ struct EvaluationResult {
     bool isNetworkLost = false;
     /// The file's name, or nothing for imported predictions.
     QString model;
+    /// The model's size, which a project keeps. 0 if it is not known.
+    int64_t bytes = 0;
     DataSettings data;
     std::string dataFingerprint;
     /// The steps that were switched on.

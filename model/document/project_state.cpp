@@ -26,6 +26,7 @@ ProjectRun storedRun(const RunPtr& run, const History& history)
                       .model = run->model.toStdString(),
                       .steps = fromQt(run->steps),
                       .trial = run->trial.toStdString(),
+                      .bytes = run->bytes,
                       .data = run->data,
                       .dataFingerprint = run->dataFingerprint,
                       .predictionFiles = {toPath(files.path), toPath(files.predicted),
@@ -227,6 +228,7 @@ private:
             m_result.state.trials.push_back({run, trial->tuning, trial->keep});
         }
         run->data = stored.data;
+        run->bytes = stored.bytes;
         run->dataFingerprint = stored.dataFingerprint;
         const auto data =
             dataset(stored.data, *History{history.original, history.steps, steps}.reader());

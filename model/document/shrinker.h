@@ -18,7 +18,7 @@ class Shrinker : public Analysis<ShrinkRequest, Shrinking> {
 public:
     Shrinker(Document& document, DataSource& data, Evaluator& evaluator, Jobs& jobs);
 
-    bool canStart() const { return m_evaluator.canStart() && !isRunning(); }
+    bool canStart() const { return m_evaluator.canStart(); }
     void start(double budget, ShrinkOptions::Goal goal);
     bool canApply() const;
     /// Adds the steps to the history, and evaluates the result.

@@ -85,6 +85,14 @@ struct OutputSpec {
 /// What a program consists of. Edits leave its sites as they were loaded, so that site ids and
 /// wrapper names stay fixed.
 struct Listing {
+    struct Resize {
+        /// Of the list. 0 for a number.
+        size_t length = 0;
+        /// What the file has, and what there is now.
+        int64_t was = 0;
+        int64_t is = 0;
+    };
+
     /// In execution order; a call comes before the sites inside it.
     std::vector<Site> sites;
     std::vector<InputSpec> inputs;
@@ -93,6 +101,8 @@ struct Listing {
     std::vector<OutputSpec> outputs;
     /// By each site that an edit has replaced, the last operator of what runs instead.
     std::map<SiteId, std::string> replacements;
+    /// By operator, argument and place in its list: the sizes in the code that steps have changed.
+    std::map<std::tuple<SiteId, std::string, size_t>, Resize> resized;
     /// Why the program cannot run; empty if it can.
     std::string obstacle;
     /// Dropout or batch statistics are switched on in the file. Runs switch them off.

@@ -44,6 +44,9 @@ struct Rewrite {
         /// If the argument is a list: its length, and the place in it.
         size_t length = 0;
         size_t element = 0;
+        /// What it counted and what it counts now, also where `value` is -1. The first is -1 if the
+        /// code leaves the size to be inferred.
+        std::pair<int64_t, int64_t> counts;
     };
 
     /// A later edit of a site takes the place of an earlier one.

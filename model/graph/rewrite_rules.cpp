@@ -37,6 +37,11 @@ void updateListing(Listing& listing, const Rewrite& rewrite)
         listing.replacements[edit.site] = std::move(op);
     }
     for (const auto& [site, size] : rewrite.sizes) {
+        if (const std::tuple place(site, size.argument, size.element);
+            listing.resized.contains(place))
+            listing.resized[place].is = size.counts.second;
+        else if (size.counts.first != -1)
+            listing.resized[place] = {size.length, size.counts.first, size.counts.second};
         for (Setting& setting : listing.sites[site].settings) {
             if (setting.name == size.argument && size.length == 0)
                 setting.value = concat(size.value);

@@ -69,6 +69,12 @@ fs::path planWeightsPath(fs::path plan)
     return plan.replace_extension(".weights.pth");
 }
 
+void requireExportName(const Network& network, const fs::path& target)
+{
+    if (!isOnnxName(target))
+        inContext(target.string(), [&] { exportFormatOf(network, target); });
+}
+
 Exported exportAll(const Network& original, const Network& edited, const ExportTargets& targets,
                    const NamedTensors& sample, const Progress& progress)
 {

@@ -35,6 +35,9 @@ struct Exported {
 /// Where a plan's changed values go.
 std::filesystem::path planWeightsPath(std::filesystem::path plan);
 
+/// Throws Error, naming the target, unless its extension is that of a format for this network.
+void requireExportName(const Network& network, const std::filesystem::path& target);
+
 /// Writes what the steps from `original` to `edited` have made. If one target fails, none is
 /// written.
 Exported exportAll(const Network& original, const Network& edited, const ExportTargets& targets,

@@ -113,8 +113,9 @@ std::string exportOnnx(const Network& network, const std::filesystem::path& targ
         }
         progress.throwIfCancelled();
         std::ranges::for_each(files, &AtomicFile::commit);
-        return concat("In ONNX Runtime its outputs differ by ", std::setprecision(2), error,
-                      " of the largest.", files.size() > 1 ? " Its weights lie beside it." : "");
+        return concat("ONNX Runtime gives the model's outputs, to a relative error of ",
+                      std::setprecision(2), error, '.',
+                      files.size() > 1 ? " Its weights lie beside it." : "");
     });
 }
 

@@ -55,6 +55,21 @@ void addStructure(const Network& original, const Network& edited, TrainingPlan& 
     }
 }
 
+void addSizes(const Listing& listing, TrainingPlan& plan)
+{
+    for (const auto& [place, sizes] : listing.resized) {
+        const Site& site = listing.sites[std::get<SiteId>(place)];
+        const ChannelRule rule = channelRuleOf(site.op);
+        // Layers keep their own sizes as attributes, which go by their new weights.
+        if (rule != ChannelRule::Convolves && rule != ChannelRule::GroupNorm)
+            plan.sizes.insert({site.path,
+                               rule == ChannelRule::Splits       ? "split"
+                                   : rule == ChannelRule::Slices ? "slice"
+                                                                 : "shape",
+                               sizes.length, std::get<size_t>(place), sizes.was, sizes.is});
+    }
+}
+
 /// A cast alone does not count, as the plan makes that itself.
 bool hasOtherValues(const Tensor& before, const Tensor& after)
 {
@@ -199,6 +214,9 @@ TrainingPlan makePlan(const Network& original, const Network& edited, const Prog
         std::ranges::copy_if(listing.trainingModules, std::back_inserter(plan.inTrainMode),
                              remains);
         std::ranges::copy_if(listing.evalModules, std::back_inserter(plan.inEvalMode), remains);
+        addSizes(listing, plan);
+        std::erase_if(plan.sizes,
+                      [&](const TrainingPlan::Size& size) { return !remains(size.module); });
     }
 
     addStructure(original, edited, plan);

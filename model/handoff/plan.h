@@ -2,6 +2,7 @@
 
 #include "model/core/network.h"
 #include "model/transforms/step.h"
+#include <set>
 
 namespace moduscope {
 
@@ -15,6 +16,18 @@ struct TrainingPlan {
         bool isPrivate = false;
     };
 
+    /// A number that a module's code passes to a reshape, a split or a slice.
+    struct Size {
+        std::string module;
+        std::string kind;
+        size_t length = 0;
+        size_t element = 0;
+        int64_t was = 0;
+        int64_t is = 0;
+
+        auto operator<=>(const Size&) const = default;
+    };
+
     Strings frozen;
     Strings trainable;
     Strings held;
@@ -24,6 +37,7 @@ struct TrainingPlan {
     Strings removed;
     Strings rebuilt;
     Strings heads;
+    std::set<Size> sizes;
     std::vector<LowRank> adapters;
     NamedTensors values;
     /// By the path of a module, the function that takes its place.

@@ -74,6 +74,12 @@ std::map<std::string, std::string, std::less<>> tablesOf(const TrainingPlan& pla
             concat(literal(base), ": (", realText(scale), ", ", isPrivate ? "True" : "False", ')'));
     if (!adapters.empty())
         tables["ADAPTERS"] = bracketed(adapters, "{}");
+    Strings sizes;
+    for (const auto& [module, kind, length, element, was, is] : plan.sizes)
+        sizes.push_back(concat('(', literal(module), ", ", literal(kind), ", ", length, ", ",
+                               element, ", ", was, ", ", is, ')'));
+    if (!sizes.empty())
+        tables["SIZES"] = bracketed(sizes, "[]");
     if (!plan.values.empty())
         tables["WEIGHTS"] = literal(weightsFile);
     return tables;

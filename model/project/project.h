@@ -26,6 +26,8 @@ struct ProjectRun {
     std::string model;
     Strings steps;
     std::string trial;
+    /// Of the model. 0 if it is not known.
+    int64_t bytes = 0;
     /// The first so many steps of the project's recipe give the network that was run. Nothing if
     /// none do.
     std::optional<size_t> stepsBefore;

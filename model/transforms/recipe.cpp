@@ -71,15 +71,19 @@ void resolvePaths(Recipe& recipe, const std::filesystem::path& folder)
 
 /// The files that must stay with a recipe are copied beside it, under names that tell their
 /// content.
-void takeFilesAlong(Recipe& recipe, const std::filesystem::path& path)
+void takeFilesAlong(Recipe& recipe, const std::filesystem::path& path,
+                    const std::filesystem::path& passing)
 {
     const std::filesystem::path folder = std::filesystem::absolute(path).parent_path();
     for (Step& step : recipe) {
         for (const OptionSpec& spec : transformNamed(step.op).options) {
-            if (!spec.travels || !step.options.contains(spec.name))
+            if (!spec.isPath() || !step.options.contains(spec.name))
                 continue;
             auto& name = std::get<std::string>(step.options.at(spec.name));
             const std::filesystem::path source = std::filesystem::absolute(name);
+            if (std::error_code ignored;
+                !spec.travels && !equivalent(source.parent_path(), passing, ignored))
+                continue;
             if (std::error_code ignored; !step.enabled && !exists(source, ignored))
                 continue; // it is off, perhaps for that very reason
             inContext(source.string(), [&] {
@@ -192,12 +196,13 @@ Recipe loadRecipe(const std::filesystem::path& path)
     return recipe;
 }
 
-void saveRecipe(const Recipe& recipe, const std::filesystem::path& path)
+void saveRecipe(const Recipe& recipe, const std::filesystem::path& path,
+                const std::filesystem::path& passing)
 {
     inContext(path.string(), [&] {
         AtomicFile file(path);
         Recipe saved = recipe;
-        takeFilesAlong(saved, path);
+        takeFilesAlong(saved, path, passing);
         file.write([&](std::ostream& stream) { stream << recipeText(saved); });
         file.commit();
     });

@@ -14,6 +14,9 @@ std::string recipeText(const Recipe& recipe);
 
 // Their errors name the file.
 Recipe loadRecipe(const std::filesystem::path& path);
-void saveRecipe(const Recipe& recipe, const std::filesystem::path& path);
+/// Copies beside it the files that travel with a step, and those in the folder `passing`, which
+/// will not last.
+void saveRecipe(const Recipe& recipe, const std::filesystem::path& path,
+                const std::filesystem::path& passing = {});
 
 } // namespace moduscope

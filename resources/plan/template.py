@@ -11,6 +11,10 @@ from __future__ import annotations
 import copy
 
 #: end
+#: if SIZES
+from contextlib import suppress
+
+#: end
 #: if HELD ADAPTERS DTYPES
 from functools import partial
 
@@ -19,7 +23,7 @@ from functools import partial
 from pathlib import Path
 
 #: end
-#: if SKIPPED REBUILT DTYPES
+#: if SKIPPED REBUILT DTYPES SIZES
 from typing import Any
 
 #: end
@@ -52,6 +56,11 @@ REMOVED: list[str] = []
 REBUILT: list[str] = []
 # Those among them that are the weights of a new classifier.
 HEADS: list[str] = []
+#: end
+#: if SIZES
+# Numbers of channels that a module's code may have written in: the module, the kind of call, how
+# many sizes it lists and the place among them, the old number and the new one.
+SIZES: list[tuple[str, str, int, int, int, int]] = []
 #: end
 #: if ADAPTERS
 # LoRA, by base weight: alpha / rank, and whether only the layer's own forward reads the weight.
@@ -173,6 +182,11 @@ def _edit(model: nn.Module) -> None:
     _resize_heads(model, values)
     for name in REBUILT:
         _rebuild(model, name, values[name])
+    #: end
+    #: if SIZES
+    for path in dict.fromkeys(size[0] for size in SIZES):
+        module = getattr(*_place(model, path)) if path else model
+        NewSizes(module, {size[1:-1]: size[-1] for size in SIZES if size[0] == path})
     #: end
     #: if ADAPTERS
     made: dict[int, nn.Module] = {}  # layers with one weight share their adapter
@@ -387,6 +401,8 @@ def _resize_heads(model: nn.Module, values: dict[str, torch.Tensor]) -> None:
     """Attention keeps its number of heads, and their joint width, under one of these names."""
     heads = "num_heads n_heads n_head heads num_attention_heads num_key_value_heads"
     widths = "all_head_size attn_dim inner_dim split_size dim embed_dim"
+    # Code without one of these divides its input's width by the old number of heads.
+    own_widths = "head_dim head_size attention_head_size dim_head d_k"
     seen = set()
     for name in REBUILT:
         layer = name.rpartition(".")[0]
@@ -394,7 +410,7 @@ def _resize_heads(model: nn.Module, values: dict[str, torch.Tensor]) -> None:
             continue
         owner = _place(model, layer)[0]
         old, new = _get(model, name).numel(), values[name].numel()
-        if owner not in seen and any(hasattr(owner, count) for count in heads.split()):
+        if owner not in seen and any(hasattr(owner, width) for width in own_widths.split()):
             seen.add(owner)
             _scale(owner, f"{heads} {widths}", old, new)
 
@@ -430,6 +446,58 @@ def _rebuild(model: nn.Module, name: str, value: torch.Tensor) -> None:
                 setattr(owner, count, len(value))
         if was_tied and getattr(owner, "tie_word_embeddings", False):
             owner.tie_word_embeddings = False
+
+
+#: end
+#: if SIZES
+class NewSizes(torch.overrides.TorchFunctionMode):
+    """Replaces old sizes in a module's own calls. It leaves if a pass shows that there are none."""
+
+    def __init__(self, module: nn.Module, sizes: dict[tuple[str, int, int, int], int]) -> None:
+        self.sizes, self.depth, self.is_needed = sizes, 0, False
+        self.hooks = [part.register_forward_pre_hook(self._enter) for part in module.modules()]
+        self.hooks += [
+            part.register_forward_hook(self._leave, always_call=True) for part in module.modules()
+        ]
+        self.module = module
+
+    def _enter(self, part: nn.Module, _inputs: object) -> None:
+        if self.depth == 0 and part is self.module:
+            self.__enter__()
+        self.depth += self.depth > 0 or part is self.module
+
+    def _leave(self, _part: nn.Module, _inputs: object, output: object) -> None:
+        if self.depth == 1:
+            self.__exit__(None, None, None)
+            for hook in self.hooks if output is not None and not self.is_needed else []:
+                hook.remove()
+        self.depth = max(0, self.depth - 1)
+
+    def _new(self, kind: str, value: Any, length: int = 0, place: int = 0) -> Any:  # noqa: ANN401
+        if isinstance(value, tuple | list):
+            parts = [self._new(kind, part, len(value), index) for index, part in enumerate(value)]
+            return parts if isinstance(value, list) else tuple(parts)
+        if isinstance(value, slice):
+            return slice(
+                self._new("slice", value.start), self._new("slice", value.stop), value.step
+            )
+        if not isinstance(value, int) or (key := (kind, length, place, value)) not in self.sizes:
+            return value
+        self.is_needed = True
+        return self.sizes[key]
+
+    def __torch_function__(self, func: Any, _types: Any, args: Any = (), kwargs: Any = None) -> Any:  # noqa: ANN401
+        name = getattr(func, "__name__", "") if self.depth == 1 else ""
+        if name in ("view", "reshape", "expand", "unflatten"):
+            first = 2 if name == "unflatten" else 1
+            # Sizes that fit as they are have followed the change, unless a -1 hides the misfit.
+            if name == "expand" or -1 not in torch.utils._pytree.tree_leaves(args[first:]):
+                with suppress(RuntimeError):
+                    return func(*args, **(kwargs or {}))
+            args = *args[:first], *self._new("shape", args[first:])
+        elif name in ("split", "split_with_sizes", "__getitem__") and len(args) > 1:
+            args = args[0], self._new("split" if "split" in name else "index", args[1]), *args[2:]
+        return func(*args, **(kwargs or {}))
 
 
 #: end

@@ -75,7 +75,8 @@ TransformDialog::TransformDialog(const Transform& transform, Document& document,
     if (auto* line = qobject_cast<QLineEdit*>(first))
         line->selectAll();
     // With room for a usual preview, so that the buttons stay where they are when it comes.
-    resize(sizeHint().width(), form->sizeHint().height() + 18 * fontMetrics().height());
+    const int width = std::max(sizeHint().width(), minimumWidth());
+    resize(width, form->heightForWidth(width) + 18 * fontMetrics().height());
 
     connect(buttons, &QDialogButtonBox::accepted, this, &TransformDialog::accept);
     connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);

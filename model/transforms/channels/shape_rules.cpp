@@ -120,13 +120,12 @@ void ChannelFollower::bakeShape(const Axes& axes)
         unflattens ? c10::maybe_wrap_dim(m_arguments->at(1).toInt(), tensorAt(0).dim()) : 0;
     bool mayInfer = std::ranges::count(sizes, -1) == 0;
     for (size_t element = 0; element < sizes.size(); ++element) {
-        if (const Channels& channels = axes[first + element];
-            sizes[element] != -1 && !channels.empty())
+        if (const Channels& channels = axes[first + element]; !channels.empty())
             bake({unflattens              ? "sizes"
                       : name == "reshape" ? "shape"
                                           : "size",
-                  0, sizes.size(), element},
-                 channels, 1, std::exchange(mayInfer, false));
+                  sizes[element], sizes.size(), element},
+                 channels, 1, sizes[element] == -1 || std::exchange(mayInfer, false));
     }
 }
 
@@ -134,7 +133,8 @@ ChannelFollower::Axes ChannelFollower::expand()
 {
     Axes result = broadcast(m_inputs, m_results.front().sizes());
     for (size_t element = 0; m_inputs.size() == 1 && element < result.size(); ++element)
-        bake({"size", 0, result.size(), element}, result[element]);
+        bake({"size", m_arguments->at(1).toIntVector()[element], result.size(), element},
+             result[element]);
     return result;
 }
 

@@ -37,6 +37,7 @@ public:
         }
         for (auto [site, size, channels, divisor, isInferred] : m_coupling.sizes) {
             const int64_t kept = std::ssize(keptPlaces(channels));
+            size.counts = {size.value == -1 ? -1 : std::ssize(channels) / divisor, kept / divisor};
             size.value = isInferred ? -1 : kept / divisor;
             if (kept < std::ssize(channels))
                 m_surgery.rewrite.sizes.emplace(site, size);
@@ -69,6 +70,7 @@ private:
         Strings heads;
         Strings refusals;
         bool hasLayers = false;
+        bool isOnlyTooLittle = false;
         for (const TensorAxis& axis : m_coupling.axes) {
             if (axis.role != TensorAxis::Role::Outputs || !m_selected.contains(axis.tensor))
                 continue;
@@ -83,16 +85,17 @@ private:
             else if (!obstacle.empty())
                 (obstacle == feedsOutput ? heads : refusals)
                     .push_back(concat(describePath(path), ' ', obstacle));
+            else
+                isOnlyTooLittle = true;
         }
         if (!hasLayers)
             fail(inQuotes(m_edit.step.select),
                  " runs no convolution or linear layer with several outputs");
-        if (thinned.empty() && !refusals.empty())
-            fail("no channel can go: ", abridged(refusals, 3));
+        if (thinned.empty() && isOnlyTooLittle)
+            fail("no channel goes, as each layer keeps a multiple of ", multiple,
+                 " ('round_to'). Remove a larger share");
         if (thinned.empty())
-            fail("no channel can go: ", heads.empty() ? "" : abridged(heads, 3) + ", and ",
-                 "this 'amount' leaves no multiple of 'round_to', which is ", multiple,
-                 ", below any other layer's size");
+            fail("no channel can go: ", abridged(refusals.empty() ? heads : refusals, 3));
         if (!refusals.empty())
             m_edit.warnings.push_back(
                 concat("These keep their channels: ", abridged(refusals, 3), '.'));
@@ -138,7 +141,7 @@ void pruneChannels(Edit& edit)
 {
     const double amount = edit.option<double>("amount");
     if (!(amount > 0 && amount < 1))
-        fail("'amount' must lie above 0 and below 1, not at ", amount);
+        fail("'amount' is a share between 0 and 1, such as 0.25, and not ", amount);
     const int64_t multiple = integerOption(edit, "round_to", 1, 1 << 20);
     edit.network.requireRunnable();
     const StepCheck check(edit.network, edit.progress);

@@ -218,3 +218,9 @@ def test_steps_that_need_float_weights_must_come_first(later):
 def test_there_is_no_plan():
     path = save(small(), "pt2", torch.randn(2, 3, 8, 8))
     assert "int8" in refused("export", path, *recipe(int8()), "--plan", "plan.py")
+
+
+@pytest.mark.parametrize(("factor", "cause"), [(255, "times as large"), (0, "all 0")])
+def test_data_on_another_scale_is_refused(factor, cause):
+    data = tensor_file(image=factor * torch.tensor(np.load(DEMO_DATA)["image"][:8]))
+    assert cause in refused("inspect", DEMO_MODEL, *recipe(int8(data=data)))

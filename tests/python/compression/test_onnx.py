@@ -51,7 +51,7 @@ def test_int8_stays_int8():
     assert {"QuantizeLinear", "DequantizeLinear"} <= {node.op_type for node in graph.node}
     assert "BatchNormalization" not in {node.op_type for node in graph.node}
     assert Path("out.onnx").stat().st_size < DEMO_MODEL.stat().st_size / 3
-    images = torch.tensor(np.load(DEMO_DATA)["images"][:200]).float().div(255).view(-1, 1, 28, 28)
+    images = torch.tensor(np.load(DEMO_DATA)["image"][:200])
     same = outputs_of("out.onnx", images)[0].argmax(1) == load(DEMO_MODEL)(images).argmax(1)
     assert same.float().mean() > 0.97
 

@@ -1,5 +1,6 @@
 """prune_channels against eager models in which the same channels are 0."""
 
+import copy
 import runpy
 from pathlib import Path
 
@@ -7,8 +8,9 @@ import pytest
 import timm
 import torch
 import torchvision.models as tv
-from architectures import ARCHITECTURES, CASES, build
+from architectures import ARCHITECTURES, CASES, build, images
 from compression_support import shapes_in, with_unique_values, zero_what_left
+from diagnosis_support import DEMO_DATA, DEMO_MODEL
 from nets import unsettled
 from support import FORMATS, assert_close, cli, export, leaves, load, recipe, refused, save
 from torch import nn
@@ -168,11 +170,13 @@ def test_options_that_remove_all_or_nothing(options, cause):
 
 PLANNED = {
     "coupled": (Coupled, lambda batch: {"x": torch.randn(batch, 3, 32, 32)}),
-    "regnet": (lambda: timm.create_model("regnetx_002"), ARCHITECTURES["timm-convnext"][1]),
+    "res2net": (lambda: timm.create_model("res2net50_48w_2s", layers=[1] * 4), images(64)),
+    "regnet": (lambda: timm.create_model("regnetx_002"), images(64)),
     **{
         name: ARCHITECTURES[name][:2]
         for name in (
             "torchvision-mobilenet_v3",
+            "torchvision-swin",
             "timm-vit",
             "transformers-bert",
             "transformers-distilbert",
@@ -187,8 +191,7 @@ PLANNED = {
 def test_the_plan_rebuilds_the_thinner_layers(name):
     make, inputs = PLANNED[name]
     model, example = unsettled(make()), tuple(inputs(2).values())
-    # The code of Coupled has the size of its last features baked in, which no plan can change.
-    edits = pruning("!halves" if name == "coupled" else ".")
+    edits = pruning()
     cli("export", save(model, "pt2", *example), *edits, "-o", "out.pt2", "--plan", "plan.py")
     runpy.run_path("plan.py")["apply"](model)
     assert_same_outputs(Path("out.pt2"), model, *example)
@@ -197,4 +200,25 @@ def test_the_plan_rebuilds_the_thinner_layers(name):
             assert layer.weight.shape == (layer.out_features, layer.in_features)
         if isinstance(layer, nn.Conv2d):
             assert layer.weight.shape[:2] == (layer.out_channels, layer.in_channels // layer.groups)
+    assert_same_outputs(Path("out.pt2"), copy.deepcopy(model), *example)
     leaves(model.train()(*example))[0].sum().backward()
+
+
+def test_a_trial_wins_accuracy_back():
+    edits = pruning("layer*.*.conv1")
+    pruned = cli("eval", DEMO_MODEL, "--data", DEMO_DATA, *edits)["accuracy"]
+    cli(
+        "trial",
+        DEMO_MODEL,
+        "--data",
+        DEMO_DATA,
+        *edits,
+        "--epochs",
+        2,
+        "--lr",
+        1e-3,
+        "-o",
+        "tuned.pt2",
+    )
+    assert shapes_in(Path("tuned.pt2"))["layer1.0.conv1.weight"][0] == 16
+    assert cli("eval", "tuned.pt2", "--data", DEMO_DATA)["accuracy"] > max(0.8, pruned + 0.1)

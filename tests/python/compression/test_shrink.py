@@ -59,3 +59,12 @@ def test_too_few_samples_are_refused():
     model, x, labels = wasteful()
     data = tensor_file(input=x[:9], labels=labels[:9])
     assert "at least 20 samples" in refused("shrink", save(model, "pt2", x[:2]), "--data", data)
+
+
+def test_samples_that_a_trial_has_seen_do_not_count():
+    model, x, labels = wasteful()
+    path, data = save(model, "pt2", x[:2], dynamic=True), tensor_file(input=x, labels=labels)
+    cli("trial", path, "--data", data, "--steps", 100, "-o", "tuned.pt2")
+    unseen = cli("eval", "tuned.pt2", "--data", data)["samples"]
+    result = cli("shrink", "tuned.pt2", "--data", data)
+    assert result["searched"] + len(result["held_out"]) == unseen < len(x)

@@ -217,7 +217,7 @@ def test_unwritable_targets(fmt):
     path = save(model, fmt, x)
     folder = Path("folder" + path.suffix)
     folder.mkdir()
-    causes = {f"gone/m{path.suffix}": "does not exist", folder: "folder", "m.onnx": path.suffix}
+    causes = {f"gone/m{path.suffix}": "does not exist", folder: "folder", "m.bin": path.suffix}
     for target, cause in {**causes, f"/proc/m{path.suffix}": "cannot write"}.items():
         message = refused("export", path, "-o", target)
         assert f"{target}: " in message

@@ -326,7 +326,8 @@ def test_names_stay_strings_and_only_torch_is_needed(tmp_path):
         ("out.pth", "plan.txt", "must end in .py"),
         ("out.pth", "nowhere/plan.py", "nowhere/plan.py"),
         ("plan.weights.pth", "plan.py", "would overwrite"),
-        ("out.onnx", "plan.py", "must end in"),
+        ("out.onnx", "plan.py", "no forward pass"),
+        ("out.bin", "plan.py", "must end in"),
     ],
 )
 def test_bad_targets_leave_nothing(tmp_path, target, plan, words):

@@ -285,6 +285,6 @@ def test_faults_of_the_model_are_told_from_those_of_the_rate():
     model = Forward(lambda m, x: m.fc(x), fc=nn.Linear(6, 2), spare=nn.Linear(2, 2))
     arguments = "trial", save(model, "pt2", x[:2]), "--data", data_file(x, labels)
     assert "no trainable parameter affects" in refused(*arguments, "--freeze", "fc")
-    assert "must end in" in refused(*arguments, "-o", "out.onnx")
+    assert "must end in" in refused(*arguments, "-o", "out.bin")
     data_file(x * torch.nan, labels)
     assert "before any training" in refused(*arguments)

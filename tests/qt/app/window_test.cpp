@@ -184,7 +184,7 @@ private slots:
 
         m_ui->press(Qt::CTRL | Qt::Key_Q);
         m_ui->clickInDialog("Export");
-        m_ui->answerExportDialog(m_folder->filePath("wrong.onnx"));
+        m_ui->answerExportDialog(m_folder->filePath("wrong.bin"));
         m_ui->clickInDialog("Cancel");
         QVERIFY(m_ui->window.isVisible());
 

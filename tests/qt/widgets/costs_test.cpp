@@ -64,7 +64,7 @@ private slots:
         QTest::mouseClick(&plot, Qt::LeftButton, {}, plot.pixelOf(plot.points()[0]));
         QCOMPARE(ui.workspace.evaluator.result()->number, 1);
         ui.pick("costAxis", 1);
-        QCOMPARE(toQt(latencyText(plot.points()[1].place.x() / 1000)), ui.cells("costs", 3)[1]);
+        QCOMPARE(toQt(latencyText(plot.points()[1].place.x() / 1000)), ui.cells("costs", 4)[1]);
 
         const QString project = ui.folder.filePath("small.moduscope");
         const Snapshot saved = ui.workspace.document.network();
@@ -87,7 +87,7 @@ private slots:
         ui.use("applyShrinking");
         VERIFY_CONTAINS(ui.steps(), "prune_channels");
         QCOMPARE(ui.workspace.document.network()->byteCount(), promised);
-        QCOMPARE(ui.cells("costs", 2).last(), toQt(bytesText(promised)));
+        QCOMPARE(ui.cells("costs", 3).last(), toQt(bytesText(promised)));
         QVERIFY(!ui.canUse("applyShrinking"));
         ui.photograph("shrink");
 
@@ -95,6 +95,24 @@ private slots:
         ui.answerExportDialog(ui.folder.filePath("small.onnx"));
         QVERIFY2(QFileInfo(ui.folder.filePath("small.onnx")).size() > promised / 2,
                  qPrintable(ui.banner()));
+    }
+
+    void aRecipeTakesTheDemosDataAlong()
+    {
+        const QTemporaryDir folder;
+        {
+            ProjectDriver ui;
+            ui.workspace.open(ui.workspace.demo());
+            ui.wait();
+            ui.chooseFromMenu("Transform", "Convert to int8");
+            waitForDraft(ui);
+            ui.clickInDialog("Apply");
+            ui.chooseFromMenu("File", "Save recipe");
+            ui.answerFileDialog(folder.filePath("int8.json"));
+        }
+        ProjectDriver ui;
+        ui.drop({fixture("fashion.pt2"), folder.filePath("int8.json")});
+        VERIFY_CONTAINS(ui.steps(), "int8 all");
     }
 
     void theTreeSharesOutTheTime()

@@ -12,7 +12,7 @@
 namespace moduscope {
 namespace {
 
-enum CostColumn { RecipeColumn, FigureColumn, SizeColumn, LatencyColumn };
+enum CostColumn { RecipeColumn, FigureColumn, CountColumn, SizeColumn, LatencyColumn };
 
 QString figureTitleOf(const EvaluationResult& run)
 {
@@ -34,11 +34,14 @@ SortedTable::Cell costCell(const EvaluationResult& run, const RunningCost* cost,
         return {run.title(), run.number};
     if (column == FigureColumn)
         return {run.headline(2), figureOf(run), true};
+    if (column == CountColumn)
+        return SortedTable::Cell::count(run.evaluation.samplesDone);
+    if (column == SizeColumn)
+        return run.bytes > 0 ? SortedTable::Cell{toQt(bytesText(run.bytes)), run.bytes, true}
+                             : SortedTable::Cell();
     if (cost == nullptr)
-        return {};
-    return column == SizeColumn
-        ? SortedTable::Cell{toQt(bytesText(cost->bytes)), cost->bytes, true}
-        : SortedTable::Cell{toQt(latencyText(cost->seconds)), cost->seconds, true};
+        return {run.isNetworkLost ? CostsPanel::tr("model gone") : QString()};
+    return {toQt(latencyText(cost->seconds)), cost->seconds, true};
 }
 
 } // namespace
@@ -46,7 +49,8 @@ SortedTable::Cell costCell(const EvaluationResult& run, const RunningCost* cost,
 CostsPanel::CostsPanel(Evaluator& evaluator, RunCosts& costs, Shrinker& shrinker)
     : m_evaluator(evaluator)
     , m_costs(costs)
-    , m_rows(new SortedTable({tr("Run"), tr("Accuracy"), tr("Size"), tr("Latency")}, this))
+    , m_rows(new SortedTable({tr("Run"), tr("Accuracy"), tr("Samples"), tr("Size"), tr("Latency")},
+                             this))
     , m_table(m_rows->createView("costs", tr("Costs of the runs")))
     , m_axis(new QComboBox)
     , m_plot(new TradePlot)
@@ -107,6 +111,12 @@ void CostsPanel::listCosts()
                      [&costs = m_costs, runs = m_evaluator.runs()](size_t item, int column) {
                          return costCell(*runs[item], costs.of(*runs[item]), column);
                      });
+    // After a trial only its held-out samples count.
+    m_table->setColumnHidden(CountColumn,
+                             std::ranges::all_of(m_evaluator.runs(), [&](const RunPtr& run) {
+                                 return run->evaluation.samplesDone
+                                     == m_evaluator.runs().front()->evaluation.samplesDone;
+                             }));
     plotCosts();
 }
 
@@ -121,14 +131,15 @@ void CostsPanel::plotCosts()
             m_table->setCurrentIndex(m_rows->index(m_rows->rowOf(item), 0));
         ++item;
         const RunningCost* cost = m_costs.of(*run);
-        if (cost == nullptr || figureTitleOf(*run) != title || !std::isfinite(figureOf(*run)))
-            continue;
-        points.push_back(
-            {run->number,
-             {isBySize ? double(cost->bytes) / 1e6 : 1000 * cost->seconds, figureOf(*run)},
-             QString("%1\n%2, %3, %4")
-                 .arg(run->title(), run->headline(2), toQt(bytesText(cost->bytes)),
-                      toQt(latencyText(cost->seconds)))});
+        const double price = isBySize ? double(run->bytes) / 1e6
+            : cost != nullptr         ? 1000 * cost->seconds
+                                      : 0;
+        if (price > 0 && figureTitleOf(*run) == title && std::isfinite(figureOf(*run)))
+            points.push_back({run->number,
+                              {price, figureOf(*run)},
+                              tr("%1\n%2 on %L3 samples")
+                                  .arg(run->title(), run->headline(2))
+                                  .arg(run->evaluation.samplesDone)});
     }
     m_rows->setHeader(FigureColumn, title);
     m_plot->xAxis->setLabel(isBySize ? tr("Size in MB") : tr("Latency in ms"));

@@ -75,6 +75,8 @@ void ShrinkView::refresh()
     m_finding->setText(
         m_shrinker.isRunning() ? tr("Searching…")
             : result           ? toQt(join(result->summary(), " "))
+                + (steps.empty() ? ""
+                                 : tr("\nSteps: %1").arg(toQt(shortened(join(steps, "; "), 160))))
                      : tr("The search takes some of the samples, and is judged on the others."));
 }
 
