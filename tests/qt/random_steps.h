@@ -43,6 +43,8 @@ public:
                 step.options[spec.name] = m_random() % 4 != 0;
             else if (spec.name == "seed")
                 step.options[spec.name] = double(m_random() % 100);
+            else if (spec.name == "round_to")
+                step.options[spec.name] = 1.0;
             else if (spec.name == "channels")
                 step.options[spec.name] = concat(m_random() % 4);
             else if (spec.required)

@@ -22,7 +22,6 @@ from pathlib import Path
 from moduscope.building import build, survey
 from moduscope.hugging_face import download
 from moduscope.messages import describe
-from moduscope.onnx_export import export_onnx
 from moduscope.processing import serve
 from moduscope.program import convert
 from moduscope.source import Json
@@ -42,6 +41,8 @@ def run_job(words: list[str], send: Callable[[Json], None]) -> None:
             case ["--survey", request]:
                 survey(json.loads(Path(request).read_bytes()), send)
             case ["--onnx", request]:
+                from moduscope.onnx_export import export_onnx  # it needs torch to be imported
+
                 export_onnx(json.loads(Path(request).read_bytes()), send)
             case ["--download", repository]:
                 download(repository, send)

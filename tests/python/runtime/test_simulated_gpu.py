@@ -144,3 +144,10 @@ def test_bad_ids_and_labels_never_reach_the_device(fmt, tmp_path):
         for command in ("eval", "trial"):
             assert cause in refused(command, case.path, "--data", data, "--device", "simulated")
             assert figures()["device_asserts"] == 0
+
+
+def test_int8_runs_on_its_rounded_values(cnn):
+    arguments = "eval", cnn.path, *cnn.data(), *recipe({"op": "int8", "data": str(cnn.data()[1])})
+    result = cli(*arguments, "--cost")
+    assert (result["device"], result["warnings"]) == ("simulated:0", [])
+    assert result["confusion"] == cli(*arguments, "--device", "cpu", "--exact")["confusion"]

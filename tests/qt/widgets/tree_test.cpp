@@ -59,7 +59,7 @@ private slots:
     {
         const auto cells = [&](const QString& path) {
             QStringList texts;
-            for (int column = 0; column < ModuleTreeModel::ColumnCount; ++column)
+            for (int column = 0; column <= ModuleTreeModel::ShapeColumn; ++column)
                 texts << m_ui->row(path).siblingAtColumn(column).data().toString();
             return texts.join('|');
         };
