@@ -463,12 +463,12 @@ class NewSizes(torch.overrides.TorchFunctionMode):
 
     def _enter(self, part: nn.Module, _inputs: object) -> None:
         if self.depth == 0 and part is self.module:
-            self.__enter__()
+            self.__enter__()  # type: ignore[no-untyped-call]
         self.depth += self.depth > 0 or part is self.module
 
     def _leave(self, _part: nn.Module, _inputs: object, output: object) -> None:
         if self.depth == 1:
-            self.__exit__(None, None, None)
+            self.__exit__(None, None, None)  # type: ignore[no-untyped-call]
             for hook in self.hooks if output is not None and not self.is_needed else []:
                 hook.remove()
         self.depth = max(0, self.depth - 1)
