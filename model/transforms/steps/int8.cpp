@@ -41,14 +41,13 @@ std::map<std::string, WeightUse> findWeightUses(const Network& network)
             if (isTransposed || hasTrait(op, Trait::Linear) || hasTrait(op, Trait::Convolution)) {
                 uses[name].outputAxis = isTransposed ? 1 : 0;
                 uses[name].products.push_back(id);
-            } else if (hasTrait(op, Trait::Embedding)) {
+            } else if (hasTrait(op, Trait::Embedding) || channelRuleOf(op) == ChannelRule::Splits) {
+                // Cross-attention splits its projections before it multiplies.
                 uses.try_emplace(name);
             } else if (channelRuleOf(op) == ChannelRule::Permutes
                        && std::ranges::all_of(site.readers, feedsProduct)) {
                 // A decomposed linear layer.
                 std::ranges::copy(site.readers, std::back_inserter(uses[name].products));
-            } else if (channelRuleOf(op) == ChannelRule::Splits && name.ends_with("weight")) {
-                uses.try_emplace(name); // the projections of cross-attention
             }
         }
     }
