@@ -96,7 +96,8 @@ std::string exportOnnx(const Network& network, const std::filesystem::path& targ
                                      {"target", made.string()},
                                      {"inputs", folder.file("inputs.pth")},
                                      {"results", folder.file("results.pth")},
-                                     {"outputs", names}};
+                                     {"outputs", names},
+                                     {"guessed", !exampleInput(network)}};
         runInPython({.words = {"--onnx", folder.write("request.json", jsonText(request))},
                      .imports = {"torch", "torchvision", "onnxscript"}},
                     progress);

@@ -51,13 +51,20 @@ def from_program(source: Path, target: Path, names: list[str]) -> None:
     program.save(target)
 
 
-def from_script(source: Path, target: Path, inputs: dict[str, torch.Tensor]) -> None:
+def from_script(source: Path, target: Path, inputs: dict[str, torch.Tensor], guessed: bool) -> None:
+    """A script records no sizes. Where they were guessed, only those of features are fixed."""
+
+    def free_axes(value: torch.Tensor) -> dict[int, str]:
+        features = 1 if value.is_floating_point() and value.dim() != 3 else None
+        axes = [axis for axis in range(value.dim()) if axis == 0 or (guessed and axis != features)]
+        return {axis: f"size_{axis}" if axis else "batch" for axis in axes}
+
     torch.onnx.export(
         torch.jit.load(source, map_location="cpu").eval(),
         tuple(inputs.values()),
         target,
         input_names=list(inputs),
-        dynamic_axes={name: {0: "batch"} for name, value in inputs.items() if value.dim()},
+        dynamic_axes={name: free_axes(value) for name, value in inputs.items()},
         dynamo=False,
         do_constant_folding=False,  # it would turn int8 weights back into floats
     )
@@ -86,7 +93,7 @@ def export_onnx(request: Json, send: Callable[[Json], None]) -> None:
         if source.suffix == ".pt2":
             from_program(source, target, request["outputs"])
         else:
-            from_script(source, target, inputs)
+            from_script(source, target, inputs, request["guessed"])
     except Exception as error:
         if operator := missing_operator(error):
             raise ExportError(f"ONNX has nothing for the operator {operator}") from error

@@ -15,8 +15,12 @@ from nets import unsettled
 from support import FORMATS, assert_close, cli, export, leaves, load, recipe, refused, save
 from torch import nn
 
-# All its layers feed an operator that has no rule.
-UNPRUNABLE = {"lstm": "lstm"}
+# What stops the step, where it must refuse the whole model.
+UNPRUNABLE = {
+    **{("lstm", fmt): "lstm" for fmt in FORMATS},
+    ("timm-vit", "scripted"): "no input on which the file is known to run",
+    ("timm-mixer", "scripted"): "prim::If",
+}
 
 
 def pruning(select=".", amount=0.5, **options):
@@ -47,9 +51,9 @@ def check_zero_channels(model, fmt, inputs, **options):
 def test_removing_channels_is_as_zeroing_them_in_every_family(name, fmt):
     model, inputs = build(name)
     example = tuple(inputs(2).values())
-    if name in UNPRUNABLE:
+    if cause := UNPRUNABLE.get((name, fmt)):
         path = save(model, fmt, *example)
-        assert UNPRUNABLE[name] in refused("export", path, *pruning(), "-o", f"out{path.suffix}")
+        assert cause in refused("export", path, *pruning(), "-o", f"out{path.suffix}")
     else:
         assert check_zero_channels(model, fmt, example, round_to=1)[0] > 0
 
