@@ -18,8 +18,8 @@ from torch import nn
 # What stops the step, where it must refuse the whole model.
 UNPRUNABLE = {
     **{("lstm", fmt): "lstm" for fmt in FORMATS},
-    ("timm-vit", "scripted"): "no input on which the file is known to run",
-    ("timm-mixer", "scripted"): "prim::If",
+    ("timm-vit", "scripted"): "prim::If",
+    ("timm-nfnet", "scripted"): "no input on which the file is known to run",
 }
 
 
