@@ -1,8 +1,8 @@
 #include "model/runtime/kernels/layers.h"
+#include "model/runtime/kernels/product.h"
 #include "model/runtime/kernels/vectors.h"
 
 #include <ATen/Parallel.h>
-#include <ATen/native/CPUBlas.h>
 #include <ATen/ops/atleast_1d.h>
 #include <ATen/ops/constant_pad_nd.h>
 #include <ATen/ops/where.h>
@@ -14,24 +14,6 @@
 
 namespace moduscope::ir {
 namespace {
-
-/// Replaces numbers up to 0 by their exponentials, good to a part in 5 million.
-template <typename Vector> [[gnu::always_inline]] inline void exponentiate(Vector& x)
-{
-    using Integers = decltype(x < 0);
-    // Adding this leaves the nearest whole number in the low bits.
-    constexpr float rounder = 3 << 22;
-    constexpr float smallest = -87;
-    const Vector shifted = x * 1.44269504F + rounder;
-    const Vector twos = shifted - rounder;
-    // ln 2 in two parts, of which the first multiplies exactly.
-    const Vector rest = x - twos * 0.693359375F + twos * 2.12194440e-4F;
-    Vector series = rest * (1.0F / 720) + 1.0F / 120;
-    for (const float term : {1.0F / 24, 1.0F / 6, 0.5F, 1.0F, 1.0F})
-        series = series * rest + term;
-    const Integers power = (Integers(shifted) + 127) << 23;
-    x = x < smallest ? Vector{} : series * Vector(power);
-}
 
 template <typename Vector>
 [[gnu::always_inline]] inline void softmaxBy(float* row, const float* offsets, int64_t length,
@@ -162,15 +144,12 @@ at::Tensor attend(const Stack& arguments)
             int64_t& reach = reaches[offset];
             if (reach == 0)
                 reach = reachOf(offset, rows, offsets.stride(2), width);
-            at::native::cpublas::brgemm(rows, reach, depth, query.stride(2), width, width,
-                                        /*add_C=*/false, rowOf(query, first), transposed.data(),
-                                        scores.data(), /*is_vnni=*/false);
+            multiply(rows, reach, depth, {rowOf(query, first), query.stride(2)},
+                     {transposed.data(), width}, {scores.data(), width});
             for (int64_t row = 0; row < rows; ++row)
                 softmax(&scores[row * width], offset + row * offsets.stride(2), reach, scale);
-            at::native::cpublas::brgemm(rows, value.size(3), std::min(keys, reach), width,
-                                        value.stride(2), output.stride(2), /*add_C=*/false,
-                                        scores.data(), rowOf(value, 0), rowOf(output, first),
-                                        /*is_vnni=*/false);
+            multiply(rows, value.size(3), std::min(keys, reach), {scores.data(), width},
+                     {rowOf(value, 0), value.stride(2)}, {rowOf(output, first), output.stride(2)});
         }
     }
     return output;

@@ -1,11 +1,16 @@
 #include "model/runtime/kernels/layers.h"
+
+#include "model/runtime/kernels/direct.h"
 #include "model/runtime/kernels/winograd.h"
 
 #include <ATen/ops/conv2d.h>
-
 #include <ATen/ops/cudnn_convolution_add_relu.h>
 #include <ATen/ops/cudnn_convolution_relu.h>
+#include <ATen/ops/empty.h>
+
+#include <map>
 #include <mutex>
+#include <variant>
 
 namespace moduscope::ir {
 namespace {
@@ -34,10 +39,7 @@ public:
     Convolution(Stack arguments, const Target& target)
         : Layer(arguments[0].toTensor())
         , m_arguments(std::move(arguments))
-        , m_stride(pairIn(m_arguments[2]))
-        , m_padding(pairIn(m_arguments[3]))
-        , m_dilation(pairIn(m_arguments[4]))
-        , m_groups(m_arguments[5].toInt())
+        , m_geometry(Geometry::of(std::span(m_arguments).subspan(2)))
         , m_type(m_arguments[0].toTensor().scalar_type())
         , m_isMixed(target.reduced && m_type == at::kFloat)
     {
@@ -49,107 +51,129 @@ public:
 
     c10::IValue run(Stack& operands, const Epilogue& epilogue) override
     {
+        at::Tensor input = std::move(operands[0]).toTensor();
         const at::Tensor addend =
             operands.size() > 2 ? std::move(operands[2]).toTensor() : at::Tensor();
-        return convolve(std::move(operands[0]).toTensor(), addend, epilogue);
-    }
-
-    /// `addend` may be undefined, and is overwritten if nothing else holds it.
-    at::Tensor convolve(at::Tensor input, const at::Tensor& addend, const Epilogue& epilogue)
-    {
-        if (input.dim() != 4)
-            fail("a convolution got a tensor without a batch axis");
         if (m_isMixed)
             input = input.to(m_type);
-        const bool usesOneDnn =
-            input.is_cpu() && input.scalar_type() == m_type && oneDnnTakes(m_type);
-        if (usesOneDnn || m_usesTensorCores)
-            input = input.contiguous(channelsLast);
-        const Form& form = formFor(input, usesOneDnn);
-        if (input.size(1) != m_arguments[0].toTensor().size(1) * m_groups)
-            fail("a convolution got the wrong number of channels");
-
-        const bool isPlainOrRelu = epilogue.name == "none" || epilogue.name == "relu";
-        const bool addendFits = addend.defined() && addend.scalar_type() == m_type
-            && addend.sizes() == outputShape(input) && addend.is_contiguous(channelsLast);
-        at::Tensor output;
-        if (form.winograd) {
-            const bool fuses = isPlainOrRelu && (addendFits || !addend.defined());
-            output = form.winograd->run(input, form.bias, fuses ? addend : at::Tensor(),
-                                        fuses && epilogue.name == "relu");
-            if (fuses)
-                return output;
-        } else if (!usesOneDnn) {
-            if (at::Tensor whole =
-                    epilogue.name == "relu" ? rectifiedByCudnn(input, addend, form) : at::Tensor();
-                whole.defined())
-                return whole;
-            output = at::conv2d(input, form.weight, form.bias, m_stride, m_padding, m_dilation,
-                                m_groups);
-        } else if (!addend.defined()) {
-            return pointwise(input, form, epilogue);
-        } else if (addendFits && isPlainOrRelu) {
-            return summed(input, isOwned(addend) ? addend : addend.clone(), form,
-                          epilogue.name == "relu");
-        } else {
-            output = pointwise(input, form, {});
-        }
-        return epilogue.apply(addend.defined() ? output.add(addend) : output);
+        const std::vector<int64_t> shape = outputShape(input);
+        const Method method = methodFor(input);
+        if (!addend.defined())
+            return convolve(method, input, addend, epilogue);
+        const bool fits = addend.scalar_type() == m_type && addend.sizes() == shape
+            && (method == Method::Plain || addend.is_contiguous(channelsLast));
+        return fits && method != Method::Depthwise
+            ? convolve(method, input, addend, epilogue)
+            : epilogue.apply(convolve(method, input, {}, {}).add(addend));
     }
 
 private:
-    /// The weights as one kind of kernel takes them.
+    enum class Method { Plain, OneDnn, Winograd, Dense, Depthwise };
+
+    /// The weights as one method takes them.
     struct Form {
         at::Tensor weight;
         at::Tensor bias;
-        std::optional<Winograd> winograd;
+        std::variant<std::monostate, Winograd, DenseConvolution, DepthwiseConvolution> own;
     };
 
     std::vector<int64_t> outputShape(const at::Tensor& input) const
     {
-        return convolvedShape(input, m_arguments[0].toTensor(), m_stride, m_padding, m_dilation);
+        return m_geometry.outputShape(input, m_arguments[0].toTensor());
     }
 
-    /// Made on first use, since the best layout depends on the input.
-    const Form& formFor(const at::Tensor& input, bool usesOneDnn)
+    Method methodFor(const at::Tensor& input) const
     {
-        const std::vector<int64_t> ones = {1, 1};
-        const bool usesWinograd = usesOneDnn && m_groups == 1 && m_stride == ones
-            && m_padding == ones && m_dilation == ones
-            && Winograd::suits(input, m_arguments[0].toTensor());
+        const at::Tensor& weight = m_arguments[0].toTensor();
+        if (!input.is_cpu() || input.scalar_type() != m_type || !oneDnnTakes(m_type))
+            return Method::Plain;
+        return m_type != at::kFloat                           ? Method::OneDnn
+            : Winograd::suits(input, weight, m_geometry)      ? Method::Winograd
+            : DenseConvolution::suits(weight, m_geometry)     ? Method::Dense
+            : DepthwiseConvolution::suits(weight, m_geometry) ? Method::Depthwise
+                                                              : Method::OneDnn;
+    }
+
+    /// Made on first use, since the best method and layout depend on the input.
+    const Form& formFor(Method method, const at::Tensor& input)
+    {
         const std::scoped_lock lock(m_mutex);
-        std::optional<Form>& form = m_forms.at(usesWinograd ? 2 : usesOneDnn ? 1 : 0);
-        if (form)
-            return *form;
-        const auto [weight, bias] = foldedWeights(m_arguments);
-        Form made{weight.to(m_type), bias.to(m_type)};
-        if (usesWinograd) {
-            made.winograd.emplace(std::exchange(made.weight, {}));
-        } else if (usesOneDnn) {
-            made.weight = callBoxed(
-                findOperator("mkldnn::_reorder_convolution_weight").value(),
-                {made.weight, m_padding, m_stride, m_dilation, m_groups, input.sizes().vec()});
-        } else if (m_usesTensorCores) {
-            made.weight = made.weight.contiguous(channelsLast);
+        if (const auto known = m_forms.find(method); known != m_forms.end())
+            return known->second;
+        const auto [folded, offsets] = foldedWeights(m_arguments);
+        const at::Tensor weight = folded.to(m_type);
+        Form made{.bias = offsets.to(m_type)};
+        switch (method) {
+        case Method::Plain:
+            made.weight = m_usesTensorCores ? weight.contiguous(channelsLast) : weight;
+            break;
+        case Method::OneDnn:
+            made.weight = callBoxed(findOperator("mkldnn::_reorder_convolution_weight").value(),
+                                    {weight, m_geometry.padding, m_geometry.stride,
+                                     m_geometry.dilation, m_geometry.groups, input.sizes().vec()});
+            break;
+        case Method::Winograd:
+            made.own.emplace<Winograd>(weight);
+            break;
+        case Method::Dense:
+            made.own.emplace<DenseConvolution>(weight, made.bias);
+            break;
+        case Method::Depthwise:
+            made.own.emplace<DepthwiseConvolution>(weight, made.bias);
         }
-        return form.emplace(std::move(made));
+        return m_forms.emplace(method, std::move(made)).first->second;
+    }
+
+    /// `addend` is undefined or of the result's shape, and is overwritten if nothing else holds it.
+    at::Tensor convolve(Method method, at::Tensor input, const at::Tensor& addend,
+                        const Epilogue& epilogue)
+    {
+        const Form& form = formFor(method, input);
+        const auto newOutput = [&] {
+            return at::empty(outputShape(input), input.options(), channelsLast);
+        };
+        if (method == Method::Dense)
+            return std::get<DenseConvolution>(form.own).run(
+                input, m_geometry, addend.defined() && isOwned(addend) ? addend : newOutput(),
+                addend, epilogue);
+        if (method == Method::Depthwise)
+            return std::get<DepthwiseConvolution>(form.own).run(input, m_geometry, newOutput(),
+                                                                epilogue);
+        if (method != Method::Plain || m_usesTensorCores)
+            input = input.contiguous(channelsLast);
+        if (method == Method::OneDnn && !addend.defined())
+            return pointwise(input, form, epilogue);
+
+        const bool rectifies = epilogue.name == "relu";
+        at::Tensor output;
+        if (method == Method::Winograd)
+            output = std::get<Winograd>(form.own).run(input, form.bias, addend, rectifies);
+        else if (method == Method::OneDnn)
+            output = summed(input, isOwned(addend) ? addend : addend.clone(), form, rectifies);
+        else if (rectifies)
+            output = rectifiedByCudnn(input, addend, form);
+        if (output.defined())
+            return rectifies ? output : epilogue.apply(std::move(output));
+        output = at::conv2d(input, form.weight, form.bias, m_geometry.stride, m_geometry.padding,
+                            m_geometry.dilation, m_geometry.groups);
+        return epilogue.apply(addend.defined() ? output.add(addend) : std::move(output));
     }
 
     /// Undefined where cuDNN has no such kernel, which shows only by trying.
     at::Tensor rectifiedByCudnn(const at::Tensor& input, const at::Tensor& addend, const Form& form)
     {
-        const bool addendFits = !addend.defined()
-            || (addend.scalar_type() == m_type && addend.sizes() == outputShape(input));
         // For groups PyTorch's own kernels are the faster.
-        if (input.is_cpu() || !m_cudnnFuses || m_groups != 1 || input.scalar_type() != m_type
-            || !addendFits)
+        if (input.is_cpu() || !m_cudnnFuses || m_geometry.groups != 1
+            || input.scalar_type() != m_type)
             return {};
         try {
             return addend.defined()
-                ? at::cudnn_convolution_add_relu(input, form.weight, addend, 1, form.bias, m_stride,
-                                                 m_padding, m_dilation, m_groups)
-                : at::cudnn_convolution_relu(input, form.weight, form.bias, m_stride, m_padding,
-                                             m_dilation, m_groups);
+                ? at::cudnn_convolution_add_relu(input, form.weight, addend, 1, form.bias,
+                                                 m_geometry.stride, m_geometry.padding,
+                                                 m_geometry.dilation, m_geometry.groups)
+                : at::cudnn_convolution_relu(input, form.weight, form.bias, m_geometry.stride,
+                                             m_geometry.padding, m_geometry.dilation,
+                                             m_geometry.groups);
         } catch (const c10::OutOfMemoryError&) {
             throw;
         } catch (const c10::Error&) {
@@ -162,8 +186,9 @@ private:
     {
         static const auto handle = findOperator("mkldnn::_convolution_pointwise").value();
         return callBoxed(handle,
-                         {input, form.weight, form.bias, m_padding, m_stride, m_dilation, m_groups,
-                          epilogue.name, epilogue.scalarList(), epilogue.algorithm});
+                         {input, form.weight, form.bias, m_geometry.padding, m_geometry.stride,
+                          m_geometry.dilation, m_geometry.groups, epilogue.name,
+                          epilogue.scalarList(), epilogue.algorithm});
     }
 
     at::Tensor summed(const at::Tensor& input, const at::Tensor& target, const Form& form,
@@ -172,23 +197,20 @@ private:
         static const auto handle =
             findOperator("mkldnn::_convolution_pointwise_", "binary").value();
         return callBoxed(handle,
-                         {target, input, form.weight, form.bias, m_padding, m_stride, m_dilation,
-                          m_groups, "add", c10::IValue(),
-                          rectifies ? c10::IValue("relu") : c10::IValue(),
+                         {target, input, form.weight, form.bias, m_geometry.padding,
+                          m_geometry.stride, m_geometry.dilation, m_geometry.groups, "add",
+                          c10::IValue(), rectifies ? c10::IValue("relu") : c10::IValue(),
                           c10::List<std::optional<at::Scalar>>(), c10::IValue()});
     }
 
     Stack m_arguments;
-    std::vector<int64_t> m_stride;
-    std::vector<int64_t> m_padding;
-    std::vector<int64_t> m_dilation;
-    int64_t m_groups;
+    Geometry m_geometry;
     at::ScalarType m_type;
     bool m_isMixed;
     bool m_usesTensorCores = false;
     std::atomic<bool> m_cudnnFuses = true;
     std::mutex m_mutex;
-    std::array<std::optional<Form>, 3> m_forms;
+    std::map<Method, Form> m_forms;
 };
 
 } // namespace
@@ -199,25 +221,6 @@ Kernel prepareConvolution(const Target& target)
         stack = {
             c10::IValue::make_capsule(c10::make_intrusive<Convolution>(std::move(stack), target))};
     };
-}
-
-std::vector<int64_t> pairIn(const c10::IValue& list)
-{
-    std::vector<int64_t> sizes = list.toIntVector();
-    sizes.resize(2, sizes.at(0));
-    return sizes;
-}
-
-std::vector<int64_t> convolvedShape(const at::Tensor& input, const at::Tensor& weight,
-                                    at::IntArrayRef stride, at::IntArrayRef padding,
-                                    at::IntArrayRef dilation)
-{
-    std::vector<int64_t> shape = {input.size(0), weight.size(0)};
-    for (const int axis : {0, 1}) {
-        const int64_t reach = dilation[axis] * (weight.size(2 + axis) - 1) + 1;
-        shape.push_back((input.size(2 + axis) + 2 * padding[axis] - reach) / stride[axis] + 1);
-    }
-    return shape;
 }
 
 std::pair<at::Tensor, at::Tensor> foldedWeights(const Stack& arguments)

@@ -1,3 +1,4 @@
+#include "model/runtime/kernels/geometry.h"
 #include "model/runtime/kernels/layers.h"
 #include "model/runtime/kernels/vectors.h"
 
@@ -122,19 +123,19 @@ struct Int8Layer : Layer {
 
 class Int8Convolution : public Int8Layer {
 public:
-    Int8Convolution(const at::Tensor& weight, const Stack& arguments)
-        : Int8Layer(weight, foldedWeights(arguments).first)
-        , m_geometry{pairIn(arguments[2]), pairIn(arguments[3]), pairIn(arguments[4]), arguments[5]}
+    /// `folded` has the scales and the bias.
+    Int8Convolution(const at::Tensor& weight, const std::pair<at::Tensor, at::Tensor>& folded,
+                    Geometry geometry)
+        : Int8Layer(weight, folded.first)
+        , m_geometry(std::move(geometry))
     {
-        bias = foldedWeights(arguments).second;
+        bias = folded.second;
     }
 
     c10::IValue run(Stack& operands, const Epilogue& epilogue) override
     {
         Bytes input = Bytes::from(operands[0]);
-        if (input.values.dim() != 4
-            || input.values.size(1) != integers.size(1) * m_geometry[3].toInt())
-            fail("a convolution got a tensor of the wrong shape");
+        const std::vector<int64_t> shape = m_geometry.outputShape(input.values, integers);
         input.values = input.values.contiguous(at::MemoryFormat::ChannelsLast);
         std::call_once(packing, [&] { pack(input); });
         const std::optional<Bytes> form = Bytes::wantedBy(operands);
@@ -150,7 +151,7 @@ public:
         Bytes addend =
             isBytes ? Bytes::from(operands[2]) : Bytes{std::move(operands[2]).toTensor()};
         const bool fuses = (epilogue.name == "none" || epilogue.name == "relu")
-            && addend.values.sizes() == shapeAfter(input.values)
+            && addend.values.sizes() == shape
             && (isBytes || addend.values.scalar_type() == at::kFloat);
         if (fuses && isBytes && form)
             return form->holding(addTo(std::move(addend), input, form, epilogue));
@@ -165,21 +166,22 @@ private:
     void pack(const Bytes& input)
     {
         Stack arguments = {integers.contiguous(), scales, input.step, input.zero};
-        arguments.insert(arguments.end(), m_geometry.begin(), m_geometry.end());
+        pushGeometry(arguments);
         arguments.emplace_back(input.values.sizes().vec());
         packed = callBoxed(findOperator("onednn::qconv_prepack").value(), std::move(arguments));
     }
 
-    std::vector<int64_t> shapeAfter(const at::Tensor& input) const
+    void pushGeometry(Stack& arguments) const
     {
-        return convolvedShape(input, integers, m_geometry[0].toIntVector(),
-                              m_geometry[1].toIntVector(), m_geometry[2].toIntVector());
+        arguments.insert(
+            arguments.end(),
+            {m_geometry.stride, m_geometry.padding, m_geometry.dilation, m_geometry.groups});
     }
 
     void pushSettings(Stack& arguments, const std::optional<Bytes>& form) const
     {
         arguments.emplace_back(bias);
-        arguments.insert(arguments.end(), m_geometry.begin(), m_geometry.end());
+        pushGeometry(arguments);
         pushForm(arguments, form);
     }
 
@@ -207,8 +209,7 @@ private:
         return callBoxed(handle, std::move(arguments));
     }
 
-    /// Stride, padding, dilation and groups.
-    Stack m_geometry;
+    Geometry m_geometry;
 };
 
 struct Int8Linear : Int8Layer {
@@ -353,8 +354,9 @@ void toBytes(Stack& stack)
 
 void prepareInt8Convolution(Stack& stack)
 {
+    const Stack rest(stack.begin() + 1, stack.end());
     stack = {c10::IValue::make_capsule(c10::make_intrusive<Int8Convolution>(
-        stack[0].toTensor(), Stack(stack.begin() + 1, stack.end())))};
+        stack[0].toTensor(), foldedWeights(rest), Geometry::of(std::span(rest).subspan(2))))};
 }
 
 Kernel prepareInt8Linear(bool hasInputsFirst, bool takesBytes)

@@ -26,11 +26,6 @@ Kernel runLayer(Epilogue epilogue);
 Kernel prepareConvolution(const Target& target);
 /// The weight and the bias that such arguments amount to, in at least float32.
 std::pair<at::Tensor, at::Tensor> foldedWeights(const Stack& arguments);
-/// One size for each of two axes.
-std::vector<int64_t> pairIn(const c10::IValue& list);
-std::vector<int64_t> convolvedShape(const at::Tensor& input, const at::Tensor& weight,
-                                    at::IntArrayRef stride, at::IntArrayRef padding,
-                                    at::IntArrayRef dilation);
 
 /// Takes weight and bias. With `hasInputsFirst` the weight is stored as [inputs, outputs].
 Kernel prepareLinear(const Target& target, bool hasInputsFirst);

@@ -2,16 +2,21 @@
 
 #include <cstdint>
 
-// Such a function is compiled for each width of vector, and the processor picks one.
 #ifdef __x86_64__
-#define FOR_EACH_PROCESSOR __attribute__((target_clones("avx512f", "avx2", "default")))
+// Such a function is compiled for AVX-512, for AVX2 with FMA and for neither. The processor picks.
+#define FOR_EACH_PROCESSOR                                                                         \
+    __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
+// Such a function may be called only if usesAvx2Kernels().
+#define FOR_AVX2 __attribute__((target("avx2,fma")))
 #else
 #define FOR_EACH_PROCESSOR
+#define FOR_AVX2
 #endif
 
 namespace moduscope::ir {
 
 inline constexpr int64_t vectorLength = 16;
+inline constexpr int64_t avx2Length = 8;
 
 inline bool hasWideVectors()
 {
@@ -22,8 +27,33 @@ inline bool hasWideVectors()
 #endif
 }
 
+/// Whether PyTorch computes with AVX2 and nothing wider, and on this thread alone. There oneDNN
+/// reaches only four fifths of the peak, and Moduscope's own float32 kernels take its place.
+bool usesAvx2Kernels();
+
 /// Neighbouring numbers at any address, which arithmetic treats all at once.
 using Floats =
     float __attribute__((vector_size(vectorLength * sizeof(float)), aligned(4), may_alias));
+/// Likewise, as many as a register of AVX2 holds.
+using Avx2Floats =
+    float __attribute__((vector_size(avx2Length * sizeof(float)), aligned(4), may_alias));
+
+/// Replaces numbers up to 0 by their exponentials, good to a part in 5 million.
+template <typename Vector> [[gnu::always_inline]] inline void exponentiate(Vector& x)
+{
+    using Integers = decltype(x < 0);
+    // Adding this leaves the nearest whole number in the low bits.
+    constexpr float rounder = 3 << 22;
+    constexpr float smallest = -87;
+    const Vector shifted = x * 1.44269504F + rounder;
+    const Vector twos = shifted - rounder;
+    // ln 2 in two parts, of which the first multiplies exactly.
+    const Vector rest = x - twos * 0.693359375F + twos * 2.12194440e-4F;
+    Vector series = rest * (1.0F / 720) + 1.0F / 120;
+    for (const float term : {1.0F / 24, 1.0F / 6, 0.5F, 1.0F, 1.0F})
+        series = series * rest + term;
+    const Integers power = (Integers(shifted) + 127) << 23;
+    x = x < smallest ? Vector{} : series * Vector(power);
+}
 
 } // namespace moduscope::ir

@@ -1,15 +1,15 @@
 #include "model/runtime/kernels/winograd.h"
 
+#include "model/runtime/kernels/product.h"
 #include "model/runtime/kernels/vectors.h"
 
 #include <ATen/Parallel.h>
+#include <ATen/ops/constant_pad_nd.h>
 #include <ATen/ops/empty.h>
 #include <ATen/ops/kron.h>
 #include <ATen/ops/mm.h>
 #include <ATen/ops/tensor.h>
 
-#include <ATen/native/CPUBlas.h>
-#include <ATen/ops/constant_pad_nd.h>
 #include <algorithm>
 
 namespace moduscope::ir {
@@ -136,7 +136,7 @@ FOR_EACH_PROCESSOR void transformOutput(const float* products, int64_t planeSize
 
 } // namespace
 
-bool Winograd::suits(const at::Tensor& input, const at::Tensor& weight)
+bool Winograd::suits(const at::Tensor& input, const at::Tensor& weight, const Geometry& geometry)
 {
     // With fewer tiles the time goes into reading weights that are four times as large.
     constexpr int64_t fewestTiles = 32;
@@ -144,7 +144,9 @@ bool Winograd::suits(const at::Tensor& input, const at::Tensor& weight)
     const auto isWide = [](int64_t channels) {
         return channels >= fewestChannels && channels % vectorLength == 0;
     };
-    return at::get_num_threads() == 1 && input.scalar_type() == at::kFloat && weight.size(2) == 3
+    const std::vector<int64_t> ones = {1, 1};
+    return at::get_num_threads() == 1 && geometry.groups == 1 && geometry.stride == ones
+        && geometry.padding == ones && geometry.dilation == ones && weight.size(2) == 3
         && weight.size(3) == 3 && isWide(weight.size(0)) && isWide(weight.size(1))
         && std::min(input.size(2), input.size(3)) >= 7
         && input.size(0) * tilesAlong(input.size(2)) * tilesAlong(input.size(3)) >= fewestTiles;
@@ -196,10 +198,9 @@ at::Tensor Winograd::run(const at::Tensor& input, const at::Tensor& bias, const 
         const auto* weights = m_weights.const_data_ptr<float>();
         for (int64_t plane = 0; plane < planes; ++plane) {
             for (int64_t column = 0; column < to; column += panel, weights += from * panel) {
-                at::native::cpublas::brgemm(count, std::min(panel, to - column), from, from, panel,
-                                            to, /*add_C=*/false, memory + (plane + 1) * planeSize,
-                                            weights, memory + plane * planeSize + column,
-                                            /*is_vnni=*/false);
+                multiply(count, std::min(panel, to - column), from,
+                         {memory + (plane + 1) * planeSize, from}, {weights, panel},
+                         {memory + plane * planeSize + column, to});
             }
         }
         for (int64_t i = 0; i < count; ++i)

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <ATen/core/Tensor.h>
+#include "model/runtime/kernels/geometry.h"
 
 namespace moduscope::ir {
 
@@ -10,7 +10,7 @@ namespace moduscope::ir {
 class Winograd {
 public:
     /// Whether it is possible, and faster. It runs on one thread, so that is only in a lane.
-    static bool suits(const at::Tensor& input, const at::Tensor& weight);
+    static bool suits(const at::Tensor& input, const at::Tensor& weight, const Geometry& geometry);
 
     explicit Winograd(const at::Tensor& weight);
 

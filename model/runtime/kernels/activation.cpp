@@ -1,0 +1,104 @@
+#include "model/runtime/kernels/activation.h"
+
+#include "model/runtime/kernels/vectors.h"
+
+#include <numbers>
+
+namespace moduscope::ir {
+namespace {
+
+FOR_AVX2 void lowerTo(std::span<float> values, float most)
+{
+    for (size_t i = 0; i < values.size(); i += avx2Length) {
+        auto& x = reinterpret_cast<Avx2Floats&>(values[i]);
+        x = x > most ? most : x;
+    }
+}
+
+FOR_AVX2 void applyHardSwish(std::span<float> values)
+{
+    for (size_t i = 0; i < values.size(); i += avx2Length) {
+        auto& x = reinterpret_cast<Avx2Floats&>(values[i]);
+        const Avx2Floats gate = x * (1.0F / 6) + 0.5F;
+        const Avx2Floats positive = gate < 0 ? 0 : gate;
+        x *= positive > 1 ? 1 : positive;
+    }
+}
+
+/// Multiplies x by the sigmoid of `linear * x + cubic * x³`.
+FOR_AVX2 void gateBySigmoid(std::span<float> values, float linear, float cubic)
+{
+    for (size_t i = 0; i < values.size(); i += avx2Length) {
+        auto& x = reinterpret_cast<Avx2Floats&>(values[i]);
+        const Avx2Floats z = x * (linear + cubic * x * x);
+        Avx2Floats small = z < -z ? z : -z;
+        exponentiate(small);
+        x *= (z < 0 ? small : 1) / (1 + small);
+    }
+}
+
+/// By formula 7.1.26 of Abramowitz and Stegun, as in PyTorch.
+FOR_AVX2 void applyGelu(std::span<float> values)
+{
+    constexpr float slope = 0.3275911F / std::numbers::sqrt2_v<float>;
+    for (size_t i = 0; i < values.size(); i += avx2Length) {
+        auto& x = reinterpret_cast<Avx2Floats&>(values[i]);
+        const Avx2Floats t = 1 / (1 + slope * (x < -x ? -x : x));
+        Avx2Floats bell = -0.5F * x * x;
+        exponentiate(bell);
+        const Avx2Floats series = 0.254829592F
+            + t * (-0.284496736F + t * (1.421413741F + t * (-1.453152027F + t * 1.061405429F)));
+        const Avx2Floats tail = 0.5F * t * series * bell;
+        x *= x < 0 ? tail : 1 - tail;
+    }
+}
+
+} // namespace
+
+Activation::Activation(const Epilogue& epilogue)
+    : m_epilogue(epilogue)
+{
+    const std::string& name = epilogue.name;
+    if (name == "none" || name == "relu") {
+        m_curve = Curve::Line;
+        m_least = name == "relu" ? 0 : -INFINITY;
+    } else if (name == "hardtanh") {
+        m_curve = Curve::Ceiling;
+        m_least = epilogue.scalars.at(0).toFloat();
+        m_most = epilogue.scalars.at(1).toFloat();
+    } else if (name == "hardswish") {
+        m_curve = Curve::HardSwish;
+    } else if (name == "swish") {
+        m_curve = Curve::Swish;
+    } else if (name == "gelu") {
+        m_curve = epilogue.algorithm == "tanh" ? Curve::TanhGelu : Curve::Gelu;
+    }
+}
+
+void Activation::applyTo(std::span<float> values) const
+{
+    // 1 + tanh(u) is twice the sigmoid of 2u, and GELU's u is √(2/π) (x + 0.044715 x³).
+    constexpr float twiceRoot = 2 * std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
+    switch (m_curve) {
+    case Curve::Ceiling:
+        return lowerTo(values, m_most);
+    case Curve::HardSwish:
+        return applyHardSwish(values);
+    case Curve::Swish:
+        return gateBySigmoid(values, 1, 0);
+    case Curve::TanhGelu:
+        return gateBySigmoid(values, twiceRoot, twiceRoot * 0.044715F);
+    case Curve::Gelu:
+        return applyGelu(values);
+    case Curve::Line:
+    case Curve::Other:
+        return;
+    }
+}
+
+at::Tensor Activation::finish(at::Tensor values) const
+{
+    return m_curve == Curve::Other ? m_epilogue.apply(std::move(values)) : values;
+}
+
+} // namespace moduscope::ir
