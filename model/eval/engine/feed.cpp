@@ -217,9 +217,10 @@ void Feed::runOnDevice(const Network& network, const Dataset& data,
         std::fill(opened.begin() + std::ptrdiff_t(first) + 1, opened.end(), nullptr);
     };
     if (first < count)
-        opened[first]->outputs = {forward.begin(
-            opened[first]->request(0, stop),
-            {schedule.lanesCompute ? schedule.lanes : 1, runAhead, discard}, int64_t(count), room)};
+        opened[first]->outputs = {
+            forward.begin(opened[first]->request(0, stop),
+                          {schedule.lanesCompute ? schedule.lanes : 1, runAhead, discard},
+                          schedule.timesTheFirst, room)};
 
     runInLanes(count, schedule.lanes, stop, [&](size_t index, const std::stop_token& laneStop) {
         const std::shared_ptr<Chunk> chunk = opened[index] ? std::move(opened[index]) : open(index);

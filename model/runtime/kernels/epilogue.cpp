@@ -1,5 +1,6 @@
 #include "model/runtime/kernels/epilogue.h"
 #include "model/graph/traits.h"
+#include "model/runtime/kernels/layers.h"
 
 namespace moduscope::ir {
 namespace {
@@ -30,8 +31,7 @@ std::optional<Epilogue> Epilogue::of(const Graph& graph, const Node& node)
             return std::nullopt;
         epilogue.arguments.push_back(*constant);
     }
-    epilogue.inPlace =
-        c10::Dispatcher::singleton().findSchema({concat("aten::", epilogue.name, '_'), ""});
+    epilogue.inPlace = findOperator(concat("aten::", epilogue.name, '_').c_str());
     std::string& name = epilogue.name;
     if (name == "silu") {
         name = "swish";

@@ -50,8 +50,8 @@ template <typename Vector> [[gnu::always_inline]] inline void exponentiate(Vecto
     // ln 2 in two parts, of which the first multiplies exactly.
     const Vector rest = x - twos * 0.693359375F + twos * 2.12194440e-4F;
     Vector series = rest * (1.0F / 720) + 1.0F / 120;
-    for (const float term : {1.0F / 24, 1.0F / 6, 0.5F, 1.0F, 1.0F})
-        series = series * rest + term;
+    series = (series * rest + 1.0F / 24) * rest + 1.0F / 6;
+    series = ((series * rest + 0.5F) * rest + 1) * rest + 1;
     const Integers power = (Integers(shifted) + 127) << 23;
     x = x < smallest ? Vector{} : series * Vector(power);
 }

@@ -1,6 +1,7 @@
 """The evaluation plan gives Python's scores, or steps aside and says so."""
 
 import json
+from itertools import cycle
 from pathlib import Path
 
 import pytest
@@ -85,6 +86,67 @@ def test_wide_convolutions(fmt):
     assert evaluate(save(model, fmt, x[:1].clone()), model, x, "--batch-size", 7)["plan"]
 
 
+ACTIVATIONS = [
+    nn.Identity(),
+    nn.ReLU(),
+    nn.ReLU6(),
+    nn.Hardtanh(-0.5, 0.25),
+    nn.Hardswish(),
+    nn.SiLU(),
+    nn.GELU(),
+    nn.GELU("tanh"),
+    nn.Tanh(),
+]
+
+
+def every_layer(m, x):
+    wide = m.stem(x)
+    parts = [act(layer(wide)) for layer, act in zip(m.layers, cycle(m.acts))]
+    parts += [act(m.mix(wide) + wide) for act in m.acts]
+    parts += [act(m.fc(wide.movedim(1, -1))) for act in m.acts]
+    parts += [m.mix(wide) + wide.mean((2, 3), keepdim=True), m.layers[0](wide) + wide]
+    return sum(head(part.flatten(1)) for head, part in zip(m.heads, parts, strict=False))
+
+
+@pytest.mark.parametrize("processor", ["avx2", "default"])
+def test_layers_of_every_geometry(processor, monkeypatch):
+    """With AVX2 they run Moduscope's own kernels. No size is a multiple of those kernels' tiles."""
+    if processor == "avx2" and not torch.cpu.get_capabilities().get("avx2"):
+        pytest.skip("the processor has no AVX2")
+    monkeypatch.setenv("ATEN_CPU_CAPABILITY", processor)
+    depthwise = [
+        (3, 1, 1),
+        (3, 2, 1),
+        (5, 1, 2),
+        (5, 2, 0),
+        (7, 1, 3),
+        (3, (2, 1), (4, 0)),
+        (9, 1, 4),
+    ]
+    dense = [(1, 1, 0), (1, 2, 0), (3, 2, 1), ((1, 7), 1, (0, 3)), (4, 4, 0), (3, (1, 3), (2, 0))]
+    layers = [nn.Conv2d(24, 24, *geometry, groups=24) for geometry in depthwise]
+    layers += [nn.Conv2d(24, n, *geometry) for n, geometry in zip(cycle([8, 40, 16]), dense)]
+    layers += [
+        nn.Conv2d(24, 7, 3),
+        nn.Conv2d(24, 16, 3, dilation=2),
+        nn.Conv2d(24, 48, 3, groups=24),
+    ]
+    model = Forward(
+        every_layer,
+        stem=nn.Conv2d(3, 24, 3, padding=1, bias=False),
+        layers=nn.ModuleList(layers),
+        acts=nn.ModuleList(ACTIVATIONS),
+        mix=nn.Conv2d(24, 24, 1),
+        fc=nn.Linear(24, 56),
+        heads=nn.ModuleList(
+            nn.LazyLinear(8) for _ in range(len(layers) + 2 * len(ACTIVATIONS) + 2)
+        ),
+    )
+    x = 4 * torch.randn(13, 3, 11, 17)
+    model(x)
+    assert evaluate(save(model, "traced", x[:1].clone()), model, x, "--batch-size", 3)["plan"]
+
+
 def attention(m, x):
     q, k, v = m.fc(x).unflatten(2, (3, 2, 5)).permute(2, 0, 3, 1, 4)
     visible = (x[:, None, None, :, 0] > 0) & (x[:, None, :, None, 1] > -1)  # some rows see nothing
@@ -140,17 +202,20 @@ def test_a_baked_batch_size_is_kept_and_exact_is_plain():
 class Picky(nn.Module):
     """Its result depends on the layout of a convolution's output, which the plan changes."""
 
-    def __init__(self):
+    def __init__(self, factor):
         super().__init__()
-        self.conv = nn.Conv2d(3, 4, 1)
+        self.conv, self.factor = nn.Conv2d(3, 4, 1), factor
+        self.register_buffer("table", torch.ones(4, dtype=torch.int8))
 
     def forward(self, x):
         y = self.conv(x)
-        return y.mean((2, 3)) * (1 if y.is_contiguous() else -1)
+        return y.mean((2, 3)) * self.table * (1.0 if y.is_contiguous() else self.factor)
 
 
-def test_a_plan_that_fails_its_check_steps_aside():
-    model = Picky()
+@pytest.mark.parametrize("factor", [-1.0, 1.01])
+def test_a_plan_that_fails_its_check_steps_aside(factor):
+    """Bytes among the tensors excuse nothing, as long as no activation is rounded."""
+    model = Picky(factor)
     result = evaluate(save(model, "scripted"), model, torch.randn(9, 3, 2, 2))
     assert not result["plan"]
     assert "failed its check" in result["warnings"][0]
