@@ -1,5 +1,6 @@
 #include "model/runtime/passes/registry.h"
 
+#include "model/graph/traits.h"
 #include "model/runtime/passes/passes.h"
 #include "model/runtime/residency.h"
 #include "model/runtime/run_support.h"
@@ -54,6 +55,19 @@ void runPasses(Graph& graph, Use use, const Target& target)
     }
 }
 
+bool roundsActivations(const Network& network)
+{
+    try {
+        return std::ranges::any_of(
+            network.program().lower(network, {.isFlat = true}).nodes,
+            [](const Node& node) { return hasTrait(node.op, Trait::Rounds); });
+    } catch (const UnsupportedGraph&) {
+        return std::ranges::any_of(network.program().listing().sites, [](const Site& site) {
+            return hasTrait(site.op, Trait::Rounds);
+        });
+    }
+}
+
 } // namespace
 
 double toleranceOf(const Network& network, const RunOptions& options)
@@ -65,7 +79,8 @@ double toleranceOf(const Network& network, const RunOptions& options)
     };
     // An activation at the edge of two steps may go either way, and the layers after it then round
     // otherwise. So two int8 runs differ about as much as each does from the float model.
-    if (hasType([](at::ScalarType type) { return type == at::kChar; }))
+    if (hasType([](at::ScalarType type) { return type == at::kChar; })
+        && roundsActivations(network))
         return 0.25;
     // After a cast of some modules the outputs are still float32, but round as those modules do.
     const bool isReduced = options.precision != Precision::Full
