@@ -2,6 +2,7 @@
 
 #include "model/base/temporary_folder.h"
 #include "model/compression/reading.h"
+#include "model/data/relabelled.h"
 #include "model/eval/architecture_choice.h"
 #include "model/eval/remembering.h"
 #include "model/formats/open.h"
@@ -71,10 +72,6 @@ Network builtAsNeeded(const Network& weights, const Arguments& arguments,
         return weights;
     }
 }
-
-} // namespace
-
-namespace {
 
 bool lacksReading(const Step& step)
 {
@@ -180,11 +177,13 @@ Network loadEdited(const Arguments& arguments, const Progress& progress, Output&
 std::shared_ptr<const Dataset> openData(Provenance& provenance, const Arguments& arguments,
                                         const Progress& progress, Output& output)
 {
-    auto data =
-        openDataset(arguments.data, provenance.reader.value(), arguments.dataOptions, progress);
+    auto data = correctedData(
+        provenance.decisions,
+        openDataset(arguments.data, provenance.reader.value(), arguments.dataOptions, progress),
+        progress);
     provenance.reader.reset();
     output.note(data->notes());
-    if (const int64_t count = applyDecisions(provenance.decisions, *data, progress))
+    if (const int64_t count = std::ssize(replacedLabelsOf(*data)))
         output.notes.push_back(concat("The project corrects ", counted(count, "label"), '.'));
     for (const std::filesystem::path& result :
          {arguments.output, arguments.predictions, arguments.report, arguments.page}) {

@@ -70,12 +70,13 @@ uint64_t Dataset::digestOfFile(const std::filesystem::path& file)
 
 const std::vector<uint64_t>& Dataset::digests(const Progress& progress) const
 {
-    const std::scoped_lock lock(m_digesting);
-    while (std::ssize(m_digests) < size()) {
+    const std::scoped_lock lock(m_digests->mutex);
+    std::vector<uint64_t>& values = m_digests->values;
+    while (std::ssize(values) < size()) {
         progress.throwIfCancelled();
-        m_digests.push_back(digestOf(std::ssize(m_digests)));
+        values.push_back(underlying().digestOf(std::ssize(values)));
     }
-    return m_digests;
+    return values;
 }
 
 uint64_t Dataset::stamp() const
@@ -135,8 +136,6 @@ void Dataset::keepTable(const Columns& columns, std::vector<size_t> spare)
 void Dataset::relabel(std::vector<int64_t> labels, const std::filesystem::path& file)
 {
     m_labels = std::move(labels);
-    if (file.empty())
-        return;
     m_labelFile = file;
     m_sources.push_back(file);
 }

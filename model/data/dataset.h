@@ -112,6 +112,9 @@ public:
 
     virtual ~Dataset() = default;
 
+    /// The data that reads the samples: itself, unless this is a view with other labels.
+    virtual const Dataset& underlying() const { return *this; }
+
     virtual Kind kind() const { return Kind::Tensors; }
     virtual int64_t size() const = 0;
     /// Samples from `first` on: `count` at most, fewer where the next one has another shape.
@@ -196,8 +199,9 @@ public:
     /// tags.
     void adoptTags(const TagTable& table, const DataRequest& request);
     void keepTable(const Columns& columns, std::vector<size_t> spare);
-    /// Takes a class id for each sample. A file that they come from then stands for the data.
-    void relabel(std::vector<int64_t> labels, const std::filesystem::path& file = {});
+    /// Takes a class id for each sample, and the file that they come from, which then stands for
+    /// the data.
+    void relabel(std::vector<int64_t> labels, const std::filesystem::path& file);
     /// Such as a temporary folder that it reads from.
     void keepAlive(std::shared_ptr<const void> owner) { m_owner = std::move(owner); }
 
@@ -257,8 +261,12 @@ private:
     std::filesystem::path m_labelFile;
     std::shared_ptr<const void> m_owner;
     uint64_t m_openedStamp = 0;
-    mutable std::mutex m_digesting;
-    mutable std::vector<uint64_t> m_digests;
+    struct Digests {
+        std::mutex mutex;
+        std::vector<uint64_t> values;
+    };
+    /// A view shares them.
+    std::shared_ptr<Digests> m_digests = std::make_shared<Digests>();
 };
 
 /// Those that the batch carries, or else those of its samples. Tags are [samples, classes].

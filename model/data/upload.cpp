@@ -36,7 +36,7 @@ Batch readStaged(const Device& device, const Dataset& data, std::span<const int6
     if (device.isCpu())
         return data.readSamples(samples);
     const at::Device target(device.name);
-    if (const auto* images = dynamic_cast<const ImageSet*>(&data))
+    if (const auto* images = dynamic_cast<const ImageSet*>(&data.underlying()))
         return images->readWith(
             samples, [&](std::span<const Image> all) { return pinnedBytesOf(all, target); });
     Batch batch = data.readSamples(samples);
@@ -47,7 +47,7 @@ Batch readStaged(const Device& device, const Dataset& data, std::span<const int6
 
 NamedTensors unstaged(const Device& device, const Dataset& data, NamedTensors staged)
 {
-    const auto* images = dynamic_cast<const ImageSet*>(&data);
+    const auto* images = dynamic_cast<const ImageSet*>(&data.underlying());
     if (device.isCpu() || images == nullptr || staged.empty())
         return staged;
     Tensor& input = staged.front().value;

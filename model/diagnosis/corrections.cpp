@@ -1,6 +1,7 @@
 #include "model/diagnosis/corrections.h"
 
 #include "model/data/fingerprint.h"
+#include "model/data/relabelled.h"
 #include "model/eval/metrics/score_table.h"
 #include "model/eval/verdicts.h"
 
@@ -61,38 +62,76 @@ Decision decisionFor(const Dataset* data, int64_t sample, int64_t label, const S
 Decisions decisionsOn(const DecisionBook& book, const std::string& fingerprint, const Dataset* data)
 {
     Decisions decisions = book.contains(fingerprint) ? book.at(fingerprint) : Decisions();
-    std::unordered_multimap<uint64_t, const Decision*> others;
-    for (const auto& [key, made] : book) {
-        for (const auto& [sample, decision] : made) {
-            if (key != fingerprint && decision.digest != 0)
-                others.emplace(decision.digest, &decision);
-        }
-    }
-    if (data == nullptr || others.empty())
+    if (data == nullptr || book.size() == book.count(fingerprint))
         return decisions;
+    // By digest, the samples that an earlier decision may be about.
+    std::unordered_map<uint64_t, std::vector<int64_t>> copies;
+    for (const auto& entry : book) {
+        for (const auto& made : entry.second)
+            copies.try_emplace(made.second.digest);
+    }
+    copies.erase(0);
     const std::vector<uint64_t>& digests = data->digests();
     for (int64_t sample = 0; sample < std::ssize(data->labels()); ++sample) {
-        for (auto [one, end] = others.equal_range(digests[sample]); one != end; ++one) {
-            if (one->second->given == givenLabel(*data, sample))
-                decisions.emplace(sample, *one->second);
+        if (const auto found = copies.find(digests[sample]); found != copies.end())
+            found->second.push_back(sample);
+    }
+    for (const auto& [key, made] : book) {
+        if (key == fingerprint)
+            continue;
+        auto free = copies;
+        for (const auto& entry : made) {
+            std::vector<int64_t>& samples = free[entry.second.digest];
+            const auto found = std::ranges::find_if(samples, [&](int64_t sample) {
+                return givenLabel(*data, sample) == entry.second.given;
+            });
+            if (found != samples.end()) {
+                decisions.emplace(*found, entry.second);
+                samples.erase(found);
+            }
         }
     }
     return decisions;
 }
 
-int64_t applyDecisions(const DecisionBook& book, Dataset& data, const Progress& progress)
+bool correctAlike(const DecisionBook& first, const DecisionBook& second)
 {
-    if (book.empty() || data.labels().empty())
-        return 0;
-    std::vector<int64_t> labels = data.labels();
-    int64_t changed = 0;
-    for (const auto& [sample, decision] : decisionsOn(book, fingerprintOf(data, progress), &data)) {
-        const std::optional<int64_t> label = classOf(decision, data.classNames());
-        if (label && sample < data.size() && std::exchange(labels[sample], *label) != *label)
-            ++changed;
+    const auto correctionsOf = [](DecisionBook book) {
+        for (auto& entry : book) {
+            std::erase_if(entry.second, [](const auto& made) {
+                const Decision& decision = made.second;
+                return decision.given == decision.name || decision.given == concat(decision.label);
+            });
+        }
+        std::erase_if(book, [](const auto& entry) { return entry.second.empty(); });
+        return book;
+    };
+    return first == second || correctionsOf(first) == correctionsOf(second);
+}
+
+std::shared_ptr<const Dataset> correctedData(const DecisionBook& book,
+                                             std::shared_ptr<const Dataset> data,
+                                             const Progress& progress)
+{
+    if (book.empty() || data->labels().empty())
+        return data;
+    std::vector<int64_t> labels = data->labels();
+    for (const auto& [sample, decision] :
+         decisionsOn(book, fingerprintOf(*data, progress), data.get())) {
+        if (sample < data->size())
+            labels[sample] = classOf(decision, data->classNames()).value_or(labels[sample]);
     }
-    data.relabel(std::move(labels));
-    return changed;
+    return relabelled(std::move(data), std::move(labels));
+}
+
+Evaluation withoutCorrections(const Evaluation& evaluation, const Dataset& data)
+{
+    const std::map<int64_t, int64_t> given = replacedLabelsOf(data);
+    if (given.empty())
+        return evaluation;
+    Evaluation original = withCorrections(evaluation, evaluation, given, data.classNames());
+    original.corrected.reset();
+    return original;
 }
 
 std::map<int64_t, int64_t> correctionsIn(const Decisions& decisions, const Evaluation& original,

@@ -30,12 +30,21 @@ using DecisionBook = std::map<std::string, Decisions>;
 Decision decisionFor(const Dataset* data, int64_t sample, int64_t label, const Strings& names);
 
 /// Those that were made on data with that fingerprint, and those made on other data for a sample
-/// that `data` has too, with the same label. `data` may be null.
+/// that `data` has too, with the same label. Among copies of a sample, each decision goes to one.
+/// `data` may be null.
 Decisions decisionsOn(const DecisionBook& book, const std::string& fingerprint,
                       const Dataset* data);
 
-/// Gives the data the labels that were settled on. Returns how many differ from its own.
-int64_t applyDecisions(const DecisionBook& book, Dataset& data, const Progress& progress);
+/// Whether they differ at most in suspicions that were rejected.
+bool correctAlike(const DecisionBook& first, const DecisionBook& second);
+
+/// The data with the labels that were settled on; see relabelled().
+std::shared_ptr<const Dataset> correctedData(const DecisionBook& book,
+                                             std::shared_ptr<const Dataset> data,
+                                             const Progress& progress);
+
+/// An evaluation on such data, as if it had been on the underlying data.
+Evaluation withoutCorrections(const Evaluation& evaluation, const Dataset& data);
 
 /// The class ids, by sample, that differ from those of `original`. Decisions for a class that the
 /// run cannot have are left out. `names` are by class id.

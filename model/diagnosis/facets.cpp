@@ -75,7 +75,7 @@ struct Measures {
 
 Measures measuresOf(const Dataset& data)
 {
-    if (const auto* images = dynamic_cast<const ImageSet*>(&data)) {
+    if (const auto* images = dynamic_cast<const ImageSet*>(&data.underlying())) {
         return {{"image size", "aspect ratio", "brightness"}, [images](int64_t sample) {
                     const Image grey = toGrey(images->imageOf(sample));
                     const double sum = std::accumulate(grey.pixels.begin(), grey.pixels.end(), 0.0);

@@ -108,7 +108,7 @@ std::optional<Evaluator::Kind> Evaluator::running() const
 
 Evaluator::Subject Evaluator::subject() const
 {
-    return {m_document.network(), m_data.dataset(), m_data.runOptions(), m_isExact};
+    return {m_document.network(), m_data.dataset(), m_data.runOptions(), m_isExact, m_decisions};
 }
 
 EvaluationOptions Evaluator::options() const
@@ -334,6 +334,13 @@ QString Evaluator::whyStale(const EvaluationResult& run) const
         used.precision != (now == Precision::Tf32 && used.device.isCpu() ? Precision::Full : now))
         return tr("the precision has changed");
     return {};
+}
+
+QString Evaluator::whyStale(const Subject& studied) const
+{
+    if (!studied.isSameAs(subject()))
+        return tr("the model, the data or the precision has changed");
+    return correctAlike(studied.decisions, m_decisions) ? QString() : tr("the labels have changed");
 }
 
 bool Evaluator::isInModel(const EvaluationResult& trial) const

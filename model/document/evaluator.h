@@ -31,6 +31,8 @@ public:
         std::shared_ptr<const Dataset> dataset;
         RunOptions run;
         bool isExact = false;
+        /// A run follows later ones by itself, so isSameAs() does not compare them.
+        DecisionBook decisions;
 
         bool isSameAs(const Subject& other) const;
     };
@@ -94,6 +96,8 @@ public:
     /// has changed". Empty if none has. A freeze changes none, and imported runs never go stale.
     /// A trial is stale until its weights are kept.
     QString whyStale(const EvaluationResult& run) const;
+    /// Likewise for a study of that subject.
+    QString whyStale(const Subject& studied) const;
     bool isStale() const { return m_result && !whyStale(*m_result).isEmpty(); }
     /// Whether a step of the recipe sets the trial's weights.
     bool isInModel(const EvaluationResult& trial) const;

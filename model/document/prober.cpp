@@ -43,7 +43,8 @@ std::vector<uint64_t> stepsThatMatter(const History& history, const ProbeStudy& 
 ProbeResultPtr probesFor(const ProbeRequest& request, const Progress& progress)
 {
     const Network& network = *request.history.network();
-    auto data = withOwnClasses(request.dataset, network, request.dataOptions, progress);
+    auto data = withOwnClasses(correctedData(request.decisions, request.dataset, progress), network,
+                               request.dataOptions, progress);
     ProbeStudy study = probeLayers(network, *data, request.options, progress);
     Recipe install;
     try {
@@ -89,6 +90,7 @@ Prober::Prober(Document& document, DataSource& data, Evaluator& evaluator, Tunin
         emit changed();
     });
     connect(&data, &DataSource::runOptionsChanged, this, &Prober::changed);
+    connect(&evaluator, &Evaluator::runsChanged, this, &Prober::changed);
     connect(&settings, &TuningSettings::changed, this, &Prober::changed);
 }
 
@@ -123,7 +125,8 @@ ProbeRequest Prober::presentRequest() const
     ProbeRequest request{m_document.history(),
                          m_data.dataset(),
                          m_data.options(),
-                         {.split = m_settings.values().split, .pass = m_evaluator.options()}};
+                         {.split = m_settings.values().split, .pass = m_evaluator.options()},
+                         m_evaluator.decisions()};
     request.options.pass.cache.reset(); // which probes do not use, and must not keep alive
     return request;
 }
@@ -163,6 +166,8 @@ QString Prober::whyStale() const
     if (!dataset || dataset->path() != then.dataset->path()
         || dataset->size() != then.dataset->size() || m_data.options() != then.dataOptions)
         return tr("the data has changed");
+    if (!correctAlike(then.decisions, m_evaluator.decisions()))
+        return tr("the labels have changed");
     if (m_data.runOptions().precision != then.options.pass.run.precision)
         return tr("the precision has changed");
     return m_settings.values().split == then.options.split ? QString()

@@ -30,6 +30,7 @@ struct ProbeRequest {
     std::shared_ptr<const Dataset> dataset;
     DataOptions dataOptions;
     ProbeOptions options;
+    DecisionBook decisions;
     std::filesystem::path headFile;
 };
 

@@ -5,9 +5,10 @@ namespace {
 
 Shrinker::ResultPtr shrinkingOf(const ShrinkRequest& request, const Progress& progress)
 {
-    return std::make_shared<Shrinking>(shrinkWithin(*request.subject.network,
-                                                    *request.subject.dataset, request.options,
-                                                    request.evaluation, progress));
+    return std::make_shared<Shrinking>(
+        shrinkWithin(*request.subject.network,
+                     *correctedData(request.subject.decisions, request.subject.dataset, progress),
+                     request.options, request.evaluation, progress));
 }
 
 } // namespace
@@ -50,9 +51,7 @@ void Shrinker::apply()
 
 QString Shrinker::whyStale() const
 {
-    return result() && !basis().subject.isSameAs(m_evaluator.subject())
-        ? tr("the model, the data or the precision has changed")
-        : QString();
+    return result() ? m_evaluator.whyStale(basis().subject) : QString();
 }
 
 } // namespace moduscope

@@ -6,9 +6,11 @@ namespace {
 
 Sweeper::ResultPtr sweepOf(const SweepRequest& request, const Progress& progress)
 {
-    return std::make_shared<Sweep>(sweepModules(
-        *request.subject.network, *request.subject.dataset, request.step, request.options, progress,
-        [&](const Sweep& soFar) { request.report(std::make_shared<Sweep>(soFar)); }));
+    return std::make_shared<Sweep>(
+        sweepModules(*request.subject.network,
+                     *correctedData(request.subject.decisions, request.subject.dataset, progress),
+                     request.step, request.options, progress,
+                     [&](const Sweep& soFar) { request.report(std::make_shared<Sweep>(soFar)); }));
 }
 
 } // namespace
@@ -42,9 +44,7 @@ void Sweeper::restore(const ResultPtr& sweep, bool isCurrent)
 
 QString Sweeper::whyStale() const
 {
-    return result() && !basis().subject.isSameAs(m_evaluator.subject())
-        ? tr("the model, the data or the precision has changed")
-        : QString();
+    return result() ? m_evaluator.whyStale(basis().subject) : QString();
 }
 
 } // namespace moduscope

@@ -51,8 +51,9 @@ Tuner::ResultPtr trialOf(const TrialRequest& request, const Progress& progress)
     const Network start = request.scope == TrialScope::HeadOnly
         ? withOnlyTheHeadTrainable(*request.network, progress, warnings)
         : *request.network;
-    auto tuning = std::make_shared<Tuning>(
-        fineTune(start, *request.dataset, request.options, progress, onStep));
+    const auto data = correctedData(request.decisions, request.dataset, progress);
+    auto tuning =
+        std::make_shared<Tuning>(fineTune(start, *data, request.options, progress, onStep));
     Recipe keep;
     try {
         keep = {stepToSet(std::exchange(tuning->tensors, {}), request.weightsFile)};
@@ -61,7 +62,9 @@ Tuner::ResultPtr trialOf(const TrialRequest& request, const Progress& progress)
     }
     std::ranges::copy(warnings, std::back_inserter(tuning->warnings));
 
-    auto run = std::make_shared<EvaluationResult>(std::move(tuning->heldOut));
+    // The evaluator corrects each run itself, and so can also undo that.
+    auto run = std::make_shared<EvaluationResult>(
+        withoutCorrections(std::exchange(tuning->heldOut, {}), *data));
     run->setSubject(request.network, request.steps, request.dataset, request.dataOptions);
     run->trial = titleOf(*tuning, request.scope);
     run->tunedFile = request.weightsFile;
@@ -140,7 +143,8 @@ void Tuner::startNow(TuningOptions options, TrialScope scope)
         emit lossesChanged();
     });
     run({m_document.network(), toQt(m_document.history().captions()), m_data.dataset(),
-         m_data.options(), options, scope, m_scratch.newFile("tuned", ".safetensors"), report},
+         m_data.options(), m_evaluator.decisions(), options, scope,
+         m_scratch.newFile("tuned", ".safetensors"), report},
         tr("Fine-tuning"));
 }
 

@@ -28,6 +28,7 @@ struct TrialRequest {
     QStringList steps;
     std::shared_ptr<const Dataset> dataset;
     DataOptions dataOptions;
+    DecisionBook decisions;
     TuningOptions options;
     TrialScope scope = TrialScope::Trainable;
     std::filesystem::path weightsFile;

@@ -5,6 +5,7 @@
 #include "model/core/selector.h"
 #include "model/core/torch_types.h"
 #include "model/data/labels/class_mapping.h"
+#include "model/data/relabelled.h"
 #include "model/eval/tally.h"
 #include "model/inspect/classifier.h"
 #include "model/runtime/fallback.h"
@@ -169,7 +170,19 @@ std::shared_ptr<const Dataset> withOwnClasses(std::shared_ptr<const Dataset> dat
             && data->preprocessing()->source == Preprocessing::Source::Measured)
             origin.preprocessing = std::make_shared<const Preprocessing>(*data->preprocessing());
     });
-    return openDataset(data->path(), nameless, options, progress);
+    std::shared_ptr<const Dataset> own = openDataset(data->path(), nameless, options, progress);
+    const std::map<int64_t, int64_t> corrected = replacedLabelsOf(*data);
+    if (corrected.empty() || std::ssize(own->labels()) != data->size())
+        return own;
+    // A sample that was moved to a class which the data does not have is left out.
+    std::map<int64_t, int64_t> ownIds;
+    for (int64_t sample = 0; sample < data->size(); ++sample)
+        ownIds.emplace(data->underlying().labels()[sample], own->labels()[sample]);
+    std::vector<int64_t> labels = own->labels();
+    for (const auto& entry : corrected)
+        labels[entry.first] =
+            ownIds.try_emplace(data->labels()[entry.first], ignoredLabel).first->second;
+    return relabelled(std::move(own), std::move(labels));
 }
 
 ProbeStudy probeLayers(const Network& network, const Dataset& data, const ProbeOptions& options,

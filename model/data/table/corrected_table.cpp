@@ -4,6 +4,7 @@
 #include "model/import/packed_table.h"
 
 #include <algorithm>
+#include <set>
 
 namespace moduscope {
 namespace {
@@ -56,11 +57,15 @@ void writeCorrectedTable(const Dataset& data, const std::map<int64_t, int64_t>& 
 
 bool looksLikeCorrectedTable(std::string_view start)
 {
-    const auto isHeader = [](const std::string& line) {
-        const std::string words = loosely(line);
-        return std::ranges::all_of(
-            Strings{"index", "source", "originallabel", "data"},
-            [&](const std::string& name) { return words.find(name) != words.npos; });
+    // Whole cells, since other tables have columns such as "dataset".
+    const auto isHeader = [](std::string line) {
+        std::erase_if(line, [](unsigned char letter) { return letter > 127; });
+        std::ranges::replace_if(
+            line, [](char letter) { return letter == ';' || letter == '\t'; }, ',');
+        std::set<std::string> cells;
+        for (const std::string& cell : split(line, ','))
+            cells.insert(loosely(cell));
+        return std::ranges::includes(cells, Strings{"data", "index", "originallabel", "source"});
     };
     return std::ranges::any_of(split(start, '\n'), isHeader);
 }

@@ -229,3 +229,24 @@ def test_a_table_of_corrections_relabels_the_data_that_it_names():
     assert "Did you mean" in refused(*write("3,data.npz[3],Bga,x,data.npz"))
     assert "no longer has" in refused(*write("2,data.npz[3],Bag,x,data.npz"))
     assert "circle" in refused(*write("3,data.npz[3],Bag,x,labels.csv"))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_table_of_corrections_is_read_as_a_spreadsheet_saves_it(encoding):
+    images, labels = fashion(1000)
+    np.savez("data.npz", image=images[:4], labels=labels[:4])
+    lines = [
+        "Reviewed;;;;",
+        "Data;Index;Label;Source;Original label",
+        "data.npz;3;bag;data.npz[3];x",
+    ]
+    Path("labels.csv").write_text("\r\n".join(lines), encoding)
+    cli("eval", DEMO_MODEL, "--data", "labels.csv", "--predictions", "p.csv")
+    assert [(row["index"], row["true"]) for row in rows_of("p.csv")] == [("3", "8")]
+
+
+def test_other_tables_may_have_such_words_in_their_header():
+    layer, x = torch.nn.Linear(1, 2), torch.randn(2, 1)
+    Path("data.csv").write_text("index,source,dataset,original_label,a,label\n0,web,v1,1,0.5,0\n")
+    options = "--data", "data.csv", "--input-column", "a", "--label-column", "label"
+    assert cli("eval", save(layer, "pt2", x), *options)["samples"] == 1

@@ -8,6 +8,7 @@
 #include "widgets/shell/workbench.h"
 
 #include <QPainter>
+#include <QSignalSpy>
 #include <QTabBar>
 #include <QTabWidget>
 #include <QTableView>
@@ -82,6 +83,15 @@ void WindowDriver::showPanel(const QString& title)
     run(title);
     if (window.workbench().currentDock().windowTitle() != title)
         fail(title.toStdString(), " did not get the keyboard");
+}
+
+void WindowDriver::waitForDraft()
+{
+    while (workspace.draft.isPending() || workspace.draft.outputs().isRunning()) {
+        if (!QSignalSpy(&workspace.draft, &StepDraft::changed).wait(60'000))
+            fail("the draft did not end");
+    }
+    wait();
 }
 
 void WindowDriver::wait()

@@ -43,6 +43,8 @@ public:
     void showPanel(const QString& title);
 
     void wait();
+    /// Until the step in the open dialog has been tried, which starts only after a pause.
+    void waitForDraft();
     void press(const QKeySequence& keys);
     /// Does not wait.
     void click(const QString& buttonName) const;

@@ -20,13 +20,6 @@ class CostsTest : public QObject {
         ui.press(Qt::Key_F5);
     }
 
-    static void waitForDraft(ProjectDriver& ui)
-    {
-        while (ui.workspace.draft.isPending())
-            QSignalSpy(&ui.workspace.draft, &StepDraft::changed).wait(60'000);
-        ui.wait();
-    }
-
 private slots:
     void theTreeShowsWhatIsCoupled()
     {
@@ -34,7 +27,7 @@ private slots:
         ui.drop({fixture("fashion.pt2")});
         ui.clickRow("layer1.0.conv2");
         ui.chooseFromMenu("Transform", "Remove channels");
-        waitForDraft(ui);
+        ui.waitForDraft();
         QString marks;
         for (const char* path : {"layer1.0.conv1", "layer1.0.conv2", "layer1.0.bn2",
                                  "layer1.1.conv1", "layer1.1.bn1", "fc"})
@@ -48,7 +41,7 @@ private slots:
         start(ui);
         const int64_t bytes = ui.workspace.document.network()->byteCount();
         ui.chooseFromMenu("Transform", "Convert to int8");
-        waitForDraft(ui);
+        ui.waitForDraft();
         ui.clickInDialog("Apply");
         QCOMPARE(ui.steps(), "int8 all (data list.csv)");
         ui.press(Qt::Key_F5);
@@ -105,7 +98,7 @@ private slots:
             ui.workspace.open(ui.workspace.demo());
             ui.wait();
             ui.chooseFromMenu("Transform", "Convert to int8");
-            waitForDraft(ui);
+            ui.waitForDraft();
             ui.clickInDialog("Apply");
             ui.chooseFromMenu("File", "Save recipe");
             ui.answerFileDialog(folder.filePath("int8.json"));

@@ -176,6 +176,7 @@ private slots:
         ui.clickInDialog("OK");
 
         QByteArrayList rows = bytesIn(list).split('\n');
+        rows.insert(rows.size() - 1, QByteArray(rows[sample + 1])); // its copy keeps the label
         rows.removeAt(1);
         const QString shorter = ui.write("planted/shorter.csv", rows.join('\n'));
         ui.drop({shorter});
@@ -215,6 +216,47 @@ private slots:
         QCOMPARE(listed(ui).size(), before - 1);
         QCOMPARE(ui.workspace.review.position(), 0);
         QVERIFY(ui.workspace.project.unsavedWork().results.contains("the reviewed labels"));
+    }
+
+    void studiesReadTheCorrectedLabels()
+    {
+        // A second window on the exported table is the reference.
+        const auto figuresIn = [](ProjectDriver& ui) {
+            ui.gatherStudies();
+            const auto& studies = ui.workspace.studies;
+            return std::tuple(studies.tuner.trials().at(0).tuning->losses,
+                              ui.workspace.evaluator.result()->evaluation.matrix.cells,
+                              studies.prober.result()->study.probes.back().heldOut.matrix.cells,
+                              studies.sweeper.result()->points.at(0).disturbance);
+        };
+        const auto startOn = [](ProjectDriver& ui, const QString& data) {
+            ui.drop({fixture("fashion.pt2"), data});
+            ui.showPanel("Trials");
+            ui.pick("trialScope", 1);
+            ui.press(Qt::Key_F5);
+        };
+        ProjectDriver ui;
+        startOn(ui, fixture("planted/list.csv"));
+        ui.clickMatrix(bag, sneaker);
+        ui.clickSample(0);
+        ui.press(Qt::Key_L);
+        ui.clickInDialog("OK");
+        ui.workspace.data.setSampleIndex(
+            ui.workspace.evaluator.result()->corrections.begin()->first);
+        ui.showPanel("Sample");
+        ui.wait();
+        VERIFY_CONTAINS(ui.label("inputDescription"), "corrected to Sneaker");
+        const QString labels = ui.folder.filePath("labels.csv");
+        ui.save("Corrected labels", labels);
+        const auto corrected = figuresIn(ui);
+        QCOMPARE(ui.workspace.studies.sweeper.whyStale(), "");
+        ui.press(QKeySequence::Undo);
+        QCOMPARE(ui.workspace.studies.sweeper.whyStale(), "the labels have changed");
+        QCOMPARE(ui.workspace.studies.prober.whyStale(), "the labels have changed");
+
+        ProjectDriver other;
+        startOn(other, labels);
+        QVERIFY(figuresIn(other) == corrected);
     }
 
     void theBrowserFiltersAndSorts()

@@ -19,18 +19,10 @@ class DraftTest : public QObject {
     StepDraft& draft() const { return m_ui->workspace.draft; }
     static QString banner() { return WindowDriver::dialog()->findChild<Banner*>()->text(); }
 
-    void waitForDraft()
-    {
-        while (draft().isPending() || draft().outputs().isRunning()) {
-            if (!QSignalSpy(&draft(), &StepDraft::changed).wait(60'000))
-                fail("the draft did not end");
-        }
-    }
-
     void type(const char* field, const QString& text)
     {
         WindowDriver::replaceText(*WindowDriver::dialog()->findChild<QLineEdit*>(field), text);
-        waitForDraft();
+        m_ui->waitForDraft();
     }
 
     /// For each path "x" if it is touched, "~" if something inside it is, and otherwise "-".
@@ -84,7 +76,7 @@ private slots:
         m_ui->click("advanced");
         QCoreApplication::processEvents();
         m_ui->click("leaf_only");
-        waitForDraft();
+        m_ui->waitForDraft();
         QCOMPARE(marks({"blocks.0.act"}), "-");
     }
 
@@ -140,7 +132,7 @@ private slots:
         QCOMPARE(m_ui->label("draftTrainable"), "449 → 137  (−312)");
         QCOMPARE(m_ui->label("draftOutput"), "Unchanged");
         m_ui->clickCheckBox("blocks.0");
-        waitForDraft();
+        m_ui->waitForDraft();
         QCOMPARE(m_ui->label("draftTrainable"), "293 → 137  (−156)");
         QCOMPARE(marks({"blocks.0.conv", "blocks.1.conv"}), "-x");
     }
@@ -164,7 +156,7 @@ private slots:
         auto& factor = *WindowDriver::dialog()->findChild<QLineEdit*>("factor");
         const QSignalSpy results(&draft(), &StepDraft::resultChanged);
         QTest::keyClicks(&factor, "1234");
-        waitForDraft();
+        m_ui->waitForDraft();
         QCOMPARE(results.size(), 1);
         QTest::keyClicks(&factor, "5");
         m_ui->press(Qt::Key_Return);
@@ -205,7 +197,7 @@ private slots:
             ->show();
         m_ui->clickInDialog("Browse");
         m_ui->answerFileDialog(fixture("sick.pth"));
-        waitForDraft();
+        m_ui->waitForDraft();
         VERIFY_CONTAINS(m_ui->label("draftOutput"), "NaN or infinity");
     }
 

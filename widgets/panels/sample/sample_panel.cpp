@@ -51,6 +51,7 @@ SamplePanel::SamplePanel(Document& document, DataSource& data, Preview& preview,
     , m_words(words)
     , m_wordSaliency(wordSaliency)
     , m_classTitles(classTitles)
+    , m_evaluator(evaluator)
     , m_review(review)
     , m_commands(commands)
     , m_picture(new SamplePicture)
@@ -231,11 +232,23 @@ void SamplePanel::showSource()
     m_sample->setValue(int(m_data.sampleIndex()));
 }
 
+std::optional<int64_t> SamplePanel::correctionOf(const PreviewResult& result) const
+{
+    const RunPtr& run = m_evaluator.result();
+    if (!run || run->dataset != result.sample.data
+        || !run->corrections.contains(result.sample.index))
+        return std::nullopt;
+    return run->corrections.at(result.sample.index);
+}
+
 void SamplePanel::showResult()
 {
     const PreviewResult* result = m_preview.result().get();
     const bool hasPicture = result != nullptr && !result->picture.isNull();
-    m_description->setText(result ? inWindowWords(result->sample.description) : QString());
+    QString description = result ? inWindowWords(result->sample.description) : QString();
+    if (const auto label = result ? correctionOf(*result) : std::nullopt)
+        description = tr("%1, corrected to %2").arg(description, m_classTitles.of(*label));
+    m_description->setText(description);
     m_description->setVisible(result != nullptr);
     m_inputs->setText(result ? result->inputsText : QString());
     m_picture->setToolTip(
@@ -304,7 +317,8 @@ void SamplePanel::showPredictions(const PreviewResult* result)
         QString name = result->predictions.areTokens && !m_words.result()
             ? tr("next token %1").arg(classId)
             : m_classTitles.of(classId);
-        if ((result->sample.label == classId
+        const std::optional<int64_t> corrected = correctionOf(*result);
+        if (((corrected ? corrected : result->sample.label) == classId
              || std::ranges::count(result->sample.tags, classId) > 0)
             && m_classTitles.areLabelsTrusted())
             name.prepend("✓ ");

@@ -47,6 +47,8 @@ private:
 
     void useRandomInput();
     void showSource();
+    /// By the run under review. Nothing if the sample has its own label.
+    std::optional<int64_t> correctionOf(const PreviewResult& result) const;
     void showResult();
     void showSaliency();
     void showTokens();
@@ -60,6 +62,7 @@ private:
     Words& m_words;
     WordSaliency& m_wordSaliency;
     const ClassTitles& m_classTitles;
+    const Evaluator& m_evaluator;
     SampleReview& m_review;
     const Commands& m_commands;
     SamplePicture* m_picture;
