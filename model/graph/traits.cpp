@@ -142,9 +142,15 @@ ChannelRule channelRuleOf(std::string_view op)
         {Pointwise,
          "rsqrt reciprocal log masked_fill addcmul lerp eq ne lt ge logical_not full_like"},
     };
+    static const auto splitRules = [] {
+        std::vector<std::pair<ChannelRule, Strings>> all;
+        for (const auto& [rule, patterns] : rules)
+            all.emplace_back(rule, split(patterns, ' '));
+        return all;
+    }();
     const std::string name(plainName(op));
-    for (const auto& [rule, patterns] : rules) {
-        if (matchesAny(split(patterns, ' '), name))
+    for (const auto& [rule, patterns] : splitRules) {
+        if (matchesAny(patterns, name))
             return rule;
     }
     return hasTrait(op, Trait::Activation) || hasTrait(op, Trait::Elementwise) ? Pointwise

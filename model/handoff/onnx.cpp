@@ -68,6 +68,7 @@ std::string exportOnnx(const Network& network, const std::filesystem::path& targ
 {
     return inContext(target.string(), [&] {
         network.requireRunnable();
+        requireNoSource(network.origin(), target);
         if (network.program().listing().recordedInTraining)
             fail("the model was saved in train mode, which ONNX would keep. Add a mode step first");
         std::list<AtomicFile> files;

@@ -12,6 +12,13 @@
 namespace moduscope {
 namespace {
 
+bool hasAnotherShape(const Network& original, const Network& edited,
+                     const Outline::TensorName& name)
+{
+    return original.outline().findTensor(name.name)
+        && original.tensor(name.name).value.shape() != edited.tensor(name.tensor).value.shape();
+}
+
 /// Null if the network has no such node.
 const Module* findModule(const Network& network, const std::string& path)
 {
@@ -100,7 +107,7 @@ void addTensors(const Network& original, const Network& edited, const Progress& 
 
         const auto old = original.outline().findTensor(name.name);
         const bool isHalf = baseOf.contains(name.name);
-        const bool isRebuilt = !old || original.tensor(*old).value.shape() != entry.value.shape()
+        const bool isRebuilt = !old || hasAnotherShape(original, edited, name)
             || (*old != name.tensor && original.outline().namesOf(*old).size() > 1);
         // A new tensor starts with the dtype of its layer's weight.
         const std::string like = old ? name.name
@@ -185,8 +192,7 @@ std::string obstacleToPlan(const Network& original, const Network& edited)
                       ", are for running and not for training. Export a .pt2 or .onnx, or switch "
                       "that step off");
     for (const Outline::TensorName& name : edited.outline().tensorNames()) {
-        if (lastComponent(name.name) == "in_proj_weight" && original.outline().findTensor(name.name)
-            && original.tensor(name.name).value.shape() != edited.tensor(name.tensor).value.shape())
+        if (lastComponent(name.name) == "in_proj_weight" && hasAnotherShape(original, edited, name))
             return concat("torch.nn.MultiheadAttention cannot be built with fewer heads of the "
                           "same width, as ",
                           parentPath(name.name),
@@ -238,8 +244,7 @@ TrainingPlan planOfWeights(const Network& original, const Network& edited, std::
         changed.push_back(activation.first);
     for (const Outline::TensorName& name : edited.outline().tensorNames()) {
         const std::string layer(parentPath(name.name));
-        if (original.outline().findTensor(name.name)
-            && original.tensor(name.name).value.shape() != edited.tensor(name.tensor).value.shape()
+        if (hasAnotherShape(original, edited, name)
             && std::ranges::count(edited.origin().newHead, layer)
                     + std::ranges::count(changed, layer)
                 == 0)

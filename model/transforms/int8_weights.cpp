@@ -35,13 +35,8 @@ Strings int8WeightsOf(const Network& network)
     return weights;
 }
 
-void requireFloatWeights(const Network& network, const std::string& op, const Selection& selection)
+void requireFloatWeights(const Network& network, const Selection& selection)
 {
-    static const Strings ops = {"prune",      "quantize",       "reinit",
-                                "scale",      "expression",     "lora",
-                                "merge_lora", "fold_batchnorm", "prune_channels"};
-    if (std::ranges::count(ops, op) == 0)
-        return;
     for (size_t index = 0; const Outline::TensorName& name : network.outline().tensorNames()) {
         if (selection.tensors[index++] && isStoredAsInt8(network, name))
             failAsTooLate(name.name);

@@ -12,7 +12,7 @@ Strings int8WeightsOf(const Network& network);
 
 // Both throw Error where a step comes too late, as it would pass over such weights or mistake
 // their integers for the weights themselves.
-void requireFloatWeights(const Network& network, const std::string& op, const Selection& selection);
+void requireFloatWeights(const Network& network, const Selection& selection);
 void requireScalesToFit(const Network& before, const Network& after, const std::string& op);
 
 } // namespace moduscope

@@ -59,9 +59,9 @@ void resolvePaths(Recipe& recipe, const std::filesystem::path& folder)
 {
     for (Step& step : recipe) {
         for (auto& [key, value] : step.options) {
-            const Form form = formOf(step.op, key);
-            auto* path = form == Form::Path || form == Form::Data ? std::get_if<std::string>(&value)
-                                                                  : nullptr;
+            auto* path = OptionSpec{.form = formOf(step.op, key)}.isPath()
+                ? std::get_if<std::string>(&value)
+                : nullptr;
             if (std::error_code ignored; path != nullptr && !path->empty()
                 && std::filesystem::exists(folder / *path, ignored))
                 *path = folder / *path;

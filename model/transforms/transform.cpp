@@ -121,11 +121,13 @@ StepResult applyStep(const Network& network, const Step& step, const Progress& p
         Selection selection = Selector(step.select).select(network);
         if (step.leafOnly)
             keepLeaves(network, selection);
-        requireFloatWeights(network, step.op, selection);
+        const Transform& transform = transformNamed(step.op);
+        if (transform.needsFloatWeights)
+            requireFloatWeights(network, selection);
         Network copy = network;
         Edit edit{copy,           step, selection, std::move(options), {}, selection.warnings,
                   {progress.stop}};
-        transformNamed(step.op).apply(edit);
+        transform.apply(edit);
         requireScalesToFit(network, copy, step.op);
         StepResult result{std::move(copy), std::move(edit.summary), std::move(edit.warnings), step};
         for (const auto& option : edit.pinned)

@@ -75,6 +75,8 @@ struct Transform {
     /// opened for the network as the last such step left it, so that no other edit changes its
     /// inputs.
     bool bearsOnData = false;
+    /// It reads the values of weights, and so refuses those that are stored as int8.
+    bool needsFloatWeights = false;
 };
 
 const std::vector<Transform>& allTransforms();

@@ -146,6 +146,19 @@ int64_t integerOption(const Edit& edit, const std::string& name, int64_t min, in
     return int64_t(value);
 }
 
+at::Tensor stepsPerChannel(const at::Tensor& weight, int64_t axis, int64_t largest)
+{
+    Shape others;
+    for (int64_t other = 0; other < weight.dim(); ++other) {
+        if (other != axis)
+            others.push_back(other);
+    }
+    const at::Tensor steps = weight.abs().amax(others, /*keepdim=*/true).div(largest).contiguous();
+    if (!steps.isfinite().all().item<bool>())
+        fail("it has NaN or infinity, so it has no scale");
+    return steps.masked_fill(steps.eq(0), 1);
+}
+
 Tensor inPlaceOf(const Tensor& old, const Tensor& loaded)
 {
     const at::Tensor& source = loaded.torch();

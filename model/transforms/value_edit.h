@@ -31,6 +31,10 @@ void replaceValues(Edit& edit, const std::vector<TensorId>& tensors,
 /// present lengths, has reduced.
 at::Tensor lengthsOf(const at::Tensor& weight, const Shape& shape);
 
+/// For each channel along `axis`, the step with which its values reach from -largest to largest.
+/// It has the weight's rank, and is 1 for a channel of zeros. A vector has one for all.
+at::Tensor stepsPerChannel(const at::Tensor& weight, int64_t axis, int64_t largest);
+
 /// A copy of `loaded` with the type and memory layout of `old`, so the model owes nothing to the
 /// file afterwards.
 Tensor inPlaceOf(const Tensor& old, const Tensor& loaded);

@@ -1,3 +1,4 @@
+#include "model/base/disjoint_sets.h"
 #include "model/graph/traits.h"
 #include "model/runtime/passes/passes.h"
 
@@ -26,28 +27,6 @@ bool doesNothing(const Graph& graph, const Node& node)
     };
     return is(2, 0) && is(3, INT64_MAX) && is(4, 1);
 }
-
-/// Sets of values that may share memory.
-class Aliases {
-public:
-    explicit Aliases(size_t values)
-        : m_parents(values)
-    {
-        std::iota(m_parents.begin(), m_parents.end(), 0);
-    }
-
-    ValueId rootOf(ValueId value)
-    {
-        while (m_parents[value] != value)
-            value = m_parents[value] = m_parents[m_parents[value]];
-        return value;
-    }
-
-    void join(ValueId first, ValueId second) { m_parents[rootOf(first)] = rootOf(second); }
-
-private:
-    std::vector<ValueId> m_parents;
-};
 
 /// As `aten::relu_` is, but not `aten::__and__`.
 bool isNamedInPlace(const Node& node)
@@ -96,11 +75,11 @@ void refuseObstacles(Graph& graph, const Target& /*target*/)
 
 void findAliasGroups(Graph& graph, const Target& /*target*/)
 {
-    Aliases aliases(graph.values.size());
+    DisjointSets aliases(graph.values.size());
     for (const Node& node : graph.nodes) {
         const std::vector<ValueId> shared = aliasedBy(graph, node);
         for (const ValueId value : shared)
-            aliases.join(value, shared.front());
+            aliases.join(shared.front(), value);
     }
     std::set<ValueId> changed;
     for (const Node& node : graph.nodes) {

@@ -150,7 +150,12 @@ void joinRoundings(Graph& graph)
 
 void useInt8Kernels(Graph& graph, const Target& target)
 {
-    if (target.device.is_cpu() && !target.reduced && hasInt8Kernels() && Int8Fuser(graph).run())
+    const bool hasBytes = std::ranges::any_of(graph.values, [](const Value& value) {
+        return value.constant && value.constant->isTensor() && value.constant->toTensor().defined()
+            && value.constant->toTensor().scalar_type() == at::kChar;
+    });
+    if (hasBytes && target.device.is_cpu() && !target.reduced && hasInt8Kernels()
+        && Int8Fuser(graph).run())
         joinRoundings(graph);
 }
 

@@ -1,6 +1,6 @@
 #include "model/runtime/passes/passes.h"
 
-#include "model/runtime/kernels/epilogue.h"
+#include "model/runtime/kernels/layers.h"
 
 #include <ATen/ExpandUtils.h>
 
@@ -26,8 +26,7 @@ void reuseMemory(Graph& graph, const Target& /*target*/)
             && node.variant == keyOf(std::string_view("Tensor"));
         if (!isBinary && (node.overwritesFirst || !Epilogue::of(graph, node)))
             continue;
-        const auto inPlace =
-            c10::Dispatcher::singleton().findSchema({node.op + '_', isBinary ? "Tensor" : ""});
+        const auto inPlace = findOperator((node.op + '_').c_str(), isBinary ? "Tensor" : "");
         if (!inPlace)
             continue;
         const bool commutes = isBinary

@@ -12,24 +12,17 @@ Channels Coupling::add(int64_t count, int axis)
 {
     Channels channels;
     while (std::ssize(channels) < count) {
-        channels.push_back(Channel(m_entries.size()));
-        m_entries.push_back({channels.back(), axis});
+        channels.push_back(m_units.add());
+        m_entries.push_back({axis});
     }
     return channels;
-}
-
-Channel Coupling::unitOf(Channel channel)
-{
-    while (m_entries[channel].parent != channel)
-        channel = m_entries[channel].parent = m_entries[m_entries[channel].parent].parent;
-    return channel;
 }
 
 void Coupling::join(Channel first, Channel second)
 {
     Entry& kept = m_entries[unitOf(first)];
-    Entry& joined = m_entries[unitOf(second)];
-    joined.parent = kept.parent;
+    const Entry& joined = m_entries[unitOf(second)];
+    m_units.join(first, second);
     if (kept.obstacle == 0)
         kept.obstacle = joined.obstacle;
 }

@@ -2,6 +2,7 @@
 
 // Private to the engine.
 
+#include "model/base/disjoint_sets.h"
 #include "model/base/progress.h"
 #include "model/core/network.h"
 #include "model/graph/rewrite.h"
@@ -49,7 +50,7 @@ public:
 
     /// New channels, which belong to no tensor unless `axis` is the index of one of `axes`.
     Channels add(int64_t count, int axis = -1);
-    Channel unitOf(Channel channel);
+    Channel unitOf(Channel channel) { return m_units.rootOf(channel); }
     void join(Channel first, Channel second);
     /// `reason` follows the layer's name: "feeds the model's output".
     void pin(const Channels& channels, const std::string& reason);
@@ -64,12 +65,12 @@ public:
 
 private:
     struct Entry {
-        Channel parent = 0;
         int axis = -1;
         /// An index into `m_obstacles`, which counts only for a unit's own channel.
         size_t obstacle = 0;
     };
 
+    DisjointSets m_units;
     std::vector<Entry> m_entries;
     Strings m_obstacles = {""};
 };

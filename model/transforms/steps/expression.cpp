@@ -35,13 +35,15 @@ void applyFormula(Edit& edit)
 
 Transform expressionTransform()
 {
-    return {"expression",
-            "Apply a formula",
-            "Replaces one tensor w of each selected module by a formula of it, in Python's "
-            "arithmetic with functions such as abs, clamp, where, mean, std and quantile.",
-            {{"formula", "Formula", std::string("w * (abs(w) > 0.01)"), /*required=*/true},
-             {"tensor", "Tensor (* for all)", std::string("weight")}},
-            applyFormula};
+    return {
+        .name = "expression",
+        .title = "Apply a formula",
+        .help = "Replaces one tensor w of each selected module by a formula of it, in Python's "
+                "arithmetic with functions such as abs, clamp, where, mean, std and quantile.",
+        .options = {{"formula", "Formula", std::string("w * (abs(w) > 0.01)"), /*required=*/true},
+                    {"tensor", "Tensor (* for all)", std::string("weight")}},
+        .apply = applyFormula,
+        .needsFloatWeights = true};
 }
 
 } // namespace moduscope

@@ -143,13 +143,15 @@ void foldNorms(Edit& edit)
 
 Transform foldBatchNormTransform()
 {
-    return {"fold_batchnorm",
-            "Fold BatchNorm",
+    return {
+        .name = "fold_batchnorm",
+        .title = "Fold BatchNorm",
+        .help =
             "Merges each selected BatchNorm into the convolution or linear layer before it, where "
             "that is safe.",
-            {},
-            foldNorms,
-            /*needsProgram=*/true};
+        .apply = foldNorms,
+        .needsProgram = true,
+        .needsFloatWeights = true};
 }
 
 } // namespace moduscope

@@ -141,16 +141,7 @@ void storeAsInt8(TensorId id, int64_t outputAxis, int64_t largest, Network& netw
 {
     TensorEntry entry = network.tensor(id);
     const at::Tensor given = entry.value.torch();
-    Shape others;
-    for (int64_t axis = 0; axis < given.dim(); ++axis) {
-        if (axis != outputAxis)
-            others.push_back(axis);
-    }
-    const at::Tensor reach = given.abs().amax(others, /*keepdim=*/true);
-    if (!reach.isfinite().all().item<bool>())
-        fail("it has NaN or infinity, so it has no scale");
-    at::Tensor scale = reach.div(largest).contiguous();
-    scale = scale.masked_fill(scale.eq(0), 1);
+    const at::Tensor scale = stepsPerChannel(given, outputAxis, largest);
     entry.value =
         Tensor(given.to(at::kFloat).div(scale).round_().clamp_(-largest, largest).to(at::kChar));
     entry.requiresGrad = false;

@@ -170,14 +170,17 @@ void addAdapters(Edit& edit)
 
 Transform loraTransform()
 {
-    return {"lora",
-            "Add LoRA adapters",
+    return {
+        .name = "lora",
+        .title = "Add LoRA adapters",
+        .help =
             "Gives each selected linear layer and convolution a trainable low-rank adapter, which "
             "starts as a no-op, and freezes its weight.",
-            {{"rank", "Rank", 8.0},
-             {"alpha", "Alpha", 8.0},
-             {.name = "seed", .help = "Seed", .initial = 0.0, .isRare = true}},
-            addAdapters};
+        .options = {{"rank", "Rank", 8.0},
+                    {"alpha", "Alpha", 8.0},
+                    {.name = "seed", .help = "Seed", .initial = 0.0, .isRare = true}},
+        .apply = addAdapters,
+        .needsFloatWeights = true};
 }
 
 } // namespace moduscope

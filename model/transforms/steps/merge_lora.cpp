@@ -70,11 +70,12 @@ void mergeAdapters(Edit& edit)
 
 Transform mergeLoraTransform()
 {
-    return {"merge_lora",
-            "Merge LoRA adapters",
-            "Adds each selected layer's adapter to its weight, and removes the adapter.",
-            {{"alpha", "Alpha, where the file has none", 0.0}},
-            mergeAdapters};
+    return {.name = "merge_lora",
+            .title = "Merge LoRA adapters",
+            .help = "Adds each selected layer's adapter to its weight, and removes the adapter.",
+            .options = {{"alpha", "Alpha, where the file has none", 0.0}},
+            .apply = mergeAdapters,
+            .needsFloatWeights = true};
 }
 
 } // namespace moduscope

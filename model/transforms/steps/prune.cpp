@@ -31,11 +31,12 @@ void prune(Edit& edit)
 
 Transform pruneTransform()
 {
-    return {"prune",
-            "Prune weights",
-            "Sets the values of least magnitude in each weight matrix or kernel to 0.",
-            {{"amount", "Share, from 0 to 1", 0.5, /*required=*/true}},
-            prune};
+    return {.name = "prune",
+            .title = "Prune weights",
+            .help = "Sets the values of least magnitude in each weight matrix or kernel to 0.",
+            .options = {{"amount", "Share, from 0 to 1", 0.5, /*required=*/true}},
+            .apply = prune,
+            .needsFloatWeights = true};
 }
 
 } // namespace moduscope

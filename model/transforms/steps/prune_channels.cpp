@@ -162,15 +162,18 @@ void pruneChannels(Edit& edit)
 
 Transform pruneChannelsTransform()
 {
-    return {"prune_channels",
-            "Remove channels",
+    return {
+        .name = "prune_channels",
+        .title = "Remove channels",
+        .help =
             "Removes each selected layer's weakest output channels, or attention heads, from it "
             "and from all "
             "that is coupled to it. The model gets smaller and faster.",
-            {{"amount", "Share to remove", 0.25, /*required=*/true},
-             {"round_to", "Keep a multiple of", 8.0}},
-            pruneChannels,
-            /*needsProgram=*/true};
+        .options = {{"amount", "Share to remove", 0.25, /*required=*/true},
+                    {"round_to", "Keep a multiple of", 8.0}},
+        .apply = pruneChannels,
+        .needsProgram = true,
+        .needsFloatWeights = true};
 }
 
 } // namespace moduscope

@@ -52,20 +52,8 @@ void quantize(Edit& edit)
         return isTable;
     });
     replaceValues(edit, picked, [&](const at::Tensor& weight, TensorId id) {
-        if (!weight.isfinite().all().item<bool>())
-            fail("it has NaN or infinity, so it has no scale");
-        // With no axes left, as for a vector, amax reduces all: one scale for the tensor.
-        const int64_t channels = outputAxis(edit.network, id);
-        Shape others;
-        for (int64_t axis = 0; axis < weight.dim(); ++axis) {
-            if (axis != channels)
-                others.push_back(axis);
-        }
-        const at::Tensor step = weight.abs().amax(others, /*keepdim=*/true).div(largest);
-        return weight.div(step.masked_fill(step.eq(0), 1))
-            .round()
-            .clamp(-largest, largest)
-            .mul(step);
+        const at::Tensor step = stepsPerChannel(weight, outputAxis(edit.network, id), largest);
+        return weight.div(step).round().clamp(-largest, largest).mul(step);
     });
     edit.summary =
         concat("Rounded ", counted(std::ssize(picked), "tensor"), " to ", bits,
@@ -77,12 +65,15 @@ void quantize(Edit& edit)
 
 Transform quantizeTransform()
 {
-    return {"quantize",
-            "Quantise weights",
+    return {
+        .name = "quantize",
+        .title = "Quantise weights",
+        .help =
             "Rounds each weight matrix or kernel to the values that signed integers could hold, "
             "with one scale for each output channel.",
-            {{"bits", "Bits", 8.0, /*required=*/true}},
-            quantize};
+        .options = {{"bits", "Bits", 8.0, /*required=*/true}},
+        .apply = quantize,
+        .needsFloatWeights = true};
 }
 
 } // namespace moduscope

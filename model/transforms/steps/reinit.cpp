@@ -102,12 +102,15 @@ Transform reinitTransform()
     const Strings schemes = {"default",       "kaiming_normal", "kaiming_uniform",
                              "xavier_normal", "xavier_uniform", "normal",
                              "zeros"};
-    return {"reinit",
-            "Reinitialise",
+    return {
+        .name = "reinit",
+        .title = "Reinitialise",
+        .help =
             "Gives the selected parameters new random values, and resets normalisation statistics.",
-            {{"scheme", "Scheme", std::string("default"), /*required=*/false, schemes},
-             {.name = "seed", .help = "Seed", .initial = 0.0, .isRare = true}},
-            reinitialise};
+        .options = {{"scheme", "Scheme", std::string("default"), /*required=*/false, schemes},
+                    {.name = "seed", .help = "Seed", .initial = 0.0, .isRare = true}},
+        .apply = reinitialise,
+        .needsFloatWeights = true};
 }
 
 } // namespace moduscope

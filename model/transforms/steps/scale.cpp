@@ -19,12 +19,13 @@ void scale(Edit& edit)
 
 Transform scaleTransform()
 {
-    return {"scale",
-            "Scale weights",
-            "Multiplies one tensor of each selected module by a factor.",
-            {{"factor", "Factor", 0.5, /*required=*/true},
-             {"tensor", "Tensor (* for all)", std::string("weight")}},
-            scale};
+    return {.name = "scale",
+            .title = "Scale weights",
+            .help = "Multiplies one tensor of each selected module by a factor.",
+            .options = {{"factor", "Factor", 0.5, /*required=*/true},
+                        {"tensor", "Tensor (* for all)", std::string("weight")}},
+            .apply = scale,
+            .needsFloatWeights = true};
 }
 
 } // namespace moduscope

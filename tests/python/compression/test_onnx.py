@@ -68,3 +68,11 @@ def test_an_operator_that_onnx_lacks_is_named(fmt):
     assert "digamma" in refused("export", path, "-o", "out.onnx")
     assert Path("out.onnx").read_text() == "mine"
     assert sorted(entry.name for entry in Path().iterdir()) == [path.name, "out.onnx"]
+
+
+def test_a_file_in_train_mode_needs_a_mode_step():
+    model, x = nn.Sequential(nn.Linear(3, 8), nn.Dropout(), nn.Linear(8, 2)), torch.rand(4, 3)
+    torch.export.save(torch.export.export(model.train(), (x,)), "model.pt2")
+    assert "train mode" in refused("export", "model.pt2", "-o", "out.onnx")
+    cli("export", "model.pt2", *recipe({"op": "mode", "training": False}), "-o", "out.onnx")
+    assert_close(outputs_of("out.onnx", x)[0], model.eval()(x))

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 import torch
-from sklearn.metrics import recall_score
+from sklearn.metrics import average_precision_score, jaccard_score, recall_score
 from support import cli, load, refused, save, tensor_file
 from torch import nn
 
@@ -68,3 +68,30 @@ def test_samples_that_a_trial_has_seen_do_not_count():
     unseen = cli("eval", "tuned.pt2", "--data", data)["samples"]
     result = cli("shrink", "tuned.pt2", "--data", data)
     assert result["searched"] + len(result["held_out"]) == unseen < len(x)
+
+
+def test_tags_are_judged_by_their_own_figure():
+    model, x, _ = wasteful()
+    tags = (model(x) + 3 * torch.randn(len(x), 4) > 0).long()
+    path, data = save(model, "pt2", x[:2], dynamic=True), tensor_file(input=x, labels=tags)
+    result = cli("shrink", path, "--data", data, "--budget", 10, "-o", "out.pt2")
+    held_out = result["held_out"]
+    before, after = (
+        average_precision_score(tags[held_out], each(x[held_out]).detach())
+        for each in (model, load(Path("out.pt2")))
+    )
+    assert result["after"]["bytes"] < result["before"]["bytes"] / 3
+    assert result["lost"] == pytest.approx(100 * (before - after), abs=0.1)
+
+
+def test_masks_are_judged_by_their_own_figure():
+    model = nn.Sequential(nn.Conv2d(3, 64, 3, padding=1), nn.ReLU(), nn.Conv2d(64, 3, 1)).eval()
+    x = 5 * torch.randn(40, 3, 12, 12)
+    masks = model(x).argmax(1)
+    path, data = save(model, "pt2", x[:2], dynamic=True), tensor_file(input=x, labels=masks)
+    result = cli("shrink", path, "--data", data, "--budget", 10, "-o", "out.pt2")
+    held_out = result["held_out"]
+    predicted = load(Path("out.pt2"))(x[held_out]).argmax(1)
+    iou = jaccard_score(masks[held_out].flatten(), predicted.flatten(), average="macro")
+    assert result["after"]["bytes"] < result["before"]["bytes"] / 2
+    assert result["lost"] == pytest.approx(100 * (1 - iou), abs=0.3)
