@@ -33,7 +33,7 @@ public:
         const RowLimits limits(network);
         const int64_t least = std::max<int64_t>(1, limits.least);
         // A file may work only at its recorded batch size, and only as it is.
-        for (const ir::Use use : {ir::Use::Optimised, ir::Use::Exact}) {
+        for (const ir::Use use : {ir::Use::Timed, ir::Use::Exact}) {
             for (const int64_t rows : {least, std::max(least, limits.recorded)}) {
                 try {
                     prepare(ir::compile(network, options, use), options,

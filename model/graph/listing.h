@@ -23,8 +23,8 @@ struct Site {
     bool inPlace = false;
     /// For an operator: the operators that read its result. Site 0 stands for any other reader.
     std::vector<SiteId> readers;
-    /// For an operator: the operators whose results it reads, through containers, branches and
-    /// subgraphs, with site 0 for the model's inputs. Site 0 has those of the model's outputs.
+    /// For an operator: those whose results it reads, in its arguments' order, through containers,
+    /// branches and subgraphs. Site 0 stands for the model's inputs, and has those of its outputs.
     std::vector<SiteId> sources;
     /// For an operator: the parameters and buffers among its arguments. A tied tensor goes by its
     /// name in the module that runs the operator.

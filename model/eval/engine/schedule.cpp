@@ -31,7 +31,7 @@ std::vector<std::vector<int64_t>>
 chunksOfText(const Dataset& data, std::span<const int64_t> samples, int64_t mostTokens, int lanes)
 {
     // Starting a batch costs a core about as much as this many tokens.
-    constexpr int64_t mostPadding = 24;
+    constexpr int64_t mostPadding = 12;
     constexpr int64_t fewestTokens = 128;
     int64_t remaining = 0;
     for (const int64_t sample : samples)

@@ -5,13 +5,15 @@
 namespace moduscope::pt2 {
 namespace {
 
-using Origins = std::map<std::string, std::set<SiteId>>;
+using Origins = std::map<std::string, std::vector<SiteId>>;
 
-std::set<SiteId> originsOf(const Strings& names, Origins& origins)
+std::vector<SiteId> originsOf(const Strings& names, Origins& origins)
 {
-    std::set<SiteId> all;
+    std::vector<SiteId> all;
+    std::set<SiteId> seen;
     for (const std::string& name : names)
-        all.insert(origins[name].begin(), origins[name].end());
+        std::ranges::copy_if(origins[name], std::back_inserter(all),
+                             [&](SiteId site) { return seen.insert(site).second; });
     return all;
 }
 
@@ -19,11 +21,11 @@ std::set<SiteId> originsOf(const Strings& names, Origins& origins)
 void follow(const Json& graph, Origins& origins, Listing& listing)
 {
     for (const Json& node : listAt(graph, "nodes")) {
-        const std::set<SiteId> read = originsOf(inputTensors(node), origins);
+        const std::vector<SiteId> read = originsOf(inputTensors(node), origins);
         const Strings results = outputTensors(node);
         const bool isSite = node.contains(siteKey);
         if (isSite) {
-            listing.sites[node.at(siteKey).get<SiteId>()].sources.assign(read.begin(), read.end());
+            listing.sites[node.at(siteKey).get<SiteId>()].sources = read;
             for (const std::string& name : results)
                 origins[name] = {node.at(siteKey).get<SiteId>()};
         }
@@ -54,8 +56,7 @@ void noteSources(const Json& graphModule, Listing& listing)
             origins[name] = {0};
     }
     follow(graphModule.at("graph"), origins, listing);
-    const std::set<SiteId> last = originsOf(outputTensors(graphModule.at("graph")), origins);
-    listing.sites.front().sources.assign(last.begin(), last.end());
+    listing.sites.front().sources = originsOf(outputTensors(graphModule.at("graph")), origins);
 
     const Json& graph = graphModule.at("graph");
     const Json& specs = listAt(graphModule.at("signature"), "output_specs");
@@ -70,8 +71,7 @@ void noteSources(const Json& graphModule, Listing& listing)
             continue;
         for (const std::string& tensor : tensorNames(listAt(graph, "outputs").at(i))) {
             const Json& dtype = graph.at("tensor_values").at(tensor).at("dtype");
-            listing.outputs.push_back({leaf < names.size() ? names[leaf] : "",
-                                       {origins[tensor].begin(), origins[tensor].end()},
+            listing.outputs.push_back({leaf < names.size() ? names[leaf] : "", origins[tensor],
                                        c10::isFloatingType(scalarTypeOf(dtype))});
         }
         ++leaf;

@@ -51,23 +51,27 @@ void addMembers(const jit::Value& container, const jit::Node& reader,
 std::vector<SiteId> sourcesOf(c10::ArrayRef<const jit::Value*> values, const jit::Node& reader,
                               const Sites& sites)
 {
-    std::set<SiteId> sources;
+    std::vector<SiteId> sources;
+    const auto add = [&](SiteId site) {
+        if (std::ranges::count(sources, site) == 0)
+            sources.push_back(site);
+    };
     std::unordered_set<const jit::Value*> seen;
-    std::vector<const jit::Value*> pending = values.vec();
+    std::vector<const jit::Value*> pending(values.rbegin(), values.rend());
     while (!pending.empty()) {
         const jit::Value* value = pending.back();
         pending.pop_back();
         if (!holdsTensors(value->type()) || !seen.insert(value).second)
             continue;
         if (const auto site = sites.find(value->node()); site != sites.end())
-            sources.insert(site->second);
+            add(site->second);
         else if (value->node() == value->owningGraph()->param_node())
-            sources.insert(0);
+            add(0);
         else
-            std::ranges::copy(partsOf(*value), std::back_inserter(pending));
+            std::ranges::reverse_copy(partsOf(*value), std::back_inserter(pending));
         addMembers(*value, reader, pending);
     }
-    return {sources.begin(), sources.end()};
+    return sources;
 }
 
 /// The keys and values that a dict is built from, and then those that are put into it.

@@ -82,8 +82,7 @@ void FlowSites::passOn(SiteId bypassed)
     // As the step chooses: the first input that has the shape of the output.
     const auto fitting = std::ranges::find(inputs, shapeOf(bypassed),
                                            [this](SiteId input) { return shapeOf(input); });
-    // The sources of one operator are not in the order of its arguments, so a wrapper keeps all.
-    if (!inputs.empty() && m_listing.sites[bypassed].isCall())
+    if (!inputs.empty())
         inputs = {fitting == inputs.end() ? inputs.front() : *fitting};
     for (const SiteId site : operators)
         m_sources[site] = inputs;

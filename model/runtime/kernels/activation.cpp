@@ -98,7 +98,7 @@ void Activation::applyTo(std::span<float> values) const
 
 at::Tensor Activation::finish(at::Tensor values) const
 {
-    return m_curve == Curve::Other ? m_epilogue.apply(std::move(values)) : values;
+    return needsNoFinish() ? values : m_epilogue.apply(std::move(values));
 }
 
 } // namespace moduscope::ir

@@ -15,6 +15,8 @@ public:
     float least() const { return m_least; }
     /// For each part of the result, of whole vectors, while it is in the cache.
     void applyTo(std::span<float> values) const;
+    /// Whether the first two stages do all of it.
+    bool needsNoFinish() const { return m_curve != Curve::Other; }
     /// For the whole result.
     at::Tensor finish(at::Tensor values) const;
 

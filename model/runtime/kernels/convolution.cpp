@@ -56,7 +56,7 @@ public:
             operands.size() > 2 ? std::move(operands[2]).toTensor() : at::Tensor();
         if (m_isMixed)
             input = input.to(m_type);
-        const std::vector<int64_t> shape = outputShape(input);
+        const std::vector<int64_t> shape = outputShape(input.sizes());
         const Method method = methodFor(input);
         if (!addend.defined())
             return convolve(method, input, addend, epilogue);
@@ -65,6 +65,28 @@ public:
         return fits && method != Method::Depthwise
             ? convolve(method, input, addend, epilogue)
             : epilogue.apply(convolve(method, input, {}, {}).add(addend));
+    }
+
+    /// Runs this and then `next`, without the tensor between them ever leaving the cache. Undefined
+    /// unless Moduscope's own kernels can do both.
+    at::Tensor runInto(Convolution& next, const at::Tensor& input, const Epilogue& own,
+                       const Epilogue& last)
+    {
+        // Shorter lines leave the product too few rows.
+        constexpr int64_t leastWidth = 14;
+        const Activation activation(own);
+        const at::Tensor& filters = next.m_arguments[0].toTensor();
+        const std::vector<int64_t> between = outputShape(input.sizes());
+        if (methodFor(input) != Method::Dense || !activation.needsNoFinish()
+            || between[3] < leastWidth || next.m_type != at::kFloat
+            || !DepthwiseConvolution::suits(filters, next.m_geometry))
+            return {};
+        const auto& first = std::get<DenseConvolution>(formFor(Method::Dense, input).own);
+        const auto& second =
+            std::get<DepthwiseConvolution>(next.formFor(Method::Depthwise, input).own);
+        return second.run(first.stream(input, between, filters.size(2), activation), between,
+                          at::empty(next.outputShape(between), input.options(), channelsLast),
+                          last);
     }
 
 private:
@@ -77,7 +99,7 @@ private:
         std::variant<std::monostate, Winograd, DenseConvolution, DepthwiseConvolution> own;
     };
 
-    std::vector<int64_t> outputShape(const at::Tensor& input) const
+    std::vector<int64_t> outputShape(at::IntArrayRef input) const
     {
         return m_geometry.outputShape(input, m_arguments[0].toTensor());
     }
@@ -116,10 +138,10 @@ private:
             made.own.emplace<Winograd>(weight);
             break;
         case Method::Dense:
-            made.own.emplace<DenseConvolution>(weight, made.bias);
+            made.own.emplace<DenseConvolution>(weight, made.bias, m_geometry);
             break;
         case Method::Depthwise:
-            made.own.emplace<DepthwiseConvolution>(weight, made.bias);
+            made.own.emplace<DepthwiseConvolution>(weight, made.bias, m_geometry);
         }
         return m_forms.emplace(method, std::move(made)).first->second;
     }
@@ -129,18 +151,17 @@ private:
                         const Epilogue& epilogue)
     {
         const Form& form = formFor(method, input);
-        const auto newOutput = [&] {
-            return at::empty(outputShape(input), input.options(), channelsLast);
-        };
+        const std::vector<int64_t> shape = outputShape(input.sizes());
+        const auto newOutput = [&] { return at::empty(shape, input.options(), channelsLast); };
         if (method == Method::Dense)
             return std::get<DenseConvolution>(form.own).run(
-                input, m_geometry, addend.defined() && isOwned(addend) ? addend : newOutput(),
-                addend, epilogue);
-        if (method == Method::Depthwise)
-            return std::get<DepthwiseConvolution>(form.own).run(input, m_geometry, newOutput(),
-                                                                epilogue);
+                input, addend.defined() && isOwned(addend) ? addend : newOutput(), addend,
+                epilogue);
         if (method != Method::Plain || m_usesTensorCores)
             input = input.contiguous(channelsLast);
+        if (method == Method::Depthwise)
+            return std::get<DepthwiseConvolution>(form.own).run(linesOf(input), input.sizes(),
+                                                                newOutput(), epilogue);
         if (method == Method::OneDnn && !addend.defined())
             return pointwise(input, form, epilogue);
 
@@ -220,6 +241,23 @@ Kernel prepareConvolution(const Target& target)
     return [target](Stack& stack) {
         stack = {
             c10::IValue::make_capsule(c10::make_intrusive<Convolution>(std::move(stack), target))};
+    };
+}
+
+Kernel runTwoConvolutions(LayerCall first, LayerCall second)
+{
+    return [first = std::move(first), second = std::move(second)](Stack& stack) {
+        at::Tensor output = objectIn<Convolution>(stack[1]).runInto(
+            objectIn<Convolution>(stack[2]), stack[0].toTensor(), first.epilogue, second.epilogue);
+        if (output.defined()) {
+            stack = {std::move(output)};
+            return;
+        }
+        c10::IValue later = std::move(stack[2]);
+        stack.pop_back();
+        first(stack);
+        stack.push_back(std::move(later));
+        second(stack);
     };
 }
 

@@ -16,7 +16,7 @@ struct Geometry {
     /// Takes the four in that order.
     static Geometry of(std::span<const c10::IValue> arguments);
 
-    std::vector<int64_t> outputShape(const at::Tensor& input, const at::Tensor& weight) const;
+    std::vector<int64_t> outputShape(at::IntArrayRef input, const at::Tensor& weight) const;
 };
 
 } // namespace moduscope::ir

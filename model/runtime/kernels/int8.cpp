@@ -135,7 +135,7 @@ public:
     c10::IValue run(Stack& operands, const Epilogue& epilogue) override
     {
         Bytes input = Bytes::from(operands[0]);
-        const std::vector<int64_t> shape = m_geometry.outputShape(input.values, integers);
+        const std::vector<int64_t> shape = m_geometry.outputShape(input.values.sizes(), integers);
         input.values = input.values.contiguous(at::MemoryFormat::ChannelsLast);
         std::call_once(packing, [&] { pack(input); });
         const std::optional<Bytes> form = Bytes::wantedBy(operands);

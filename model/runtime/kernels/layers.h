@@ -4,7 +4,7 @@
 #include "model/runtime/passes/passes.h"
 
 /// The kernels of an optimised graph. Each `prepare` runs once, and gives an object that holds the
-/// weights in the form that suits the target. runLayer() takes that object second.
+/// weights in the form that suits the target. A LayerCall takes that object second.
 namespace moduscope::ir {
 
 struct Layer : torch::CustomClassHolder {
@@ -19,11 +19,18 @@ struct Layer : torch::CustomClassHolder {
     int64_t weightsPerOutput;
 };
 
-Kernel runLayer(Epilogue epilogue);
+/// The kernel of a node that runs a layer.
+struct LayerCall {
+    Epilogue epilogue;
+
+    void operator()(Stack& stack) const;
+};
 
 /// Takes weight, bias, stride, padding, dilation and groups. To fold in a BatchNorm, then also its
 /// weight, bias, mean, variance and epsilon.
 Kernel prepareConvolution(const Target& target);
+/// Takes an input and two such convolutions, of which the second reads the first.
+Kernel runTwoConvolutions(LayerCall first, LayerCall second);
 /// The weight and the bias that such arguments amount to, in at least float32.
 std::pair<at::Tensor, at::Tensor> foldedWeights(const Stack& arguments);
 

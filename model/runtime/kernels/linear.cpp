@@ -97,9 +97,12 @@ private:
         const int64_t depth = rows.size(-1);
         std::vector<int64_t> shape = rows.sizes().vec();
         shape.back() = m_weight.size(0);
-        return m_own.value().run(
-            Rows({rows.const_data_ptr<float>(), depth}, rows.numel() / depth, depth),
-            rows.new_empty(shape), {}, epilogue);
+        at::Tensor output = rows.new_empty(shape);
+        const Rows left({rows.const_data_ptr<float>(), depth}, rows.numel() / depth, depth);
+        const Activation activation(epilogue);
+        m_own.value().fill(left, 0, left.count, output.mutable_data_ptr<float>(), nullptr,
+                           activation);
+        return activation.finish(std::move(output));
     }
 
     at::Tensor libraryProduct(const at::Tensor& input, const Epilogue& epilogue)
@@ -161,11 +164,9 @@ Kernel prepareLinear(const Target& target, bool hasInputsFirst)
     };
 }
 
-Kernel runLayer(Epilogue epilogue)
+void LayerCall::operator()(Stack& stack) const
 {
-    return [epilogue = std::move(epilogue)](Stack& stack) {
-        stack = {objectIn<Layer>(stack[1]).run(stack, epilogue)};
-    };
+    stack = {objectIn<Layer>(stack[1]).run(stack, epilogue)};
 }
 
 } // namespace moduscope::ir

@@ -1,6 +1,5 @@
 #include "model/runtime/kernels/product.h"
 
-#include "model/runtime/kernels/activation.h"
 #include "model/runtime/kernels/vectors.h"
 
 #include <ATen/Parallel.h>
@@ -23,6 +22,7 @@ struct Product {
     Strided<const float> right;
     int64_t panelStride;
     int64_t columns;
+    /// From the first row that is asked for.
     Strided<float> result;
     const float* bias = nullptr;
     /// Lies as the result does.
@@ -96,9 +96,9 @@ FOR_AVX2 void multiplyPanel(const Product& product, int64_t first, int64_t end, 
     const int64_t stride = product.result.stride;
     const Avx2Floats least = Avx2Floats{} + product.least;
     for (int64_t row = first; row < end; row += rowsInRegisters) {
-        float* result = product.result.values + row * stride + column;
-        const float* addend =
-            product.addend != nullptr ? product.addend + row * stride + column : nullptr;
+        const int64_t place = (row - first) * stride + column;
+        float* result = product.result.values + place;
+        const float* addend = product.addend != nullptr ? product.addend + place : nullptr;
         const float* nextRows = left.starts[std::min(left.count - 1, row + rowsAhead)];
 #pragma GCC unroll 6
         for (int64_t i = 0; i < rowsInRegisters; ++i)
@@ -180,25 +180,25 @@ PackedWeights::PackedWeights(const at::Tensor& weight, const at::Tensor& bias)
     m_panels = whole.to(at::kFloat).unflatten(0, {-1, panelWidth}).transpose(1, 2).contiguous();
 }
 
-at::Tensor PackedWeights::run(const Rows& rows, at::Tensor output, const at::Tensor& addend,
-                              const Epilogue& epilogue) const
+void PackedWeights::fill(const Rows& rows, int64_t first, int64_t end, float* output,
+                         const float* addend, const Activation& activation) const
 {
-    const Activation activation(epilogue);
-    const Product product{rows,
-                          {m_panels.const_data_ptr<float>(), panelWidth},
-                          m_panels.size(1) * panelWidth,
-                          m_outputs,
-                          {output.mutable_data_ptr<float>(), m_outputs},
-                          m_bias.defined() ? m_bias.const_data_ptr<float>() : nullptr,
-                          addend.defined() ? addend.const_data_ptr<float>() : nullptr,
-                          activation.least()};
-    for (int64_t first = 0; first < rows.count; first += rowsInCache) {
-        const int64_t end = std::min(first + rowsInCache, rows.count);
-        multiplyRows(product, first, end);
-        activation.applyTo(
-            {product.result.values + first * m_outputs, size_t((end - first) * m_outputs)});
+    Product product{rows,
+                    {m_panels.const_data_ptr<float>(), panelWidth},
+                    m_panels.size(1) * panelWidth,
+                    m_outputs,
+                    {output, m_outputs},
+                    m_bias.defined() ? m_bias.const_data_ptr<float>() : nullptr,
+                    addend,
+                    activation.least()};
+    for (; first < end; first += rowsInCache) {
+        const int64_t count = std::min(rowsInCache, end - first);
+        multiplyRows(product, first, first + count);
+        activation.applyTo({product.result.values, size_t(count * m_outputs)});
+        product.result.values += count * m_outputs;
+        if (addend != nullptr)
+            product.addend += count * m_outputs;
     }
-    return activation.finish(std::move(output));
 }
 
 } // namespace moduscope::ir

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/runtime/kernels/epilogue.h"
+#include "model/runtime/kernels/activation.h"
 
 #include <span>
 
@@ -41,10 +41,10 @@ public:
     /// `weight` is [outputs, depth]. `bias` may be undefined.
     PackedWeights(const at::Tensor& weight, const at::Tensor& bias);
 
-    /// Fills `output`, whose rows lie one after another, and applies the epilogue. `addend` may be
-    /// undefined, and otherwise lies as `output` does, or is `output`.
-    at::Tensor run(const Rows& rows, at::Tensor output, const at::Tensor& addend,
-                   const Epilogue& epilogue) const;
+    /// Computes the rows from `first` to before `end`. `output` and `addend`, which may be null,
+    /// point to the first.
+    void fill(const Rows& rows, int64_t first, int64_t end, float* output, const float* addend,
+              const Activation& activation) const;
 
 private:
     /// [panels of outputs, depth, the panel's outputs].

@@ -123,7 +123,7 @@ private:
             return found.has_value();
         });
         fused.variant = combined(epilogue.key(), fused.variant);
-        fused.kernel = runLayer(std::move(epilogue));
+        fused.kernel = LayerCall{std::move(epilogue)};
     }
 
     /// `in` has the input, the weight and the bias.

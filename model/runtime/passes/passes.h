@@ -43,6 +43,8 @@ void fuseLayers(Graph& graph, const Target& target);
 /// On the CPU, gives integer kernels to the fused layers whose weights the `int8` step has stored.
 /// Where their inputs are rounded too, bytes pass from one to the next.
 void useInt8Kernels(Graph& graph, const Target& target);
+/// Makes one node of a convolution and the grouped one that alone reads it, as in MobileNets.
+void joinExpansions(Graph& graph, const Target& target);
 /// See inFloat32WhereSlow().
 void widenSlowProducts(Graph& graph, const Target& target);
 /// Lets pointwise operators overwrite an input that nothing else holds.

@@ -19,16 +19,21 @@ void letViewsCopyOnGpu(Graph& graph, const Target& target)
         letViewsCopy(graph, target);
 }
 
-const std::vector<GraphPass>& passesFor(Use use)
+std::vector<GraphPass> passesFor(Use use)
 {
+    if (use == Use::Timed) {
+        std::vector<GraphPass> others = passesFor(Use::Optimised);
+        std::erase(others, &joinExpansions);
+        return others;
+    }
     static const std::map<Use, std::vector<GraphPass>> passes = {
         {Use::Exact,
          {findAliasGroups, protectConstants, uploadConstants, letViewsCopyOnGpu,
           trainRecurrentLayers, widenSlowProducts}},
         {Use::Optimised,
          {refuseObstacles, makeFunctional, findAliasGroups, protectConstants, uploadConstantsLater,
-          keepFirstToken, assignKeys, letViewsCopy, fuseLayers, useInt8Kernels, widenSlowProducts,
-          reuseMemory, assignKeys}},
+          keepFirstToken, assignKeys, letViewsCopy, fuseLayers, useInt8Kernels, joinExpansions,
+          widenSlowProducts, reuseMemory, assignKeys}},
         {Use::Training,
          {findAliasGroups, writeStatisticsBack, letViewsCopyOnGpu, trainRecurrentLayers}},
     };
@@ -48,7 +53,7 @@ void runPasses(Graph& graph, Use use, const Target& target)
 {
     for (const GraphPass pass : passesFor(use))
         pass(graph, target);
-    graph.isOptimised = use == Use::Optimised;
+    graph.isOptimised = use == Use::Optimised || use == Use::Timed;
     for (Node& node : graph.nodes) {
         for (Graph& subgraph : node.subgraphs)
             runPasses(subgraph, use, target);

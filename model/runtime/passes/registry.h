@@ -24,6 +24,8 @@ enum class Use {
     Exact,
     /// The same outputs, faster.
     Optimised,
+    /// The same, but each layer stays a node of its own, whose time can be taken.
+    Timed,
     /// A flat graph that updates the network's running statistics.
     Training,
 };

@@ -60,8 +60,8 @@ std::map<std::string, WeightUse> findWeightUses(const Network& network)
     return uses;
 }
 
-/// The shortcut of a residual block, if a convolution reads the same tensor and another feeds the
-/// sum. With it rounded too, only bytes pass from block to block.
+/// The shortcut of a residual block whose branch ends in a convolution, if another one makes or
+/// reads it. With it rounded too, only bytes pass from block to block.
 std::vector<CalibrationRequest::Operand> findShortcuts(const Listing& listing,
                                                        const std::set<SiteId>& rounded)
 {
@@ -83,9 +83,11 @@ std::vector<CalibrationRequest::Operand> findShortcuts(const Listing& listing,
         if (listing.currentOperator(id) != "add" || sum.sources.size() != 2 || calls[sum.path] > 1)
             continue;
         for (size_t place = sum.inPlace ? 1 : 0; place < 2; ++place) {
+            const SiteId shortcut = sum.sources[place];
+            const bool isProjected = place == 1 && endsBranch(shortcut);
             if (endsBranch(sum.sources[1 - place])
-                && std::ranges::any_of(listing.sites[sum.sources[place]].readers,
-                                       isRoundedConvolution))
+                && (isProjected
+                    || std::ranges::any_of(listing.sites[shortcut].readers, isRoundedConvolution)))
                 shortcuts.emplace_back(id, place);
         }
     }

@@ -148,6 +148,17 @@ def test_the_kernels_give_what_the_file_does(calibrates, batch, fmt):
     assert_close(actual, expected, 0.03)
 
 
+def test_the_shortcuts_of_a_resnet_are_rounded_and_not_its_branches():
+    model, inputs = build("torchvision-resnet18")
+    x = next(iter(inputs(4).values()))
+    narrow = export(save(model, "pt2", x), *recipe(int8(data=tensor_file(x=x))))
+    sums = [
+        node for node in torch.export.load(narrow).graph.nodes if "aten.add" in str(node.target)
+    ]
+    rounded = [["fake_quantize" in operand.name for operand in node.args] for node in sums]
+    assert rounded == [[False, True]] * 8
+
+
 def test_the_demo_keeps_its_accuracy():
     before = cli("eval", DEMO_MODEL, "--data", DEMO_DATA, "--cost")
     after = cli("eval", DEMO_MODEL, "--data", DEMO_DATA, "--cost", *recipe(int8(data=DEMO_DATA)))

@@ -81,6 +81,7 @@ class Wide(nn.Module):
         return 10 * self.fc(y.view(x.size(0), -1))
 
 
+@pytest.mark.usefixtures("processor")
 def test_wide_convolutions(fmt):
     model, x = unsettled(Wide()), torch.randn(30, 3, 13, 18)
     assert evaluate(save(model, fmt, x[:1].clone()), model, x, "--batch-size", 7)["plan"]
@@ -108,12 +109,17 @@ def every_layer(m, x):
     return sum(head(part.flatten(1)) for head, part in zip(m.heads, parts, strict=False))
 
 
-@pytest.mark.parametrize("processor", ["avx2", "default"])
-def test_layers_of_every_geometry(processor, monkeypatch):
-    """With AVX2 they run Moduscope's own kernels. No size is a multiple of those kernels' tiles."""
-    if processor == "avx2" and not torch.cpu.get_capabilities().get("avx2"):
+@pytest.fixture(params=["avx2", "default"])
+def processor(request, monkeypatch):
+    """With AVX2 and nothing wider, Moduscope's own kernels take the place of oneDNN's."""
+    if request.param == "avx2" and not torch.cpu.get_capabilities().get("avx2"):
         pytest.skip("the processor has no AVX2")
-    monkeypatch.setenv("ATEN_CPU_CAPABILITY", processor)
+    monkeypatch.setenv("ATEN_CPU_CAPABILITY", request.param)
+
+
+@pytest.mark.usefixtures("processor")
+def test_layers_of_every_geometry():
+    """No size is a multiple of the kernels' tiles."""
     depthwise = [
         (3, 1, 1),
         (3, 2, 1),
@@ -147,15 +153,35 @@ def test_layers_of_every_geometry(processor, monkeypatch):
     assert evaluate(save(model, "traced", x[:1].clone()), model, x, "--batch-size", 3)["plan"]
 
 
+@pytest.mark.usefixtures("processor")
+def test_expansions_feed_their_depthwise_convolutions():
+    blocks = [
+        (nn.Conv2d(3, 24, 3, padding=1), nn.Hardswish(), nn.Conv2d(24, 24, 3, 1, 1, groups=24)),
+        (nn.Conv2d(24, 40, 1), nn.ReLU6(), nn.Conv2d(40, 40, 7, 1, 3, groups=40)),
+        (nn.Conv2d(40, 16, 1), nn.Tanh(), nn.Conv2d(16, 16, 3, 1, 1, groups=16)),
+        (nn.Conv2d(16, 32, 1), nn.SiLU(), nn.Conv2d(32, 32, 5, 2, 2, groups=32)),
+        (nn.Conv2d(32, 8, 1), nn.ReLU(), nn.Conv2d(8, 8, 3, (7, 2), groups=8)),
+    ]
+    layers = [
+        layer for block in blocks for layer in (*block, nn.BatchNorm2d(block[0].out_channels))
+    ]
+    model = nn.Sequential(*layers, nn.Flatten(), nn.Linear(8 * 3 * 7, 8))
+    x = torch.randn(13, 3, 37, 29)
+    for _ in range(50):
+        model(x)  # for the statistics, without which all samples would give the same
+    assert evaluate(save(model.eval(), "pt2", x[:3].clone()), model, x, "--batch-size", 3)["plan"]
+
+
 def attention(m, x):
-    q, k, v = m.fc(x).unflatten(2, (3, 2, 5)).permute(2, 0, 3, 1, 4)
+    q, k, v = m.fc(x).unflatten(2, (3, 2, 8)).permute(2, 0, 3, 1, 4)
     visible = (x[:, None, None, :, 0] > 0) & (x[:, None, :, None, 1] > -1)  # some rows see nothing
     masks = None, visible, 9 * x[:, None, :1, :1] * x[:, None, None, :, 2]
     return sum(F.scaled_dot_product_attention(q, k, v, mask) for mask in masks).sum(1)
 
 
+@pytest.mark.usefixtures("processor")
 def test_attention():
-    model, x = Forward(attention, fc=nn.Linear(4, 30)), 3 * torch.randn(12, 53, 4)
+    model, x = Forward(attention, fc=nn.Linear(4, 48)), 3 * torch.randn(12, 53, 4)
     assert evaluate(save(model, "pt2", x[:3].clone()), model, x, "--batch-size", 3)["plan"]
 
 
