@@ -19,7 +19,7 @@ template <typename Vector>
 [[gnu::always_inline]] inline void softmaxBy(float* row, const float* offsets, int64_t length,
                                              float scale)
 {
-    constexpr int64_t width = sizeof(Vector) / sizeof(float);
+    constexpr int64_t width = floatsIn<Vector>;
     Vector values;
     Vector largest = Vector{} - INFINITY;
     for (int64_t at = 0; at < length; at += width) {
@@ -45,20 +45,20 @@ template <typename Vector>
     for (int64_t i = 0; i < width; ++i)
         sum += sums[i];
     const float factor = sum == 0 ? 0 : 1 / sum;
-    for (int64_t at = 0; at < length; at += vectorLength)
-        *reinterpret_cast<Floats*>(row + at) *= factor;
+    for (int64_t at = 0; at < length; at += width) {
+        std::memcpy(&values, row + at, sizeof(Vector));
+        values *= factor;
+        std::memcpy(row + at, &values, sizeof(Vector));
+    }
 }
 
 /// The softmax of `scale * row + offsets`. A row that is all masked gives zeros, as in PyTorch.
 FOR_EACH_PROCESSOR void softmax(float* row, const float* offsets, int64_t length, float scale)
 {
-    // GCC compares vectors that are wider than the processor's one number at a time.
-    using Wide = float __attribute__((vector_size(sizeof(Floats))));
-    using Narrow = float __attribute__((vector_size(sizeof(Floats) / 2)));
     if (hasWideVectors())
-        softmaxBy<Wide>(row, offsets, length, scale);
+        softmaxBy<WideVector>(row, offsets, length, scale);
     else
-        softmaxBy<Narrow>(row, offsets, length, scale);
+        softmaxBy<NarrowVector>(row, offsets, length, scale);
 }
 
 /// The arguments are those of `scaled_dot_product_attention`.

@@ -31,10 +31,14 @@ inline bool hasWideVectors()
 /// reaches only four fifths of the peak, and Moduscope's own float32 kernels take its place.
 bool usesAvx2Kernels();
 
-/// Neighbouring numbers at any address, which arithmetic treats all at once.
-using Floats =
-    float __attribute__((vector_size(vectorLength * sizeof(float)), aligned(4), may_alias));
-/// Likewise, as many as a register of AVX2 holds.
+// Neighbouring numbers, which arithmetic treats all at once. GCC makes slow code for a vector that
+// is wider than the processor's, so a kernel for all processors has a form for each, and picks by
+// hasWideVectors().
+using WideVector = float __attribute__((vector_size(vectorLength * sizeof(float))));
+using NarrowVector = float __attribute__((vector_size(avx2Length * sizeof(float))));
+template <typename Vector> inline constexpr int64_t floatsIn = sizeof(Vector) / sizeof(float);
+
+/// A NarrowVector that may lie at any address.
 using Avx2Floats =
     float __attribute__((vector_size(avx2Length * sizeof(float)), aligned(4), may_alias));
 

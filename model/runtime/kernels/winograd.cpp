@@ -11,6 +11,7 @@
 #include <ATen/ops/tensor.h>
 
 #include <algorithm>
+#include <cstring>
 
 namespace moduscope::ir {
 namespace {
@@ -52,12 +53,12 @@ struct Tile {
 };
 
 /// Multiplies six values, `step` apart, by the paper's matrix Bᵀ.
-[[gnu::always_inline]] inline void spread(Floats* x, int64_t step)
+template <typename Vector> [[gnu::always_inline]] inline void spread(Vector* x, int64_t step)
 {
-    const Floats even = x[4 * step] - 4 * x[2 * step];
-    const Floats odd = x[3 * step] - 4 * x[step];
-    const Floats nearEven = x[4 * step] - x[2 * step];
-    const Floats nearOdd = 2 * (x[3 * step] - x[step]);
+    const Vector even = x[4 * step] - 4 * x[2 * step];
+    const Vector odd = x[3 * step] - 4 * x[step];
+    const Vector nearEven = x[4 * step] - x[2 * step];
+    const Vector nearOdd = 2 * (x[3 * step] - x[step]);
     x[0] = 4 * x[0] - 5 * x[2 * step] + x[4 * step];
     x[5 * step] = 4 * x[step] - 5 * x[3 * step] + x[5 * step];
     x[step] = even + odd;
@@ -67,36 +68,42 @@ struct Tile {
 }
 
 /// Likewise by Aᵀ, which leaves four.
-[[gnu::always_inline]] inline void gather(Floats* x, int64_t step)
+template <typename Vector> [[gnu::always_inline]] inline void gather(Vector* x, int64_t step)
 {
-    const Floats sum = x[step] + x[2 * step];
-    const Floats difference = x[step] - x[2 * step];
-    const Floats farSum = x[3 * step] + x[4 * step];
-    const Floats farDifference = x[3 * step] - x[4 * step];
+    const Vector sum = x[step] + x[2 * step];
+    const Vector difference = x[step] - x[2 * step];
+    const Vector farSum = x[3 * step] + x[4 * step];
+    const Vector farDifference = x[3 * step] - x[4 * step];
     x[0] += sum + farSum;
     x[step] = difference + 2 * farDifference;
     x[2 * step] = sum + 4 * farSum;
     x[3 * step] = difference + 8 * farDifference + x[5 * step];
 }
 
-FOR_EACH_PROCESSOR void transformInput(const float* input, const Tile& tile, int64_t channels,
-                                       float* target, int64_t planeSize)
+template <typename Vector>
+[[gnu::always_inline]] inline void transformInputBy(const float* input, const Tile& tile,
+                                                    int64_t channels, float* target,
+                                                    int64_t planeSize)
 {
     int64_t pixels[planes];
     for (int64_t i = 0; i < planes; ++i)
         pixels[i] = tile.pixel(i / patchSide - 1, i % patchSide - 1);
-    for (int64_t channel = 0; channel < channels; channel += vectorLength) {
-        Floats patch[planes];
-        for (int64_t i = 0; i < planes; ++i)
-            patch[i] = pixels[i] < 0
-                ? Floats{}
-                : *reinterpret_cast<const Floats*>(input + pixels[i] * channels + channel);
+    for (int64_t channel = 0; channel < channels; channel += floatsIn<Vector>) {
+        Vector patch[planes];
+        for (int64_t i = 0; i < planes; ++i) {
+            Vector value{};
+            if (pixels[i] >= 0)
+                std::memcpy(&value, input + pixels[i] * channels + channel, sizeof value);
+            patch[i] = value;
+        }
         for (int64_t i = 0; i < patchSide; ++i)
             spread(patch + i, patchSide);
         for (int64_t i = 0; i < patchSide; ++i)
             spread(patch + i * patchSide, 1);
-        for (int64_t i = 0; i < planes; ++i)
-            *reinterpret_cast<Floats*>(target + i * planeSize + channel) = patch[i];
+        for (int64_t i = 0; i < planes; ++i) {
+            const Vector value = patch[i];
+            std::memcpy(target + i * planeSize + channel, &value, sizeof value);
+        }
     }
 }
 
@@ -109,29 +116,53 @@ struct Destination {
     bool rectifies;
 };
 
-FOR_EACH_PROCESSOR void transformOutput(const float* products, int64_t planeSize, const Tile& tile,
-                                        const Destination& to)
+template <typename Vector>
+[[gnu::always_inline]] inline void transformOutputBy(const float* products, int64_t planeSize,
+                                                     const Tile& tile, const Destination& to)
 {
-    for (int64_t channel = 0; channel < to.channels; channel += vectorLength) {
-        Floats patch[planes];
-        for (int64_t i = 0; i < planes; ++i)
-            patch[i] = *reinterpret_cast<const Floats*>(products + i * planeSize + channel);
+    for (int64_t channel = 0; channel < to.channels; channel += floatsIn<Vector>) {
+        Vector patch[planes];
+        Vector value;
+        for (int64_t i = 0; i < planes; ++i) {
+            std::memcpy(&value, products + i * planeSize + channel, sizeof value);
+            patch[i] = value;
+        }
+        Vector bias;
+        std::memcpy(&bias, to.bias + channel, sizeof bias);
         for (int64_t i = 0; i < patchSide; ++i)
             gather(patch + i, patchSide);
         for (int64_t row = 0; row < tileSide; ++row) {
             gather(patch + row * patchSide, 1);
             for (int64_t column = 0; column < tileSide && tile.pixel(row, column) >= 0; ++column) {
                 const int64_t at = tile.pixel(row, column) * to.channels + channel;
-                Floats value = patch[row * patchSide + column]
-                    + *reinterpret_cast<const Floats*>(to.bias + channel);
+                value = Vector{};
                 if (to.addend != nullptr)
-                    value += *reinterpret_cast<const Floats*>(to.addend + at);
+                    std::memcpy(&value, to.addend + at, sizeof value);
+                value += patch[row * patchSide + column] + bias;
                 if (to.rectifies)
-                    value = value < 0 ? Floats{} : value;
-                *reinterpret_cast<Floats*>(to.output + at) = value;
+                    value = value < 0 ? Vector{} : value;
+                std::memcpy(to.output + at, &value, sizeof value);
             }
         }
     }
+}
+
+FOR_EACH_PROCESSOR void transformInput(const float* input, const Tile& tile, int64_t channels,
+                                       float* target, int64_t planeSize)
+{
+    if (hasWideVectors())
+        transformInputBy<WideVector>(input, tile, channels, target, planeSize);
+    else
+        transformInputBy<NarrowVector>(input, tile, channels, target, planeSize);
+}
+
+FOR_EACH_PROCESSOR void transformOutput(const float* products, int64_t planeSize, const Tile& tile,
+                                        const Destination& to)
+{
+    if (hasWideVectors())
+        transformOutputBy<WideVector>(products, planeSize, tile, to);
+    else
+        transformOutputBy<NarrowVector>(products, planeSize, tile, to);
 }
 
 } // namespace
@@ -158,12 +189,34 @@ Winograd::Winograd(const at::Tensor& weight)
                                      4.0, 1.0, -2.0, 4.0, 0.0, 0.0, 24.0})
                              .view({patchSide, 3})
                              .div(24);
+    const at::Tensor spreading = at::kron(g, g).to(at::kFloat);
+    if (usesAvx2Kernels()) {
+        const at::Tensor taps = weight.flatten(0, 1).flatten(1).t();
+        for (const at::Tensor& plane : at::mm(spreading, taps).unbind())
+            m_packed.emplace_back(plane.view({-1, weight.size(1)}), at::Tensor());
+        return;
+    }
     const at::Tensor padded =
         at::constant_pad_nd(weight.flatten(1), {0, 0, 0, (panel - weight.size(0) % panel) % panel});
     const at::Tensor taps =
         padded.view({-1, panel, weight.size(1), 9}).permute({3, 0, 2, 1}).reshape({9, -1});
-    m_weights =
-        at::mm(at::kron(g, g).to(at::kFloat), taps).view({planes, -1, weight.size(1), panel});
+    m_weights = at::mm(spreading, taps).view({planes, -1, weight.size(1), panel});
+}
+
+void Winograd::multiplyPlane(int64_t plane, int64_t rows, Strided<const float> tiles,
+                             Strided<float> products) const
+{
+    const int64_t from = tiles.stride;
+    const int64_t to = products.stride;
+    if (!m_packed.empty()) {
+        m_packed[plane].fill(Rows(tiles, rows, from), 0, rows, products.values, nullptr,
+                             Activation(Epilogue()));
+        return;
+    }
+    const float* weights = m_weights.const_data_ptr<float>() + plane * m_weights.stride(0);
+    for (int64_t column = 0; column < to; column += panel, weights += from * panel)
+        multiply(rows, std::min(panel, to - column), from, tiles, {weights, panel},
+                 {products.values + column, to});
 }
 
 at::Tensor Winograd::run(const at::Tensor& input, const at::Tensor& bias, const at::Tensor& addend,
@@ -195,14 +248,9 @@ at::Tensor Winograd::run(const at::Tensor& input, const at::Tensor& bias, const 
         for (int64_t i = 0; i < count; ++i)
             transformInput(input.const_data_ptr<float>(), Tile::at(first + i, height, width), from,
                            memory + planeSize + i * from, planeSize);
-        const auto* weights = m_weights.const_data_ptr<float>();
-        for (int64_t plane = 0; plane < planes; ++plane) {
-            for (int64_t column = 0; column < to; column += panel, weights += from * panel) {
-                multiply(count, std::min(panel, to - column), from,
-                         {memory + (plane + 1) * planeSize, from}, {weights, panel},
-                         {memory + plane * planeSize + column, to});
-            }
-        }
+        for (int64_t plane = 0; plane < planes; ++plane)
+            multiplyPlane(plane, count, {memory + (plane + 1) * planeSize, from},
+                          {memory + plane * planeSize, to});
         for (int64_t i = 0; i < count; ++i)
             transformOutput(memory + i * to, planeSize, Tile::at(first + i, height, width),
                             destination);

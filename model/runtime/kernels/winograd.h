@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/runtime/kernels/geometry.h"
+#include "model/runtime/kernels/product.h"
 
 namespace moduscope::ir {
 
@@ -19,7 +20,13 @@ public:
                    bool rectifies) const;
 
 private:
-    /// [36, panels of output channels, input channels, the panel's channels].
+    /// Of one plane's `rows` of tiles with its weights.
+    void multiplyPlane(int64_t plane, int64_t rows, Strided<const float> tiles,
+                       Strided<float> products) const;
+
+    /// By plane, for the AVX2 kernel.
+    std::vector<PackedWeights> m_packed;
+    /// Otherwise [36, panels of output channels, input channels, the panel's channels].
     at::Tensor m_weights;
 };
 
