@@ -37,18 +37,18 @@ FOR_AVX2 void gateBySigmoid(std::span<float> values, float linear, float cubic)
     }
 }
 
-/// By formula 7.1.26 of Abramowitz and Stegun, as in PyTorch.
+/// By formula 26.2.19 of Abramowitz and Stegun, whose normal distribution is good to 1.5e-7.
 FOR_AVX2 void applyGelu(std::span<float> values)
 {
-    constexpr float slope = 0.3275911F / std::numbers::sqrt2_v<float>;
     for (size_t i = 0; i < values.size(); i += avx2Length) {
         auto& x = reinterpret_cast<Avx2Floats&>(values[i]);
-        const Avx2Floats t = 1 / (1 + slope * (x < -x ? -x : x));
-        Avx2Floats bell = -0.5F * x * x;
-        exponentiate(bell);
-        const Avx2Floats series = 0.254829592F
-            + t * (-0.284496736F + t * (1.421413741F + t * (-1.453152027F + t * 1.061405429F)));
-        const Avx2Floats tail = 0.5F * t * series * bell;
+        const Avx2Floats z = x < -x ? -x : x;
+        Avx2Floats power = 0.0000380036F + z * (0.0000488906F + z * 0.0000053830F);
+        power = 1 + z * (0.0498673470F + z * (0.0211410061F + z * (0.0032776263F + z * power)));
+        power *= power;
+        power *= power;
+        power *= power;
+        const Avx2Floats tail = 0.5F / (power * power);
         x *= x < 0 ? tail : 1 - tail;
     }
 }

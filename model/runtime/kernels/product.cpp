@@ -89,6 +89,7 @@ FOR_AVX2 void multiplyPanel(const Product& product, int64_t first, int64_t end, 
     const int64_t panel = column / panelWidth;
     const int64_t panelsAfter = (product.columns - 1) / panelWidth - panel;
     const int64_t rowsAhead = panelsAfter < 3 ? rowsInCache + 2 * panelsAfter : 0;
+    const int64_t rowsStep = panelsAfter < 3 ? cacheLine : 0;
     const float* firstWeights = product.right.values + panel * product.panelStride;
     const float* nextWeights = firstWeights + product.panelStride;
     const float* bias = product.bias != nullptr ? product.bias + column : nullptr;
@@ -110,7 +111,8 @@ FOR_AVX2 void multiplyPanel(const Product& product, int64_t first, int64_t end, 
             const int64_t last = k + left.runLength;
             for (; k + cacheLine / 2 <= last; k += cacheLine / 2, nextWeights += cacheLine) {
                 __builtin_prefetch(nextWeights, 0, 2);
-                __builtin_prefetch(nextRows + 2 * k, 0, 2);
+                __builtin_prefetch(nextRows, 0, 2);
+                nextRows += rowsStep;
 #pragma GCC unroll 8
                 for (int64_t i = 0; i < cacheLine / 2; ++i, weights += step)
                     tile.add(k + i, weights);
