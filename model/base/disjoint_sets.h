@@ -8,7 +8,7 @@ namespace moduscope {
 /// Sets of the numbers from 0, which start apart and can be joined.
 class DisjointSets {
 public:
-    explicit DisjointSets(size_t count = 0)
+    explicit DisjointSets(std::size_t count = 0)
         : m_parents(count)
     {
         std::iota(m_parents.begin(), m_parents.end(), 0);

@@ -144,6 +144,7 @@ ChannelRule channelRuleOf(std::string_view op)
     };
     static const auto splitRules = [] {
         std::vector<std::pair<ChannelRule, Strings>> all;
+        all.reserve(rules.size());
         for (const auto& [rule, patterns] : rules)
             all.emplace_back(rule, split(patterns, ' '));
         return all;
