@@ -92,6 +92,30 @@ private:
     std::vector<int64_t> m_counts = std::vector<int64_t>(binCount);
 };
 
+/// Of what a layer reads, over all samples and positions.
+class ChannelMeans {
+public:
+    void add(const at::Tensor& input, const std::string& op)
+    {
+        if (input.dim() == 0 || input.numel() == 0)
+            return;
+        const at::Tensor last = hasTrait(op, Trait::Convolution) ? input.movedim(1, -1) : input;
+        const at::Tensor rows = last.reshape({-1, last.size(-1)});
+        const at::Tensor sums = rows.sum(0, /*keepdim=*/false, at::kFloat);
+        // Layers that share a weight may still differ in their groups.
+        if (m_sums.defined() && m_sums.numel() != sums.numel())
+            return;
+        m_sums = m_sums.defined() ? m_sums.add(sums) : sums;
+        m_count += rows.size(0);
+    }
+
+    Tensor result() const { return m_count > 0 ? Tensor(m_sums.div(m_count)) : Tensor(); }
+
+private:
+    at::Tensor m_sums;
+    int64_t m_count = 0;
+};
+
 /// The first BatchNorm that has been trained knows how large its inputs are meant to be.
 struct ScaleCheck {
     explicit ScaleCheck(const Network& network)
@@ -152,6 +176,7 @@ Calibrated calibrate(const Network& network, const CalibrationRequest& request,
     if (scale.site != 0)
         taps.keptInputs.insert(scale.site);
     std::vector<ValueCounts> counts(request.groups.size());
+    std::vector<ChannelMeans> means(request.groups.size());
     // On the CPU, so that a recipe gives the same model with a GPU and without.
     Runner runner(network, {}, taps);
     Calibrated result;
@@ -177,9 +202,12 @@ Calibrated calibrate(const Network& network, const CalibrationRequest& request,
                         record.inputs.front().torch().to(at::kFloat).square().mean().item<double>();
                 for (auto [at, end] = placesAndGroups.equal_range(record.site); at != end; ++at) {
                     const auto [place, group] = at->second;
-                    if (place < record.inputs.size()
-                        && record.inputs[place].torch().is_floating_point())
-                        counts[group].add(record.inputs[place].torch());
+                    if (place >= record.inputs.size()
+                        || !record.inputs[place].torch().is_floating_point())
+                        continue;
+                    counts[group].add(record.inputs[place].torch());
+                    means[group].add(record.inputs[place].torch(),
+                                     network.program().listing().sites[record.site].op);
                 }
             }
             ++result.samples;
@@ -194,6 +222,7 @@ Calibrated calibrate(const Network& network, const CalibrationRequest& request,
             result.grids.push_back(inContext(
                 "what comes before " + describePath(network.program().listing().sites[site].path),
                 [&] { return counts[group].bestGrid(); }));
+            result.means.push_back(means[group].result());
         }
     });
     return result;

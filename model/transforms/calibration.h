@@ -26,6 +26,8 @@ struct CalibrationRequest {
 struct Calibrated {
     /// For each group. Nothing for one that did not run, or held no floating-point numbers.
     std::vector<std::optional<ByteGrid>> grids;
+    /// Likewise: the mean of each channel that a layer reads. Undefined if it has not run.
+    std::vector<Tensor> means;
     int64_t samples = 0;
     Strings warnings;
 };

@@ -1,11 +1,13 @@
 #include "model/core/adapters.h"
 #include "model/graph/program.h"
 #include "model/graph/traits.h"
+#include "model/transforms/balanced_rounding.h"
 #include "model/transforms/calibration.h"
 #include "model/transforms/int8_weights.h"
 #include "model/transforms/registry.h"
 #include "model/transforms/surgery.h"
 #include "model/transforms/value_edit.h"
+#include <ATen/ops/empty_like.h>
 
 namespace moduscope {
 namespace {
@@ -15,6 +17,8 @@ struct WeightUse {
     int64_t outputAxis = 0;
     /// The operators that multiply an activation with it. An embedding has none.
     std::vector<SiteId> products;
+    /// Known only after calibrating.
+    Tensor meanInput;
 };
 
 bool isProduct(const std::string& op)
@@ -107,7 +111,7 @@ Snippet roundingTo(const ByteGrid& grid)
 }
 
 /// Returns on how many samples it has calibrated.
-int64_t roundActivations(Edit& edit, const std::map<std::string, WeightUse>& uses, Rewrite& rewrite)
+int64_t roundActivations(Edit& edit, std::map<std::string, WeightUse>& uses, Rewrite& rewrite)
 {
     const Listing& listing = edit.network.program().listing();
     CalibrationRequest request{edit.option<std::string>("data"),
@@ -133,19 +137,36 @@ int64_t roundActivations(Edit& edit, const std::map<std::string, WeightUse>& use
                     roundingTo(*grid);
         }
     }
+    for (size_t group = 0; auto& entry : uses)
+        entry.second.meanInput = found.means[group++];
     std::ranges::copy(found.warnings, std::back_inserter(edit.warnings));
     return found.samples;
 }
 
+/// `steps` are a weight over its scale.
+at::Tensor wholeNumbersFor(const at::Tensor& steps, const WeightUse& use)
+{
+    if (!use.meanInput.defined() || (use.outputAxis != 0 && steps.dim() > 2))
+        return steps.round();
+    const at::Tensor byOutput = steps.transpose(0, use.outputAxis);
+    const int64_t inputs = use.meanInput.elementCount();
+    // They do not fit where a convolution has run without a batch axis.
+    if (inputs % byOutput.size(1) != 0 || byOutput.size(0) % (inputs / byOutput.size(1)) != 0)
+        return steps.round();
+    return at::empty_like(steps).copy_(
+        roundedInBalance(byOutput, use.meanInput.torch()).transpose(0, use.outputAxis));
+}
+
 /// Under each of the tensor's names, so that tied weights stay tied.
-void storeAsInt8(TensorId id, int64_t outputAxis, int64_t largest, Network& network,
+void storeAsInt8(TensorId id, const WeightUse& use, int64_t largest, Network& network,
                  Surgery& surgery)
 {
     TensorEntry entry = network.tensor(id);
     const at::Tensor given = entry.value.torch();
-    const at::Tensor scale = stepsPerChannel(given, outputAxis, largest);
+    const at::Tensor scale = stepsPerChannel(given, use.outputAxis, largest);
     entry.value =
-        Tensor(given.to(at::kFloat).div(scale).round_().clamp_(-largest, largest).to(at::kChar));
+        Tensor(wholeNumbersFor(given.to(at::kFloat).div(scale).clamp_(-largest, largest), use)
+                   .to(at::kChar));
     entry.requiresGrad = false;
     entry.isRecorded = true;
     network.tensor(id) = std::move(entry);
@@ -178,17 +199,18 @@ void toInt8(Edit& edit)
     const bool hasData = !edit.option<std::string>("data").empty();
     const int64_t samples = hasData ? roundActivations(edit, uses, surgery.rewrite) : 0;
 
-    std::map<TensorId, std::pair<int64_t, int64_t>> axesAndLimits;
+    // Of a tied weight's uses, a product decides.
+    std::map<TensorId, WeightUse> decisive;
     for (const auto& [name, use] : uses) {
-        auto& form =
-            axesAndLimits.try_emplace(outline.findTensor(name).value(), 0, INT8_MAX).first->second;
+        WeightUse& known = decisive[outline.findTensor(name).value()];
         if (!use.products.empty())
-            form = {use.outputAxis, hasData ? largestPairedWeight : INT8_MAX};
+            known = use;
     }
-    for (const auto& [id, form] : axesAndLimits) {
+    for (const auto& [id, use] : decisive) {
         edit.progress.throwIfCancelled();
-        inContext(outline.namesOf(id).front(), [&, id = id, form = form] {
-            storeAsInt8(id, form.first, form.second, edit.network, surgery);
+        const int64_t largest = hasData && !use.products.empty() ? largestPairedWeight : INT8_MAX;
+        inContext(outline.namesOf(id).front(), [&, id = id, &use = use] {
+            storeAsInt8(id, use, largest, edit.network, surgery);
         });
     }
     surgery.finish();

@@ -73,13 +73,32 @@ def test_activations_are_rounded_as_pytorch_does_it(fmt):
         assert (ours - values).norm() < 1.03 * (usual - values).norm()
     for name, grid in grids.items():
         layer = model.get_submodule(name)
-        layer.weight.data = rounded_weight(layer.weight.data, 64)
+        weight, scale = (narrow.state_dict()[f"{name}.{key}"] for key in ("weight", "weight_scale"))
+        assert_close(scale.flatten(), layer.weight.flatten(1).abs().amax(1) / 64)
+        assert (weight - layer.weight / scale).abs().max() < 1
+        layer.weight.data = weight * scale
         layer.register_forward_pre_hook(
             lambda _, inputs, grid=grid: torch.fake_quantize_per_tensor_affine(
                 *inputs, *grid, 0, 255
             )
         )
     assert_close(narrow(x[:2]), model(x[:2]), 1e-3)
+
+
+@pytest.mark.parametrize(("kernel", "groups"), [(1, 1), (3, 1), (3, 2)])
+def test_rounding_the_weights_does_not_shift_the_outputs(kernel, groups):
+    model = nn.Sequential(nn.Conv2d(128, 48, kernel, groups=groups, bias=False)).eval()
+    weight = model[0].weight.data
+    weight[:, ::3] = 0
+    x = torch.randn(16, 128, 6, 6) + 3 * torch.randn(128, 1, 1)
+    edits = recipe(int8(data=tensor_file(lone=x)))
+    stored = load(export(save(model, "pt2", x[:2]), *edits)).state_dict()
+    ours, nearest = (
+        nn.functional.conv2d(x, rounded - weight, groups=groups).mean((0, 2, 3)).norm()
+        for rounded in (stored["0.weight"] * stored["0.weight_scale"], rounded_weight(weight, 64))
+    )
+    assert ours < nearest / 3
+    assert not stored["0.weight"][:, ::3].any()
 
 
 def confidences(path, data, *options):

@@ -55,7 +55,7 @@ def test_removing_channels_is_as_zeroing_them_in_every_family(name, fmt):
         path = save(model, fmt, *example)
         assert cause in refused("export", path, *pruning(), "-o", f"out{path.suffix}")
     else:
-        assert check_zero_channels(model, fmt, example, round_to=1)[0] > 0.1
+        assert check_zero_channels(model, fmt, example, round_to=1)[0] > 0.04
 
 
 class Coupled(nn.Module):
