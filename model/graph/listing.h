@@ -101,6 +101,8 @@ struct Listing {
     std::vector<OutputSpec> outputs;
     /// By each site that an edit has replaced, the last operator of what runs instead.
     std::map<SiteId, std::string> replacements;
+    /// An edit rounds an operand to 8 bits, which no site shows until the model is saved.
+    bool hasRoundingEdits = false;
     /// By operator, argument and place in its list: the sizes in the code that steps have changed.
     std::map<std::tuple<SiteId, std::string, size_t>, Resize> resized;
     /// Why the program cannot run; empty if it can.

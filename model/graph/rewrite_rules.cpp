@@ -36,6 +36,10 @@ void updateListing(Listing& listing, const Rewrite& rewrite)
             op.pop_back();
         listing.replacements[edit.site] = std::move(op);
     }
+    for (const auto& [operand, snippet] : rewrite.operands) {
+        for (const auto& call : snippet.calls)
+            listing.hasRoundingEdits |= hasTrait(call.op, Trait::Rounds);
+    }
     for (const auto& [site, size] : rewrite.sizes) {
         if (const std::tuple place(site, size.argument, size.element);
             listing.resized.contains(place))

@@ -60,17 +60,11 @@ void runPasses(Graph& graph, Use use, const Target& target)
     }
 }
 
-bool roundsActivations(const Network& network)
+bool roundsActivations(const Listing& listing)
 {
-    try {
-        return std::ranges::any_of(
-            network.program().lower(network, {.isFlat = true}).nodes,
-            [](const Node& node) { return hasTrait(node.op, Trait::Rounds); });
-    } catch (const UnsupportedGraph&) {
-        return std::ranges::any_of(network.program().listing().sites, [](const Site& site) {
-            return hasTrait(site.op, Trait::Rounds);
-        });
-    }
+    return listing.hasRoundingEdits || std::ranges::any_of(listing.sites, [](const Site& site) {
+               return hasTrait(site.op, Trait::Rounds);
+           });
 }
 
 } // namespace
@@ -85,7 +79,7 @@ double toleranceOf(const Network& network, const RunOptions& options)
     // An activation at the edge of two steps may go either way, and the layers after it then round
     // otherwise. So two int8 runs differ about as much as each does from the float model.
     if (hasType([](at::ScalarType type) { return type == at::kChar; })
-        && roundsActivations(network))
+        && roundsActivations(network.program().listing()))
         return 0.25;
     // After a cast of some modules the outputs are still float32, but round as those modules do.
     const bool isReduced = options.precision != Precision::Full

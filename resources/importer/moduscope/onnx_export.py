@@ -28,8 +28,21 @@ def missing_operator(error: BaseException) -> str | None:
     return None
 
 
+def save_optimised(program: torch.onnx.ONNXProgram, target: Path) -> None:
+    from moduscope.onnx_int8 import fold_batch_norms, keep_int8
+
+    keep_int8(program.model)
+    program.optimize()
+    fold_batch_norms(program.model)
+    program.optimize()
+    # Stack traces would tell where the model was made.
+    for node in program.model.graph.all_nodes():
+        node.metadata_props.clear()
+    program.save(target)
+
+
 def from_program(source: Path, target: Path, names: list[str]) -> None:
-    from moduscope.onnx_int8 import fold_batch_norms, keep_int8, replace_roundings
+    from moduscope.onnx_int8 import replace_roundings
 
     exported = torch.export.load(source)
     program = torch.onnx.export(
@@ -41,33 +54,32 @@ def from_program(source: Path, target: Path, names: list[str]) -> None:
         verbose=False,
     )
     assert program is not None
-    keep_int8(program.model)
-    program.optimize()
-    fold_batch_norms(program.model)
-    program.optimize()
-    # Stack traces would tell where the model was made.
-    for node in program.model.graph.all_nodes():
-        node.metadata_props.clear()
-    program.save(target)
+    save_optimised(program, target)
 
 
 def from_script(source: Path, target: Path, inputs: dict[str, torch.Tensor], guessed: bool) -> None:
     """A script records no sizes. Where they were guessed, only those of features are fixed."""
+    import onnx_ir
 
     def free_axes(value: torch.Tensor) -> dict[int, str]:
         features = 1 if value.is_floating_point() and value.dim() != 3 else None
         axes = [axis for axis in range(value.dim()) if axis == 0 or (guessed and axis != features)]
         return {axis: f"size_{axis}" if axis else "batch" for axis in axes}
 
+    script = torch.jit.load(source, map_location="cpu").eval()
+    has_int8 = any(weight.dtype == torch.int8 for weight in script.parameters())
+    plain = source.with_suffix(".onnx") if has_int8 else target
     torch.onnx.export(
-        torch.jit.load(source, map_location="cpu").eval(),
+        script,
         tuple(inputs.values()),
-        target,
+        plain,
         input_names=list(inputs),
         dynamic_axes={name: free_axes(value) for name, value in inputs.items()},
         dynamo=False,
         do_constant_folding=False,  # it would turn int8 weights back into floats
     )
+    if has_int8:
+        save_optimised(torch.onnx.ONNXProgram(onnx_ir.load(plain), None), target)
 
 
 def outputs_of(path: Path, inputs: dict[str, torch.Tensor]) -> list[Any]:

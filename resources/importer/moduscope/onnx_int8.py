@@ -60,7 +60,10 @@ def add_constant(graph: ir.Graph, beside: ir.Node, role: str, array: np.ndarray)
 
 
 def keep_int8(model: ir.Model) -> None:
-    """A weight becomes a cast and a product, which the optimiser would fold into floats."""
+    """A weight becomes a cast and a product, which an optimiser would fold into floats.
+
+    ONNX Runtime would then round those again, to a range that overflows without VNNI.
+    """
     graph = model.graph
     for product in [node for node in graph if node.op_type == "Mul"]:
         cast = product.inputs[0] and product.inputs[0].producer()

@@ -10,7 +10,7 @@ import torch
 from architectures import build
 from diagnosis_support import DEMO_DATA, DEMO_MODEL
 from nets import unsettled
-from support import assert_close, cli, export, leaves, load, recipe, refused, save
+from support import assert_close, cli, export, leaves, load, recipe, refused, save, tensor_file
 from torch import nn
 
 
@@ -41,9 +41,12 @@ def test_the_edited_model_runs_at_another_batch_size(name, fmt):
     assert_close(outputs_of("out.onnx", *example)[0], expected[0])
 
 
-def test_int8_stays_int8():
+@pytest.mark.parametrize("fmt", ["pt2", pytest.param("traced", marks=pytest.mark.slow)])
+def test_int8_stays_int8(fmt):
+    images = torch.tensor(np.load(DEMO_DATA)["image"][:200])
+    path = DEMO_MODEL if fmt == "pt2" else save(load(DEMO_MODEL), fmt, images[:2].clone())
     edits = recipe({"op": "int8", "data": str(DEMO_DATA)})
-    cli("export", DEMO_MODEL, *edits, "-o", "out.onnx")
+    cli("export", path, *edits, "-o", "out.onnx")
     graph = onnx.load("out.onnx").graph
     assert {tensor.data_type for tensor in graph.initializer if len(tensor.dims) > 1} <= {
         onnx.TensorProto.INT8
@@ -51,9 +54,26 @@ def test_int8_stays_int8():
     assert {"QuantizeLinear", "DequantizeLinear"} <= {node.op_type for node in graph.node}
     assert "BatchNormalization" not in {node.op_type for node in graph.node}
     assert Path("out.onnx").stat().st_size < DEMO_MODEL.stat().st_size / 3
-    images = torch.tensor(np.load(DEMO_DATA)["image"][:200])
     same = outputs_of("out.onnx", images)[0].argmax(1) == load(DEMO_MODEL)(images).argmax(1)
     assert same.float().mean() > 0.97
+
+
+class Branching(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.layers = nn.Sequential(*(nn.Linear(64, 64) for _ in range(8)))
+
+    def forward(self, x):
+        y = self.layers(x)
+        return y if bool(x.sum() > -1e6) else -y
+
+
+@pytest.mark.slow
+def test_int8_of_a_script_that_decides_as_it_runs():
+    model, x = Branching().eval(), torch.randn(512, 64)
+    edits = recipe({"op": "int8", "data": str(tensor_file(x=x))})
+    cli("export", save(model, "scripted", x), *edits, "-o", "out.onnx")
+    assert_close(outputs_of("out.onnx", x)[0], model(x), 0.05)
 
 
 class Special(nn.Module):
