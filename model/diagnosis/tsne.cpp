@@ -131,6 +131,7 @@ MapPoints mapOf(const Embedding& embedding, const Progress& progress,
     constexpr int earlySteps = 125;
     constexpr int allSteps = 500;
     constexpr double earlyExaggeration = 12;
+    constexpr double leastSpread = 1e-4;
     const int64_t count = std::ssize(embedding.samples);
     if (count < 2)
         return MapPoints(count);
@@ -151,9 +152,12 @@ MapPoints mapOf(const Embedding& embedding, const Progress& progress,
     at::Tensor velocity = points.new_zeros(points.sizes());
     at::Tensor gains = points.new_ones(points.sizes());
     Repulsion repulsion;
+    bool isEarly = true;
     for (int step = 0; step < allSteps; ++step) {
         progress.advance(step * count / allSteps, count);
-        const bool isEarly = step < earlySteps;
+        // Where there are no clusters, the exaggerated pull would draw all points onto one spot.
+        isEarly = isEarly && step < earlySteps
+            && (points - points.mean(1, true)).abs().max().item<double>() > leastSpread;
         const double exaggeration = isEarly ? earlyExaggeration : 1;
         const at::Tensor force =
             exaggeration * attractionOn(points, others, affinities) + repulsion.on(points);

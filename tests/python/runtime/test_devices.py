@@ -1,5 +1,6 @@
 """All that runs a model, on a GPU, against PyTorch. `./dev gpu-pack` takes these tests along."""
 
+import copy
 import json
 import os
 import struct
@@ -123,16 +124,25 @@ def test_probes_equal_those_on_the_cpu(device, case):
 
 
 def test_suspects_and_the_map_equal_those_on_the_cpu(device, case):
+    headless = copy.deepcopy(case.model)
+    headless.fc = nn.Identity()
+    features = headless(case.x).detach()
+    ranks, count = torch.cdist(features, features).argsort().argsort(), len(features)
+
     def results_on(name):
         suspects = cli("mistakes", case.path, *case.data(), "--device", name)["suspects"]
         ran_on(name, cli("embed", case.path, *case.data(), "--device", name, "-o", "map.csv"))
         points = torch.from_numpy(np.loadtxt("map.csv", delimiter=",", skiprows=1)[:, 1:3])
-        return [one["index"] for one in suspects], torch.cdist(points, points).argsort()[:, 1:6]
+        near = torch.cdist(points, points).argsort()[:, 1:6]
+        excess = (ranks.gather(1, near) - 5).clamp_min(0).sum().item()
+        return [one["index"] for one in suspects], 1 - excess / (5 * count * (count - 8))
 
-    (expected, near), (suspects, nearest) = results_on("cpu"), results_on(device)
+    (expected, wanted), (suspects, trustworthiness) = results_on("cpu"), results_on(device)
     assert suspects == expected
-    # Rounding moves the points, but not far from their neighbours. Chance would give 0.02.
-    assert (nearest[:, :1] == near).any(1).double().mean() > 0.7
+    # t-SNE magnifies rounding, so that even another batch size gives a fifth of the points other
+    # neighbours. What stays is how true the map is to the features. Random points score 0.5.
+    assert wanted > 0.94
+    assert trustworthiness == pytest.approx(wanted, abs=0.01)
 
 
 def test_a_trial(device, case):

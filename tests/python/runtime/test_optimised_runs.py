@@ -173,15 +173,16 @@ def test_expansions_feed_their_depthwise_convolutions():
 
 
 def attention(m, x):
-    q, k, v = m.fc(x).unflatten(2, (3, 2, 8)).permute(2, 0, 3, 1, 4)
+    q, k, v = m.fc(x).unflatten(2, (3, 2, -1)).permute(2, 0, 3, 1, 4)
     visible = (x[:, None, None, :, 0] > 0) & (x[:, None, :, None, 1] > -1)  # some rows see nothing
     masks = None, visible, 9 * x[:, None, :1, :1] * x[:, None, None, :, 2]
     return sum(F.scaled_dot_product_attention(q, k, v, mask) for mask in masks).sum(1)
 
 
 @pytest.mark.usefixtures("processor")
-def test_attention():
-    model, x = Forward(attention, fc=nn.Linear(4, 48)), 3 * torch.randn(12, 53, 4)
+@pytest.mark.parametrize("depth", [5, 8])
+def test_attention(depth):
+    model, x = Forward(attention, fc=nn.Linear(4, 6 * depth)), 3 * torch.randn(12, 53, 4)
     assert evaluate(save(model, "pt2", x[:3].clone()), model, x, "--batch-size", 3)["plan"]
 
 
