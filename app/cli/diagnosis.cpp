@@ -80,7 +80,7 @@ void runMistakes(const Arguments& arguments, const Progress& progress, Output& o
                              arguments.dataOptions.labelMap, arguments.scores.kind},
                             {progress.stop});
         output.warn(run.warnings);
-        addSuspects(run, nullptr, findSuspects(run, nullptr, progress), output);
+        addSuspects(run, nullptr, findSuspects(run, nullptr, {}, progress), output);
         return;
     }
     if (arguments.data.empty())
@@ -100,8 +100,9 @@ void runMistakes(const Arguments& arguments, const Progress& progress, Output& o
         output.warnings.push_back(
             concat("Only the scores count, and not the neighbours: ", error.what()));
     }
-    addSuspects(run, data.get(), findSuspects(run, embedding ? &*embedding : nullptr, progress),
-                output);
+    const std::set<int64_t> settled = settledSamples(provenance.decisions, *data, progress);
+    addSuspects(run, data.get(),
+                findSuspects(run, embedding ? &*embedding : nullptr, settled, progress), output);
 }
 
 void runEmbed(const Arguments& arguments, const Progress& progress, Output& output)

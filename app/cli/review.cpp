@@ -164,7 +164,8 @@ void evaluateAndPresent(const Arguments& arguments, RankGroup* group, const Prog
          {"Data", concat(displayName(arguments.data), ". ", join(data->notes(), " "))}},
         &network,
         data.get(),
-        arguments.dataOptions};
+        arguments.dataOptions,
+        settledSamples(provenance.decisions, *data, progress)};
     review->present(*evaluation, context, progress, output);
     if (!facets.empty())
         addSlices(slicesOf(*evaluation, facets), output);

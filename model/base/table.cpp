@@ -37,9 +37,8 @@ Table::Table(std::string_view text, char separator)
         separator = text[4];
         text.remove_prefix(5);
     }
-    // Commas come last, since they also stand in numbers and in sentences.
-    const Dialect dialect = guessDialect(
-        text, separator == 0 ? std::string_view("\t;|,") : std::string_view(&separator, 1));
+    const Dialect dialect =
+        guessDialect(text, separator == 0 ? separators : std::string_view(&separator, 1));
     m_separator = dialect.separator;
 
     RecordReader reader(text, m_separator);

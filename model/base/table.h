@@ -12,7 +12,10 @@ namespace moduscope {
 /// rows, title rows above the table, and columns that are empty throughout are left out.
 class Table {
 public:
-    /// Takes the whole text. `separator` is one of , ; tab and |, or 0 to work it out. Throws
+    /// Commas come last, since they also stand in numbers and in sentences.
+    static constexpr std::string_view separators = "\t;|,";
+
+    /// Takes the whole text. `separator` is one of those, or 0 to work it out. Throws
     /// Error, naming the line, for a row that does not fit the others.
     explicit Table(std::string_view text, char separator = 0);
     /// Of cells that are split already. All rows have the same length, and `lines` says where each

@@ -331,6 +331,10 @@ Strings Shrinking::summary() const
                lost < 0 ? "gains " : "loses ", fixed(std::abs(lost), 2),
                comparison.perplexity ? "% in perplexity" : " points",
                lost > budget ? ", which is over the budget. " : ". ", comparison.verdict)};
+    if (const double weight = 100 / double(comparison.pairedCount);
+        !comparison.perplexity && budget > 0 && weight > budget)
+        sentences.push_back(concat("They are too few to vouch for the budget, as each weighs ",
+                                   fixed(weight, 1), " points."));
     Strings classes;
     for (const RunComparison::ClassChange& one : losers)
         classes.push_back(concat(shortened(comparison.difference.nameOf(one.id), 40), " (",

@@ -41,6 +41,9 @@ void Dataset::requireLabels() const
 {
     if (!m_obstacle.empty())
         fail(m_obstacle);
+    if (std::error_code ignored; !hasLabels() && is_directory(m_path, ignored))
+        fail("it has no class folders, and so no labels. Put the images or sounds of each class "
+             "into a folder of its own, or give a table that lists them");
     if (!hasLabels())
         fail("it has no tensor or column named 'labels' with a class for each sample");
 }
@@ -135,6 +138,7 @@ void Dataset::keepTable(const Columns& columns, std::vector<size_t> spare)
 
 void Dataset::relabel(std::vector<int64_t> labels, const std::filesystem::path& file)
 {
+    m_originalLabels = originalLabels();
     m_labels = std::move(labels);
     m_labelFile = file;
     m_sources.push_back(file);

@@ -144,6 +144,12 @@ public:
     int64_t mostRows() const { return m_mostRows; }
 
     const std::filesystem::path& path() const { return m_labelFile.empty() ? m_path : m_labelFile; }
+    // Where a table of corrections was opened, these are of the data that it names.
+    const std::filesystem::path& originalPath() const { return m_path; }
+    const std::vector<int64_t>& originalLabels() const
+    {
+        return m_labelFile.empty() ? m_labels : m_originalLabels;
+    }
     /// The table that it was read from, with a row for each sample. Null for other data, and for a
     /// table of very many columns.
     const Columns* table() const { return m_table.get(); }
@@ -259,6 +265,7 @@ private:
     std::shared_ptr<const Columns> m_table;
     std::vector<size_t> m_spareColumns;
     std::filesystem::path m_labelFile;
+    std::vector<int64_t> m_originalLabels;
     std::shared_ptr<const void> m_owner;
     uint64_t m_openedStamp = 0;
     struct Digests {

@@ -94,6 +94,18 @@ Decisions decisionsOn(const DecisionBook& book, const std::string& fingerprint, 
     return decisions;
 }
 
+std::set<int64_t> settledSamples(const DecisionBook& book, const Dataset& data,
+                                 const Progress& progress)
+{
+    if (book.empty() || data.labels().empty())
+        return {};
+    const Dataset& given = data.underlying();
+    std::set<int64_t> samples;
+    for (const auto& entry : decisionsOn(book, fingerprintOf(given, progress), &given))
+        samples.insert(entry.first);
+    return samples;
+}
+
 bool correctAlike(const DecisionBook& first, const DecisionBook& second)
 {
     const auto correctionsOf = [](DecisionBook book) {

@@ -4,6 +4,7 @@
 #include "model/eval/evaluation.h"
 
 #include <map>
+#include <set>
 
 namespace moduscope {
 
@@ -34,6 +35,10 @@ Decision decisionFor(const Dataset* data, int64_t sample, int64_t label, const S
 /// `data` may be null.
 Decisions decisionsOn(const DecisionBook& book, const std::string& fingerprint,
                       const Dataset* data);
+
+/// The samples of `data` that there is a decision on.
+std::set<int64_t> settledSamples(const DecisionBook& book, const Dataset& data,
+                                 const Progress& progress);
 
 /// Whether they differ at most in suspicions that were rejected.
 bool correctAlike(const DecisionBook& first, const DecisionBook& second);

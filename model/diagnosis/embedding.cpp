@@ -55,23 +55,29 @@ std::optional<Separation> separationIn(const Embedding& embedding,
                                        const std::vector<int64_t>& labels)
 {
     std::unordered_map<int64_t, double> sizes;
+    double labelled = 0;
+    for (const int64_t label : labels) {
+        ++sizes[label];
+        labelled += label >= 0 ? 1 : 0;
+    }
     double count = 0;
     Separation result;
     for (size_t row = 0; row < embedding.neighbours.rowCount(); ++row) {
         const auto near = embedding.neighbours.of(row);
         const auto nearest = std::ranges::find_if(
             near, [&](const Neighbours::One& one) { return labels[one.row] >= 0; });
-        if (labels[row] < 0 || nearest == near.end())
+        // The only sample of a class cannot lie near another.
+        const double others = sizes[labels[row]] - 1;
+        if (labels[row] < 0 || others == 0 || nearest == near.end())
             continue;
         ++count;
-        ++sizes[labels[row]];
         result.agreement += labels[nearest->row] == labels[row] ? 1 : 0;
+        result.chance += others / (labelled - 1);
     }
     if (count == 0)
         return std::nullopt;
     result.agreement /= count;
-    for (const auto& [label, size] : sizes)
-        result.chance += size * size / count / count;
+    result.chance /= count;
     return result;
 }
 

@@ -156,15 +156,26 @@ std::vector<Facet> usualFacets(const Dataset& data, const Progress& progress)
     return facets;
 }
 
-Facet clusterFacet(const Embedding& embedding, const Progress& progress)
+Facet clusterFacet(const Embedding& embedding, const Dataset& data, const Progress& progress)
 {
     Facet facet{"cluster at " + embedding.cut.title(),
                 {},
                 std::vector<int32_t>(embedding.samples.back() + 1, -1)};
+    std::vector<std::vector<int64_t>> labels;
     for (size_t row = 0; const int64_t cluster : clustersIn(embedding, progress)) {
-        facet.valueOf[embedding.samples[row++]] = int32_t(cluster);
-        while (std::ssize(facet.values) <= cluster)
-            facet.values.push_back(concat(facet.values.size() + 1));
+        const int64_t sample = embedding.samples[row++];
+        facet.valueOf[sample] = int32_t(cluster);
+        labels.resize(std::max<size_t>(labels.size(), cluster + 1));
+        labels[cluster].push_back(data.labels().empty() ? ignoredLabel : data.labels()[sample]);
+    }
+    for (std::vector<int64_t>& own : labels) {
+        // A majority is also the median.
+        std::ranges::sort(own);
+        const int64_t usual = own.empty() ? ignoredLabel : own[own.size() / 2];
+        facet.values.push_back(concat(facet.values.size() + 1));
+        if (usual >= 0 && usual < std::ssize(data.classNames())
+            && 2 * std::ranges::count(own, usual) > std::ssize(own))
+            facet.values.back() += ", mostly " + shortened(data.classNames()[usual], 30);
     }
     return facet;
 }

@@ -60,7 +60,7 @@ std::string suspectSection(const Evaluation& run, const Embedding* embedding,
                            const ReviewContext& context, const Progress& progress)
 {
     constexpr size_t mostShown = 24;
-    const std::vector<Suspect> suspects = findSuspects(run, embedding, progress);
+    const std::vector<Suspect> suspects = findSuspects(run, embedding, context.settled, progress);
     std::string text = element("h2", "Suspected labels")
         + element("p",
                   concat("Going by the scores",
@@ -126,7 +126,7 @@ std::string diagnosisSections(const Evaluation& run, const ReviewContext& contex
     std::vector<Facet> facets =
         context.data != nullptr ? usualFacets(*context.data, progress) : std::vector<Facet>();
     if (isWhole)
-        facets.push_back(clusterFacet(*embedding, progress));
+        facets.push_back(clusterFacet(*embedding, *context.data, progress));
     return facets.empty() ? text : text + sliceSection(slicesOf(run, facets));
 }
 

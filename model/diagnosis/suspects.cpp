@@ -222,14 +222,16 @@ std::string obstacleToSuspects(const Evaluation& run)
 }
 
 std::vector<Suspect> findSuspects(const Evaluation& run, const Embedding* embedding,
-                                  const Progress& progress)
+                                  const std::set<int64_t>& settled, const Progress& progress)
 {
     if (const std::string obstacle = obstacleToSuspects(run); !obstacle.empty())
         fail(obstacle);
     std::vector<Case> cases = casesOf(run, embedding, progress);
     SlipModel(cases, run.scores->classes()).fit(progress);
     const auto trustIn = [](const Case& one) { return one.candidates.front().posterior; };
-    std::erase_if(cases, [&](const Case& one) { return !(trustIn(one) < 0.5); });
+    std::erase_if(cases, [&](const Case& one) {
+        return !(trustIn(one) < 0.5) || settled.contains(run.predictions[one.prediction].sample);
+    });
     std::ranges::stable_sort(cases, {}, trustIn);
     std::vector<Suspect> suspects;
     suspects.reserve(cases.size());

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/diagnosis/embedding.h"
+#include <set>
 
 namespace moduscope {
 
@@ -18,8 +19,9 @@ std::string obstacleToSuspects(const Evaluation& run);
 
 /// The likeliest first. Labels are taken to be the true classes after some have slipped. How often
 /// they slip, and how far to trust the scores and the labels of the neighbours, is fitted to the
-/// run itself. `embedding` may be null. Throws Error with the obstacle.
+/// run itself. `embedding` may be null. The `settled` samples are left out. Throws Error with the
+/// obstacle.
 std::vector<Suspect> findSuspects(const Evaluation& run, const Embedding* embedding,
-                                  const Progress& progress);
+                                  const std::set<int64_t>& settled, const Progress& progress);
 
 } // namespace moduscope

@@ -236,6 +236,7 @@ void DataSource::setDataset(std::shared_ptr<const Dataset> dataset, DataOptions 
     forgetRefusedPath();
     m_options = std::move(options);
     m_sampleIndex = 0;
+    m_corrections.clear();
     m_position.reset();
     m_source = usualSource();
     emit datasetChanged();
@@ -278,6 +279,21 @@ void DataSource::setSampleIndex(int64_t index, std::optional<int64_t> position)
     emit sampleChanged();
 }
 
+void DataSource::setCorrections(std::map<int64_t, int64_t> corrections)
+{
+    const std::optional<int64_t> former = correction();
+    m_corrections = std::move(corrections);
+    if (correction() != former)
+        emit sampleChanged();
+}
+
+std::optional<int64_t> DataSource::correction() const
+{
+    const auto found = m_corrections.find(m_sampleIndex);
+    return m_source == Source::Data && found != m_corrections.end() ? std::optional(found->second)
+                                                                    : std::nullopt;
+}
+
 void DataSource::setInputFile(const QString& path)
 {
     m_inputFile = toPath(path);
@@ -303,8 +319,13 @@ DataSource::SampleReader DataSource::sampleReader() const
 {
     switch (m_source) {
     case Source::Data:
-        return [data = m_dataset, index = m_sampleIndex, position = m_position](const Network&) {
-            return readSample(*data, index, position);
+        return [data = m_dataset, index = m_sampleIndex, position = m_position,
+                corrected = correction()](const Network&) {
+            Sample sample = readSample(*data, index, position);
+            sample.isCorrected = corrected.has_value();
+            if (corrected)
+                sample.label = corrected;
+            return sample;
         };
     case Source::File:
         return [file = m_inputFile, request = m_options.preprocessing,

@@ -16,6 +16,8 @@ public:
         QString description;
         /// The class of a sample of labelled data.
         std::optional<int64_t> label;
+        /// The user has given it that class in place of the data's.
+        bool isCorrected = false;
         /// Of text: its first tokens.
         QString tokens;
         /// Of images.
@@ -77,6 +79,8 @@ public:
     /// Of a text, the token at `position` may be the one in question.
     void setSampleIndex(int64_t index, std::optional<int64_t> position = std::nullopt);
     std::optional<int64_t> position() const { return m_position; }
+    /// Class ids by sample, which take the place of the open data's own in a Sample.
+    void setCorrections(std::map<int64_t, int64_t> corrections);
     /// Makes an image or a tensor file the current sample, until another one is chosen.
     void setInputFile(const QString& path);
     /// Likewise the example that the model's file records.
@@ -114,6 +118,8 @@ private:
     using Loaded = Outcome<std::shared_ptr<const Dataset>>;
 
     SampleReader sampleReader() const;
+    /// Of the current sample.
+    std::optional<int64_t> correction() const;
     Source usualSource() const;
 
     /// With `keepsNormalisation`, one that was measured is not measured again.
@@ -133,6 +139,7 @@ private:
     /// The network that the data was last read for.
     Snapshot m_reader;
     int64_t m_sampleIndex = 0;
+    std::map<int64_t, int64_t> m_corrections;
     std::optional<int64_t> m_position;
     Prompt m_prompt;
     Source m_source = Source::Example;

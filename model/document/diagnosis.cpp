@@ -89,7 +89,7 @@ slicesFor(const RunStudyRequest<std::vector<Slice>>& request, const Progress& pr
         fail(obstacleToEmbedding(run).toStdString());
     std::vector<Facet> facets = request.shelf->facetsOf(run.dataset, progress);
     if (const auto embedding = anyEmbedding(*request.shelf, run, request.path, progress))
-        facets.push_back(clusterFacet(*embedding, progress));
+        facets.push_back(clusterFacet(*embedding, *run.dataset, progress));
     return std::make_shared<std::vector<Slice>>(slicesOf(run.evaluation, facets));
 }
 
@@ -101,7 +101,7 @@ SuspectSearch::ResultPtr suspectsFor(const RunStudyRequest<std::vector<Suspect>>
         ? anyEmbedding(*request.shelf, run, {}, progress)
         : nullptr;
     return std::make_shared<std::vector<Suspect>>(
-        findSuspects(run.evaluation, embedding.get(), progress));
+        findSuspects(run.evaluation, embedding.get(), {}, progress));
 }
 
 } // namespace

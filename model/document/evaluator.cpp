@@ -4,6 +4,7 @@
 #include "model/eval/imported/prediction_files.h"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 namespace moduscope {
@@ -187,6 +188,12 @@ void Evaluator::add(const Fresh& run, Kind kind)
 
 void Evaluator::announceRuns()
 {
+    const auto newest =
+        std::ranges::find_if(m_runs | std::views::reverse, [this](const RunPtr& run) {
+            return run->dataset == m_data.dataset() && !run->isTrial();
+        });
+    m_data.setCorrections(newest == m_runs.rend() ? std::map<int64_t, int64_t>()
+                                                  : (*newest)->corrections);
     emit runsChanged();
     emit resultChanged();
     emit stateChanged();
@@ -210,17 +217,20 @@ void Evaluator::decide(int64_t sample, int64_t label, const QString& title)
 {
     std::optional other =
         decisionFor(m_result->dataset.get(), sample, label, m_result->classNames());
-    m_document.record(title, [this, key = m_result->decisionKey(), sample, other]() mutable {
-        const auto former = m_decisions[key].extract(sample);
-        if (other)
-            m_decisions[key][sample] = *other;
-        else if (m_decisions[key].empty())
-            m_decisions.erase(key);
-        other = former ? std::optional(former.mapped()) : std::nullopt;
-        for (const RunPtr& run : std::vector(m_runs))
-            replace(run, withDecisions(run, m_decisions));
-        announceRuns();
-    });
+    m_document.record(
+        title, [this, key = m_result->decisionKey(), sample, other, isNew = true]() mutable {
+            if (!std::exchange(isNew, false) && m_result && m_result->decisionKey() == key)
+                emit decisionRevisited(sample);
+            const auto former = m_decisions[key].extract(sample);
+            if (other)
+                m_decisions[key][sample] = *other;
+            else if (m_decisions[key].empty())
+                m_decisions.erase(key);
+            other = former ? std::optional(former.mapped()) : std::nullopt;
+            for (const RunPtr& run : std::vector(m_runs))
+                replace(run, withDecisions(run, m_decisions));
+            announceRuns();
+        });
 }
 
 void Evaluator::replaceRuns(const std::vector<RunPtr>& runs, const RunPtr& reviewed,

@@ -108,6 +108,8 @@ signals:
     /// Comes before that where they are a project's, whose numbers may be those of earlier ones.
     void runsReplaced();
     void resultChanged();
+    /// Comes before that where undo or redo has changed the decision on a sample.
+    void decisionRevisited(int64_t sample);
     /// isRunning(), liveRun() or whyStale() may have changed.
     void stateChanged();
     /// isExact() or the cache's budget has changed.

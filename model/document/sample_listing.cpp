@@ -4,6 +4,7 @@
 #include "model/document/sample_filter.h"
 #include "model/eval/tasks/tokens/entities.h"
 
+#include <QLocale>
 #include <algorithm>
 #include <cmath>
 
@@ -71,11 +72,11 @@ void listSuspects(const ReviewRequest& request, SampleListing& listing)
         const int64_t now = request.run->evaluation.predictions[suspect.prediction].truth;
         listing.items.push_back({suspect.prediction, one.truth, listing.suspects.size()});
         listing.suspects.push_back(suspect);
-        listing.remarks.append(briefNameIn(names, one.truth) + '\n'
-                               + (!request.decisions.contains(one.sample)
-                                      ? "→ " + briefNameIn(names, suspect.suggested) + '?'
-                                      : now == one.truth
-                                      ? QObject::tr("✓ kept")
+        listing.areSettled.push_back(request.decisions.contains(one.sample));
+        listing.remarks.append(
+            briefNameIn(names, one.truth) + '\n'
+            + (!listing.areSettled.back() ? "→ " + briefNameIn(names, suspect.suggested) + '?'
+                   : now == one.truth     ? QObject::tr("✗ label kept")
                                       : "✓ " + briefNameIn(request.run->evaluation.matrix, now)));
     }
 }
@@ -162,6 +163,24 @@ void putInOrder(const ReviewRequest& request, SampleListing& listing)
               });
 }
 
+QString cellTitleOf(const ReviewRequest& request, const IndexedMatrix& matrix)
+{
+    if (!request.cell)
+        return request.block ? request.block->title : QString();
+    const ConfusionMatrix& names =
+        (request.comparesRuns() ? *request.changes->difference : matrix).matrix;
+    return classNameIn(names, request.cell->truth) + " → "
+        + classNameIn(names, request.cell->predicted);
+}
+
+QString settledText(const SampleListing& listing)
+{
+    const auto count = std::ranges::count_if(listing.items, [&](const SampleListing::Item& item) {
+        return listing.areSettled[item.detail];
+    });
+    return count == 0 ? QString() : QObject::tr(", %L1 reviewed").arg(count);
+}
+
 QString headingOf(const ReviewRequest& request, const IndexedMatrix& matrix,
                   const SampleListing& listing)
 {
@@ -169,19 +188,19 @@ QString headingOf(const ReviewRequest& request, const IndexedMatrix& matrix,
     for (size_t row = 0; row < listing.items.size(); ++row)
         count += listing.predictionAt(row).count;
     const QString amount = toQt(matrix.amountText(count));
-    const ConfusionMatrix& names =
-        (request.comparesRuns() ? *request.changes->difference : matrix).matrix;
-    const QString cell = request.block ? request.block->title
-        : request.cell                 ? classNameIn(names, request.cell->truth) + " → "
-            + classNameIn(names, request.cell->predicted)
-                       : QString();
+    const QString& cell = listing.cellTitle;
     const QString place = cell.isEmpty() ? cell : QObject::tr(" in %1").arg(cell);
     const bool areMistakes = request.comparesRuns() && request.changes->comparison.listsMistakes;
     switch (request.source) {
     case ReviewSource::All:
         return QObject::tr("All, as true → predicted: %1").arg(amount);
     case ReviewSource::Suspects:
-        return QObject::tr("Suspected labels%1, each with a suggestion: %2").arg(place, amount);
+        if (count == 0 && request.suspects && !request.suspects->empty())
+            return QObject::tr("No suspected label%1. The whole run has %2.")
+                .arg(place.isEmpty() ? QObject::tr(" here") : place,
+                     QLocale().toString(qint64(request.suspects->size())));
+        return QObject::tr("Suspected labels%1, each with a suggestion: %2").arg(place, amount)
+            + settledText(listing);
     case ReviewSource::Fixed:
         return (areMistakes ? QObject::tr("Mistakes that are gone%1, as true → predicted: %2")
                             : QObject::tr("Fixed%1, as before → after: %2"))
@@ -227,6 +246,7 @@ std::shared_ptr<const SampleListing> listingOf(const ReviewRequest& request,
         listPredictions(request, matrix, *listing);
     narrow(request, *matrix, *listing);
     putInOrder(request, *listing);
+    listing->cellTitle = cellTitleOf(request, *matrix);
     listing->heading = headingOf(request, *matrix, *listing);
     return listing;
 }

@@ -78,12 +78,16 @@ struct SampleListing {
     /// If the items are whole passages, each has the last prediction of its own.
     std::vector<PassageChange> passages;
     std::vector<Suspect> suspects;
+    /// For each of those, whether the user has decided on it.
+    std::vector<bool> areSettled;
     /// By Item::detail, in the place of the usual ones.
     QStringList remarks;
     /// Names the classes in remarks. Null if there are none.
     IndexedMatrixPtr names;
     /// Of the subset alone, with all classes of the run. Null without one.
     IndexedMatrixPtr subsetMatrix;
+    /// Such as "dog → cat". Empty unless a cell or a block narrows the list.
+    QString cellTitle;
 };
 
 /// For a worker. Throws Error for a filter that means nothing.

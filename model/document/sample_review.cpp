@@ -17,6 +17,8 @@ SampleReview::SampleReview(DataSource& data, Evaluator& evaluator, Baseline& bas
     , m_reporter(reporter)
 {
     connect(&evaluator, &Evaluator::resultChanged, this, &SampleReview::refresh);
+    connect(&evaluator, &Evaluator::decisionRevisited, this,
+            [this](int64_t sample) { m_revisited = sample; });
     connect(&baseline, &Baseline::resultChanged, this, [this] {
         if (m_wanted.comparesRuns())
             refresh();
@@ -155,6 +157,14 @@ void SampleReview::ended(const Outcome<ResultPtr>& /*outcome*/)
             m_position = row;
     }
     emit positionChanged();
+
+    const std::optional<int64_t> revisited = std::exchange(m_revisited, std::nullopt);
+    if (!revisited || !result() || result()->run->dataset != m_data.dataset())
+        return;
+    for (size_t row = 0; row < result()->items.size(); ++row) {
+        if (result()->predictionAt(row).sample == revisited)
+            choose(row);
+    }
 }
 
 void SampleReview::chooseFirst()

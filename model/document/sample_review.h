@@ -66,6 +66,8 @@ private:
     std::optional<size_t> m_position;
     /// The prediction there.
     Prediction m_chosen;
+    /// The sample to choose once the list is new.
+    std::optional<int64_t> m_revisited;
 };
 
 } // namespace moduscope

@@ -39,8 +39,18 @@ std::shared_ptr<Dataset> openByContent(const DataRequest& request, int depth = 0
         std::optional<MaskPairs> pairs = pairsInFolder(request.path);
         return pairs ? openMaskedImages(std::move(*pairs), request) : openClassFolders(request);
     }
-    if (isPackedTable(request.path))
-        return openPackedTable(request);
+    const auto openCorrected = [&] {
+        constexpr int longestChain = 12;
+        if (depth == longestChain)
+            fail("tables of corrections name each other in a circle");
+        return openCorrectedTable(
+            request, [depth](const DataRequest& named) { return openByContent(named, depth + 1); });
+    };
+    if (isPackedTable(request.path)) {
+        const UnpackedTable table(request.path, /*isData=*/true, request.progress);
+        return looksLikeCorrectedTable(table.text) ? openCorrected()
+                                                   : openPackedTable(table, request);
+    }
     const std::string start = readStart(request.path, 4096);
     const std::string foreign = describeForeign(start);
     if (looksLikeTensorFile(request.path))
@@ -49,15 +59,10 @@ std::shared_ptr<Dataset> openByContent(const DataRequest& request, int depth = 0
         fail("this cannot be read as a data set: it is ", foreign);
     if (looksLikeImage(start))
         fail("this is not a data set: it is one image");
-    if (looksLikeCorrectedTable(start)) {
-        constexpr int longestChain = 12;
-        if (depth == longestChain)
-            fail("tables of corrections name each other in a circle");
-        return openCorrectedTable(
-            request, [depth](const DataRequest& named) { return openByContent(named, depth + 1); });
-    }
-    std::optional<MaskPairs> pairs = pairsInVocList(request.path);
-    return pairs ? openMaskedImages(std::move(*pairs), request) : openTextFile(request);
+    if (std::optional<MaskPairs> pairs = pairsInVocList(request.path))
+        return openMaskedImages(std::move(*pairs), request);
+    const std::string text = readText(request.path, largestTable);
+    return looksLikeCorrectedTable(text) ? openCorrected() : openTextFile(text, request);
 }
 
 /// The words for data that has only token ids. Empty if the model's tokenizer cannot be had.

@@ -96,7 +96,9 @@ QString SampleModel::confidenceAt(int row) const
     if (!m_listing->passages.empty())
         return {};
     if (const Suspect* suspect = m_listing->suspectAt(row))
-        return tr("%1% wrong").arg(std::floor(100 * suspect->score));
+        return m_listing->areSettled[m_listing->items[row].detail]
+            ? QString()
+            : tr("%1% wrong").arg(std::floor(100 * suspect->score));
     // Both figures of pixels must fit under a thumbnail.
     const bool isPixels = run()->evaluation.task->groupsPredictions();
     // Of a tag that was missed, its own score says more than the confidence in no tag.

@@ -1,6 +1,7 @@
 #include "widgets/shell/save_menu.h"
 
 #include "model/base/atomic_file.h"
+#include "model/base/checksum.h"
 #include "model/data/table/corrected_table.h"
 #include "model/diagnosis/page_sections.h"
 #include "model/document/convert.h"
@@ -50,6 +51,18 @@ bool isSourceOf(const EvaluationResult& run, const QString& path)
            });
 }
 
+/// Returns the way from the table to the copy. That is in a folder, as the names of its samples
+/// may have the file's.
+std::filesystem::path copyBeside(const std::filesystem::path& data,
+                                 const std::filesystem::path& table)
+{
+    std::filesystem::path way = concat(table.stem().string(), '-', sha256Of(data).substr(0, 12));
+    create_directory(table.parent_path() / way);
+    way /= data.filename();
+    copy_file(data, table.parent_path() / way, std::filesystem::copy_options::skip_existing);
+    return way;
+}
+
 } // namespace
 
 SaveMenu::SaveMenu(Workspace& workspace, QWidget* parent)
@@ -57,16 +70,19 @@ SaveMenu::SaveMenu(Workspace& workspace, QWidget* parent)
     , m_workspace(workspace)
 {
     addFile(tr("Review as one &HTML page…"), "-review.html",
-            [](const EvaluationResult& run, std::ostream& stream, const Progress& progress) {
+            [](const Subject& subject, std::ostream& stream, const Progress& progress) {
+                const EvaluationResult& run = *subject.run;
                 ReviewContext context = contextOf(run);
+                for (const auto& entry : subject.decisions)
+                    context.settled.insert(entry.first);
                 context.sections = diagnosisSections(run.evaluation, context,
                                                      obstacleToEmbedding(run).isEmpty(), progress);
                 writeReviewPage(run.evaluation, context, stream, progress);
             });
     addSeparator();
     const auto report = [](ReportFormat format) {
-        return [format](const EvaluationResult& run, std::ostream& stream, const Progress&) {
-            writeReport(run.evaluation, format, stream);
+        return [format](const Subject& subject, std::ostream& stream, const Progress&) {
+            writeReport(subject.run->evaluation, format, stream);
         };
     };
     addFile(tr("Report as &text…"), "-report.txt", report(ReportFormat::Text));
@@ -80,17 +96,22 @@ SaveMenu::SaveMenu(Workspace& workspace, QWidget* parent)
     });
     addSeparator();
     addFile(tr("&Predictions as CSV…"), "-predictions.csv",
-            [](const EvaluationResult& run, std::ostream& stream, const Progress&) {
-                writePredictions(run.evaluation, run.dataset.get(), stream);
+            [](const Subject& subject, std::ostream& stream, const Progress&) {
+                writePredictions(subject.run->evaluation, subject.run->dataset.get(), stream);
             });
     addFile(tr("Corrected &labels as CSV…"), "-labels.csv",
-            [](const EvaluationResult& run, std::ostream& stream, const Progress&) {
-                writeCorrectedTable(*run.dataset, run.corrections, stream);
+            [](const Subject& subject, std::ostream& stream, const Progress&) {
+                const Dataset& data = *subject.run->dataset;
+                writeCorrectedTable(data, subject.run->corrections,
+                                    subject.hasPassingData
+                                        ? copyBeside(data.originalPath(), subject.target)
+                                        : absolute(data.originalPath()).lexically_normal(),
+                                    stream);
             });
     QAction* labels = actions().back();
     addFile(tr("&Boxes as COCO results…"), "-results.json",
-            [](const EvaluationResult& run, std::ostream& stream, const Progress&) {
-                writeCocoResults(run.evaluation, run.dataset.get(), stream);
+            [](const Subject& subject, std::ostream& stream, const Progress&) {
+                writeCocoResults(subject.run->evaluation, subject.run->dataset.get(), stream);
             });
     const auto follow = [this, labels, boxes = actions().back()] {
         const RunPtr& run = m_workspace.evaluator.result();
@@ -106,14 +127,18 @@ void SaveMenu::addFile(const QString& text, const QString& ending, const Writer&
 {
     const QString title = QString(text).remove('&').remove("…");
     addAction(text, this, [this, title, ending, write] {
-        // The run at the time of asking, as another may finish while the dialog is open.
         const RunPtr run = m_workspace.evaluator.result();
-        const auto save = [run, write](const QString& path, const Progress& progress) {
+        const Subject asked{run, run->decisionsIn(m_workspace.evaluator.decisions()),
+                            run->dataset
+                                && m_workspace.scratch.contains(run->dataset->originalPath())};
+        const auto save = [asked, write](const QString& path, const Progress& progress) {
             inContext(path.toStdString(), [&] {
-                if (isSourceOf(*run, path))
+                if (isSourceOf(*asked.run, path))
                     fail("the run was read from this file; choose another name");
-                AtomicFile file(toPath(path));
-                file.write([&](std::ostream& stream) { write(*run, stream, progress); });
+                Subject subject = asked;
+                subject.target = toPath(path);
+                AtomicFile file(subject.target);
+                file.write([&](std::ostream& stream) { write(subject, stream, progress); });
                 progress.throwIfCancelled();
                 file.commit();
             });

@@ -21,7 +21,15 @@ public:
     SaveMenu(Workspace& workspace, QWidget* parent);
 
 private:
-    using Writer = std::function<void(const EvaluationResult&, std::ostream&, const Progress&)>;
+    /// As it was at the time of asking, since another run may finish while the dialog is open.
+    struct Subject {
+        RunPtr run;
+        Decisions decisions;
+        /// Its data goes with the window, as the demo's does.
+        bool hasPassingData = false;
+        std::filesystem::path target;
+    };
+    using Writer = std::function<void(const Subject&, std::ostream&, const Progress&)>;
 
     /// An item that asks for a file, whose suggested name has `ending`.
     void addFile(const QString& text, const QString& ending, const Writer& write);

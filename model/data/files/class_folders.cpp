@@ -33,16 +33,16 @@ std::string describeFirst(const fs::path& root, const Strings& files)
 /// Spectrograms may lie beside their sounds, so where there are both the model decides.
 bool holdsSound(const DataRequest& request)
 {
+    FolderWalk walk{request.path, isNamedLikeSample};
+    Strings files;
     for (const fs::directory_entry& entry : sortedEntries(request.path)) {
-        std::error_code ignored;
-        const Strings files = entry.is_directory(ignored)
-            ? FolderWalk{request.path, isNamedLikeSample}.filesIn(entry.path().filename())
-            : Strings();
-        if (!files.empty())
-            return std::ranges::all_of(files, isNamedLikeSound)
-                || (std::ranges::any_of(files, isNamedLikeSound) && !takesImages(request.network));
+        if (std::error_code ignored; files.empty() && entry.is_directory(ignored))
+            files = walk.filesIn(entry.path().filename());
     }
-    return false;
+    if (files.empty())
+        files = walk.filesIn({});
+    return std::ranges::any_of(files, isNamedLikeSound)
+        && (std::ranges::all_of(files, isNamedLikeSound) || !takesImages(request.network));
 }
 
 /// `Files` is ImageFiles or SoundFiles.
@@ -52,6 +52,16 @@ public:
     {
         m_path = this->m_folder = request.path;
         const std::vector<ClassFolder> folders = findClassFolders(request.progress);
+        if (!folders.empty())
+            takeClasses(folders, request);
+        this->prepare(request);
+    }
+
+private:
+    using Files::m_notes, Files::m_path, Files::m_sources, Files::m_warnings;
+
+    void takeClasses(const std::vector<ClassFolder>& folders, const DataRequest& request)
+    {
         LabelTally tally(LabelStyle::Folders);
         for (const ClassFolder& folder : folders) {
             std::ranges::copy(folder.files, std::back_inserter(this->m_files));
@@ -61,12 +71,9 @@ public:
         const ClassNames names = namesFor(folders, request);
         this->adopt(
             mapLabels(tally, {m_path, request.network, request.options, names, request.progress}));
-        this->prepare(request);
     }
 
-private:
-    using Files::m_notes, Files::m_path, Files::m_sources, Files::m_warnings;
-
+    /// If there are none, the folder's own files become the samples.
     std::vector<ClassFolder> findClassFolders(const Progress& progress)
     {
         const bool areSounds = this->kind() == Dataset::Kind::Sound;
@@ -81,12 +88,16 @@ private:
             if (folders.emplace_back(ClassFolder{name, walk.filesIn(name)}).files.empty())
                 empty.push_back(name);
         }
-        if (folders.empty())
-            fail("it has no class folders. Put the images or sounds of each class into a folder of "
-                 "its own, or give a table that lists them");
-        if (empty.size() == folders.size())
+        if (folders.empty()) {
+            this->m_files = walk.filesIn({});
+            if (this->m_files.empty())
+                fail("it has no class folders, no ", imageTypes, " image and no ", soundTypes,
+                     " sound", describeFirst(m_path, walk.others));
+            m_notes.emplace_back("It has no class folders, so its samples have no labels.");
+        } else if (empty.size() == folders.size()) {
             fail("its class folders hold no ", imageTypes, " image and no ", soundTypes, " sound",
                  describeFirst(m_path, walk.others));
+        }
         if (!empty.empty())
             m_warnings.push_back(concat("Class folders without ", areSounds ? "sounds" : "images",
                                         ": ", abridged(empty), '.'));

@@ -37,7 +37,7 @@ bool isNamedLikeSample(std::string_view name)
 Strings FolderWalk::filesIn(const fs::path& relative)
 {
     Strings files;
-    add(relative, {fs::canonical(root)}, files);
+    add(relative, relative.empty() ? std::set<fs::path>() : std::set{fs::canonical(root)}, files);
     return files;
 }
 

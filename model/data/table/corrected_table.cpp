@@ -1,10 +1,10 @@
 #include "model/data/table/corrected_table.h"
 
+#include "model/base/records.h"
 #include "model/base/table.h"
 #include "model/import/packed_table.h"
 
 #include <algorithm>
-#include <set>
 
 namespace moduscope {
 namespace {
@@ -38,36 +38,39 @@ std::string checksumOf(const Dataset& data, int64_t sample)
 } // namespace
 
 void writeCorrectedTable(const Dataset& data, const std::map<int64_t, int64_t>& corrections,
-                         std::ostream& stream)
+                         const std::filesystem::path& place, std::ostream& stream)
 {
     const Strings titles = titlesOfClasses(data);
     const auto titleOf = [&](int64_t id) {
         return id >= 0 && id < std::ssize(titles) ? csvField(titles[id]) : concat(id);
     };
-    const std::string path = csvField(absolute(data.path()).lexically_normal().string());
+    const std::string path = csvField(place.string());
     stream << "index,source,label,original_label,data,checksum\n";
     for (int64_t sample = 0; sample < data.size(); ++sample) {
-        const int64_t given = data.labels().at(sample);
+
         const auto found = corrections.find(sample);
-        stream << concat(sample, ',', csvField(data.sourceOf(sample)), ',',
-                         titleOf(found == corrections.end() ? given : found->second), ',',
-                         titleOf(given), ',', path, ',', checksumOf(data, sample), '\n');
+        stream << concat(
+            sample, ',', csvField(data.sourceOf(sample)), ',',
+            titleOf(found == corrections.end() ? data.labels().at(sample) : found->second), ',',
+            titleOf(data.originalLabels()[sample]), ',', path, ',', checksumOf(data, sample), '\n');
     }
 }
 
-bool looksLikeCorrectedTable(std::string_view start)
+bool looksLikeCorrectedTable(std::string_view text)
 {
-    // Whole cells, since other tables have columns such as "dataset".
-    const auto isHeader = [](std::string line) {
-        std::erase_if(line, [](unsigned char letter) { return letter > 127; });
-        std::ranges::replace_if(
-            line, [](char letter) { return letter == ';' || letter == '\t'; }, ',');
-        std::set<std::string> cells;
-        for (const std::string& cell : split(line, ','))
-            cells.insert(loosely(cell));
-        return std::ranges::includes(cells, Strings{"data", "index", "originallabel", "source"});
-    };
-    return std::ranges::any_of(split(start, '\n'), isHeader);
+    // A Table would read all of it, and refuse what is no table.
+    const std::string_view start = text.substr(0, 4096);
+    for (const char separator : Table::separators) {
+        for (RecordReader reader(start, separator); reader.next();) {
+            const auto isThere = [&](const char* name) {
+                return std::ranges::count(reader.fields(), loosely(name), loosely) > 0;
+            };
+            if (std::ranges::all_of(std::array{"index", "source", "original_label", "data"},
+                                    isThere))
+                return true;
+        }
+    }
+    return false;
 }
 
 std::shared_ptr<Dataset>

@@ -11,12 +11,13 @@ namespace moduscope {
 // A table of corrections names other data, and gives each of its samples a label. So it serves
 // folders, tables and arrays alike, and that data stays as it is.
 
-/// `corrections` has class ids by sample.
+/// `corrections` has class ids by sample. The table looks for the original data at `place`, which
+/// is absolute or starts from its own folder.
 void writeCorrectedTable(const Dataset& data, const std::map<int64_t, int64_t>& corrections,
-                         std::ostream& stream);
+                         const std::filesystem::path& place, std::ostream& stream);
 
-/// By the start of a file.
-bool looksLikeCorrectedTable(std::string_view start);
+/// By its header.
+bool looksLikeCorrectedTable(std::string_view text);
 
 /// `open` opens the data that it names. Samples that have no row are left out. Throws Error, naming
 /// the line, where the two no longer go together.

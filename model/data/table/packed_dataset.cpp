@@ -2,7 +2,6 @@
 
 #include "model/data/table/columns.h"
 #include "model/data/table/table_dataset.h"
-#include "model/import/packed_table.h"
 #include "model/inspect/language_kind.h"
 
 namespace moduscope {
@@ -48,9 +47,8 @@ std::optional<LabelMap> mapByNames(const Strings& own, const DataRequest& reques
 
 } // namespace
 
-std::shared_ptr<Dataset> openPackedTable(const DataRequest& request)
+std::shared_ptr<Dataset> openPackedTable(const UnpackedTable& table, const DataRequest& request)
 {
-    const UnpackedTable table(request.path, /*isData=*/true, request.progress);
     DataOptions options = request.options;
     ClassNames names = request.names;
     Strings warnings;

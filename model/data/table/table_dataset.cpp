@@ -1,6 +1,5 @@
 #include "model/data/table/table_dataset.h"
 
-#include "model/base/files.h"
 #include "model/base/limits.h"
 #include "model/data/files/file_list.h"
 #include "model/data/image/byte_images.h"
@@ -13,7 +12,6 @@
 #include "model/data/text/text_dataset.h"
 #include "model/data/text/text_inputs.h"
 #include "model/graph/program.h"
-#include "model/import/packed_table.h"
 
 #include <ATen/core/Tensor.h>
 #include <ATen/ops/empty.h>
@@ -171,9 +169,8 @@ std::shared_ptr<Dataset> openColumns(Columns columns, const DataRequest& request
 
 } // namespace
 
-std::shared_ptr<Dataset> openTextFile(const DataRequest& request)
+std::shared_ptr<Dataset> openTextFile(const std::string& text, const DataRequest& request)
 {
-    const std::string text = readText(request.path, largestTable);
     if (!isNamedLikeTable(request.path) && languageKindOf(request.network) == LanguageKind::Causal)
         return openPlainText(text, request);
     return openTable(text, request);

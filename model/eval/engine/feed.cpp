@@ -158,21 +158,23 @@ void Feed::runOnDevice(const Network& network, const Dataset& data,
     const PageKeeper pages;
     const Schedule schedule(network, data, options);
     EvaluationCache unshared(0);
-    const bool caches = options.cache && !options.isExact && !data.weak_from_this().expired();
+    // What is kept does not depend on the labels, so corrections leave it valid.
+    const std::weak_ptr<const Dataset> source = data.underlying().weak_from_this();
+    const bool caches = options.cache && !options.isExact && !source.expired();
     EvaluationCache& cache = caches ? *options.cache : unshared;
     const std::scoped_lock lock(cache.m_mutex);
     const int64_t budget = cache.budget();
-    const uint64_t stamp = caches ? data.stamp() : 0;
+    const uint64_t stamp = caches ? data.underlying().stamp() : 0;
     // What the CPU has kept is of use again if this GPU fails once more.
     std::unique_ptr<ir::Memory> ofCpu;
     if (const ir::Memory* old = cache.m_memory.get(); old == nullptr
-        || old->setting.data.lock().get() != &data || old->setting.stamp != stamp
+        || old->setting.data.lock() != source.lock() || old->setting.stamp != stamp
         || old->setting.run != options.run || old->setting.chunks != schedule.chunks
         || old->bytes > budget) {
         if (old != nullptr && old->setting.run.device.isCpu() && !options.run.device.isCpu())
             ofCpu = std::move(cache.m_memory);
         cache.m_memory = std::make_unique<ir::Memory>();
-        cache.m_memory->setting = {data.weak_from_this(), options.run, schedule.chunks, stamp};
+        cache.m_memory->setting = {source, options.run, schedule.chunks, stamp};
         cache.m_memory->chunks.resize(schedule.chunks.size());
     }
     const auto putBack = c10::make_scope_exit([&] {

@@ -4,6 +4,7 @@
 #include "model/eval/evaluation.h"
 
 #include <ostream>
+#include <set>
 
 namespace moduscope {
 
@@ -17,6 +18,8 @@ struct ReviewContext {
     const Dataset* data = nullptr;
     /// How the data was read.
     DataOptions options;
+    /// The samples whose labels the user has settled, so that they are no suspects.
+    std::set<int64_t> settled;
     /// Markup that follows the worst confusions.
     std::string sections;
 };

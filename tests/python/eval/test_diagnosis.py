@@ -5,6 +5,7 @@ import gzip
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pytest
 import torch
 from cleanlab.filter import find_label_issues
@@ -17,6 +18,7 @@ from diagnosis_support import (
     flipped,
     write_planted,
 )
+from PIL import Image
 from safetensors.numpy import load_file
 from scipy import special, stats
 from sklearn.manifold import TSNE, trustworthiness
@@ -121,6 +123,28 @@ def test_the_map_is_as_trustworthy_as_scikit_learns(count):
     assert list(rows[0]) == ["index", "x", "y", "true", "predicted"]
     assert [int(row["true"]) for row in rows] == labels.tolist()
     assert [int(row["predicted"]) for row in rows] == demo_logits(images).argmax(1).tolist()
+
+
+@pytest.mark.parametrize("count", [20, 64, 300])
+def test_samples_without_clusters_do_not_fall_onto_one_spot(count):
+    x = nn.functional.normalize(torch.randn(count, 200))
+    points = points_of(
+        save(nn.Sequential(nn.Linear(200, 3)), "pt2", x[:2]), "--data", tensor_file(x=x)
+    )
+    assert len(np.unique(points, axis=0)) == count
+    theirs = TSNE(perplexity=min(30, count // 4)).fit_transform(x.numpy())
+    assert trustworthiness(x, points) > trustworthiness(x, theirs) - 0.02
+
+
+def test_a_plain_folder_of_images_has_samples_but_no_labels():
+    images, _ = fashion(1000)
+    Path("plain").mkdir()
+    for index, image in enumerate(images[:9]):
+        Image.fromarray((255 * image[0]).round().astype(np.uint8)).save(f"plain/{index}.png")
+    cli("capture", DEMO_MODEL, "--data", "plain", "-o", "out.safetensors")
+    assert np.allclose(load_file("out.safetensors")["output"], demo_logits(images[:9]), atol=1e-4)
+    assert len(points_of(DEMO_MODEL, "--data", "plain")) == 9
+    assert "no class folders" in refused("eval", DEMO_MODEL, "--data", "plain")
 
 
 def test_a_tap_is_mapped_as_it_is_pooled(fmt):
@@ -231,17 +255,26 @@ def test_a_table_of_corrections_relabels_the_data_that_it_names():
     assert "circle" in refused(*write("3,data.npz[3],Bag,x,labels.csv"))
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-def test_a_table_of_corrections_is_read_as_a_spreadsheet_saves_it(encoding):
+@pytest.mark.parametrize(
+    ("form", "separator"), [("utf-8-sig", ";"), ("utf-16", "\t"), ("ascii", "|"), ("xlsx", None)]
+)
+def test_a_table_of_corrections_is_read_as_a_spreadsheet_saves_it(form, separator):
     images, labels = fashion(1000)
     np.savez("data.npz", image=images[:4], labels=labels[:4])
-    lines = [
-        "Reviewed;;;;",
-        "Data;Index;Label;Source;Original label",
-        "data.npz;3;bag;data.npz[3];x",
+    rows = [
+        ["Reviewed", "", "", "", ""],
+        ["Data", "Index", "Label", "Source", "Original label"],
+        ["data.npz", 3, "bag", "data.npz[3]", "x"],
     ]
-    Path("labels.csv").write_text("\r\n".join(lines), encoding)
-    cli("eval", DEMO_MODEL, "--data", "labels.csv", "--predictions", "p.csv")
+    path = Path("labels.csv" if separator else "labels.xlsx")
+    if separator:
+        path.write_text("\r\n".join(separator.join(map(str, row)) for row in rows), form)
+    else:
+        book = openpyxl.Workbook()
+        for row in rows:
+            book.active.append(row)
+        book.save(path)
+    cli("eval", DEMO_MODEL, "--data", path, "--predictions", "p.csv")
     assert [(row["index"], row["true"]) for row in rows_of("p.csv")] == [("3", "8")]
 
 

@@ -98,7 +98,9 @@ private slots:
             ui.photograph("diagnose");
             ui.press(QKeySequence::Undo);
             QCOMPARE(inMatrix(ui, bag, sneaker), confused - 1);
+            QCOMPARE(ui.workspace.review.position(), 2);
             QCOMPARE(ui.label("matrixNote"), note);
+            VERIFY_CONTAINS(ui.label("cellSamplesHeading"), ", 2 reviewed");
             ui.leaveAsAfterACrash();
         }
         ProjectDriver ui;
@@ -111,8 +113,15 @@ private slots:
         ui.pick("sampleSource", int(ReviewRequest::Source::Suspects));
         const QStringList lines = ui.samples();
         VERIFY_CONTAINS(lines[0], "✓ Sneaker");
-        VERIFY_CONTAINS(lines[1], "✓ kept");
+        VERIFY_CONTAINS(lines[1], "✗ label kept");
         VERIFY_CONTAINS(lines[2], "Sneaker?");
+        ui.save("Review as one HTML page", ui.folder.filePath("page.html"));
+        const QString page = bytesIn(ui.folder.filePath("page.html")).split('\n').join();
+        const QString suspected = page.section("Suspected labels", 1).section("<h2>", 0, 0);
+        for (const int row : {0, 1, 2}) {
+            const int64_t sample = ui.workspace.review.result()->predictionAt(row).sample;
+            QCOMPARE(suspected.contains(QString(", %1.png").arg(sample)), row == 2);
+        }
 
         ui.press(Qt::Key_F5);
         QCOMPARE(ui.label("matrixNote"), note);
@@ -216,6 +225,46 @@ private slots:
         QCOMPARE(listed(ui).size(), before - 1);
         QCOMPARE(ui.workspace.review.position(), 0);
         QVERIFY(ui.workspace.project.unsavedWork().results.contains("the reviewed labels"));
+
+        const int64_t sample = ui.workspace.data.sampleIndex();
+        ui.press(Qt::Key_L);
+        QTest::keyClicks(ui.dialog()->focusWidget(), "SHIRT");
+        QTest::keyClick(ui.dialog()->focusWidget(), Qt::Key_Down); // past T-shirt/top
+        ui.clickInDialog("OK");
+        QCOMPARE(ui.workspace.evaluator.result()->corrections.at(sample), 6);
+        ui.press(QKeySequence::Undo);
+        QCOMPARE(ui.workspace.data.sampleIndex(), sample);
+
+        ui.use("sampleCell");
+        VERIFY_CONTAINS(ui.label("cellSamplesHeading"), "All mistakes");
+    }
+
+    void aTableOutlivesTheDemoAndTheTableBeforeIt()
+    {
+        const QTemporaryDir folder;
+        const auto correctOne = [&folder](ProjectDriver& ui, const QString& table) {
+            ui.press(Qt::Key_F5);
+            ui.clickSample(0);
+            ui.press(Qt::Key_L);
+            ui.clickInDialog("OK");
+            ui.save("Corrected labels", folder.filePath(table));
+            return ui.workspace.evaluator.result()->evaluation.matrix.cells;
+        };
+        {
+            ProjectDriver ui;
+            ui.workspace.open(ui.workspace.demo());
+            ui.wait();
+            correctOne(ui, "first.csv");
+        }
+        ProjectDriver ui;
+        ui.drop({fixture("fashion.pt2"), folder.filePath("first.csv")});
+        const auto expected = correctOne(ui, "second.csv");
+        QVERIFY(QFile::remove(folder.filePath("first.csv")));
+        ui.drop({folder.filePath("second.csv")});
+        ui.press(Qt::Key_F5);
+        const RunPtr run = ui.workspace.evaluator.result();
+        QCOMPARE(run->dataName(), "second.csv");
+        QCOMPARE(run->evaluation.matrix.cells, expected);
     }
 
     void studiesReadTheCorrectedLabels()
@@ -246,6 +295,9 @@ private slots:
         ui.showPanel("Sample");
         ui.wait();
         VERIFY_CONTAINS(ui.label("inputDescription"), "corrected to Sneaker");
+        ui.workspace.pins.setRequest({{{"", Hook::Role::Gradient}}, {Target::Kind::Loss}});
+        ui.wait();
+        QCOMPARE(ui.workspace.pins.recording().classId, sneaker);
         const QString labels = ui.folder.filePath("labels.csv");
         ui.save("Corrected labels", labels);
         const auto corrected = figuresIn(ui);
@@ -353,8 +405,15 @@ private slots:
         const QStringList slices = ui.cells("slices", 0);
         QVERIFY2(slices.first(3).contains("⚠ camera: b") && slices.contains("camera: a"),
                  qPrintable(slices.join('\n')));
+        VERIFY_CONTAINS(slices.join('\n'), ", mostly Trouser");
         ui.clickCell("slices", slices.indexOf("⚠ camera: b"));
         QCOMPARE(listed(ui), byPython("planted_dark"));
+
+        ui.showPanel("Matrix");
+        ui.clickMatrix(bag, sneaker);
+        ui.showPanel("Slices");
+        ui.clickCell("slices", slices.indexOf("camera: a"));
+        VERIFY_CONTAINS(ui.label("cellSamplesHeading"), "All mistakes");
     }
 
     void copiesInASecondSetAreListed()

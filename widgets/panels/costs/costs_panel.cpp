@@ -12,7 +12,7 @@
 namespace moduscope {
 namespace {
 
-enum CostColumn { RecipeColumn, FigureColumn, CountColumn, SizeColumn, LatencyColumn };
+enum CostColumn { RecipeColumn, FigureColumn, CountColumn, SizeColumn, LatencyColumn, DataColumn };
 
 QString figureTitleOf(const EvaluationResult& run)
 {
@@ -32,6 +32,8 @@ SortedTable::Cell costCell(const EvaluationResult& run, const RunningCost* cost,
 {
     if (column == RecipeColumn)
         return {run.title(), run.number};
+    if (column == DataColumn)
+        return {run.dataName()};
     if (column == FigureColumn)
         return {run.headline(2), figureOf(run), true};
     if (column == CountColumn)
@@ -49,13 +51,14 @@ SortedTable::Cell costCell(const EvaluationResult& run, const RunningCost* cost,
 CostsPanel::CostsPanel(Evaluator& evaluator, RunCosts& costs, Shrinker& shrinker)
     : m_evaluator(evaluator)
     , m_costs(costs)
-    , m_rows(new SortedTable({tr("Run"), tr("Accuracy"), tr("Samples"), tr("Size"), tr("Latency")},
-                             this))
+    , m_rows(new SortedTable(
+          {tr("Run"), tr("Accuracy"), tr("Samples"), tr("Size"), tr("Latency"), tr("Data")}, this))
     , m_table(m_rows->createView("costs", tr("Costs of the runs")))
     , m_axis(new QComboBox)
     , m_plot(new TradePlot)
     , m_banner(new Banner)
 {
+    m_table->setTextElideMode(Qt::ElideMiddle);
     m_axis->setObjectName("costAxis");
     m_axis->setAccessibleName(tr("Cost"));
     m_axis->addItems({tr("Against size"), tr("Against latency")});
@@ -107,15 +110,17 @@ void CostsPanel::hideEvent(QHideEvent* /*event*/)
 void CostsPanel::listCosts()
 {
     m_banner->showNews(m_costs.problem(), {});
-    m_rows->setItems(m_evaluator.runs().size(),
-                     [&costs = m_costs, runs = m_evaluator.runs()](size_t item, int column) {
-                         return costCell(*runs[item], costs.of(*runs[item]), column);
-                     });
+    const std::vector<RunPtr>& runs = m_evaluator.runs();
+    m_rows->setItems(runs.size(), [&costs = m_costs, runs](size_t item, int column) {
+        return costCell(*runs[item], costs.of(*runs[item]), column);
+    });
+    m_table->setColumnHidden(DataColumn, std::ranges::all_of(runs, [&](const RunPtr& run) {
+                                 return run->data.path == runs.front()->data.path;
+                             }));
     // After a trial only its held-out samples count.
-    m_table->setColumnHidden(CountColumn,
-                             std::ranges::all_of(m_evaluator.runs(), [&](const RunPtr& run) {
+    m_table->setColumnHidden(CountColumn, std::ranges::all_of(runs, [&](const RunPtr& run) {
                                  return run->evaluation.samplesDone
-                                     == m_evaluator.runs().front()->evaluation.samplesDone;
+                                     == runs.front()->evaluation.samplesDone;
                              }));
     plotCosts();
 }
@@ -134,7 +139,9 @@ void CostsPanel::plotCosts()
         const double price = isBySize ? double(run->bytes) / 1e6
             : cost != nullptr         ? 1000 * cost->seconds
                                       : 0;
-        if (price > 0 && figureTitleOf(*run) == title && std::isfinite(figureOf(*run)))
+        // Figures on other data do not compare.
+        if (price > 0 && figureTitleOf(*run) == title && std::isfinite(figureOf(*run))
+            && (!reviewed || run->data.path == reviewed->data.path))
             points.push_back({run->number,
                               {price, figureOf(*run)},
                               tr("%1\n%2 on %L3 samples")

@@ -58,7 +58,8 @@ NeighboursPanel::NeighboursPanel(RunStudy<Neighbourhood>& study, SampleReview& r
     , m_titles{plainLabel(), plainLabel()}
     , m_lists{new SampleList("ownNeighbours", tr("Neighbours in this data"), shelf),
               new SampleList("otherNeighbours", tr("Neighbours in the second set"), shelf)}
-    , m_table(new SortedTable({tr("Sample"), tr("Near-duplicate"), tr("Distance")}, this))
+    , m_table(
+          new SortedTable({tr("Sample"), tr("Near-duplicate"), tr("Distance"), tr("Set")}, this))
     , m_view(m_table->createView("duplicates", tr("Near-duplicates")))
 {
     m_view->horizontalHeader()->setSectionResizeMode(1, QHeaderView::Stretch);
@@ -145,18 +146,20 @@ void NeighboursPanel::showStudy()
                    : ".");
     }
     m_status->setFinding(finding);
-    m_table->setItems(
-        m_duplicates.size(), [found, duplicates = m_duplicates](size_t item, int column) {
-            const auto& [index, duplicate] = duplicates[item];
-            if (column == 2)
-                return SortedTable::Cell{distanceText(duplicate.twin.distance),
-                                         duplicate.twin.distance, /*isNumber=*/true};
-            const bool isOther = column == 1 && index == 1;
-            const Neighbourhood::Set& set = found->sets.at(isOther ? 1 : 0);
-            const QString source = toQt(set.samples->dataset->sourceOf(
-                sampleIn(set, column == 0 ? duplicate.row : duplicate.twin.row)));
-            return SortedTable::Cell{isOther ? tr("%1 (second set)").arg(source) : source};
-        });
+    m_table->setItems(m_duplicates.size(),
+                      [found, duplicates = m_duplicates](size_t item, int column) {
+                          const auto& [index, duplicate] = duplicates[item];
+                          if (column == 2)
+                              return SortedTable::Cell{distanceText(duplicate.twin.distance),
+                                                       duplicate.twin.distance, /*isNumber=*/true};
+                          if (column == 3)
+                              return SortedTable::Cell::count(int64_t(index) + 1);
+                          const bool isOther = column == 1 && index == 1;
+                          const Neighbourhood::Set& set = found->sets.at(isOther ? 1 : 0);
+                          return SortedTable::Cell{toQt(set.samples->dataset->sourceOf(
+                              sampleIn(set, column == 0 ? duplicate.row : duplicate.twin.row)))};
+                      });
+    m_view->setColumnHidden(3, !found || !found->sets[1].samples);
     m_view->setVisible(!m_duplicates.empty());
     showNeighbours();
 }

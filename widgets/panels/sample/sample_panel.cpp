@@ -5,7 +5,6 @@
 #include "model/document/convert.h"
 #include "model/document/data_source.h"
 #include "model/document/document.h"
-#include "model/document/evaluator.h"
 #include "model/document/hook_runner.h"
 #include "model/document/preview.h"
 #include "model/document/saliency.h"
@@ -41,8 +40,8 @@ using Source = DataSource::Source;
 
 SamplePanel::SamplePanel(Document& document, DataSource& data, Preview& preview, HookRunner& pins,
                          Saliency& saliency, Words& words, WordSaliency& wordSaliency,
-                         Evaluator& evaluator, const ClassTitles& classTitles, SampleReview& review,
-                         SoundPlayer& player, const Commands& commands)
+                         const ClassTitles& classTitles, SampleReview& review, SoundPlayer& player,
+                         const Commands& commands)
     : m_document(document)
     , m_data(data)
     , m_preview(preview)
@@ -51,7 +50,6 @@ SamplePanel::SamplePanel(Document& document, DataSource& data, Preview& preview,
     , m_words(words)
     , m_wordSaliency(wordSaliency)
     , m_classTitles(classTitles)
-    , m_evaluator(evaluator)
     , m_review(review)
     , m_commands(commands)
     , m_picture(new SamplePicture)
@@ -110,7 +108,6 @@ SamplePanel::SamplePanel(Document& document, DataSource& data, Preview& preview,
     connect(&document, &Document::opened, this, offerShapes);
     connect(&data, &DataSource::sampleChanged, this, &SamplePanel::showSource);
     connect(&preview, &Preview::resultChanged, this, &SamplePanel::showResult);
-    connect(&evaluator, &Evaluator::runsChanged, this, &SamplePanel::showResult);
     connect(&saliency, &Saliency::changed, this, &SamplePanel::showSaliency);
     connect(&words, &Words::resultChanged, this, &SamplePanel::showResult);
     connect(&wordSaliency, &WordSaliency::changed, this, &SamplePanel::showSaliency);
@@ -232,22 +229,14 @@ void SamplePanel::showSource()
     m_sample->setValue(int(m_data.sampleIndex()));
 }
 
-std::optional<int64_t> SamplePanel::correctionOf(const PreviewResult& result) const
-{
-    const RunPtr& run = m_evaluator.result();
-    if (!run || run->dataset != result.sample.data
-        || !run->corrections.contains(result.sample.index))
-        return std::nullopt;
-    return run->corrections.at(result.sample.index);
-}
-
 void SamplePanel::showResult()
 {
     const PreviewResult* result = m_preview.result().get();
     const bool hasPicture = result != nullptr && !result->picture.isNull();
     QString description = result ? inWindowWords(result->sample.description) : QString();
-    if (const auto label = result ? correctionOf(*result) : std::nullopt)
-        description = tr("%1, corrected to %2").arg(description, m_classTitles.of(*label));
+    if (result && result->sample.isCorrected)
+        description = tr("%1, corrected to %2")
+                          .arg(description, m_classTitles.of(result->sample.label.value_or(0)));
     m_description->setText(description);
     m_description->setVisible(result != nullptr);
     m_inputs->setText(result ? result->inputsText : QString());
@@ -317,8 +306,7 @@ void SamplePanel::showPredictions(const PreviewResult* result)
         QString name = result->predictions.areTokens && !m_words.result()
             ? tr("next token %1").arg(classId)
             : m_classTitles.of(classId);
-        const std::optional<int64_t> corrected = correctionOf(*result);
-        if (((corrected ? corrected : result->sample.label) == classId
+        if ((result->sample.label == classId
              || std::ranges::count(result->sample.tags, classId) > 0)
             && m_classTitles.areLabelsTrusted())
             name.prepend("✓ ");

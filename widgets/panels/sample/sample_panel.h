@@ -21,7 +21,6 @@ class ClassTitles;
 struct Commands;
 class DataSource;
 class Document;
-class Evaluator;
 class HookRunner;
 class Preview;
 class Saliency;
@@ -34,7 +33,7 @@ class SamplePanel : public QWidget {
     Q_OBJECT
 public:
     SamplePanel(Document& document, DataSource& data, Preview& preview, HookRunner& pins,
-                Saliency& saliency, Words& words, WordSaliency& wordSaliency, Evaluator& evaluator,
+                Saliency& saliency, Words& words, WordSaliency& wordSaliency,
                 const ClassTitles& classTitles, SampleReview& review, SoundPlayer& player,
                 const Commands& commands);
 
@@ -47,8 +46,6 @@ private:
 
     void useRandomInput();
     void showSource();
-    /// By the run under review. Nothing if the sample has its own label.
-    std::optional<int64_t> correctionOf(const PreviewResult& result) const;
     void showResult();
     void showSaliency();
     void showTokens();
@@ -62,7 +59,6 @@ private:
     Words& m_words;
     WordSaliency& m_wordSaliency;
     const ClassTitles& m_classTitles;
-    const Evaluator& m_evaluator;
     SampleReview& m_review;
     const Commands& m_commands;
     SamplePicture* m_picture;

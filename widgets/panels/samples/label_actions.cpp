@@ -5,10 +5,10 @@
 #include "model/eval/metrics/score_table.h"
 #include "widgets/common/fields.h"
 #include "widgets/common/icons.h"
+#include "widgets/dialogs/choice_dialog.h"
 
 #include <QAction>
 #include <QBoxLayout>
-#include <QInputDialog>
 #include <QToolButton>
 
 namespace moduscope {
@@ -76,21 +76,16 @@ void LabelActions::askForLabel()
         titles.append(id < std::ssize(names)
                           ? tr("%1 (%2)").arg(toQt(names[id]), QString::number(id))
                           : QString::number(id));
-    auto* dialog = new QInputDialog(this);
+    auto* dialog = new ChoiceDialog(tr("The true class of sample %1:").arg(chosen.sample), titles,
+                                    chosen.predicted, this);
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     dialog->setWindowTitle(tr("Relabel"));
-    dialog->setLabelText(tr("The true class of sample %1:").arg(chosen.sample));
-    dialog->setOption(QInputDialog::UseListViewForComboBoxItems);
-    dialog->setComboBoxItems(titles);
-    dialog->setTextValue(titles.value(chosen.predicted));
-    connect(dialog, &QInputDialog::textValueSelected, this,
-            [this, titles, chosen](const QString& title) {
-                // A live run may have changed the list meanwhile.
-                if (m_review.canDecide()
-                    && m_review.result()->predictionAt(m_review.position().value()).sample
-                        == chosen.sample)
-                    m_review.decide(titles.indexOf(title));
-            });
+    connect(dialog, &QDialog::accepted, this, [this, dialog, chosen] {
+        // A live run may have changed the list meanwhile.
+        if (m_review.canDecide()
+            && m_review.result()->predictionAt(m_review.position().value()).sample == chosen.sample)
+            m_review.decide(dialog->choice());
+    });
     dialog->open();
 }
 

@@ -23,12 +23,33 @@ void enableItem(QComboBox& box, int index, bool isEnabled)
     qobject_cast<QStandardItemModel*>(box.model())->item(index)->setEnabled(isEnabled);
 }
 
+/// A button that names what narrows the list, and lifts that.
+QToolButton* newChip(const char* name, const QString& purpose)
+{
+    auto* chip = new QToolButton;
+    chip->setObjectName(name);
+    chip->setIcon(icon("x-lg"));
+    chip->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+    chip->setAccessibleName(purpose);
+    return chip;
+}
+
+void showChip(QToolButton& chip, const QString& title)
+{
+    const QFontMetrics font = chip.fontMetrics();
+    chip.setVisible(!title.isEmpty());
+    chip.setText(font.elidedText(title, Qt::ElideMiddle, 10 * font.height()).replace('&', "&&"));
+    chip.setToolTip(
+        plainToolTip(SampleQuery::tr("Only %1. Click to see the others too.").arg(title)));
+}
+
 } // namespace
 
 SampleQuery::SampleQuery(SampleReview& review)
     : m_review(review)
     , m_source(new QComboBox)
-    , m_subset(new QToolButton)
+    , m_cell(newChip("sampleCell", tr("Show all cells again")))
+    , m_subset(newChip("sampleSubset", tr("Show the whole run again")))
     , m_filter(newField("sampleFilter", tr("Filter, as in cat confidence>90%")))
     , m_terms(new QMenu(this))
     , m_order(new QComboBox)
@@ -42,10 +63,6 @@ SampleQuery::SampleQuery(SampleReview& review)
     m_source->setAccessibleName(tr("Which samples"));
     m_order->setObjectName("sampleOrder");
     m_order->setAccessibleName(tr("Order of the samples"));
-    m_subset->setObjectName("sampleSubset");
-    m_subset->setIcon(icon("x-lg"));
-    m_subset->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
-    m_subset->setAccessibleName(tr("Show the whole run again"));
     m_filter->setAccessibleName(tr("Filter the samples"));
     m_filter->setClearButtonEnabled(true);
     QAction* terms = m_filter->addAction(icon("funnel"), QLineEdit::LeadingPosition);
@@ -54,6 +71,7 @@ SampleQuery::SampleQuery(SampleReview& review)
     auto* layout = new QHBoxLayout(this);
     layout->setContentsMargins({});
     layout->addWidget(m_source);
+    layout->addWidget(m_cell);
     layout->addWidget(m_subset);
     layout->addWidget(m_filter, 1);
     layout->addWidget(m_order);
@@ -69,6 +87,8 @@ SampleQuery::SampleQuery(SampleReview& review)
     });
     connect(m_order, &QComboBox::activated, this,
             [this](int index) { m_review.setOrder(ReviewRequest::Order(index)); });
+    connect(m_cell, &QToolButton::clicked, this,
+            [this] { m_review.show(m_review.asked().source, std::nullopt); });
     connect(m_subset, &QToolButton::clicked, this, [this] { m_review.setSubset(nullptr); });
     connect(m_filter, &QLineEdit::textChanged, &review, &SampleReview::setFilter);
     connect(terms, &QAction::triggered, this, &SampleQuery::offerTerms);
@@ -93,15 +113,8 @@ void SampleQuery::refresh()
     m_order->setCurrentIndex(int(asked.order));
     if (m_filter->text() != asked.filter)
         m_filter->setText(asked.filter);
-    m_subset->setVisible(asked.subset != nullptr);
-    if (asked.subset) {
-        m_subset->setText(
-            fontMetrics()
-                .elidedText(asked.subset->title, Qt::ElideMiddle, 12 * fontMetrics().height())
-                .replace('&', "&&"));
-        m_subset->setToolTip(
-            plainToolTip(tr("Only %1. Click for the whole run.").arg(asked.subset->title)));
-    }
+    showChip(*m_cell, m_review.result() ? m_review.result()->cellTitle : QString());
+    showChip(*m_subset, asked.subset ? asked.subset->title : QString());
 }
 
 void SampleQuery::offerTerms()

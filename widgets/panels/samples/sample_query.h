@@ -23,6 +23,7 @@ private:
 
     SampleReview& m_review;
     QComboBox* m_source;
+    QToolButton* m_cell;
     QToolButton* m_subset;
     QLineEdit* m_filter;
     QMenu* m_terms;

@@ -27,6 +27,7 @@ SlicesPanel::SlicesPanel(RunStudy<std::vector<Slice>>& slices, SampleReview& rev
 
     onRowChosen(*m_view, [this, &review](int row) {
         const Slice& slice = (*m_slices.result())[m_table->itemAt(row)];
+        review.show(review.asked().source, std::nullopt);
         review.setSubset(
             std::make_shared<SampleSubset>(SampleSubset{toQt(slice.title()), slice.samples}));
     });
