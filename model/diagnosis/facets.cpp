@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <numeric>
 #include <set>
 #include <unordered_map>
@@ -121,6 +122,24 @@ std::vector<Facet> measuredFacets(const Dataset& data, const Progress& progress)
     return facets;
 }
 
+/// Such as ", mostly cat and dog". Empty unless one or two named classes have over half.
+std::string majorityIn(const std::map<int64_t, int64_t>& counts, const Strings& names)
+{
+    std::vector<std::pair<int64_t, int64_t>> ranked(counts.begin(), counts.end());
+    std::ranges::stable_sort(ranked, std::greater(), &std::pair<int64_t, int64_t>::second);
+    int64_t lead = 0;
+    for (const auto& entry : counts)
+        lead -= entry.second;
+    Strings most;
+    for (const auto& [id, count] : ranked) {
+        if (lead > 0 || most.size() == 2 || id < 0 || id >= std::ssize(names))
+            break;
+        most.push_back(shortened(names[id], 30));
+        lead += 2 * count;
+    }
+    return lead > 0 ? ", mostly " + join(most, " and ") : "";
+}
+
 } // namespace
 
 Facet facetNamed(const Dataset& data, const std::string& name, const Progress& progress)
@@ -161,22 +180,16 @@ Facet clusterFacet(const Embedding& embedding, const Dataset& data, const Progre
     Facet facet{"cluster at " + embedding.cut.title(),
                 {},
                 std::vector<int32_t>(embedding.samples.back() + 1, -1)};
-    std::vector<std::vector<int64_t>> labels;
+    std::vector<std::map<int64_t, int64_t>> labelCounts;
     for (size_t row = 0; const int64_t cluster : clustersIn(embedding, progress)) {
         const int64_t sample = embedding.samples[row++];
         facet.valueOf[sample] = int32_t(cluster);
-        labels.resize(std::max<size_t>(labels.size(), cluster + 1));
-        labels[cluster].push_back(data.labels().empty() ? ignoredLabel : data.labels()[sample]);
+        labelCounts.resize(std::max<size_t>(labelCounts.size(), cluster + 1));
+        ++labelCounts[cluster][data.labels().empty() ? ignoredLabel : data.labels()[sample]];
     }
-    for (std::vector<int64_t>& own : labels) {
-        // A majority is also the median.
-        std::ranges::sort(own);
-        const int64_t usual = own.empty() ? ignoredLabel : own[own.size() / 2];
-        facet.values.push_back(concat(facet.values.size() + 1));
-        if (usual >= 0 && usual < std::ssize(data.classNames())
-            && 2 * std::ranges::count(own, usual) > std::ssize(own))
-            facet.values.back() += ", mostly " + shortened(data.classNames()[usual], 30);
-    }
+    for (const auto& counts : labelCounts)
+        facet.values.push_back(
+            concat(facet.values.size() + 1, majorityIn(counts, data.classNames())));
     return facet;
 }
 

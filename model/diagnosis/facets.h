@@ -19,7 +19,8 @@ Facet facetNamed(const Dataset& data, const std::string& name, const Progress& p
 /// By all that can be measured, and by each spare column that does more than name the samples.
 std::vector<Facet> usualFacets(const Dataset& data, const Progress& progress);
 
-/// By clustersIn(). A cluster is named after the label that most of its samples have, if any.
+/// By clustersIn(). A cluster is named after the one or two labels that most of its samples have,
+/// if any.
 Facet clusterFacet(const Embedding& embedding, const Dataset& data, const Progress& progress);
 
 } // namespace moduscope

@@ -42,9 +42,8 @@ QLabel* noteUnder(const QWidget& button, const QString& name, const QString& tex
     return label;
 }
 
-QString planText(const Document& document)
+QString planText(const std::string& obstacle)
 {
-    const std::string obstacle = obstacleToPlan(*document.original(), *document.network());
     return obstacle.empty() ? ExportDialog::tr(
                "Its apply(model) makes these edits on your own model in Python: requires_grad, "
                "held statistics, a new head, adapters and changed weights.")
@@ -97,7 +96,9 @@ ExportDialog::ExportDialog(const Document& document, const QString& stem, QWidge
     form->addRow(createChoices());
     form->addRow(tr("&Model"), pathRow);
     m_plan = addExtra(*form, "Plan", tr("&Plan for the training script"), module + "_plan.py");
-    form->addRow(noteUnder(*m_plan.isWanted, "planNote", planText(document)));
+    const std::string obstacle = obstacleToPlan(*document.original(), *document.network());
+    m_plan.isWanted->setEnabled(obstacle.empty());
+    form->addRow(noteUnder(*m_plan.isWanted, "planNote", planText(obstacle)));
     m_trainable = addExtra(*form, "Trainable", tr("&Regular expressions of what trains"),
                            module + "_trainable.txt");
     form->addRow(m_notice);
@@ -222,7 +223,7 @@ void ExportDialog::offer(const ExportTargets& targets)
         m_path->setText(fromPath(targets.model));
     for (const auto& [extra, file] :
          {std::pair(m_plan, targets.plan), {m_trainable, targets.trainable}}) {
-        extra.isWanted->setChecked(!file.empty());
+        extra.isWanted->setChecked(!file.empty() && extra.isWanted->isEnabled());
         if (!file.empty())
             extra.field->setText(fromPath(file));
     }
@@ -232,8 +233,8 @@ void ExportDialog::followChoice()
 {
     forgetQuestion();
     if (!choice().writesModel()) {
-        m_plan.isWanted->setChecked(m_plan.isWanted->isChecked()
-                                    || !m_trainable.isWanted->isChecked());
+        if (m_plan.isWanted->isEnabled() && !m_trainable.isWanted->isChecked())
+            m_plan.isWanted->setChecked(true);
         return;
     }
     QString stem = pathIn(*m_path);

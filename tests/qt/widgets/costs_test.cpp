@@ -85,6 +85,7 @@ private slots:
         ui.photograph("shrink");
 
         ui.press(Qt::CTRL | Qt::Key_E);
+        QVERIFY(!ui.dialog()->findChild<QWidget*>("wantsPlan")->isEnabled());
         ui.answerExportDialog(ui.folder.filePath("small.onnx"));
         QVERIFY2(QFileInfo(ui.folder.filePath("small.onnx")).size() > promised / 2,
                  qPrintable(ui.banner()));

@@ -311,6 +311,29 @@ private slots:
         QVERIFY(figuresIn(other) == corrected);
     }
 
+    void probesOnFewerClassesThanTheModelHasKeepTheCorrections()
+    {
+        ProjectDriver ui;
+        copyAll(fixture("planted"), ui.folder.filePath("planted"));
+        QByteArrayList rows = bytesIn(fixture("planted/list.csv")).split('\n');
+        rows.removeIf([](const QByteArray& row) {
+            return !row.contains("label") && !row.contains("Bag") && !row.contains("Sneaker");
+        });
+        ui.drop({fixture("fashion.pt2"), ui.write("planted/two.csv", rows.join('\n'))});
+        ui.press(Qt::Key_F5);
+        ui.clickCell("confusions", 0);
+        ui.clickSample(0);
+        const int64_t sample = ui.workspace.data.sampleIndex();
+        QVERIFY(rows[sample + 1].contains("Bag"));
+        ui.press(Qt::Key_L);
+        ui.clickInDialog("OK");
+        ui.showPanel("Probes");
+        ui.probe();
+        const Dataset& probed = *ui.workspace.studies.prober.result()->dataset;
+        QCOMPARE(probed.classNames().size(), 2);
+        QCOMPARE(probed.classNames().at(probed.labels()[sample]), "Sneaker");
+    }
+
     void theBrowserFiltersAndSorts()
     {
         ProjectDriver ui;

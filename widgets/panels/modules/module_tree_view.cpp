@@ -78,6 +78,11 @@ void ModuleTreeView::fitColumns()
     shrink(Model::TypeColumn, 10 * letter);
     shrink(Model::ShapeColumn, 18 * letter);
     shrink(Model::NameColumn, std::max(20 * letter, viewport()->width() * 2 / 5));
+    // A number that the edge cuts off would read as another.
+    const int cut = header()->sectionPosition(Model::ParametersColumn)
+        + columnWidth(Model::ParametersColumn) - viewport()->width();
+    const int types = columnWidth(Model::TypeColumn);
+    setColumnWidth(Model::TypeColumn, std::min(types, std::max(5 * letter, types - cut)));
 }
 
 void ModuleTreeView::setMarks(std::function<TouchMark(const QModelIndex&)> markOf)
