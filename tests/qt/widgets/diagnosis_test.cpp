@@ -118,9 +118,17 @@ private slots:
         ui.save("Review as one HTML page", ui.folder.filePath("page.html"));
         const QString page = bytesIn(ui.folder.filePath("page.html")).split('\n').join();
         const QString suspected = page.section("Suspected labels", 1).section("<h2>", 0, 0);
+        ui.saveAs(ui.folder.filePath("work.moduscope"));
+        QProcess command;
+        command.start(QCoreApplication::applicationDirPath() + "/moduscope-cli",
+                      {"mistakes", ui.folder.filePath("work.moduscope"), "--data",
+                       fixture("planted/list.csv"), "--json"});
+        QVERIFY(command.waitForFinished(-1));
+        const QString printed = command.readAllStandardOutput();
         for (const int row : {0, 1, 2}) {
             const int64_t sample = ui.workspace.review.result()->predictionAt(row).sample;
             QCOMPARE(suspected.contains(QString(", %1.png").arg(sample)), row == 2);
+            QCOMPARE(printed.contains(QString("\"%1.png").arg(sample)), row == 2);
         }
 
         ui.press(Qt::Key_F5);
