@@ -45,6 +45,7 @@ Evaluator::Evaluator(Document& document, DataSource& data, Jobs& jobs, Reporter&
     connect(&data, &DataSource::datasetChanged, this, [this] {
         if (!m_result || m_result->data.path != m_data.wantedPath())
             m_thresholds = {};
+        shareCorrections();
         emit stateChanged();
     });
     connect(&data, &DataSource::runOptionsChanged, this, &Evaluator::stateChanged);
@@ -186,7 +187,7 @@ void Evaluator::add(const Fresh& run, Kind kind)
     emit m_reporter.done(toQt(m_result->evaluation.summary()), {});
 }
 
-void Evaluator::announceRuns()
+void Evaluator::shareCorrections()
 {
     const auto newest =
         std::ranges::find_if(m_runs | std::views::reverse, [this](const RunPtr& run) {
@@ -194,6 +195,11 @@ void Evaluator::announceRuns()
         });
     m_data.setCorrections(newest == m_runs.rend() ? std::map<int64_t, int64_t>()
                                                   : (*newest)->corrections);
+}
+
+void Evaluator::announceRuns()
+{
+    shareCorrections();
     emit runsChanged();
     emit resultChanged();
     emit stateChanged();

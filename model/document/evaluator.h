@@ -129,6 +129,8 @@ private:
     RunPtr presentFormOf(const RunPtr& run) const;
     void replace(const RunPtr& old, const RunPtr& run);
     void announceRuns();
+    /// Tells the data source those of the newest run of the open data.
+    void shareCorrections();
 
     Document& m_document;
     DataSource& m_data;

@@ -63,12 +63,9 @@ int ChoiceDialog::choice() const
 void ChoiceDialog::keyPressEvent(QKeyEvent* event)
 {
     // The search field keeps the focus, and passes these on.
-    const int rows = QHash<int, int>{
-        {Qt::Key_Up, -1},
-        {Qt::Key_Down, 1},
-        {Qt::Key_PageUp, -10},
-        {Qt::Key_PageDown,
-         10}}.value(event->key());
+    static const QHash<int, int> moves = {
+        {Qt::Key_Up, -1}, {Qt::Key_Down, 1}, {Qt::Key_PageUp, -10}, {Qt::Key_PageDown, 10}};
+    const int rows = moves.value(event->key());
     if (rows == 0 || choice() < 0)
         QDialog::keyPressEvent(event);
     else

@@ -53,7 +53,8 @@ const std::vector<PanelType>& allPanels()
         {"sample", QObject::tr("Sample"), "image", Need::Forward,
          [](Workspace& w, const Commands& c) {
              return new SamplePanel(w.document, w.data, w.preview, w.pins, w.saliency, w.words,
-                                    w.wordSaliency, w.classTitles, w.review, w.player, c);
+                                    w.wordSaliency, w.evaluator, w.classTitles, w.review, w.player,
+                                    c);
          }},
         {"prompt", QObject::tr("Prompt"), "chat-left-text", Need::Text,
          [](Workspace& w, const Commands& c) {

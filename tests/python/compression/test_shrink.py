@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 import torch
 from sklearn.metrics import average_precision_score, jaccard_score, recall_score
-from support import cli, load, refused, save, tensor_file
+from support import call, cli, load, refused, save, tensor_file
 from torch import nn
 
 
@@ -47,6 +47,18 @@ def test_it_spends_the_budget_where_that_is_cheap_and_is_judged_on_other_samples
     assert torch.equal(load(Path("again.pt2"))(x), small(x))
 
 
+@pytest.mark.parametrize(("count", "are_few"), [(64, True), (100, False)])
+def test_it_says_when_one_sample_weighs_more_than_the_budget(count, are_few):
+    model, x, labels = wasteful()
+    model[4].bias.data[0] = 1e3  # no step can change a prediction
+    data = tensor_file(input=x[:count], labels=torch.zeros_like(labels[:count]))
+    text = call(
+        "shrink", save(model, "pt2", x[:2], dynamic=True), "--data", data, "--budget", 3
+    ).stdout
+    assert "held-out" in text
+    assert ("each weighs 3.1 points" in text) == ("too few" in text) == are_few
+
+
 def test_with_no_budget_only_what_is_free_goes():
     model, x, labels = wasteful()
     path, data = save(model, "pt2", x[:2], dynamic=True), tensor_file(input=x, labels=labels)
@@ -74,7 +86,7 @@ def test_tags_are_judged_by_their_own_figure():
     model, x, _ = wasteful()
     tags = (model(x) + 3 * torch.randn(len(x), 4) > 0).long()
     path, data = save(model, "pt2", x[:2], dynamic=True), tensor_file(input=x, labels=tags)
-    result = cli("shrink", path, "--data", data, "--budget", 10, "-o", "out.pt2")
+    result = cli("shrink", path, "--data", data, "--budget", 3, "-o", "out.pt2")
     held_out = result["held_out"]
     before, after = (
         average_precision_score(tags[held_out], each(x[held_out]).detach())
@@ -89,7 +101,7 @@ def test_masks_are_judged_by_their_own_figure():
     x = 5 * torch.randn(40, 3, 12, 12)
     masks = model(x).argmax(1)
     path, data = save(model, "pt2", x[:2], dynamic=True), tensor_file(input=x, labels=masks)
-    result = cli("shrink", path, "--data", data, "--budget", 10, "-o", "out.pt2")
+    result = cli("shrink", path, "--data", data, "--budget", 3, "-o", "out.pt2")
     held_out = result["held_out"]
     predicted = load(Path("out.pt2"))(x[held_out]).argmax(1)
     iou = jaccard_score(masks[held_out].flatten(), predicted.flatten(), average="macro")

@@ -65,6 +65,11 @@ private slots:
         ProjectDriver other;
         other.drop({project});
         QCOMPARE(fingerprintOf(*other.workspace.document.network()), fingerprintOf(*saved));
+
+        ui.drop({fixture("planted/second/list.csv")});
+        ui.press(Qt::Key_F5);
+        QCOMPARE(plot.points().size(), 1U);
+        QCOMPARE(ui.cells("costs", 5).size(), 3);
     }
 
     void aBudgetBecomesStepsAndAFile()

@@ -5,6 +5,7 @@
 #include "model/document/convert.h"
 #include "model/document/data_source.h"
 #include "model/document/document.h"
+#include "model/document/evaluator.h"
 #include "model/document/hook_runner.h"
 #include "model/document/preview.h"
 #include "model/document/saliency.h"
@@ -40,8 +41,8 @@ using Source = DataSource::Source;
 
 SamplePanel::SamplePanel(Document& document, DataSource& data, Preview& preview, HookRunner& pins,
                          Saliency& saliency, Words& words, WordSaliency& wordSaliency,
-                         const ClassTitles& classTitles, SampleReview& review, SoundPlayer& player,
-                         const Commands& commands)
+                         Evaluator& evaluator, const ClassTitles& classTitles, SampleReview& review,
+                         SoundPlayer& player, const Commands& commands)
     : m_document(document)
     , m_data(data)
     , m_preview(preview)
@@ -110,6 +111,8 @@ SamplePanel::SamplePanel(Document& document, DataSource& data, Preview& preview,
     connect(&preview, &Preview::resultChanged, this, &SamplePanel::showResult);
     connect(&saliency, &Saliency::changed, this, &SamplePanel::showSaliency);
     connect(&words, &Words::resultChanged, this, &SamplePanel::showResult);
+    // A run may bear out the names of the classes.
+    connect(&evaluator, &Evaluator::runsChanged, this, &SamplePanel::showResult);
     connect(&wordSaliency, &WordSaliency::changed, this, &SamplePanel::showSaliency);
     offerShapes();
     showSource();

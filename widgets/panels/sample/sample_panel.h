@@ -21,6 +21,7 @@ class ClassTitles;
 struct Commands;
 class DataSource;
 class Document;
+class Evaluator;
 class HookRunner;
 class Preview;
 class Saliency;
@@ -33,7 +34,7 @@ class SamplePanel : public QWidget {
     Q_OBJECT
 public:
     SamplePanel(Document& document, DataSource& data, Preview& preview, HookRunner& pins,
-                Saliency& saliency, Words& words, WordSaliency& wordSaliency,
+                Saliency& saliency, Words& words, WordSaliency& wordSaliency, Evaluator& evaluator,
                 const ClassTitles& classTitles, SampleReview& review, SoundPlayer& player,
                 const Commands& commands);
 
