@@ -119,6 +119,7 @@ private slots:
         QTest::mouseMove(&plot, from + QPoint(90, 0));
         QTest::mouseRelease(&plot, Qt::LeftButton, {}, from + QPoint(90, 0));
         QVERIFY(plot.xAxis->range().lower < left);
+        ui.wait();
         QCOMPARE(ui.label("cellSamplesHeading"), "900 → 900: 1 sample"); // a drag is no click
         QTest::keyClick(&plot, Qt::Key_Home);
         QTest::keyClick(&plot, Qt::Key_Plus);
