@@ -39,16 +39,17 @@ std::shared_ptr<Dataset> openByContent(const DataRequest& request, int depth = 0
         std::optional<MaskPairs> pairs = pairsInFolder(request.path);
         return pairs ? openMaskedImages(std::move(*pairs), request) : openClassFolders(request);
     }
-    const auto openCorrected = [&] {
+    const auto openCorrected = [&](std::string_view text) {
         constexpr int longestChain = 12;
         if (depth == longestChain)
             fail("tables of corrections name each other in a circle");
-        return openCorrectedTable(
-            request, [depth](const DataRequest& named) { return openByContent(named, depth + 1); });
+        return openCorrectedTable(text, request, [depth](const DataRequest& named) {
+            return openByContent(named, depth + 1);
+        });
     };
     if (isPackedTable(request.path)) {
         const UnpackedTable table(request.path, /*isData=*/true, request.progress);
-        return looksLikeCorrectedTable(table.text) ? openCorrected()
+        return looksLikeCorrectedTable(table.text) ? openCorrected(table.text)
                                                    : openPackedTable(table, request);
     }
     const std::string start = readStart(request.path, 4096);
@@ -62,7 +63,7 @@ std::shared_ptr<Dataset> openByContent(const DataRequest& request, int depth = 0
     if (std::optional<MaskPairs> pairs = pairsInVocList(request.path))
         return openMaskedImages(std::move(*pairs), request);
     const std::string text = readText(request.path, largestTable);
-    return looksLikeCorrectedTable(text) ? openCorrected() : openTextFile(text, request);
+    return looksLikeCorrectedTable(text) ? openCorrected(text) : openTextFile(text, request);
 }
 
 /// The words for data that has only token ids. Empty if the model's tokenizer cannot be had.

@@ -14,12 +14,11 @@ constexpr int recipeVersion = 1;
 
 using Form = OptionSpec::Form;
 
-/// A plain one for a key that the step does not have.
-OptionSpec specOf(const std::string& op, const std::string& key)
+Form formOf(const std::string& op, const std::string& key)
 {
     const std::vector<OptionSpec>& options = transformNamed(op).options;
     const auto found = std::ranges::find(options, key, &OptionSpec::name);
-    return found == options.end() ? OptionSpec() : *found;
+    return found == options.end() ? Form::Plain : found->form;
 }
 
 std::string collectionFrom(const std::string& key, Form form, const OrderedJson& value)
@@ -60,7 +59,9 @@ void resolvePaths(Recipe& recipe, const std::filesystem::path& folder)
 {
     for (Step& step : recipe) {
         for (auto& [key, value] : step.options) {
-            auto* path = specOf(step.op, key).isPath() ? std::get_if<std::string>(&value) : nullptr;
+            auto* path = OptionSpec{.form = formOf(step.op, key)}.isPath()
+                ? std::get_if<std::string>(&value)
+                : nullptr;
             if (std::error_code ignored; path != nullptr && !path->empty()
                 && std::filesystem::exists(folder / *path, ignored))
                 *path = folder / *path;
@@ -105,14 +106,14 @@ void takeFilesAlong(Recipe& recipe, const std::filesystem::path& path,
 
 OptionValue optionFrom(const std::string& op, const std::string& key, const OrderedJson& value)
 {
-    if ((value.is_array() || value.is_number()) && specOf(op, key).form == Form::Indices) {
+    if ((value.is_array() || value.is_number()) && formOf(op, key) == Form::Indices) {
         Strings items;
         for (const OrderedJson& item : value)
             items.push_back(item.is_string() ? item.get<std::string>() : jsonText(item));
         return listText(items);
     }
     if (value.is_structured()) {
-        if (const Form form = specOf(op, key).form; form == Form::List || form == Form::Pairs)
+        if (const Form form = formOf(op, key); form == Form::List || form == Form::Pairs)
             return collectionFrom(key, form, value);
     }
     if (value.is_boolean())
@@ -182,7 +183,7 @@ std::string recipeText(const Recipe& recipe)
         if (!step.enabled)
             json["enabled"] = false;
         for (const auto& option : step.options)
-            json[option.first] = optionJson(specOf(step.op, option.first).form, option.second);
+            json[option.first] = optionJson(formOf(step.op, option.first), option.second);
         steps.push_back(std::move(json));
     }
     return jsonText(OrderedJson{{"version", recipeVersion}, {"steps", steps}}, 2) + '\n';

@@ -2,6 +2,7 @@
 
 #include "model/base/atomic_file.h"
 #include "model/base/checksum.h"
+#include "model/base/files.h"
 #include "model/data/table/corrected_table.h"
 #include "model/diagnosis/page_sections.h"
 #include "model/document/convert.h"
@@ -59,7 +60,9 @@ std::filesystem::path copyBeside(const std::filesystem::path& data,
     std::filesystem::path way = concat(table.stem().string(), '-', sha256Of(data).substr(0, 12));
     create_directory(table.parent_path() / way);
     way /= data.filename();
-    copy_file(data, table.parent_path() / way, std::filesystem::copy_options::skip_existing);
+    AtomicFile copy(table.parent_path() / way);
+    copy.write([&](std::ostream& stream) { stream << openForReading(data).rdbuf(); });
+    copy.commit();
     return way;
 }
 

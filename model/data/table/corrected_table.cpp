@@ -2,7 +2,6 @@
 
 #include "model/base/records.h"
 #include "model/base/table.h"
-#include "model/import/packed_table.h"
 
 #include <algorithm>
 
@@ -47,7 +46,6 @@ void writeCorrectedTable(const Dataset& data, const std::map<int64_t, int64_t>& 
     const std::string path = csvField(place.string());
     stream << "index,source,label,original_label,data,checksum\n";
     for (int64_t sample = 0; sample < data.size(); ++sample) {
-
         const auto found = corrections.find(sample);
         stream << concat(
             sample, ',', csvField(data.sourceOf(sample)), ',',
@@ -74,10 +72,10 @@ bool looksLikeCorrectedTable(std::string_view text)
 }
 
 std::shared_ptr<Dataset>
-openCorrectedTable(const DataRequest& request,
+openCorrectedTable(std::string_view text, const DataRequest& request,
                    const std::function<std::shared_ptr<Dataset>(const DataRequest&)>& open)
 {
-    Table table(readTableText(request.path));
+    Table table(text);
     table.takeHeader(table.findHeader({"original_label"}).value_or(0));
     if (table.rowCount() == 0)
         fail("it has no samples");

@@ -22,7 +22,7 @@ bool looksLikeCorrectedTable(std::string_view text);
 /// `open` opens the data that it names. Samples that have no row are left out. Throws Error, naming
 /// the line, where the two no longer go together.
 std::shared_ptr<Dataset>
-openCorrectedTable(const DataRequest& request,
+openCorrectedTable(std::string_view text, const DataRequest& request,
                    const std::function<std::shared_ptr<Dataset>(const DataRequest&)>& open);
 
 } // namespace moduscope

@@ -86,7 +86,7 @@ def test_tags_are_judged_by_their_own_figure():
     model, x, _ = wasteful()
     tags = (model(x) + 3 * torch.randn(len(x), 4) > 0).long()
     path, data = save(model, "pt2", x[:2], dynamic=True), tensor_file(input=x, labels=tags)
-    result = cli("shrink", path, "--data", data, "--budget", 3, "-o", "out.pt2")
+    result = cli("shrink", path, "--data", data, "--budget", 10, "-o", "out.pt2")
     held_out = result["held_out"]
     before, after = (
         average_precision_score(tags[held_out], each(x[held_out]).detach())
@@ -101,7 +101,7 @@ def test_masks_are_judged_by_their_own_figure():
     x = 5 * torch.randn(40, 3, 12, 12)
     masks = model(x).argmax(1)
     path, data = save(model, "pt2", x[:2], dynamic=True), tensor_file(input=x, labels=masks)
-    result = cli("shrink", path, "--data", data, "--budget", 3, "-o", "out.pt2")
+    result = cli("shrink", path, "--data", data, "--budget", 10, "-o", "out.pt2")
     held_out = result["held_out"]
     predicted = load(Path("out.pt2"))(x[held_out]).argmax(1)
     iou = jaccard_score(masks[held_out].flatten(), predicted.flatten(), average="macro")
